@@ -1,0 +1,31 @@
+"""The `survey-inbox` program, which is also `manage.py`."""
+
+import os
+import sys
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    try:
+        # Reading a setting here also keeps Django from deferring a wrong one's error.
+        if not settings.ENV.DATABASE_URL and _needs_database(sys.argv[1:]):
+            raise ImproperlyConfigured(
+                f"No stack is running in {settings.HOME.path}. Start one with `up`, "
+                "point SURVEY_INBOX_HOME at a running one, or set DATABASE_URL."
+            )
+        execute_from_command_line(["survey-inbox", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}")
+
+
+def _needs_database(arguments: list[str]) -> bool:
+    offline = {"help", "version", "up", "restore", "check", "spectacular", "install_servers"}
+    asks_for_help = {"-h", "--help", "--version"} & set(arguments)
+    return bool(arguments) and arguments[0] not in offline and not asks_for_help

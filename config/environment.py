@@ -1,0 +1,195 @@
+"""Every setting that comes from the environment. docs/settings.md explains them."""
+
+import re
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyAddress,
+    IPvAnyNetwork,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _items(text: Any) -> Any:
+    return text.replace(",", " ").split() if isinstance(text, str) else text
+
+
+def _urls(text: Any) -> Any:
+    """Split a list whose items, being URLs, may hold commas themselves."""
+    if not isinstance(text, str):
+        return text
+    return [url for url in re.split(r"[,\s]+(?=\w+://)", text.strip()) if url]
+
+
+def _pairs(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
+    if not all(name.strip() and value.strip() for name, _, value in pairs):
+        raise ValueError("write it as ours=theirs,ours=theirs")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _hours(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    ends = [end.strip().zfill(5) for end in text.split("-")]
+    if text.strip() and (len(ends) != 2 or ends[0] == ends[1]):
+        raise ValueError("write it as 21:00-08:00, or leave it empty")
+    return ends if text.strip() else None
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        parts = urlsplit(url)
+        if url and (parts.scheme not in schemes or parts.port == 0):
+            raise ValueError(f"it must start with {' or '.join(f'{s}://' for s in schemes)}")
+        if parts.scheme.startswith("http") and not parts.hostname:
+            raise ValueError("it names no host")
+        return url.rstrip("/") if parts.scheme.startswith("http") else url
+
+    return AfterValidator(check)
+
+
+Items = BeforeValidator(_items)
+Hours = Annotated[tuple[time, time] | None, BeforeValidator(_hours)]
+HttpUrl = Annotated[str, _url("http", "https")]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
+Percentage = Annotated[int, Field(ge=1, le=100)]
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(
+        case_sensitive=True, enable_decoding=False, extra="ignore", str_strip_whitespace=True
+    )
+
+    # Servers
+    PORT: Annotated[int, Field(ge=1, le=65535)] = 8000
+    BIND: IPvAnyAddress = Field(default="127.0.0.1")  # type: ignore[assignment]
+    DATABASE_URL: Annotated[str, _url("postgres", "postgresql")] = ""
+    DATABASE_TIMEOUT_SECONDS: PositiveFloat = 4
+    REDIS_URL: Annotated[str, _url("redis", "rediss")] = ""
+    CELERY_BROKER_URL: Annotated[str, _url("redis", "rediss", "amqp", "amqps")] = ""
+    WEB_PROCESSES: PositiveInt = 2
+    WEB_THREADS: PositiveInt = 4
+    REGISTRATION_SLOTS: PositiveInt = 4
+    RESULT_SLOTS: PositiveInt = 2
+    NOTICE_SLOTS: PositiveInt = 2
+
+    # Secrets and access
+    SECRET_KEY: str = ""
+    INTAKE_API_KEYS: Annotated[list[HeaderValue], Items] = []
+    ENCRYPTION_KEYS: Annotated[list[Annotated[str, Field(min_length=32)]], Items] = []
+    INTAKE_ALLOWED_NETWORKS: Annotated[list[IPvAnyNetwork], Items] = []
+    TRUSTED_PROXIES: Annotated[list[IPvAnyNetwork], Items] = []
+    PUBLIC_URL: HttpUrl = ""
+    ADMIN_URL: HttpUrl = ""
+    ALLOWED_HOSTS: Annotated[list[str], Items] = []
+    SERVE: Literal["all", "patients"] = "all"
+    LOGIN_FAILURE_LIMIT: PositiveInt = 5
+    LOGIN_LOCKOUT_MINUTES: PositiveFloat = 15
+
+    # The hospital's side
+    INTAKE_PATH: Annotated[str, Field(pattern=r"^[\w./~-]+$")] = "/api/legacy/survey-send-info"
+    INTAKE_FIELD_NAMES: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
+    INTAKE_CHARSET: str = "utf-8"
+    RESULT_CODE_HEADER: HeaderName = "X-Result-Code"
+    RESULT_MESSAGE_HEADER: HeaderName = "X-Result-Message"
+    RESULT_CODES: Annotated[list[str], Items] = []
+    HOSPITAL_URL: HttpUrl = ""
+    HOSPITAL_TOKEN: HeaderValue = ""
+    HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"
+    LOOKUP_CACHE_SECONDS: NonNegativeFloat = 300
+    LOOKUP_SERVE_STALE: bool = False
+
+    # The ledger
+    INBOX_ENABLED: bool = True
+    INBOX_MAX_ATTEMPTS: Annotated[int, Field(ge=1, le=100)] = 5
+    INBOX_RETRY_SECONDS: NonNegativeFloat = 30
+    INBOX_LEASE_SECONDS: Annotated[float, Field(ge=1)] = 120
+    INBOX_SWEEP_SECONDS: PositiveFloat = 5
+    INBOX_OUTAGE_HOURS: PositiveFloat = 96
+
+    # Calls to outside services
+    HTTP_TIMEOUT_SECONDS: PositiveFloat = 10
+    HTTP_TRIES: PositiveInt = 3
+    HTTP_MAX_REPLY_BYTES: PositiveInt = 1024 * 1024
+    BREAKER_WINDOW: PositiveInt = 20
+    BREAKER_FAILURE_PERCENT: Percentage = 50
+    BREAKER_SLOW_PERCENT: Percentage = 50
+    BREAKER_SLOW_SECONDS: PositiveFloat = 2
+    BREAKER_OPEN_SECONDS: PositiveFloat = 30
+    BREAKER_TRIAL_CALLS: PositiveInt = 3
+
+    # Notices and the patient's page
+    TIME_ZONE: ZoneInfo = ZoneInfo("Asia/Seoul")
+    QUIET_HOURS: Hours = (time(21), time(8))
+    NOTICE_PROVIDER: str = ""
+    NOTICE_MIN_INTERVAL_MINUTES: NonNegativeFloat = 0
+    NOTICE_ALLOWED_NUMBERS: str = ""
+    PHONE_REGION: str = "KR"
+    ALIMTALK_URL: HttpUrl = ""
+    ALIMTALK_APP_KEY: HeaderValue = ""
+    ALIMTALK_SECRET_KEY: HeaderValue = ""
+    ALIMTALK_SENDER_KEY: str = ""
+    ALIMTALK_TEMPLATE_CODE: str = ""
+    ALIMTALK_LMS_FALLBACK: bool = True
+    EMERGENCY_CONTACT: str = "119"
+
+    # Retention
+    RETENTION_PAYLOAD_DAYS: NonNegativeFloat = 7
+    RETENTION_MESSAGE_DAYS: NonNegativeFloat = 90
+    RETENTION_CONTACT_DAYS: NonNegativeFloat = 90
+    RETENTION_ANSWER_DAYS: NonNegativeFloat = 365
+    RETENTION_AUDIT_DAYS: NonNegativeFloat = 730
+
+    # Monitoring
+    LOG_FORMAT: Literal["json", "text"] = "json"
+    LOG_LEVEL: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    METRICS_TOKEN: HeaderValue = ""
+    ALERT_URLS: Annotated[list[str], BeforeValidator(_urls)] = []
+    ALERT_BACKLOG_MINUTES: PositiveFloat = 10
+    ALERT_SILENCE_MINUTES: NonNegativeFloat = 0
+    ALERT_WORKING_HOURS: Hours = (time(9), time(18))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in given.items()
+            if value != "" or name in ("QUIET_HOURS", "ALERT_WORKING_HOURS")
+        }
+
+    @classmethod
+    def load(cls, *files: Path) -> Self:
+        """Read the environment, over `files`, of which the later win."""
+        try:
+            return cls(_env_file=files)
+        except ValidationError as error:
+            # The values stay out of the message: they may be secrets.
+            faults = (
+                f"The setting {fault['loc'][0]} is wrong: "
+                f"{fault['msg'].removeprefix('Value error, ')}."
+                for fault in error.errors()
+            )
+            raise ImproperlyConfigured("\n".join(faults)) from None
+
+    @property
+    def local_url(self) -> str:
+        host = "127.0.0.1" if self.BIND.is_unspecified else str(self.BIND)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.PORT}"

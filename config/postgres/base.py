@@ -1,0 +1,56 @@
+"""Django's PostgreSQL backend, with a limit on every wait.
+
+The server's own timeouts do nothing when it is frozen: its kernel still acknowledges our packets,
+and psycopg would wait for ever. So the client keeps time too.
+"""
+
+from functools import partial
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.db.backends.postgresql import base
+
+HEALTH_CHECK_SECONDS = 1
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    # Only servers are limited. A migration or an operator's command takes as long as it takes.
+    limited = False
+
+    def get_connection_params(self) -> dict[str, Any]:
+        params = super().get_connection_params()
+        # The ledger counts on each statement seeing what committed before it.
+        options = {"default_transaction_isolation": r"read\ committed", "jit": "off"}
+        if self.limited:
+            milliseconds = int(settings.ENV.DATABASE_TIMEOUT_SECONDS * 1000)
+            options |= {
+                "statement_timeout": str(milliseconds),
+                "lock_timeout": str(milliseconds),
+                "idle_in_transaction_session_timeout": str(milliseconds * 5),
+            }
+        ours = " ".join(f"-c {name}={value}" for name, value in options.items())
+        return params | {"options": f"{params.get('options', '')} {ours}"}
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        if self.limited:
+            self._patience = settings.ENV.DATABASE_TIMEOUT_SECONDS + 0.5
+            connection.wait = partial(self._wait, connection)
+        return connection
+
+    def is_usable(self) -> bool:
+        if not self.limited:
+            return super().is_usable()
+        usual, self._patience = self._patience, HEALTH_CHECK_SECONDS
+        try:
+            return super().is_usable()
+        finally:
+            self._patience = usual
+
+    def _wait(self, connection: psycopg.Connection, operation: Any, **_: Any) -> Any:
+        try:
+            return psycopg.Connection.wait(connection, operation, timeout=self._patience)
+        except psycopg.errors._WaitTimeout:
+            connection.pgconn.finish()
+            raise psycopg.OperationalError("PostgreSQL did not answer in time") from None

@@ -1,0 +1,23 @@
+from django.conf import settings
+from django.contrib import admin
+from django.urls import URLPattern, URLResolver, include, path
+from django.views.generic import RedirectView
+
+from inbox import health
+from survey.page import views as patient
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("s/<str:token>", patient.questionnaire, name="questionnaire"),
+]
+
+if settings.ENV.SERVE == "all":
+    urlpatterns = [
+        path("", include("legacy_adapter.urls")),
+        *urlpatterns,
+        path("health", health.health),
+        path("metrics", health.metrics),
+        path("admin/", admin.site.urls),
+        path("", RedirectView.as_view(pattern_name="admin:index")),
+    ]
