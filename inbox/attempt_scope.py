@@ -1,0 +1,48 @@
+"""What the outside calls of one attempt share: a deadline, and the record of their tries."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+# Calls get this much of the lease, so that the worker can still record how they went.
+SHARE_OF_LEASE = 0.7
+
+
+def _deadline() -> float:
+    return time.monotonic() + float(settings.ENV.INBOX_LEASE_SECONDS) * SHARE_OF_LEASE
+
+
+@dataclass
+class Scope:
+    deadline: float = field(default_factory=_deadline)
+    calls: list[dict[str, object]] = field(default_factory=list)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def timeout(self) -> float:
+        """How long the next call may take."""
+        return max(0.05, min(float(settings.ENV.HTTP_TIMEOUT_SECONDS), self.seconds_left))
+
+
+_scope: ContextVar[Scope | None] = ContextVar("attempt", default=None)
+
+
+def current() -> Scope:
+    return _scope.get() or Scope()
+
+
+@contextmanager
+def opened() -> Iterator[Scope]:
+    scope = Scope()
+    outer = _scope.set(scope)
+    try:
+        yield scope
+    finally:
+        _scope.reset(outer)

@@ -1,0 +1,97 @@
+"""All that has happened to one subject, and the page that reveals its personal data."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+
+from inbox import audit
+from inbox.charsets import decode
+from inbox.console import roles, wording
+from inbox.models import Box, Message, Status
+from inbox.models.message import WAITING, MessageQuerySet
+
+if TYPE_CHECKING:
+    from inbox.console.site import Console
+
+MOST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    title: str
+    state: str = ""
+    note: str = ""
+    message: Message | None = None
+
+    @property
+    def can_requeue(self) -> bool:
+        return self.message is not None and self.state == Status.DEAD
+
+    @property
+    def can_retry(self) -> bool:
+        return bool(self.message and self.state in WAITING and self.message.due_at)
+
+
+class RevealForm(forms.Form):
+    reason = forms.CharField(
+        min_length=3, max_length=500, help_text="It goes into the audit log, under your name."
+    )
+
+
+def show(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
+    roles.require(request, roles.VIEW)
+    rows = list(wording.explainable(_rows(request, subject)).prefetch_related("history"))
+    context = site.timeline_context(subject)
+    if not rows and not context:
+        raise Http404
+    entries = [
+        Entry(row.received_at, wording.describe(row), wording.state(row), wording.explain(row), row)
+        for row in reversed(rows)
+    ]
+    entries += context.pop("entries", [])
+    number = context.get("number") or (rows[0].reference.get("number") if rows else "")
+    return site.page(
+        request,
+        site.timeline_template,
+        f"Survey {number}" if number else "Timeline",
+        subject=subject,
+        entries=sorted(entries, key=lambda entry: entry.at),
+        earlier=rows[-1].pk - 1 if len(rows) == MOST_ROWS else None,
+        **context,
+    )
+
+
+def reveal(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
+    roles.require(request, roles.VIEW, roles.REVEAL)
+    form = RevealForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        title = "Reveal personal data"
+        return site.page(request, site.reveal_template, title, subject=subject, form=form)
+
+    rows = list(_rows(request, subject).prefetch_related("history"))[::-1]
+    context = site.personal_data(subject)
+    what = f"{context.get('survey', 'no registered survey')}; {audit.rows([r.pk for r in rows])}"
+    audit.record(audit.web_user(request), "reveal", what, form.cleaned_data["reason"])
+    bodies = [(row, wording.describe(row), _body(row)) for row in rows]
+    return site.page(
+        request, site.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
+    )
+
+
+def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:
+    """The newest rows, or those up to the id in the address."""
+    rows = Message.objects.filter(subject=subject)
+    if (up_to := request.GET.get("up_to", "")).isdecimal():
+        rows = rows.filter(id__lte=up_to[:30])
+    return rows.order_by("-received_at", "-id")[:MOST_ROWS]
+
+
+def _body(row: Message) -> str:
+    if row.payload is None:
+        return "Wiped by retention."
+    charset = row.reference.get("charset", "utf-8") if row.box == Box.INBOX else "utf-8"
+    return decode(bytes(row.payload), charset)

@@ -1,0 +1,56 @@
+"""AES-256-GCM under ENCRYPTION_KEYS: the first key seals, any of them opens.
+
+A sealed value is: format (1 byte), key id (4), nonce (12), ciphertext, tag (16).
+"""
+
+import hmac
+import os
+from functools import cache
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+FORMAT = b"\x01"
+HEADER_BYTES = 5
+NONCE_BYTES = 12
+
+
+class MissingKey(ImproperlyConfigured):
+    pass
+
+
+def seal(plain: bytes) -> bytes:
+    header = current_header()
+    nonce = os.urandom(NONCE_BYTES)
+    return header + nonce + _ciphers()[header].encrypt(nonce, plain, header)
+
+
+def unseal(sealed: bytes) -> bytes:
+    header, body = sealed[:HEADER_BYTES], sealed[HEADER_BYTES:]
+    cipher = _ciphers().get(header)
+    if cipher is None:
+        raise MissingKey(
+            f"ENCRYPTION_KEYS lacks a key that this database was encrypted with "
+            f"(key id {header[1:].hex()}). Add that key to the list."
+        )
+    return cipher.decrypt(body[:NONCE_BYTES], body[NONCE_BYTES:], header)
+
+
+def current_header() -> bytes:
+    """What every value sealed under the first key starts with."""
+    return next(iter(_ciphers()))
+
+
+def _ciphers() -> dict[bytes, AESGCM]:
+    if not settings.ENV.ENCRYPTION_KEYS:
+        raise MissingKey("ENCRYPTION_KEYS is not set.")
+    return _derive(tuple(settings.ENV.ENCRYPTION_KEYS))
+
+
+@cache
+def _derive(keys: tuple[str, ...]) -> dict[bytes, AESGCM]:
+    def derived(key: str, purpose: bytes) -> bytes:
+        return hmac.digest(key.encode(), purpose, "sha256")
+
+    return {FORMAT + derived(key, b"id")[:4]: AESGCM(derived(key, b"seal")) for key in keys}

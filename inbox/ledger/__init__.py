@@ -1,0 +1,42 @@
+"""Every change of a message's state. Losing a race is a normal result here, not an error.
+
+RECEIVED → PROCESSING → COMPLETED
+              ├→ FAILED → PROCESSING …    after its backoff
+              ├→ DEAD → RECEIVED          when an operator requeues it
+              └→ RECEIVED                 the lease ran out, or a service is away
+"""
+
+from inbox.ledger.claims import Claim, Ending
+from inbox.ledger.transitions import (
+    add,
+    claim,
+    dismiss,
+    end,
+    expired_claims,
+    lock,
+    lock_all,
+    make_due,
+    mark_overtaken,
+    repair,
+    revive,
+    stranded_subjects,
+    unpark,
+)
+
+__all__ = [
+    "Claim",
+    "Ending",
+    "add",
+    "claim",
+    "dismiss",
+    "end",
+    "expired_claims",
+    "lock",
+    "lock_all",
+    "make_due",
+    "mark_overtaken",
+    "repair",
+    "revive",
+    "stranded_subjects",
+    "unpark",
+]

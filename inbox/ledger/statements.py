@@ -1,0 +1,129 @@
+"""The ledger's SQL.
+
+Several statements go to the server in one round trip. They then share a transaction, yet each
+takes its own snapshot, which is what the subject's lock needs.
+"""
+
+from dataclasses import fields
+from typing import Any
+
+from django.db import connection
+
+from inbox.ledger.claims import Claim
+
+
+def run(*statements: str, **params: object) -> list[list[Any]]:
+    """Send the statements together, and return each one's rows."""
+    with connection.cursor() as cursor:
+        cursor.execute(";".join(statements), params)
+        return [result.fetchall() if result.rownumber == 0 else [] for result in cursor.results()]
+
+
+CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
+
+# Ids are not given out in commit order, so whatever adds or finishes a row takes this first.
+# It must be a statement of its own: inside the next one, it would come after the snapshot.
+LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
+
+_CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
+_HELD = "status IN ('RECEIVED', 'FAILED') AND due_at IS NULL"
+
+# BETWEEN pins the plan to the index of held rows. With `=`, a subject that holds many rows tempts
+# the planner to walk the primary key through every finished one.
+_FIRST_HELD = f"""(
+    SELECT id FROM inbox_message
+    WHERE topic = %(topic)s AND subject BETWEEN %(subject)s AND %(subject)s AND {_HELD}
+    ORDER BY subject, id LIMIT 1
+)"""
+
+ADD = f"""
+INSERT INTO inbox_message
+    (box, topic, subject, payload, reference, owner_key, sender_key, trace_context, due_at)
+VALUES (
+    %(box)s, %(topic)s, %(subject)s, %(payload)s, %(reference)s,
+    %(owner_key)s, %(sender_key)s, %(trace_context)s,
+    CASE WHEN NOT EXISTS (SELECT FROM inbox_message WHERE {_CURRENT}) AND {_FIRST_HELD} IS NULL
+         THEN statement_timestamp() END
+)
+RETURNING id, due_at IS NOT NULL
+"""
+
+CLAIM = f"""
+UPDATE inbox_message
+SET status = 'PROCESSING', claim_token = gen_random_uuid(), parked_for = '', parked_target = '',
+    claimed_at = statement_timestamp(), lease_until = statement_timestamp() + %(lease)s
+WHERE id = (
+    SELECT id FROM inbox_message
+    WHERE topic = %(topic)s AND status IN ('RECEIVED', 'FAILED') AND due_at <= statement_timestamp()
+      AND NOT EXISTS (SELECT FROM inbox_pause WHERE topic = %(topic)s)
+    ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+)
+RETURNING {CLAIM_COLUMNS}
+"""
+
+# The worker may end a claim only within its lease, and the sweep only after it.
+END = """
+WITH ended AS (
+    UPDATE inbox_message
+    SET status = %(status)s, claim_token = NULL, lease_until = NULL,
+        due_at = statement_timestamp() + %(wait)s::interval,
+        finished_at = CASE WHEN %(wait)s::interval IS NULL THEN statement_timestamp() END,
+        attempts = attempts + %(charged)s::int, lost_leases = lost_leases + %(lease_lost)s::int,
+        outage_since = %(outage_since)s, cause = %(cause)s, remedy = %(remedy)s,
+        reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s
+    WHERE id = %(id)s AND claim_token = %(token)s
+      AND (lease_until <= clock_timestamp()) = %(lease_lost)s
+    RETURNING id, claimed_at
+), history AS (
+    INSERT INTO inbox_attempt
+        (message_id, started_at, ended_at, outcome, cause, detail, quoted, calls)
+    SELECT id, claimed_at, statement_timestamp(),
+           %(outcome)s, %(cause)s, %(detail)s, %(quoted)s, %(calls)s
+    FROM ended WHERE %(outcome)s::text IS NOT NULL
+)
+SELECT id FROM ended
+"""
+
+# After a requeue, an earlier row may be held behind a later one. The later one steps back.
+DEMOTE = f"""
+UPDATE inbox_message SET due_at = NULL, parked_for = '', parked_target = ''
+WHERE {_CURRENT} AND status <> 'PROCESSING' AND id > {_FIRST_HELD}
+"""
+
+PROMOTE = f"""
+UPDATE inbox_message SET due_at = statement_timestamp() + %(delay)s
+WHERE id = {_FIRST_HELD} AND NOT EXISTS (SELECT FROM inbox_message WHERE {_CURRENT})
+"""
+
+EXPIRED_CLAIMS = f"""
+SELECT {CLAIM_COLUMNS} FROM inbox_message
+WHERE status = 'PROCESSING' AND lease_until <= statement_timestamp()
+"""
+
+# Skips from subject to subject, so that 100,000 rows held behind one cost one step.
+STRANDED_SUBJECTS = f"""
+WITH RECURSIVE holding (topic, subject) AS (
+    (SELECT topic, subject FROM inbox_message WHERE {_HELD} ORDER BY topic, subject LIMIT 1)
+    UNION ALL
+    SELECT following.* FROM holding, LATERAL (
+        SELECT topic, subject FROM inbox_message
+        WHERE {_HELD} AND (topic, subject) > (holding.topic, holding.subject)
+        ORDER BY topic, subject LIMIT 1
+    ) AS following
+)
+SELECT topic, subject FROM holding WHERE NOT EXISTS (
+    SELECT FROM inbox_message
+    WHERE topic = holding.topic AND subject = holding.subject AND due_at IS NOT NULL
+)
+"""
+
+# Rows of a target that failed lately go last, or they would reopen the breaker on the others.
+UNPARK = """
+UPDATE inbox_message
+SET parked_for = '', parked_target = '', due_at = statement_timestamp()
+    - coalesce(array_position(%(worst_first)s::text[], parked_target), 1000) * interval '1 ms'
+WHERE id IN (
+    SELECT id FROM inbox_message WHERE parked_for = %(service)s FOR UPDATE SKIP LOCKED
+)
+RETURNING topic
+"""

@@ -1,0 +1,165 @@
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models.functions import Now
+
+from inbox import wakeups
+from inbox.crypto.fields import Sealed, SealedBytes
+from inbox.errors import BreakerOpen, Postponed
+from inbox.ledger import statements as sql
+from inbox.ledger.claims import Claim, Ending
+from inbox.models import Attempt, Message, Status
+from inbox.models.message import WAITING
+from inbox.telemetry import tracing
+from inbox.topics import TOPICS, Effect, Envelope
+
+AT_ONCE = timedelta()
+
+
+def lock(subject: str) -> None:
+    """Hold the subject, in every topic, until the transaction ends. Take it before any row lock."""
+    sql.run(sql.LOCK, subject=subject)
+
+
+def lock_all(subjects: Iterable[str]) -> None:
+    """Always in the same order, so that two holders of several cannot deadlock."""
+    for subject in sorted(set(subjects)):
+        lock(subject)
+
+
+def add(envelope: Envelope) -> int:
+    """Store a message behind its subject's open ones, in the caller's transaction or its own."""
+    _, [(message_id, is_current)] = sql.run(
+        sql.LOCK,
+        sql.ADD,
+        box=TOPICS[envelope.topic].box.value,
+        topic=envelope.topic,
+        subject=envelope.subject,
+        payload=SealedBytes.seal(envelope.payload),
+        reference=Sealed.seal(envelope.reference),
+        owner_key=envelope.owner_key,
+        sender_key=envelope.sender_key,
+        trace_context=tracing.traceparent(),
+    )
+    if is_current:
+        wakeups.wake_on_commit(envelope.topic)
+    return int(message_id)
+
+
+def claim(topic: str) -> Claim | None:
+    """Take the topic's longest-due message, for the length of a lease."""
+    lease = timedelta(seconds=settings.ENV.INBOX_LEASE_SECONDS)
+    [rows] = sql.run(sql.CLAIM, topic=topic, lease=lease)
+    return Claim(*rows[0]) if rows else None
+
+
+def end(
+    claim: Claim, ending: Ending, effect: Effect | None = None, calls: Sequence[object] = ()
+) -> bool:
+    """Commit the ending, its history and its effect together. False if the claim was lost."""
+    with transaction.atomic():
+        reorder = [sql.PROMOTE] if ending.wait is None else [sql.DEMOTE, sql.PROMOTE]
+        _, ended, *_ = sql.run(
+            sql.LOCK,
+            sql.END,
+            *reorder,
+            id=claim.id,
+            token=claim.claim_token,
+            topic=claim.topic,
+            subject=claim.subject,
+            delay=AT_ONCE,
+            calls=json.dumps(calls),
+            **_columns(ending),
+        )
+        if not ended:
+            return False
+        if effect:
+            effect()
+        on_dead = TOPICS[claim.topic].on_dead
+        if ending.status == Status.DEAD and ending.failure and on_dead:
+            on_dead(claim.envelope(with_payload=False), ending.failure.reason)
+    return True
+
+
+def _columns(ending: Ending) -> dict[str, object]:
+    failure = ending.failure
+    parked = failure if isinstance(failure, BreakerOpen) and ending.wait is not None else None
+    is_fault = failure is not None and not isinstance(failure, Postponed)
+    return {
+        "status": ending.status.value,
+        "wait": ending.wait,
+        "outcome": ending.outcome and ending.outcome.value,
+        "charged": ending.outcome == Attempt.Outcome.FAILED,
+        "lease_lost": ending.outcome == Attempt.Outcome.LEASE_LOST,
+        "outage_since": ending.outage_since,
+        "cause": failure.cause if failure else "",
+        "detail": failure.detail if failure else "",
+        "remedy": failure.remedy if failure else "",
+        "quoted": Sealed.seal(failure.quoted) if failure and failure.quoted else None,
+        "reason": Sealed.seal(failure.reason) if failure and is_fault else None,
+        "parked_for": parked.service if parked else "",
+        "parked_target": parked.target if parked else "",
+    }
+
+
+def expired_claims() -> list[Claim]:
+    [rows] = sql.run(sql.EXPIRED_CLAIMS)
+    return [Claim(*row) for row in rows]
+
+
+def stranded_subjects() -> list[tuple[str, str]]:
+    """Topics and subjects that hold rows but have no current one."""
+    return sql.run(sql.STRANDED_SUBJECTS)[0]
+
+
+def repair(topic: str, subject: str, delay: timedelta = AT_ONCE) -> None:
+    """Make the subject's lowest open row current, unless another is PROCESSING."""
+    sql.run(sql.LOCK, sql.DEMOTE, sql.PROMOTE, topic=topic, subject=subject, delay=delay)
+    wakeups.wake_on_commit(topic)
+
+
+def revive(topic: str, subject: str, ids: Sequence[int], delay: timedelta = AT_ONCE) -> None:
+    """DEAD → RECEIVED, with fresh counts. `inbox.requeue` decides which rows."""
+    with transaction.atomic():
+        lock(subject)
+        Message.objects.dead().filter(topic=topic, subject=subject, id__in=ids).update(
+            status=Status.RECEIVED,
+            finished_at=None,
+            attempts=0,
+            lost_leases=0,
+            cause="",
+            remedy="",
+            reason=None,
+        )
+        repair(topic, subject, delay)
+
+
+def make_due(topic: str, message_id: int) -> bool:
+    """Cut short a current row's wait. A held row keeps its place."""
+    waiting = Message.objects.filter(id=message_id, status__in=WAITING, due_at__gt=Now())
+    hastened = waiting.update(due_at=Now(), parked_for="", parked_target="")
+    if hastened:
+        wakeups.wake_on_commit(topic)
+    return bool(hastened)
+
+
+def unpark(service: str, suspects: Sequence[str]) -> None:
+    """Make due all that is parked for a service. `suspects` ends with the last target to fail."""
+    [rows] = sql.run(sql.UNPARK, service=service, worst_first=list(reversed(suspects)))
+    for (topic,) in set(rows):
+        wakeups.wake_on_commit(topic)
+
+
+def dismiss(subject: str, message_id: int, note: str, dead_by: datetime) -> bool:
+    """The row stays DEAD, but is no longer counted or requeued, and its retention begins."""
+    with transaction.atomic():
+        lock(subject)
+        dead = Message.objects.dead().filter(id=message_id, finished_at__lte=dead_by)
+        return bool(dead.update(dismissed_at=Now(), finished_at=Now(), dismissal_note=note))
+
+
+def mark_overtaken(topic: str, subject: str) -> None:
+    Message.objects.dead().filter(topic=topic, subject=subject).update(overtaken=True)

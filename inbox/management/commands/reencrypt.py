@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from tqdm import tqdm
+
+from inbox import audit
+from inbox.crypto import keyring, rotation
+
+
+class Command(BaseCommand):
+    help = "Encrypts everything under the first of ENCRYPTION_KEYS. Safe to stop and run again."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        keyring.hash_key()  # records the new key as in use
+        columns = rotation.sealed_columns()
+        resealed = 0
+        with tqdm(total=sum(column.outdated() for column in columns), delay=1) as bar:
+            for column in columns:
+                for size in column.reseal():
+                    resealed += size
+                    bar.update(size)
+        audit.record(audit.shell_user(), "re-encrypt", f"{resealed} value(s)")
+        if not rotation.retire_old_keys():
+            raise CommandError(
+                "A process is still writing with an old key. Restart every web, worker and beat "
+                "with the new key first in ENCRYPTION_KEYS, then run this again."
+            )
+        self.stdout.write(
+            f"Re-encrypted {resealed} value(s). The other keys can now leave ENCRYPTION_KEYS. "
+            "Keep them for as long as you keep backups made under them."
+        )

@@ -1,0 +1,202 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Now
+
+from inbox.crypto.fields import Sealed, SealedBytes
+
+
+class Box(models.TextChoices):
+    INBOX = "inbox"
+    OUTBOX = "outbox"
+
+
+class Status(models.TextChoices):
+    RECEIVED = "RECEIVED"
+    PROCESSING = "PROCESSING"
+    FAILED = "FAILED"
+    COMPLETED = "COMPLETED"
+    DEAD = "DEAD"
+
+
+WAITING = [Status.RECEIVED, Status.FAILED]
+OPEN = [*WAITING, Status.PROCESSING]
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def open(self) -> Self:
+        return self.filter(status__in=OPEN)
+
+    def current(self) -> Self:
+        """At most one per topic and subject: the row whose turn it is."""
+        return self.filter(due_at__isnull=False)
+
+    def due(self) -> Self:
+        return self.filter(status__in=WAITING, due_at__lte=Now())
+
+    def parked(self) -> Self:
+        return self.exclude(parked_for="")
+
+    def dead(self) -> Self:
+        """DEAD, and still an operator's concern."""
+        return self.filter(status=Status.DEAD, dismissed_at=None)
+
+    def settled(self) -> Self:
+        return self.filter(Q(status=Status.COMPLETED) | Q(dismissed_at__isnull=False))
+
+    def superseded(self) -> Self:
+        """Rows that a later message of their subject has already acted after."""
+        later = Message.objects.filter(
+            topic=OuterRef("topic"),
+            subject=OuterRef("subject"),
+            id__gt=OuterRef("id"),
+            status=Status.COMPLETED,
+        )
+        return self.filter(Q(overtaken=True) | Exists(later))
+
+
+class Message(models.Model):
+    """A row of the ledger. Only `inbox.ledger` changes its state."""
+
+    box = models.TextField(choices=Box)
+    topic = models.TextField()
+    subject = models.TextField(db_collation="C", help_text="Keyed hash of the unit of ordering.")
+    payload = SealedBytes(null=True, help_text="Empty once retention has wiped it.")
+    reference = Sealed(help_text="What `on_dead` and the screens need. No personal data.")
+    owner_key = models.TextField(db_default="", help_text="Keyed hash of whose data this is.")
+    sender_key = models.TextField(db_default="", help_text="Keyed hash of the sender's own id.")
+    trace_context = models.TextField(db_default="")
+    received_at = models.DateTimeField(db_default=Now())
+
+    status = models.TextField(choices=Status, db_default=Status.RECEIVED)
+    due_at = models.DateTimeField(null=True, help_text="Set on a subject's current row only.")
+    claim_token = models.UUIDField(null=True)
+    claimed_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    attempts = models.IntegerField("failed attempts", db_default=0)
+    lost_leases = models.IntegerField(db_default=0)
+    outage_since = models.DateTimeField(null=True)
+    parked_for = models.TextField(db_default="", help_text="The service whose breaker is open.")
+    parked_target = models.TextField(db_default="", help_text="What it would have asked about.")
+    cause = models.TextField(db_default="")
+    remedy = models.TextField(db_default="")
+    reason = Sealed(null=True, help_text="The failure, as the sender hears it.")
+
+    overtaken = models.BooleanField(
+        db_default=False, help_text="A later message was handled in its request, leaving no row."
+    )
+    dismissed_at = models.DateTimeField(null=True)
+    dismissal_note = Sealed(null=True)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        permissions = [
+            ("view_ledger", "Can see the dashboard, messages and timelines"),
+            ("mend_ledger", "Can requeue, retry, dismiss, pause and resume"),
+            ("export_ledger", "Can export lists of messages"),
+            ("reveal_personal_data", "Can reveal personal data"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_current_row_per_subject",
+                fields=["topic", "subject"],
+                condition=Q(due_at__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="claimed_exactly_while_processing",
+                condition=Q(
+                    status=Status.PROCESSING, claim_token__isnull=False, due_at__isnull=False
+                )
+                | (Q(claim_token=None) & ~Q(status=Status.PROCESSING)),
+            ),
+            models.CheckConstraint(
+                name="open_or_finished",
+                condition=Q(status__in=OPEN, finished_at=None, payload__isnull=False)
+                | Q(
+                    status__in=[Status.COMPLETED, Status.DEAD],
+                    finished_at__isnull=False,
+                    due_at=None,
+                ),
+            ),
+        ]
+        indexes = [
+            models.Index(
+                name="message_claimable",
+                fields=["topic", "due_at"],
+                condition=Q(status__in=WAITING, due_at__isnull=False),
+            ),
+            models.Index(
+                name="message_held",
+                fields=["topic", "subject", "id"],
+                condition=Q(status__in=WAITING, due_at=None),
+            ),
+            models.Index(
+                name="message_parked",
+                fields=["parked_for", "parked_target", "id"],
+                condition=~Q(parked_for=""),
+            ),
+            models.Index(name="message_by_status", fields=["status", "box", "id"]),
+            models.Index(name="message_by_box", fields=["box", "id"]),
+            models.Index(name="message_by_subject", fields=["subject"]),
+            models.Index(name="message_by_owner", fields=["owner_key"], condition=~Q(owner_key="")),
+            models.Index(
+                name="message_by_sender", fields=["sender_key"], condition=~Q(sender_key="")
+            ),
+            models.Index(
+                name="message_finished",
+                fields=["finished_at"],
+                condition=Q(finished_at__isnull=False),
+            ),
+            models.Index(
+                name="message_unwiped",
+                fields=["finished_at"],
+                condition=Q(finished_at__isnull=False, payload__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+
+class InboxMessage(Message):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+
+
+class OutboxEntry(Message):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name_plural = "outbox entries"
+
+
+class Attempt(models.Model):
+    """What happened when a worker took a message. A whole outage leaves one row."""
+
+    class Outcome(models.TextChoices):
+        COMPLETED = "COMPLETED"
+        FAILED = "FAILED"
+        OUTAGE = "OUTAGE"
+        LEASE_LOST = "LEASE_LOST"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="history")
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField()
+    outcome = models.TextField(choices=Outcome)
+    cause = models.TextField()
+    detail = models.TextField()
+    quoted = Sealed(null=True, help_text="An error's own words, which may hold personal data.")
+    calls = models.JSONField(help_text="Each try at an outside service.")
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.outcome} attempt at #{self.message_id}"

@@ -1,0 +1,144 @@
+"""A circuit breaker per service, kept in PostgreSQL so that all workers share its window.
+
+While it is open, messages are parked and cost nothing. After each open period a few trial calls go
+through, and one prompt answer closes it. A *target* is what a call asks about. Trials are booked
+for the targets that failed least lately, so one that always fails cannot starve the others.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Min
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.errors import Outage
+from inbox.models import Breaker, Message
+
+logger = logging.getLogger(__name__)
+
+SUSPECTS_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Admission:
+    service: str
+    target: str
+    is_trial: bool = False
+    all_was_well: bool = False
+
+
+def admit(service: str, target: str) -> Admission | None:
+    """Leave to make one call, or None while the breaker is open."""
+    seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
+    if seen.opened_at is None:
+        troubled = target in seen.suspects or any(map(any, seen.recent_calls))
+        return Admission(service, target, all_was_well=not troubled)
+
+    # Trials are the sweep's to begin, but the rollback switch must work without one.
+    grace = timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
+    if not seen.trials_left and not _trials_are_due(seen, grace):
+        return None
+    with _locked(service) as breaker:
+        _begin_trials_if_due(breaker, grace)
+        if target in breaker.invited:
+            breaker.invited.remove(target)
+        elif breaker.trials_left <= len(breaker.invited):
+            return Admission(service, target) if breaker.opened_at is None else None
+        breaker.trials_left -= 1
+    return Admission(service, target, is_trial=True)
+
+
+def record(admission: Admission, seconds: float, outage: Outage | None, hold_off: float) -> None:
+    """Note how a call went. `hold_off` is how long the service asked to be left alone."""
+    slow = seconds > settings.ENV.BREAKER_SLOW_SECONDS
+    healthy = not outage and not slow
+    if healthy and admission.all_was_well:
+        return  # the window would stay as it is, so the usual call writes nothing
+    with _locked(admission.service) as breaker:
+        was_open = breaker.opened_at is not None
+        others = [suspect for suspect in breaker.suspects if suspect != admission.target]
+        breaker.suspects = [*others, admission.target][-SUSPECTS_KEPT:] if outage else others
+        if not healthy:
+            breaker.last_problem = outage.detail if outage else f"An answer took {seconds:.1f} s."
+        if hold_off:
+            _open(breaker, hold_off)
+        elif not was_open:
+            _count(breaker, failed=bool(outage), slow=slow)
+        elif healthy and admission.is_trial:
+            _close(breaker)
+    if was_open and not outage:
+        # Even a slow answer may be all that the parked messages need: it is in the cache now.
+        ledger.unpark(breaker.service, breaker.suspects)
+
+
+def tend(service: str) -> None:
+    """The sweep's part: wake what is parked, or the few messages that will make the trials."""
+    with _locked(service) as breaker:
+        _begin_trials_if_due(breaker, grace=timedelta())
+        chosen = _trial_messages(breaker) if breaker.trials_left else []
+        breaker.invited = [target for target, _, _ in chosen]
+    for _, topic, message_id in chosen:
+        ledger.make_due(topic, message_id)
+    if breaker.opened_at is None:
+        ledger.unpark(service, breaker.suspects)
+
+
+@contextmanager
+def _locked(service: str) -> Iterator[Breaker]:
+    with transaction.atomic():
+        breaker, _ = Breaker.objects.select_for_update().get_or_create(service=service)
+        yield breaker
+        breaker.save()
+
+
+def _count(breaker: Breaker, failed: bool, slow: bool) -> None:
+    env = settings.ENV
+    breaker.recent_calls = [*breaker.recent_calls, [failed, slow]][-env.BREAKER_WINDOW :]
+    failures, slow_calls = map(sum, zip(*breaker.recent_calls, strict=True))
+    if (
+        failures * 100 >= env.BREAKER_FAILURE_PERCENT * env.BREAKER_WINDOW
+        or slow_calls * 100 >= env.BREAKER_SLOW_PERCENT * env.BREAKER_WINDOW
+    ):
+        _open(breaker, env.BREAKER_OPEN_SECONDS)
+
+
+def _open(breaker: Breaker, seconds: float) -> None:
+    if breaker.opened_at is None:
+        logger.warning("The breaker of %s opened. %s", breaker.service, breaker.last_problem)
+        breaker.opened_at = timezone.now()
+    breaker.next_trials_at = timezone.now() + timedelta(seconds=seconds)
+    breaker.trials_left, breaker.invited = 0, []
+
+
+def _close(breaker: Breaker) -> None:
+    logger.warning("The breaker of %s closed", breaker.service)
+    breaker.opened_at = breaker.next_trials_at = None
+    breaker.trials_left, breaker.invited, breaker.recent_calls = 0, [], []
+
+
+def _trials_are_due(breaker: Breaker, grace: timedelta) -> bool:
+    return breaker.next_trials_at is not None and breaker.next_trials_at + grace <= timezone.now()
+
+
+def _begin_trials_if_due(breaker: Breaker, grace: timedelta) -> None:
+    if _trials_are_due(breaker, grace):
+        _open(breaker, settings.ENV.BREAKER_OPEN_SECONDS)
+        breaker.trials_left = settings.ENV.BREAKER_TRIAL_CALLS
+
+
+def _trial_messages(breaker: Breaker) -> list[tuple[str, str, int]]:
+    """The target, topic and id of one parked message for each trial that is left."""
+    suspicion = {target: rank for rank, target in enumerate(breaker.suspects, start=1)}
+    oldest_by_target = (
+        Message.objects.filter(parked_for=breaker.service)
+        .values_list("parked_target", "topic")
+        .annotate(oldest=Min("id"))
+    )
+    ranked = sorted(oldest_by_target, key=lambda row: (suspicion.get(row[0], 0), row[2]))
+    return ranked[: breaker.trials_left]

@@ -1,0 +1,115 @@
+"""One HTTP exchange, bounded in time and size. Call it inside `Service.call`."""
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import TypeVar
+
+import httpx
+from django.conf import settings
+from pydantic import TypeAdapter, ValidationError
+
+from inbox import attempt_scope
+from inbox.charsets import decode
+from inbox.errors import Failure
+from inbox.outbound.service import Unavailable
+from inbox.telemetry import tracing
+
+Shape = TypeVar("Shape")
+
+# Besides 5xx. A token that expired or a quota that ran out is no fault of the message.
+OUTAGE_STATUSES = {401, 403, 408, 429}
+LONGEST_RETRY_AFTER = 3600
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+    def require_success(self, cause: str) -> None:
+        """`cause` is for a refusal that lies with the message, rather than with the service."""
+        if self.status >= 500 or self.status in OUTAGE_STATUSES:
+            raise Unavailable(f"It answered HTTP {self.status}.", self.retry_after)
+        if 300 <= self.status < 400:
+            raise Unavailable(f"It answered HTTP {self.status}, a redirect. Check its address.")
+        if self.status >= 400:
+            raise Failure(cause, f"It answered HTTP {self.status}.", quoted=self.text)
+        if self.body.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
+            raise Unavailable(f"It answered HTTP {self.status} with an HTML page.")
+
+    def read(self, shape: TypeAdapter[Shape]) -> Shape:
+        try:
+            return shape.validate_json(self.text)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["type"] == "json_invalid":
+                raise Unavailable("Its answer is not JSON.") from None
+            place = ".".join(map(str, fault["loc"])) or "the whole answer"
+            raise Unavailable(f"Its answer has the wrong shape: {place}: {fault['msg']}.") from None
+
+    @property
+    def text(self) -> str:
+        declared = httpx.Response(self.status, headers=self.headers).charset_encoding
+        try:
+            return decode(self.body, declared or "utf-8")
+        except (LookupError, UnicodeDecodeError):
+            return repr(self.body)
+
+    @property
+    def retry_after(self) -> float:
+        asked = self.headers.get("Retry-After", "").strip()
+        try:
+            if asked.isdecimal():
+                return min(int(asked), LONGEST_RETRY_AFTER)
+            wait = parsedate_to_datetime(asked) - datetime.now(UTC)
+            return max(0, min(wait.total_seconds(), LONGEST_RETRY_AFTER))
+        except (TypeError, ValueError):
+            return 0
+
+
+def exchange(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    *,
+    json: object = None,
+    params: Mapping[str, str] | None = None,
+) -> Reply:
+    """Any reply, whatever its status. Raises Unavailable if there is none."""
+    timeout = attempt_scope.current().timeout
+    deadline = time.monotonic() + timeout
+    limit = settings.ENV.HTTP_MAX_REPLY_BYTES
+    if traceparent := tracing.traceparent():
+        headers = {**headers, "traceparent": traceparent}
+    body = bytearray()
+    # httpx's own error texts are left out: they may quote the address, and so a key.
+    try:
+        with _client(os.getpid()).stream(
+            method, url, headers=headers, json=json, params=params, timeout=timeout
+        ) as response:
+            for chunk in response.iter_raw():
+                body += chunk
+                if len(body) > limit:
+                    raise Unavailable(f"Its answer is over {limit} bytes.")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("The answer trickles.")
+    except httpx.TimeoutException:
+        raise Unavailable(f"It did not answer within {timeout:.3g} s.") from None
+    except httpx.ConnectError as error:
+        raise Unavailable(f"No connection could be made: {error}") from None
+    except httpx.HTTPError as error:
+        raise Unavailable(f"The connection broke ({type(error).__name__}).") from None
+    return Reply(response.status_code, response.headers, bytes(body))
+
+
+@cache
+def _client(pid: int) -> httpx.Client:
+    """One per process, since a fork must not share its parent's connections."""
+    # Uncompressed, so that the cap on a reply's size means what it says.
+    return httpx.Client(headers={"Accept-Encoding": "identity", "User-Agent": "survey-inbox"})

@@ -1,0 +1,105 @@
+"""The one way to call an outside service: through its breaker, with retries, and on the record."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import tenacity
+from django.conf import settings
+from opentelemetry.trace import SpanKind
+
+from inbox import attempt_scope
+from inbox.errors import BreakerOpen, Failure, Outage
+from inbox.outbound import breaker
+from inbox.telemetry import tracing
+from inbox.telemetry.meters import Meter
+
+Answer = TypeVar("Answer")
+
+# A longer Retry-After is waited out in the ledger, where it takes up no worker.
+LONGEST_WAIT_IN_PLACE = 2
+BACKOFF = tenacity.wait_random_exponential(multiplier=0.2, max=LONGEST_WAIT_IN_PLACE)
+CALL_SECONDS = Meter(
+    "call_seconds",
+    "Each try at an outside service.",
+    ("service", "operation", "outcome"),
+    (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30),
+)
+
+SERVICES: dict[str, "Service"] = {}
+
+
+class Unavailable(Outage):
+    """Raised by a client for one try. The service puts its own name on it."""
+
+    def __init__(self, detail: str, retry_after: float = 0) -> None:
+        super().__init__("A service is away", detail, retry_after=retry_after)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    label: str
+
+    def __post_init__(self) -> None:
+        SERVICES[self.name] = self
+
+    def call(
+        self, operation: str, target: str, once: Callable[[], Answer], *, repeatable: bool = True
+    ) -> Answer:
+        """Call `once`, again after `Unavailable` if that is safe. Raises a Failure otherwise."""
+        scope = attempt_scope.current()
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(Unavailable),
+            stop=tenacity.stop_after_attempt(settings.ENV.HTTP_TRIES if repeatable else 1)
+            | tenacity.stop_before_delay(scope.seconds_left),
+            wait=_pause,
+            reraise=True,
+        )
+        try:
+            return retrying(self._try, operation, target, once, scope)
+        except Unavailable as last:
+            raise self._outage(last) from None
+
+    def _try(
+        self, operation: str, target: str, once: Callable[[], Answer], scope: attempt_scope.Scope
+    ) -> Answer:
+        admission = breaker.admit(self.name, target)
+        if admission is None:
+            raise BreakerOpen(self._cause, self.name, target)
+        started = time.monotonic()
+        failure: Failure | None = None
+        try:
+            with tracing.span(f"{self.name} {operation}", kind=SpanKind.CLIENT):
+                answer = once()
+        except Failure as error:
+            failure = error
+        seconds = time.monotonic() - started
+
+        outage = failure if isinstance(failure, Outage) else None
+        outcome = "unavailable" if outage else "refused" if failure else "answered"
+        CALL_SECONDS.observe(seconds, self.name, operation, outcome)
+        result = (failure.detail or failure.cause) if failure else outcome
+        scope.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
+        asked = outage.retry_after if outage else 0
+        hold_off = asked if asked > LONGEST_WAIT_IN_PLACE else 0
+        breaker.record(admission, seconds, outage, hold_off)
+
+        if outage and (admission.is_trial or hold_off):
+            raise self._outage(outage)  # not an Unavailable, so not retried
+        if failure:
+            raise failure
+        return answer
+
+    @property
+    def _cause(self) -> str:
+        return f"{self.label}: away"
+
+    def _outage(self, last: Outage) -> Outage:
+        return Outage(self._cause, last.detail, retry_after=last.retry_after)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    return max(BACKOFF(state), error.retry_after if isinstance(error, Outage) else 0)

@@ -1,0 +1,97 @@
+"""Claim, handle, record: all that a worker does."""
+
+import logging
+import time
+
+import tenacity
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from inbox import attempt_scope, ledger, wakeups
+from inbox.crypto import keyring
+from inbox.crypto.cipher import MissingKey
+from inbox.errors import Failure, Outage, frames_of
+from inbox.models import Status
+from inbox.telemetry import log_context, tracing
+from inbox.telemetry.meters import Meter
+from inbox.topics import TOPICS
+
+logger = logging.getLogger(__name__)
+
+DATABASE_AWAY = (OperationalError, InterfaceError)
+END_TO_END = Meter(
+    "end_to_end_seconds",
+    "From storing a message to completing it.",
+    ("topic",),
+    (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 7200),
+)
+
+
+def drain(topic: str) -> None:
+    """Work through due messages for a moment. A stopping worker waits for no more than that."""
+    keyring.hash_key()  # with a wrong key, claim nothing
+    stop_at = time.monotonic() + min(1, settings.ENV.INBOX_LEASE_SECONDS / 10)
+    claim = ledger.claim(topic)
+    if claim:
+        # Each worker that finds work wakes one more, until one finds none.
+        wakeups.wake(topic)
+    while claim:
+        attempt(claim)
+        if time.monotonic() > stop_at:
+            wakeups.wake(topic)
+            return
+        claim = ledger.claim(topic)
+
+
+def attempt(claim: ledger.Claim) -> None:
+    number = claim.attempts + 1
+    with (
+        tracing.span(
+            f"attempt {claim.topic}", claim.trace_context, message_id=claim.id, attempt=number
+        ) as span,
+        log_context.adding(topic=claim.topic, message_id=claim.id, attempt=number),
+        attempt_scope.opened() as scope,
+    ):
+        try:
+            effect = TOPICS[claim.topic].handle(claim.envelope())
+            ending = claim.completed()
+            recorded = ledger.end(claim, ending, effect, scope.calls)
+        except Exception as error:
+            ending = claim.failed(as_failure(error))
+            recorded = _record_failure(claim, ending, scope)
+        span.set_attribute("status", ending.status.value if recorded else "claim lost")
+        _report(claim, ending, recorded)
+
+
+def as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, DATABASE_AWAY):
+        return Outage("The database is away", type(error).__name__)
+    if isinstance(error, MissingKey):
+        return Outage("An encryption key is missing", str(error))
+    return Failure(f"Unexpected {type(error).__name__}", frames_of(error), quoted=str(error))
+
+
+def _record_failure(claim: ledger.Claim, ending: ledger.Ending, scope: attempt_scope.Scope) -> bool:
+    """Outlast a short database outage, which would otherwise cost the message a whole lease."""
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(DATABASE_AWAY),
+        stop=tenacity.stop_before_delay(min(scope.seconds_left, 20)),
+        wait=tenacity.wait_fixed(0.5),
+        after=lambda _: connection.close(),
+        reraise=True,
+    )
+    return retrying(ledger.end, claim, ending, calls=scope.calls)
+
+
+def _report(claim: ledger.Claim, ending: ledger.Ending, recorded: bool) -> None:
+    if not recorded:
+        logger.warning("The claim was lost, so nothing was committed")
+    elif ending.status == Status.COMPLETED:
+        END_TO_END.observe((timezone.now() - claim.received_at).total_seconds(), claim.topic)
+        logger.info("COMPLETED")
+    elif ending.outcome:
+        level = logging.ERROR if ending.status == Status.DEAD else logging.WARNING
+        logger.log(level, "%s: %s", ending.status, ending.failure)
