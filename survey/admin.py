@@ -1,0 +1,1 @@
+from survey.console import catalogue, surveys  # noqa: F401

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class SurveyConfig(AppConfig):
+    name = "survey"
+    verbose_name = "Surveys"
+
+    def ready(self) -> None:
+        from inbox import retention as ledger_retention
+        from inbox import topics
+        from survey import checks, retention  # noqa: F401
+        from survey.notices import sending
+
+        topics.register(sending.TOPIC)
+        ledger_retention.RULES.append(retention.steps)
+        post_migrate.connect(_grant_permissions, sender=self)
+
+
+def _grant_permissions(sender: AppConfig, **_: Any) -> None:
+    from inbox.console import roles
+
+    catalogue = ("form", "group", "distribution")
+    changes = [f"{verb}_{model}" for verb in ("add", "change") for model in catalogue]
+    roles.grant(
+        sender,
+        viewer=[f"view_{model}" for model in (*catalogue, "assignment")],
+        operator=[*changes, "delete_distribution", "void_response"],
+    )

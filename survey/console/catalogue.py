@@ -1,0 +1,169 @@
+"""The admin of forms and groups, with their imports."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path
+
+from inbox import audit
+from inbox.console import roles
+from inbox.console.failures import offer_requeue
+from survey import forms_csv, remedies
+from survey.models import Distribution, Form, Group
+from survey.questions import importing
+from survey.questions.fhir_reader import UnusableQuestionnaire
+from survey.questions.items import Definition
+
+
+class FormsUpload(forms.Form):
+    file = forms.FileField(help_text="CSV with the headings formCd, title and grpCd.")
+    encoding = forms.ChoiceField(
+        choices=[("utf-8", "UTF-8"), ("cp949", "Korean Excel (CP949)"), ("cp1252", "Western Excel")]
+    )
+
+
+class QuestionnaireUpload(forms.Form):
+    file = forms.FileField(help_text="A FHIR R4 Questionnaire, as JSON.")
+    total = forms.CharField(
+        label="Total score's linkId",
+        required=False,
+        help_text="Only if the file has such an item and does not mark it.",
+    )
+
+
+class DistributionInline(admin.TabularInline):
+    model = Distribution
+    extra = 1
+    verbose_name = "group"
+    verbose_name_plural = "Distributed to"
+
+
+class CodedAdmin(admin.ModelAdmin):
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Registered surveys are matched by their code, so it stays."""
+        return ["code"] if obj else []
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """A link from a failure names a code, which may have been added since."""
+        if existing := self.model.objects.filter(code=request.GET.get("code", "")).first():
+            return redirect(f"admin:survey_{self.opts.model_name}_change", existing.pk)
+        return super().add_view(request, *args, **kwargs)
+
+
+@admin.register(Group)
+class GroupAdmin(CodedAdmin):
+    list_display = search_fields = ["code", "name"]
+    fields = ["code", "name"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        offer_requeue(request, [remedies.add_group(obj.code)])
+
+
+@admin.register(Form)
+class FormAdmin(CodedAdmin):
+    list_display = ["code", "title", "distributed_to", "questionnaire"]
+    search_fields = ["code", "title"]
+    fields = ["code", "title", "questions"]
+    inlines = [DistributionInline]
+    change_list_template = "survey/form_list.html"
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return Form.objects.select_related("questionnaire").prefetch_related("groups")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*super().get_readonly_fields(request, obj), "questions"]
+
+    def distributed_to(self, form: Form) -> str:
+        return ", ".join(group.code for group in form.groups.all())
+
+    def questions(self, form: Form) -> str:
+        version = form.questionnaire
+        report = (
+            importing.describe(Definition.model_validate(version.definition)) if version else []
+        )
+        return render_to_string("survey/questions.html", {"form": form, "report": report})
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.save(update_fields=["title"] if change else None)  # never undo a concurrent import
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if groups := list(form.instance.groups.values_list("code", flat=True)):
+            offer_requeue(request, remedies.of_distributing(form.instance.code, groups))
+        else:
+            messages.warning(request, "The form is distributed to no group, so it cannot be sent.")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path("import/", view(self.import_forms), name="import_forms"),
+            path("<int:pk>/questions/", view(self.import_questions), name="import_questions"),
+            path("<int:pk>/urgent/", view(self.mark_urgent), name="mark_urgent"),
+            *super().get_urls(),
+        ]
+
+    def import_forms(self, request: HttpRequest) -> HttpResponse:
+        roles.require(request, "survey.add_form", "survey.add_group", "survey.add_distribution")
+        upload = FormsUpload(request.POST or None, request.FILES or None)
+        if upload.is_valid():
+            try:
+                data = upload.cleaned_data["file"].read(forms_csv.MAX_BYTES + 1)
+                imported = forms_csv.import_forms(data, upload.cleaned_data["encoding"])
+            except forms_csv.UnreadableFile as error:
+                upload.add_error("file", f"{error} Nothing was imported.")
+            else:
+                audit.record(audit.web_user(request), "import forms", str(imported))
+                messages.success(request, str(imported))
+                offer_requeue(request, imported.remedies)
+                return redirect("admin:survey_form_changelist")
+        return self._page(request, "Import forms", upload, "Import")
+
+    def import_questions(self, request: HttpRequest, pk: int) -> HttpResponse:
+        roles.require(request, "survey.change_form")
+        form = get_object_or_404(Form, pk=pk)
+        upload = QuestionnaireUpload(request.POST or None, request.FILES or None)
+        if upload.is_valid():
+            given = upload.cleaned_data
+            try:
+                report = importing.import_questionnaire(form, given["file"].read(), given["total"])
+            except UnusableQuestionnaire as error:
+                upload.add_error("file", forms.ValidationError(list(error.args)))
+            else:
+                audit.record(audit.web_user(request), "import questionnaire", report[0])
+                messages.success(request, " ".join(report))
+                return redirect("admin:survey_form_change", pk)
+        return self._page(request, f"New questions for {form.code}", upload, "Import")
+
+    def mark_urgent(self, request: HttpRequest, pk: int) -> HttpResponse:
+        roles.require(request, "survey.change_form")
+        form = get_object_or_404(Form, pk=pk, questionnaire__isnull=False)
+        version: Any = form.questionnaire
+        by_question: dict[str, list[tuple[str, str]]] = {}
+        for key, (item, option) in Definition.model_validate(version.definition).markable().items():
+            by_question.setdefault(item.text, []).append((key, option.label))
+        marks = forms.Form(request.POST or None, initial={"urgent": version.urgent_answers})
+        marks.fields["urgent"] = forms.MultipleChoiceField(
+            label="A patient who gives one of these sees the emergency contact, and the result "
+            "says urgent",
+            choices=list(by_question.items()),
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+        )
+        if marks.is_valid():
+            version.urgent_answers = marks.cleaned_data["urgent"]
+            version.save(update_fields=["urgent_answers"])
+            detail = f"{form.code}: {', '.join(version.urgent_answers) or 'none'}"
+            audit.record(audit.web_user(request), "mark urgent answers", detail)
+            messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
+            return redirect("admin:survey_form_change", pk)
+        return self._page(request, f"Urgent answers of {form.code}", marks, "Save")
+
+    def _page(self, request: HttpRequest, title: str, form: forms.Form, verb: str) -> HttpResponse:
+        site: Any = self.admin_site
+        page: HttpResponse = site.page(request, "console/form.html", title, form=form, verb=verb)
+        return page

@@ -1,0 +1,76 @@
+"""What the operators' screens say about surveys, patients and notices."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from inbox.console import wording
+from inbox.console.site import Console
+from survey import keys, remedies
+from survey.console import story
+from survey.models import Assignment, Schedule
+from survey.notices import holds, scheduling
+
+
+class SurveySite(Console):
+    index_template = "survey/dashboard.html"
+    timeline_template = "survey/timeline.html"
+    reveal_template = "survey/reveal.html"
+
+    def search_keys(self, term: str) -> dict[str, str]:
+        return {
+            "subject": keys.subject(term),
+            "owner_key": keys.patient(term),
+            "sender_key": keys.reference(term),
+        }
+
+    def subjects_matching(self, term: str) -> QuerySet | list[str]:
+        """A survey outlives its messages."""
+        subjects = Assignment.objects.values_list("subject", flat=True)
+        return [
+            *subjects.filter(subject=keys.subject(term)),
+            *subjects.filter(recipient__account__patient_key=keys.patient(term)),
+        ]
+
+    def summaries(self, subjects: list[str]) -> dict[str, str]:
+        surveys = Assignment.objects.filter(subject__in=subjects).select_related("form", "task")
+        return {
+            survey.subject: f"{survey.number}: {survey.form.title} ({survey.form.code}), "
+            f"registered {wording.clock(survey.registered_at)}; {str(survey.task).lower()}"
+            for survey in surveys
+        }
+
+    def remedy_link(self, remedy: str) -> tuple[str, str] | None:
+        kind, _, code = remedy.partition(":")
+        links = {
+            remedies.ADD_FORM: (f"Add form {code}", "form_add"),
+            remedies.ADD_GROUP: (f"Add group {code}", "group_add"),
+            remedies.DISTRIBUTE: (f"Distribute form {code}", "form_add"),
+        }
+        if kind not in links:
+            return None
+        words, screen = links[kind]
+        return words, f"{reverse(f'admin:survey_{screen}')}?{urlencode({'code': code})}"
+
+    def dashboard_context(self) -> dict[str, Any]:
+        due: QuerySet[Schedule] = scheduling.due()
+        if hold := holds.hold_on_all():
+            waiting = [(hold, due.count())]
+        else:
+            by_hold = holds.with_holds(due).exclude(hold="").values_list("hold")
+            waiting = list(by_hold.annotate(notices=Count("pk")).order_by("hold"))
+        seconds = settings.ENV.LOOKUP_CACHE_SECONDS
+        return {
+            "waiting_notices": waiting,
+            "cache_span": wording.span(seconds) if seconds else None,
+            "serves_stale": settings.ENV.LOOKUP_SERVE_STALE,
+        }
+
+    def timeline_context(self, subject: str) -> dict[str, Any]:
+        return story.masked(subject)
+
+    def personal_data(self, subject: str) -> dict[str, Any]:
+        return story.revealed(subject)

@@ -1,0 +1,93 @@
+"""The admin of registered surveys."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.utils import timezone
+
+from inbox import audit
+from inbox.console import roles
+from inbox.console.lists import ReadOnlyList
+from survey import responses
+from survey.console.story import mask
+from survey.models import Assignment, Task
+from survey.notices import scheduling
+
+
+class VoidForm(forms.Form):
+    reason = forms.CharField(
+        max_length=500,
+        help_text="The response stops counting, every link sent so far is revoked, and the "
+        "hospital is told ANSWER_VOIDED. It can then send the survey again, to the right number.",
+    )
+
+
+class StandingFilter(admin.SimpleListFilter):
+    title = parameter_name = "standing"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [*Task.Status.choices, ("EXPIRED", "Expired"), ("WAITING", "Notice due, not sent")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        is_open = queryset.filter(task__status=Task.Status.OPEN)
+        match self.value():
+            case None:
+                return queryset
+            case "OPEN":
+                return is_open.filter(task__expires_at__gt=timezone.now())
+            case "EXPIRED":
+                return is_open.filter(task__expires_at__lte=timezone.now())
+            case "WAITING":
+                return queryset.filter(schedule__in=scheduling.due())
+        return queryset.filter(task__status=self.value())
+
+
+@admin.register(Assignment)
+class SurveyAdmin(ReadOnlyList):
+    list_display = ["survey", "form", "patient", "standing", "registered_at", "notice_due"]
+    list_filter = [StandingFilter, "form"]
+    list_select_related = ["form", "task", "schedule", "recipient"]
+
+    def survey(self, survey: Assignment) -> str:
+        return str(survey.number)
+
+    def patient(self, survey: Assignment) -> str:
+        return mask(survey.recipient.name, first=1)
+
+    def standing(self, survey: Assignment) -> str:
+        return str(survey.task)
+
+    def notice_due(self, survey: Assignment) -> Any:
+        return survey.schedule.due_at
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        roles.require(request, "survey.view_assignment")
+        pk = int(object_id) if object_id.isdecimal() else 0
+        return redirect("admin:timeline", get_object_or_404(Assignment, pk=pk).subject)
+
+    def get_urls(self) -> list[URLPattern]:
+        void = self.admin_site.admin_view(self.void)
+        return [path("<int:pk>/void/", void, name="void_response"), *super().get_urls()]
+
+    def void(self, request: HttpRequest, pk: int) -> HttpResponse:
+        roles.require(request, "survey.void_response")
+        survey = get_object_or_404(Assignment, pk=pk)
+        form = VoidForm(request.POST or None)
+        if not form.is_valid():
+            site: Any = self.admin_site
+            title = f"Void the response to {survey.number}"
+            page: HttpResponse = site.page(
+                request, "console/form.html", title, form=form, verb="Void"
+            )
+            return page
+        with transaction.atomic():
+            if responses.void(survey):
+                reason = form.cleaned_data["reason"]
+                audit.record(audit.web_user(request), "void response", str(survey), reason)
+        messages.success(request, "The response is void.")
+        return redirect("admin:timeline", survey.subject)

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from inbox import audit
+from survey import erasure
+
+
+class Command(BaseCommand):
+    help = "Erases one patient's account, surveys, answers and messages, DEAD ones included."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "patient",
+            metavar="PATNO",
+            nargs="?",
+            help="leave it out to be asked, which keeps it out of the shell's history",
+        )
+        parser.add_argument("--dry-run", action="store_true", help="list what would go")
+
+    def handle(self, *args: Any, patient: str | None, dry_run: bool, **options: Any) -> None:
+        patient_number = (patient or input("Patient number: ")).strip()
+        try:
+            found = erasure.erase(patient_number, audit.shell_user(), dry_run)
+        except erasure.StillOpen as refusal:
+            raise CommandError(
+                f"Nothing was erased, because the patient has open {audit.rows(refusal.args[0])}. "
+                "Let them finish first."
+            ) from None
+        if not any(found.values()):
+            raise CommandError("Nothing is stored for this patient number. Leading zeros matter.")
+        self.stdout.write("Would erase:" if dry_run else "Erased:")
+        for kind, ids in found.items():
+            numbers = " ".join(f"#{each}" for each in ids if isinstance(each, int))
+            self.stdout.write(f"{len(ids):>6} {kind}  {numbers}".rstrip())

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from inbox import audit
+from inbox.models import Message
+from survey.forms_csv import UnreadableFile, import_forms
+
+
+class Command(BaseCommand):
+    help = "Creates the forms, groups and distributions of a CSV file: all of them, or nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="columns formCd, title and grpCd")
+        parser.add_argument("--encoding", default="utf-8", help="Korean Excel writes cp949")
+
+    def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
+        try:
+            imported = import_forms(file.read_bytes(), encoding)
+        except OSError as error:
+            raise CommandError(f"{file}: {error.strerror}.") from None
+        except UnreadableFile as error:
+            raise CommandError(f"{file}: {error} Nothing was imported.") from None
+        audit.record(audit.shell_user(), "import forms", str(imported))
+        self.stdout.write(str(imported))
+        if waiting := Message.objects.dead().filter(remedy__in=imported.remedies).count():
+            self.stdout.write(
+                f"{waiting} DEAD message(s) failed for want of these. "
+                "Requeue them on the admin's Failures page, or with inbox_requeue."
+            )

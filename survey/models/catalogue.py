@@ -1,0 +1,62 @@
+"""What operators set up: forms, their questions, and the groups they are distributed to."""
+
+from django.db import models
+from django.db.models.functions import Now
+
+CODE_LENGTH = 200
+TITLE_LENGTH = 200
+
+
+class Group(models.Model):
+    code = models.CharField(max_length=CODE_LENGTH, unique=True, help_text="The hospital's code.")
+    name = models.CharField(max_length=TITLE_LENGTH, blank=True)
+
+    class Meta:
+        ordering = ["code"]
+        verbose_name = "hospital group"
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Form(models.Model):
+    code = models.CharField(max_length=CODE_LENGTH, unique=True, help_text="The hospital's code.")
+    title = models.CharField(max_length=TITLE_LENGTH, help_text="Patients see this.")
+    groups = models.ManyToManyField(Group, through="Distribution", related_name="forms")
+    questionnaire = models.ForeignKey(
+        "Questionnaire", models.PROTECT, null=True, editable=False, related_name="+"
+    )
+
+    class Meta:
+        ordering = ["code"]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Distribution(models.Model):
+    form = models.ForeignKey(Form, models.CASCADE)
+    group = models.ForeignKey(Group, models.CASCADE)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="distributed_once", fields=["form", "group"])]
+
+    def __str__(self) -> str:
+        return f"{self.form} to {self.group}"
+
+
+class Questionnaire(models.Model):
+    """One version of a form's questions. Only its urgent answers are ever changed."""
+
+    form = models.ForeignKey(Form, models.PROTECT, related_name="versions")
+    version = models.PositiveIntegerField()
+    definition = models.JSONField(help_text="A `survey.questions.items.Definition`.")
+    urgent_answers = models.JSONField(default=list, help_text="Keys of `Definition.markable`.")
+    imported_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="one_of_a_version", fields=["form", "version"])]
+
+    def __str__(self) -> str:
+        return f"version {self.version}"

@@ -1,0 +1,71 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from inbox.crypto.fields import Sealed
+from survey.models.registration import Assignment
+
+
+class Notice(models.Model):
+    """One message to a patient, and the link in it."""
+
+    class State(models.TextChoices):
+        QUEUED = "QUEUED", "Queued"
+        ACCEPTED = "ACCEPTED", "Accepted by the provider"
+        DELIVERED = "DELIVERED", "Delivered"
+        FAILED = "FAILED", "Failed"
+        DROPPED = "DROPPED", "Dropped"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="notices")
+    state = models.TextField(choices=State, default=State.QUEUED)
+    note = models.TextField(default="", help_text="How it was delivered, or why it was not.")
+    queued_at = models.DateTimeField(db_default=Now())
+    ended_at = models.DateTimeField(null=True)
+
+    token = Sealed()
+    token_key = models.TextField(unique=True, help_text="Keyed hash of the link's token.")
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+    tried_at = models.DateTimeField(null=True, help_text="Committed before a send can have effect.")
+    refusals = models.IntegerField(default=0, help_text="Sends that certainly had no effect.")
+    accepted_at = models.DateTimeField(null=True)
+    receipt = models.TextField(default="", help_text="The provider's id.")
+    follow_at = models.DateTimeField(null=True, help_text="When to ask whether it arrived.")
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(
+                name="notice_followed", fields=["follow_at"], condition=Q(follow_at__isnull=False)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"notice {self.pk}"
+
+
+class Schedule(models.Model):
+    """The one notice that a survey still wants sent."""
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
+    due_at = models.DateTimeField(null=True, help_text="Empty when no notice is wanted.")
+    notice = models.OneToOneField(
+        Notice, models.SET_NULL, null=True, help_text="Set once it has gone into the outbox."
+    )
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(
+                name="schedule_waiting",
+                fields=["due_at"],
+                condition=Q(due_at__isnull=False, notice=None),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"schedule of survey {self.pk}"

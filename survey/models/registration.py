@@ -1,0 +1,93 @@
+"""What a first SEND creates. A survey's rows change only under its subject's lock."""
+
+from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from inbox.crypto.fields import Sealed
+from survey.models.catalogue import Form, Group
+
+
+class GuestAccount(models.Model):
+    """One patient, across all their surveys."""
+
+    patient_key = models.TextField(unique=True, help_text="Keyed hash of the patient number.")
+    patient_number = Sealed(null=True)
+    created_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"guest {self.pk}"
+
+
+class Recipient(models.Model):
+    """Whom one survey's notices go to."""
+
+    account = models.ForeignKey(GuestAccount, models.CASCADE, related_name="recipients")
+    name = Sealed(null=True)
+    phone = Sealed(null=True, help_text="In E.164 form.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"recipient {self.pk}"
+
+
+class Assignment(models.Model):
+    """One form issued to one patient: a registered survey."""
+
+    subject = models.TextField(unique=True, help_text="Keyed hash of its number.")
+    number = Sealed()
+    newest_reference = Sealed(help_text="The hospital's id of the newest message that had one.")
+    recipient = models.OneToOneField(Recipient, models.CASCADE)
+    form = models.ForeignKey(Form, models.PROTECT)
+    group = models.ForeignKey(Group, models.PROTECT)
+    valid_for = models.DurationField()
+    consents = models.JSONField(help_text="What the patient is asked to agree to.")
+    trace_context = models.TextField()
+    registered_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        verbose_name = "registered survey"
+        default_permissions = ("view",)
+        permissions = [("void_response", "Can void a patient's response")]
+
+    def __str__(self) -> str:
+        return f"survey {self.pk}"
+
+
+class Task(models.Model):
+    """The patient's part, and how it stands."""
+
+    class Status(models.TextChoices):
+        OPEN = "OPEN", "Open"
+        CANCELLED = "CANCELLED", "Cancelled"
+        SUBMITTED = "SUBMITTED", "Answered at the hospital"
+        ANSWERED = "ANSWERED", "Answered"
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
+    status = models.TextField(choices=Status, default=Status.OPEN)
+    expires_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return "Expired" if self.is_expired else self.get_status_display()
+
+    @property
+    def is_answered(self) -> bool:
+        return self.status in (self.Status.SUBMITTED, self.Status.ANSWERED)
+
+    @property
+    def is_expired(self) -> bool:
+        return self.status == self.Status.OPEN and self.expires_at <= timezone.now()
+
+    def move_to(self, status: "Task.Status") -> None:
+        self.status = status
+        self.closed_at = None if status == self.Status.OPEN else timezone.now()
+        self.save()

@@ -1,0 +1,26 @@
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from inbox.crypto.fields import Sealed
+from survey.models.catalogue import Questionnaire
+from survey.models.registration import Assignment
+
+
+class Response(models.Model):
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="responses")
+    questionnaire = models.ForeignKey(Questionnaire, models.PROTECT)
+    content = Sealed(null=True, help_text="Answers, score, urgency and consents, until wiped.")
+    submitted_at = models.DateTimeField(db_default=Now(), db_index=True)
+    voided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                name="one_standing_response", fields=["assignment"], condition=Q(voided_at=None)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"response {self.pk}"

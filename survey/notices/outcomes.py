@@ -1,0 +1,42 @@
+"""How a notice ends. Each of these runs under its subject's lock."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from survey import events
+from survey.events import Outcome
+from survey.models import Assignment, Notice, Schedule
+
+EXPIRED = "The survey expired before the notice could be sent."
+
+
+def accept(notice: Notice, receipt: str) -> None:
+    now = timezone.now()
+    Notice.objects.filter(pk=notice.pk).update(
+        state=Notice.State.ACCEPTED,
+        note="",
+        ended_at=None,
+        receipt=receipt,
+        accepted_at=now,
+        follow_at=now + timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS),
+    )
+
+
+def end(notice: Notice, note: str, state: Notice.State) -> None:
+    Notice.objects.filter(pk=notice.pk).update(
+        state=state, note=note, ended_at=timezone.now(), follow_at=None
+    )
+
+
+def give_up(notice: Notice, note: str, state: Notice.State = Notice.State.FAILED) -> None:
+    """Tell the hospital too, unless the survey has since been answered, cancelled or resent."""
+    end(notice, note, state)
+    if is_wanted(notice):
+        assignment = Assignment.objects.get(pk=notice.assignment_id)  # for its newest reference
+        events.queue_about(assignment, Outcome.NOTICE_FAILED, reason=note)
+
+
+def is_wanted(notice: Notice) -> bool:
+    return Schedule.objects.filter(notice=notice).exists()

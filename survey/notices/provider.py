@@ -1,0 +1,72 @@
+"""What a provider of notices must do. NOTICE_PROVIDER names the class."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from inbox.errors import Failure
+from inbox.outbound.service import Service
+
+SERVICE = Service("notices", "The notice provider")
+NHN_ALIMTALK = "survey.notices.nhn.NhnAlimtalk"
+
+
+class BadNumber(Failure):
+    """Final: sending again cannot help."""
+
+
+class Rejected(Failure):
+    """Certainly not sent, for a cause that an operator mends: a wrong key, a wrong template."""
+
+
+class Repeated(Failure):
+    """The provider has seen this idempotency key lately, and will not say what it did then."""
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: str
+    idempotency_key: str
+    phone: str  # E.164
+    name: str
+    title: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Delivery:
+    arrived: bool
+    note: str
+
+
+class Provider(ABC):
+    """Each method is one try, and raises Unavailable for an outage."""
+
+    # A provider on this machine carries no link to a real phone.
+    is_local = False
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """The names of wrong settings, each with what is wrong. Asked at start-up."""
+        return iter(())
+
+    @abstractmethod
+    def send(self, notice: Outgoing) -> str:
+        """The provider's receipt. May raise BadNumber, Rejected or Repeated."""
+
+    @abstractmethod
+    def find(self, notice_id: str, since: datetime) -> str | None:
+        """The receipt of an earlier send whose answer we never got, if it took effect."""
+
+    @abstractmethod
+    def delivery(self, receipt: str) -> Delivery | None:
+        """How it ended; None while it is on its way."""
+
+
+def configured() -> Provider | None:
+    env = settings.ENV
+    name = env.NOTICE_PROVIDER or ((env.ALIMTALK_URL or env.ALIMTALK_APP_KEY) and NHN_ALIMTALK)
+    return import_string(name)() if name else None

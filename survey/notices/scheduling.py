@@ -1,0 +1,80 @@
+"""Beat's chore that moves a notice from the schedule into the outbox, once it may go out."""
+
+import secrets
+import time
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from inbox import ledger
+from inbox.sweep import survive
+from inbox.telemetry import tracing
+from inbox.topics import Envelope
+from survey import keys
+from survey.models import Notice, Schedule
+from survey.notices import holds, outcomes
+
+TOKEN_BYTES = 16
+BATCH = 2000
+
+
+def due() -> QuerySet[Schedule]:
+    return Schedule.objects.filter(due_at__lte=Now(), notice=None)
+
+
+def queue_due_notices() -> None:
+    stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 2
+    steps = [(_expire, _expired())]
+    if not holds.hold_on_all():
+        steps.append((_queue, _ready()))
+    for step, schedules in steps:
+        for subject in schedules.values_list("assignment__subject", flat=True)[:BATCH]:
+            if time.monotonic() < stop_at:
+                survive(step, subject)
+
+
+def _expired() -> QuerySet[Schedule]:
+    return due().filter(assignment__task__expires_at__lte=Now())
+
+
+def _ready() -> QuerySet[Schedule]:
+    return holds.with_holds(due()).filter(hold="").order_by("due_at")
+
+
+@transaction.atomic
+def _expire(subject: str) -> None:
+    if notice := _take(_expired(), subject):
+        outcomes.give_up(notice, outcomes.EXPIRED, Notice.State.DROPPED)
+
+
+@transaction.atomic
+def _queue(subject: str) -> None:
+    if notice := _take(_ready(), subject):
+        assignment = notice.assignment
+        reference = {"notice": str(notice.id), "number": assignment.number}
+        owner = assignment.recipient.account.patient_key
+        with tracing.span("queue notice", assignment.trace_context):
+            ledger.add(Envelope(holds.TOPIC, subject, b"", reference, owner))
+
+
+def _take(schedules: QuerySet[Schedule], subject: str) -> Notice | None:
+    """Make the subject's notice, if under the lock it is still among `schedules`."""
+    ledger.lock(subject)
+    schedule = (
+        schedules.filter(assignment__subject=subject)
+        .select_related("assignment__task", "assignment__recipient__account")
+        .first()
+    )
+    if schedule is None:
+        return None
+    token = secrets.token_urlsafe(TOKEN_BYTES)
+    schedule.notice = Notice.objects.create(
+        assignment=schedule.assignment,
+        token=token,
+        token_key=keys.link(token),
+        expires_at=schedule.assignment.task.expires_at,
+    )
+    schedule.save(update_fields=["notice"])
+    return schedule.notice

@@ -1,0 +1,107 @@
+"""The outbox topic that sends a notice: after a last check, and never twice."""
+
+from functools import partial
+
+from django.conf import settings
+from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
+
+from inbox.errors import Postponed
+from inbox.models import Box
+from inbox.topics import Effect, Envelope, Topic
+from survey import phones
+from survey.models import Notice, Task
+from survey.notices import holds, outcomes, provider
+from survey.notices.provider import SERVICE, BadNumber, Outgoing, Provider, Rejected, Repeated
+
+
+def handle(envelope: Envelope) -> Effect | None:
+    notice = _notice_of(envelope)
+    if notice is None:
+        return None
+    if dropping := _dropping(notice):
+        return dropping
+
+    sweep = settings.ENV.INBOX_SWEEP_SECONDS
+    sender = provider.configured()
+    if sender and notice.tried_at:
+        find = partial(sender.find, str(notice.id), notice.tried_at)
+        if receipt := SERVICE.call("find", envelope.subject, find):
+            return partial(outcomes.accept, notice, receipt)
+    if (hold := holds.hold_on(notice.assignment_id)) or sender is None:
+        quiet_until = holds.end_of_quiet_hours()
+        raise Postponed(hold, (quiet_until - timezone.now()).seconds + 1 if quiet_until else sweep)
+
+    try:
+        send = partial(_send, sender, notice)
+        receipt = SERVICE.call("send", envelope.subject, send, repeatable=False)
+    except BadNumber as failure:
+        return partial(outcomes.give_up, notice, f"{failure.cause}.")
+    except Repeated:
+        # Either it is about to appear in the provider's list, or its key will lapse.
+        raise Postponed("Finding out whether an earlier try got through", 2 * sweep) from None
+    return partial(outcomes.accept, notice, receipt)
+
+
+def _notice_of(envelope: Envelope) -> Notice | None:
+    related = ("assignment__task", "assignment__form", "assignment__recipient")
+    return Notice.objects.select_related(*related).filter(pk=envelope.reference["notice"]).first()
+
+
+def _dropping(notice: Notice) -> Effect | None:
+    task, dropped = notice.assignment.task, Notice.State.DROPPED
+    doubt = " An earlier try may have reached the patient." if notice.tried_at else ""
+    if not outcomes.is_wanted(notice):
+        is_open = task.status == Task.Status.OPEN
+        why = "A resend replaced it." if is_open else f"The survey is {str(task).lower()}."
+        return partial(outcomes.end, notice, why + doubt, dropped)
+    if task.is_expired:
+        return partial(outcomes.give_up, notice, outcomes.EXPIRED + doubt, dropped)
+    allowed = allowed_numbers()
+    if allowed and notice.assignment.recipient.phone not in allowed:
+        return partial(outcomes.give_up, notice, "The number is not on the allow-list.", dropped)
+    return None
+
+
+def allowed_numbers() -> list[str | None]:
+    entries = settings.ENV.NOTICE_ALLOWED_NUMBERS.split(",")
+    return [phones.mobile_number(entry) for entry in entries if entry.strip()]
+
+
+def _send(sender: Provider, notice: Notice) -> str:
+    recipient = notice.assignment.recipient
+    row = Notice.objects.filter(pk=notice.pk)
+    # Committed first: after a crash from here on, the next attempt looks before it sends.
+    is_first_in_doubt = row.filter(tried_at=None).update(tried_at=timezone.now())
+    try:
+        return sender.send(
+            Outgoing(
+                id=str(notice.id),
+                idempotency_key=f"{notice.id}-{notice.refusals}",
+                phone=recipient.phone,
+                name=recipient.name or "",
+                title=notice.assignment.form.title,
+                url=settings.PUBLIC_URL + reverse("questionnaire", args=[notice.token]),
+            )
+        )
+    except Rejected:
+        if is_first_in_doubt:
+            # Nothing went out, so the next try need not wait for this key to lapse.
+            row.update(tried_at=None, refusals=F("refusals") + 1)
+        raise
+
+
+def _on_dead(envelope: Envelope, reason: str) -> None:
+    if notice := _notice_of(envelope):
+        outcomes.give_up(notice, "The notice could not be sent, and waits for an operator.")
+
+
+TOPIC = Topic(
+    holds.TOPIC,
+    "Notices to patients",
+    Box.OUTBOX,
+    handle,
+    describe=lambda reference: "Notice to the patient",
+    on_dead=_on_dead,
+)
