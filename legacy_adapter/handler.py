@@ -1,0 +1,103 @@
+"""The inbox topic: from the hospital's message to a change of the survey, and its result."""
+
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+
+from inbox.errors import BusinessError
+from inbox.models import Box
+from inbox.telemetry import tracing
+from inbox.topics import Effect, Envelope, Reference, Topic
+from legacy_adapter import lookups
+from legacy_adapter.body import Refusal, their_name
+from legacy_adapter.message import LegacyMessage
+from survey import events, keys, registration
+from survey.events import Event, Outcome
+from survey.registration import Dispatch, Terms
+
+
+def envelope_for(body: bytes, charset: str) -> Envelope:
+    message = LegacyMessage.parse(body, charset)
+    return Envelope(
+        TOPIC.name,
+        keys.subject(message.survey_number),
+        body,
+        reference={
+            "number": message.survey_number,
+            "reference": message.reference,
+            "kind": message.kind,
+            "form": message.form_code,
+            "survey": message.survey_code,
+            "charset": charset,
+        },
+        owner_key=keys.patient(message.patient_number),
+        sender_key=keys.reference(message.reference),
+    )
+
+
+def handle(envelope: Envelope) -> Effect:
+    try:
+        message = LegacyMessage.parse(envelope.payload, envelope.reference["charset"])
+    except Refusal as refusal:
+        raise BusinessError("INTAKE_FIELD_NAMES has changed since intake", refusal.detail) from None
+    is_first = message.kind == "SEND" and not registration.is_registered(message.survey_number)
+    terms = lookups.terms_of(message.survey_code) if is_first else None
+    return partial(_apply, envelope, message, terms)
+
+
+def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
+    with tracing.span("registration", kind_of_message=message.kind):
+        dispatch, remarks = message.as_dispatch(envelope.received_at)
+        outcome = _change_survey(message.kind, dispatch, terms)
+        _report(envelope, outcome, " ".join(remarks))
+
+
+def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcome:
+    survey = f"{their_name('srvyDrawupNo')} {dispatch.survey_number}"
+    try:
+        if kind == "SUBMIT":
+            return registration.submit(dispatch)
+        if kind == "CANCEL":
+            return registration.cancel(dispatch)
+        return registration.send(dispatch, terms)
+    except registration.UnknownSurvey:
+        raise BusinessError(
+            f"{kind} of an unknown survey", f"{kind} of an unknown survey: {survey}"
+        ) from None
+    except registration.OtherPatient:
+        raise BusinessError(
+            "The survey is registered for another patient",
+            f"{survey} is registered with another {their_name('patno')}",
+        ) from None
+    except registration.OtherForm as other:
+        raise BusinessError(
+            f"The survey is registered with form {other}, not {dispatch.form_code}",
+            f"{survey} is registered with {their_name('formCd')} {other}, not {dispatch.form_code}",
+        ) from None
+
+
+def _report(envelope: Envelope, outcome: Outcome, reason: str) -> None:
+    event = Event(
+        outcome=outcome,
+        survey_number=envelope.reference["number"],
+        reference=envelope.reference["reference"],
+        reason=reason,
+    )
+    events.queue(event, envelope.subject, envelope.owner_key)
+
+
+def _describe(reference: Reference) -> str:
+    return f"{reference['kind']} of form {reference['form']}"
+
+
+TOPIC = Topic(
+    "registration",
+    "Messages from the hospital",
+    Box.INBOX,
+    handle,
+    _describe,
+    on_dead=lambda envelope, reason: _report(envelope, Outcome.FAILED, reason),
+    on_requeue=lambda reference: lookups.forget(reference["survey"]),
+    outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
+)

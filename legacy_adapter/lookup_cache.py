@@ -1,0 +1,102 @@
+"""Remembered answers of the hospital. Without Redis, every lookup is simply made directly."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from django.conf import settings
+from django.core.cache import cache
+from pydantic import TypeAdapter
+from redis.exceptions import LockError, RedisError
+
+from inbox import attempt_scope
+from inbox.errors import Outage
+from inbox.telemetry import tracing
+from inbox.telemetry.meters import Meter
+
+logger = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+
+STALE_KEPT_SECONDS = 7 * 24 * 3600
+SKIP_REDIS_SECONDS = 2
+LOOKUPS = Meter("lookup_cache", "Lookups, by what the cache did.", ("operation", "result"))
+
+_skip_redis_until = 0.0
+
+
+def remembered(
+    operation: str, code: str, shape: TypeAdapter[Answer], ask: Callable[[], Answer]
+) -> Answer:
+    """`ask`'s answer, asked once however many workers miss it. What `ask` raises is not kept."""
+    with tracing.span(f"lookup {operation}") as span:
+        result = "miss"
+        try:
+            result, answer = _look_up(_key(operation, code), shape, ask)
+        finally:
+            span.set_attribute("cache", result)
+            LOOKUPS.count(operation, result)
+    return answer
+
+
+def forget(operation: str, code: str) -> None:
+    _redis(cache.delete, _key(operation, code))
+
+
+def _look_up(key: str, shape: TypeAdapter[Answer], ask: Callable[[], Answer]) -> tuple[str, Answer]:
+    env = settings.ENV
+    if not env.LOOKUP_CACHE_SECONDS:
+        return "off", ask()
+    if _is_fresh(entry := _redis(cache.get, key)):
+        return "hit", shape.validate_python(entry["answer"])
+    with _turn_to_ask(key):
+        if _is_fresh(entry := _redis(cache.get, key)):
+            return "hit", shape.validate_python(entry["answer"])
+        try:
+            answer = ask()
+        except Outage:
+            if entry and env.LOOKUP_SERVE_STALE:
+                return "stale", shape.validate_python(entry["answer"])
+            raise
+        kept = max(env.LOOKUP_CACHE_SECONDS, STALE_KEPT_SECONDS if env.LOOKUP_SERVE_STALE else 0)
+        _redis(cache.set, key, {"at": time.time(), "answer": shape.dump_python(answer)}, kept)
+        return "miss", answer
+
+
+def _is_fresh(entry: dict[str, Any] | None) -> bool:
+    return entry is not None and time.time() - entry["at"] < settings.ENV.LOOKUP_CACHE_SECONDS
+
+
+@contextmanager
+def _turn_to_ask(key: str) -> Iterator[None]:
+    """Wait for whoever is asking already, but for no longer than a call may take."""
+    patience = attempt_scope.current().timeout
+    lock = cache.lock(f"{key}:asking", timeout=patience, sleep=0.02)  # type: ignore[attr-defined]
+    held = _redis(lock.acquire, blocking_timeout=patience)
+    try:
+        yield
+    finally:
+        if held:
+            _redis(lock.release)
+
+
+def _redis(command: Callable[..., Any], *arguments: object, **options: object) -> Any:
+    """The command's result, or None if Redis is away."""
+    global _skip_redis_until
+    if time.monotonic() < _skip_redis_until:
+        return None
+    try:
+        return command(*arguments, **options)
+    except LockError:
+        return None  # it expired while we were asking
+    except (RedisError, OSError) as error:
+        logger.warning("The lookup cache is away (%s); asking directly", type(error).__name__)
+        _skip_redis_until = time.monotonic() + SKIP_REDIS_SECONDS
+        return None
+
+
+def _key(operation: str, code: str) -> str:
+    return f"lookup:{operation}:{quote(code, safe='')}"
