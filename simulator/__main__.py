@@ -1,0 +1,36 @@
+"""python -m simulator: a stand-in for the hospital and its AlimTalk provider."""
+
+import argparse
+import os
+import sys
+
+import httpx
+
+from simulator import burst
+from simulator.server import Simulator
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m simulator", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    serve = commands.add_parser("serve", help="answer lookups, take results and notices")
+    serve.add_argument("--port", type=int, default=8100)
+    serve.add_argument("--speed", type=float, default=1, help="a factor on the lookups' latency")
+    send = commands.add_parser("burst", help="post messages, with the key in $INTAKE_KEY")
+    send.add_argument("url", help="intake's address")
+    send.add_argument("--count", type=int, default=273)
+    send.add_argument("--unknown", type=int, default=29, help="how many name an unknown form")
+    send.add_argument("--prefix", default="DEMO", help="another prefix makes another burst")
+    options = parser.parse_args()
+
+    if options.command == "serve":
+        Simulator(options.port, options.speed).serve_forever()
+        return
+    messages = burst.messages(options.count, options.unknown, options.prefix)
+    try:
+        burst.send(options.url, os.environ.get("INTAKE_KEY", ""), messages)
+    except httpx.HTTPError as error:
+        sys.exit(f"The burst stopped: {error}")
+
+
+main()

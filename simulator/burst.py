@@ -1,0 +1,34 @@
+"""A burst of dispatches, posted one by one as the legacy system posts them."""
+
+from collections.abc import Iterable
+
+import httpx
+from tqdm import tqdm
+
+
+def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[dict[str, str]]:
+    """Over three surveys. `unknown` of them, spread evenly, name a form that does not exist."""
+    with_unknown_form = {position * count // unknown for position in range(unknown)}
+    return [
+        {
+            "srvyDrawupNo": f"{prefix}-{n + 1:04}",
+            "patno": f"{70000001 + n:08}",
+            "formCd": "PAIN07" if n in with_unknown_form else ("PAIN01", "QOL02")[n % 2],
+            "srvyNo": f"SV{n % 3 + 1}",
+            "patNm": f"Sample patient {n + 1}",
+            "mblNo": f"010-0000-{n % 7000:04}",
+            "msgId": f"{prefix}-M{n + 1}",
+        }
+        for n in range(count)
+    ]
+
+
+def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = True) -> list[int]:
+    """The ids that intake gave. Sending a burst again stores nothing twice."""
+    with httpx.Client(headers={"Authorization": f"Bearer {key}"}, trust_env=False) as client:
+        return [
+            client.post(url, json=message, headers={"Idempotency-Key": message["msgId"]})
+            .raise_for_status()
+            .json()["id"]
+            for message in tqdm(burst, "Sending", unit=" messages", disable=not progress)
+        ]

@@ -1,0 +1,147 @@
+"""One HTTP server on loopback that plays the hospital and the AlimTalk provider."""
+
+import json
+import re
+import socket
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from simulator import pages
+from simulator.alimtalk import Alimtalk
+from simulator.faults import MODES, SERVICES, Fault
+from simulator.hospital import Hospital
+
+LONGEST_HANG_SECONDS = 120
+
+
+class Simulator(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, port: int = 0, speed: float = 1) -> None:
+        super().__init__(("127.0.0.1", port), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset(speed)
+
+    def __enter__(self) -> Self:
+        """Serve in the background."""
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    @contextmanager
+    def switched_off(self) -> Iterator[None]:
+        """Connections are refused, and those that are open break at their next request."""
+        self.__exit__()
+        usual, self.faults = self.faults, {service: Fault("refuse") for service in SERVICES}
+        try:
+            yield
+        finally:
+            self.faults = usual
+            self.socket = socket.create_server(("127.0.0.1", self.server_port))
+            self.__enter__()
+
+    def reset(self, speed: float) -> None:
+        self.hospital = Hospital(speed)
+        self.alimtalk = Alimtalk()
+        self.faults = {service: Fault() for service in SERVICES}
+        self.requests: Counter[str] = Counter()
+        self.last_headers: dict[str, Mapping[str, str]] = {}
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), OSError):  # a client that gave up is no news
+            super().handle_error(request, client_address)
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Simulator
+
+    def do_GET(self) -> None:
+        hospital, address = self.server.hospital, urlsplit(self.path)
+        if lookup := re.fullmatch(r"/surveys/([^/]+)(/consents)?", address.path):
+            answer = hospital.consents_of if lookup[2] else hospital.survey
+            self._serve("lookups", lambda: answer(unquote(lookup[1])))
+        elif address.path.startswith("/alimtalk/v2.3/"):
+            secret, query = self.headers.get("X-Secret-Key", ""), dict(parse_qsl(address.query))
+            self._serve("alimtalk", lambda: (200, self.server.alimtalk.search(secret, query)))
+        elif address.path == "/results":
+            self._reply(200, json.dumps(hospital.results))
+        elif address.path == "/phone":
+            self._reply(200, pages.phone(self.server.alimtalk.messages), "text/html")
+        elif address.path == "/":
+            self._reply(200, pages.controls(self.server.faults, hospital.results), "text/html")
+        else:
+            self._reply(404, "{}")
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.path == "/survey-results":
+            self._serve("results", lambda: self.server.hospital.take_result(json.loads(body)), body)
+        elif self.path.startswith("/alimtalk/v2.3/"):
+            keys = [
+                self.headers.get(key, "") for key in ("X-Secret-Key", "X-NC-API-IDEMPOTENCY-KEY")
+            ]
+            send = self.server.alimtalk.send
+            self._serve("alimtalk", lambda: (200, send(keys[0], keys[1], json.loads(body))), body)
+        elif (service := self.path.removeprefix("/faults/")) in SERVICES:
+            self._set_fault(service, dict(parse_qsl(body)))
+        else:
+            self._reply(404, "{}")
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are counted, not logged."""
+
+    def _serve(self, service: str, act: Callable[[], tuple[int, object]], body: str = "") -> None:
+        self.server.requests[service] += 1
+        self.server.last_headers[service] = dict(self.headers)
+        fault = self.server.faults[service]
+        mode = fault.mode if fault.strikes(f"{self.command} {self.path} {body}") else "ok"
+        if mode == "fail":
+            self._reply(fault.status, fault.body, headers=fault.headers)
+        elif mode == "html":
+            self._reply(200, "<html><body>Down for maintenance</body></html>", "text/html")
+        elif mode in ("ok", "slow"):
+            time.sleep(fault.seconds if mode == "slow" else 0)
+            status, answer = act()
+            self._reply(status, json.dumps(answer))
+        else:
+            if mode == "lose-answer":
+                act()
+            if mode == "hang":
+                self.connection.settimeout(LONGEST_HANG_SECONDS)
+                self.rfile.read(1)  # until the client gives up
+            self.close_connection = True
+
+    def _set_fault(self, service: str, form: dict[str, Any]) -> None:
+        if form.get("mode") not in MODES:
+            self._reply(400, json.dumps({"mode": MODES}))
+            return
+        self.server.faults[service] = Fault(form["mode"], only=form.get("only", ""))
+        self._reply(303, "{}", headers={"Location": "/"})
+
+    def _reply(
+        self,
+        status: int,
+        text: str,
+        media_type: str = "application/json",
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

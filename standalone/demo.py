@@ -1,0 +1,105 @@
+"""`up --demo`: the product, a simulated hospital, sample forms and a sample burst."""
+
+import os
+import secrets
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from config.home import Home
+from standalone.errors import CannotStart
+from standalone.files import open_private, write_private
+from standalone.ports import free_port
+from standalone.stack import Stack
+from standalone.supervisor import Program
+
+SAMPLES = Path(__file__).parent / "samples"
+SIMULATOR = [sys.executable, "-P", "-m", "simulator"]
+# The operator's own environment wins over these.
+SHORT_TIMERS = {
+    "INBOX_RETRY_SECONDS": "1",
+    "INBOX_SWEEP_SECONDS": "1",
+    "INBOX_LEASE_SECONDS": "30",
+    "BREAKER_OPEN_SECONDS": "5",
+    "QUIET_HOURS": "",
+    "LOG_FORMAT": "text",
+}
+
+
+def password_file(home: Home) -> Path:
+    """The demo admin's password. That it exists also marks the home as a demo's."""
+    return home.path / "demo-password"
+
+
+def own_home() -> Home:
+    home = Home.current(default_name="survey-inbox-demo")
+    holds_real_install = home.secrets_file.exists() and not password_file(home).exists()
+    return Home(home.path / "demo") if holds_real_install else home
+
+
+def simulator_settings(url: str) -> dict[str, str]:
+    """These win over the operator's, so that a demo never reaches a real hospital or phone."""
+    return {
+        "HOSPITAL_URL": url,
+        "NOTICE_PROVIDER": "survey.notices.nhn.NhnAlimtalk",
+        "ALIMTALK_URL": url,
+        "ALIMTALK_APP_KEY": "simulated-app",
+        "ALIMTALK_SECRET_KEY": "simulated-secret",
+        "ALIMTALK_SENDER_KEY": "simulated-sender",
+        "ALIMTALK_TEMPLATE_CODE": "SURVEY",
+    }
+
+
+def run(stack: Stack) -> None:
+    home = stack.home
+    if not password_file(home).exists():
+        write_private(password_file(home), secrets.token_urlsafe(12))
+    port = free_port()
+    simulator_url = f"http://127.0.0.1:{port}"
+    stack.added |= {name: os.environ.get(name, value) for name, value in SHORT_TIMERS.items()}
+    stack.added |= simulator_settings(simulator_url)
+    log = open_private(home.path / "demo.log")
+
+    stack.generate_secrets()
+    stack.start_servers()
+    stack.run("migrate", "--verbosity=0")
+    stack.run("load_samples")
+    stack.supervisor.start(Program("simulator", [*SIMULATOR, "serve", f"--port={port}"], log=log))
+    stack.start_roles(log)
+
+    intake_url = f"{stack.settings.local_url}/{stack.settings.INTAKE_PATH.lstrip('/')}"
+    key = stack.settings.INTAKE_API_KEYS[0]
+    print(_welcome(stack, intake_url, key, simulator_url), flush=True)
+    burst_sent = home.path / "demo-burst-sent"
+    if not burst_sent.exists():
+        burst = Program(
+            "burst", [*SIMULATOR, "burst", intake_url], {**os.environ, "INTAKE_KEY": key}
+        )
+        with suppress(CannotStart):  # it has said why, and the demo is of use without it
+            stack.supervisor.run_once(burst)
+            burst_sent.touch()
+
+
+def _welcome(stack: Stack, intake_url: str, key: str, simulator_url: str) -> str:
+    message = (
+        '{"srvyDrawupNo": "TRY-1", "patno": "00012345", "formCd": "PAIN01", "srvyNo": "SV1", '
+        '"patNm": "Test patient", "mblNo": "010-0000-1234"}'
+    )
+    headers = f"-H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
+    return f"""
+The Survey Inbox demo is running. Ctrl-C stops it.
+
+  Admin       {stack.settings.local_url}/admin/
+  Login       admin / {password_file(stack.home).read_text()}
+  Intake key  {key}
+  Phone       {simulator_url}/phone  (the notices, as patients get them)
+  Hospital    {simulator_url}/  (make it fail, hang or slow down)
+  Home        SURVEY_INBOX_HOME={stack.home.path}  (the log is demo.log)
+
+Send a message, then open its notice on the phone:
+
+  curl {intake_url} {headers} -d '{message}'
+
+29 of the 273 sample messages name the form PAIN07, which does not exist. They are DEAD within a
+minute. Mend them on the admin's Failures page.
+"""

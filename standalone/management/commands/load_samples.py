@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management.base import BaseCommand
+from django.db import transaction
+
+from inbox.models import Message
+from standalone import demo
+from standalone.errors import CannotStart
+from survey.forms_csv import import_forms
+from survey.models import Form
+from survey.questions.importing import import_questionnaire
+
+DEMO_ADMIN = {"username": "admin", "first_name": "Demo"}
+
+
+class Command(BaseCommand):
+    help = "Loads the demo's admin and forms. `up --demo` runs this."
+
+    @transaction.atomic
+    def handle(self, *args: Any, **options: Any) -> None:
+        password_file = demo.password_file(settings.HOME)
+        if not password_file.exists():
+            raise CannotStart("This home is no demo's. Run `up --demo`.")
+        if User.objects.filter(**DEMO_ADMIN).exists():
+            return
+        if User.objects.exists() or Message.objects.exists():
+            raise CannotStart(
+                "The database of DATABASE_URL is in use. The demo needs an empty one."
+            )
+        User.objects.create_superuser(email="", password=password_file.read_text(), **DEMO_ADMIN)
+        import_forms((demo.SAMPLES / "forms.csv").read_bytes())
+        for form in Form.objects.all():
+            import_questionnaire(form, (demo.SAMPLES / f"{form.code}.json").read_bytes())

@@ -1,0 +1,53 @@
+import shlex
+import sys
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+
+from standalone import demo, ports
+from standalone.errors import CannotStart
+from standalone.stack import Stack, occupy
+
+
+class Command(BaseCommand):
+    help = "Runs everything in the foreground, with private servers unless their URLs are given."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--demo", action="store_true", help="with a simulated hospital and sample data"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        home = demo.own_home() if options["demo"] else settings.HOME
+        if not options["demo"] and demo.password_file(home).exists():
+            raise CannotStart(f"{home.path} holds a demo. Set SURVEY_INBOX_HOME to another folder.")
+        with occupy(home) as stack:
+            ports.require_free(str(stack.settings.BIND), stack.settings.PORT)
+            if options["demo"]:
+                demo.run(stack)
+            else:
+                stack.generate_secrets()
+                stack.start_servers()
+                stack.run("migrate", "--verbosity=0")
+                stack.start_roles()
+                print(_welcome(stack), flush=True)
+            stack.supervisor.run_until_stopped()
+
+
+def _welcome(stack: Stack) -> str:
+    env, home = stack.settings, stack.home
+    program = f"SURVEY_INBOX_HOME={shlex.quote(str(home.path))} {sys.prefix}/bin/survey-inbox"
+    hospital = "set" if env.HOSPITAL_URL else "not set, so messages wait. Set HOSPITAL_URL."
+    return f"""
+Survey Inbox is running. Ctrl-C stops it.
+
+  Admin        {settings.ADMIN_URL}/admin/
+  First admin  {program} createsuperuser
+  Intake       POST {env.local_url}/{env.INTAKE_PATH.lstrip("/")}
+  Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
+  Hospital     {hospital}
+  Settings     the environment, or {home.settings_file}
+
+Keep a copy of the keys elsewhere: without ENCRYPTION_KEYS, no data and no backup can be read.
+"""

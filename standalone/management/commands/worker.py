@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+
+from standalone import roles
+from standalone.supervisor import Supervisor
+
+
+class Command(BaseCommand):
+    help = "Runs a Celery worker for each queue. SIGTERM lets them finish the messages in hand."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--queue", choices=roles.slots_by_queue(), help="run only this one")
+
+    def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
+        if queue:
+            roles.run_worker(queue)
+            return
+        roles.prepare()
+        with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
+            supervisor.handle_signals()
+            for program in roles.worker_programs():
+                supervisor.start(program)
+            supervisor.run_until_stopped()

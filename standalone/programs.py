@@ -1,0 +1,67 @@
+"""PostgreSQL's and Redis's programs, installed from conda-forge into a folder of our own."""
+
+import asyncio
+import fcntl
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from standalone.errors import CannotStart
+
+# A data folder opens only under the major version that wrote it.
+PACKAGES = ["postgresql 17.*", "redis-server 8.*"]
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("SURVEY_INBOX_PROGRAMS"):
+        return Path(chosen).expanduser().absolute()
+    # Under root, PostgreSQL runs as another user, who cannot reach root's own folders.
+    cache = platformdirs.site_cache_path if os.geteuid() == 0 else platformdirs.user_cache_path
+    return cache("survey-inbox") / "postgresql-17"
+
+
+def path_of(program: str) -> str:
+    """Installs the programs first, if they are missing."""
+    prefix = folder()
+    installed = prefix / ".installed"
+    if not installed.exists():
+        usual_mask = os.umask(0o022)
+        try:
+            prefix.mkdir(parents=True, exist_ok=True)
+            with (prefix / ".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not installed.exists():
+                    _install_apart(prefix)
+                    installed.touch()
+        finally:
+            os.umask(usual_mask)
+    return str(prefix / "bin" / program)
+
+
+def _install_apart(prefix: Path) -> None:
+    """In a process of its own, because the installer's threads would outlive it."""
+    print(f"Installing PostgreSQL and Redis into {prefix} ...", file=sys.stderr)
+    command = [sys.executable, "-P", "-m", __name__, str(prefix)]
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode:
+        last_line = run.stderr.strip().rpartition("\n")[2]
+        raise CannotStart(
+            f"PostgreSQL and Redis could not be installed: {last_line}\n"
+            "Check the network, or set DATABASE_URL and REDIS_URL to servers that you have."
+        )
+
+
+async def _install(prefix: str) -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(records, prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(_install(sys.argv[1]))

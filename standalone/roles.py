@@ -1,0 +1,135 @@
+"""The long-running processes: web, worker and beat. Each can run on a machine of its own."""
+
+import gc
+import logging
+import multiprocessing.util
+import os
+import signal
+import socket
+import warnings
+from collections.abc import Callable, Mapping
+from typing import IO, Any
+
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.wsgi import get_wsgi_application
+from django.db import OperationalError, connection, connections
+from django.db.migrations.executor import MigrationExecutor
+
+from config.celery import app, beat_schedule
+from config.postgres.base import DatabaseWrapper
+from inbox.crypto import keyring
+from inbox.telemetry import flush
+from standalone import ports
+from standalone.supervisor import Program, end_with_parent, own_command
+
+logger = logging.getLogger(__name__)
+
+
+def slots_by_queue() -> dict[str, int]:
+    """Each queue has processes of its own, so that one hung service holds up no other work."""
+    env = settings.ENV
+    return {
+        "registration": env.REGISTRATION_SLOTS,
+        "results": env.RESULT_SLOTS,
+        "notices": env.NOTICE_SLOTS,
+        "chores": 2,  # the sweep goes on during the daily purge
+        **({"alerts": 1} if env.ALERT_URLS else {}),
+    }
+
+
+def worker_programs(
+    env: Mapping[str, str] | None = None, log: IO[bytes] | None = None
+) -> list[Program]:
+    return [
+        Program(f"worker-{queue}", own_command("worker", "--queue", queue), env, log)
+        for queue in slots_by_queue()
+    ]
+
+
+def run_web() -> None:
+    from granian.constants import HTTPModes, Interfaces
+    from granian.server import Server
+
+    env = settings.ENV
+    _require("SECRET_KEY")
+    if env.SERVE == "all" and not env.INTAKE_ALLOWED_NETWORKS:
+        _require("INTAKE_API_KEYS")
+    ports.require_free(str(env.BIND), env.PORT)
+    application = get_wsgi_application()
+    prepare()
+
+    def load_in_child() -> Callable[..., Any]:
+        end_with_parent(signal.SIGKILL)
+        multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
+        return application
+
+    multiprocessing.set_start_method("fork", force=True)
+    Server(
+        "survey-inbox",
+        address=str(env.BIND),
+        port=env.PORT,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=env.WEB_PROCESSES,
+        blocking_threads=env.WEB_THREADS,
+        blocking_threads_idle_timeout=600,
+        respawn_failed_workers=True,
+        workers_kill_timeout=30,
+        log_dictconfig={
+            **settings.LOGGING,
+            "loggers": {**settings.LOGGING["loggers"], "_granian": {}},  # type: ignore[dict-item]
+        },
+        log_level="warning",  # type: ignore[arg-type]
+    ).serve(target_loader=load_in_child, wrap_loader=False)
+
+
+def run_worker(queue: str) -> None:
+    prepare()
+    # Celery's warning about root is about pickle, which we never accept.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    app.worker_main(
+        [
+            "--quiet",
+            "worker",
+            f"--queues={queue}",
+            f"--concurrency={slots_by_queue()[queue]}",
+            f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
+            "--pool=prefork",  # the threads pool ignores time limits
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ]
+    )
+
+
+def run_beat() -> None:
+    prepare()
+    for name, entry in beat_schedule().items():
+        app.conf.beat_schedule[name] = entry
+    app.start(["--quiet", "beat"])
+
+
+def prepare() -> None:
+    """Stop with a plain message if this process could not do its work; else ready it to fork."""
+    _require("REDIS_URL")
+    _require("ENCRYPTION_KEYS")
+    DatabaseWrapper.limited = True
+    try:
+        migrations = MigrationExecutor(connection)
+        if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+            raise ImproperlyConfigured("The database is behind. Run `survey-inbox migrate` first.")
+        keyring.hash_key()
+    except OperationalError as error:
+        # It may come back by itself. The keys are then checked before the first message.
+        logger.warning("Starting without the database of DATABASE_URL: %s", error)
+    connections.close_all()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # the command has just run them
+    gc.freeze()  # children then share these pages instead of copying them
+
+
+def _require(name: str) -> None:
+    if not getattr(settings.ENV, name):
+        raise ImproperlyConfigured(f"The setting {name} is missing.")

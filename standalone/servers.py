@@ -1,0 +1,148 @@
+"""The private PostgreSQL and Redis: on loopback, on a random port, behind a password."""
+
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import psycopg
+import redis
+
+from standalone import programs
+from standalone.errors import CannotStart
+from standalone.files import open_private, write_private
+from standalone.ports import free_port
+from standalone.supervisor import Program, Supervisor
+
+SYSTEM_USER = "survey-inbox"
+DATABASE = "survey_inbox"
+POSTGRES_OPTIONS = {
+    "listen_addresses": "127.0.0.1",
+    "unix_socket_directories": "",
+    "max_connections": "200",
+    "log_checkpoints": "off",
+    "log_min_error_statement": "panic",  # statements carry their values
+    "log_error_verbosity": "terse",
+}
+
+
+def start_postgres(supervisor: Supervisor, home: Path) -> str:
+    """Create it if need be, start it, and return its URL."""
+    folder = home / "postgres"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    seen_as, as_owner = _run_as_owner(folder)
+    if not (folder / "data").exists():
+        _create_cluster(folder, seen_as, as_owner)
+
+    port = free_port()
+    options = (f"--{name}={value}" for name, value in POSTGRES_OPTIONS.items())
+    supervisor.start(
+        Program(
+            "postgres",
+            [programs.path_of("postgres"), "-D", f"{seen_as}/data", "-p", str(port), *options],
+            env={},
+            log=open_private(home / "postgres.log", append=True),
+            stop_signal=signal.SIGINT,
+            is_server=True,
+            spawn_options=as_owner,
+        )
+    )
+    server = f"postgresql://survey_inbox:{(folder / 'password').read_text()}@127.0.0.1:{port}"
+    supervisor.wait_until(
+        lambda: _has_database(server), f"PostgreSQL (see {home / 'postgres.log'})", seconds=300
+    )
+    return f"{server}/{DATABASE}"
+
+
+def start_redis(supervisor: Supervisor, home: Path) -> str:
+    """It keeps nothing on disk: all that it holds may be lost at any moment."""
+    port, password = free_port(), secrets.token_hex(24)
+    configuration = home / "redis.conf"
+    write_private(
+        configuration,
+        f'bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave ""\nloglevel warning\n',
+    )
+    supervisor.start(
+        Program(
+            "redis",
+            [programs.path_of("redis-server"), str(configuration)],
+            log=open_private(home / "redis.log"),
+            is_server=True,
+            spawn_options={"cwd": home},
+        )
+    )
+    url = f"redis://:{password}@127.0.0.1:{port}/0"
+    supervisor.wait_until(lambda: _answers_ping(url), f"Redis (see {home / 'redis.log'})")
+    return url
+
+
+def _run_as_owner(folder: Path) -> tuple[str, dict[str, Any]]:
+    """The path by which PostgreSQL reaches its folder, and the options to start it with."""
+    if os.geteuid() != 0:
+        return str(folder), {"cwd": "/"}
+    # PostgreSQL refuses to run as root, and its user cannot pass through root's private folders.
+    # It is handed the open folder instead, so the home can stay closed to everyone.
+    user = _system_user()
+    if folder.stat().st_uid != user.pw_uid:
+        for path in [folder, *folder.rglob("*")]:
+            os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    options = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "pass_fds": [handle]}
+    return f"/proc/self/fd/{handle}", {**options, "cwd": "/"}
+
+
+def _system_user() -> pwd.struct_passwd:
+    useradd = shutil.which("useradd", path=f"{os.defpath}:/usr/sbin:/sbin")
+    if useradd and SYSTEM_USER not in (user.pw_name for user in pwd.getpwall()):
+        arguments = ["--system", "--no-create-home", "--shell", "/bin/false", SYSTEM_USER]
+        subprocess.run([useradd, *arguments], capture_output=True)
+    try:
+        return pwd.getpwnam(SYSTEM_USER)
+    except KeyError:
+        raise CannotStart(
+            f"PostgreSQL does not run as root, and the user {SYSTEM_USER} could not be created. "
+            "Create it, or start as another user."
+        ) from None
+
+
+def _create_cluster(folder: Path, seen_as: str, as_owner: dict[str, Any]) -> None:
+    """Under another name until it is whole, so that an interrupted start can be repeated."""
+    shutil.rmtree(folder / "draft", ignore_errors=True)
+    write_private(folder / "password", secrets.token_hex(24))
+    os.chown(folder / "password", folder.stat().st_uid, -1)
+    command = [
+        programs.path_of("initdb"),
+        f"--pgdata={seen_as}/draft",
+        f"--pwfile={seen_as}/password",
+        "--username=survey_inbox",
+        "--auth=scram-sha-256",
+        "--encoding=UTF8",
+        "--locale=C",
+        "--data-checksums",
+    ]
+    run = subprocess.run(command, env={}, capture_output=True, text=True, **as_owner)
+    if run.returncode:
+        raise CannotStart(f"PostgreSQL's data folder could not be created: {run.stderr.strip()}")
+    (folder / "draft").rename(folder / "data")
+
+
+def _has_database(server: str) -> bool:
+    try:
+        with psycopg.connect(f"{server}/postgres", autocommit=True, connect_timeout=2) as admin:
+            if not admin.execute("SELECT FROM pg_database WHERE datname = %s", [DATABASE]).rowcount:
+                admin.execute(f"CREATE DATABASE {DATABASE}")
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+def _answers_ping(url: str) -> bool:
+    try:
+        with redis.Redis.from_url(url, socket_timeout=1) as client:
+            return bool(client.ping())
+    except redis.RedisError:
+        return False

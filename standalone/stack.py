@@ -1,0 +1,101 @@
+"""A whole single-machine install, from an empty folder to a running service."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import httpx
+
+from config.environment import Environment
+from config.home import Home
+from standalone import roles, servers
+from standalone.errors import CannotStart
+from standalone.files import as_dotenv, write_private
+from standalone.supervisor import Program, Supervisor, own_command
+
+SECRETS = ("SECRET_KEY", "INTAKE_API_KEYS", "ENCRYPTION_KEYS")
+
+
+@dataclass
+class Stack:
+    home: Home
+    supervisor: Supervisor
+    added: dict[str, str]  # settings that we chose, over the operator's own
+
+    @property
+    def settings(self) -> Environment:
+        return Environment.load(self.home.secrets_file, self.home.settings_file)
+
+    @property
+    def environ(self) -> dict[str, str]:
+        return {**os.environ, **self.added, "SURVEY_INBOX_HOME": str(self.home.path)}
+
+    def generate_secrets(self) -> None:
+        """Once, and only those that the operator has not given."""
+        missing = [name for name in SECRETS if not getattr(self.settings, name)]
+        if missing:
+            file = self.home.secrets_file
+            kept = f"{file.read_text().rstrip()}\n" if file.exists() else ""
+            write_private(file, kept + as_dotenv({name: secrets.token_hex(32) for name in missing}))
+
+    def start_servers(self) -> None:
+        if not self.settings.DATABASE_URL:
+            self.added["DATABASE_URL"] = servers.start_postgres(self.supervisor, self.home.path)
+        if not self.settings.REDIS_URL:
+            self.added["REDIS_URL"] = servers.start_redis(self.supervisor, self.home.path)
+        # Keys that came from the environment were kept off this disk on purpose.
+        shared = {
+            name: value
+            for name, value in self.environ.items()
+            if name in Environment.model_fields and name not in SECRETS
+        }
+        write_private(self.home.running_file, as_dotenv(shared))
+
+    def run(self, *arguments: str) -> None:
+        self.supervisor.run_once(Program(arguments[0], own_command(*arguments), self.environ))
+
+    def start_roles(self, log: IO[bytes] | None = None) -> None:
+        self.supervisor.start(Program("web", own_command("web"), self.environ, log))
+        self.supervisor.start(Program("beat", own_command("beat"), self.environ, log))
+        for program in roles.worker_programs(self.environ, log):
+            self.supervisor.start(program)
+        self.supervisor.wait_until(self._is_ready, "The web server")
+
+    def _is_ready(self) -> bool:
+        try:
+            return httpx.get(f"{self.settings.local_url}/readyz", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+
+@contextmanager
+def occupy(home: Home) -> Iterator[Stack]:
+    """Take the home for ourselves. Whatever is started in it is stopped at the end."""
+    try:
+        home.path.mkdir(parents=True, exist_ok=True)
+        home.path.chmod(0o700)
+        lock = (home.path / "up.lock").open("w")
+    except OSError as error:
+        raise CannotStart(
+            f"SURVEY_INBOX_HOME ({home.path}) is unusable: {error.strerror}."
+        ) from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CannotStart(
+                f"Survey Inbox is already running in {home.path}. Stop it first, or set "
+                "SURVEY_INBOX_HOME to another folder."
+            ) from None
+        home.running_file.unlink(missing_ok=True)
+        lease = Environment.load(home.settings_file).INBOX_LEASE_SECONDS
+        try:
+            with Supervisor(lease + 5, home.path / "pids.json") as supervisor:
+                supervisor.handle_signals()
+                yield Stack(home, supervisor, {})
+        finally:
+            home.running_file.unlink(missing_ok=True)

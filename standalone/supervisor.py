@@ -1,0 +1,148 @@
+"""Keeps processes running, and leaves none behind, even if it is itself killed."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Self
+
+from standalone.errors import CannotStart
+
+RESTART_PAUSE_SECONDS = 1
+PR_SET_PDEATHSIG = 1
+_libc = ctypes.CDLL(None)
+
+
+class Interrupted(Exception):
+    """Told to stop before everything had started."""
+
+
+@dataclass
+class Program:
+    name: str
+    command: Sequence[str]
+    env: Mapping[str, str] | None = None
+    log: IO[bytes] | None = None
+    stop_signal: signal.Signals = signal.SIGTERM
+    is_server: bool = False  # servers stop last, so that the others can finish their work
+    spawn_options: dict[str, Any] = field(default_factory=dict)
+
+
+def own_command(*arguments: str) -> list[str]:
+    """Without -P, a config.py in the working folder would shadow our package."""
+    return [sys.executable, "-P", "-m", "config", *arguments]
+
+
+def end_with_parent(how: signal.Signals) -> None:
+    if sys.platform == "linux":
+        _libc.prctl(PR_SET_PDEATHSIG, int(how))
+
+
+class Supervisor:
+    def __init__(self, grace_seconds: float, pid_file: Path | None = None) -> None:
+        self._grace_seconds = grace_seconds
+        self._pid_file = pid_file
+        self._running: dict[str, tuple[Program, subprocess.Popen[bytes], float]] = {}
+        self._stop_requests = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        for is_server in (False, True):
+            self._stop(
+                [entry[:2] for entry in self._running.values() if entry[0].is_server == is_server]
+            )
+        if self._pid_file:
+            self._pid_file.unlink(missing_ok=True)
+        return kind is Interrupted
+
+    def handle_signals(self) -> None:
+        """The first signal stops everything gently; a second does not wait."""
+
+        def note_request(*_: object) -> None:
+            self._stop_requests += 1
+
+        signal.signal(signal.SIGINT, note_request)
+        signal.signal(signal.SIGTERM, note_request)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signal.SIGHUP, note_request)
+
+    def start(self, program: Program) -> None:
+        self._running[program.name] = (program, _spawn(program), time.monotonic())
+        if self._pid_file:
+            pids = {name: process.pid for name, (_, process, _) in self._running.items()}
+            draft = self._pid_file.with_suffix(".new")
+            draft.write_text(json.dumps(pids))
+            draft.replace(self._pid_file)
+
+    def run_once(self, program: Program) -> None:
+        """Run a step to its end. It says itself why it failed."""
+        process = _spawn(program)
+        try:
+            self.wait_until(lambda: process.poll() is not None, program.name, seconds=float("inf"))
+        finally:
+            self._stop([(program, process)])
+        if process.returncode:
+            raise CannotStart(f"The step `{program.name}` failed.")
+
+    def wait_until(self, is_ready: Callable[[], bool], what: str, seconds: float = 90) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_ready():
+            if self._stop_requests:
+                raise Interrupted
+            if time.monotonic() > deadline:
+                raise CannotStart(f"{what} did not start within {seconds:g} s.")
+            self._restart_the_dead()
+            time.sleep(0.05)
+
+    def run_until_stopped(self) -> None:
+        while not self._stop_requests:
+            self._restart_the_dead()
+            time.sleep(0.2)
+
+    def _restart_the_dead(self) -> None:
+        for program, process, started in list(self._running.values()):
+            if process.poll() is not None and time.monotonic() > started + RESTART_PAUSE_SECONDS:
+                print(f"{program.name} ended ({process.returncode}); restarting", file=sys.stderr)
+                _kill_group(process)
+                self.start(program)
+
+    def _stop(self, running: list[tuple[Program, subprocess.Popen[bytes]]]) -> None:
+        for program, process in running:
+            process.send_signal(program.stop_signal)
+            process.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + self._grace_seconds
+        for program, process in running:
+            while process.poll() is None and time.monotonic() < deadline:
+                if self._stop_requests > 1 and not program.is_server:
+                    break
+                time.sleep(0.02)
+            _kill_group(process)
+            process.wait()
+
+
+def _spawn(program: Program) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        program.command,
+        env=program.env,
+        stdin=subprocess.DEVNULL,
+        stdout=program.log,
+        stderr=program.log,
+        start_new_session=True,  # so that Ctrl-C reaches only us, and we choose the order
+        preexec_fn=lambda: end_with_parent(program.stop_signal),
+        **program.spawn_options,
+    )
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    """A dead parent's children would keep its port, or its claims."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
