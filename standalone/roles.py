@@ -7,8 +7,8 @@ import os
 import signal
 import socket
 import warnings
-from collections.abc import Callable, Mapping
-from typing import IO, Any
+from collections.abc import Callable
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 from django.conf import settings
@@ -22,30 +22,10 @@ from config.postgres.base import DatabaseWrapper
 from inbox.crypto import keyring
 from inbox.telemetry import flush
 from standalone import ports
-from standalone.supervisor import Program, end_with_parent, own_command
+from standalone.queues import slots_by_queue
+from standalone.supervisor import end_with_parent
 
 logger = logging.getLogger(__name__)
-
-
-def slots_by_queue() -> dict[str, int]:
-    """Each queue has processes of its own, so that one hung service holds up no other work."""
-    env = settings.ENV
-    return {
-        "registration": env.REGISTRATION_SLOTS,
-        "results": env.RESULT_SLOTS,
-        "notices": env.NOTICE_SLOTS,
-        "chores": 2,  # the sweep goes on during the daily purge
-        **({"alerts": 1} if env.ALERT_URLS else {}),
-    }
-
-
-def worker_programs(
-    env: Mapping[str, str] | None = None, log: IO[bytes] | None = None
-) -> list[Program]:
-    return [
-        Program(f"worker-{queue}", own_command("worker", "--queue", queue), env, log)
-        for queue in slots_by_queue()
-    ]
 
 
 def run_web() -> None:
@@ -95,7 +75,7 @@ def run_worker(queue: str) -> None:
             "--quiet",
             "worker",
             f"--queues={queue}",
-            f"--concurrency={slots_by_queue()[queue]}",
+            f"--concurrency={slots_by_queue(settings.ENV)[queue]}",
             f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
             "--pool=prefork",  # the threads pool ignores time limits
             "--without-gossip",

@@ -56,13 +56,16 @@ class Supervisor:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
-        for is_server in (False, True):
-            self._stop(
-                [entry[:2] for entry in self._running.values() if entry[0].is_server == is_server]
-            )
+        self.stop_all()
+        return kind is Interrupted
+
+    def stop_all(self) -> None:
+        running = [(program, process) for program, process, _ in self._running.values()]
+        self._running.clear()
+        self._stop([entry for entry in running if not entry[0].is_server])
+        self._stop([entry for entry in running if entry[0].is_server])
         if self._pid_file:
             self._pid_file.unlink(missing_ok=True)
-        return kind is Interrupted
 
     def handle_signals(self) -> None:
         """The first signal stops everything gently; a second does not wait."""

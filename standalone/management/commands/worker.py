@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from standalone import roles
+from standalone import queues, roles
 from standalone.supervisor import Supervisor
 
 
@@ -11,7 +11,9 @@ class Command(BaseCommand):
     help = "Runs a Celery worker for each queue. SIGTERM lets them finish the messages in hand."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--queue", choices=roles.slots_by_queue(), help="run only this one")
+        parser.add_argument(
+            "--queue", choices=queues.slots_by_queue(settings.ENV), help="run only this one"
+        )
 
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
@@ -20,6 +22,6 @@ class Command(BaseCommand):
         roles.prepare()
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
             supervisor.handle_signals()
-            for program in roles.worker_programs():
+            for program in queues.worker_programs(settings.ENV):
                 supervisor.start(program)
             supervisor.run_until_stopped()

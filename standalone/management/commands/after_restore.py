@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from django.db import connection
+from django.utils import timezone
+
+from inbox import audit
+from inbox.models import Heartbeat, Message, Pause
+from standalone import backup
+from survey.notices import holds
+
+# The hospital holds ids of messages that the backup lacks. No new message may answer to one.
+SKIP_IDS = """
+SELECT setval(sequence, nextval(sequence) + 100000000)
+FROM pg_get_serial_sequence('inbox_message', 'id') AS sequence
+"""
+
+
+class Command(BaseCommand):
+    help = "Makes a restored database safe to start. `restore` runs this itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--point-in-time",
+            action="store_true",
+            help="it was restored with PostgreSQL's own tools, rather than from `backup`",
+        )
+
+    def handle(self, *args: Any, point_in_time: bool, **options: Any) -> None:
+        Pause.objects.get_or_create(topic=holds.TOPIC)
+        with connection.cursor() as cursor:
+            cursor.execute(SKIP_IDS)
+        newest = Message.objects.order_by("-id").values_list("received_at", flat=True)
+        backed_up = Heartbeat.objects.filter(chore=backup.HEARTBEAT).values_list("at", flat=True)
+        moment = (newest if point_in_time else backed_up).first()
+        since = timezone.localtime(moment).isoformat(timespec="seconds") if moment else "the start"
+        audit.record(audit.shell_user(), "restore", f"complete up to {since}")
+        self.stdout.write(
+            f"Restored. What happened from {since} on is missing:\n"
+            "- The hospital must send again every message from that time on.\n"
+            "- Erasures made since then must be repeated.\n"
+            "- Notices are paused, because some may have gone out since. Resume them on the "
+            "dashboard once the hospital has caught up."
+        )

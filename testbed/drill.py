@@ -1,0 +1,100 @@
+"""Injects each fault into a throwaway stack, and judges the outcome from outside."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from testbed import faults, rabbitmq
+from testbed.judge import judge
+from testbed.sender import Sender, stream
+from testbed.stack import Stack
+from testbed.waiting import eventually
+
+HEADINGS = ("fault", "accepted", "lost", "doubled", "reordered", "DEAD", "s to recover", "verdict")
+RABBITMQ = "RabbitMQ, two beats, two nodes"
+NOTICES_TO_QUEUE = "SELECT FROM survey_schedule WHERE due_at IS NOT NULL AND notice_id IS NULL"
+
+
+@contextmanager
+def drill_stack(**settings: str) -> Iterator[Stack]:
+    with Stack(
+        0.05, True, HOSPITAL_CLIENT="testbed.lethal_client.LethalClient", **settings
+    ) as stack:
+        yield stack.up().with_sample_forms()
+
+
+def run(stack: Stack, name: str, fault: Callable[[faults.Round], None], short: bool) -> bool:
+    stack.simulator.reset(speed=0.05)
+    stack.simulator.alimtalk.listing_seconds = 0.5
+    registered_before = _registered(stack)
+    messages = stream(f"D{registered_before}", 63 if short else 273)
+    round = faults.Round(
+        stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3)
+    )
+
+    fault(round)
+    ended_at = round.ended_at or time.monotonic()
+    with suppress(TimeoutError):
+        eventually(lambda: _is_settled(stack), seconds=120)
+    recovery = time.monotonic() - ended_at
+
+    verdict = judge(
+        round.sender.acknowledged,
+        stack.simulator.hospital.deliveries,
+        _registered(stack) - registered_before,
+        stack.simulator.alimtalk.messages,
+    )
+    round.demand(stack.is_drained(), "nothing left open")
+    round.demand(verdict.is_clean, "none lost, doubled or reordered")
+    round.demand(verdict.dead == round.expected_dead, f"{round.expected_dead} DEAD")
+    outcome = f"FAILED: {'; '.join(round.broken)}" if round.broken else "held"
+    _print_row(name, *vars(verdict).values(), f"{recovery:.1f}", outcome)
+    return not round.broken
+
+
+def _is_settled(stack: Stack) -> bool:
+    return stack.is_drained() and not stack.sql(NOTICES_TO_QUEUE) and stack.is_drained()
+
+
+def _registered(stack: Stack) -> int:
+    return int(stack.sql("SELECT count(*) FROM survey_assignment")[0][0])
+
+
+def _print_row(name: str, *cells: object) -> None:
+    padded = (f"{cell:>{len(heading)}}" for cell, heading in zip(cells, HEADINGS[1:], strict=True))
+    print(f"| {name:<30} | {' | '.join(padded)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bin/drill", description=__doc__)
+    parser.add_argument("--short", action="store_true", help="fewer faults and messages, as in CI")
+    parser.add_argument("--only", default="", metavar="WORD", help="the faults with this word")
+    options = parser.parse_args()
+    word = options.only.lower()
+    chosen = [
+        (name, fault)
+        for name, fault, in_short_form in faults.FAULTS
+        if word in name.lower() and (in_short_form or not options.short)
+    ]
+    with_rabbitmq = word in RABBITMQ.lower() and not options.short
+    if not chosen and not with_rabbitmq:
+        parser.error(f"no fault has the word {word}")
+
+    _print_row(*HEADINGS)
+    _print_row(*("---" for _ in HEADINGS))
+    held = []
+    if chosen:
+        with drill_stack() as stack:
+            held += [run(stack, name, fault, options.short) for name, fault in chosen]
+    if with_rabbitmq and rabbitmq.SERVER.exists():
+        with rabbitmq.running() as url, drill_stack(CELERY_BROKER_URL=url) as stack:
+            held.append(run(stack, RABBITMQ, faults.second_node, short=False))
+    elif with_rabbitmq:
+        print("RabbitMQ was not tried: Debian's rabbitmq-server is not installed.")
+    sys.exit(0 if all(held) else 1)
+
+
+if __name__ == "__main__":
+    main()

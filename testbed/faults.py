@@ -1,0 +1,192 @@
+"""The drill's faults. Each sends the stream through its trouble, and returns when that is over."""
+
+import random
+import signal
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import redis
+
+from simulator.faults import Fault
+from standalone.ports import free_port
+from testbed.sender import Sender
+from testbed.stack import SHORT_TIMERS, Stack
+from testbed.waiting import eventually
+
+TIMERS = {name: float(seconds) for name, seconds in SHORT_TIMERS.items()}
+RETRY_SCHEDULE = TIMERS["INBOX_RETRY_SECONDS"] * (1 + 2 + 4 + 8) * 1.5
+RESUME_WITHIN = (
+    TIMERS["HTTP_TIMEOUT_SECONDS"]
+    + TIMERS["BREAKER_OPEN_SECONDS"]
+    + 2 * TIMERS["INBOX_SWEEP_SECONDS"]
+)
+
+
+@dataclass
+class Round:
+    stack: Stack
+    sender: Sender
+    messages: list[dict[str, str]]
+    seconds: float  # how long a fault lasts
+    expected_dead: int = 0
+    ended_at: float = 0
+    broken: list[str] = field(default_factory=list)  # what had to hold, and did not
+
+    def demand(self, holds: bool, what: str) -> None:
+        if not holds:
+            self.broken.append(what)
+
+    def in_thirds(self) -> list[list[dict[str, str]]]:
+        third = len(self.messages) // 3
+        return [self.messages[:third], self.messages[third : 2 * third], self.messages[2 * third :]]
+
+
+Trouble = Callable[[Stack], AbstractContextManager[object]]
+
+
+@contextmanager
+def misbehaving(stack: Stack, **faults: Fault) -> Iterator[None]:
+    stack.simulator.faults |= faults
+    yield
+    stack.simulator.faults |= {service: Fault() for service in faults}
+
+
+@contextmanager
+def frozen(stack: Stack, program: str) -> Iterator[None]:
+    stack.signal(program, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        stack.signal(program, signal.SIGCONT)
+
+
+@contextmanager
+def kept_dead(stack: Stack, program: str) -> Iterator[None]:
+    """The supervisor is held still meanwhile, or it would end the outage within a second."""
+    stack.process.send_signal(signal.SIGSTOP)
+    try:
+        stack.signal(program, signal.SIGKILL)
+        yield
+    finally:
+        stack.process.send_signal(signal.SIGCONT)
+
+
+def hospital_away(trouble: Trouble, round: Round) -> None:
+    with trouble(round.stack):
+        round.sender.send(round.messages, over=round.seconds)
+    round.ended_at = time.monotonic()
+    eventually(lambda: round.stack.simulator.hospital.lookups, "the first lookup")
+    round.demand(time.monotonic() - round.ended_at <= RESUME_WITHIN, "resuming in time")
+
+
+def while_sending(trouble: Trouble, round: Round) -> None:
+    with trouble(round.stack):
+        round.sender.send(round.messages, over=round.seconds)
+
+
+def redis_away(trouble: Trouble, round: Round) -> None:
+    before, during, after = round.in_thirds()
+    round.sender.send(before, over=round.seconds / 2)
+    with trouble(round.stack):
+        round.sender.send(during, over=round.seconds / 2)
+    round.ended_at = time.monotonic()
+    round.sender.send(after)
+    statuses, seconds = zip(*round.sender.answers, strict=True)
+    usual, now = seconds[: len(before)], seconds[len(before) : -len(after)]
+    round.demand(set(statuses) == {200}, "intake answering 200")
+    round.demand(statistics.median(now) < 2 * statistics.median(usual) + 0.01, "intake's median")
+
+
+def redis_flushed(round: Round) -> None:
+    with redis.Redis.from_url(round.stack.setting("REDIS_URL")) as client:
+        for start in range(0, len(round.messages), 5):
+            round.sender.send(round.messages[start : start + 5])
+            client.flushall()
+    round.demand({status for status, _ in round.sender.answers} == {200}, "intake answering 200")
+
+
+def postgres_away(trouble: Trouble, round: Round) -> None:
+    before, during, after = round.in_thirds()
+    round.sender.send(before)
+    with trouble(round.stack):
+        until = time.monotonic() + round.seconds
+        while time.monotonic() < until:
+            round.sender.offer(during[0])
+            time.sleep(0.2)
+    round.ended_at = time.monotonic()
+    statuses, seconds = zip(*round.sender.answers[len(before) :], strict=True)
+    round.demand(set(statuses) == {503}, "503 and nothing else")
+    round.demand(max(seconds) < 8, "answering within seconds")
+    round.sender.send(during + after)
+
+
+def random_kills(round: Round) -> None:
+    stack, chance = round.stack, random.Random(273)
+    victims = [name for name in stack.programs() if name.startswith(("web", "beat", "worker"))]
+    # Slow services keep messages in the workers' hands, where a kill matters.
+    slow = {service: Fault("slow", seconds=0.2) for service in ("lookups", "results", "alimtalk")}
+    with misbehaving(stack, **slow), ThreadPoolExecutor() as pool:
+        sending = pool.submit(round.sender.send, round.messages, over=2 * round.seconds)
+        for victim in chance.sample(victims, len(victims)) * (2 if round.seconds > 10 else 1):
+            time.sleep(chance.uniform(0.5, 3))
+            stack.signal(victim, signal.SIGKILL, children=chance.random() < 0.5)
+        sending.result()
+
+
+def lethal_message(round: Round) -> None:
+    first = round.messages[0]
+    lethal = {name: f"{first[name]}-lethal" for name in ("srvyDrawupNo", "msgId", "patNm")}
+    round.expected_dead = 1
+    round.sender.send([first | lethal | {"srvyNo": "LETHAL"}, *round.messages])
+
+
+def switching_back_and_forth(round: Round) -> None:
+    """Two webs with the switch set differently, as in the middle of a rolling restart."""
+    port = free_port()
+    url, chance = f"http://127.0.0.1:{port}", random.Random(273)
+    with round.stack.beside("web", PORT=str(port), INBOX_ENABLED="false") as web:
+        round.stack.wait_until_ready(url, web)
+        for message in round.messages:
+            round.sender.send([message], url=chance.choice(["", url]))
+
+
+def second_node(round: Round) -> None:
+    with round.stack.beside("beat"), round.stack.beside("worker"):
+        round.sender.send(round.messages, over=round.seconds + 8)
+
+
+def _hospital(mode: str) -> Trouble:
+    return partial(misbehaving, lookups=Fault(mode), results=Fault(mode))  # type: ignore[arg-type]
+
+
+# The name, the fault, and whether it is in the short form.
+FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
+    ("Hospital answers 500", partial(hospital_away, _hospital("fail")), True),
+    ("Hospital refuses", partial(hospital_away, lambda s: s.simulator.switched_off()), False),
+    ("Hospital hangs", partial(hospital_away, _hospital("hang")), True),
+    ("Results down", partial(while_sending, partial(misbehaving, results=Fault("fail"))), False),
+    (
+        "Results' answers lost",
+        partial(while_sending, partial(misbehaving, results=Fault("lose-answer"))),
+        True,
+    ),
+    (
+        "Notices' answers lost",
+        partial(while_sending, partial(misbehaving, alimtalk=Fault("lose-answer", only="POST"))),
+        True,
+    ),
+    ("Redis killed", partial(redis_away, partial(kept_dead, program="redis")), True),
+    ("Redis flushed", redis_flushed, True),
+    ("Redis frozen", partial(redis_away, partial(frozen, program="redis")), True),
+    ("PostgreSQL killed", partial(postgres_away, partial(kept_dead, program="postgres")), True),
+    ("PostgreSQL frozen", partial(postgres_away, partial(frozen, program="postgres")), True),
+    ("Web, workers and beat killed", random_kills, True),
+    ("A message kills its worker", lethal_message, True),
+    ("Rollback switch on and off", switching_back_and_forth, True),
+    ("Two beats, two worker nodes", second_node, True),
+]

@@ -1,0 +1,13 @@
+import os
+import signal
+
+from legacy_adapter.hospital import HospitalClient, SurveyAnswer
+
+
+class LethalClient(HospitalClient):
+    """Kills its own worker over one survey, as a crash in a library would."""
+
+    def survey(self, survey_code: str) -> SurveyAnswer | None:
+        if survey_code == "LETHAL":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().survey(survey_code)

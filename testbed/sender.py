@@ -1,0 +1,57 @@
+"""The hospital's sender in a drill: one message at a time, each repeated until it is accepted."""
+
+import itertools
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import httpx
+
+from testbed.stack import INTAKE, Stack
+from testbed.waiting import eventually
+
+STORIES = (("SEND",), ("SEND", "CANCEL", "SEND"), ("SEND", "SEND", "SUBMIT"))
+
+
+def stream(prefix: str, count: int) -> list[dict[str, str]]:
+    """Several messages per subject, close behind each other, over three surveys."""
+    messages = (
+        {
+            "srvyDrawupNo": f"{prefix}-{subject}",
+            "patno": f"{subject // 2:08}",
+            "formCd": "PAIN01",
+            "srvyNo": f"{prefix}-SV{subject // 3 % 3}",
+            "msgType": kind,
+            "patNm": f"Patient {prefix}-{subject}",
+            "mblNo": f"010-0000-{subject % 7000:04}",
+            "msgId": f"{prefix}-{subject}-{step}",
+        }
+        for subject in itertools.count()
+        for step, kind in enumerate(STORIES[subject % 3])
+    )
+    return list(itertools.islice(messages, count))
+
+
+@dataclass
+class Sender:
+    stack: Stack
+    acknowledged: list[dict[str, str]] = field(default_factory=list)
+    answers: list[tuple[int, float]] = field(default_factory=list)  # status (0: none), seconds
+
+    def send(self, messages: list[dict[str, str]], over: float = 0, url: str = "") -> None:
+        started = time.monotonic()
+        for position, message in enumerate(messages):
+            time.sleep(max(0, started + over * position / len(messages) - time.monotonic()))
+            eventually(partial(self.offer, message, url), "intake to accept", seconds=120)
+
+    def offer(self, message: dict[str, Any], url: str = "") -> bool:
+        started, status = time.monotonic(), 0
+        with suppress(httpx.TransportError):
+            headers = {"Idempotency-Key": message["msgId"]}
+            status = self.stack.http.post(url + INTAKE, json=message, headers=headers).status_code
+        self.answers.append((status, time.monotonic() - started))
+        if status == 200:
+            self.acknowledged.append(message)
+        return status == 200

@@ -1,0 +1,15 @@
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+
+def eventually(probe: Callable[[], Value], what: str = "", seconds: float = 60) -> Value:
+    """The first true value that `probe` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds:g} s for {what or 'a condition'}.")
+        time.sleep(0.05)
+    return value

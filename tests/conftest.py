@@ -1,0 +1,82 @@
+import pytest
+from django.contrib.auth.models import Group, User
+from django.test import Client
+from django_redis import get_redis_connection
+
+from inbox.models import Box
+from inbox.telemetry import meters
+from inbox.topics import TOPICS, Topic
+from legacy_adapter import lookup_cache
+from simulator.server import Simulator
+from standalone import demo
+from survey.forms_csv import import_forms
+from survey.models import Form
+from survey.questions.importing import import_questionnaire
+from tests.driving import ToyFeed
+
+
+@pytest.fixture
+def configure(settings):
+    """Change the product's settings for one test."""
+
+    def change(**values):
+        settings.ENV = settings.ENV.model_copy(update=values)
+
+    return change
+
+
+@pytest.fixture(autouse=True)
+def _fresh_start(settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    meters.courier.deliver_now()
+    get_redis_connection().flushall()
+    lookup_cache._skip_redis_until = 0
+
+
+@pytest.fixture(scope="session")
+def _simulator():
+    with Simulator() as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def simulator(db, _simulator, configure):
+    """The hospital and the provider on a real socket, and the sample forms."""
+    _simulator.reset(speed=0)
+    configure(**demo.simulator_settings(_simulator.url), HTTP_TIMEOUT_SECONDS=2)
+    import_forms((demo.SAMPLES / "forms.csv").read_bytes())
+    for form in Form.objects.all():
+        import_questionnaire(form, (demo.SAMPLES / f"{form.code}.json").read_bytes())
+    return _simulator
+
+
+@pytest.fixture
+def hospital(simulator):
+    return simulator.hospital
+
+
+@pytest.fixture
+def feed(db, monkeypatch):
+    """A second feed, which shows that the ledger needs nothing of surveys."""
+    feed = ToyFeed()
+    topic = Topic("toy", "Toy", Box.INBOX, feed.handle, str, on_dead=feed.on_dead)
+    monkeypatch.setitem(TOPICS, "toy", topic)
+    return feed
+
+
+def _logged_in_as(group):
+    user = User.objects.create_user(group.lower(), is_staff=True)
+    user.groups.add(Group.objects.get(name=group))
+    client = Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.fixture
+def operator(db):
+    return _logged_in_as("Operator")
+
+
+@pytest.fixture
+def viewer(db):
+    return _logged_in_as("Viewer")

@@ -1,0 +1,163 @@
+import pytest
+from django.contrib.auth.models import Group, Permission, User
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from inbox.models import AuditEntry, Message, Pause
+from simulator.faults import Fault
+from survey import keys
+from survey.models import Assignment, Form
+from tests.driving import codes, command, send, work, work_to_the_end
+from tests.questions.building import item, questionnaire
+
+INBOX = "/admin/inbox/inboxmessage/"
+
+
+def confirmed(page, **more):
+    """What the confirmation page posts."""
+    form = page.context["form"]
+    return {"ids": form["ids"].value(), "seen_at": form["seen_at"].value(), **more}
+
+
+@pytest.fixture
+def dead(simulator):
+    ids = [send(srvyDrawupNo=f"S-{n}", formCd=form) for n, form in enumerate(["F1", "F1", "F2"])]
+    work_to_the_end()
+    return ids
+
+
+def test_everything_that_matches_a_filter_is_requeued_once_despite_a_double_click(operator, dead):
+    choice = {"action": "requeue", "index": 0, "select_across": 1, "_selected_action": dead[0]}
+    page = operator.post(f"{INBOX}?cause=Form F1 is not registered", choice)
+    assert "Requeue: 2 rows" in page.text
+    assert not Message.objects.open().exists()
+    operator.post("/admin/act/requeue/", confirmed(page))
+    assert sorted(Message.objects.open().values_list("id", flat=True)) == dead[:2]
+    work_to_the_end()  # they die again before the second click arrives
+    operator.post("/admin/act/requeue/", confirmed(page))
+    assert not Message.objects.open().exists()
+    assert AuditEntry.objects.get().detail == f"2 row(s): #{dead[0]}, #{dead[1]}"
+
+
+def test_superseded_rows_are_shown_and_left_out_unless_chosen(operator, dead):
+    send(srvyDrawupNo="S-0")
+    work()
+    page = operator.get(f"/admin/act/requeue/?id={dead[0]}")
+    assert "1 superseded row is left out" in page.text
+    operator.post("/admin/act/requeue/", confirmed(page))
+    assert not Message.objects.open().exists()
+    operator.post("/admin/act/requeue/", confirmed(page, include_superseded="on"))
+    assert Message.objects.open().get().id == dead[0]
+
+
+def test_dismissing_takes_a_note(operator, dead):
+    page = operator.get("/admin/act/dismiss/?box=inbox&cause=Form F2 is not registered")
+    assert "required" in operator.post("/admin/act/dismiss/", confirmed(page)).text
+    timeline = operator.post("/admin/act/dismiss/", confirmed(page, note="A test"), follow=True)
+    assert "Dismissed: A test" in timeline.text
+    assert "F2" not in operator.get("/admin/failures/").text
+
+
+def test_retry_now_cuts_a_wait_short_but_jumps_no_queue(operator, simulator):
+    ids = [send(formCd="NOPE"), send(msgType="CANCEL")]
+    work()
+    page = operator.post(INBOX, {"action": "retry", "_selected_action": ids})
+    for _ in range(2):
+        operator.post("/admin/act/retry/", confirmed(page))
+        work()
+    assert list(Message.objects.order_by("id").values_list("attempts", flat=True)) == [2, 0]
+
+
+def test_a_dead_result_is_requeued_under_its_id(operator, simulator):
+    simulator.faults["results"] = Fault("fail", status=400)
+    send()
+    work_to_the_end()
+    result_id = simulator.last_headers["results"]["Idempotency-Key"]
+    simulator.faults["results"] = Fault()
+    page = operator.get(f"/admin/act/requeue/?id={Message.objects.dead().get().id}")
+    operator.post("/admin/act/requeue/", confirmed(page))
+    work()
+    assert [each["resultId"] for each in simulator.hospital.results] == [result_id]
+
+
+def test_importing_the_missing_form_offers_to_requeue_just_its_messages(operator, dead):
+    file = SimpleUploadedFile("forms.csv", b"formCd,title,grpCd\nF1,Sleep,ONC")
+    page = operator.post(
+        "/admin/survey/form/import/", {"file": file, "encoding": "utf-8"}, follow=True
+    )
+    assert "2 message(s) failed for want of this" in page.text
+    assert "/admin/act/requeue/?remedy=add-form%3AF1" in page.text
+
+
+def test_questions_are_uploaded_or_refused_by_item(operator, simulator):
+    url = f"/admin/survey/form/{Form.objects.get(code='QOL02').pk}/questions/"
+    for kind, words in (
+        ("attachment", "Item q: the type attachment"),
+        ("text", "now at version 2"),
+    ):
+        file = SimpleUploadedFile("q.json", questionnaire(item("q", kind)))
+        assert words in operator.post(url, {"file": file}, follow=True).text
+
+
+def test_a_topic_is_paused_and_resumed(operator, hospital):
+    for _ in range(2):
+        operator.post("/admin/pause/results/", {"pause": ""})
+    send()
+    work()
+    assert (codes(hospital), "PAUSED" in operator.get("/admin/").text) == ([], True)
+    operator.post("/admin/pause/results/", {"resume": ""})
+    work()
+    assert codes(hospital) == ["REGISTERED"]
+    assert [each.action for each in AuditEntry.objects.order_by("id")] == ["pause", "resume"]
+
+
+def test_a_viewer_is_refused_every_action(viewer, operator, dead):
+    send(srvyDrawupNo="S-9")
+    work()
+    form, survey = Form.objects.first().pk, Assignment.objects.get().pk
+    data = confirmed(operator.get(f"/admin/act/requeue/?id={dead[0]}"), note="n", reason="why")
+    for url in (
+        *(f"act/{name}" for name in ("requeue", "retry", "dismiss")),
+        "pause/results",
+        f"timeline/{keys.subject('S-9')}/reveal",
+        f"survey/assignment/{survey}/void",
+        *(f"survey/form/{each}" for each in ("import", "add", f"{form}/change", f"{form}/urgent")),
+        f"survey/form/{form}/questions",
+        "inbox/auditentry",
+    ):
+        assert viewer.post(f"/admin/{url}/", data).status_code == 403, url
+    assert not viewer.post(INBOX, {"action": "export", "_selected_action": dead}).streaming
+    assert (Message.objects.dead().count(), Pause.objects.count()) == (3, 0)
+
+
+def test_not_even_a_superuser_edits_or_deletes_a_message_or_the_audit_log(admin_client, dead):
+    command("inbox_requeue", dead[0])
+    entry = AuditEntry.objects.get()
+    for url in (
+        f"inboxmessage/{dead[0]}/delete",
+        "inboxmessage/add",
+        f"auditentry/{entry.pk}/change",
+        f"auditentry/{entry.pk}/delete",
+    ):
+        assert admin_client.post(f"/admin/inbox/{url}/", {"post": "yes"}).status_code == 403
+    admin_client.post(f"{INBOX}{dead[0]}/change/", {"status": "COMPLETED"})
+    assert Message.objects.get(id=dead[0]).status == "RECEIVED"
+
+
+def test_changes_to_who_may_do_what_are_audited(admin_client):
+    admin_client.post("/admin/auth/group/add/", {"name": "Night shift"})
+    entry = AuditEntry.objects.get()
+    assert (entry.actor, entry.action, entry.detail) == ("admin", "add group", "Night shift")
+
+
+def test_a_permission_that_the_hospital_took_away_stays_away(db):
+    operators = Group.objects.get(name="Operator")
+    operators.permissions.remove(Permission.objects.get(codename="reveal_personal_data"))
+    command("migrate")
+    assert not operators.permissions.filter(codename="reveal_personal_data").exists()
+
+
+def test_repeated_failed_logins_lock_out(client, db):
+    User.objects.create_user("nurse", password="right", is_staff=True)
+    for password in ["wrong"] * 5 + ["right"]:
+        page = client.post("/admin/login/", {"username": "nurse", "password": password})
+    assert (page.status_code, "Too many failed logins" in page.text) == (429, True)

@@ -1,0 +1,108 @@
+from datetime import timedelta
+from email.utils import format_datetime
+
+import pytest
+from django.utils import timezone
+
+from inbox.models import Breaker, Message
+from simulator.faults import Fault
+from tests.driving import age, codes, send, skip_waits, status_of, work, work_to_the_end
+
+
+def test_a_blip_is_ridden_out_within_one_attempt(simulator):
+    simulator.faults["lookups"] = Fault("fail", times=2)
+    message = send()
+    work()
+    [attempt] = Message.objects.get(id=message).history.all()
+    assert [(call["call"], call["result"]) for call in attempt.calls] == [
+        ("survey", "It answered HTTP 500."),
+        ("survey", "It answered HTTP 500."),
+        ("survey", "answered"),
+        ("consents", "answered"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "detail"),
+    [
+        *((Fault("fail", status=code), f"HTTP {code}") for code in (503, 401, 403, 408, 429, 302)),
+        (Fault("refuse"), "connection broke"),
+        (Fault("hang"), "did not answer within 0.2 s"),
+        (Fault("html"), "HTML page"),
+        (Fault("fail", status=200, body="OK"), "not JSON"),
+        (Fault("fail", status=200, body='{"grpCd": "ONC"}'), "validDays"),
+        (Fault("fail", status=200, body=" " * 2000), "over 1000 bytes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_outage_charges_nothing_and_is_never_cached(simulator, configure, fault, detail):
+    configure(HTTP_TRIES=1, HTTP_TIMEOUT_SECONDS=0.2, HTTP_MAX_REPLY_BYTES=1000)
+    simulator.faults["lookups"] = fault
+    message = Message.objects.get(id=send())
+    work()
+    assert detail in message.history.get().detail
+    assert (status_of(message.id)["status"], status_of(message.id)["attempts"]) == ("RECEIVED", 0)
+    configure(HTTP_TIMEOUT_SECONDS=2)
+    simulator.faults["lookups"] = Fault()
+    skip_waits()
+    work()
+    assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+def test_without_a_hospital_url_messages_wait(simulator, configure):
+    configure(HOSPITAL_URL="", HTTP_TRIES=1)
+    message = Message.objects.get(id=send())
+    work_to_the_end()
+    assert status_of(message.id)["attempts"] == 0
+    assert message.history.get().detail == "HOSPITAL_URL is not set."
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [Fault("fail", status=400), Fault("fail", status=200, headers={"X-Result-Code": "ERROR"})],
+)
+def test_a_refused_result_is_charged_and_ends_where_an_operator_sees_it(simulator, fault):
+    simulator.faults["results"] = fault
+    send()
+    work_to_the_end()
+    dead = Message.objects.dead().get()
+    assert (dead.box, dead.attempts, dead.cause) == ("outbox", 5, "The hospital refused the result")
+    assert simulator.requests["results"] == 5
+
+
+def test_a_result_whose_answer_is_lost_comes_again_under_its_id(simulator):
+    simulator.faults["results"] = Fault("lose-answer", times=1)
+    send()
+    work()
+    first, second = simulator.hospital.deliveries
+    assert first == second
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_holds_off_the_whole_service(simulator, as_date):
+    until = timezone.now() + timedelta(seconds=600)
+    header = format_datetime(until, usegmt=True) if as_date else "600"
+    simulator.faults["lookups"] = Fault("fail", status=429, headers={"Retry-After": header})
+    first = send(srvyDrawupNo="S-1")
+    send(srvyDrawupNo="S-2", srvyNo="SV2")
+    work()
+    assert simulator.requests["lookups"] == 1
+    for moment in (Message.objects.get(id=first).due_at, Breaker.objects.get().next_trials_at):
+        assert moment > until - timedelta(seconds=2)
+
+
+def test_a_message_outlasts_an_outage_for_96_hours_and_a_result_for_ever(simulator, configure):
+    configure(HTTP_TRIES=1)
+    simulator.faults |= {"lookups": Fault("fail"), "results": Fault("fail")}
+    message = send()
+    work()
+    for hours, status in ((95, "RECEIVED"), (2, "DEAD"), (10_000, "DEAD")):
+        age(Message.objects.all(), "outage_since", hours=hours)
+        skip_waits()
+        work()
+        assert status_of(message)["status"] == status
+    simulator.faults["results"] = Fault()
+    skip_waits()
+    work()
+    [result] = simulator.hospital.results
+    assert result["reason"] == "A service that the message depends on is unavailable."
