@@ -3,13 +3,16 @@
 import os
 import sys
 
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from standalone.errors import CannotStart
+
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    from django.conf import settings
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
-    from django.db import OperationalError
 
     try:
         # Reading a setting here also keeps Django from deferring a wrong one's error.
@@ -19,7 +22,7 @@ def main() -> None:
                 "point SURVEY_INBOX_HOME at a running one, or set DATABASE_URL."
             )
         execute_from_command_line(["survey-inbox", *sys.argv[1:]])
-    except ImproperlyConfigured as error:
+    except (CannotStart, ImproperlyConfigured) as error:
         sys.exit(str(error))
     except OperationalError as error:
         sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}")

@@ -103,14 +103,18 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = ENV.CELERY_BROKER_URL or ENV.REDIS_URL
-# Without all of these, publishing blocks for ever on a Redis that accepts and never answers.
 CELERY_BROKER_TRANSPORT_OPTIONS = {
+    # With it, an acknowledgement that fails as Redis dies stops the worker consuming for good.
+    "ack_emulation": False,
+    "socket_keepalive": True,
+    # Without all of these, publishing blocks for ever on a Redis that accepts and never answers.
     "socket_connect_timeout": 2,
     "socket_timeout": 2,
     "max_retries": 0,
 }
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_RESULT_EXPIRES = None  # no results, so no chore to clean them up
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "chores"
 CELERY_TIMEZONE = TIME_ZONE

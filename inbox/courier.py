@@ -26,6 +26,12 @@ class Courier(Generic[Item]):
         self._start_afresh()
         os.register_at_fork(after_in_child=self._start_afresh)
 
+    def _start_afresh(self) -> None:
+        self._lock = threading.Lock()
+        self._parcel: Counter[Item] = Counter()
+        self._trip_planned = False
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="courier")
+
     def hand_over(self, amounts: Mapping[Item, int]) -> None:
         with self._lock:
             self._parcel.update(amounts)
@@ -50,9 +56,3 @@ class Courier(Generic[Item]):
 
     def _make_trip(self) -> None:
         time.sleep(self._rest if self.deliver_now() else PAUSE_AFTER_FAILURE_SECONDS)
-
-    def _start_afresh(self) -> None:
-        self._lock = threading.Lock()
-        self._parcel: Counter[Item] = Counter()
-        self._trip_planned = False
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="courier")

@@ -70,7 +70,7 @@ def _can_store() -> bool:
 def _broker_answers() -> bool:
     try:
         with current_app.connection_for_write(connect_timeout=2) as broker:
-            broker.default_channel.queue_declare("chores", durable=True, auto_delete=False)
+            current_app.amqp.queues["chores"](broker.default_channel).queue_declare()
     except Exception:  # each transport has a family of its own
         return False
     return True

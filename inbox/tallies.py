@@ -21,7 +21,8 @@ FOLD = """
 WITH gone AS (
     DELETE FROM inbox_tally WHERE id IN (
         SELECT id FROM inbox_tally
-        WHERE NOT folded OR period > now() - 2 * %(period)s OR period < now() - interval '26 hours'
+        WHERE NOT folded OR period > now() - 2 * %(period)s::interval
+           OR period < now() - interval '26 hours'
         LIMIT 100000 FOR UPDATE SKIP LOCKED
     ) RETURNING *
 )
@@ -36,7 +37,7 @@ FROM gone GROUP BY 1, 2, 3, 4
 
 def fold() -> None:
     with connection.cursor() as cursor:
-        cursor.execute(FOLD, {"period": PERIOD})
+        cursor.execute(FOLD, {"period": f"{PERIOD.seconds} s"})
 
 
 def counts() -> defaultdict[str, Counter[str]]:

@@ -28,7 +28,8 @@ def register(name: str, job: Callable[..., object], time_limit: float | None = T
         except Exception:
             logger.exception("%s failed", name)
 
-    shared_task(name=name, time_limit=time_limit, typing=False)(task)
+    options: dict[str, Any] = {"name": name, "time_limit": time_limit, "typing": False}
+    shared_task(**options)(task)
 
 
 register("inbox.drain", worker.drain)

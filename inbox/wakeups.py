@@ -1,6 +1,7 @@
 """The broker carries only wake-ups. A lost one costs a sweep's delay; a doubled one, nothing."""
 
 from collections import Counter
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
@@ -25,7 +26,8 @@ def _publish(topics: Counter[str]) -> None:
         for topic in topics:
             try:
                 queue = current_app.amqp.queues[topic](producer.channel)
-                if queue.queue_declare().message_count < ENOUGH_WAITING:
+                declared: Any = queue.queue_declare()
+                if declared.message_count < ENOUGH_WAITING:
                     current_app.send_task("inbox.drain", [topic], queue=topic, producer=producer)
             except Exception:
                 producer.connection.collect()  # or the pool would keep the dead connection

@@ -30,7 +30,7 @@ class AlwaysJson(BaseContentNegotiation):
 
 
 class HospitalView(APIView):
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
 
     def check_permissions(self, request: Request) -> None:
         if not (_has_key(request) or _is_admitted_by_address(request)):

@@ -23,6 +23,7 @@ LONGEST_HANG_SECONDS = 120
 
 class Simulator(ThreadingHTTPServer):
     request_queue_size = 128
+    faults: dict[str, Fault]
 
     def __init__(self, port: int = 0, speed: float = 1) -> None:
         super().__init__(("127.0.0.1", port), Handler)

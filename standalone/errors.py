@@ -1,5 +1,2 @@
-from django.core.management import CommandError
-
-
-class CannotStart(CommandError):
-    """Shown as one plain message, without a traceback."""
+class CannotStart(Exception):
+    """`config.cli` shows it as one plain message, without a traceback."""

@@ -10,19 +10,18 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
-from config.celery import app, beat_schedule
+from config.celery import app
 from config.postgres.base import DatabaseWrapper
 from inbox.crypto import keyring
 from inbox.telemetry import flush
-from standalone import ports
-from standalone.queues import slots_by_queue
+from standalone import chores, ports
 from standalone.supervisor import end_with_parent
 
 logger = logging.getLogger(__name__)
@@ -66,16 +65,17 @@ def run_web() -> None:
     ).serve(target_loader=load_in_child, wrap_loader=False)
 
 
-def run_worker(queue: str) -> None:
+def run_worker(queue: str, slots: int) -> None:
     prepare()
-    # Celery's warning about root is about pickle, which we never accept.
+    # Its warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
     app.worker_main(
         [
             "--quiet",
             "worker",
             f"--queues={queue}",
-            f"--concurrency={slots_by_queue(settings.ENV)[queue]}",
+            f"--concurrency={slots}",
             f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
             "--pool=prefork",  # the threads pool ignores time limits
             "--without-gossip",
@@ -87,8 +87,7 @@ def run_worker(queue: str) -> None:
 
 def run_beat() -> None:
     prepare()
-    for name, entry in beat_schedule().items():
-        app.conf.beat_schedule[name] = entry
+    chores.write_schedule()
     app.start(["--quiet", "beat"])
 
 

@@ -13,13 +13,13 @@ def steps() -> list[Step]:
         ended_at__gte=days_ago(env.RETENTION_CONTACT_DAYS)
     )
 
-    def none_recent(account: str) -> Exists:
-        return ~Exists(recent_tasks.filter(assignment__recipient__account=OuterRef(account)))
+    def has_recent(account: str) -> Exists:
+        return Exists(recent_tasks.filter(assignment__recipient__account=OuterRef(account)))
 
     recipients = Recipient.objects.filter(
-        Q(name__isnull=False) | Q(phone__isnull=False), none_recent("account")
+        Q(name__isnull=False) | Q(phone__isnull=False), ~has_recent("account")
     )
-    accounts = GuestAccount.objects.filter(none_recent("pk"), patient_number__isnull=False)
+    accounts = GuestAccount.objects.filter(~has_recent("pk"), patient_number__isnull=False)
     answers = Response.objects.filter(
         submitted_at__lt=days_ago(env.RETENTION_ANSWER_DAYS), content__isnull=False
     )

@@ -14,7 +14,7 @@ from testbed.waiting import eventually
 
 HEADINGS = ("fault", "accepted", "lost", "doubled", "reordered", "DEAD", "s to recover", "verdict")
 RABBITMQ = "RabbitMQ, two beats, two nodes"
-NOTICES_TO_QUEUE = "SELECT FROM survey_schedule WHERE due_at IS NOT NULL AND notice_id IS NULL"
+NOTICES_TO_QUEUE = "SELECT 1 FROM survey_schedule WHERE due_at IS NOT NULL AND notice_id IS NULL"
 
 
 @contextmanager

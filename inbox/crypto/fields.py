@@ -8,7 +8,12 @@ from django.db import models
 from inbox.crypto import cipher
 
 
-class SealedBytes(models.BinaryField):
+class SealedBytes(models.Field):
+    empty_strings_allowed = False
+
+    def get_internal_type(self) -> str:
+        return "BinaryField"
+
     @staticmethod
     def encode(value: Any) -> bytes:
         return bytes(value)
@@ -34,9 +39,6 @@ class SealedBytes(models.BinaryField):
 
 class Sealed(SealedBytes):
     """Any JSON value: a text, a number, a list or an object."""
-
-    _pyi_private_set_type: Any
-    _pyi_private_get_type: Any
 
     @staticmethod
     def encode(value: Any) -> bytes:

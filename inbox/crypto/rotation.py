@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.apps import apps
 from django.db import connection
@@ -41,14 +42,14 @@ class Column:
                 after=rows[-1][0],
             )
 
-    def _select(self, statement: str, **params: object) -> list[tuple]:
+    def _select(self, statement: str, **params: Any) -> list[tuple]:
         header = cipher.current_header()
         with connection.cursor() as cursor:
             cursor.execute(
                 self._filled(statement),
-                {"header": header, "length": len(header), **params},  # type: ignore[dict-item]
+                {"header": header, "length": len(header), **params},
             )
-            return cursor.fetchall()
+            return list(cursor.fetchall())
 
     def _filled(self, statement: str) -> str:
         quoted = connection.ops.quote_name

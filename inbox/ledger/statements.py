@@ -12,7 +12,7 @@ from django.db import connection
 from inbox.ledger.claims import Claim
 
 
-def run(*statements: str, **params: object) -> list[list[Any]]:
+def run(*statements: str, **params: Any) -> list[list[Any]]:
     """Send the statements together, and return each one's rows."""
     with connection.cursor() as cursor:
         cursor.execute(";".join(statements), params)

@@ -58,9 +58,10 @@ class Service:
             reraise=True,
         )
         try:
-            return retrying(self._try, operation, target, once, scope)
+            answer: Answer = retrying(self._try, operation, target, once, scope)
         except Unavailable as last:
             raise self._outage(last) from None
+        return answer
 
     def _try(
         self, operation: str, target: str, once: Callable[[], Answer], scope: attempt_scope.Scope

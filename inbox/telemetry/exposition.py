@@ -20,11 +20,10 @@ PREFIX = "survey_inbox_"
 
 class Exposition(Collector):
     def collect(self) -> Iterator[Metric]:
-        sources = {"database": (_ledger, OperationalError), "redis": (_meters, RedisError)}
-        for name, (read, away) in sources.items():
+        for name, read in (("database", _ledger), ("redis", _meters)):
             try:
                 families = list(read())
-            except away:
+            except (OperationalError, RedisError):
                 families = []
             yield from families
             yield _gauge(f"{name}_up", f"1 if the {name} answered.", [], {(): bool(families)})

@@ -56,7 +56,8 @@ class CodedAdmin(admin.ModelAdmin):
 
 @admin.register(Group)
 class GroupAdmin(CodedAdmin):
-    list_display = search_fields = ["code", "name"]
+    list_display = ["code", "name"]
+    search_fields = ["code", "name"]
     fields = ["code", "name"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

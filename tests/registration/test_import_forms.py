@@ -29,7 +29,8 @@ def import_forms(tmp_path):
         (CLEAN.replace(",", "\t").replace("\t 수", ", 수").encode("utf-16"), []),
         (CLEAN.encode("cp949"), ["--encoding", "cp949"]),
         (
-            'n,grpCd,formCd,title,\n1,ONC,007,"통증,\n수면",\n2,ENT,007,"통증, 수면"\n3,ONC,Q2,Mood',
+            'n,grpCd,formCd,title,\n1,ONC,007,"통증,\n수면",\n'
+            '2,ENT,007,"통증, 수면"\n3,ONC,Q2,Mood',
             [],
         ),
     ],

@@ -17,7 +17,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
-            roles.run_worker(queue)
+            roles.run_worker(queue, queues.slots_by_queue(settings.ENV)[queue])
             return
         roles.prepare()
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:

@@ -1,0 +1,91 @@
+"""The rows in which we meet the peers. Each returns messages per second."""
+
+import time
+from contextlib import suppress
+
+import httpx
+
+from benchmarks import traffic
+from benchmarks.lab import Lab
+from testbed.stack import INTAKE
+from testbed.waiting import eventually
+
+PROCESSES = 2
+# The best that was found for each. docs/performance.md lists what was tried.
+MANY_SUBJECTS: dict[str, dict[str, float]] = {
+    "ours": {},
+    "procrastinate": {"concurrency": 4, "polling": 0.1},
+    "textbook": {"prefetch": 16},
+    "dbos": {"concurrency": 32, "polling": 0.01},
+}
+ONE_SUBJECT: dict[str, dict[str, float]] = {
+    "ours": {},
+    "procrastinate": {"concurrency": 1, "polling": 1},
+    "dbos": {"concurrency": 1, "polling": 0.005},
+}
+STORED = {
+    "ours": "inbox_message WHERE status = 'RECEIVED' AND due_at IS NOT NULL",
+    "procrastinate": "procrastinate_jobs",
+    "textbook": "benchmarks_textbookrow",
+    "dbos": "dbos.workflow_status",
+}
+
+DONE = "SELECT count(*) / 4 FROM benchmarks_effect"
+ONCE_AND_IN_ORDER = """
+SELECT count(*), count(DISTINCT sequence), count(*) FILTER (WHERE sequence <= previous),
+       extract(epoch FROM max(at) - min(at))
+FROM (
+    SELECT sequence, at, lag(sequence) OVER (PARTITION BY subject ORDER BY id) AS previous
+    FROM benchmarks_effect WHERE part = 0
+) AS effects
+"""
+
+
+def drain(
+    lab: Lab,
+    contender: str,
+    count: int,
+    subjects: int,
+    tuning: dict[str, float],
+    database: str = "",
+) -> float:
+    """From the first effect to the last, so that no start-up is counted."""
+    database = database or lab.fresh()
+    lab.settle()
+    lab.sql(database, "TRUNCATE benchmarks_effect")
+    lab.run(database, contender, "load", count=count, subjects=subjects)
+    lab.sql(database, "ANALYZE")
+    with lab.running(database, contender, "work", processes=PROCESSES, **tuning):
+        deadline = time.monotonic() + 300
+        while lab.sql(database, DONE)[0][0] < count and time.monotonic() < deadline:
+            time.sleep(1)  # seldom, since looking costs the contender processor time
+    done, distinct, out_of_order, seconds = lab.sql(database, ONCE_AND_IN_ORDER)[0]
+    if (done, distinct, out_of_order) != (count, count, 0):
+        raise RuntimeError(f"{contender}: {done=}, {distinct=}, {out_of_order=} of {count}")
+    return (count - 1) / float(seconds)
+
+
+def intake(lab: Lab, contender: str, database: str = "", count: int = 4000) -> float:
+    """Over 16 connections, with no worker running."""
+    database = database or lab.fresh()
+    path, prefix = INTAKE if contender == "ours" else "/api/peer", f"I{time.time_ns()}"
+    stored = f"SELECT count(*) FROM {STORED[contender]}"
+    lab.settle()
+    with lab.running(database, contender, "web"):
+        eventually(lambda: _answers(lab.port), "the web server")
+        traffic.post(lab.port, path, traffic.messages(1, 1, f"first {prefix}"), connections=1)
+        traffic.post(lab.port, path, traffic.messages(300, 300, f"warm {prefix}"), connections=16)
+        before = lab.sql(database, stored)[0][0]
+        bodies = traffic.messages(count, count, prefix)
+        started = time.perf_counter()
+        traffic.post(lab.port, path, bodies, connections=16)
+        seconds = time.perf_counter() - started
+    if (added := lab.sql(database, stored)[0][0] - before) != count:
+        raise RuntimeError(f"{contender} stored {added} of {count}")
+    return count / seconds
+
+
+def _answers(port: int) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success
+    return False

@@ -1,0 +1,92 @@
+"""One PostgreSQL and one Redis, on which the contenders take turns."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psycopg
+import redis
+
+from standalone import servers
+from standalone.ports import free_port
+from standalone.supervisor import Program, Supervisor
+from testbed.stack import KEY, clean_environ
+
+TEMPLATE = servers.DATABASE
+
+
+@dataclass
+class Lab:
+    folder: Path
+    server: str
+    redis_url: str
+    port: int
+
+    def url(self, database: str) -> str:
+        return f"{self.server}/{database}"
+
+    def sql(self, database: str, statement: str) -> list[tuple[Any, ...]]:
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    def fresh(self, database: str = "turn") -> str:
+        self.sql("postgres", f"DROP DATABASE IF EXISTS {database} (FORCE)")
+        self.sql("postgres", f"CREATE DATABASE {database} TEMPLATE {TEMPLATE}")
+        return database
+
+    def settle(self) -> None:
+        """So that no turn pays for the one before it."""
+        self.sql("postgres", "CHECKPOINT")
+        with redis.Redis.from_url(self.redis_url) as client:
+            client.flushall()
+
+    def run(self, database: str, contender: str, role: str, **arguments: object) -> str:
+        command, env = _command(role, arguments), self._environ(database, contender)
+        return subprocess.check_output(command, env=env, text=True)
+
+    @contextmanager
+    def running(
+        self, database: str, contender: str, role: str, **arguments: object
+    ) -> Iterator[None]:
+        env = self._environ(database, contender)
+        with (self.folder / "output.log").open("wb") as log, Supervisor(grace_seconds=3) as parent:
+            parent.start(Program(role, _command(role, arguments), env, log))
+            try:
+                yield
+            except Exception as error:
+                error.add_note((self.folder / "output.log").read_text()[-3000:])
+                raise
+
+    def _environ(self, database: str, contender: str) -> dict[str, str]:
+        return {
+            **clean_environ(),
+            "SURVEY_INBOX_HOME": str(self.folder),
+            "DATABASE_URL": self.url(database),
+            "REDIS_URL": self.redis_url,
+            "PORT": str(self.port),
+            "CONTENDER": contender,
+            "DATABASE_TIMEOUT_SECONDS": "30",  # a peer's slow statement must not be cut short
+            **dict.fromkeys(("INTAKE_API_KEYS", "METRICS_TOKEN"), KEY),
+            **dict.fromkeys(("SECRET_KEY", "ENCRYPTION_KEYS"), KEY * 2),
+        }
+
+
+def _command(role: str, arguments: dict[str, object]) -> list[str]:
+    return [sys.executable, "-m", "benchmarks.process", role, json.dumps(arguments)]
+
+
+@contextmanager
+def opened() -> Iterator[Lab]:
+    with tempfile.TemporaryDirectory() as name, Supervisor(grace_seconds=60) as supervisor:
+        folder = Path(name)
+        server = servers.start_postgres(supervisor, folder).rpartition("/")[0]
+        lab = Lab(folder, server, servers.start_redis(supervisor, folder), free_port())
+        lab.run(TEMPLATE, "ours", "migrate")
+        yield lab

@@ -1,0 +1,84 @@
+"""The whole product at its default settings, against a hospital at its real speeds."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from benchmarks import traffic
+from standalone.ports import free_port
+from testbed.stack import INTAKE, SHORT_TIMERS, Stack
+from testbed.waiting import eventually
+
+BURST = 273
+SYNCHRONOUS_SAMPLE = 5
+
+
+@contextmanager
+def installed(speed: float = 1, **settings: str) -> Iterator[Stack]:
+    with Stack(speed, False, **dict.fromkeys(SHORT_TIMERS, ""), **settings) as stack:
+        yield stack.up().with_sample_forms()
+
+
+def burst(
+    stack: Stack, count: int = BURST, port: int = 0, connections: int = 1
+) -> tuple[float, float]:
+    """The median answer, and the time until the last result, both in seconds."""
+    messages = traffic.messages(count, count, prefix=f"B{time.time_ns()}")
+    hospital = stack.simulator.hospital
+    hospital.deliveries.clear()
+    started = time.perf_counter()
+    answers = traffic.post(port or int(stack.environ["PORT"]), INTAKE, messages, connections)
+    eventually(lambda: len(hospital.deliveries) >= count, "the last result", seconds=3600)
+    seconds = time.perf_counter() - started
+    eventually(stack.is_drained)
+    reported = sorted((each["srvyDrawupNo"], each["resultCd"]) for each in hospital.results)
+    if reported != sorted((each["srvyDrawupNo"], "REGISTERED") for each in messages):
+        raise RuntimeError("Not every message was registered and reported once.")
+    return statistics.median(answers), seconds
+
+
+def against_synchronous(rounds: int) -> dict[str, list[tuple[float, float]]]:
+    port = free_port()
+    turns: dict[str, list[tuple[float, float]]] = {"ours": [], "synchronous": []}
+    off = {"PORT": str(port), "INBOX_ENABLED": "false", "LOOKUP_CACHE_SECONDS": "0"}
+    with installed() as stack, stack.beside("web", **off) as web:
+        stack.wait_until_ready(f"http://127.0.0.1:{port}", web)
+        for _ in range(rounds):
+            turns["ours"].append(burst(stack))
+            answer, seconds = burst(stack, SYNCHRONOUS_SAMPLE, port)
+            turns["synchronous"].append((answer, seconds * BURST / SYNCHRONOUS_SAMPLE))
+    return turns
+
+
+def nodes(rounds: int, count: int = 64) -> dict[str, list[float]]:
+    """Messages per second without the cache, so that the hospital's latency is the limit."""
+    rates: dict[str, list[float]] = {"one": [], "two": []}
+    with installed(LOOKUP_CACHE_SECONDS="0") as stack:
+        for _ in range(rounds):
+            rates["one"].append(count / burst(stack, count)[1])
+            with stack.beside("worker"):
+                burst(stack, count)  # while the second node starts
+                rates["two"].append(count / burst(stack, count)[1])
+    return rates
+
+
+def memory(marks: tuple[int, ...] = (10_000, 100_000)) -> dict[int, dict[str, float]]:
+    """Megabytes by program after so many messages. Shared pages are split among their sharers."""
+    readings, sent = {}, 0
+    with installed(speed=0) as stack:
+        for mark in marks:
+            while sent < mark:
+                burst(stack, 5000, connections=4)
+                sent += 5000
+            readings[mark] = {name: _megabytes(pid) for name, pid in stack.programs().items()}
+            readings[mark]["whole stack"] = _megabytes(stack.process.pid)
+    return readings
+
+
+def _megabytes(pid: int) -> float:
+    parent = psutil.Process(pid)
+    family = [parent, *parent.children(recursive=True)]
+    return round(sum(each.memory_full_info().pss for each in family) / 1e6)

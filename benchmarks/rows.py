@@ -1,0 +1,133 @@
+"""Each row of the report: contenders in turns, then medians and a ratio of which more is better."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from statistics import median
+from typing import Any
+
+from benchmarks import engine, floor, product, scale
+from benchmarks.lab import Lab
+
+Rows = Iterator[tuple[str, dict[str, Any]]]
+
+
+def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    results: dict[str, list[float]] = {name: [] for name in turns}
+    for _ in range(rounds):
+        for name, turn in turns.items():
+            results[name].append(turn())
+            print(f"  {name}: {results[name][-1]:.0f}/s", file=sys.stderr)
+    return {name: round(median(rates), 1) for name, rates in results.items()}
+
+
+def row(ours: float, baseline: float, unit: str, **more: object) -> dict[str, Any]:
+    ratio = ours / baseline if unit == "/s" else baseline / ours
+    figures = {"ours": round(ours, 2), "baseline": round(baseline, 2), "ratio": round(ratio, 2)}
+    return {**figures, "unit": unit, **more}
+
+
+def against_peers(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, Any]:
+    peers = in_turns(rounds, turns)
+    ours = peers.pop("ours")
+    return row(ours, max(peers.values()), "/s", peers=peers)
+
+
+def drain_many(lab: Lab, rounds: int) -> Rows:
+    yield "drain_many", against_peers(rounds, _drains(lab, 3000, 3000, engine.MANY_SUBJECTS))
+
+
+def drain_one(lab: Lab, rounds: int) -> Rows:
+    yield "drain_one", against_peers(rounds, _drains(lab, 1000, 1, engine.ONE_SUBJECT))
+
+
+def _drains(
+    lab: Lab, count: int, subjects: int, tunings: Mapping[str, dict[str, float]]
+) -> dict[str, Callable[[], float]]:
+    return {
+        name: partial(engine.drain, lab, name, count, subjects, tuning)
+        for name, tuning in tunings.items()
+    }
+
+
+def intake(lab: Lab, rounds: int) -> Rows:
+    turns = {name: partial(engine.intake, lab, name) for name in engine.STORED}
+    yield "intake", against_peers(rounds, turns)
+
+
+def vs_sync(lab: Lab, rounds: int) -> Rows:
+    turns = product.against_synchronous(rounds)
+    answers, bursts = (
+        [median(each[n] for each in side) for side in turns.values()] for n in (0, 1)
+    )
+    yield "accept_vs_sync", row(answers[0] * 1000, answers[1] * 1000, "ms")
+    yield "burst_vs_sync", row(bursts[0], bursts[1], "s")
+
+
+def at_scale(lab: Lab, rounds: int) -> Rows:
+    large = _large_database(lab)
+    drain = partial(engine.drain, lab, "ours", 3000, 3000, {})
+    rates = in_turns(
+        rounds,
+        {
+            "intake, large": partial(scale.intake, lab, large),
+            "intake, empty": partial(engine.intake, lab, "ours"),
+            "drain, large": partial(drain, large),
+            "drain, empty": drain,
+        },
+    )
+    parts = {
+        name: row(rates[f"{name}, large"], rates[f"{name}, empty"], "/s")
+        for name in ("intake", "drain")
+    }
+    yield "at_scale", {**min(parts.values(), key=lambda part: part["ratio"]), "parts": parts}
+
+
+def screens(lab: Lab, rounds: int) -> Rows:
+    small = scale.screens(lab, scale.fill(lab, "small", finished=9000, held=1000))
+    for name, milliseconds in scale.screens(lab, _large_database(lab)).items():
+        yield f"screen: {name}", row(milliseconds, small[name], "ms")
+
+
+def purge(lab: Lab, rounds: int) -> Rows:
+    large = _large_database(lab)
+    turns = {
+        "purging": partial(scale.intake_during_purge, lab, large),
+        "idle": partial(scale.intake, lab, large),
+    }
+    rates = in_turns(rounds, turns)
+    yield "intake_during_purge", row(rates["purging"], rates["idle"], "/s")
+
+
+def two_nodes(lab: Lab, rounds: int) -> Rows:
+    rates = product.nodes(rounds)
+    yield "two_nodes", row(median(rates["two"]), median(rates["one"]), "/s")
+
+
+def memory(lab: Lab, rounds: int) -> Rows:
+    early, late = product.memory().values()
+    for name in late:
+        yield f"memory: {name}", row(late[name], early[name], "MB")
+
+
+def postgres_floor(lab: Lab, rounds: int) -> Rows:
+    floors = [floor.rates(lab) for _ in range(rounds)]
+    ours = in_turns(
+        rounds,
+        {
+            "intake": partial(engine.intake, lab, "ours"),
+            "drain_many": partial(engine.drain, lab, "ours", 3000, 3000, {}),
+        },
+    )
+    for name, rate in ours.items():
+        yield f"floor: {name}", row(rate, median(each[name] for each in floors), "/s")
+
+
+def _large_database(lab: Lab) -> str:
+    if not lab.sql("postgres", "SELECT 1 FROM pg_database WHERE datname = 'large'"):
+        scale.fill(lab, "large", finished=1_000_000, held=100_000)
+    return "large"
+
+
+USUAL = [drain_many, drain_one, intake, vs_sync, at_scale]
+EXTRA = [screens, purge, postgres_floor, two_nodes, memory]

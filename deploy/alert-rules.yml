@@ -1,0 +1,42 @@
+# Every web process reports the same figures, so the rules take max(), never sum(), over instances.
+groups:
+  - name: survey-inbox
+    rules:
+      - alert: SurveyInboxUnreachable
+        expr: absent(survey_inbox_database_up)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No web process answers, so the hospital cannot hand in messages."}
+      - alert: SurveyInboxDatabaseAway
+        expr: min(survey_inbox_database_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "PostgreSQL is away, so intake answers 503."}
+      - alert: SurveyInboxRedisAway
+        expr: min(survey_inbox_redis_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Redis is away. Messages are stored, and wait."}
+      - alert: SurveyInboxSweepStale
+        expr: time() - max(survey_inbox_sweep_timestamp_seconds) > 120
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "The sweep has stopped. Check beat, the workers and the broker."}
+      - alert: SurveyInboxDeadRows
+        expr: max by (topic) (survey_inbox_rows{state="DEAD"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value }} {{ $labels.topic }} rows are DEAD. See /admin/failures/."}
+      - alert: SurveyInboxBacklogOld
+        expr: max by (topic) (survey_inbox_oldest_due_seconds) > 600
+        labels: {severity: warning}
+        annotations: {summary: "A {{ $labels.topic }} row has been due for over ten minutes."}
+      - alert: SurveyInboxBreakerOpen
+        expr: max by (service) (survey_inbox_breaker_open) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The service {{ $labels.service }} is away. Its work waits."}
+      - alert: SurveyInboxIntakeRefusing
+        expr: max by (status) (increase(survey_inbox_intake_requests_total{outcome="refused"}[10m])) > 5
+        labels: {severity: warning}
+        annotations: {summary: "Intake keeps answering {{ $labels.status }}."}

@@ -1,0 +1,176 @@
+"""Spans, metrics, logs and alerts of real forked processes, with secrets planted in them."""
+
+import json
+import re
+import shutil
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from prometheus_client.parser import text_string_to_metric_families
+
+from legacy_adapter.hospital import HospitalClient
+from simulator.faults import Fault
+from testbed.stack import INTAKE, KEY, Stack, stop
+from testbed.waiting import eventually
+
+RULES = Path(__file__).parents[2] / "deploy" / "alert-rules.yml"
+TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
+PLANTED = {"patno": "PLANTED-PATNO", "patNm": "PLANTED-NAME", "mblNo": "010-0000-4321"}
+MESSAGE = {"srvyDrawupNo": "PLANTED-SURVEY", "formCd": "LATER", **PLANTED}
+
+
+class CarelessClient(HospitalClient):
+    def survey(self, survey_code):
+        if survey_code == "CRASH":
+            raise ValueError(PLANTED)
+        return super().survey(survey_code)
+
+
+class Sink(BaseHTTPRequestHandler):
+    """Takes spans and alerts."""
+
+    def do_POST(self):
+        self.server.bodies[self.path].append(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        self.end_headers()
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="module")
+def outputs():
+    sink = ThreadingHTTPServer(("127.0.0.1", 0), Sink)
+    sink.bodies = {"/v1/traces": [], "/alerts": []}
+    threading.Thread(target=sink.serve_forever, daemon=True).start()
+    with Stack(
+        OTEL_EXPORTER_OTLP_ENDPOINT=f"http://127.0.0.1:{sink.server_port}",
+        OTEL_BSP_SCHEDULE_DELAY="600000",  # so that only a flush at shutdown sends them
+        ALERT_URLS=f"json://127.0.0.1:{sink.server_port}/alerts",
+        HOSPITAL_CLIENT=f"{__name__}.CarelessClient",
+        HOSPITAL_TOKEN="PLANTED-TOKEN",
+        INBOX_MAX_ATTEMPTS="2",
+        LOG_LEVEL="DEBUG",
+    ) as stack:
+        link = go_through_errors_and_success(stack.up().with_sample_forms(), sink)
+        eventually(lambda: 'status="401"' in stack.http.get("/metrics").text)
+        metrics = stack.http.get("/metrics").text
+        assert stack.http.get("/metrics", headers={"Authorization": "Bearer no"}).status_code == 401
+        secrets = [KEY, "simulated-secret", "simulated-app", link.rpartition("/")[2], "00004321"]
+        secrets += re.findall(r"=(\w+)", (stack.home / "secrets.env").read_text())
+        secrets += [
+            re.search(r":(\w+)@", stack.setting(url))[1] for url in ("DATABASE_URL", "REDIS_URL")
+        ]
+        stack.sql("ALTER TABLE survey_response RENAME TO broken")
+        assert stack.http.get(link).status_code == 500
+        assert stack.http.get("/api/legacy/surveys/PLANTED-SURVEY/response").status_code == 503
+        stop(stack.process)
+        log = stack.log.read_text() + (stack.home / "postgres.log").read_text()
+    sink.shutdown()
+    spans = [
+        span
+        for body in sink.bodies["/v1/traces"]
+        for resource in ExportTraceServiceRequest.FromString(body).resource_spans
+        for scope in resource.scope_spans
+        for span in scope.spans
+    ]
+    alerts = [body.decode() for body in sink.bodies["/alerts"]]
+    return SimpleNamespace(log=log, metrics=metrics, spans=spans, alerts=alerts, secrets=secrets)
+
+
+def go_through_errors_and_success(stack, sink):
+    simulator, echo = stack.simulator, json.dumps(PLANTED)
+    simulator.faults["results"] = Fault("fail", status=400, body=echo, times=1)
+    simulator.faults["alimtalk"] = Fault("fail", body=echo, times=1)
+    stack.http.post(
+        INTAKE, json=MESSAGE, headers={"traceparent": f"00-{TRACE_ID}-00f067aa0ba902b7-01"}
+    )
+    stack.post(MESSAGE | {"srvyDrawupNo": "PLANTED-2", "srvyNo": "CRASH"})
+    stack.post(MESSAGE | {"msgType": "PLANTED"})
+    stack.http.post(INTAKE, json=MESSAGE, headers={"Authorization": "Bearer PLANTED-KEY"})
+    eventually(lambda: len(sink.bodies["/alerts"]) == 2, "an alert for each cause")
+
+    stack.sql("UPDATE survey_form SET code = 'LATER' WHERE code = 'QOL02'")
+    stack.command("inbox_requeue", "1")
+    link = eventually(lambda: simulator.alimtalk.messages)[0]["url"]
+    assert stack.http.post(link, data={"q0": "0", "q1": "PLANTED"}).status_code == 200
+    assert stack.http.post(link, data={"q0": "0"}).status_code == 303
+    eventually(lambda: len(sink.bodies["/alerts"]) == 3 and stack.is_drained(), "the recovery")
+    return link
+
+
+def test_one_trace_runs_from_the_senders_request_past_a_requeue_to_the_notice(outputs):
+    ours = [span for span in outputs.spans if span.trace_id.hex() == TRACE_ID]
+    names = [span.name for span in ours]
+    assert names.count("attempt registration") == 3
+    assert set(names) >= {
+        "intake",
+        "lookup survey",
+        "lookups survey",
+        "lookups consents",
+        "registration",
+        "results report",
+        "notices send",
+        "store response",
+    }
+    known = {span.span_id.hex() for span in ours} | {"00f067aa0ba902b7"}
+    assert {span.parent_span_id.hex() for span in ours} <= known
+    cache = {
+        each.value.string_value for span in ours for each in span.attributes if each.key == "cache"
+    }
+    assert cache == {"hit", "miss"}
+
+
+def test_metrics_add_up_across_processes(outputs):
+    samples = {
+        (sample.name.removeprefix("survey_inbox_"), *sorted(sample.labels.values())): sample.value
+        for family in text_string_to_metric_families(outputs.metrics)
+        for sample in family.samples
+    }
+    expected = {
+        ("rows", "COMPLETED", "registration"): 1,
+        ("rows", "DEAD", "registration"): 1,
+        ("intake_requests_total", "200", "accepted"): 2,
+        ("intake_requests_total", "400", "refused"): 1,
+        ("intake_seconds_bucket", "+Inf"): 4,
+        ("end_to_end_seconds_count", "registration"): 1,
+        ("call_seconds_count", "answered", "consents", "lookups"): 2,
+        ("lookup_cache_total", "consents", "hit"): 1,
+        ("breaker_open", "lookups"): 0,
+    }
+    assert {key: samples.get(key) for key in expected} == expected
+
+
+def test_logs_are_json_with_the_message_attempt_and_trace(outputs):
+    entries = [json.loads(line) for line in outputs.log.splitlines() if line.startswith("{")]
+    [dead] = [each for each in entries if each["message"] == "DEAD: Form LATER is not registered"]
+    assert (dead["message_id"], dead["attempt"], dead["trace_id"]) == (1, 2, TRACE_ID)
+    assert "Internal Server Error: /s/…" in [each["message"] for each in entries]
+
+
+def test_no_output_holds_a_patients_data_a_key_or_a_token(outputs):
+    everything = "\n".join(
+        [outputs.log, outputs.metrics, *outputs.alerts, *map(str, outputs.spans)]
+    )
+    assert "Unexpected ValueError" in everything
+    assert [
+        secret for secret in ("PLANTED", "0000-4321", *outputs.secrets) if secret in everything
+    ] == []
+
+
+def test_the_alert_rules_use_only_metrics_that_exist(outputs):
+    used = set(re.findall(r"survey_inbox_\w+", RULES.read_text()))
+    assert len(used) > 5
+    assert used <= set(re.findall(r"^survey_inbox_\w+", outputs.metrics, re.MULTILINE))
+
+
+@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")
+def test_promtool_accepts_the_rules_and_the_metrics(outputs):
+    assert subprocess.run(["promtool", "check", "rules", RULES]).returncode == 0
+    check = subprocess.run(["promtool", "check", "metrics"], input=outputs.metrics, text=True)
+    assert check.returncode == 0
