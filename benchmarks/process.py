@@ -58,6 +58,7 @@ def main(role: str, arguments: str = "{}") -> None:
     def load(count: int, subjects: int) -> None:
         for message in messages(count, subjects):
             contender.enqueue(message)
+            time.sleep(0.001 if subjects < count else 0)  # DBOS orders by the millisecond
 
     def show_statements() -> None:
         names = ("LOCK", "ADD", "CLAIM", "END", "PROMOTE")

@@ -44,5 +44,5 @@ def survive(step: Callable[..., object], *arguments: object) -> None:
 
 def _free(claim: ledger.Claim) -> None:
     ending = claim.lease_lost()
-    if ledger.end(claim, ending):
+    if ledger.end(claim, ending).recorded:
         logger.warning("The lease of message %s ran out; it is now %s", claim.id, ending.status)

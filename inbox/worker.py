@@ -37,14 +37,13 @@ def drain(topic: str) -> None:
         # Each worker that finds work wakes one more, until one finds none.
         wakeups.wake(topic)
     while claim:
-        attempt(claim)
-        if time.monotonic() > stop_at:
+        claim = attempt(claim, go_on_until=stop_at)
+        if time.monotonic() > stop_at and not claim:
             wakeups.wake(topic)
-            return
-        claim = ledger.claim(topic)
 
 
-def attempt(claim: ledger.Claim) -> None:
+def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
+    """Handle the message and record how it went. Returns the next, if there is time for one."""
     number = claim.attempts + 1
     with (
         tracing.span(
@@ -56,12 +55,15 @@ def attempt(claim: ledger.Claim) -> None:
         try:
             effect = TOPICS[claim.topic].handle(claim.envelope())
             ending = claim.completed()
-            recorded = ledger.end(claim, ending, effect, scope.calls)
+            ended = ledger.end(claim, ending, effect, scope.calls, time.monotonic() < go_on_until)
         except Exception as error:
             ending = claim.failed(as_failure(error))
-            recorded = _record_failure(claim, ending, scope)
-        span.set_attribute("status", ending.status.value if recorded else "claim lost")
-        _report(claim, ending, recorded)
+            ended = _outlasting_the_database(scope)(
+                lambda: ledger.end(claim, ending, None, scope.calls, time.monotonic() < go_on_until)
+            )
+        span.set_attribute("status", ending.status.value if ended.recorded else "claim lost")
+        _report(claim, ending, ended.recorded)
+    return ended.next_claim
 
 
 def as_failure(error: Exception) -> Failure:
@@ -74,16 +76,15 @@ def as_failure(error: Exception) -> Failure:
     return Failure(f"Unexpected {type(error).__name__}", frames_of(error), quoted=str(error))
 
 
-def _record_failure(claim: ledger.Claim, ending: ledger.Ending, scope: attempt_scope.Scope) -> bool:
-    """Outlast a short database outage, which would otherwise cost the message a whole lease."""
-    retrying = tenacity.Retrying(
+def _outlasting_the_database(scope: attempt_scope.Scope) -> tenacity.Retrying:
+    """A short outage of the database would otherwise cost the message a whole lease."""
+    return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(DATABASE_AWAY),
         stop=tenacity.stop_before_delay(min(scope.seconds_left, 20)),
         wait=tenacity.wait_fixed(0.5),
         after=lambda _: connection.close(),
         reraise=True,
     )
-    return retrying(ledger.end, claim, ending, calls=scope.calls)
 
 
 def _report(claim: ledger.Claim, ending: ledger.Ending, recorded: bool) -> None:

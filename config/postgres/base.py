@@ -20,8 +20,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_connection_params(self) -> dict[str, Any]:
         params = super().get_connection_params()
-        # The ledger counts on each statement seeing what committed before it.
-        options = {"default_transaction_isolation": r"read\ committed", "jit": "off"}
+        options = {
+            # The ledger counts on each statement seeing what committed before it.
+            "default_transaction_isolation": r"read\ committed",
+            # Its plans are made once, perhaps on empty tables, and must still suit a burst.
+            "plan_cache_mode": "force_generic_plan",
+            "enable_seqscan": "off",
+            "jit": "off",
+        }
         if self.limited:
             milliseconds = int(settings.ENV.DATABASE_TIMEOUT_SECONDS * 1000)
             options |= {

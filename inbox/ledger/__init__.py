@@ -8,6 +8,7 @@ RECEIVED → PROCESSING → COMPLETED
 
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.transitions import (
+    Ended,
     add,
     claim,
     dismiss,
@@ -25,6 +26,7 @@ from inbox.ledger.transitions import (
 
 __all__ = [
     "Claim",
+    "Ended",
     "Ending",
     "add",
     "claim",

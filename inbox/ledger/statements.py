@@ -1,23 +1,8 @@
-"""The ledger's SQL.
-
-Several statements go to the server in one round trip. They then share a transaction, yet each
-takes its own snapshot, which is what the subject's lock needs.
-"""
+"""The ledger's SQL."""
 
 from dataclasses import fields
-from typing import Any
-
-from django.db import connection
 
 from inbox.ledger.claims import Claim
-
-
-def run(*statements: str, **params: Any) -> list[list[Any]]:
-    """Send the statements together, and return each one's rows."""
-    with connection.cursor() as cursor:
-        cursor.execute(";".join(statements), params)
-        return [result.fetchall() if result.rownumber == 0 else [] for result in cursor.results()]
-
 
 CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 
@@ -68,8 +53,9 @@ WITH ended AS (
     SET status = %(status)s, claim_token = NULL, lease_until = NULL,
         due_at = statement_timestamp() + %(wait)s::interval,
         finished_at = CASE WHEN %(wait)s::interval IS NULL THEN statement_timestamp() END,
-        attempts = attempts + %(charged)s::int, lost_leases = lost_leases + %(lease_lost)s::int,
-        outage_since = %(outage_since)s, cause = %(cause)s, remedy = %(remedy)s,
+        attempts = attempts + %(charged)s::boolean::int,
+        lost_leases = lost_leases + %(lease_lost)s::boolean::int,
+        outage_since = %(outage_since)s, cause = %(cause)s::text, remedy = %(remedy)s,
         reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s
     WHERE id = %(id)s AND claim_token = %(token)s
       AND (lease_until <= clock_timestamp()) = %(lease_lost)s
@@ -78,7 +64,7 @@ WITH ended AS (
     INSERT INTO inbox_attempt
         (message_id, started_at, ended_at, outcome, cause, detail, quoted, calls)
     SELECT id, claimed_at, statement_timestamp(),
-           %(outcome)s, %(cause)s, %(detail)s, %(quoted)s, %(calls)s
+           %(outcome)s::text, %(cause)s, %(detail)s, %(quoted)s, %(calls)s
     FROM ended WHERE %(outcome)s::text IS NOT NULL
 )
 SELECT id FROM ended
@@ -123,7 +109,8 @@ UPDATE inbox_message
 SET parked_for = '', parked_target = '', due_at = statement_timestamp()
     - coalesce(array_position(%(worst_first)s::text[], parked_target), 1000) * interval '1 ms'
 WHERE id IN (
-    SELECT id FROM inbox_message WHERE parked_for = %(service)s FOR UPDATE SKIP LOCKED
+    SELECT id FROM inbox_message WHERE parked_for = %(service)s AND parked_for <> ''
+    FOR UPDATE SKIP LOCKED
 )
 RETURNING topic
 """

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -11,6 +12,7 @@ from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.errors import BreakerOpen, Postponed
 from inbox.ledger import statements as sql
 from inbox.ledger.claims import Claim, Ending
+from inbox.ledger.prepared import run
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
 from inbox.telemetry import tracing
@@ -21,7 +23,7 @@ AT_ONCE = timedelta()
 
 def lock(subject: str) -> None:
     """Hold the subject, in every topic, until the transaction ends. Take it before any row lock."""
-    sql.run(sql.LOCK, subject=subject)
+    run(sql.LOCK, subject=subject)
 
 
 def lock_all(subjects: Iterable[str]) -> None:
@@ -32,7 +34,7 @@ def lock_all(subjects: Iterable[str]) -> None:
 
 def add(envelope: Envelope) -> int:
     """Store a message behind its subject's open ones, in the caller's transaction or its own."""
-    _, [(message_id, is_current)] = sql.run(
+    _, [(message_id, is_current)] = run(
         sql.LOCK,
         sql.ADD,
         box=TOPICS[envelope.topic].box.value,
@@ -51,37 +53,51 @@ def add(envelope: Envelope) -> int:
 
 def claim(topic: str) -> Claim | None:
     """Take the topic's longest-due message, for the length of a lease."""
-    lease = timedelta(seconds=settings.ENV.INBOX_LEASE_SECONDS)
-    [rows] = sql.run(sql.CLAIM, topic=topic, lease=lease)
+    [rows] = run(sql.CLAIM, topic=topic, lease=_lease())
     return Claim(*rows[0]) if rows else None
 
 
+class Ended(NamedTuple):
+    recorded: bool  # False if the claim had been lost
+    next_claim: Claim | None
+
+
 def end(
-    claim: Claim, ending: Ending, effect: Effect | None = None, calls: Sequence[object] = ()
-) -> bool:
-    """Commit the ending, its history and its effect together. False if the claim was lost."""
+    claim: Claim,
+    ending: Ending,
+    effect: Effect | None = None,
+    calls: Sequence[object] = (),
+    claim_next: bool = False,
+) -> Ended:
+    """Commit the ending, its history and its effect together, or none of them.
+
+    `claim_next` takes the topic's next message in the same round trip and the same commit.
+    """
+    statements = [sql.LOCK, sql.END]
+    statements += [sql.PROMOTE] if ending.wait is None else [sql.DEMOTE, sql.PROMOTE]
     with transaction.atomic():
-        reorder = [sql.PROMOTE] if ending.wait is None else [sql.DEMOTE, sql.PROMOTE]
-        _, ended, *_ = sql.run(
-            sql.LOCK,
-            sql.END,
-            *reorder,
+        _, ended, *later = run(
+            *statements,
+            *([sql.CLAIM] if claim_next else []),
             id=claim.id,
             token=claim.claim_token,
             topic=claim.topic,
             subject=claim.subject,
             delay=AT_ONCE,
+            lease=_lease(),
             calls=json.dumps(calls),
             **_columns(ending),
         )
-        if not ended:
-            return False
-        if effect:
+        if ended and effect:
             effect()
         on_dead = TOPICS[claim.topic].on_dead
-        if ending.status == Status.DEAD and ending.failure and on_dead:
+        if ended and ending.status == Status.DEAD and ending.failure and on_dead:
             on_dead(claim.envelope(with_payload=False), ending.failure.reason)
-    return True
+    return Ended(bool(ended), Claim(*later[-1][0]) if later[-1] else None)
+
+
+def _lease() -> timedelta:
+    return timedelta(seconds=settings.ENV.INBOX_LEASE_SECONDS)
 
 
 def _columns(ending: Ending) -> dict[str, object]:
@@ -106,18 +122,18 @@ def _columns(ending: Ending) -> dict[str, object]:
 
 
 def expired_claims() -> list[Claim]:
-    [rows] = sql.run(sql.EXPIRED_CLAIMS)
+    [rows] = run(sql.EXPIRED_CLAIMS)
     return [Claim(*row) for row in rows]
 
 
 def stranded_subjects() -> list[tuple[str, str]]:
     """Topics and subjects that hold rows but have no current one."""
-    return sql.run(sql.STRANDED_SUBJECTS)[0]
+    return run(sql.STRANDED_SUBJECTS)[0]
 
 
 def repair(topic: str, subject: str, delay: timedelta = AT_ONCE) -> None:
     """Make the subject's lowest open row current, unless another is PROCESSING."""
-    sql.run(sql.LOCK, sql.DEMOTE, sql.PROMOTE, topic=topic, subject=subject, delay=delay)
+    run(sql.LOCK, sql.DEMOTE, sql.PROMOTE, topic=topic, subject=subject, delay=delay)
     wakeups.wake_on_commit(topic)
 
 
@@ -148,7 +164,7 @@ def make_due(topic: str, message_id: int) -> bool:
 
 def unpark(service: str, suspects: Sequence[str]) -> None:
     """Make due all that is parked for a service. `suspects` ends with the last target to fail."""
-    [rows] = sql.run(sql.UNPARK, service=service, worst_first=list(reversed(suspects)))
+    [rows] = run(sql.UNPARK, service=service, worst_first=list(reversed(suspects)))
     for (topic,) in set(rows):
         wakeups.wake_on_commit(topic)
 

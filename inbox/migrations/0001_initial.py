@@ -288,18 +288,30 @@ class Migration(migrations.Migration):
                         fields=["parked_for", "parked_target", "id"],
                         name="message_parked",
                     ),
-                    models.Index(fields=["status", "box", "id"], name="message_by_status"),
-                    models.Index(fields=["box", "id"], name="message_by_box"),
-                    models.Index(fields=["subject"], name="message_by_subject"),
+                    models.Index(
+                        condition=models.Q(("status", ""), _negated=True),
+                        fields=["status", "box", "id"],
+                        name="message_by_status",
+                    ),
+                    models.Index(
+                        condition=models.Q(("box", ""), _negated=True),
+                        fields=["box", "id"],
+                        name="message_by_box",
+                    ),
+                    models.Index(
+                        condition=models.Q(("subject", ""), _negated=True),
+                        fields=["subject"],
+                        name="message_by_subject",
+                    ),
                     models.Index(
                         condition=models.Q(("owner_key", ""), _negated=True),
                         fields=["owner_key"],
-                        name="message_by_owner",
+                        name="message_by_owner_key",
                     ),
                     models.Index(
                         condition=models.Q(("sender_key", ""), _negated=True),
                         fields=["sender_key"],
-                        name="message_by_sender",
+                        name="message_by_sender_key",
                     ),
                     models.Index(
                         condition=models.Q(("finished_at__isnull", False)),

@@ -52,7 +52,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
             subject=OuterRef("subject"),
             id__gt=OuterRef("id"),
             status=Status.COMPLETED,
-        )
+        ).exclude(subject="")  # lets it use the index
         return self.filter(Q(overtaken=True) | Exists(later))
 
 
@@ -140,12 +140,19 @@ class Message(models.Model):
                 fields=["parked_for", "parked_target", "id"],
                 condition=~Q(parked_for=""),
             ),
-            models.Index(name="message_by_status", fields=["status", "box", "id"]),
-            models.Index(name="message_by_box", fields=["box", "id"]),
-            models.Index(name="message_by_subject", fields=["subject"]),
-            models.Index(name="message_by_owner", fields=["owner_key"], condition=~Q(owner_key="")),
-            models.Index(
-                name="message_by_sender", fields=["sender_key"], condition=~Q(sender_key="")
+            # For the screens. Only a query that names a value meets the condition, which keeps
+            # these out of the ledger's prepared plans: on an empty table, any index looks best.
+            *(
+                models.Index(
+                    name=f"message_by_{fields[0]}", fields=fields, condition=~Q(**{fields[0]: ""})
+                )
+                for fields in (
+                    ["status", "box", "id"],
+                    ["box", "id"],
+                    ["subject"],
+                    ["owner_key"],
+                    ["sender_key"],
+                )
             ),
             models.Index(
                 name="message_finished",

@@ -58,7 +58,7 @@ class LedgerMachine(RuleBasedStateMachine):
         claim = self.in_hand.pop(which % len(self.in_hand))
         ending = claim.failed(error) if error else claim.completed()
         effect = None if error else partial(self.completions.update, [claim.id])
-        committed = ledger.end(claim, ending, effect)
+        committed = ledger.end(claim, ending, effect).recorded
         assert committed == (claim.claim_token in self.valid_tokens)
         self.valid_tokens.discard(claim.claim_token)
         if committed and ending.wait is None:

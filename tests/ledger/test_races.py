@@ -58,7 +58,7 @@ def test_the_sweep_cannot_revive_a_row_that_has_just_completed(feed):
     with uncommitted(lambda: ledger.end(held, held.completed())):
         freeing = on_another_connection(lambda: ledger.end(held, held.lease_lost()))
         wait_until_blocked()
-    assert freeing.result() is False
+    assert not freeing.result().recorded
     assert Message.objects.get().status == "COMPLETED"
 
 
@@ -77,7 +77,7 @@ def test_a_row_completing_while_its_successor_is_added_promotes_it(feed):
     with uncommitted(lambda: feed.add("a", "2")) as second:
         ending = on_another_connection(lambda: ledger.end(held, held.completed()))
         wait_until_blocked()
-    assert ending.result() is True
+    assert ending.result().recorded
     assert claim().id == second
 
 
