@@ -1,16 +1,21 @@
 """Every setting that comes from the environment. docs/settings.md explains them."""
 
+import os
 import re
 from datetime import time
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
+from dotenv import dotenv_values
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     Field,
     IPvAnyAddress,
     IPvAnyNetwork,
@@ -18,9 +23,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
-    model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
 def _items(text: Any) -> Any:
@@ -54,8 +57,12 @@ def _hours(text: Any) -> Any:
 
 def _url(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
-        parts = urlsplit(url)
-        if url and (parts.scheme not in schemes or parts.port == 0):
+        try:
+            parts = urlsplit(url)
+            _ = parts.port
+        except ValueError:  # its text would quote a part of the password
+            raise ValueError("it is no URL; percent-encode any / # ? in a password") from None
+        if parts.scheme not in schemes:
             raise ValueError(f"it must start with {' or '.join(f'{s}://' for s in schemes)}")
         if parts.scheme.startswith("http") and not parts.hostname:
             raise ValueError("it names no host")
@@ -72,14 +79,15 @@ HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
 Percentage = Annotated[int, Field(ge=1, le=100)]
 
 
-class Environment(BaseSettings):
-    model_config = SettingsConfigDict(
-        case_sensitive=True, enable_decoding=False, extra="ignore", str_strip_whitespace=True
-    )
+BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
+
+
+class Environment(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     # Servers
     PORT: Annotated[int, Field(ge=1, le=65535)] = 8000
-    BIND: IPvAnyAddress = Field(default="127.0.0.1")  # type: ignore[assignment]
+    BIND: IPvAnyAddress = ip_address("127.0.0.1")
     DATABASE_URL: Annotated[str, _url("postgres", "postgresql")] = ""
     DATABASE_TIMEOUT_SECONDS: PositiveFloat = 4
     REDIS_URL: Annotated[str, _url("redis", "rediss")] = ""
@@ -166,20 +174,21 @@ class Environment(BaseSettings):
     ALERT_SILENCE_MINUTES: NonNegativeFloat = 0
     ALERT_WORKING_HOURS: Hours = (time(9), time(18))
 
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_means_default(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in given.items()
-            if value != "" or name in ("QUIET_HOURS", "ALERT_WORKING_HOURS")
-        }
-
     @classmethod
     def load(cls, *files: Path) -> Self:
-        """Read the environment, over `files`, of which the later win."""
+        """Read the environment, over `files`, of which the later win. A blank counts as unset."""
+        sources: list[dict[str, Any]] = [
+            *(dotenv_values(file, interpolate=False) for file in files),
+            dict(os.environ),
+        ]
+        given = {
+            name: value
+            for source in sources
+            for name, value in source.items()
+            if value or name in BLANK_MEANS_NONE
+        }
         try:
-            return cls(_env_file=files)
+            return cls.model_validate(given)
         except ValidationError as error:
             # The values stay out of the message: they may be secrets.
             faults = (

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from django.conf import settings
+
+if TYPE_CHECKING:
+    from inbox.outbound.breaker import Admission
 
 # Calls get this much of the lease, so that the worker can still record how they went.
 SHARE_OF_LEASE = 0.7
@@ -20,6 +24,7 @@ def _deadline() -> float:
 class Scope:
     deadline: float = field(default_factory=_deadline)
     calls: list[dict[str, object]] = field(default_factory=list)
+    answered_trials: dict[str, "Admission"] = field(default_factory=dict)  # by service
 
     @property
     def seconds_left(self) -> float:

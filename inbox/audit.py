@@ -3,7 +3,7 @@
 import getpass
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.http import HttpRequest
@@ -39,6 +39,17 @@ def record(actor: Actor, action: str, detail: str, note: str = "") -> None:
         detail=storable(detail, 100_000),
         note=note or None,
     )
+
+
+def record_each(actor: Actor, action: str, ids: Iterable[int], note: str = "") -> list[int]:
+    """Run through `ids`, and record those that were done, even if it is interrupted."""
+    done: list[int] = []
+    try:
+        done.extend(ids)
+    finally:
+        if done:
+            record(actor, action, rows(done), note)
+    return done
 
 
 def rows(ids: Sequence[int]) -> str:

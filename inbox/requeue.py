@@ -1,6 +1,7 @@
 """Bringing DEAD messages back, in their subjects' order."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -36,8 +37,8 @@ def requeue(
     include_superseded: bool = False,
     per_minute: int | None = None,
     dead_by: datetime | None = None,
-) -> list[int]:
-    """Requeue one subject per transaction, and return the ids that came back.
+) -> Iterator[int]:
+    """Requeue one subject per transaction, and yield the ids that came back.
 
     `dead_by` is when the operator saw the rows. One that has died again since is not the one they
     chose, so a second click does nothing.
@@ -48,7 +49,7 @@ def requeue(
     for message in chosen.dead().order_by("id").only("topic", "subject", "reference"):
         subjects[message.topic, message.subject].append(message)
 
-    revived: list[int] = []
+    revived = 0
     for (topic, subject), messages in subjects.items():
         if on_requeue := TOPICS[topic].on_requeue:
             for message in messages:
@@ -58,7 +59,7 @@ def requeue(
             still_chosen = chosen.filter(id__in=[message.id for message in messages])
             rows = plan(still_chosen, include_superseded).revived.filter(subject=subject)
             if ids := list(rows.values_list("id", flat=True)):
-                delay = timedelta(minutes=len(revived) / per_minute if per_minute else 0)
+                delay = timedelta(minutes=revived / per_minute if per_minute else 0)
                 ledger.revive(topic, subject, ids, delay)
-                revived += ids
-    return revived
+        revived += len(ids)
+        yield from ids

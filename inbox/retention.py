@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from axes.models import AccessLog
 from django.conf import settings
@@ -77,10 +76,16 @@ def purge(
     actor: audit.Actor | None = None,
     message_days: float | None = None,
     progress: Callable[[Step, Iterator[int]], Iterator[int]] = lambda step, batches: batches,
-) -> dict[str, Any]:
-    done = {step.label: sum(progress(step, step.batches())) for step in steps(message_days)}
-    summary = ", ".join(f"{count} {label}" for label, count in done.items() if count)
-    audit.record(actor or audit.Actor("beat", "daily retention"), "purge", summary or "nothing")
+) -> dict[str, int]:
+    done: dict[str, int] = {}
+    try:
+        for step in steps(message_days):
+            done[step.label] = 0
+            for size in progress(step, step.batches()):
+                done[step.label] += size
+    finally:
+        summary = ", ".join(f"{count} {label}" for label, count in done.items() if count)
+        audit.record(actor or audit.Actor("beat", "daily retention"), "purge", summary or "nothing")
     return done
 
 

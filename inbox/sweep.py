@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db.models.functions import Now
+from django.utils import timezone
 
 from inbox import ledger, tallies, wakeups
+from inbox.crypto import keyring
 from inbox.models import Breaker, Heartbeat, Message
 from inbox.outbound import breaker
 from inbox.topics import TOPICS
@@ -26,7 +27,9 @@ def sweep() -> None:
         if oldest_due(topic):
             wakeups.wake(topic)
     survive(tallies.fold)
-    Heartbeat.objects.update_or_create(chore="sweep", defaults={"at": Now()})
+    # The second tells `reencrypt` which key the running processes write with.
+    for chore in ("sweep", f"key {keyring.current_key_id()}"):
+        Heartbeat(chore, at=timezone.now()).save()
 
 
 def oldest_due(topic: str) -> datetime | None:

@@ -48,3 +48,7 @@ TOPICS: dict[str, Topic] = {}
 
 def register(topic: Topic) -> None:
     TOPICS[topic.name] = topic
+
+
+def names_in(box: Box) -> list[str]:
+    return [name for name, topic in TOPICS.items() if topic.box == box]

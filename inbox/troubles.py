@@ -81,6 +81,7 @@ def _silence(known: set[str]) -> Iterator[Trouble]:
     since = now - timedelta(minutes=env.ALERT_SILENCE_MINUTES)
     # With the rollback switch on, only results leave one.
     rows = Message.objects.filter(box=Box.INBOX if env.INBOX_ENABLED else Box.OUTBOX)
+    rows = rows.exclude(topic=OWN_TOPIC)
     latest = rows.order_by("-id").values_list("received_at", flat=True).first()
     # Once alerted, it ends with a message, not with the working day.
     expected = "silence" in known or (_is_working_time(since) and _is_working_time(now))

@@ -34,8 +34,8 @@ class SurveyAnswer(_Answer):
 
 class ConsentAnswer(_Answer):
     code: Code = Field(alias="consentCd")
-    title: Text
-    text: Text
+    title: Text = ""
+    text: Text = ""
     required: YesOrNo = Field(alias="requiredYn")
 
 
@@ -52,12 +52,12 @@ class HospitalClient:
         if reply.status == 404:
             return None
         _require_success(reply, "The hospital refused the survey lookup")
-        return reply.read(SURVEY)
+        return reply.read(SURVEY, settings.ENV.INTAKE_CHARSET)
 
     def consents(self, survey_code: str) -> list[ConsentAnswer]:
         reply = self._exchange("GET", f"/surveys/{_segment(survey_code)}/consents")
         _require_success(reply, "The hospital refused the consent lookup")
-        return reply.read(CONSENTS)
+        return reply.read(CONSENTS, settings.ENV.INTAKE_CHARSET)
 
     def report(self, result: dict[str, Any]) -> None:
         reply = self._exchange("POST", "/survey-results", result)
@@ -92,4 +92,5 @@ def _require_success(reply: http.Reply, cause: str) -> None:
         message = unquote(reply.headers.get(env.RESULT_MESSAGE_HEADER, ""))
         detail = f"It answered {env.RESULT_CODE_HEADER}: ERROR."
         raise Failure(cause, detail, quoted=message or reply.text)
-    reply.require_success(cause)
+    if outcome != "SUCCESS" or reply.status >= 300:  # a JSP may wrap its yes in HTML
+        reply.require_success(cause)

@@ -67,6 +67,8 @@ def run_web() -> None:
 
 def run_worker(queue: str, slots: int) -> None:
     prepare()
+    # With ALERT_URLS emptied there is no worker for alerts, yet some may still be queued.
+    also = ",alerts" if queue == "chores" and not settings.ENV.ALERT_URLS else ""
     # Its warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
@@ -74,7 +76,7 @@ def run_worker(queue: str, slots: int) -> None:
         [
             "--quiet",
             "worker",
-            f"--queues={queue}",
+            f"--queues={queue}{also}",
             f"--concurrency={slots}",
             f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
             "--pool=prefork",  # the threads pool ignores time limits

@@ -77,7 +77,9 @@ def occupy(home: Home) -> Iterator[Stack]:
     """Take the home for ourselves. Whatever is started in it is stopped at the end."""
     try:
         home.path.mkdir(parents=True, exist_ok=True)
-        home.path.chmod(0o700)
+        # A folder that holds other things is not ours to close. Our files are each private anyway.
+        if set(home.path.iterdir()) <= {home.settings_file, home.secrets_file}:
+            home.path.chmod(0o700)
         lock = (home.path / "up.lock").open("w")
     except OSError as error:
         raise CannotStart(

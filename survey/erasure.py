@@ -43,6 +43,6 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
         if not dry_run:
             for kind, rows in holdings.items():
                 retention.remove(rows.filter(pk__in=found[kind]))
-            summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
-            audit.record(actor, "erase patient", summary)
+        summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
+        audit.record(actor, "preview erasure" if dry_run else "erase patient", summary)
     return found

@@ -68,9 +68,7 @@ def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
 
 
 def submit(dispatch: Dispatch) -> Outcome:
-    assignment = _registered(dispatch)
-    if not assignment.task.is_answered:
-        close(assignment, Task.Status.SUBMITTED)
+    close(_registered(dispatch), Task.Status.SUBMITTED)
     return Outcome.SUBMITTED
 
 

@@ -63,7 +63,8 @@ def void(assignment: Assignment) -> bool:
             return False
         assignment.refresh_from_db()
         registration.revoke_links(assignment)
-        assignment.task.move_to(Task.Status.OPEN)
+        if assignment.task.status == Task.Status.ANSWERED:  # not if it was also SUBMITTED
+            assignment.task.move_to(Task.Status.OPEN)
         events.queue_about(assignment, Outcome.ANSWER_VOIDED)
     return True
 

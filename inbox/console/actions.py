@@ -4,7 +4,7 @@ The page carries the ids and the time at which it was shown. Only those rows are
 as they were then, so a double click or two operators at once do it once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -47,21 +47,21 @@ class DismissForm(Selection):
     note = forms.CharField(label="Why", max_length=500, widget=forms.Textarea({"rows": 2}))
 
 
-def _requeue(rows: MessageQuerySet, given: dict[str, Any]) -> list[int]:
+def _requeue(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
     return requeue.requeue(rows, given["include_superseded"], given["per_minute"], given["seen_at"])
 
 
-def _retry(rows: MessageQuerySet, given: dict[str, Any]) -> list[int]:
+def _retry(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
     untried = rows.filter(Q(claimed_at=None) | Q(claimed_at__lte=given["seen_at"]))
-    return [pk for topic, pk in untried.values_list("topic", "id") if ledger.make_due(topic, pk)]
+    return (pk for topic, pk in untried.values_list("topic", "id") if ledger.make_due(topic, pk))
 
 
-def _dismiss(rows: MessageQuerySet, given: dict[str, Any]) -> list[int]:
-    return [
+def _dismiss(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
+    return (
         pk
         for subject, pk in rows.values_list("subject", "id")
         if ledger.dismiss(subject, pk, given["note"], given["seen_at"])
-    ]
+    )
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Action:
     applies_to: str
     eligible: Callable[[MessageQuerySet], MessageQuerySet]
     form: type[Selection]
-    perform: Callable[[MessageQuerySet, dict[str, Any]], list[int]]
+    perform: Callable[[MessageQuerySet, dict[str, Any]], Iterator[int]]
 
 
 ACTIONS = {
@@ -120,9 +120,9 @@ def act(site: "Console", request: HttpRequest, name: str) -> HttpResponse:
     chosen = Message.objects.filter(id__in=form.cleaned_data.get("ids", []))
     if not is_valid:
         return confirm(site, request, name, chosen, form)
-    if ids := action.perform(action.eligible(chosen).order_by("id"), form.cleaned_data):
-        note = form.cleaned_data.get("note", "")
-        audit.record(audit.web_user(request), action.label.lower(), audit.rows(ids), note)
+    steps = action.perform(action.eligible(chosen).order_by("id"), form.cleaned_data)
+    note = form.cleaned_data.get("note", "")
+    if ids := audit.record_each(audit.web_user(request), action.label.lower(), steps, note):
         messages.success(request, f"{action.done} {len(ids)} row(s).")
     else:
         messages.info(request, "Nothing was changed: it was done already, or nothing applied.")

@@ -5,9 +5,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from inbox import tallies
+from inbox import tallies, topics
 from inbox.models import Box
-from inbox.topics import TOPICS
 
 SERIES = ("accepted", "completed", "failed")
 RANGES = {"2h": tallies.PERIOD, "24h": timedelta(hours=1)}
@@ -38,8 +37,7 @@ def of_the_inbox(step: timedelta) -> Chart:
     now = timezone.now()
     start = now - timedelta(seconds=now.timestamp() % step.total_seconds()) - (STEPS - 1) * step
     start = (start + timedelta(milliseconds=1)).replace(microsecond=0)
-    topics = [name for name, topic in TOPICS.items() if topic.box == Box.INBOX]
-    flow = tallies.flow(topics, start, step)
+    flow = tallies.flow(topics.names_in(Box.INBOX), start, step)
     peak = max((rows for counts in flow.values() for rows in counts.values()), default=0)
 
     def bar(position: int, place: int, series: str) -> Bar:

@@ -1,15 +1,19 @@
 """Sealing everything again under the first of ENCRYPTION_KEYS, while the product runs."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
 from inbox.crypto import cipher, keyring
 from inbox.crypto.fields import SealedBytes
-from inbox.models import KeyInUse
+from inbox.models import Heartbeat, KeyInUse
 
 BATCH = 200
 
@@ -70,7 +74,19 @@ def sealed_columns() -> list[Column]:
 
 def retire_old_keys() -> bool:
     """Stop demanding the old keys at start-up, if nothing is sealed under them any more."""
-    if any(column.outdated() for column in sealed_columns()):
+    if _workers_use_another_key() or any(column.outdated() for column in sealed_columns()):
         return False
     KeyInUse.objects.exclude(id=keyring.current_key_id()).only("id").delete()
     return True
+
+
+def _workers_use_another_key() -> bool:
+    """Those that have only just been restarted are given three sweeps to fall silent."""
+    others = Heartbeat.objects.filter(chore__startswith="key ")
+    others = others.exclude(chore=f"key {keyring.current_key_id()}")
+    started, patience = timezone.now(), timedelta(seconds=3 * settings.ENV.INBOX_SWEEP_SECONDS)
+    while others.filter(at__gt=timezone.now() - patience).exists():
+        if others.filter(at__gt=started).exists():
+            return True
+        time.sleep(0.2)
+    return False

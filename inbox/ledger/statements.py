@@ -110,6 +110,7 @@ SET parked_for = '', parked_target = '', due_at = statement_timestamp()
     - coalesce(array_position(%(worst_first)s::text[], parked_target), 1000) * interval '1 ms'
 WHERE id IN (
     SELECT id FROM inbox_message WHERE parked_for = %(service)s AND parked_for <> ''
+      AND %(target)s IN ('', parked_target)
     FOR UPDATE SKIP LOCKED
 )
 RETURNING topic

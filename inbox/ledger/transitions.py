@@ -162,9 +162,11 @@ def make_due(topic: str, message_id: int) -> bool:
     return bool(hastened)
 
 
-def unpark(service: str, suspects: Sequence[str]) -> None:
+def unpark(service: str, suspects: Sequence[str], only_target: str = "") -> None:
     """Make due all that is parked for a service. `suspects` ends with the last target to fail."""
-    [rows] = run(sql.UNPARK, service=service, worst_first=list(reversed(suspects)))
+    [rows] = run(
+        sql.UNPARK, service=service, target=only_target, worst_first=list(reversed(suspects))
+    )
     for (topic,) in set(rows):
         wakeups.wake_on_commit(topic)
 

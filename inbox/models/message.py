@@ -46,13 +46,16 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.filter(Q(status=Status.COMPLETED) | Q(dismissed_at__isnull=False))
 
     def superseded(self) -> Self:
-        """Rows that a later message of their subject has already acted after."""
-        later = Message.objects.filter(
-            topic=OuterRef("topic"),
-            subject=OuterRef("subject"),
-            id__gt=OuterRef("id"),
-            status=Status.COMPLETED,
-        ).exclude(subject="")  # lets it use the index
+        """Rows after which a message has completed, or been dismissed and so cannot follow."""
+        later = (
+            Message.objects.settled()
+            .filter(
+                topic=OuterRef("topic"),
+                subject=OuterRef("subject"),
+                id__gt=OuterRef("id"),
+            )
+            .exclude(subject="")
+        )  # lets it use the index
         return self.filter(Q(overtaken=True) | Exists(later))
 
 

@@ -73,8 +73,10 @@ def record(admission: Admission, seconds: float, outage: Outage | None, hold_off
         elif healthy and admission.is_trial:
             _close(breaker)
     if was_open and not outage:
-        # Even a slow answer may be all that the parked messages need: it is in the cache now.
-        ledger.unpark(breaker.service, breaker.suspects)
+        # Even a slow answer may be all that its target's messages need: it is in the cache now.
+        ledger.unpark(
+            breaker.service, breaker.suspects, admission.target if breaker.opened_at else ""
+        )
 
 
 def tend(service: str) -> None:

@@ -1,5 +1,6 @@
 """One HTTP exchange, bounded in time and size. Call it inside `Service.call`."""
 
+import json
 import os
 import time
 from collections.abc import Mapping
@@ -35,7 +36,8 @@ class Reply:
     def require_success(self, cause: str) -> None:
         """`cause` is for a refusal that lies with the message, rather than with the service."""
         if self.status >= 500 or self.status in OUTAGE_STATUSES:
-            raise Unavailable(f"It answered HTTP {self.status}.", self.retry_after)
+            detail = f"It answered HTTP {self.status}."
+            raise Unavailable(detail, self.retry_after, for_everyone=self.status in (429, 503))
         if 300 <= self.status < 400:
             raise Unavailable(f"It answered HTTP {self.status}, a redirect. Check its address.")
         if self.status >= 400:
@@ -43,23 +45,30 @@ class Reply:
         if self.body.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
             raise Unavailable(f"It answered HTTP {self.status} with an HTML page.")
 
-    def read(self, shape: TypeAdapter[Shape]) -> Shape:
+    def read(self, shape: TypeAdapter[Shape], usual_charset: str = "utf-8") -> Shape:
+        charset = self._declared_charset or usual_charset
         try:
-            return shape.validate_json(self.text)
+            return shape.validate_python(json.loads(decode(self.body, charset), strict=False))
         except ValidationError as error:
             fault = error.errors()[0]
-            if fault["type"] == "json_invalid":
-                raise Unavailable("Its answer is not JSON.") from None
             place = ".".join(map(str, fault["loc"])) or "the whole answer"
             raise Unavailable(f"Its answer has the wrong shape: {place}: {fault['msg']}.") from None
+        except (LookupError, UnicodeDecodeError):
+            raise Unavailable(f"Its answer cannot be read as {charset}.") from None
+        except (ValueError, RecursionError):
+            raise Unavailable("Its answer is not JSON.") from None
 
     @property
     def text(self) -> str:
-        declared = httpx.Response(self.status, headers=self.headers).charset_encoding
-        try:
-            return decode(self.body, declared or "utf-8")
-        except (LookupError, UnicodeDecodeError):
-            return repr(self.body)
+        return httpx.Response(self.status, headers=self._type, content=self.body).text
+
+    @property
+    def _declared_charset(self) -> str | None:
+        return httpx.Response(self.status, headers=self._type).charset_encoding
+
+    @property
+    def _type(self) -> dict[str, str]:
+        return {"Content-Type": self.headers.get("Content-Type", "")}
 
     @property
     def retry_after(self) -> float:

@@ -31,10 +31,14 @@ SERVICES: dict[str, "Service"] = {}
 
 
 class Unavailable(Outage):
-    """Raised by a client for one try. The service puts its own name on it."""
+    """Raised by a client for one try. The service puts its own name on it.
 
-    def __init__(self, detail: str, retry_after: float = 0) -> None:
+    `for_everyone`: the wait that it asks for is meant for all calls, not only this one.
+    """
+
+    def __init__(self, detail: str, retry_after: float = 0, for_everyone: bool = False) -> None:
         super().__init__("A service is away", detail, retry_after=retry_after)
+        self.for_everyone = for_everyone
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,8 @@ class Service:
     def _try(
         self, operation: str, target: str, once: Callable[[], Answer], scope: attempt_scope.Scope
     ) -> Answer:
-        admission = breaker.admit(self.name, target)
+        # A trial that was answered covers the attempt's other calls, or it could never finish.
+        admission = scope.answered_trials.get(self.name) or breaker.admit(self.name, target)
         if admission is None:
             raise BreakerOpen(self._cause, self.name, target)
         started = time.monotonic()
@@ -78,16 +83,18 @@ class Service:
             failure = error
         seconds = time.monotonic() - started
 
-        outage = failure if isinstance(failure, Outage) else None
+        outage = failure if isinstance(failure, Unavailable) else None
         outcome = "unavailable" if outage else "refused" if failure else "answered"
         CALL_SECONDS.observe(seconds, self.name, operation, outcome)
         result = (failure.detail or failure.cause) if failure else outcome
         scope.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
-        asked = outage.retry_after if outage else 0
-        hold_off = asked if asked > LONGEST_WAIT_IN_PLACE else 0
+        asks_long_wait = outage is not None and outage.retry_after > LONGEST_WAIT_IN_PLACE
+        hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
         breaker.record(admission, seconds, outage, hold_off)
 
-        if outage and (admission.is_trial or hold_off):
+        if admission.is_trial and not outage:
+            scope.answered_trials[self.name] = admission
+        if outage and (admission.is_trial or asks_long_wait):
             raise self._outage(outage)  # not an Unavailable, so not retried
         if failure:
             raise failure

@@ -62,7 +62,8 @@ class GroupAdmin(CodedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        offer_requeue(request, [remedies.add_group(obj.code)])
+        if not obj.forms.exists():
+            messages.warning(request, "Now open each of its forms, and add this group there.")
 
 
 @admin.register(Form)

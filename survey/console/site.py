@@ -11,7 +11,7 @@ from inbox.console import wording
 from inbox.console.site import Console
 from survey import keys, remedies
 from survey.console import story
-from survey.models import Assignment, Schedule
+from survey.models import Assignment
 from survey.notices import holds, scheduling
 
 
@@ -56,7 +56,7 @@ class SurveySite(Console):
         return words, f"{reverse(f'admin:survey_{screen}')}?{urlencode({'code': code})}"
 
     def dashboard_context(self) -> dict[str, Any]:
-        due: QuerySet[Schedule] = scheduling.due()
+        due = scheduling.unsent()
         if hold := holds.hold_on_all():
             waiting = [(hold, due.count())]
         else:

@@ -25,7 +25,7 @@ def masked(subject: str) -> dict[str, Any]:
     survey = _survey(subject)
     if survey is None:
         return {}
-    responses = list(survey.responses.all())
+    responses = list(survey.responses.defer("content"))
     return {
         "survey": survey,
         "number": survey.number,
@@ -85,8 +85,7 @@ def _notice_entries(survey: Assignment) -> Iterator[Entry]:
 
 def _response_entries(responses: list[Response]) -> Iterator[Entry]:
     for response in responses:
-        is_urgent = response.content and response.content["urgent"]
-        yield Entry(response.submitted_at, "The patient answered", "URGENT" if is_urgent else "")
+        yield Entry(response.submitted_at, "The patient answered")
         if response.voided_at:
             yield Entry(response.voided_at, "An operator voided the response")
 

@@ -43,7 +43,7 @@ class StandingFilter(admin.SimpleListFilter):
             case "EXPIRED":
                 return is_open.filter(task__expires_at__lte=timezone.now())
             case "WAITING":
-                return queryset.filter(schedule__in=scheduling.due())
+                return queryset.filter(schedule__in=scheduling.unsent())
         return queryset.filter(task__status=self.value())
 
 

@@ -401,6 +401,12 @@ class Migration(migrations.Migration):
                 name="notice_followed",
             ),
         ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("state", "QUEUED")), fields=["queued_at"], name="notice_queued"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="questionnaire",
             constraint=models.UniqueConstraint(fields=("form", "version"), name="one_of_a_version"),

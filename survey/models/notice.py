@@ -41,7 +41,8 @@ class Notice(models.Model):
         indexes = [
             models.Index(
                 name="notice_followed", fields=["follow_at"], condition=Q(follow_at__isnull=False)
-            )
+            ),
+            models.Index(name="notice_queued", fields=["queued_at"], condition=Q(state="QUEUED")),
         ]
 
     def __str__(self) -> str:

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.utils import timezone
 
+from inbox import topics
 from inbox.hours import is_within
 from inbox.models import Box, Message, Pause
 from survey.models import Notice, Schedule
@@ -36,7 +37,7 @@ def end_of_quiet_hours() -> datetime | None:
 def with_holds(schedules: QuerySet[Schedule]) -> QuerySet:
     """Adds `hold`: why this one waits, or blank."""
     open_message = Message.objects.current().filter(
-        box=Box.INBOX, subject=OuterRef("assignment__subject")
+        topic__in=topics.names_in(Box.INBOX), subject=OuterRef("assignment__subject")
     )
     reasons = [
         When(Exists(open_message), then=Value("A message about the survey is still open")),

@@ -24,6 +24,12 @@ def due() -> QuerySet[Schedule]:
     return Schedule.objects.filter(due_at__lte=Now(), notice=None)
 
 
+def unsent() -> QuerySet[Schedule]:
+    """Those that are due, and those that wait in the outbox."""
+    queued = Schedule.objects.filter(notice__state=Notice.State.QUEUED)
+    return Schedule.objects.filter(pk__in=due().values("pk").union(queued.values("pk"), all=True))
+
+
 def queue_due_notices() -> None:
     stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 2
     steps = [(_expire, _expired())]

@@ -32,6 +32,10 @@ def handle(envelope: Envelope) -> Effect | None:
     if (hold := holds.hold_on(notice.assignment_id)) or sender is None:
         quiet_until = holds.end_of_quiet_hours()
         raise Postponed(hold, (quiet_until - timezone.now()).seconds + 1 if quiet_until else sweep)
+    # Asked again, and last: a CANCEL that is no longer open by now has taken effect.
+    notice = _notice_of(envelope)
+    if notice is None or (dropping := _dropping(notice)):
+        return dropping
 
     try:
         send = partial(_send, sender, notice)

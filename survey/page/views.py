@@ -1,12 +1,14 @@
 """The page behind a notice's link. The token is its only credential: it sets no cookie."""
 
 import re
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.loader import render_to_string
+from django.utils import timezone
 from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
@@ -19,6 +21,7 @@ from survey.page.texts import TEXTS
 from survey.questions import answering
 from survey.questions.items import Definition
 
+URGENCY_SHOWN_FOR = timedelta(days=1)
 STATUS_OF_CLOSED = {"answered": 200, "unknown": 404, "away": 503}
 PRIVACY_HEADERS = {
     "Cache-Control": "no-store",
@@ -109,7 +112,10 @@ def _consents(
 def _closed(request: HttpRequest, reason: str, notice: Notice | None = None) -> HttpResponse:
     texts = TEXTS[_language(request)]
     response = notice and reason == "answered" and responses.standing(notice.assignment.subject)
-    contact = settings.ENV.EMERGENCY_CONTACT if response and response.content["urgent"] else ""
+    # That an answer was urgent is itself private, so the link does not show it for long.
+    is_recent = response and timezone.now() - response.submitted_at < URGENCY_SHOWN_FOR
+    is_urgent = response and is_recent and response.content["urgent"]
+    contact = settings.ENV.EMERGENCY_CONTACT if is_urgent else ""
     number = re.search(r"\+?\d[\d -]+\d", contact)
     return _page(
         request,

@@ -20,6 +20,7 @@ class Sheet:
     answers: Answers = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # by link id; a key of the page's texts
     shown: set[str] = field(default_factory=set)
+    undecided: set[str] = field(default_factory=set)  # hidden only because a question is blank
     score: int | float | None = None
 
 
@@ -28,7 +29,10 @@ def fill_in(definition: Definition, typed: Callable[[Item], list[str]]) -> Sheet
     sheet = Sheet()
     parents = definition.parents()
     for item in definition.in_order_of_dependence():
-        if not _applies(item, parents.get(item.link_id), sheet):
+        parent = parents.get(item.link_id)
+        if not _applies(item, parent, sheet):
+            if _hangs_on_a_blank(item, parent, sheet):
+                sheet.undecided.add(item.link_id)
             continue
         sheet.shown.add(item.link_id)
         if item.is_total and (total := _score(definition, sheet)) is not None:
@@ -49,6 +53,13 @@ def _applies(item: Item, parent: Item | None, sheet: Sheet) -> bool:
         return False
     holding = [condition.holds(sheet.answers) for condition in item.conditions]
     return any(holding) if holding and item.any_condition else all(holding)
+
+
+def _hangs_on_a_blank(item: Item, parent: Item | None, sheet: Sheet) -> bool:
+    gates = {each.question for each in item.conditions if each.operator != "exists"}
+    gates |= {parent.link_id} if parent and parent.is_asked else set()
+    blank = (sheet.shown - sheet.answers.keys()) | sheet.undecided
+    return bool(gates & blank) or (parent is not None and parent.link_id in sheet.undecided)
 
 
 def _take(item: Item, texts: list[str], sheet: Sheet) -> None:
@@ -114,7 +125,7 @@ def _score(definition: Definition, sheet: Sheet) -> int | float | None:
     """None rather than a low score, if a scored question that was asked has no weighted answer."""
     weights: list[float] = []
     for item in definition.scored():
-        if item.link_id not in sheet.shown:
+        if item.link_id not in sheet.shown | sheet.undecided:
             continue
         chosen = [item.option_for(answer) for answer in sheet.answers.get(item.link_id, [])]
         weighted = [option.weight for option in chosen if option and option.weight is not None]

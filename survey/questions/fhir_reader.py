@@ -26,6 +26,14 @@ MAX_DEPTH = 10
 MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 CALCULATIONS = ("sdc-questionnaire-calculatedExpression", "cqf-expression", "cqf-calculatedValue")
 LOGIC_WE_LACK = ("sdc-questionnaire-enableWhenExpression", "sdc-questionnaire-answerExpression")
+READS_LIKE_TOTAL = re.compile("total|총점|합계", re.IGNORECASE)
+LIMITS_NOT_ENFORCED = (
+    "questionnaire-optionExclusive",
+    "regex",
+    "minLength",
+    "minValue",
+    "maxValue",
+)
 YES_OR_NO = [
     Option(label="Yes", answer={"valueBoolean": True}),
     Option(label="No", answer={"valueBoolean": False}),
@@ -83,7 +91,9 @@ class _Reader:
             raise UnusableQuestionnaire("An `item` is not a list of objects.")
         items = []
         for source in sources:
-            link_id = str(source.get("linkId") or f"unnamed-{self.link_ids.total() + 1}")
+            # Nothing can refer to plain text, so its link id may well be another item's.
+            named = source.get("linkId") if source.get("type") != "display" else None
+            link_id = str(named or f"unnamed-{self.link_ids.total() + 1}")
             self.link_ids[link_id] += 1
             if depth > MAX_DEPTH or self.link_ids.total() > MAX_ITEMS:
                 raise UnusableQuestionnaire(
@@ -107,6 +117,7 @@ class _Reader:
             return None
         if self.link_ids[link_id] > 1:
             raise CannotHonour("another item has the same linkId")
+        self._remark_on_limits(link_id, source, marks)
         _require_supported(source, marks, is_total)
 
         options = YES_OR_NO if source["type"] == "boolean" else options_of(source, self.contained)
@@ -136,6 +147,14 @@ class _Reader:
         item.text = f"{source.get('prefix') or ''} {item.text}".strip()
         return item
 
+    def _remark_on_limits(self, link_id: str, source: Json, marks: Json) -> None:
+        of_options = (
+            name for each in source.get("answerOption") or [] for name in extensions(each)
+        )
+        enforced = {"minValue", "maxValue"} if source.get("type") in NUMERIC else set()
+        for name in sorted({*marks, *of_options}.intersection(LIMITS_NOT_ENFORCED) - enforced):
+            self.remarks.append(f"Item {link_id}: its {name} is not enforced.")
+
     def _word(self, item: Item, source: Json) -> None:
         """Plain text under a question is its hint; or its label, where it has none."""
         notes = [each for each in item.items if each.kind == "display" and not each.conditions]
@@ -159,10 +178,19 @@ class _Reader:
 
 
 def _is_marked_as_total(source: Json, marks: Json) -> bool:
-    calculation = " ".join(str(marks[name]) for name in CALCULATIONS if name in marks)
-    unit = (marks.get("questionnaire-unit") or {}).get("code")
-    adds_weights = re.search("ordinal|weight\\(|itemWeight|score", calculation, re.IGNORECASE)
-    return source.get("type") in NUMERIC and (unit == "{score}" or bool(adds_weights))
+    calculation = " ".join(
+        str((marks[name] or {}).get("expression")) for name in CALCULATIONS if name in marks
+    )
+    calculation = re.sub(r"'[^']*'", "", calculation)  # link ids may hold any sign
+    is_plain_sum = re.search(r"(?i)ordinal|weight\(|itemWeight|score", calculation) and not (
+        re.search(r"[*/]| - |avg|max|min|iif|\d", calculation)
+    )
+    # A pain rating may have this unit too.
+    has_unit = (marks.get("questionnaire-unit") or {}).get("code") == "{score}"
+    is_computed = source.get("readOnly") or READS_LIKE_TOTAL.search(source.get("text") or "")
+    return source.get("type") in NUMERIC and bool(
+        is_plain_sum if calculation else has_unit and is_computed
+    )
 
 
 def _require_supported(source: Json, marks: Json, is_total: bool) -> None:

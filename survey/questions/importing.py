@@ -1,7 +1,5 @@
 """Giving a form a new version of its questions."""
 
-import re
-
 from django.db import transaction
 
 from survey.models import Form, Questionnaire
@@ -34,15 +32,16 @@ def describe(definition: Definition) -> list[str]:
     lines = [f"Questions: {sum(item.is_asked for item in items)}."]
     scored = definition.scored()
     if not scored:
-        return [*lines, "No option has a weight, so the form has no score."]
-    lines += [
-        f"Scored questions: {len(scored)} ({', '.join(item.link_id for item in scored)}).",
-        f"Highest total: {plain_number(sum(item.highest_score for item in scored))}.",
-    ]
+        lines.append("No option has a weight, so the form has no score.")
+    else:
+        lines += [
+            f"Scored questions: {len(scored)} ({', '.join(item.link_id for item in scored)}).",
+            f"Highest total: {plain_number(sum(item.highest_score for item in scored))}.",
+        ]
     for item in items:
         if item.is_total:
             lines.append(f"Item {item.link_id} is the total score: computed, never asked.")
-        elif item.kind in NUMERIC and re.search("total|score|총점|합계", item.text, re.IGNORECASE):
+        elif scored and item.kind in NUMERIC and fhir_reader.READS_LIKE_TOTAL.search(item.text):
             lines.append(
                 f"Item {item.link_id} reads like a total, but will be asked. If it is one, import "
                 f"again and name it as the total (--total {item.link_id})."

@@ -77,6 +77,11 @@ def test_silence_is_alerted_in_working_hours_only(channel, configure):
     assert watch(channel)[0].startswith("Recovered")
 
 
+def test_under_the_rollback_switch_an_alert_does_not_pass_for_a_message(channel, configure):
+    configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None, INBOX_ENABLED=False)
+    assert len(watch(channel) + watch(channel)) == 1
+
+
 def test_an_alert_waits_in_the_outbox_while_its_channel_is_down(channel, configure):
     configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None)
     channel.faults["results"] = Fault("fail")

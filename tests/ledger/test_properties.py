@@ -88,7 +88,7 @@ class LedgerMachine(RuleBasedStateMachine):
             may = include_superseded or not later.filter(status="COMPLETED").exists()
             expected = [each.id for each in later.dead().order_by("id")] if may else []
             assert (
-                requeue.requeue(Message.objects.filter(id=chosen.id), include_superseded)
+                list(requeue.requeue(Message.objects.filter(id=chosen.id), include_superseded))
                 == expected
             )
             self.open |= dict.fromkeys(expected, chosen.subject)

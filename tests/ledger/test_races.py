@@ -95,7 +95,10 @@ def test_two_operators_at_once_requeue_once(feed):
     feed.errors["x"] = BusinessError("Not yet")
     message = feed.add("a", "x")
     work_to_the_end()
-    everything = partial(requeue.requeue, Message.objects.all())
+
+    def everything():
+        return list(requeue.requeue(Message.objects.all()))
+
     with uncommitted(everything) as first:
         second = on_another_connection(everything)
         wait_until_blocked()

@@ -88,3 +88,25 @@ def test_a_paced_requeue_spreads_the_subjects_in_order(kill):
     command("inbox_requeue", "--all-dead", "--per-minute", 2)
     first, *later = Message.objects.order_by("id").values_list("due_at", flat=True)
     assert [round((due - first).total_seconds() / 30) for due in later] == [1, 2]
+
+
+def test_a_send_whose_cancel_was_dismissed_is_superseded(kill):
+    kill("a", "send")
+    ledger.dismiss("a", kill("a", "cancel"), "Noise", timezone.now())
+    assert "Left out as superseded" in command("inbox_requeue", "--all-dead")
+    assert not Message.objects.open().exists()
+
+
+def test_an_interrupted_requeue_is_audited_as_far_as_it_got(kill, monkeypatch):
+    first, _ = kill("a", "1"), kill("b", "2")
+    revive = ledger.revive
+
+    def interrupted_at_b(topic, subject, *rest):
+        if subject == "b":
+            raise KeyboardInterrupt
+        revive(topic, subject, *rest)
+
+    monkeypatch.setattr(ledger, "revive", interrupted_at_b)
+    with pytest.raises(KeyboardInterrupt):
+        command("inbox_requeue", "--all-dead")
+    assert AuditEntry.objects.get().detail == f"1 row(s): #{first}"

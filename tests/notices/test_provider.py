@@ -10,6 +10,7 @@ from simulator import alimtalk
 from simulator.faults import Fault
 from survey.models import Notice
 from survey.notices import following, scheduling, sending
+from survey.notices.nhn import NhnAlimtalk
 from tests.driving import (
     codes,
     command,
@@ -155,3 +156,16 @@ def test_the_failure_of_a_replaced_notice_is_no_news(simulator):
     notify()
     assert follow(simulator).state == "DELIVERED"
     assert codes(simulator.hospital) == ["REGISTERED", "RESENT"]
+
+
+def test_a_cancel_that_completes_during_the_look_up_still_stops_the_notice(simulator, monkeypatch):
+    def find_while_cancelled(*args):
+        send(msgType="CANCEL")
+        work("registration")
+
+    simulator.faults["alimtalk"] = Fault("fail", times=1)
+    send()
+    notify()
+    monkeypatch.setattr(NhnAlimtalk, "find", find_while_cancelled)
+    work_to_the_end()
+    assert (simulator.alimtalk.messages, Notice.objects.get().state) == ([], "DROPPED")

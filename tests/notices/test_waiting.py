@@ -70,7 +70,9 @@ def test_a_held_notice_waits_and_the_screens_say_why(
     causes[hold]()
     notify()
     assert not simulator.alimtalk.messages
-    assert hold in viewer.get("/admin/inbox/outboxentry/" if already_queued else "/admin/").text
+    [(words, notices)] = viewer.get("/admin/").context["waiting_notices"]
+    assert (hold in words, notices) == (True, 1)
+    assert (hold in viewer.get("/admin/inbox/outboxentry/?status=OPEN").text) == already_queued
     lift()
     for _ in range(6):
         skip_waits()

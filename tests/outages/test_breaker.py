@@ -84,6 +84,19 @@ def test_slow_answers_open_it_but_are_still_used(simulator, configure):
     assert not Message.objects.filter(box="inbox").open().exists()
 
 
+def test_slow_trials_finish_their_messages_without_a_cache_and_wake_no_others(simulator, configure):
+    configure(BREAKER_SLOW_SECONDS=0.02, BREAKER_WINDOW=4, LOOKUP_CACHE_SECONDS=0)
+    simulator.faults["lookups"] = Fault("slow", seconds=0.03)
+    send_many(8, "SV{n}")
+    work("registration")
+    untouched = set(Message.objects.parked().values_list("id", "claimed_at"))
+    end_open_periods()
+    sweep()
+    work("registration")
+    assert Message.objects.filter(box="inbox", status="COMPLETED").count() == 1 + 3
+    assert set(Message.objects.parked().values_list("id", "claimed_at")) < untouched
+
+
 def test_surveys_that_always_fail_keep_healthy_ones_waiting_for_one_period_at_most(simulator):
     simulator.faults["lookups"] = Fault("fail", only="BROKEN")
     for n in range(30):

@@ -1,10 +1,14 @@
 from datetime import timedelta
 from email.utils import format_datetime
 
+import httpx
 import pytest
 from django.utils import timezone
 
+from inbox.errors import Outage
 from inbox.models import Breaker, Message
+from inbox.outbound.http import Reply
+from legacy_adapter.hospital import CONSENTS
 from simulator.faults import Fault
 from tests.driving import age, codes, send, skip_waits, status_of, work, work_to_the_end
 
@@ -68,6 +72,32 @@ def test_a_refused_result_is_charged_and_ends_where_an_operator_sees_it(simulato
     dead = Message.objects.dead().get()
     assert (dead.box, dead.attempts, dead.cause) == ("outbox", 5, "The hospital refused the result")
     assert simulator.requests["results"] == 5
+
+
+def test_a_stated_success_is_taken_even_in_html(simulator):
+    success = {"X-Result-Code": "SUCCESS"}
+    simulator.faults["results"] = Fault("fail", 200, success, "<html>OK</html>")
+    send()
+    work()
+    assert (simulator.requests["results"], Message.objects.open().count()) == (1, 0)
+
+
+def test_a_legacy_answer_is_read_as_leniently_as_a_message():
+    body = '[{"consentCd": 1, "text": "가\n나", "requiredYn": "y"}]'.encode("cp949")
+    reply = Reply(200, httpx.Headers(), body)
+    [consent] = reply.read(CONSENTS, "euc-kr")
+    assert (consent.code, consent.title, consent.text, consent.required) == ("1", "", "가\n나", "Y")
+    with pytest.raises(Outage, match="cannot be read as utf-8"):
+        reply.read(CONSENTS)
+
+
+def test_retry_after_on_one_surveys_500_delays_only_its_message(simulator):
+    simulator.faults["lookups"] = Fault("fail", headers={"Retry-After": "600"}, only="BROKEN")
+    send(srvyDrawupNo="S-1", srvyNo="BROKEN")
+    send(srvyDrawupNo="S-2")
+    work()
+    assert codes(simulator.hospital) == ["REGISTERED"]
+    assert Message.objects.open().get().due_at > timezone.now() + timedelta(seconds=590)
 
 
 def test_a_result_whose_answer_is_lost_comes_again_under_its_id(simulator):

@@ -1,12 +1,14 @@
 import pytest
 from cryptography.exceptions import InvalidTag
+from django.core.management import CommandError
 
 from inbox import worker
 from inbox.crypto import cipher, keyring, rotation
-from inbox.models import Message
+from inbox.models import Heartbeat, KeyInUse, Message
+from inbox.sweep import sweep
 from survey import keys
 from survey.models import Recipient
-from tests.driving import NAME, PATIENT, codes, command, notify, post, send, work
+from tests.driving import NAME, PATIENT, age, codes, command, notify, post, send, work
 
 NEW_KEY = "a new key, of at least 32 characters"
 
@@ -91,3 +93,12 @@ def test_a_worker_that_lacks_a_newer_key_charges_nothing(hospital, old_key, conf
     assert list(Message.objects.values_list("status", "attempts", "cause")) == [
         ("RECEIVED", 0, "An encryption key is missing")
     ]
+
+
+def test_the_old_key_is_not_freed_while_a_running_stack_still_uses_it(db, old_key, restart_with):
+    sweep()
+    age(Heartbeat.objects.all(), "at", seconds=-60)  # as if it swept on during the command
+    restart_with(NEW_KEY, old_key)
+    with pytest.raises(CommandError, match="still writing with an old key"):
+        command("reencrypt")
+    assert KeyInUse.objects.count() == 2

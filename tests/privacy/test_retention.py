@@ -115,13 +115,13 @@ def test_erasing_a_patient_leaves_nothing_of_them_and_all_of_the_others(answered
 
     before = Message.objects.count()
     assert f"#{dead}" in command("erase_patient", PATIENT, "--dry-run")
-    assert (Message.objects.count(), AuditEntry.objects.count()) == (before, 0)
+    assert (Message.objects.count(), AuditEntry.objects.get().action) == (before, "preview erasure")
     command("erase_patient", PATIENT)
     assert {row.reference["number"] for row in Message.objects.all()} == {"S-3"}
     assert Assignment.objects.get().recipient.account == GuestAccount.objects.get()
     assert [each.objects.count() for each in (Notice, Response, IdempotencyKey)] == [0, 0, 0]
     assert Recipient.objects.count() == 1
-    assert AuditEntry.objects.get().detail.startswith(
+    assert AuditEntry.objects.get(action="erase patient").detail.startswith(
         "2 inbox messages, 4 outbox entries, 1 surveys"
     )
     with pytest.raises(CommandError, match="Nothing is stored"):

@@ -107,3 +107,14 @@ def test_a_score_is_whole_or_absent(typed, score):
 
 def test_a_form_without_weights_has_no_score():
     assert fill_in([scale("a", None)], a="0").score is None
+
+
+@pytest.mark.parametrize(("gate", "score"), [("", None), ("1", 3), ("0", 6)])
+def test_a_blank_gate_gives_no_score_rather_than_a_low_one(gate, score):
+    gated = item(
+        "g", "group", enableWhen=[when("gate", "=", answerBoolean=True)], item=[scale("b", 3)]
+    )
+    assert (
+        fill_in([scale("a", 3), item("gate", "boolean"), gated], a="0", gate=gate, b="0").score
+        == score
+    )

@@ -57,6 +57,21 @@ def test_a_marked_total_is_never_asked(mark):
     assert [each.is_asked for each in fhir_reader.read(source)[0].items] == [True, False]
 
 
+def test_a_rating_in_points_is_asked_and_a_scaled_sum_refused():
+    unit = extension("questionnaire-unit", valueCoding={"code": "{score}"})
+    source = questionnaire(scale("a", 1), item("pain", "integer", extension=[unit]))
+    assert fhir_reader.read(source)[0].items[1].is_asked
+    scaled = extension("cqf-expression", valueExpression={"expression": "ordinal().sum() * 4"})
+    with pytest.raises(fhir_reader.UnusableQuestionnaire, match=r"Item s: .*expression"):
+        fhir_reader.read(questionnaire(scale("a", 1), item("s", "integer", extension=[scaled])))
+
+
+def test_plain_text_may_share_a_link_id_and_an_ignored_limit_is_remarked_on():
+    limit = extension("minValue", valueDate="2020-01-01")
+    source = questionnaire(item("q", "display"), item("q", "date", extension=[limit]))
+    assert fhir_reader.read(source)[1] == ["Item q: its minValue is not enforced."]
+
+
 def test_a_question_without_text_takes_that_of_its_note():
     notes = [item("n1", "display", text="Town"), item("n2", "display", text="Where you live")]
     [question] = fhir_reader.read(questionnaire(item("q", "string", text="", item=notes)))[0].items

@@ -165,6 +165,18 @@ def test_an_urgent_answer_shows_the_emergency_contact(
     page = client.post(link, ANSWERS | {"q2": "1" if urgent else "0"}, follow=True).text
     work()
     assert ('href="tel:02-000-0000"' in page) == hospital.results[1]["urgent"] == urgent
+    age(Response.objects.all(), "submitted_at", hours=25)
+    assert "tel:" not in client.get(link).text
+
+
+def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(client, link, hospital):
+    client.post(link, ANSWERS)
+    send(msgType="SUBMIT")
+    work()
+    responses.void(Assignment.objects.get())
+    send()
+    work()
+    assert codes(hospital)[-2:] == ["ANSWER_VOIDED", "ALREADY_SUBMITTED"]
 
 
 def test_a_strangers_response_can_be_voided_once(client, link, hospital, operator):

@@ -89,6 +89,8 @@ def test_a_resend_takes_over_what_is_newer_and_reopens_an_expired_survey(hospita
         ({"sendYn": "n"}, "NOTICE_SKIPPED", "sendYn"),
         ({"mblNo": ""}, "NOTICE_SKIPPED", "mblNo"),
         ({"mblNo": "02-123-4567"}, "NOTICE_SKIPPED", "mblNo"),
+        ({"mblNo": "010-1234-XXXX"}, "NOTICE_SKIPPED", "mblNo"),
+        ({"mblNo": "010-*234-5678"}, "NOTICE_SKIPPED", "mblNo"),
         ({"mblNo": ["a list"]}, "NOTICE_SKIPPED", "mblNo"),
         ({"patNm": "a\0b"}, "REGISTERED", "patNm"),
         ({"sendDtm": "tomorrow"}, "REGISTERED", "sendDtm"),

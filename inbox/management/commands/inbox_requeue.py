@@ -16,7 +16,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--include-superseded",
             action="store_true",
-            help="also those after which a later message of the subject has completed",
+            help="also those whose subject has a later completed or dismissed message",
         )
         parser.add_argument("--per-minute", type=int, metavar="N", help="pace the requeue")
         parser.add_argument("--dry-run", action="store_true")
@@ -42,8 +42,8 @@ class Command(BaseCommand):
             revived = list(plan.revived.values_list("id", flat=True))
             self.stdout.write(f"Would requeue {audit.rows(revived)}")
         else:
-            revived = requeue.requeue(chosen, options["include_superseded"], options["per_minute"])
-            audit.record(audit.shell_user(), "requeue", audit.rows(revived))
+            steps = requeue.requeue(chosen, options["include_superseded"], options["per_minute"])
+            revived = audit.record_each(audit.shell_user(), "requeue", steps)
             self.stdout.write(f"Requeued {audit.rows(revived)}")
         if left_out:
             self.stdout.write(
