@@ -14,9 +14,9 @@ PROCESSES = 2
 # The best that was found for each. docs/performance.md lists what was tried.
 MANY_SUBJECTS: dict[str, dict[str, float]] = {
     "ours": {},
-    "procrastinate": {"concurrency": 4, "polling": 0.1},
-    "textbook": {"prefetch": 16},
-    "dbos": {"concurrency": 32, "polling": 0.01},
+    "procrastinate": {"concurrency": 8, "polling": 0.1},
+    "textbook": {"prefetch": 4},
+    "dbos": {"concurrency": 64, "polling": 0.05},
 }
 ONE_SUBJECT: dict[str, dict[str, float]] = {
     "ours": {},

@@ -12,6 +12,8 @@ from standalone import programs
 EFFECT = (
     "INSERT INTO benchmarks_effect (subject, sequence, part) VALUES ('s', 1, 1) RETURNING id, at"
 )
+ADDING = "\\set n random(1, 999999999999)\nBEGIN;\n{LOCK};\n{ADD};\nCOMMIT;"
+DRAINING = "BEGIN;\n{CLAIM} \\gset\n{LOCK};\n{END};\n{PROMOTE};\n{effects}COMMIT;"
 BYTES = f"'\\x{'ab' * 200}'"
 VALUES = defaultdict(
     lambda: "''",
@@ -33,12 +35,9 @@ def rates(lab: Lab) -> dict[str, float]:
     statements = json.loads(lab.run(database, "ours", "statements"))
     lab.settle()
     new = VALUES | dict.fromkeys(("subject", "owner_key", "sender_key"), "md5(:n::text)")
-    adding = ("\\set n random(1, 999999999999)\n{LOCK} \\; {ADD};".format(**statements)) % new
-    claimed = VALUES | {"subject": "':subject'", "id": ":id", "token": "':claim_token'"}
-    draining = (
-        "{CLAIM} \\gset\nBEGIN;\n{LOCK} \\; {END} \\; {PROMOTE};\n".format(**statements) % claimed
-    )
-    draining += f"{EFFECT};\n" * 4 + "COMMIT;"
+    claimed = VALUES | {"subject": ":subject", "id": ":id", "token": ":claim_token"}
+    adding = ADDING.format(**statements) % new
+    draining = DRAINING.format(**statements, effects=f"{EFFECT};\n" * 4) % claimed
     intake = _pgbench(lab, database, adding, clients=8, each=1000)
     lab.sql(database, "ANALYZE")
     return {
@@ -48,7 +47,8 @@ def rates(lab: Lab) -> dict[str, float]:
 
 
 def _pgbench(lab: Lab, database: str, script: str, clients: int, each: int) -> float:
-    options = ["--no-vacuum", "--file=-", f"--client={clients}", f"--transactions={each}"]
+    options = ["--no-vacuum", "--file=-", "--protocol=prepared"]
+    options += [f"--client={clients}", f"--transactions={each}"]
     command = [programs.path_of("pgbench"), *options, lab.url(database)]
     report = subprocess.check_output(command, input=script, text=True)
     return float(re.findall(r"tps = ([\d.]+)", report)[0])

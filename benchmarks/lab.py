@@ -72,6 +72,7 @@ class Lab:
             "REDIS_URL": self.redis_url,
             "PORT": str(self.port),
             "CONTENDER": contender,
+            "LOG_LEVEL": "WARNING",  # as the peers' loggers are
             "DATABASE_TIMEOUT_SECONDS": "30",  # a peer's slow statement must not be cut short
             **dict.fromkeys(("INTAKE_API_KEYS", "METRICS_TOKEN"), KEY),
             **dict.fromkeys(("SECRET_KEY", "ENCRYPTION_KEYS"), KEY * 2),

@@ -123,6 +123,12 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
         yield f"floor: {name}", row(rate, median(each[name] for each in floors), "/s")
 
 
+def handler_alone(lab: Lab, rounds: int) -> Rows:
+    for name, size in (("drain_many", (3000, 3000)), ("drain_one", (1000, 1))):
+        rates = in_turns(rounds, _drains(lab, *size, {"ours": {}, "handler_alone": {}}))
+        yield f"handler alone: {name}", row(rates["ours"], rates["handler_alone"], "/s")
+
+
 def _large_database(lab: Lab) -> str:
     if not lab.sql("postgres", "SELECT 1 FROM pg_database WHERE datname = 'large'"):
         scale.fill(lab, "large", finished=1_000_000, held=100_000)
@@ -130,4 +136,4 @@ def _large_database(lab: Lab) -> str:
 
 
 USUAL = [drain_many, drain_one, intake, vs_sync, at_scale]
-EXTRA = [screens, purge, postgres_floor, two_nodes, memory]
+EXTRA = [screens, purge, postgres_floor, handler_alone, two_nodes, memory]
