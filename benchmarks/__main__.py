@@ -21,7 +21,9 @@ def main() -> None:
     with lab.opened() as servers:
         for measure in [known[name] for name in options.only] if options.only else rows.USUAL:
             print(f"{measure.__name__} ...", file=sys.stderr)
-            report |= dict(measure(servers, options.rounds))
+            for key, row in measure(servers, options.rounds):
+                print(f"  {key}: {row}", file=sys.stderr)
+                report[key] = row
     if options.chart:
         options.chart.write_text(chart.as_svg(report))
     if options.json:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from inbox import ledger
 from inbox.models import Message
@@ -43,10 +43,11 @@ def requeue(
     `dead_by` is when the operator saw the rows. One that has died again since is not the one they
     chose, so a second click does nothing.
     """
-    if dead_by:
-        chosen = chosen.filter(finished_at__lte=dead_by)
+    as_seen = Q(finished_at__lte=dead_by) if dead_by else Q()
     subjects = defaultdict(list)
-    for message in chosen.dead().order_by("id").only("topic", "subject", "reference"):
+    for message in (
+        chosen.dead().filter(as_seen).order_by("id").only("topic", "subject", "reference")
+    ):
         subjects[message.topic, message.subject].append(message)
 
     revived = 0
@@ -56,7 +57,7 @@ def requeue(
                 on_requeue(message.reference)
         with transaction.atomic():
             ledger.lock(subject)
-            still_chosen = chosen.filter(id__in=[message.id for message in messages])
+            still_chosen = Message.objects.filter(as_seen, id__in=[each.id for each in messages])
             rows = plan(still_chosen, include_superseded).revived.filter(subject=subject)
             if ids := list(rows.values_list("id", flat=True)):
                 delay = timedelta(minutes=revived / per_minute if per_minute else 0)

@@ -37,8 +37,8 @@ _ERROR = inline_serializer(
 )
 
 
-def _errors(**by_status: str) -> dict[int, OpenApiResponse]:
-    return {int(name[1:]): OpenApiResponse(_ERROR, text) for name, text in by_status.items()}
+def _errors(by_status: dict[int, str]) -> dict[int, OpenApiResponse]:
+    return {status: OpenApiResponse(_ERROR, text) for status, text in by_status.items()}
 
 
 intake = extend_schema(
@@ -72,18 +72,20 @@ intake = extend_schema(
             },
         ),
         **_errors(
-            _400="The message could never succeed.",
-            _401="The key is missing or wrong.",
-            _409="The idempotency key came with another body before.",
-            _413="The body is over 256 KiB.",
-            _415="The media type or charset is unknown.",
-            _422="A business error, with the rollback switch on.",
-            _503="It could not be stored. Send it again after Retry-After.",
+            {
+                400: "The message could never succeed.",
+                401: "The key is missing or wrong.",
+                409: "The idempotency key came with another body before.",
+                413: "The body is over 256 KiB.",
+                415: "The media type or charset is unknown.",
+                422: "A business error, with the rollback switch on.",
+                503: "It could not be stored. Send it again after Retry-After.",
+            }
         ),
     },
 )
 
-_LOOKUP_ERRORS = _errors(_401="The key is missing or wrong.", _404="There is none.")
+_LOOKUP_ERRORS = _errors({401: "The key is missing or wrong.", 404: "There is none."})
 
 message_status = extend_schema(
     operation_id="getMessageStatus",

@@ -13,7 +13,8 @@ TOPIC = "registration"
 
 def enqueue(message: Json) -> None:
     subject = keyring.digest("survey", message["srvyDrawupNo"])
-    payload, reference = json.dumps(message).encode(), {"number": message["srvyDrawupNo"]}
+    payload = json.dumps(message).encode()
+    reference = {"number": message["srvyDrawupNo"], "kind": "SEND", "form": message["formCd"]}
     owner, sender = (keyring.digest("bench", message[name]) for name in ("patno", "msgId"))
     intake.accept(topics.Envelope(TOPIC, subject, payload, reference, owner, sender))
 
