@@ -39,7 +39,8 @@ def fill(lab: Lab, database: str, finished: int, held: int) -> str:
     sealed = lab.run(database, "ours", "seal").strip()
     lab.sql(database, FINISHED.format(sealed=sealed, rows=finished))
     lab.sql(database, HELD.format(sealed=sealed, rows=held))
-    lab.sql(database, FOLD_TALLY)  # as the sweep would have, over those 80 days
+    lab.sql(database, FOLD_TALLY)  # as the sweep would have, bit by bit, over those 80 days
+    lab.sql(database, "VACUUM FULL inbox_tally")
     lab.sql(database, "VACUUM ANALYZE")
     return database
 
