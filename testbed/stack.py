@@ -48,6 +48,7 @@ class Stack:
         self._cleanup = ExitStack()
         self.simulator = Simulator(speed=speed)
         self.folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
+        self.program = own_command()
         self.home = self.folder / "home"
         self.log = self.folder / "output.log"
         port = free_port()
@@ -104,7 +105,7 @@ class Stack:
     def spawn(self, *arguments: str, **settings: str) -> subprocess.Popen[bytes]:
         with self.log.open("ab") as log:
             process = subprocess.Popen(
-                own_command(*arguments),
+                [*self.program, *arguments],
                 env=self.environ | settings,
                 cwd=self.folder,
                 stdout=log,
@@ -127,7 +128,7 @@ class Stack:
         self, *arguments: str, check: bool = True, **settings: str
     ) -> subprocess.CompletedProcess[str]:
         run = subprocess.run(
-            own_command(*arguments),
+            [*self.program, *arguments],
             env=self.environ | settings,
             cwd=self.folder,
             capture_output=True,

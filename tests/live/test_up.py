@@ -5,7 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
-import zipfile
+import venv
 from pathlib import Path
 
 import httpx
@@ -73,19 +73,14 @@ def test_a_real_install_is_closed_restarts_what_dies_and_keeps_its_data(stack):
 
 
 def test_the_wheel_runs_the_demo_from_any_folder(tmp_path):
-    build = [
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "--target=wheel",
-        f"--directory={tmp_path}",
-    ]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
-    with Stack(PYTHONPATH=str(tmp_path / "installed")) as stack:
-        where = [sys.executable, "-P", "-c", "import config; print(config.__file__)"]
-        assert str(tmp_path) in subprocess.check_output(where, env=stack.environ, text=True)
+    """In an environment of its own, where no development tool hides a missing dependency."""
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True)
+    venv.create(tmp_path, with_pip=True)
+    install = [tmp_path / "bin/pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl")]
+    subprocess.run(install, check=True)
+    with Stack() as stack:
+        stack.program = [str(tmp_path / "bin/survey-inbox")]
         stack.up("--demo")
 
         def counts():
