@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from django.db import transaction
 
@@ -15,6 +16,7 @@ from survey.models.catalogue import CODE_LENGTH
 
 COLUMNS = {"formcd": "formCd", "title": "title", "grpcd": "grpCd"}
 DELIMITERS = ",;\t|"
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 MAX_BYTES = 5 * 1024 * 1024
 
 
@@ -73,14 +75,26 @@ def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
         raise UnreadableFile(f"Line {line}: the heading {twice[0]} stands twice.")
 
     rows = [_row(line, cells, names) for line, cells in records if not _is_header(cells)]
-    first_rows: dict[str, Row] = {}
+    if not rows:
+        raise UnreadableFile(f"Line {line} has the headings, but no row follows.")
+    _require_consistent(rows)
+    return rows
+
+
+def _require_consistent(rows: list[Row]) -> None:
+    """Codes are matched exactly, so `onc` beside `ONC` would quietly make a second group."""
+    first_of_form: dict[str, Row] = {}
+    spellings: dict[tuple[str, str], str] = {}
     for row in rows:
-        first = first_rows.setdefault(row.form_code, row)
+        for heading, code in (("formCd", row.form_code), ("grpCd", row.group_code)):
+            usual = spellings.setdefault((heading, normalize("NFKC", code).casefold()), code)
+            if usual != code:
+                raise UnreadableFile(f"Line {row.line}: {heading} {code} is {usual} further up.")
+        first = first_of_form.setdefault(row.form_code, row)
         if first.title != row.title:
             raise UnreadableFile(
                 f"Line {row.line}: form {row.form_code} has another title on line {first.line}."
             )
-    return rows
 
 
 def _text(data: bytes, encoding: str) -> str:
@@ -135,7 +149,9 @@ def _row(line: int, cells: list[str], names: list[str]) -> Row:
         value = values.get(name, "")
         if not value:
             raise UnreadableFile(f"Line {line}: {heading} is empty.")
-        if len(value) > CODE_LENGTH or not value.isprintable():
+        # A title may hold emoji, whose joiners count as unprintable.
+        is_plain = not CONTROL_CHARACTER.search(value) if name == "title" else value.isprintable()
+        if len(value) > CODE_LENGTH or not is_plain:
             raise UnreadableFile(
                 f"Line {line}: {heading} must be plain text of at most {CODE_LENGTH} characters."
             )

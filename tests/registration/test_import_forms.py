@@ -44,6 +44,11 @@ def test_a_file_as_excel_saves_it_gives_the_same_forms(import_forms, content, op
     }
 
 
+def test_a_title_may_hold_emoji(import_forms):
+    import_forms("formCd,title,grpCd\nQ,Care 🧑\u200d⚕️,ONC")
+    assert Form.objects.get().title == "Care 🧑\u200d⚕️"
+
+
 def test_importing_again_creates_nothing(import_forms):
     import_forms(CLEAN)
     assert "0 form(s), 0 group(s) and 0 distribution(s)" in import_forms(CLEAN)
@@ -54,6 +59,8 @@ def test_importing_again_creates_nothing(import_forms):
     [
         ("", "headings formCd, title and grpCd"),
         (CLEAN.encode("cp949"), "Line 2 is not utf-8.*--encoding"),
+        ("formCd,title,grpCd\n", "Line 1 has the headings, but no row"),
+        (CLEAN + "Q3,Sleep,onc\n", "Line 5: grpCd onc is ONC further up"),
         (CLEAN + "Q3,Sleep,\n", "Line 5: grpCd is empty"),
         (CLEAN + "Q3,Sleep, and rest,ONC\n", "Line 5 has more cells"),
         (CLEAN + "Q2,Other,ENT\n", "Line 5: form Q2 has another title on line 4"),
