@@ -79,7 +79,7 @@ def test_the_wheel_runs_the_demo_from_any_folder(tmp_path):
     venv.create(tmp_path, with_pip=True)
     install = [tmp_path / "bin/pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl")]
     subprocess.run(install, check=True)
-    with Stack() as stack:
+    with Stack(PYTHONDONTWRITEBYTECODE="") as stack:  # or each process would compile it all
         stack.program = [str(tmp_path / "bin/survey-inbox")]
         stack.up("--demo")
 
