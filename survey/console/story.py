@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from inbox.console import wording
 from inbox.console.timeline import Entry
-from survey.models import Assignment, Response
+from survey.models import Assignment, Notice, Response
 from survey.notices import holds
 from survey.questions.items import Definition
 
@@ -34,7 +34,7 @@ def masked(subject: str) -> dict[str, Any]:
             "Patient number": mask(survey.recipient.account.patient_number, last=2),
             "Mobile": mask(survey.recipient.phone, last=4),
         },
-        "next_notice": _next_notice(survey),
+        "notice_standing": _notice_standing(survey),
         "can_be_voided": any(response.voided_at is None for response in responses),
         "entries": [*_notice_entries(survey), *_response_entries(responses)],
     }
@@ -61,16 +61,23 @@ def _survey(subject: str) -> Assignment | None:
     return Assignment.objects.select_related(*related).filter(subject=subject).first()
 
 
-def _next_notice(survey: Assignment) -> str:
+def _notice_standing(survey: Assignment) -> str:
     schedule = survey.schedule
-    if schedule.notice_id:
-        notice = schedule.notice
-        return f"{notice.get_state_display()}. {notice.note}" if notice else ""
+    if schedule.notice:
+        return _in_words(schedule.notice)
     if schedule.due_at is None:
-        return "None is scheduled."
+        last_sent = survey.notices.exclude(accepted_at=None).order_by("accepted_at").last()
+        if last_sent is None:
+            return "None is scheduled."
+        return f"{_in_words(last_sent)} No other is scheduled."
     due = f"Due {wording.clock(schedule.due_at)}."
     hold = holds.hold_on(survey.pk) if schedule.due_at <= timezone.now() else ""
     return f"{due} Waiting: {hold}." if hold else due
+
+
+def _in_words(notice: Notice) -> str:
+    revoked = "Its link is revoked." if notice.revoked_at else ""
+    return " ".join(filter(None, [f"{notice.get_state_display()}.", notice.note, revoked]))
 
 
 def _notice_entries(survey: Assignment) -> Iterator[Entry]:

@@ -169,3 +169,24 @@ def test_a_cancel_that_completes_during_the_look_up_still_stops_the_notice(simul
     monkeypatch.setattr(NhnAlimtalk, "find", find_while_cancelled)
     work_to_the_end()
     assert (simulator.alimtalk.messages, Notice.objects.get().state) == ([], "DROPPED")
+
+
+@pytest.mark.parametrize(
+    ("later", "link"),
+    [
+        ({"msgType": "SUBMIT"}, ""),
+        ({"msgType": "CANCEL"}, ""),
+        ({"sendYn": "N"}, ""),
+        ({"mblNo": "unknown"}, " Its link is revoked."),
+    ],
+)
+def test_the_timeline_still_tells_of_a_notice_when_no_other_is_to_come(
+    simulator, viewer, later, link
+):
+    message = send()
+    notify()
+    follow(simulator)
+    send(**later)
+    work()
+    page = viewer.get(f"/admin/inbox/inboxmessage/{message}/change/", follow=True).text
+    assert f"<dd>Delivered. Delivered by AlimTalk.{link} No other is scheduled.</dd>" in page
