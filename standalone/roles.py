@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -22,7 +23,8 @@ from config.postgres.base import DatabaseWrapper
 from inbox.crypto import keyring
 from inbox.telemetry import flush
 from standalone import chores, ports
-from standalone.supervisor import end_with_parent
+from standalone.beat import Beat
+from standalone.supervisor import tie_to_this_process
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +40,10 @@ def run_web() -> None:
     ports.require_free(str(env.BIND), env.PORT)
     application = get_wsgi_application()
     prepare()
+    end_with_parent = tie_to_this_process(signal.SIGKILL)
 
     def load_in_child() -> Callable[..., Any]:
-        end_with_parent(signal.SIGKILL)
+        end_with_parent()
         multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
         return application
 
@@ -72,6 +75,7 @@ def run_worker(queue: str, slots: int) -> None:
     # Its warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
+    signals.worker_process_init.connect(tie_to_this_process(signal.SIGKILL), weak=False)
     app.worker_main(
         [
             "--quiet",
@@ -90,7 +94,7 @@ def run_worker(queue: str, slots: int) -> None:
 def run_beat() -> None:
     prepare()
     chores.write_schedule()
-    app.start(["--quiet", "beat"])
+    Beat(app=app, quiet=True, max_interval=1).run()  # it notices a stop between rounds
 
 
 def prepare() -> None:

@@ -40,9 +40,17 @@ def own_command(*arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", "config", *arguments]
 
 
-def end_with_parent(how: signal.Signals) -> None:
-    if sys.platform == "linux":
-        _libc.prctl(PR_SET_PDEATHSIG, int(how))
+def tie_to_this_process(how: signal.Signals) -> Callable[..., None]:
+    """A function for a child to call, so that it gets the signal when we die."""
+    parent = os.getpid()
+
+    def tie(**_: object) -> None:
+        if sys.platform == "linux":
+            _libc.prctl(PR_SET_PDEATHSIG, int(how))
+        if os.getppid() != parent:  # it died first, so no signal will come
+            os._exit(1)
+
+    return tie
 
 
 class Supervisor:
@@ -133,6 +141,8 @@ class Supervisor:
 
 
 def _spawn(program: Program) -> subprocess.Popen[bytes]:
+    # If we are killed, nobody is left to follow up a gentle signal. The ledger mends what is cut.
+    when_orphaned = program.stop_signal if program.is_server else signal.SIGKILL
     return subprocess.Popen(
         program.command,
         env=program.env,
@@ -140,7 +150,7 @@ def _spawn(program: Program) -> subprocess.Popen[bytes]:
         stdout=program.log,
         stderr=program.log,
         start_new_session=True,  # so that Ctrl-C reaches only us, and we choose the order
-        preexec_fn=lambda: end_with_parent(program.stop_signal),
+        preexec_fn=tie_to_this_process(when_orphaned),
         **program.spawn_options,
     )
 

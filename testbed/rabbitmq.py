@@ -37,7 +37,7 @@ def running() -> Iterator[str]:
             mapper = Program("epmd", [str(shutil.which("epmd"))], env, log, is_server=True)
             supervisor.start(mapper)
             supervisor.wait_until(lambda: _listens(mapper_port), "Erlang's port mapper")
-            supervisor.start(Program("rabbitmq", [str(SERVER)], env, log))
+            supervisor.start(Program("rabbitmq", [str(SERVER)], env, log, is_server=True))
             supervisor.wait_until(lambda: _listens(port), "RabbitMQ")
             yield f"amqp://guest:guest@127.0.0.1:{port}//"
 

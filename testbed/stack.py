@@ -19,7 +19,7 @@ from config.environment import Environment
 from simulator.server import Simulator
 from standalone import demo
 from standalone.ports import free_port
-from standalone.supervisor import end_with_parent, own_command
+from standalone.supervisor import own_command, tie_to_this_process
 from testbed.waiting import eventually
 
 KEY = "testbed-intake-key"
@@ -110,7 +110,7 @@ class Stack:
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
-                preexec_fn=lambda: end_with_parent(signal.SIGTERM),
+                preexec_fn=tie_to_this_process(signal.SIGTERM),
             )
         self._cleanup.callback(stop, process)
         return process

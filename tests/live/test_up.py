@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -28,7 +29,11 @@ def descendants(stack):
 
 
 def alive(processes):
-    return [each for each in processes if each.is_running() and each.status() != "zombie"]
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != "zombie"
+
+    return list(filter(is_alive, processes))
 
 
 def test_a_real_install_is_closed_restarts_what_dies_and_keeps_its_data(stack):
@@ -68,8 +73,38 @@ def test_a_real_install_is_closed_restarts_what_dies_and_keeps_its_data(stack):
     )
 
     processes = descendants(stack)
+    stack.signal("beat", signal.SIGSTOP)  # even a hung program goes with a killed `up`
     stack.process.kill()
-    eventually(lambda: not alive(processes), "the orphans to end")
+    with suppress(TimeoutError):
+        eventually(lambda: not alive(processes))
+    assert [each.cmdline() for each in alive(processes)] == []
+
+
+def test_a_child_ends_if_its_parent_died_before_they_were_tied():
+    script = """
+import os, signal
+from standalone.supervisor import tie_to_this_process
+from testbed.waiting import eventually
+
+parent, tie = os.getpid(), tie_to_this_process(signal.SIGKILL)
+if not os.fork():
+    eventually(lambda: os.getppid() != parent)
+    print("orphaned", flush=True)
+    tie()
+    print("still running")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) == b"orphaned\n"
+
+
+def test_beat_stops_when_the_signal_finds_it_in_a_query():
+    with Stack(DATABASE_TIMEOUT_SECONDS="60", INBOX_LEASE_SECONDS="20") as stack:
+        beat = stack.up().programs()["beat"]
+        with psycopg.connect(stack.setting("DATABASE_URL")) as blocker:
+            blocker.execute("LOCK django_celery_beat_periodictasks")
+            eventually(lambda: stack.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+            stack.signal("beat", signal.SIGTERM)
+        eventually(lambda: stack.programs()["beat"] != beat, "beat to end")
+        assert "beat ended (0)" in stack.log.read_text()
 
 
 def test_the_wheel_runs_the_demo_from_any_folder(tmp_path):
