@@ -91,6 +91,7 @@ def exchange(
     params: Mapping[str, str] | None = None,
 ) -> Reply:
     """Any reply, whatever its status. Raises Unavailable if there is none."""
+    client = _client(os.getpid())  # before the clock starts: the first is slow to set up
     timeout = attempt_scope.current().timeout
     deadline = time.monotonic() + timeout
     limit = settings.ENV.HTTP_MAX_REPLY_BYTES
@@ -99,7 +100,7 @@ def exchange(
     body = bytearray()
     # httpx's own error texts are left out: they may quote the address, and so a key.
     try:
-        with _client(os.getpid()).stream(
+        with client.stream(
             method, url, headers=headers, json=json, params=params, timeout=timeout
         ) as response:
             for chunk in response.iter_raw():

@@ -1,3 +1,4 @@
+import time
 from datetime import timedelta
 from email.utils import format_datetime
 
@@ -7,6 +8,7 @@ from django.utils import timezone
 
 from inbox.errors import Outage
 from inbox.models import Breaker, Message
+from inbox.outbound import http
 from inbox.outbound.http import Reply
 from legacy_adapter.hospital import CONSENTS
 from simulator.faults import Fault
@@ -51,6 +53,18 @@ def test_an_outage_charges_nothing_and_is_never_cached(simulator, configure, fau
     skip_waits()
     work()
     assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+def test_setting_up_our_own_client_is_not_counted_against_the_service(simulator, monkeypatch):
+    now, make_client = time.monotonic, httpx.Client
+
+    def make_client_in_a_minute(**options):
+        monkeypatch.setattr(time, "monotonic", lambda: now() + 60)
+        return make_client(**options)
+
+    monkeypatch.setattr(httpx, "Client", make_client_in_a_minute)
+    http._client.cache_clear()
+    assert http.exchange("GET", f"{simulator.url}/surveys/SV1", {}).status == 200
 
 
 def test_without_a_hospital_url_messages_wait(simulator, configure):
