@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks import traffic
 from standalone.ports import free_port
-from testbed.stack import INTAKE, SHORT_TIMERS, Stack
+from testbed.stack import INTAKE, TIMERS, Stack
 from testbed.waiting import eventually
 
 BURST = 273
@@ -18,7 +18,7 @@ SYNCHRONOUS_SAMPLE = 5
 
 @contextmanager
 def installed(speed: float = 1, **settings: str) -> Iterator[Stack]:
-    with Stack(speed, False, **dict.fromkeys(SHORT_TIMERS, ""), **settings) as stack:
+    with Stack(speed, False, **dict.fromkeys(TIMERS, ""), **settings) as stack:
         yield stack.up().with_sample_forms()
 
 

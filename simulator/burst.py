@@ -25,7 +25,8 @@ def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[
 
 def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = True) -> list[int]:
     """The ids that intake gave. Sending a burst again stores nothing twice."""
-    with httpx.Client(headers={"Authorization": f"Bearer {key}"}, trust_env=False) as client:
+    authorized = {"Authorization": f"Bearer {key}"}
+    with httpx.Client(headers=authorized, timeout=60, trust_env=False) as client:
         return [
             client.post(url, json=message, headers={"Idempotency-Key": message["msgId"]})
             .raise_for_status()

@@ -19,9 +19,8 @@ NOTICES_TO_QUEUE = "SELECT 1 FROM survey_schedule WHERE due_at IS NOT NULL AND n
 
 @contextmanager
 def drill_stack(**settings: str) -> Iterator[Stack]:
-    with Stack(
-        0.05, True, HOSPITAL_CLIENT="testbed.lethal_client.LethalClient", **settings
-    ) as stack:
+    lethal = {"HOSPITAL_CLIENT": "testbed.lethal_client.LethalClient"}
+    with Stack(0.05, True, **faults.SHORT_LIMITS, **lethal, **settings) as stack:
         yield stack.up().with_sample_forms()
 
 

@@ -15,15 +15,21 @@ import redis
 from simulator.faults import Fault
 from standalone.ports import free_port
 from testbed.sender import Sender
-from testbed.stack import SHORT_TIMERS, Stack
+from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
 
-TIMERS = {name: float(seconds) for name, seconds in SHORT_TIMERS.items()}
-RETRY_SCHEDULE = TIMERS["INBOX_RETRY_SECONDS"] * (1 + 2 + 4 + 8) * 1.5
+# The faults run into these limits, which must therefore be short.
+SHORT_LIMITS = {
+    "INBOX_LEASE_SECONDS": "6",
+    "HTTP_TIMEOUT_SECONDS": "1",
+    "DATABASE_TIMEOUT_SECONDS": "2",
+}
+SECONDS = {name: float(seconds) for name, seconds in (TIMERS | SHORT_LIMITS).items()}
+RETRY_SCHEDULE = SECONDS["INBOX_RETRY_SECONDS"] * (1 + 2 + 4 + 8) * 1.5
 RESUME_WITHIN = (
-    TIMERS["HTTP_TIMEOUT_SECONDS"]
-    + TIMERS["BREAKER_OPEN_SECONDS"]
-    + 2 * TIMERS["INBOX_SWEEP_SECONDS"]
+    SECONDS["HTTP_TIMEOUT_SECONDS"]
+    + SECONDS["BREAKER_OPEN_SECONDS"]
+    + 2 * SECONDS["INBOX_SWEEP_SECONDS"]
 )
 
 

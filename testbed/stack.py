@@ -24,13 +24,16 @@ from testbed.waiting import eventually
 
 KEY = "testbed-intake-key"
 INTAKE = "/api/legacy/survey-send-info"
-SHORT_TIMERS = {
+TIMERS = {
+    # Short pauses, so that work comes round again soon.
     "INBOX_RETRY_SECONDS": "0.2",
     "INBOX_SWEEP_SECONDS": "0.5",
-    "INBOX_LEASE_SECONDS": "6",
-    "HTTP_TIMEOUT_SECONDS": "1",
     "BREAKER_OPEN_SECONDS": "2",
-    "DATABASE_TIMEOUT_SECONDS": "2",
+    # Long limits, so that a busy machine is not taken for an outage.
+    "INBOX_LEASE_SECONDS": "60",
+    "HTTP_TIMEOUT_SECONDS": "30",
+    "BREAKER_SLOW_SECONDS": "30",
+    "DATABASE_TIMEOUT_SECONDS": "30",
 }
 
 
@@ -56,7 +59,7 @@ class Stack:
         simulated = demo.simulator_settings(self.simulator.url)
         self.environ = {
             **clean_environ(),
-            **SHORT_TIMERS,
+            **TIMERS,
             **(simulated if notices else {"HOSPITAL_URL": self.simulator.url}),
             "SURVEY_INBOX_HOME": str(self.home),
             "PORT": str(port),
@@ -68,7 +71,7 @@ class Stack:
         self.http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {KEY}"},
-            timeout=20,
+            timeout=60,
             trust_env=False,
         )
 
@@ -87,9 +90,7 @@ class Stack:
         return self
 
     def with_sample_forms(self) -> Self:
-        self.command("import_forms", str(demo.SAMPLES / "forms.csv"))
-        for form in ("PAIN01", "QOL02"):
-            self.command("import_questionnaire", form, str(demo.SAMPLES / f"{form}.json"))
+        self.command("shell", "--command", "from standalone import sample_forms as s; s.load()")
         return self
 
     def wait_until_ready(self, url: str, process: subprocess.Popen[bytes]) -> None:

@@ -5,8 +5,8 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 
-def eventually(probe: Callable[[], Value], what: str = "", seconds: float = 60) -> Value:
-    """The first true value that `probe` gives."""
+def eventually(probe: Callable[[], Value], what: str = "", seconds: float = 180) -> Value:
+    """The first true value that `probe` gives. The deadline is for a hang, not a check of speed."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:

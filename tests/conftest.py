@@ -8,10 +8,7 @@ from inbox.telemetry import meters
 from inbox.topics import TOPICS, Topic
 from legacy_adapter import lookup_cache
 from simulator.server import Simulator
-from standalone import demo
-from survey.forms_csv import import_forms
-from survey.models import Form
-from survey.questions.importing import import_questionnaire
+from standalone import demo, sample_forms
 from tests.driving import ToyFeed
 
 
@@ -43,10 +40,8 @@ def _simulator():
 def simulator(db, _simulator, configure):
     """The hospital and the provider on a real socket, and the sample forms."""
     _simulator.reset(speed=0)
-    configure(**demo.simulator_settings(_simulator.url), HTTP_TIMEOUT_SECONDS=2)
-    import_forms((demo.SAMPLES / "forms.csv").read_bytes())
-    for form in Form.objects.all():
-        import_questionnaire(form, (demo.SAMPLES / f"{form.code}.json").read_bytes())
+    configure(**demo.simulator_settings(_simulator.url))
+    sample_forms.load()
     return _simulator
 
 

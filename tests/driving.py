@@ -143,7 +143,7 @@ def uncommitted(action):
         with transaction.atomic():
             results.append(action())
             acted.set()
-            may_commit.wait(20)
+            may_commit.wait()
 
     holder = on_another_connection(hold)
     eventually(lambda: acted.is_set() or holder.done())
@@ -160,4 +160,4 @@ def wait_until_blocked():
             cursor.execute("SELECT FROM pg_locks WHERE NOT granted")
             return cursor.rowcount
 
-    eventually(someone_waits, "a connection to wait for a lock", seconds=10)
+    eventually(someone_waits, "a connection to wait for a lock")

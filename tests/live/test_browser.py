@@ -14,7 +14,8 @@ from django.contrib.auth.models import Group, User
 for group in Group.objects.all():
     group.user_set.add(User.objects.create_user(group.name, password={PASSWORD!r}, is_staff=True))
 """
-expect.set_options(timeout=20_000)
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,7 @@ def log_in(running, browser):
 
     def as_user(name):
         page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: addresses.append(request.url))
         page.goto(running.url)
         page.get_by_label("Username").fill(name)
@@ -102,6 +104,7 @@ def test_from_intake_through_the_phone_to_the_hospitals_result(running, browser,
     eventually(lambda: number in [each["name"] for each in simulator.alimtalk.messages])
     size = {"width": 360, "height": 740}
     page = browser.new_page(viewport=size, locale="ko-KR", java_script_enabled=javascript)
+    page.set_default_timeout(PATIENCE_MS)
     page.goto(f"{simulator.url}/phone")
     page.locator(".notice", has_text=number).get_by_role("link").click()
     expect(page.get_by_role("button", name="답변 보내기")).to_be_visible()

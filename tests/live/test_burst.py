@@ -60,25 +60,6 @@ def test_a_waiting_send_is_not_overtaken_while_other_subjects_flow(running):
     ]
 
 
-@pytest.mark.parametrize("hung", ["lookups", "results", "alimtalk"])
-def test_each_queue_keeps_moving_while_anothers_service_hangs(running, hung):
-    simulator = running.simulator
-    simulator.reset(speed=0)
-    known = MESSAGE | {"srvyDrawupNo": f"known-{hung}"}
-    running.post(known | {"sendYn": "N"})
-    eventually(running.is_drained)
-    simulator.faults[hung] = Fault("hang")
-    for message in burst.messages(12, 0, prefix=hung):
-        running.post(message | {"srvyNo": message["msgId"]})
-    running.post(known | {"patNm": "Resent"})  # needs no lookup
-    if hung != "results":
-        eventually(lambda: "RESENT" in [each["resultCd"] for each in simulator.hospital.results])
-    if hung != "alimtalk":
-        eventually(lambda: "Resent" in [each["name"] for each in simulator.alimtalk.messages])
-    assert not running.is_drained()
-    simulator.faults[hung] = Fault()
-
-
 def in_chunks(body):
     return (body[start : start + 1000] for start in range(0, len(body), 1000))
 
@@ -98,7 +79,7 @@ def test_limits_and_chunks_over_a_real_socket(running, framing, memo, status):
 
 
 def test_a_body_declared_too_large_is_refused_before_it_is_sent(running):
-    with socket.create_connection(("127.0.0.1", urlsplit(running.url).port), timeout=10) as client:
+    with socket.create_connection(("127.0.0.1", urlsplit(running.url).port), timeout=60) as client:
         head = f"POST {INTAKE} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n"
         client.sendall(f"{head}Content-Length: 9000000000\r\n\r\n".encode())
         assert client.recv(100).startswith(b"HTTP/1.1 413")

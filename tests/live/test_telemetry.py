@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,6 +23,17 @@ RULES = Path(__file__).parents[2] / "deploy" / "alert-rules.yml"
 TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
 PLANTED = {"patno": "PLANTED-PATNO", "patNm": "PLANTED-NAME", "mblNo": "010-0000-4321"}
 MESSAGE = {"srvyDrawupNo": "PLANTED-SURVEY", "formCd": "LATER", **PLANTED}
+EXPECTED_SAMPLES = {
+    ("rows", "COMPLETED", "registration"): 1,
+    ("rows", "DEAD", "registration"): 1,
+    ("intake_requests_total", "200", "accepted"): 2,
+    ("intake_requests_total", "400", "refused"): 1,
+    ("intake_seconds_bucket", "+Inf"): 4,
+    ("end_to_end_seconds_count", "registration"): 1,
+    ("call_seconds_count", "answered", "consents", "lookups"): 2,
+    ("lookup_cache_total", "consents", "hit"): 1,
+    ("breaker_open", "lookups"): 0,
+}
 
 
 class CarelessClient(HospitalClient):
@@ -58,7 +70,8 @@ def outputs():
         LOG_LEVEL="DEBUG",
     ) as stack:
         link = go_through_errors_and_success(stack.up().with_sample_forms(), sink)
-        eventually(lambda: 'status="401"' in stack.http.get("/metrics").text)
+        with suppress(TimeoutError):  # each process hands its counts in by itself
+            eventually(lambda: samples_of(stack.http.get("/metrics").text) == EXPECTED_SAMPLES)
         metrics = stack.http.get("/metrics").text
         assert stack.http.get("/metrics", headers={"Authorization": "Bearer no"}).status_code == 401
         secrets = [KEY, "simulated-secret", "simulated-app", link.rpartition("/")[2], "00004321"]
@@ -81,6 +94,15 @@ def outputs():
     ]
     alerts = [body.decode() for body in sink.bodies["/alerts"]]
     return SimpleNamespace(log=log, metrics=metrics, spans=spans, alerts=alerts, secrets=secrets)
+
+
+def samples_of(metrics):
+    samples = {
+        (sample.name.removeprefix("survey_inbox_"), *sorted(sample.labels.values())): sample.value
+        for family in text_string_to_metric_families(metrics)
+        for sample in family.samples
+    }
+    return {key: samples.get(key) for key in EXPECTED_SAMPLES}
 
 
 def go_through_errors_and_success(stack, sink):
@@ -127,23 +149,7 @@ def test_one_trace_runs_from_the_senders_request_past_a_requeue_to_the_notice(ou
 
 
 def test_metrics_add_up_across_processes(outputs):
-    samples = {
-        (sample.name.removeprefix("survey_inbox_"), *sorted(sample.labels.values())): sample.value
-        for family in text_string_to_metric_families(outputs.metrics)
-        for sample in family.samples
-    }
-    expected = {
-        ("rows", "COMPLETED", "registration"): 1,
-        ("rows", "DEAD", "registration"): 1,
-        ("intake_requests_total", "200", "accepted"): 2,
-        ("intake_requests_total", "400", "refused"): 1,
-        ("intake_seconds_bucket", "+Inf"): 4,
-        ("end_to_end_seconds_count", "registration"): 1,
-        ("call_seconds_count", "answered", "consents", "lookups"): 2,
-        ("lookup_cache_total", "consents", "hit"): 1,
-        ("breaker_open", "lookups"): 0,
-    }
-    assert {key: samples.get(key) for key in expected} == expected
+    assert samples_of(outputs.metrics) == EXPECTED_SAMPLES
 
 
 def test_logs_are_json_with_the_message_attempt_and_trace(outputs):

@@ -9,7 +9,6 @@ import venv
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
 import psutil
 import psycopg
 import pytest
@@ -60,7 +59,7 @@ def test_a_real_install_is_closed_restarts_what_dies_and_keeps_its_data(stack):
 
     processes = descendants(stack)
     stack.process.send_signal(signal.SIGINT)
-    assert stack.process.wait(60) == 0
+    assert stack.process.wait(180) == 0
     assert not alive(processes)
     assert "No stack is running" in stack.command("inbox_status", check=False).stderr
 
@@ -96,15 +95,14 @@ if not os.fork():
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) == b"orphaned\n"
 
 
-def test_beat_stops_when_the_signal_finds_it_in_a_query():
-    with Stack(DATABASE_TIMEOUT_SECONDS="60", INBOX_LEASE_SECONDS="20") as stack:
-        beat = stack.up().programs()["beat"]
-        with psycopg.connect(stack.setting("DATABASE_URL")) as blocker:
-            blocker.execute("LOCK django_celery_beat_periodictasks")
-            eventually(lambda: stack.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
-            stack.signal("beat", signal.SIGTERM)
-        eventually(lambda: stack.programs()["beat"] != beat, "beat to end")
-        assert "beat ended (0)" in stack.log.read_text()
+def test_beat_stops_when_the_signal_finds_it_in_a_query(stack):
+    beat = stack.up().programs()["beat"]
+    with psycopg.connect(stack.setting("DATABASE_URL")) as blocker:
+        blocker.execute("LOCK django_celery_beat_periodictasks")
+        eventually(lambda: stack.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        stack.signal("beat", signal.SIGTERM)
+    eventually(lambda: stack.programs()["beat"] != beat, "beat to end")
+    assert "beat ended (0)" in stack.log.read_text()
 
 
 def test_the_wheel_runs_the_demo_from_any_folder(tmp_path):
@@ -131,11 +129,11 @@ def test_the_wheel_runs_the_demo_from_any_folder(tmp_path):
         assert curl[2] == KEY
         assert stack.http.post(curl[1], json=json.loads(curl[3])).status_code == 200
         phone = re.search(r"Phone +(\S+)", printed)[1]
-        eventually(lambda: "Test patient" in httpx.get(phone, trust_env=False).text, "the notice")
+        eventually(lambda: "Test patient" in stack.http.get(phone).text, "the notice")
 
 
 def test_roles_run_apart_and_sigterm_finishes_the_message_in_hand():
-    with Stack(HTTP_TIMEOUT_SECONDS="10", INBOX_LEASE_SECONDS="30") as stack:
+    with Stack() as stack:
         with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
             server.execute("CREATE DATABASE apart")
         stack.environ |= {
@@ -193,6 +191,7 @@ def test_a_backup_restores_into_an_empty_home(stack):
 
 
 def test_ready_depends_on_postgresql_alone(stack):
+    stack.environ["DATABASE_TIMEOUT_SECONDS"] = "4"
     stack.up()
     stack.signal("redis", signal.SIGSTOP)
     assert stack.http.get("/readyz").status_code == 200

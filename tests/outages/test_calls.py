@@ -42,13 +42,14 @@ def test_a_blip_is_ridden_out_within_one_attempt(simulator):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_outage_charges_nothing_and_is_never_cached(simulator, configure, fault, detail):
-    configure(HTTP_TRIES=1, HTTP_TIMEOUT_SECONDS=0.2, HTTP_MAX_REPLY_BYTES=1000)
+    timeout = 0.2 if fault.mode == "hang" else 30
+    configure(HTTP_TRIES=1, HTTP_TIMEOUT_SECONDS=timeout, HTTP_MAX_REPLY_BYTES=1000)
     simulator.faults["lookups"] = fault
     message = Message.objects.get(id=send())
     work()
     assert detail in message.history.get().detail
     assert (status_of(message.id)["status"], status_of(message.id)["attempts"]) == ("RECEIVED", 0)
-    configure(HTTP_TIMEOUT_SECONDS=2)
+    configure(HTTP_TIMEOUT_SECONDS=30)
     simulator.faults["lookups"] = Fault()
     skip_waits()
     work()

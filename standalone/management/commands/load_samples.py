@@ -6,11 +6,8 @@ from django.core.management.base import BaseCommand
 from django.db import transaction
 
 from inbox.models import Message
-from standalone import demo
+from standalone import demo, sample_forms
 from standalone.errors import CannotStart
-from survey.forms_csv import import_forms
-from survey.models import Form
-from survey.questions.importing import import_questionnaire
 
 DEMO_ADMIN = {"username": "admin", "first_name": "Demo"}
 
@@ -30,6 +27,4 @@ class Command(BaseCommand):
                 "The database of DATABASE_URL is in use. The demo needs an empty one."
             )
         User.objects.create_superuser(email="", password=password_file.read_text(), **DEMO_ADMIN)
-        import_forms((demo.SAMPLES / "forms.csv").read_bytes())
-        for form in Form.objects.all():
-            import_questionnaire(form, (demo.SAMPLES / f"{form.code}.json").read_bytes())
+        sample_forms.load()

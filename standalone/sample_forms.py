@@ -1,0 +1,12 @@
+"""The forms, with their questions, that the sample messages name."""
+
+from standalone.demo import SAMPLES
+from survey.forms_csv import import_forms
+from survey.models import Form
+from survey.questions.importing import import_questionnaire
+
+
+def load() -> None:
+    import_forms((SAMPLES / "forms.csv").read_bytes())
+    for file in sorted(SAMPLES.glob("*.json")):
+        import_questionnaire(Form.objects.get(code=file.stem), file.read_bytes())
