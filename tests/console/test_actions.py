@@ -54,7 +54,8 @@ def test_dismissing_takes_a_note(operator, dead):
     assert "required" in operator.post("/admin/act/dismiss/", confirmed(page)).text
     timeline = operator.post("/admin/act/dismiss/", confirmed(page, note="A test"), follow=True)
     assert "Dismissed: A test" in timeline.text
-    assert "F2" not in operator.get("/admin/failures/").text
+    failures = operator.get("/admin/failures/").text
+    assert ("Form F1" in failures, "Form F2" in failures) == (True, False)
 
 
 def test_retry_now_cuts_a_wait_short_but_jumps_no_queue(operator, simulator):

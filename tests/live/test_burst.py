@@ -1,6 +1,7 @@
 """The whole path, with real processes and sockets."""
 
 import json
+import re
 import socket
 import subprocess
 from collections import Counter
@@ -88,6 +89,8 @@ def test_a_body_declared_too_large_is_refused_before_it_is_sent(running):
 def test_the_database_and_redis_hold_no_personal_data(running):
     eventually(running.is_drained)
     dump = subprocess.check_output([programs.path_of("pg_dump"), running.setting("DATABASE_URL")])
+    # Left in hex, ciphertext could spell a patient's number by chance.
+    dump = re.sub(rb"\\\\x([0-9a-f]+)", lambda column: bytes.fromhex(column[1].decode()), dump)
     with redis.Redis.from_url(running.setting("REDIS_URL")) as client:
         client.config_set("rdbcompression", "no")
         client.save()
