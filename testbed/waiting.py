@@ -4,9 +4,13 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
+DEADLINE_SECONDS = 180  # it ends a hang, and is no check of speed
 
-def eventually(probe: Callable[[], Value], what: str = "", seconds: float = 180) -> Value:
-    """The first true value that `probe` gives. The deadline is for a hang, not a check of speed."""
+
+def eventually(
+    probe: Callable[[], Value], what: str = "", seconds: float = DEADLINE_SECONDS
+) -> Value:
+    """The first true value that `probe` gives."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:

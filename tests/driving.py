@@ -18,7 +18,7 @@ from inbox.models import Breaker, Message
 from inbox.topics import TOPICS, Envelope
 from survey.notices import scheduling
 from testbed.stack import INTAKE, KEY
-from testbed.waiting import eventually
+from testbed.waiting import DEADLINE_SECONDS, eventually
 
 NAME, PATIENT, PHONE = "홍길동", "00012345", "010-0000-1234"
 MESSAGE = {
@@ -143,7 +143,7 @@ def uncommitted(action):
         with transaction.atomic():
             results.append(action())
             acted.set()
-            may_commit.wait()
+            may_commit.wait(DEADLINE_SECONDS)  # the block may itself be waiting for our locks
 
     holder = on_another_connection(hold)
     eventually(lambda: acted.is_set() or holder.done())

@@ -17,7 +17,7 @@ import redis
 from simulator.faults import Fault
 from standalone.ports import free_port
 from testbed.stack import KEY, Stack, stop
-from testbed.waiting import eventually
+from testbed.waiting import DEADLINE_SECONDS, eventually
 from tests.driving import MESSAGE
 
 ROOT = Path(__file__).parents[2]
@@ -59,7 +59,7 @@ def test_a_real_install_is_closed_restarts_what_dies_and_keeps_its_data(stack):
 
     processes = descendants(stack)
     stack.process.send_signal(signal.SIGINT)
-    assert stack.process.wait(180) == 0
+    assert stack.process.wait(DEADLINE_SECONDS) == 0
     assert not alive(processes)
     assert "No stack is running" in stack.command("inbox_status", check=False).stderr
 
