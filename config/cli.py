@@ -8,8 +8,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
-from standalone.errors import CannotStart
-
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
@@ -22,7 +20,7 @@ def main() -> None:
                 "point SURVEY_INBOX_HOME at a running one, or set DATABASE_URL."
             )
         execute_from_command_line(["survey-inbox", *sys.argv[1:]])
-    except (CannotStart, ImproperlyConfigured) as error:
+    except ImproperlyConfigured as error:
         sys.exit(str(error))
     except OperationalError as error:
         sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}")

@@ -2,10 +2,10 @@
 
 import os
 import re
-from datetime import time
+from datetime import datetime, time
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -24,6 +24,16 @@ from pydantic import (
     PositiveInt,
     ValidationError,
 )
+
+
+class DailyHours(NamedTuple):
+    start: time
+    end: time
+
+    def include(self, local_moment: datetime) -> bool:
+        """Hours that end before they start run over midnight."""
+        start, end, now = self.start, self.end, local_moment.time()
+        return start <= now < end if start < end else not end <= now < start
 
 
 def _items(text: Any) -> Any:
@@ -72,7 +82,7 @@ def _url(*schemes: str) -> AfterValidator:
 
 
 Items = BeforeValidator(_items)
-Hours = Annotated[tuple[time, time] | None, BeforeValidator(_hours)]
+Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
 HttpUrl = Annotated[str, _url("http", "https")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
@@ -145,7 +155,7 @@ class Environment(BaseModel):
 
     # Notices and the patient's page
     TIME_ZONE: ZoneInfo = ZoneInfo("Asia/Seoul")
-    QUIET_HOURS: Hours = (time(21), time(8))
+    QUIET_HOURS: Hours = DailyHours(time(21), time(8))
     NOTICE_PROVIDER: str = ""
     NOTICE_MIN_INTERVAL_MINUTES: NonNegativeFloat = 0
     NOTICE_ALLOWED_NUMBERS: str = ""
@@ -172,7 +182,7 @@ class Environment(BaseModel):
     ALERT_URLS: Annotated[list[str], BeforeValidator(_urls)] = []
     ALERT_BACKLOG_MINUTES: PositiveFloat = 10
     ALERT_SILENCE_MINUTES: NonNegativeFloat = 0
-    ALERT_WORKING_HOURS: Hours = (time(9), time(18))
+    ALERT_WORKING_HOURS: Hours = DailyHours(time(9), time(18))
 
     @classmethod
     def load(cls, *files: Path) -> Self:

@@ -3,7 +3,7 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
-from inbox import health
+from inbox.monitoring import health
 from survey.page import views as patient
 
 urlpatterns: list[URLPattern | URLResolver] = [
@@ -14,7 +14,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
 
 if settings.ENV.SERVE == "all":
     urlpatterns = [
-        path("", include("legacy_adapter.urls")),
+        path("", include("legacy_adapter.http.urls")),
         *urlpatterns,
         path("health", health.health),
         path("metrics", health.metrics),

@@ -9,7 +9,8 @@ class InboxConfig(AppConfig):
     name = "inbox"
 
     def ready(self) -> None:
-        from inbox import alerts, checks, topics  # noqa: F401
+        from inbox import checks, topics  # noqa: F401
+        from inbox.monitoring import alerts
 
         topics.register(alerts.TOPIC)
         if settings.ENV.ALERT_URLS:
@@ -18,11 +19,11 @@ class InboxConfig(AppConfig):
 
 
 def _set_up(sender: AppConfig, **_: Any) -> None:
-    from inbox.console import roles
-    from inbox.crypto import keyring
+    from inbox.access import permissions
+    from inbox.keys import keyring
 
     keyring.create_hash_key()
-    roles.grant(
+    permissions.grant(
         sender,
         viewer=["view_ledger"],
         operator=["mend_ledger", "export_ledger", "reveal_personal_data", "view_auditentry"],

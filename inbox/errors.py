@@ -3,7 +3,10 @@
 import traceback
 from pathlib import Path
 
+from django.db import InterfaceError, OperationalError
+
 TEXT_LIMIT = 2000
+DATABASE_AWAY = (OperationalError, InterfaceError)
 
 
 class Failure(Exception):

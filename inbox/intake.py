@@ -7,9 +7,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from inbox import attempt_scope, ledger
-from inbox.crypto import keyring
+from inbox import ledger
+from inbox.keys import keyring
 from inbox.models import IdempotencyKey, Message, Pause, Status
+from inbox.outbound import call_budget
 from inbox.topics import TOPICS, Envelope
 
 IDEMPOTENCY_WINDOW = timedelta(days=90)
@@ -39,7 +40,7 @@ def accept(envelope: Envelope, idempotency_key: str = "") -> Receipt:
     if inline:
         if earlier := key.earlier_receipt():
             return earlier
-        with attempt_scope.opened():
+        with call_budget.opened():
             effect = TOPICS[envelope.topic].handle(envelope)
 
     with transaction.atomic():

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from inbox import audit
+from inbox.access import audit
 from inbox.intake import IDEMPOTENCY_WINDOW
 from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message
 

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from inbox import ledger, tallies, wakeups
-from inbox.crypto import keyring
+from inbox import ledger
+from inbox.keys import keyring
+from inbox.ledger import counts, wakeups
 from inbox.models import Breaker, Heartbeat, Message
 from inbox.outbound import breaker
 from inbox.topics import TOPICS
@@ -26,7 +27,7 @@ def sweep() -> None:
         # Covers both a retry that has come due and a wake-up that was lost.
         if oldest_due(topic):
             wakeups.wake(topic)
-    survive(tallies.fold)
+    survive(counts.fold)
     # The second tells `reencrypt` which key the running processes write with.
     for chore in ("sweep", f"key {keyring.current_key_id()}"):
         Heartbeat(chore, at=timezone.now()).save()

@@ -1,38 +1,12 @@
-"""Celery's entry points. They never raise to Celery, nor use its retries or countdowns."""
+from datetime import time
 
-import logging
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from inbox import retention, sweep, worker
+from inbox.background import celery_tasks
+from inbox.background.chores import Chore, register
+from inbox.monitoring import alerts
 
-from celery import shared_task
-from django.conf import settings
-from django.db import close_old_connections
+celery_tasks.define("inbox.drain", worker.drain)
 
-from inbox import alerts, retention, sweep, worker
-
-logger = logging.getLogger(__name__)
-
-# Celery kills a task that overruns this, before the sweep hands its message to another worker.
-TIME_LIMIT = settings.ENV.INBOX_LEASE_SECONDS * 0.95
-
-
-def register(name: str, job: Callable[..., object], time_limit: float | None = TIME_LIMIT) -> None:
-    @wraps(job)
-    def task(*arguments: Any) -> None:
-        try:
-            close_old_connections()
-            job(*arguments)
-        except worker.DATABASE_AWAY:
-            logger.warning("%s stopped: the database is away", name)
-        except Exception:
-            logger.exception("%s failed", name)
-
-    options: dict[str, Any] = {"name": name, "time_limit": time_limit, "typing": False}
-    shared_task(**options)(task)
-
-
-register("inbox.drain", worker.drain)
-register("inbox.sweep", sweep.sweep)
-register("inbox.watch", alerts.watch)
-register("inbox.purge", retention.purge, time_limit=None)
+register(Chore("inbox.sweep", sweep.sweep))
+register(Chore("inbox.watch", alerts.watch))
+register(Chore("inbox.purge", retention.purge, daily_at=time(3, 30), time_limit=None))

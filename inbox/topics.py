@@ -1,14 +1,24 @@
-"""What the ledger knows of a feed. To add one, register a Topic in your app's `ready()`."""
+"""What the ledger knows of a kind of work. An app registers its topics in its `ready()`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from inbox.models import Box
 
+# What a topic notes about a message, beside its payload and for longer. Only that topic reads it.
 Reference = dict[str, str]
+Settings = Any  # a `config.environment.Environment`
+
+
+class Identifiers(NamedTuple):
+    """What a row's keyed hashes stand for, as the screens show it."""
+
+    subject: str = ""
+    message: str = ""  # the sender's own id for it
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +51,10 @@ class Topic:
     on_requeue: Callable[[Reference], None] | None = None
     # How long a message waits out an outage before it is DEAD; by default, for ever.
     outage_limit: Callable[[], timedelta] | None = None
+    # How many worker processes its queue gets on each machine.
+    slots: Callable[[Settings], int] = lambda env: 1
+    identify: Callable[[Reference], Identifiers] = lambda reference: Identifiers()
+    charset: Callable[[Reference], str] = lambda reference: "utf-8"  # of its payload
 
 
 TOPICS: dict[str, Topic] = {}

@@ -5,21 +5,22 @@ import time
 
 import tenacity
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.utils import timezone
 
-from inbox import attempt_scope, ledger, wakeups
-from inbox.crypto import keyring
+from inbox import ledger
 from inbox.crypto.cipher import MissingKey
-from inbox.errors import Failure, Outage, frames_of
+from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of
+from inbox.keys import keyring
+from inbox.ledger import wakeups
 from inbox.models import Status
+from inbox.outbound import call_budget
 from inbox.telemetry import log_context, tracing
 from inbox.telemetry.meters import Meter
 from inbox.topics import TOPICS
 
 logger = logging.getLogger(__name__)
 
-DATABASE_AWAY = (OperationalError, InterfaceError)
 END_TO_END = Meter(
     "end_to_end_seconds",
     "From storing a message to completing it.",
@@ -50,16 +51,18 @@ def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
             f"attempt {claim.topic}", claim.trace_context, message_id=claim.id, attempt=number
         ) as span,
         log_context.adding(topic=claim.topic, message_id=claim.id, attempt=number),
-        attempt_scope.opened() as scope,
+        call_budget.opened() as budget,
     ):
         try:
             effect = TOPICS[claim.topic].handle(claim.envelope())
             ending = claim.completed()
-            ended = ledger.end(claim, ending, effect, scope.calls, time.monotonic() < go_on_until)
+            ended = ledger.end(claim, ending, effect, budget.calls, time.monotonic() < go_on_until)
         except Exception as error:
             ending = claim.failed(as_failure(error))
-            ended = _outlasting_the_database(scope)(
-                lambda: ledger.end(claim, ending, None, scope.calls, time.monotonic() < go_on_until)
+            ended = _outlasting_the_database(budget)(
+                lambda: ledger.end(
+                    claim, ending, None, budget.calls, time.monotonic() < go_on_until
+                )
             )
         span.set_attribute("status", ending.status.value if ended.recorded else "claim lost")
         _report(claim, ending, ended.recorded)
@@ -76,11 +79,11 @@ def as_failure(error: Exception) -> Failure:
     return Failure(f"Unexpected {type(error).__name__}", frames_of(error), quoted=str(error))
 
 
-def _outlasting_the_database(scope: attempt_scope.Scope) -> tenacity.Retrying:
+def _outlasting_the_database(budget: call_budget.Budget) -> tenacity.Retrying:
     """A short outage of the database would otherwise cost the message a whole lease."""
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(DATABASE_AWAY),
-        stop=tenacity.stop_before_delay(min(scope.seconds_left, 20)),
+        stop=tenacity.stop_before_delay(min(budget.seconds_left, 20)),
         wait=tenacity.wait_fixed(0.5),
         after=lambda _: connection.close(),
         reraise=True,

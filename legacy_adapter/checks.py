@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from inbox.charsets import decode
 from inbox.checks import setting_check, unimportable
+from inbox.text.charsets import decode
 from legacy_adapter import results
-from legacy_adapter.body import FIELDS, fold, their_name
+from legacy_adapter.formats.json_body import FIELDS, fold, their_name
 
 
 @setting_check

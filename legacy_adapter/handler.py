@@ -10,9 +10,10 @@ from inbox.models import Box
 from inbox.telemetry import tracing
 from inbox.topics import Effect, Envelope, Reference, Topic
 from legacy_adapter import lookups
-from legacy_adapter.body import Refusal, their_name
+from legacy_adapter.formats.json_body import their_name
 from legacy_adapter.message import LegacyMessage
-from survey import events, keys, registration
+from legacy_adapter.refusal import Refusal
+from survey import events, keys, references, registration
 from survey.events import Event, Outcome
 from survey.registration import Dispatch, Terms
 
@@ -23,16 +24,16 @@ def envelope_for(body: bytes, charset: str) -> Envelope:
         TOPIC.name,
         keys.subject(message.survey_number),
         body,
-        reference={
-            "number": message.survey_number,
-            "reference": message.reference,
-            "kind": message.kind,
-            "form": message.form_code,
-            "survey": message.survey_code,
-            "charset": charset,
-        },
+        reference=references.about(
+            message.survey_number,
+            message.dispatch_id,
+            kind=message.kind,
+            form=message.form_code,
+            survey=message.survey_code,
+            charset=charset,
+        ),
         owner_key=keys.patient(message.patient_number),
-        sender_key=keys.reference(message.reference),
+        sender_key=keys.dispatch(message.dispatch_id),
     )
 
 
@@ -78,12 +79,8 @@ def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcom
 
 
 def _report(envelope: Envelope, outcome: Outcome, reason: str) -> None:
-    event = Event(
-        outcome=outcome,
-        survey_number=envelope.reference["number"],
-        reference=envelope.reference["reference"],
-        reason=reason,
-    )
+    number, dispatch_id = references.identify(envelope.reference)
+    event = Event(outcome=outcome, survey_number=number, dispatch_id=dispatch_id, reason=reason)
     events.queue(event, envelope.subject, envelope.owner_key)
 
 
@@ -100,4 +97,7 @@ TOPIC = Topic(
     on_dead=lambda envelope, reason: _report(envelope, Outcome.FAILED, reason),
     on_requeue=lambda reference: lookups.forget(reference["survey"]),
     outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
+    slots=lambda env: env.REGISTRATION_SLOTS,
+    identify=references.identify,
+    charset=lambda reference: reference["charset"],
 )

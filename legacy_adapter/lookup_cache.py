@@ -12,8 +12,8 @@ from django.core.cache import cache
 from pydantic import TypeAdapter
 from redis.exceptions import LockError, RedisError
 
-from inbox import attempt_scope
 from inbox.errors import Outage
+from inbox.outbound import call_budget
 from inbox.telemetry import tracing
 from inbox.telemetry.meters import Meter
 
@@ -73,7 +73,7 @@ def _is_fresh(entry: dict[str, Any] | None) -> bool:
 @contextmanager
 def _turn_to_ask(key: str) -> Iterator[None]:
     """Wait for whoever is asking already, but for no longer than a call may take."""
-    patience = attempt_scope.current().timeout
+    patience = call_budget.current().timeout
     lock = cache.lock(f"{key}:asking", timeout=patience, sleep=0.02)  # type: ignore[attr-defined]
     held = _redis(lock.acquire, blocking_timeout=patience)
     try:

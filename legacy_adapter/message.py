@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from legacy_adapter.body import Refusal, fold, read_fields, their_name
-from legacy_adapter.send_time import parse_send_time
-from survey import phones
+from legacy_adapter.formats.json_body import fold, read_fields, their_name
+from legacy_adapter.formats.send_time import parse_send_time
+from legacy_adapter.refusal import Refusal
+from survey.notices import phone_numbers
 from survey.registration import Dispatch
 
 MAX_LENGTH = 200
@@ -19,7 +20,7 @@ class LegacyMessage:
     patient_number: str
     form_code: str
     survey_code: str
-    reference: str
+    dispatch_id: str
     kind: str
     wants_notice: bool
     # These three never refuse a message. None: given, but unusable.
@@ -43,7 +44,7 @@ class LegacyMessage:
             patient_number,
             form_code,
             survey_code=identifier("srvyNo") or form_code,
-            reference=identifier("msgId"),
+            dispatch_id=identifier("msgId"),
             kind=_choice("msgType", fields["msgType"], MESSAGE_TYPES),
             wants_notice=_choice("sendYn", fields["sendYn"], ("Y", "N")) == "Y",
             name=_optional(fields["patNm"]),
@@ -53,7 +54,7 @@ class LegacyMessage:
 
     def as_dispatch(self, received_at: datetime) -> tuple[Dispatch, list[str]]:
         """The message in the survey's terms, and a remark on each value that was of no use."""
-        phone = self.phone and phones.mobile_number(self.phone)
+        phone = self.phone and phone_numbers.mobile_number(self.phone)
         send_time = parse_send_time(self.send_time) if self.send_time else None
         remarks = []
         if self.name is None:
@@ -66,7 +67,7 @@ class LegacyMessage:
             survey_number=self.survey_number,
             patient_number=self.patient_number,
             form_code=self.form_code,
-            reference=self.reference,
+            dispatch_id=self.dispatch_id,
             name=self.name or "",
             phone=phone,
             wants_notice=self.wants_notice,

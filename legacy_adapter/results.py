@@ -9,8 +9,8 @@ from inbox.models import Box
 from inbox.outbound.service import Service
 from inbox.topics import Envelope, Reference, Topic
 from legacy_adapter import hospital
-from legacy_adapter.body import their_name
-from survey import events
+from legacy_adapter.formats.json_body import their_name
+from survey import events, references
 from survey.events import Event, Outcome
 
 SERVICE = Service("results", "The hospital's results endpoint")
@@ -38,7 +38,7 @@ def as_result(event: Event) -> dict[str, Any]:
     return {
         "resultId": str(event.id),
         "srvyDrawupNo": event.survey_number,
-        "msgId": event.reference or None,
+        "msgId": event.dispatch_id or None,
         "resultYn": yes_or_no,
         "resultCd": code,
         "reason": f"{opening} {event.reason}".strip(),
@@ -63,4 +63,12 @@ def _describe(reference: Reference) -> str:
     return f"Result {code}" if _is_wanted(code) else f"Result {code} (left out by RESULT_CODES)"
 
 
-TOPIC = Topic(events.TOPIC, "Results to the hospital", Box.OUTBOX, deliver, _describe)
+TOPIC = Topic(
+    events.TOPIC,
+    "Results to the hospital",
+    Box.OUTBOX,
+    deliver,
+    _describe,
+    slots=lambda env: env.RESULT_SLOTS,
+    identify=references.identify,
+)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from config.home import Home
+from simulator.settings import simulator_settings
 from standalone.errors import CannotStart
 from standalone.files import open_private, write_private
 from standalone.ports import free_port
@@ -37,19 +38,6 @@ def own_home() -> Home:
     return Home(home.path / "demo") if holds_real_install else home
 
 
-def simulator_settings(url: str) -> dict[str, str]:
-    """These win over the operator's, so that a demo never reaches a real hospital or phone."""
-    return {
-        "HOSPITAL_URL": url,
-        "NOTICE_PROVIDER": "survey.notices.nhn.NhnAlimtalk",
-        "ALIMTALK_URL": url,
-        "ALIMTALK_APP_KEY": "simulated-app",
-        "ALIMTALK_SECRET_KEY": "simulated-secret",
-        "ALIMTALK_SENDER_KEY": "simulated-sender",
-        "ALIMTALK_TEMPLATE_CODE": "SURVEY",
-    }
-
-
 def run(stack: Stack) -> None:
     home = stack.home
     if not password_file(home).exists():
@@ -57,6 +45,7 @@ def run(stack: Stack) -> None:
     port = free_port()
     simulator_url = f"http://127.0.0.1:{port}"
     stack.added |= {name: os.environ.get(name, value) for name, value in SHORT_TIMERS.items()}
+    # These win over the operator's, so that a demo never reaches a real hospital or phone.
     stack.added |= simulator_settings(simulator_url)
     log = open_private(home.path / "demo.log")
 

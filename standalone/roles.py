@@ -20,9 +20,10 @@ from django.db.migrations.executor import MigrationExecutor
 
 from config.celery import app
 from config.postgres.base import DatabaseWrapper
-from inbox.crypto import keyring
+from inbox.background import queues
+from inbox.keys import keyring
 from inbox.telemetry import flush
-from standalone import chores, ports
+from standalone import beat_schedule, ports
 from standalone.beat import Beat
 from standalone.supervisor import tie_to_this_process
 
@@ -70,8 +71,6 @@ def run_web() -> None:
 
 def run_worker(queue: str, slots: int) -> None:
     prepare()
-    # With ALERT_URLS emptied there is no worker for alerts, yet some may still be queued.
-    also = ",alerts" if queue == "chores" and not settings.ENV.ALERT_URLS else ""
     # Its warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
@@ -80,7 +79,7 @@ def run_worker(queue: str, slots: int) -> None:
         [
             "--quiet",
             "worker",
-            f"--queues={queue}{also}",
+            f"--queues={','.join(queues.served_with(queue, settings.ENV))}",
             f"--concurrency={slots}",
             f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
             "--pool=prefork",  # the threads pool ignores time limits
@@ -93,7 +92,7 @@ def run_worker(queue: str, slots: int) -> None:
 
 def run_beat() -> None:
     prepare()
-    chores.write_schedule()
+    beat_schedule.write()
     Beat(app=app, quiet=True, max_interval=1).run()  # it notices a stop between rounds
 
 

@@ -1,7 +1,7 @@
 """The forms, with their questions, that the sample messages name."""
 
 from standalone.demo import SAMPLES
-from survey.forms_csv import import_forms
+from survey.catalogue.forms_csv import import_forms
 from survey.models import Form
 from survey.questions.importing import import_questionnaire
 

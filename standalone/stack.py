@@ -12,7 +12,7 @@ import httpx
 
 from config.environment import Environment
 from config.home import Home
-from standalone import queues, servers
+from standalone import servers, workers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
@@ -61,7 +61,7 @@ class Stack:
     def start_roles(self, log: IO[bytes] | None = None) -> None:
         self.supervisor.start(Program("web", own_command("web"), self.environ, log))
         self.supervisor.start(Program("beat", own_command("beat"), self.environ, log))
-        for program in queues.worker_programs(self.settings, self.environ, log):
+        for program in workers.programs(self.settings, self.environ, log):
             self.supervisor.start(program)
         self.supervisor.wait_until(self._is_ready, "The web server")
 

@@ -11,8 +11,9 @@ class SurveyConfig(AppConfig):
     def ready(self) -> None:
         from inbox import retention as ledger_retention
         from inbox import topics
-        from survey import checks, retention  # noqa: F401
+        from survey import checks  # noqa: F401
         from survey.notices import sending
+        from survey.privacy import retention
 
         topics.register(sending.TOPIC)
         ledger_retention.RULES.append(retention.steps)
@@ -20,11 +21,11 @@ class SurveyConfig(AppConfig):
 
 
 def _grant_permissions(sender: AppConfig, **_: Any) -> None:
-    from inbox.console import roles
+    from inbox.access import permissions
 
     catalogue = ("form", "group", "distribution")
     changes = [f"{verb}_{model}" for verb in ("add", "change") for model in catalogue]
-    roles.grant(
+    permissions.grant(
         sender,
         viewer=[f"view_{model}" for model in (*catalogue, "assignment")],
         operator=[*changes, "delete_distribution", "void_response"],

@@ -5,10 +5,11 @@ from enum import StrEnum, auto
 from uuid import UUID, uuid4
 
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from inbox import ledger
 from inbox.topics import Envelope
+from survey import references
 from survey.models import Assignment
 
 TOPIC = "results"
@@ -29,12 +30,14 @@ class Outcome(StrEnum):
 
 
 class Event(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     # Random, so that no id is given out again after a restore.
     id: UUID = Field(default_factory=uuid4)
     occurred_at: datetime = Field(default_factory=timezone.now)
     outcome: Outcome
     survey_number: str
-    reference: str
+    dispatch_id: str = Field(alias=references.DISPATCH_ID)
     reason: str = ""
     urgent: bool | None = None
     score: int | float | None = None
@@ -42,11 +45,7 @@ class Event(BaseModel):
 
 def queue(event: Event, subject: str, patient_key: str) -> None:
     """Call this inside the transaction that makes the event true."""
-    reference = {
-        "number": event.survey_number,
-        "reference": event.reference,
-        "outcome": event.outcome,
-    }
+    reference = references.about(event.survey_number, event.dispatch_id, outcome=event.outcome)
     ledger.add(Envelope(TOPIC, subject, event.model_dump_json().encode(), reference, patient_key))
 
 
@@ -56,7 +55,7 @@ def queue_about(assignment: Assignment, outcome: Outcome, **details: object) -> 
         {
             "outcome": outcome,
             "survey_number": assignment.number,
-            "reference": assignment.newest_reference,
+            "dispatch_id": assignment.newest_dispatch_id,
             **details,
         }
     )

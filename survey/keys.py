@@ -1,6 +1,6 @@
 """The keyed hashes by which a survey's encrypted identifiers are found."""
 
-from inbox.crypto import keyring
+from inbox.keys import keyring
 
 
 def subject(survey_number: str) -> str:
@@ -11,8 +11,8 @@ def patient(patient_number: str) -> str:
     return keyring.digest("patient", patient_number)
 
 
-def reference(senders_id: str) -> str:
-    return senders_id and keyring.digest("reference", senders_id)
+def dispatch(dispatch_id: str) -> str:
+    return dispatch_id and keyring.digest("reference", dispatch_id)  # its kind, as released
 
 
 def link(token: str) -> str:

@@ -10,9 +10,11 @@ from django.utils import timezone
 
 from inbox.errors import BusinessError
 from inbox.telemetry import tracing
-from survey import keys, remedies
+from survey import keys
+from survey.catalogue import missing
 from survey.events import Outcome
 from survey.models import Assignment, Form, Group, GuestAccount, Recipient, Schedule, Task
+from survey.old_names import field_renamed
 
 
 class UnknownSurvey(Exception):
@@ -27,12 +29,13 @@ class OtherForm(Exception):
     """The survey was registered with another form, whose code is the argument."""
 
 
+@field_renamed("reference", "dispatch_id")
 @dataclass(frozen=True)
 class Dispatch:
     survey_number: str
     patient_number: str
     form_code: str
-    reference: str
+    dispatch_id: str  # the hospital's own; may be blank
     name: str  # blank keeps the old
     phone: str | None  # blank keeps the old; None was given, but is unusable
     wants_notice: bool
@@ -93,19 +96,15 @@ def revoke_links(assignment: Assignment) -> None:
 def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
     form = Form.objects.filter(code=form_code).first()
     if form is None:
-        raise BusinessError(
-            f"Form {form_code} is not registered", remedy=remedies.add_form(form_code)
-        )
+        raise BusinessError(f"Form {form_code} is not registered", remedy=missing.form(form_code))
     if group := form.groups.filter(code=group_code).first():
         return form, group
     if Group.objects.filter(code=group_code).exists():
         raise BusinessError(
             f"Form {form_code} is not distributed to group {group_code}",
-            remedy=remedies.distribute(form_code),
+            remedy=missing.distribution(form_code),
         )
-    raise BusinessError(
-        f"Group {group_code} is not registered", remedy=remedies.add_group(group_code)
-    )
+    raise BusinessError(f"Group {group_code} is not registered", remedy=missing.group(group_code))
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
@@ -122,7 +121,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     assignment = Assignment.objects.create(
         subject=keys.subject(dispatch.survey_number),
         number=dispatch.survey_number,
-        newest_reference=dispatch.reference,
+        newest_reference=dispatch.dispatch_id,
         recipient=recipient,
         form=form,
         group=group,
@@ -173,9 +172,7 @@ def _registered(dispatch: Dispatch) -> Assignment:
         raise OtherPatient
     if assignment.form.code != dispatch.form_code:
         raise OtherForm(assignment.form.code)
-    assignment.newest_reference = dispatch.reference or assignment.newest_reference
-    assignment.trace_context = tracing.traceparent()
-    assignment.save(update_fields=["newest_reference", "trace_context"])
+    assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent())
     return assignment
 
 

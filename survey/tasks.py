@@ -1,5 +1,6 @@
-from inbox.tasks import register
-from survey.notices import following, scheduling
+from inbox.background.chores import Chore, register
+from survey.notices import following, holds, scheduling
 
-register("survey.queue_notices", scheduling.queue_due_notices)
-register("survey.follow_notices", following.follow_notices)
+register(Chore("survey.queue_notices", scheduling.queue_due_notices))
+# It calls the provider, which must not hold up the sweep.
+register(Chore("survey.follow_notices", following.follow_notices, queue=holds.TOPIC))

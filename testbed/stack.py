@@ -17,7 +17,7 @@ from dotenv import dotenv_values
 
 from config.environment import Environment
 from simulator.server import Simulator
-from standalone import demo
+from simulator.settings import simulator_settings
 from standalone.ports import free_port
 from standalone.supervisor import own_command, tie_to_this_process
 from testbed.waiting import eventually
@@ -56,7 +56,7 @@ class Stack:
         self.log = self.folder / "output.log"
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        simulated = demo.simulator_settings(self.simulator.url)
+        simulated = simulator_settings(self.simulator.url)
         self.environ = {
             **clean_environ(),
             **TIMERS,

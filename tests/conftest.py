@@ -8,7 +8,8 @@ from inbox.telemetry import meters
 from inbox.topics import TOPICS, Topic
 from legacy_adapter import lookup_cache
 from simulator.server import Simulator
-from standalone import demo, sample_forms
+from simulator.settings import simulator_settings
+from standalone import sample_forms
 from tests.driving import ToyFeed
 
 
@@ -25,7 +26,7 @@ def configure(settings):
 @pytest.fixture(autouse=True)
 def _fresh_start(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    meters.courier.deliver_now()
+    meters.batcher.flush()
     get_redis_connection().flushall()
     lookup_cache._skip_redis_until = 0
 
@@ -40,7 +41,7 @@ def _simulator():
 def simulator(db, _simulator, configure):
     """The hospital and the provider on a real socket, and the sample forms."""
     _simulator.reset(speed=0)
-    configure(**demo.simulator_settings(_simulator.url))
+    configure(**simulator_settings(_simulator.url))
     sample_forms.load()
     return _simulator
 

@@ -3,7 +3,7 @@ from functools import partial
 
 from benchmarks.contenders import Json, four_inserts
 from inbox import intake, topics
-from inbox.crypto import keyring
+from inbox.keys import keyring
 from inbox.models import Box
 from standalone import roles
 

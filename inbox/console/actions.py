@@ -6,7 +6,7 @@ as they were then, so a double click or two operators at once do it once.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -16,13 +16,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from inbox import audit, ledger, requeue
-from inbox.console import roles, wording
+from inbox import ledger, requeue
+from inbox.access import audit, permissions
+from inbox.console import wording
+from inbox.console.feed import Feed
+from inbox.console.pages import page
 from inbox.models import Message
 from inbox.models.message import WAITING, MessageQuerySet
-
-if TYPE_CHECKING:
-    from inbox.console.site import Console
 
 MOST_AT_ONCE = 10_000
 ROWS_LISTED = 50
@@ -79,8 +79,8 @@ ACTIONS = {
     "requeue": Action(
         "Requeue",
         "Requeued",
-        "They are tried again with fresh attempts, each survey's in their order. A survey's later "
-        "DEAD rows come back with them. The hospital gets a new result for each inbox message.",
+        "They are tried again with fresh attempts, each {feed.subject_noun}'s in their order. "
+        "A {feed.subject_noun}'s later DEAD rows come back with them. {feed.requeue_remark}",
         "DEAD rows",
         MessageQuerySet.dead,
         RequeueForm,
@@ -107,19 +107,19 @@ ACTIONS = {
 }
 
 
-def act(site: "Console", request: HttpRequest, name: str) -> HttpResponse:
-    roles.require(request, roles.MEND)
+def act(feed: Feed, request: HttpRequest, name: str) -> HttpResponse:
+    permissions.require(request, permissions.MEND)
     if name not in ACTIONS:
         raise Http404
     if request.method != "POST":
-        return confirm(site, request, name, _named_in_address(request))
+        return confirm(feed, request, name, _named_in_address(request))
 
     action = ACTIONS[name]
     form = action.form(request.POST)
     is_valid = form.is_valid()
     chosen = Message.objects.filter(id__in=form.cleaned_data.get("ids", []))
     if not is_valid:
-        return confirm(site, request, name, chosen, form)
+        return confirm(feed, request, name, chosen, form)
     steps = action.perform(action.eligible(chosen).order_by("id"), form.cleaned_data)
     note = form.cleaned_data.get("note", "")
     if ids := audit.record_each(audit.web_user(request), action.label.lower(), steps, note):
@@ -131,7 +131,7 @@ def act(site: "Console", request: HttpRequest, name: str) -> HttpResponse:
 
 
 def confirm(
-    site: "Console",
+    feed: Feed,
     request: HttpRequest,
     name: str,
     chosen: MessageQuerySet,
@@ -145,12 +145,14 @@ def confirm(
     if name == "requeue":
         plan = requeue.plan(affected)
         affected, left_out = plan.revived, plan.left_out
-    return site.page(
+    return page(
         request,
         "console/confirm.html",
         action.label,
         name=name,
         action=action,
+        consequence=action.consequence.format(feed=feed),
+        subject_noun=feed.subject_noun,
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
         affected=_listing(affected),
         left_out=_listing(left_out),
@@ -169,5 +171,8 @@ def _named_in_address(request: HttpRequest) -> MessageQuerySet:
 
 def _listing(rows: MessageQuerySet) -> dict[str, Any]:
     count = rows.count()
-    listed = [(row, wording.describe(row)) for row in rows.defer("payload")[:ROWS_LISTED]]
+    listed = [
+        (row, wording.describe(row), wording.identifiers(row).subject)
+        for row in rows.defer("payload")[:ROWS_LISTED]
+    ]
     return {"count": count, "rows": listed, "unlisted": count - len(listed)}

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from inbox import audit
+from inbox.access import audit
 
 
 class AuditedChanges(admin.ModelAdmin):

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from inbox import tallies, topics
+from inbox import topics
+from inbox.ledger import counts
 from inbox.models import Box
 
 SERIES = ("accepted", "completed", "failed")
-RANGES = {"2h": tallies.PERIOD, "24h": timedelta(hours=1)}
+RANGES = {"2h": counts.PERIOD, "24h": timedelta(hours=1)}
 STEPS = 24
 LEFT, STEP_WIDTH, BAR_WIDTH, BASE, HEIGHT = 50, 36, 10, 130, 120
 
@@ -37,8 +38,8 @@ def of_the_inbox(step: timedelta) -> Chart:
     now = timezone.now()
     start = now - timedelta(seconds=now.timestamp() % step.total_seconds()) - (STEPS - 1) * step
     start = (start + timedelta(milliseconds=1)).replace(microsecond=0)
-    flow = tallies.flow(topics.names_in(Box.INBOX), start, step)
-    peak = max((rows for counts in flow.values() for rows in counts.values()), default=0)
+    flow = counts.flow(topics.names_in(Box.INBOX), start, step)
+    peak = max((rows for series in flow.values() for rows in series.values()), default=0)
 
     def bar(position: int, place: int, series: str) -> Bar:
         rows = flow[position][series]

@@ -1,18 +1,19 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from inbox import audit, overview, wakeups
-from inbox.console import chart, roles, wording
+from inbox.access import audit, permissions
+from inbox.console import chart, wording
+from inbox.console.feed import Feed
+from inbox.console.pages import page
+from inbox.ledger import wakeups
 from inbox.models import Box, Pause, Status
+from inbox.monitoring import status
 from inbox.outbound.service import SERVICES
 from inbox.topics import TOPICS
-
-if TYPE_CHECKING:
-    from inbox.console.site import Console
 
 MEANINGS = {
     "RECEIVED": "waiting",
@@ -23,12 +24,12 @@ MEANINGS = {
 }
 
 
-def context(site: "Console", request: HttpRequest) -> dict[str, Any]:
-    if not request.user.has_perm(roles.VIEW):
+def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
+    if not request.user.has_perm(permissions.VIEW):
         return {}
-    topics = overview.topics()
-    counts = overview.counts_by_box(topics)
-    swept_at = overview.last_sweep()
+    topics = status.topics()
+    counts = status.counts_by_box(topics)
+    swept_at = status.last_sweep()
     chosen_range = request.GET.get("range", "")
     chosen_range = chosen_range if chosen_range in chart.RANGES else "2h"
     drawn = chart.of_the_inbox(chart.RANGES[chosen_range])
@@ -41,8 +42,8 @@ def context(site: "Console", request: HttpRequest) -> dict[str, Any]:
     return {
         "boxes": {
             box: [
-                (status, MEANINGS[status], rows, wording.list_url(box, status=status))
-                for status, rows in by_status.items()
+                (name, MEANINGS[name], rows, wording.list_url(box, status=name))
+                for name, rows in by_status.items()
             ]
             for box, by_status in counts.items()
         },
@@ -55,9 +56,9 @@ def context(site: "Console", request: HttpRequest) -> dict[str, Any]:
             )
             for state in topics
         ],
-        "breakers": [(SERVICES[each.service].label, each) for each in overview.breakers()],
-        "swept_ago": swept_at and wording.span(overview.seconds_since(swept_at)),
-        "sweep_is_stale": overview.is_stale(swept_at),
+        "breakers": [(SERVICES[each.service].label, each) for each in status.breakers()],
+        "swept_ago": swept_at and wording.span(status.seconds_since(swept_at)),
+        "sweep_is_stale": status.is_stale(swept_at),
         "inbox_enabled": settings.ENV.INBOX_ENABLED,
         "chart": drawn,
         "range": chosen_range,
@@ -65,18 +66,18 @@ def context(site: "Console", request: HttpRequest) -> dict[str, Any]:
             (series, rows, wording.list_url(Box.INBOX, **series_filters[series]))
             for series, rows in drawn.totals.items()
         ],
-        **site.dashboard_context(),
+        **feed.dashboard_context(),
     }
 
 
-def pause(site: "Console", request: HttpRequest, topic: str) -> HttpResponse:
-    roles.require(request, roles.MEND)
+def pause(request: HttpRequest, topic: str) -> HttpResponse:
+    permissions.require(request, permissions.MEND)
     if topic not in TOPICS:
         raise Http404
     label = TOPICS[topic].label
     if request.method != "POST":
         verb = "Resume" if Pause.objects.filter(topic=topic).exists() else "Pause"
-        return site.page(request, "console/pause.html", f"{verb}: {label}", verb=verb)
+        return page(request, "console/pause.html", f"{verb}: {label}", verb=verb)
 
     # The button says which way it goes, so a second click does not undo the first.
     resuming = "resume" in request.POST

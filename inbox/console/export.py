@@ -8,24 +8,26 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 
 from inbox.console import wording
+from inbox.console.feed import Feed
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
 
-HEADINGS = ["id", "received", "status", "what", "survey", "reference", "attempts", "cause"]
 FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 BATCH = 1000
 
 
-def as_csv(rows: MessageQuerySet) -> StreamingHttpResponse:
+def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        _chunks(rows.defer("payload").order_by("id")),
+        _chunks(feed, rows.defer("payload").order_by("id")),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="survey-inbox.csv"'},
     )
 
 
-def _chunks(rows: MessageQuerySet) -> Iterator[str]:
-    yield "\ufeff" + _lines([HEADINGS])  # without the mark, Excel misreads UTF-8
+def _chunks(feed: Feed, rows: MessageQuerySet) -> Iterator[str]:
+    identifiers = [feed.subject_noun, feed.message_id_heading]
+    headings = ["id", "received", "status", "what", *identifiers, "attempts", "cause"]
+    yield "\ufeff" + _lines([headings])  # without the mark, Excel misreads UTF-8
     after = 0
     while batch := list(rows.filter(id__gt=after)[:BATCH]):
         yield _lines([_cells(row) for row in batch])
@@ -38,8 +40,7 @@ def _cells(row: Message) -> list[str]:
         f"{timezone.localtime(row.received_at):%Y-%m-%d %H:%M:%S}",
         wording.state(row),
         wording.describe(row),
-        row.reference.get("number", ""),
-        row.reference.get("reference", ""),
+        *wording.identifiers(row),
         str(row.attempts),
         row.cause,
     ]

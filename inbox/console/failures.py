@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,35 +6,35 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from inbox import overview
-from inbox.console import roles, wording
+from inbox.access import permissions
+from inbox.console import wording
+from inbox.console.feed import Feed
+from inbox.console.pages import page
 from inbox.models import Message
-
-if TYPE_CHECKING:
-    from inbox.console.site import Console
+from inbox.monitoring import status
 
 MOST_GROUPS = 200
 
 
-def show(site: "Console", request: HttpRequest) -> HttpResponse:
-    roles.require(request, roles.VIEW)
+def show(feed: Feed, request: HttpRequest) -> HttpResponse:
+    permissions.require(request, permissions.VIEW)
     groups = [
         {
             **group,
             "since": wording.clock(group["since"]),
             "rows_url": wording.list_url(group["box"], status="DEAD", cause=group["cause"]),
             "selection": urlencode({"box": group["box"], "cause": group["cause"]}),
-            "remedy_link": site.remedy_link(group["remedy"]),
+            "remedy_link": feed.remedy_link(group["remedy"]),
         }
-        for group in overview.dead_by_cause()[:MOST_GROUPS]
+        for group in status.dead_by_cause()[:MOST_GROUPS]
     ]
-    return site.page(request, "console/failures.html", "Failures", groups=groups)
+    return page(request, "console/failures.html", "Failures", groups=groups)
 
 
 def offer_requeue(request: HttpRequest, remedies: Iterable[str]) -> None:
     """After something was mended, offer to requeue just the messages that died of it."""
     dead = Message.objects.dead().filter(remedy__in=remedies)
-    if request.user.has_perm(roles.MEND) and (count := dead.count()):
+    if request.user.has_perm(permissions.MEND) and (count := dead.count()):
         needed = list(dead.values_list("remedy", flat=True).distinct())
         url = f"{reverse('admin:act', args=['requeue'])}?{urlencode({'remedy': needed}, True)}"
         text = '{} message(s) failed for want of this. <a href="{}">Requeue them</a>'

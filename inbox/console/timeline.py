@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 
-from inbox import audit
-from inbox.charsets import decode
-from inbox.console import roles, wording
-from inbox.models import Box, Message, Status
+from inbox.access import audit, permissions
+from inbox.console import wording
+from inbox.console.feed import Feed
+from inbox.console.pages import page
+from inbox.models import Message, Status
 from inbox.models.message import WAITING, MessageQuerySet
-
-if TYPE_CHECKING:
-    from inbox.console.site import Console
+from inbox.text.charsets import decode
+from inbox.topics import TOPICS, Identifiers
 
 MOST_ROWS = 100
 
@@ -26,6 +25,10 @@ class Entry:
     state: str = ""
     note: str = ""
     message: Message | None = None
+
+    @property
+    def identifiers(self) -> Identifiers:
+        return wording.identifiers(self.message) if self.message else Identifiers()
 
     @property
     def can_requeue(self) -> bool:
@@ -42,10 +45,10 @@ class RevealForm(forms.Form):
     )
 
 
-def show(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
-    roles.require(request, roles.VIEW)
+def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
+    permissions.require(request, permissions.VIEW)
     rows = list(wording.explainable(_rows(request, subject)).prefetch_related("history"))
-    context = site.timeline_context(subject)
+    context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
     entries = [
@@ -53,11 +56,11 @@ def show(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
         for row in reversed(rows)
     ]
     entries += context.pop("entries", [])
-    number = context.get("number") or (rows[0].reference.get("number") if rows else "")
-    return site.page(
+    name = context.get("subject_name") or (rows and wording.identifiers(rows[0]).subject)
+    return page(
         request,
-        site.timeline_template,
-        f"Survey {number}" if number else "Timeline",
+        feed.timeline_template,
+        f"{feed.subject_noun.capitalize()} {name}" if name else "Timeline",
         subject=subject,
         entries=sorted(entries, key=lambda entry: entry.at),
         earlier=rows[-1].pk - 1 if len(rows) == MOST_ROWS else None,
@@ -65,20 +68,21 @@ def show(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
     )
 
 
-def reveal(site: "Console", request: HttpRequest, subject: str) -> HttpResponse:
-    roles.require(request, roles.VIEW, roles.REVEAL)
+def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
+    permissions.require(request, permissions.VIEW, permissions.REVEAL)
     form = RevealForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         title = "Reveal personal data"
-        return site.page(request, site.reveal_template, title, subject=subject, form=form)
+        return page(request, feed.reveal_template, title, subject=subject, form=form)
 
     rows = list(_rows(request, subject).prefetch_related("history"))[::-1]
-    context = site.personal_data(subject)
-    what = f"{context.get('survey', 'no registered survey')}; {audit.rows([r.pk for r in rows])}"
+    context = feed.personal_data(subject)
+    record = context.get("record") or f"no registered {feed.subject_noun}"
+    what = f"{record}; {audit.rows([r.pk for r in rows])}"
     audit.record(audit.web_user(request), "reveal", what, form.cleaned_data["reason"])
     bodies = [(row, wording.describe(row), _body(row)) for row in rows]
-    return site.page(
-        request, site.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
+    return page(
+        request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
     )
 
 
@@ -93,5 +97,5 @@ def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:
 def _body(row: Message) -> str:
     if row.payload is None:
         return "Wiped by retention."
-    charset = row.reference.get("charset", "utf-8") if row.box == Box.INBOX else "utf-8"
-    return decode(bytes(row.payload), charset)
+    topic = TOPICS.get(row.topic)
+    return decode(bytes(row.payload), topic.charset(row.reference) if topic else "utf-8")

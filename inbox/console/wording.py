@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import MessageQuerySet
-from inbox.topics import TOPICS
+from inbox.topics import TOPICS, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
 
@@ -33,6 +33,11 @@ def span(seconds: float) -> str:
 def describe(message: Message) -> str:
     topic = TOPICS.get(message.topic)
     return topic.describe(message.reference) if topic else message.topic
+
+
+def identifiers(message: Message) -> Identifiers:
+    topic = TOPICS.get(message.topic)
+    return topic.identify(message.reference) if topic else Identifiers()
 
 
 def state(message: Message) -> str:

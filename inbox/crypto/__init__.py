@@ -1,0 +1,1 @@
+"""Sealing and opening values. It knows no model."""

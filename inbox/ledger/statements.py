@@ -1,4 +1,4 @@
-"""The ledger's SQL."""
+"""The ledger's SQL. The first line above each statement says what it does."""
 
 from dataclasses import fields
 
@@ -6,6 +6,7 @@ from inbox.ledger.claims import Claim
 
 CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 
+# Holds the subject's lock until the transaction ends.
 # Ids are not given out in commit order, so whatever adds or finishes a row takes this first.
 # It must be a statement of its own: inside the next one, it would come after the snapshot.
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
@@ -13,6 +14,7 @@ LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
 _HELD = "status IN ('RECEIVED', 'FAILED') AND due_at IS NULL"
 
+# The id of the subject's oldest held row.
 # BETWEEN pins the plan to the index of held rows. With `=`, a subject that holds many rows tempts
 # the planner to walk the primary key through every finished one.
 _FIRST_HELD = f"""(
@@ -21,6 +23,7 @@ _FIRST_HELD = f"""(
     ORDER BY subject, id LIMIT 1
 )"""
 
+# Stores a row: current if its subject has no open row, else held.
 ADD = f"""
 INSERT INTO inbox_message
     (box, topic, subject, payload, reference, owner_key, sender_key, trace_context, due_at)
@@ -33,6 +36,7 @@ VALUES (
 RETURNING id, due_at IS NOT NULL
 """
 
+# Gives a worker the topic's longest-due row for one lease, unless the topic is paused.
 CLAIM = f"""
 UPDATE inbox_message
 SET status = 'PROCESSING', claim_token = gen_random_uuid(), parked_for = '', parked_target = '',
@@ -46,6 +50,7 @@ WHERE id = (
 RETURNING {CLAIM_COLUMNS}
 """
 
+# Ends a claim that still holds: sets the row's next state, and adds the attempt to its history.
 # The worker may end a claim only within its lease, and the sweep only after it.
 END = """
 WITH ended AS (
@@ -70,23 +75,26 @@ WITH ended AS (
 SELECT id FROM ended
 """
 
-# After a requeue, an earlier row may be held behind a later one. The later one steps back.
+# Holds the current row back if an earlier one waits behind it, as happens after a requeue.
 DEMOTE = f"""
 UPDATE inbox_message SET due_at = NULL, parked_for = '', parked_target = ''
 WHERE {_CURRENT} AND status <> 'PROCESSING' AND id > {_FIRST_HELD}
 """
 
+# Makes the oldest held row current, if the subject has no current row.
 PROMOTE = f"""
 UPDATE inbox_message SET due_at = statement_timestamp() + %(delay)s
 WHERE id = {_FIRST_HELD} AND NOT EXISTS (SELECT FROM inbox_message WHERE {_CURRENT})
 """
 
+# Finds the claims whose lease has run out.
 EXPIRED_CLAIMS = f"""
 SELECT {CLAIM_COLUMNS} FROM inbox_message
 WHERE status = 'PROCESSING' AND lease_until <= statement_timestamp()
 """
 
-# Skips from subject to subject, so that 100,000 rows held behind one cost one step.
+# Finds the subjects that have held rows and no current one.
+# It skips from subject to subject, so that 100,000 rows held behind one cost one step.
 STRANDED_SUBJECTS = f"""
 WITH RECURSIVE holding (topic, subject) AS (
     (SELECT topic, subject FROM inbox_message WHERE {_HELD} ORDER BY topic, subject LIMIT 1)
@@ -103,6 +111,7 @@ SELECT topic, subject FROM holding WHERE NOT EXISTS (
 )
 """
 
+# Makes due the rows that are parked for a service, or for one of its targets.
 # Rows of a target that failed lately go last, or they would reopen the breaker on the others.
 UNPARK = """
 UPDATE inbox_message

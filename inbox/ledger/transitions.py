@@ -7,10 +7,10 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
 
-from inbox import wakeups
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.errors import BreakerOpen, Postponed
 from inbox.ledger import statements as sql
+from inbox.ledger import wakeups
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.prepared import run
 from inbox.models import Attempt, Message, Status

@@ -55,7 +55,7 @@ class Heartbeat(models.Model):
 
 
 class Tally(models.Model):
-    """How many rows went from one state to another. Written by a trigger; see `inbox.tallies`."""
+    """How many rows went from one state to another. See `inbox.ledger.counts`."""
 
     topic = models.TextField()
     before = models.TextField(help_text="Empty for a new row.")
@@ -72,7 +72,7 @@ class Tally(models.Model):
 
 
 class Alarm(models.Model):
-    """A trouble whose onset has been alerted, and whose recovery has not."""
+    """A condition whose onset has been alerted, and whose end has not."""
 
     key = models.TextField(primary_key=True)
     title = models.TextField()

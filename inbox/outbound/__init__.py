@@ -1,0 +1,1 @@
+"""Calls to outside services: bounded, retried, behind a breaker and on the record."""

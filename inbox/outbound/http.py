@@ -14,11 +14,11 @@ import httpx
 from django.conf import settings
 from pydantic import TypeAdapter, ValidationError
 
-from inbox import attempt_scope
-from inbox.charsets import decode
 from inbox.errors import Failure
+from inbox.outbound import call_budget
 from inbox.outbound.service import Unavailable
 from inbox.telemetry import tracing
+from inbox.text.charsets import decode
 
 Shape = TypeVar("Shape")
 
@@ -92,7 +92,7 @@ def exchange(
 ) -> Reply:
     """Any reply, whatever its status. Raises Unavailable if there is none."""
     client = _client(os.getpid())  # before the clock starts: the first is slow to set up
-    timeout = attempt_scope.current().timeout
+    timeout = call_budget.current().timeout
     deadline = time.monotonic() + timeout
     limit = settings.ENV.HTTP_MAX_REPLY_BYTES
     if traceparent := tracing.traceparent():

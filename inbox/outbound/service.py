@@ -9,9 +9,8 @@ import tenacity
 from django.conf import settings
 from opentelemetry.trace import SpanKind
 
-from inbox import attempt_scope
 from inbox.errors import BreakerOpen, Failure, Outage
-from inbox.outbound import breaker
+from inbox.outbound import breaker, call_budget
 from inbox.telemetry import tracing
 from inbox.telemetry.meters import Meter
 
@@ -53,25 +52,25 @@ class Service:
         self, operation: str, target: str, once: Callable[[], Answer], *, repeatable: bool = True
     ) -> Answer:
         """Call `once`, again after `Unavailable` if that is safe. Raises a Failure otherwise."""
-        scope = attempt_scope.current()
+        budget = call_budget.current()
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Unavailable),
             stop=tenacity.stop_after_attempt(settings.ENV.HTTP_TRIES if repeatable else 1)
-            | tenacity.stop_before_delay(scope.seconds_left),
+            | tenacity.stop_before_delay(budget.seconds_left),
             wait=_pause,
             reraise=True,
         )
         try:
-            answer: Answer = retrying(self._try, operation, target, once, scope)
+            answer: Answer = retrying(self._try, operation, target, once, budget)
         except Unavailable as last:
             raise self._outage(last) from None
         return answer
 
     def _try(
-        self, operation: str, target: str, once: Callable[[], Answer], scope: attempt_scope.Scope
+        self, operation: str, target: str, once: Callable[[], Answer], budget: call_budget.Budget
     ) -> Answer:
         # A trial that was answered covers the attempt's other calls, or it could never finish.
-        admission = scope.answered_trials.get(self.name) or breaker.admit(self.name, target)
+        admission = budget.answered_trials.get(self.name) or breaker.admit(self.name, target)
         if admission is None:
             raise BreakerOpen(self._cause, self.name, target)
         started = time.monotonic()
@@ -87,13 +86,13 @@ class Service:
         outcome = "unavailable" if outage else "refused" if failure else "answered"
         CALL_SECONDS.observe(seconds, self.name, operation, outcome)
         result = (failure.detail or failure.cause) if failure else outcome
-        scope.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
+        budget.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
         asks_long_wait = outage is not None and outage.retry_after > LONGEST_WAIT_IN_PLACE
         hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
         breaker.record(admission, seconds, outage, hold_off)
 
         if admission.is_trial and not outage:
-            scope.answered_trials[self.name] = admission
+            budget.answered_trials[self.name] = admission
         if outage and (admission.is_trial or asks_long_wait):
             raise self._outage(outage)  # not an Unavailable, so not retried
         if failure:

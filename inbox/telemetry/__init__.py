@@ -1,0 +1,1 @@
+"""What a running process records about itself: spans, meters and log fields."""

@@ -4,4 +4,4 @@ from inbox.telemetry import meters, tracing
 def everything() -> None:
     """Send what is still in memory. For forked processes, which skip exit hooks."""
     tracing.flush()
-    meters.courier.deliver_now()
+    meters.batcher.flush()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from django_redis import get_redis_connection
 
-from inbox.courier import Courier
+from inbox.background.batcher import Batcher
 
 REDIS_KEY = "survey-inbox:meters"
 MICROSECONDS = 1_000_000
@@ -32,10 +32,10 @@ class Meter:
         METERS.append(self)
 
     def count(self, *labels: str) -> None:
-        courier.hand_over({(self.name, labels, 0): 1})
+        batcher.add({(self.name, labels, 0): 1})
 
     def observe(self, seconds: float, *labels: str) -> None:
-        courier.hand_over(
+        batcher.add(
             {
                 (self.name, labels, bisect_left(self.buckets, seconds)): 1,
                 (self.name, labels, SUM): int(seconds * MICROSECONDS),
@@ -44,7 +44,7 @@ class Meter:
 
 
 def totals() -> dict[Series, int]:
-    courier.deliver_now()
+    batcher.flush()
     stored = get_redis_connection().hgetall(REDIS_KEY)
     series = ((json.loads(field), int(amount)) for field, amount in stored.items())
     return {(name, tuple(labels), slot): amount for (name, labels, slot), amount in series}
@@ -58,4 +58,4 @@ def _add_to_redis(amounts: Counter[Series]) -> None:
 
 
 METERS: list[Meter] = []
-courier = Courier("record metrics", _add_to_redis, rest=0.25)
+batcher = Batcher("record metrics", _add_to_redis, rest=0.25)

@@ -1,0 +1,1 @@
+"""What the operators' screens show of surveys."""

@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
-from inbox import audit
-from inbox.console import roles
+from inbox.access import audit, permissions
 from inbox.console.failures import offer_requeue
-from survey import forms_csv, remedies
+from inbox.console.pages import form_page
+from survey.catalogue import forms_csv, missing
 from survey.models import Distribution, Form, Group
 from survey.questions import importing
 from survey.questions.fhir_reader import UnusableQuestionnaire
@@ -96,7 +96,7 @@ class FormAdmin(CodedAdmin):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if groups := list(form.instance.groups.values_list("code", flat=True)):
-            offer_requeue(request, remedies.of_distributing(form.instance.code, groups))
+            offer_requeue(request, missing.supplied_by(form.instance.code, groups))
         else:
             messages.warning(request, "The form is distributed to no group, so it cannot be sent.")
 
@@ -110,7 +110,9 @@ class FormAdmin(CodedAdmin):
         ]
 
     def import_forms(self, request: HttpRequest) -> HttpResponse:
-        roles.require(request, "survey.add_form", "survey.add_group", "survey.add_distribution")
+        permissions.require(
+            request, "survey.add_form", "survey.add_group", "survey.add_distribution"
+        )
         upload = FormsUpload(request.POST or None, request.FILES or None)
         if upload.is_valid():
             try:
@@ -123,10 +125,10 @@ class FormAdmin(CodedAdmin):
                 messages.success(request, str(imported))
                 offer_requeue(request, imported.remedies)
                 return redirect("admin:survey_form_changelist")
-        return self._page(request, "Import forms", upload, "Import")
+        return form_page(request, "Import forms", upload, "Import")
 
     def import_questions(self, request: HttpRequest, pk: int) -> HttpResponse:
-        roles.require(request, "survey.change_form")
+        permissions.require(request, "survey.change_form")
         form = get_object_or_404(Form, pk=pk)
         upload = QuestionnaireUpload(request.POST or None, request.FILES or None)
         if upload.is_valid():
@@ -139,10 +141,10 @@ class FormAdmin(CodedAdmin):
                 audit.record(audit.web_user(request), "import questionnaire", report[0])
                 messages.success(request, " ".join(report))
                 return redirect("admin:survey_form_change", pk)
-        return self._page(request, f"New questions for {form.code}", upload, "Import")
+        return form_page(request, f"New questions for {form.code}", upload, "Import")
 
     def mark_urgent(self, request: HttpRequest, pk: int) -> HttpResponse:
-        roles.require(request, "survey.change_form")
+        permissions.require(request, "survey.change_form")
         form = get_object_or_404(Form, pk=pk, questionnaire__isnull=False)
         version: Any = form.questionnaire
         by_question: dict[str, list[tuple[str, str]]] = {}
@@ -163,9 +165,4 @@ class FormAdmin(CodedAdmin):
             audit.record(audit.web_user(request), "mark urgent answers", detail)
             messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
             return redirect("admin:survey_form_change", pk)
-        return self._page(request, f"Urgent answers of {form.code}", marks, "Save")
-
-    def _page(self, request: HttpRequest, title: str, form: forms.Form, verb: str) -> HttpResponse:
-        site: Any = self.admin_site
-        page: HttpResponse = site.page(request, "console/form.html", title, form=form, verb=verb)
-        return page
+        return form_page(request, f"Urgent answers of {form.code}", marks, "Save")

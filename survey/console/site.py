@@ -3,20 +3,26 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.urls import reverse
 from django.utils.http import urlencode
 
 from inbox.console import wording
+from inbox.console.feed import Feed
 from inbox.console.site import Console
-from survey import keys, remedies
-from survey.console import story
+from survey import keys
+from survey.catalogue import missing
+from survey.console import timeline
 from survey.models import Assignment
 from survey.notices import holds, scheduling
 
 
-class SurveySite(Console):
-    index_template = "survey/dashboard.html"
+class SurveyFeed(Feed):
+    subject_noun = "survey"
+    message_id_heading = "reference"  # as released
+    requeue_remark = "The hospital gets a new result for each inbox message."
+
+    dashboard_template = "survey/dashboard.html"
     timeline_template = "survey/timeline.html"
     reveal_template = "survey/reveal.html"
 
@@ -24,10 +30,10 @@ class SurveySite(Console):
         return {
             "subject": keys.subject(term),
             "owner_key": keys.patient(term),
-            "sender_key": keys.reference(term),
+            "sender_key": keys.dispatch(term),
         }
 
-    def subjects_matching(self, term: str) -> QuerySet | list[str]:
+    def subjects_matching(self, term: str) -> list[str]:
         """A survey outlives its messages."""
         subjects = Assignment.objects.values_list("subject", flat=True)
         return [
@@ -46,9 +52,9 @@ class SurveySite(Console):
     def remedy_link(self, remedy: str) -> tuple[str, str] | None:
         kind, _, code = remedy.partition(":")
         links = {
-            remedies.ADD_FORM: (f"Add form {code}", "form_add"),
-            remedies.ADD_GROUP: (f"Add group {code}", "group_add"),
-            remedies.DISTRIBUTE: (f"Distribute form {code}", "form_add"),
+            missing.FORM: (f"Add form {code}", "form_add"),
+            missing.GROUP: (f"Add group {code}", "group_add"),
+            missing.DISTRIBUTION: (f"Distribute form {code}", "form_add"),
         }
         if kind not in links:
             return None
@@ -70,7 +76,11 @@ class SurveySite(Console):
         }
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
-        return story.masked(subject)
+        return timeline.masked(subject)
 
     def personal_data(self, subject: str) -> dict[str, Any]:
-        return story.revealed(subject)
+        return timeline.revealed(subject)
+
+
+class SurveySite(Console):
+    feed = SurveyFeed()

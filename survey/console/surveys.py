@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
 
-from inbox import audit
-from inbox.console import roles
+from inbox.access import audit, permissions
 from inbox.console.lists import ReadOnlyList
+from inbox.console.pages import form_page
 from survey import responses
-from survey.console.story import mask
+from survey.console.timeline import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
 
@@ -66,7 +66,7 @@ class SurveyAdmin(ReadOnlyList):
         return survey.schedule.due_at
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        roles.require(request, "survey.view_assignment")
+        permissions.require(request, "survey.view_assignment")
         pk = int(object_id) if object_id.isdecimal() else 0
         return redirect("admin:timeline", get_object_or_404(Assignment, pk=pk).subject)
 
@@ -75,16 +75,11 @@ class SurveyAdmin(ReadOnlyList):
         return [path("<int:pk>/void/", void, name="void_response"), *super().get_urls()]
 
     def void(self, request: HttpRequest, pk: int) -> HttpResponse:
-        roles.require(request, "survey.void_response")
+        permissions.require(request, "survey.void_response")
         survey = get_object_or_404(Assignment, pk=pk)
         form = VoidForm(request.POST or None)
         if not form.is_valid():
-            site: Any = self.admin_site
-            title = f"Void the response to {survey.number}"
-            page: HttpResponse = site.page(
-                request, "console/form.html", title, form=form, verb="Void"
-            )
-            return page
+            return form_page(request, f"Void the response to {survey.number}", form, "Void")
         with transaction.atomic():
             if responses.void(survey):
                 reason = form.cleaned_data["reason"]

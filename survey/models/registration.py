@@ -41,6 +41,7 @@ class Assignment(models.Model):
 
     subject = models.TextField(unique=True, help_text="Keyed hash of its number.")
     number = Sealed()
+    # A dispatch id, under the name with which the field was released.
     newest_reference = Sealed(help_text="The hospital's id of the newest message that had one.")
     recipient = models.OneToOneField(Recipient, models.CASCADE)
     form = models.ForeignKey(Form, models.PROTECT)
@@ -57,6 +58,16 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"survey {self.pk}"
+
+    @property
+    def newest_dispatch_id(self) -> str:
+        return str(self.newest_reference)
+
+    def note_dispatch(self, dispatch_id: str, trace_context: str) -> None:
+        """Later results and notices follow on from this dispatch."""
+        self.newest_reference = dispatch_id or self.newest_dispatch_id
+        self.trace_context = trace_context
+        self.save(update_fields=["newest_reference", "trace_context"])
 
 
 class Task(models.Model):

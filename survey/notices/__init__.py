@@ -1,0 +1,1 @@
+"""The message that brings a patient her link."""

@@ -8,8 +8,9 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from inbox import attempt_scope, ledger
+from inbox import ledger
 from inbox.errors import Outage
+from inbox.outbound import call_budget
 from inbox.telemetry import tracing
 from survey.models import Notice
 from survey.notices import outcomes, provider
@@ -44,7 +45,7 @@ def _take_one() -> Notice | None:
 
 def _follow(sender: provider.Provider, notice: Notice) -> None:
     subject = notice.assignment.subject
-    with attempt_scope.opened():
+    with call_budget.opened():
         ask = partial(sender.delivery, notice.receipt)
         delivery = provider.SERVICE.call("delivery", subject, ask, repeatable=False)
     with transaction.atomic():

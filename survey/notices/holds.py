@@ -1,13 +1,12 @@
 """Why a notice that is due may not go out yet. The schedule and the sender both ask here."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
 from django.utils import timezone
 
 from inbox import topics
-from inbox.hours import is_within
 from inbox.models import Box, Message, Pause
 from survey.models import Notice, Schedule
 from survey.notices import provider
@@ -27,10 +26,10 @@ def hold_on_all() -> str:
 
 def end_of_quiet_hours() -> datetime | None:
     now = timezone.localtime()
-    hours: tuple[time, time] | None = settings.ENV.QUIET_HOURS
-    if not hours or not is_within(hours, now):
+    hours = settings.ENV.QUIET_HOURS
+    if not hours or not hours.include(now):
         return None
-    end = datetime.combine(now.date(), hours[1], now.tzinfo)
+    end = datetime.combine(now.date(), hours.end, now.tzinfo)
     return end if end > now else end + timedelta(days=1)
 
 

@@ -34,7 +34,7 @@ def give_up(notice: Notice, note: str, state: Notice.State = Notice.State.FAILED
     """Tell the hospital too, unless the survey has since been answered, cancelled or resent."""
     end(notice, note, state)
     if is_wanted(notice):
-        assignment = Assignment.objects.get(pk=notice.assignment_id)  # for its newest reference
+        assignment = Assignment.objects.get(pk=notice.assignment_id)  # for its newest dispatch id
         events.queue_about(assignment, Outcome.NOTICE_FAILED, reason=note)
 
 

@@ -12,7 +12,7 @@ from inbox import ledger
 from inbox.sweep import survive
 from inbox.telemetry import tracing
 from inbox.topics import Envelope
-from survey import keys
+from survey import keys, references
 from survey.models import Notice, Schedule
 from survey.notices import holds, outcomes
 
@@ -59,7 +59,7 @@ def _expire(subject: str) -> None:
 def _queue(subject: str) -> None:
     if notice := _take(_ready(), subject):
         assignment = notice.assignment
-        reference = {"notice": str(notice.id), "number": assignment.number}
+        reference = references.about(assignment.number, notice=str(notice.id))
         owner = assignment.recipient.account.patient_key
         with tracing.span("queue notice", assignment.trace_context):
             ledger.add(Envelope(holds.TOPIC, subject, b"", reference, owner))

@@ -10,9 +10,9 @@ from django.utils import timezone
 from inbox.errors import Postponed
 from inbox.models import Box
 from inbox.topics import Effect, Envelope, Topic
-from survey import phones
+from survey import references
 from survey.models import Notice, Task
-from survey.notices import holds, outcomes, provider
+from survey.notices import holds, outcomes, phone_numbers, provider
 from survey.notices.provider import SERVICE, BadNumber, Outgoing, Provider, Rejected, Repeated
 
 
@@ -70,7 +70,7 @@ def _dropping(notice: Notice) -> Effect | None:
 
 def allowed_numbers() -> list[str | None]:
     entries = settings.ENV.NOTICE_ALLOWED_NUMBERS.split(",")
-    return [phones.mobile_number(entry) for entry in entries if entry.strip()]
+    return [phone_numbers.mobile_number(entry) for entry in entries if entry.strip()]
 
 
 def _send(sender: Provider, notice: Notice) -> str:
@@ -108,4 +108,6 @@ TOPIC = Topic(
     handle,
     describe=lambda reference: "Notice to the patient",
     on_dead=_on_dead,
+    slots=lambda env: env.NOTICE_SLOTS,
+    identify=references.identify,
 )

@@ -1,0 +1,1 @@
+"""A form's questions, and what makes answers to them valid."""

@@ -7,7 +7,7 @@ from collections import Counter
 from graphlib import CycleError
 from typing import Any
 
-from inbox.charsets import decode
+from inbox.text.charsets import decode
 from survey.questions.fhir_options import CannotHonour, Json, extensions, options_of, value_set_of
 from survey.questions.items import (
     ASKED,

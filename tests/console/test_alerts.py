@@ -4,8 +4,9 @@ from datetime import time
 import pytest
 from django.utils import timezone
 
-from inbox import alerts
+from config.environment import DailyHours
 from inbox.models import Alarm, Message
+from inbox.monitoring import alerts
 from simulator.faults import Fault
 from simulator.server import Simulator
 from tests.driving import age, command, send, skip_waits, work, work_to_the_end
@@ -68,7 +69,8 @@ def test_an_open_breaker_is_alerted(channel, simulator, configure):
 def test_silence_is_alerted_in_working_hours_only(channel, configure):
     other_hour = (timezone.localtime().hour + 12) % 24
     configure(
-        ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=(time(other_hour), time(other_hour, 59))
+        ALERT_SILENCE_MINUTES=30,
+        ALERT_WORKING_HOURS=DailyHours(time(other_hour), time(other_hour, 59)),
     )
     assert watch(channel) == []
     configure(ALERT_WORKING_HOURS=None)

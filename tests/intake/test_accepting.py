@@ -8,8 +8,8 @@ from django.test import Client
 
 from inbox import ledger
 from inbox.models import IdempotencyKey, Message
+from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.message import LegacyMessage
-from legacy_adapter.send_time import parse_send_time
 from survey.models import Recipient
 from testbed.stack import INTAKE
 from tests.driving import AUTHORIZED, MESSAGE, age, command, post, post_body, send, status_of, work

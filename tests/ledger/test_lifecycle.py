@@ -4,9 +4,11 @@ import pytest
 from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 
-from inbox import ledger, overview, tallies, wakeups
+from inbox import ledger
 from inbox.errors import BusinessError, Outage
+from inbox.ledger import counts, wakeups
 from inbox.models import Attempt, Message, Pause
+from inbox.monitoring import status
 from inbox.sweep import sweep
 from tests.driving import expire_leases, skip_waits, work, work_to_the_end
 
@@ -137,7 +139,7 @@ def test_one_bad_row_does_not_end_a_sweep(feed):
     expire_leases()
     sweep()
     assert (row(bad).status, row(good).status) == ("PROCESSING", "RECEIVED")
-    assert not overview.is_stale(overview.last_sweep())
+    assert not status.is_stale(status.last_sweep())
 
 
 def test_a_paused_topic_is_not_claimed(feed):
@@ -160,10 +162,10 @@ def test_counts_survive_folding_and_removal(feed):
     for payload in ("bad", "1", "2"):
         feed.add(payload, payload)
     work_to_the_end()
-    tallies.fold()
+    counts.fold()
     Attempt.objects.all().delete()
     Message.objects.filter(subject="1").delete()
-    tallies.fold()
-    assert +tallies.counts()["toy"] == {"COMPLETED": 1, "DEAD": 1}
-    flow = tallies.flow(["toy"], timezone.now() - timedelta(hours=1), timedelta(hours=2))
+    counts.fold()
+    assert +counts.by_topic()["toy"] == {"COMPLETED": 1, "DEAD": 1}
+    flow = counts.flow(["toy"], timezone.now() - timedelta(hours=1), timedelta(hours=2))
     assert flow == {0: {"accepted": 3, "completed": 2, "failed": 1}}

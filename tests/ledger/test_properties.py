@@ -15,8 +15,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from inbox import ledger, requeue, tallies
+from inbox import ledger, requeue
 from inbox.errors import BusinessError, Outage
+from inbox.ledger import counts
 from inbox.models import Message
 from inbox.sweep import sweep
 from tests.driving import expire_leases, skip_waits
@@ -103,7 +104,7 @@ class LedgerMachine(RuleBasedStateMachine):
         assert len(self.feed.died) == statuses["DEAD"] + self.requeued
         current = [subject for _, subject, _, due_at in rows if due_at]
         assert sorted(current) == sorted(set(self.open.values()))
-        assert +tallies.counts()["toy"] == statuses
+        assert +counts.by_topic()["toy"] == statuses
 
     def teardown(self):
         """Whatever happened, the ledger drains."""

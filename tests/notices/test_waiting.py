@@ -3,7 +3,7 @@ from datetime import datetime, time, timedelta
 import pytest
 from django.utils import timezone
 
-from inbox.hours import is_within
+from config.environment import DailyHours
 from inbox.models import Message, Pause
 from survey.models import Form, Notice, Schedule, Task
 from survey.notices import scheduling
@@ -31,7 +31,7 @@ def holds(simulator, configure, settings):
     """Each hold's words, how to bring it about, and how to lift it."""
     usual = settings.ENV
     now = timezone.localtime()
-    around_now = tuple((now + timedelta(hours=hours)).time() for hours in (-1, 1))
+    around_now = DailyHours(*((now + timedelta(hours=hours)).time() for hours in (-1, 1)))
     form = Form.objects.filter(code="PAIN01")
     version = form.get().questionnaire
 
@@ -85,7 +85,8 @@ def test_a_held_notice_waits_and_the_screens_say_why(
     ("clock", "quiet"), [("20:59", False), ("21:00", True), ("03:00", True), ("08:00", False)]
 )
 def test_quiet_hours_run_over_midnight(clock, quiet):
-    assert is_within((time(21), time(8)), datetime.fromisoformat(f"2027-01-05T{clock}")) == quiet
+    moment = datetime.fromisoformat(f"2027-01-05T{clock}")
+    assert DailyHours(time(21), time(8)).include(moment) == quiet
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ from cryptography.exceptions import InvalidTag
 from django.core.management import CommandError
 
 from inbox import worker
-from inbox.crypto import cipher, keyring, rotation
+from inbox.crypto import cipher
+from inbox.keys import keyring, rotation
 from inbox.models import Heartbeat, KeyInUse, Message
 from inbox.sweep import sweep
 from survey import keys

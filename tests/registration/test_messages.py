@@ -80,7 +80,7 @@ def test_a_resend_takes_over_what_is_newer_and_reopens_an_expired_survey(hospita
     work()
     survey = Assignment.objects.get()
     assert (survey.recipient.name, survey.recipient.phone) == (NAME, "+821000005678")
-    assert (survey.newest_reference, str(survey.task)) == ("M1", "Open")
+    assert (survey.newest_dispatch_id, str(survey.task)) == ("M1", "Open")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import pytest
 from tests.releases import format_1, names
 
 RELEASED = json.loads((format_1.FOLDER / "names.json").read_text())
+# These still take the released keyword. The release's script.py passes it, in test_programs.py.
+RENAMED = {"survey.registration:Dispatch": ("dispatch_id", "reference")}
 
 
 def takes_the_same_calls(old, new):
@@ -49,6 +51,8 @@ def test_public_functions_and_classes_take_the_same_calls():
     for name, old in RELEASED["python"].items():
         module, path = name.split(":")
         new = names.parameters_of(reduce(getattr, path.split("."), import_module(module)))
+        if name in RENAMED:
+            new = new.replace(*RENAMED[name])
         if old is not None and not takes_the_same_calls(old, new):
             broken[name] = (old, new)
     assert broken == {}

@@ -13,7 +13,7 @@ from django.test import Client, override_settings
 from django.utils import timezone
 from dotenv import dotenv_values
 
-from inbox.crypto import keyring
+from inbox.keys import keyring
 from inbox.models import IdempotencyKey, Message
 from standalone import programs
 from survey import keys

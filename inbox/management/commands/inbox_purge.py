@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
-from inbox import audit, retention
+from inbox import retention
+from inbox.access import audit
 
 
 class Command(BaseCommand):

@@ -2,7 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from inbox import audit, requeue
+from inbox import requeue
+from inbox.access import audit
 from inbox.models import Box, Message
 
 

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
-from inbox import audit
-from inbox.crypto import keyring, rotation
+from inbox.access import audit
+from inbox.keys import keyring, rotation
 
 
 class Command(BaseCommand):

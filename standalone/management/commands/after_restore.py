@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 from django.utils import timezone
 
-from inbox import audit
+from inbox.access import audit
 from inbox.models import Heartbeat, Message, Pause
 from standalone import backup
 from survey.notices import holds

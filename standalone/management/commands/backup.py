@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from inbox import audit
+from inbox.access import audit
 from standalone import backup
 
 

@@ -3,7 +3,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from standalone import queues, roles
+from inbox.background import queues
+from standalone import roles, workers
 from standalone.supervisor import Supervisor
 
 
@@ -22,6 +23,6 @@ class Command(BaseCommand):
         roles.prepare()
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
             supervisor.handle_signals()
-            for program in queues.worker_programs(settings.ENV):
+            for program in workers.programs(settings.ENV):
                 supervisor.start(program)
             supervisor.run_until_stopped()

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from inbox import audit
-from survey import erasure
+from inbox.access import audit
+from survey.privacy import erasure
 
 
 class Command(BaseCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from inbox import audit
+from inbox.access import audit
 from inbox.models import Message
-from survey.forms_csv import UnreadableFile, import_forms
+from survey.catalogue.forms_csv import UnreadableFile, import_forms
 
 
 class Command(BaseCommand):

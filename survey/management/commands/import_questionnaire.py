@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from inbox import audit
+from inbox.access import audit
 from survey.models import Form
 from survey.questions.fhir_reader import UnusableQuestionnaire
 from survey.questions.importing import import_questionnaire

@@ -1,0 +1,1 @@
+"""Who may do what, where they came from, and the record of what they did."""

@@ -1,0 +1,56 @@
+"""The record of who did what, and of who looked at a patient's data."""
+
+import getpass
+import os
+import socket
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+
+from inbox.access import client_address
+from inbox.errors import storable
+from inbox.models import AuditEntry
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    origin: str
+
+
+def web_user(request: HttpRequest) -> Actor:
+    return Actor(request.user.get_username(), client_address.of(request))
+
+
+def shell_user() -> Actor:
+    try:
+        name = os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container may run under an id that has no name
+        name = f"uid {os.getuid()}"
+    return Actor(name, f"command on {socket.gethostname()}")
+
+
+def record(actor: Actor, action: str, detail: str, note: str = "") -> None:
+    AuditEntry.objects.create(
+        actor=actor.name,
+        origin=actor.origin,
+        action=action,
+        detail=storable(detail, 100_000),
+        note=note or None,
+    )
+
+
+def record_each(actor: Actor, action: str, ids: Iterable[int], note: str = "") -> list[int]:
+    """Run through `ids`, and record those that were done, even if it is interrupted."""
+    done: list[int] = []
+    try:
+        done.extend(ids)
+    finally:
+        if done:
+            record(actor, action, rows(done), note)
+    return done
+
+
+def rows(ids: Sequence[int]) -> str:
+    return f"{len(ids)} row(s): {', '.join(f'#{each}' for each in ids)}" if ids else "no rows"

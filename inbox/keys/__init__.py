@@ -1,0 +1,1 @@
+"""The keys that the database knows of: keyed hashes, and changing the encryption key."""

@@ -1,0 +1,75 @@
+"""One alert at a condition's onset and one at its end, through the outbox and Apprise."""
+
+import json
+from datetime import timedelta
+from functools import cache, partial
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.keys import keyring
+from inbox.models import Alarm, Box
+from inbox.monitoring import alert_conditions
+from inbox.outbound.service import Service, Unavailable
+from inbox.topics import Envelope, Topic
+
+
+@cache
+def service() -> Service:
+    """Made on demand, so that an install without alerts shows no breaker for them."""
+    return Service(alert_conditions.OWN_TOPIC, "The alert channels")
+
+
+def watch() -> None:
+    if not settings.ENV.ALERT_URLS:
+        return
+    now = timezone.now()
+    # A breaker that closes and opens again at once has not recovered.
+    calm_since = now - timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
+    with transaction.atomic():
+        ledger.lock("alarms")  # two beats must not both alert
+        known = set(Alarm.objects.values_list("key", flat=True))
+        for condition in alert_conditions.present(known):
+            Alarm(condition.key, condition.title, condition.link, seen_at=now).save()
+            if condition.key not in known:
+                _queue("failure", condition.title, f"{condition.detail}\n{condition.link}")
+        for alarm in Alarm.objects.filter(seen_at__lt=calm_since):
+            _queue("success", f"Recovered: {alarm.title}", f"This is over.\n{alarm.link}")
+            alarm.delete()
+
+
+def _queue(kind: str, title: str, body: str) -> None:
+    """An entry per channel, each its own subject, so that a dead channel delays no other."""
+    alert = {"notify_type": kind, "title": f"Survey Inbox: {title}", "body": f"{title}\n{body}"}
+    for subject in sorted(_urls_by_subject()):
+        ledger.add(Envelope(TOPIC.name, subject, json.dumps(alert).encode(), {"title": title}))
+
+
+def _deliver(envelope: Envelope) -> None:
+    if url := _urls_by_subject().get(envelope.subject):  # unless it has left ALERT_URLS
+        notify = partial(_notify, url, json.loads(envelope.payload))
+        service().call("notify", envelope.subject, notify, repeatable=False)
+
+
+def _notify(url: str, alert: dict[str, str]) -> None:
+    import apprise
+
+    # As plain text, so that Apprise escapes it for channels that read HTML.
+    if not apprise.Apprise(url).notify(**alert, body_format="text"):  # type: ignore[arg-type]
+        raise Unavailable("The channel did not take the alert.")
+
+
+def _urls_by_subject() -> dict[str, str]:
+    return {keyring.digest("alert channel", url): url for url in settings.ENV.ALERT_URLS}
+
+
+TOPIC = Topic(
+    alert_conditions.OWN_TOPIC,
+    "Alerts",
+    Box.OUTBOX,
+    _deliver,
+    describe=lambda reference: f"Alert: {reference['title']}",
+    slots=lambda env: 1 if env.ALERT_URLS else 0,
+)

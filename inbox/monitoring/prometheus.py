@@ -1,0 +1,99 @@
+"""Prometheus' view. The gauges are read from PostgreSQL at each scrape, so none can go stale."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from django.conf import settings
+from django.db import OperationalError
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.metrics_core import Metric
+from prometheus_client.registry import Collector
+from redis.exceptions import RedisError
+
+from inbox.models import Status
+from inbox.monitoring import status
+from inbox.telemetry import meters
+
+PREFIX = "survey_inbox_"
+
+
+class Exposition(Collector):
+    def collect(self) -> Iterator[Metric]:
+        for name, read in (("database", _ledger), ("redis", _meters)):
+            try:
+                families = list(read())
+            except (OperationalError, RedisError):
+                families = []
+            yield from families
+            yield _gauge(f"{name}_up", f"1 if the {name} answered.", [], {(): bool(families)})
+
+
+def _ledger() -> Iterator[Metric]:
+    topics, swept_at = status.topics(), status.last_sweep()
+    yield _gauge(
+        "rows",
+        "Rows of the ledger. Dismissed ones are not counted.",
+        ["topic", "state"],
+        {
+            (each.topic.name, state): each.counts[state]
+            for each in topics
+            for state in Status.values
+        },
+    )
+    yield _gauge(
+        "oldest_due_seconds",
+        "For how long the longest-due row has been due.",
+        ["topic"],
+        {(each.topic.name,): each.oldest_due_seconds for each in topics},
+    )
+    yield _gauge(
+        "paused",
+        "1 while an operator has paused the topic.",
+        ["topic"],
+        {(each.topic.name,): bool(each.paused_since) for each in topics},
+    )
+    yield _gauge(
+        "breaker_open",
+        "1 while the service's circuit breaker is open or half-open.",
+        ["service"],
+        {(each.service,): bool(each.opened_at) for each in status.breakers()},
+    )
+    yield _gauge(
+        "sweep_timestamp_seconds",
+        "When the sweep last finished; 0 if never.",
+        [],
+        {(): swept_at.timestamp() if swept_at else 0},
+    )
+    yield _gauge(
+        "enabled", "0 while the rollback switch is on.", [], {(): settings.ENV.INBOX_ENABLED}
+    )
+
+
+def _meters() -> Iterator[Metric]:
+    slots: defaultdict[str, dict[tuple[str, ...], dict[int, int]]] = defaultdict(dict)
+    for (name, labels, slot), amount in meters.totals().items():
+        slots[name].setdefault(labels, {})[slot] = amount
+    for meter in meters.METERS:
+        series = sorted(slots[meter.name].items())
+        naming = (PREFIX + meter.name, meter.description)
+        if meter.buckets:
+            histogram = HistogramMetricFamily(*naming, labels=meter.labels)
+            bounds = [*(str(float(bound)) for bound in meter.buckets), "+Inf"]
+            for labels, amounts in series:
+                counts = accumulate(amounts.get(slot, 0) for slot in range(len(bounds)))
+                seconds = amounts.get(meters.SUM, 0) / meters.MICROSECONDS
+                histogram.add_metric(labels, list(zip(bounds, counts, strict=True)), seconds)
+            yield histogram
+        else:
+            counter = CounterMetricFamily(*naming, labels=meter.labels)
+            for labels, amounts in series:
+                counter.add_metric(labels, amounts[0])
+            yield counter
+
+
+def _gauge(name: str, description: str, labels: list[str], values: dict) -> Metric:
+    gauge = GaugeMetricFamily(PREFIX + name, description, labels=labels)
+    for label_values, value in values.items():
+        gauge.add_metric(label_values, float(value))
+    return gauge

@@ -1,0 +1,1 @@
+"""Turning what others send into text."""

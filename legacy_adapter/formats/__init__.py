@@ -1,0 +1,1 @@
+"""How the hospital spells a body and its values."""

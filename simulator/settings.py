@@ -1,0 +1,14 @@
+from simulator import alimtalk
+
+
+def simulator_settings(url: str) -> dict[str, str]:
+    """The product's settings with which it calls the simulator at `url`."""
+    return {
+        "HOSPITAL_URL": url,
+        "NOTICE_PROVIDER": "survey.notices.nhn.NhnAlimtalk",
+        "ALIMTALK_URL": url,
+        "ALIMTALK_APP_KEY": "simulated-app",
+        "ALIMTALK_SECRET_KEY": alimtalk.SECRET_KEY,
+        "ALIMTALK_SENDER_KEY": "simulated-sender",
+        "ALIMTALK_TEMPLATE_CODE": alimtalk.TEMPLATE_CODE,
+    }

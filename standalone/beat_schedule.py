@@ -1,0 +1,35 @@
+"""Beat's schedule, written from the apps' chores each time a beat starts."""
+
+from django.conf import settings
+from django.db import transaction
+from django_celery_beat.models import CrontabSchedule, IntervalSchedule, PeriodicTask
+
+from inbox import ledger
+from inbox.background import chores
+
+
+@transaction.atomic
+def write() -> None:
+    ledger.lock("beat's schedule")  # two beats may start at once
+    for chore in chores.of_all_apps():
+        row = {"task": chore.name, "queue": chore.queue, "enabled": True, **_timing(chore)}
+        PeriodicTask.objects.update_or_create(name=chore.name, defaults=row)
+
+
+def _timing(chore: chores.Chore) -> dict[str, object]:
+    if chore.daily_at:
+        daily, _ = CrontabSchedule.objects.get_or_create(
+            minute=str(chore.daily_at.minute),
+            hour=str(chore.daily_at.hour),
+            timezone=settings.TIME_ZONE,
+        )
+        return {"crontab": daily, "interval": None, "expire_seconds": None}
+    seconds = settings.ENV.INBOX_SWEEP_SECONDS
+    # An interval is a whole number. Half a second would become zero, and beat would spin.
+    in_whole_seconds = seconds % 1 == 0 or seconds > 60
+    interval, _ = IntervalSchedule.objects.get_or_create(
+        every=round(seconds if in_whole_seconds else seconds * 1_000_000),
+        period=IntervalSchedule.SECONDS if in_whole_seconds else IntervalSchedule.MICROSECONDS,
+    )
+    # They expire, so that a worker coming back does not first work off a day of sweeps.
+    return {"crontab": None, "interval": interval, "expire_seconds": max(60, round(seconds))}

@@ -1,0 +1,1 @@
+"""The forms and groups that messages may name."""
