@@ -1,10 +1,13 @@
-"""The ready-made Viewer and Operator groups."""
+"""What a person may do, and the ready-made Viewer and Operator groups."""
 
 from django.apps import AppConfig
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.core.exceptions import PermissionDenied
+from django.db import connection, transaction
 from django.http import HttpRequest
+
+from inbox.models import Role
 
 VIEW = "inbox.view_ledger"
 MEND = "inbox.mend_ledger"
@@ -18,10 +21,27 @@ def require(request: HttpRequest, *permissions: str) -> None:
 
 
 def grant(app: AppConfig, viewer: list[str], operator: list[str]) -> None:
-    """Once per app and group, so that an administrator's changes stay."""
+    """Give the roles those of the app's permissions that they have never been given.
+
+    So a later release's permissions reach the groups, and one that was taken away stays away.
+    """
+    if Role._meta.db_table not in connection.introspection.table_names():
+        return  # migrated back, for an earlier release
     create_permissions(app, verbosity=0)
-    of_app = Permission.objects.filter(content_type__app_label=app.label)
-    for name, codenames in (("Viewer", viewer), ("Operator", [*viewer, *operator])):
-        group, _ = Group.objects.get_or_create(name=name)
-        if not of_app.filter(group=group).exists():
-            group.permissions.add(*of_app.filter(codename__in=codenames))
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("LOCK TABLE inbox_role IN EXCLUSIVE MODE")  # two machines may migrate
+        _give_once("Viewer", app.label, viewer)
+        _give_once("Operator", app.label, [*viewer, *operator])
+
+
+def _give_once(name: str, app_label: str, codenames: list[str]) -> None:
+    role = Role.objects.filter(name=name).first()
+    if role is None:
+        role = Role(name=name, group=Group.objects.get_or_create(name=name)[0])
+    for codename in codenames:
+        if f"{app_label}.{codename}" not in role.given:
+            role.given.append(f"{app_label}.{codename}")
+            new = Permission.objects.get(content_type__app_label=app_label, codename=codename)
+            if role.group:
+                role.group.permissions.add(new)
+    role.save()

@@ -1,5 +1,5 @@
 import pytest
-from django.contrib.auth.models import Group, Permission, User
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from inbox.models import AuditEntry, Message, Pause
@@ -148,13 +148,6 @@ def test_changes_to_who_may_do_what_are_audited(admin_client):
     admin_client.post("/admin/auth/group/add/", {"name": "Night shift"})
     entry = AuditEntry.objects.get()
     assert (entry.actor, entry.action, entry.detail) == ("admin", "add group", "Night shift")
-
-
-def test_a_permission_that_the_hospital_took_away_stays_away(db):
-    operators = Group.objects.get(name="Operator")
-    operators.permissions.remove(Permission.objects.get(codename="reveal_personal_data"))
-    command("migrate")
-    assert not operators.permissions.filter(codename="reveal_personal_data").exists()
 
 
 def test_repeated_failed_logins_lock_out(client, db):

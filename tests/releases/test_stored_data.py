@@ -5,6 +5,7 @@ import subprocess
 
 import psycopg
 import pytest
+from django.apps import apps
 from django.conf import global_settings
 from django.conf import settings as django_settings
 from django.contrib.auth.models import User
@@ -13,6 +14,7 @@ from django.test import Client, override_settings
 from django.utils import timezone
 from dotenv import dotenv_values
 
+from inbox.access import permissions
 from inbox.keys import keyring
 from inbox.models import IdempotencyKey, Message
 from standalone import programs
@@ -83,6 +85,16 @@ def test_the_dump_holds_every_kind_of_row():
 
 def test_every_row_route_export_and_role_reads_the_same():
     assert_it_reads_the_same()
+
+
+def test_the_old_groups_get_a_later_permission_and_keep_what_their_administrator_changed():
+    permissions.grant(apps.get_app_config("survey"), ["delete_form"], ["delete_distribution"])
+    assert User.objects.get(username="viewer").has_perms(
+        ["survey.delete_form", "inbox.view_auditentry"]
+    )
+    operator = User.objects.get(username="operator")
+    assert operator.has_perm("survey.delete_form")
+    assert not operator.has_perm("survey.delete_distribution")
 
 
 def test_it_reads_the_same_under_a_new_key(settings, configure):
