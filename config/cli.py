@@ -2,16 +2,23 @@
 
 import os
 import sys
+from itertools import takewhile
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
+from config.version import VERSION
+
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # Before Django, which would print its own version, or stop at a wrong setting.
+    if _asks_for_version(sys.argv[1:]):
+        print(VERSION)
+        return
 
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     try:
         # Reading a setting here also keeps Django from deferring a wrong one's error.
         if not settings.ENV.DATABASE_URL and _needs_database(sys.argv[1:]):
@@ -26,7 +33,12 @@ def main() -> None:
         sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}")
 
 
+def _asks_for_version(arguments: list[str]) -> bool:
+    options = takewhile(lambda argument: argument != "--", arguments)
+    return arguments[:1] == ["version"] or "--version" in options
+
+
 def _needs_database(arguments: list[str]) -> bool:
-    offline = {"help", "version", "up", "restore", "check", "spectacular", "install_servers"}
-    asks_for_help = {"-h", "--help", "--version"} & set(arguments)
+    offline = {"help", "up", "restore", "check", "spectacular", "install_servers"}
+    asks_for_help = {"-h", "--help"} & set(arguments)
     return bool(arguments) and arguments[0] not in offline and not asks_for_help
