@@ -1,5 +1,6 @@
 """The private PostgreSQL and Redis: on loopback, on a random port, behind a password."""
 
+import fcntl
 import os
 import pwd
 import secrets
@@ -96,10 +97,13 @@ def _run_as_owner(folder: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _system_user() -> pwd.struct_passwd:
-    useradd = shutil.which("useradd", path=f"{os.defpath}:/usr/sbin:/sbin")
-    if useradd and SYSTEM_USER not in (user.pw_name for user in pwd.getpwall()):
-        arguments = ["--system", "--no-create-home", "--shell", "/bin/false", SYSTEM_USER]
-        subprocess.run([useradd, *arguments], capture_output=True)
+    if useradd := shutil.which("useradd", path=f"{os.defpath}:/usr/sbin:/sbin"):
+        # Two useradds at once both succeed, and the second gives the name another id.
+        with Path(useradd).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if SYSTEM_USER not in (user.pw_name for user in pwd.getpwall()):
+                arguments = ["--system", "--no-create-home", "--shell", "/bin/false", SYSTEM_USER]
+                subprocess.run([useradd, *arguments], capture_output=True)
     try:
         return pwd.getpwnam(SYSTEM_USER)
     except KeyError:
