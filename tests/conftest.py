@@ -10,7 +10,9 @@ from legacy_adapter import lookup_cache
 from simulator.server import Simulator
 from simulator.settings import simulator_settings
 from standalone import sample_forms
-from tests.driving import ToyFeed
+from tests.support.toy_feed import ToyFeed
+
+pytest_plugins = ["tests.support.installs", "tests.support.browser"]
 
 
 @pytest.fixture

@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-from testbed.stack import Stack
 from testbed.waiting import eventually
-from tests.driving import MESSAGE, NAME
 from tests.releases import format_1
 from tests.releases.format_1 import script
+from tests.support.driving import MESSAGE, NAME
 
 
 def test_a_script_that_calls_the_public_functions(simulator):
@@ -16,14 +15,14 @@ def test_a_script_that_calls_the_public_functions(simulator):
 
 
 @pytest.fixture(scope="module")
-def extended(tmp_path_factory):
-    with Stack(
+def extended(installs, tmp_path_factory):
+    with installs.migrated(
         PYTHONPATH=str(format_1.FOLDER),
         HOSPITAL_CLIENT="extensions.WardClient",
         NOTICE_PROVIDER="extensions.SpoolProvider",
         SPOOL=str(tmp_path_factory.mktemp("spool")),
     ) as stack:
-        yield stack.up().with_sample_forms()
+        yield stack.up()
 
 
 def results_of(stack, number, count):

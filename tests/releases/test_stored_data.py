@@ -20,8 +20,8 @@ from inbox.models import IdempotencyKey, Message
 from standalone import programs
 from survey import keys
 from survey.models import Form, Recipient
-from tests.driving import command, post_body, work
 from tests.releases import format_1, reading
+from tests.support.driving import command, post_body, work
 
 READ = json.loads((format_1.FOLDER / "read.json").read_text())
 DATABASE = "format_1"

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from testbed.stack import Stack
 from testbed.waiting import eventually
 from tests.releases import format_1
 
@@ -19,9 +18,9 @@ UNION SELECT 1 FROM survey_schedule WHERE due_at < now() AND notice_id IS NULL
 
 
 @pytest.fixture(scope="module")
-def upgraded():
+def upgraded(installs):
     limits = ("INBOX_OUTAGE_HOURS", "RETENTION_MESSAGE_DAYS", "RETENTION_ANSWER_DAYS")
-    with Stack(**dict.fromkeys(limits, FOR_EVER)) as stack:
+    with installs.empty(**dict.fromkeys(limits, FOR_EVER)) as stack:
         stack.simulator.alimtalk.messages += SENT_BEFORE
         backup, secrets = (str(format_1.FOLDER / name) for name in ("backup.dump", "secrets.env"))
         stack.command("restore", backup, "--secrets", secrets)

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.contrib.auth.models import Group, Permission
 
 from inbox.access import permissions
-from tests.driving import command
+from tests.support.driving import command
 
 pytestmark = pytest.mark.django_db
 

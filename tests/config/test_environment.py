@@ -1,0 +1,30 @@
+import re
+from datetime import datetime, time
+from pathlib import Path
+
+import pytest
+
+from config.environment import DailyHours, Environment
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_a_blank_hides_no_stored_key_but_does_end_quiet_hours(tmp_path, monkeypatch):
+    (tmp_path / "secrets.env").write_text("SECRET_KEY=kept${x}\nQUIET_HOURS=22:00-7:00")
+    monkeypatch.setenv("SECRET_KEY", "")
+    monkeypatch.setenv("QUIET_HOURS", "")
+    loaded = Environment.load(tmp_path / "secrets.env")
+    assert (loaded.SECRET_KEY, loaded.QUIET_HOURS) == ("kept${x}", None)
+
+
+def test_every_setting_is_in_the_manual():
+    documented = set(re.findall(r"`([A-Z_]+)`", (DOCS / "settings.md").read_text()))
+    assert set(Environment.model_fields) - documented == set()
+
+
+@pytest.mark.parametrize(
+    ("clock", "quiet"), [("20:59", False), ("21:00", True), ("03:00", True), ("08:00", False)]
+)
+def test_quiet_hours_run_over_midnight(clock, quiet):
+    moment = datetime.fromisoformat(f"2027-01-05T{clock}")
+    assert DailyHours(time(21), time(8)).include(moment) == quiet

@@ -1,0 +1,28 @@
+import pytest
+
+from simulator import burst
+from simulator.faults import Fault
+from testbed.waiting import eventually
+from tests.support.driving import MESSAGE
+
+
+@pytest.fixture(scope="module")
+def shared_settings():
+    return {"HTTP_TIMEOUT_SECONDS": "1"}  # it gives up on a hung call soon
+
+
+@pytest.mark.parametrize("hung", ["lookups", "results", "alimtalk"])
+def test_each_queue_keeps_moving_while_anothers_service_hangs(running, hung):
+    simulator = running.simulator
+    known = MESSAGE | {"srvyDrawupNo": f"known-{hung}"}
+    running.post(known | {"sendYn": "N"})
+    eventually(running.is_drained)
+    simulator.faults[hung] = Fault("hang")
+    for message in burst.messages(12, 0, prefix=hung):
+        running.post(message | {"srvyNo": message["msgId"]})
+    running.post(known | {"patNm": "Resent"})  # needs no lookup
+    if hung != "results":
+        eventually(lambda: "RESENT" in [each["resultCd"] for each in simulator.hospital.results])
+    if hung != "alimtalk":
+        eventually(lambda: "Resent" in [each["name"] for each in simulator.alimtalk.messages])
+    assert not running.is_drained()

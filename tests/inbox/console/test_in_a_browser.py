@@ -1,0 +1,97 @@
+"""Operators, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from simulator import burst
+from testbed.stack import INTAKE, KEY
+from testbed.waiting import eventually
+from tests.support.driving import MESSAGE, NAME, PATIENT
+
+PASSWORD = "correct horse battery"
+ADD_USERS = f"""
+from django.contrib.auth.models import Group, User
+for group in Group.objects.all():
+    group.user_set.add(User.objects.create_user(group.name, password={PASSWORD!r}, is_staff=True))
+"""
+
+
+@pytest.fixture(scope="module")
+def _users(shared_stack):
+    shared_stack.command("shell", "--command", ADD_USERS)
+
+
+@pytest.fixture
+def log_in(running, _users, new_page):
+    """It also sees to it that no page calls another host, or has a patient in its address."""
+
+    def as_user(name):
+        page = new_page()
+        page.on("request", lambda request: addresses.append(request.url))
+        page.goto(running.url)
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Log in").click()
+        return page
+
+    addresses = []
+    yield as_user
+    assert all(address.startswith(running.url) for address in addresses)
+    assert not [address for address in addresses if PATIENT in address]
+
+
+def search(page, term):
+    page.get_by_role("searchbox", name="Search").fill(term)
+    page.get_by_role("button", name="Find").click()
+
+
+def test_29_failed_overnight(running, log_in):
+    page = log_in("Operator")
+    expect(page.get_by_text("No messages in this time")).to_be_visible()
+    burst.send(running.url + INTAKE, KEY, burst.messages(32, 29), progress=False)
+    page.get_by_role("link", name="29 rows have failed for good").click()  # with no reload
+    expect(page.get_by_text("Form PAIN07 is not registered: 29 messages, since")).to_be_visible()
+
+    page.get_by_role("link", name="Add form PAIN07").click()
+    page.get_by_label("Title").fill("Pain at night")
+    page.locator("#id_distribution_set-0-group").select_option(label="ONC")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Requeue them").click()
+    expect(page.get_by_text("Requeue: 29 rows.")).to_be_visible()
+    page.get_by_role("button", name="Requeue").dblclick()
+
+    expect(page.locator("#inbox .COMPLETED b")).to_have_text("32")
+    expect(page.get_by_text("The form has no questions: 29 notices wait")).to_be_visible()
+    assert running.sql("SELECT count(*) FROM inbox_auditentry WHERE action = 'requeue'") == [(1,)]
+
+
+def test_did_this_patient_get_her_survey(running, log_in):
+    running.post(MESSAGE)
+    eventually(lambda: running.sql("SELECT 1 FROM survey_notice WHERE state = 'DELIVERED'"))
+    page = log_in("Operator")
+    search(page, PATIENT)
+    expect(page.locator(".facts")).to_contain_text("Delivered by AlimTalk")
+    expect(page.get_by_text(NAME)).to_have_count(0)
+    page.get_by_role("link", name="Reveal personal data").click()
+    page.get_by_label("Reason").fill("She is on the phone")
+    page.get_by_role("button", name="Reveal").click()
+    expect(page.locator(".facts")).to_contain_text(NAME)
+    page.get_by_role("link", name="Audit log").click()
+    expect(page.get_by_text("She is on the phone")).to_be_visible()
+
+
+def test_a_viewer_is_offered_no_action_and_refused_each(running, log_in):
+    dead = running.post(MESSAGE | {"srvyDrawupNo": "V-1", "formCd": "NOPE"}).json()["id"]
+    eventually(lambda: running.rows("DEAD"))
+    page = log_in("Viewer")
+    search(page, "V-1")
+    expect(page.get_by_text("5 attempts")).to_be_visible()
+    expect(page.locator("#content .button")).to_have_count(0)
+    refused = [f"{page.url}reveal/", f"{running.url}/admin/pause/results/"]
+    refused += [
+        f"{running.url}/admin/act/{each}/?id={dead}" for each in ("requeue", "retry", "dismiss")
+    ]
+    page.get_by_role("link", name="Inbox", exact=True).click()
+    expect(page.locator("select[name=action]")).to_have_count(0)
+    for address in refused:
+        assert page.goto(address).status == 403

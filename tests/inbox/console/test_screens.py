@@ -1,0 +1,97 @@
+import csv
+import io
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from inbox.models import AuditEntry
+from inbox.sweep import sweep
+from simulator.faults import Fault
+from tests.support.driving import NAME, PATIENT, notify, send, timeline, work, work_to_the_end
+
+INBOX = "/admin/inbox/inboxmessage/"
+
+
+def test_every_number_on_the_dashboard_links_to_that_many_rows(simulator, viewer):
+    send(srvyDrawupNo="S-0", formCd="NOPE")
+    send(srvyDrawupNo="S-1")
+    work_to_the_end()
+    send(srvyDrawupNo="S-2", formCd="NOPE")
+    work()
+    send(srvyDrawupNo="S-2")
+    sweep()
+    page = viewer.get("/admin/").context
+    numbers = [(rows, url) for cells in page["boxes"].values() for _, _, rows, url in cells]
+    numbers += [(rows, url) for _, rows, url in page["legend"]]
+    numbers += [(state.open, url) for state, _, url in page["topics"]]
+    assert [rows for rows, _ in numbers[:5]] == [1, 0, 1, 1, 1]
+    for rows, url in numbers:
+        assert viewer.get(url).context["cl"].result_count == rows
+
+
+def test_whatever_waits_says_why(simulator, viewer, configure):
+    configure(HTTP_TRIES=1)
+    failing = send(formCd="NOPE")
+    send(msgType="CANCEL")
+    work()
+    simulator.faults["lookups"] = Fault("fail")
+    send(srvyDrawupNo="S-2")
+    work()
+    page = viewer.get(INBOX).text
+    for reason in ("NOPE is not registered; retry in", f"behind #{failing}", "lookups: away since"):
+        assert reason in page
+
+
+def test_personal_data_is_masked_until_revealed_with_a_reason(simulator, operator):
+    simulator.faults["results"] = Fault("fail", status=400, body=f"No patient {NAME}")
+    send()
+    notify()
+    unrevealed = [operator.get(url) for url in (timeline(), INBOX, "/admin/survey/assignment/")]
+    unrevealed.append(operator.post(f"{timeline()}reveal/", {"reason": ""}))
+    for page in unrevealed:
+        assert not [secret for secret in (NAME, PATIENT, "00001234") if secret in page.text]
+    assert not AuditEntry.objects.exists()
+    page = operator.post(f"{timeline()}reveal/", {"reason": "The ward called"}).text
+    assert all(secret in page for secret in (f"No patient {NAME}", PATIENT, "+821000001234"))
+    assert AuditEntry.objects.get(action="reveal").note == "The ward called"
+
+
+def test_a_hospitals_text_stays_text_in_pages_and_the_export(simulator, operator):
+    message = send(srvyDrawupNo="=1+1", msgId="@SUM(A1)", formCd="<script>x</script>")
+    work_to_the_end()
+    for url in (INBOX, "/admin/failures/", timeline("=1+1"), f"/admin/act/requeue/?id={message}"):
+        page = operator.get(url).text
+        assert ("&lt;script&gt;x" in page, "<script>x" in page) == (True, False)
+    export = operator.post(INBOX, {"action": "export", "_selected_action": message}).getvalue()
+    [row] = csv.DictReader(io.StringIO(export.decode("utf-8-sig")))
+    assert (row["survey"], row["reference"], row["status"]) == ("'=1+1", "'@SUM(A1)", "DEAD")
+    assert PATIENT.encode() not in export
+    assert AuditEntry.objects.get().action == "export"
+
+
+def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator):
+    lists = ["inbox/inboxmessage", "inbox/outboxentry", "inbox/auditentry", "survey/assignment"]
+    pages = ["/admin/", "/admin/failures/", timeline(), *(f"/admin/{each}/" for each in lists)]
+    pages += ["/admin/survey/form/", "/admin/act/requeue/?remedy=add-form:NOPE"]
+
+    def queries_after_adding(numbers):
+        for n in numbers:
+            send()
+            send(srvyDrawupNo=f"good-{n}")
+            send(srvyDrawupNo=f"bad-{n}", formCd="NOPE")
+            send(srvyDrawupNo=f"odd-{n}", formCd=f"NOPE{n}")
+            notify()
+        work_to_the_end()
+        counts = []
+        for page in [None, *pages]:
+            with CaptureQueriesContext(connection) as queries:
+                shown = (
+                    operator.get(page)
+                    if page
+                    else operator.post("/admin/search/", {"term": PATIENT})
+                )
+            assert shown.status_code == 200
+            counts.append(len(queries))
+        return counts
+
+    assert queries_after_adding(range(1)) == queries_after_adding(range(1, 6))

@@ -1,0 +1,81 @@
+"""What keeps the ledger fast: few round trips, and plans that never walk the table."""
+
+import re
+from collections import defaultdict
+from types import SimpleNamespace
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from inbox import worker
+from inbox.ledger import statements
+from inbox.ledger.prepared import prepared
+from tests.support.driving import send, work
+
+CURRENT, HELD, BY_ID = "one_current_row_per_subject", "message_held", "inbox_message_pkey"
+FINISHED_AND_HELD = """
+INSERT INTO inbox_message (box, topic, subject, payload, reference, status, finished_at)
+SELECT 'inbox', 'toy', CASE WHEN n > 4000 THEN 'stuck' ELSE n::text END, '', '',
+       CASE WHEN n > 4000 THEN 'RECEIVED' ELSE 'COMPLETED' END, CASE WHEN n <= 4000 THEN now() END
+FROM generate_series(1, 5000) AS n
+"""
+
+
+@pytest.fixture(autouse=True)
+def _a_drain_never_runs_out_of_time(monkeypatch):
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: 0))
+
+
+def round_trips(action):
+    with CaptureQueriesContext(connection) as queries:
+        action()
+    return sum(not re.match("(RELEASE )?SAVEPOINT|PREPARE", each["sql"]) for each in queries)
+
+
+def test_intake_is_one_round_trip(db):
+    send()
+    assert round_trips(send) == 1
+
+
+def test_a_drain_is_one_round_trip_per_message(feed):
+    for n in range(5):
+        feed.add("a", str(n))
+    assert round_trips(lambda: worker.drain("toy")) == 1 + 5
+    assert feed.applied == list("01234")
+
+
+def test_a_whole_registration_and_its_result_stay_within_their_statements(hospital):
+    send(srvyDrawupNo="warming the cache")
+    work()
+    send(patno="new")
+    assert round_trips(lambda: worker.drain("registration")) == 13
+    assert round_trips(lambda: worker.drain("results")) == 3
+
+
+@pytest.mark.parametrize("planned_on", ["empty tables", "large tables"])
+@pytest.mark.parametrize(
+    ("statement", "indexes"),
+    [
+        ("ADD", {CURRENT, HELD}),
+        ("CLAIM", {"message_claimable", BY_ID}),
+        ("END", {BY_ID}),
+        ("PROMOTE", {CURRENT, HELD, BY_ID}),
+        ("STRANDED_SUBJECTS", {CURRENT, HELD}),
+    ],
+)
+def test_each_statement_reads_only_its_own_indexes(db, planned_on, statement, indexes):
+    preparation, execution = (
+        text.replace("ledger_", f"{planned_on[:5]}_")
+        for text in prepared(getattr(statements, statement))
+    )
+    with connection.cursor() as cursor:
+        cursor.execute("TRUNCATE inbox_message CASCADE")
+        if planned_on == "large tables":
+            cursor.execute(FINISHED_AND_HELD)
+        cursor.execute("ANALYZE inbox_message")
+        cursor.execute(preparation)
+        cursor.execute(f"EXPLAIN {execution}", defaultdict(lambda: None))
+        plan = "\n".join(line for (line,) in cursor.fetchall())
+    assert set(re.findall(r"Scan (?:using|on) (\w*(?:message|current)\w*)", plan)) == indexes, plan
+    assert "Sort" not in plan

@@ -1,0 +1,97 @@
+import json
+from datetime import time
+
+import pytest
+from django.utils import timezone
+
+from config.environment import DailyHours
+from inbox.models import Alarm, Message
+from inbox.monitoring import alerts
+from inbox.outbound.service import SERVICES
+from simulator.faults import Fault
+from simulator.server import Simulator
+from tests.support.driving import age, command, send, skip_waits, work, work_to_the_end
+
+
+@pytest.fixture
+def channel(simulator, configure):
+    """A webhook on a real socket. A second simulator's results endpoint takes any JSON."""
+    with Simulator() as webhook:
+        configure(ALERT_URLS=[f"json://127.0.0.1:{webhook.server_port}/survey-results"])
+        yield webhook
+    alerts.service.cache_clear()
+    SERVICES.pop(alerts.TOPIC.name, None)
+
+
+def watch(channel):
+    """Two rounds, some time apart. Returns the alerts that they sent."""
+    for _ in range(2):
+        age(Message.objects.dead(), "finished_at", seconds=30)
+        age(Alarm.objects.all(), "seen_at", seconds=30)
+        alerts.watch()
+        work("alerts")
+    sent, channel.hospital.deliveries = channel.hospital.deliveries, []
+    return [alert["message"] for alert in sent]
+
+
+def test_29_dead_messages_of_one_cause_are_one_alert_and_one_recovery(channel, tmp_path):
+    for n in range(29):
+        send(srvyDrawupNo=f"S-{n}", formCd="PAIN07")
+    work_to_the_end()
+    [onset] = watch(channel)
+    assert onset.splitlines() == [
+        "Form PAIN07 is not registered",
+        "29 message(s) in the inbox failed and are DEAD.",
+        "http://127.0.0.1:8000/admin/failures/",
+    ]
+    assert watch(channel) == []
+    command("inbox_requeue", "--all-dead")
+    [recovery] = watch(channel)
+    assert recovery.startswith("Recovered: Form PAIN07")
+
+
+def test_an_old_backlog_is_alerted(channel):
+    send()
+    assert watch(channel) == []
+    age(Message.objects.all(), "due_at", minutes=11)
+    assert "1 open; the oldest has been due for 11 min" in watch(channel)[0]
+    work()
+    assert watch(channel)[0].startswith("Recovered")
+
+
+def test_an_open_breaker_is_alerted(channel, simulator, configure):
+    configure(HTTP_TRIES=1)
+    simulator.faults["lookups"] = Fault("fail")
+    for n in range(12):
+        send(srvyDrawupNo=f"S-{n}")
+    work()
+    [onset] = watch(channel)
+    assert "the breaker is open\nIt answered HTTP 500. 2 message(s) are parked" in onset
+
+
+def test_silence_is_alerted_in_working_hours_only(channel, configure):
+    other_hour = (timezone.localtime().hour + 12) % 24
+    configure(
+        ALERT_SILENCE_MINUTES=30,
+        ALERT_WORKING_HOURS=DailyHours(time(other_hour), time(other_hour, 59)),
+    )
+    assert watch(channel) == []
+    configure(ALERT_WORKING_HOURS=None)
+    assert "gone silent" in watch(channel)[0]
+    send()
+    assert watch(channel)[0].startswith("Recovered")
+
+
+def test_under_the_rollback_switch_an_alert_does_not_pass_for_a_message(channel, configure):
+    configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None, INBOX_ENABLED=False)
+    assert len(watch(channel) + watch(channel)) == 1
+
+
+def test_an_alert_waits_in_the_outbox_while_its_channel_is_down(channel, configure):
+    configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None)
+    channel.faults["results"] = Fault("fail")
+    assert watch(channel) == []
+    assert json.loads(command("inbox_status", "--json"))["outbox"]["RECEIVED"] == 1
+    channel.faults["results"] = Fault()
+    skip_waits()
+    assert len(watch(channel)) == 1

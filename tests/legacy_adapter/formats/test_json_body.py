@@ -1,0 +1,27 @@
+import pytest
+
+from legacy_adapter.message import LegacyMessage
+from tests.legacy_adapter.bodies import CLEAN, with_member
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"\xef\xbb\xbf" + CLEAN.encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("srvyDrawupNo", "SRVY_DRAWUP_NO").replace("formCd", "form_cd").encode(),
+        CLEAN.replace("PAIN01", "  PAIN01\\t").encode(),
+        with_member('"srvyNo": null, "msgType": " send ", "SEND_YN": "y", "sendDtm": " "'),
+        with_member('"PATNO": "00012345"'),
+        with_member('"memo": "two\nlines", "big": ' + "9" * 5000),
+        with_member('"deep": ' + "[" * 31 + "]" * 31),
+    ],
+)
+def test_every_spelling_means_what_the_clean_one_does(body):
+    assert LegacyMessage.parse(body, "utf-8") == LegacyMessage.parse(CLEAN.encode(), "utf-8")
+
+
+@pytest.mark.parametrize("number", ["20270105000008", "20270105000008.0"])
+def test_a_whole_number_is_an_identifier(number):
+    body = CLEAN.replace('"S-1"', number).encode()
+    assert LegacyMessage.parse(body, "utf-8").survey_number == "20270105000008"

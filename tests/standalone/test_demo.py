@@ -1,0 +1,73 @@
+"""`up --demo`, from the wheel and in a folder that is no checkout."""
+
+import json
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from testbed.stack import KEY
+from testbed.waiting import eventually
+
+ROOT = Path(__file__).parents[2]
+
+
+def link_the_runtime_dependencies(environment):
+    """Only those, so that no development tool hides a missing one."""
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    pins = [Requirement(pin) for line in lines if (pin := line.partition("#")[0].strip())]
+    needed = [pin.name for pin in pins if not pin.marker or pin.marker.evaluate()]
+    installed = {file.parts[0] for name in needed for file in metadata.files(name)}
+    for name in installed - {"..", "__pycache__"}:
+        (packages / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True)
+    venv.create(folder, symlinks=True)
+    link_the_runtime_dependencies(folder)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    subprocess.run([*pip, "install", "--quiet", "--no-index", *folder.glob("*.whl")], check=True)
+    return folder / "bin/survey-inbox"
+
+
+@pytest.fixture(scope="module")
+def demo(installs, program):
+    with installs.empty() as stack:
+        stack.program = [str(program)]
+        stack.up("--demo")
+        eventually(lambda: stack.rows("DEAD") == 29 and stack.is_drained(), "the burst to end")
+        stack.after_the_burst = json.loads(stack.command("inbox_status", "--json").stdout)
+        yield stack
+
+
+def test_the_sample_burst_ends_with_29_failures(demo):
+    counts = demo.after_the_burst["inbox"]
+    assert (counts["COMPLETED"], counts["DEAD"]) == (244, 29)
+    assert "273/273" in demo.log.read_text()
+
+
+@pytest.mark.parametrize(
+    "path", ["admin/login/", "static/admin/css/base.css", "static/console/console.css"]
+)
+def test_the_wheel_holds_the_templates_and_the_styles(demo, path):
+    assert demo.http.get(path).status_code == 200
+
+
+def test_the_printed_request_brings_a_notice_to_the_printed_phone(demo):
+    printed = demo.log.read_text()
+    url, key, body = re.search(r"curl (\S+) .*Bearer (\S+)' .* -d '(.*)'", printed).groups()
+    assert key == KEY
+    assert demo.http.post(url, json=json.loads(body)).status_code == 200
+    phone = re.search(r"Phone +(\S+)", printed)[1]
+    eventually(lambda: "Test patient" in demo.http.get(phone).text, "the notice")

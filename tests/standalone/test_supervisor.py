@@ -1,0 +1,86 @@
+"""How the programs of an install are kept running, and how they end."""
+
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import psycopg
+
+from testbed.stack import stop
+from testbed.waiting import DEADLINE_SECONDS, eventually
+from tests.support.driving import MESSAGE
+
+ORPHANED_BEFORE_THE_TIE = """
+import os, signal
+from standalone.supervisor import tie_to_this_process
+from testbed.waiting import eventually
+
+parent, tie = os.getpid(), tie_to_this_process(signal.SIGKILL)
+if not os.fork():
+    eventually(lambda: os.getppid() != parent)
+    print("orphaned", flush=True)
+    tie()
+    print("still running")
+"""
+
+
+def descendants(stack):
+    return psutil.Process(stack.process.pid).children(recursive=True)
+
+
+def alive(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != "zombie"
+
+    return list(filter(is_alive, processes))
+
+
+def test_a_program_that_dies_is_started_again(running):
+    web = running.programs()["web"]
+    running.signal("web", signal.SIGKILL, children=False)
+    eventually(lambda: running.programs()["web"] != web, "a new web")
+    running.wait_until_ready(running.url, running.process)
+    assert running.post(MESSAGE).status_code == 200
+
+
+def test_beat_stops_when_the_signal_finds_it_in_a_query(running):
+    beat = running.programs()["beat"]
+    with psycopg.connect(running.setting("DATABASE_URL")) as blocker:
+        blocker.execute("LOCK django_celery_beat_periodictasks")
+        eventually(lambda: running.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        running.signal("beat", signal.SIGTERM)
+    eventually(lambda: running.programs()["beat"] != beat, "beat to end")
+    assert "beat ended (0)" in running.log.read_text()
+
+
+def test_ctrl_c_ends_every_program(stack):
+    processes = descendants(stack.up())
+    stack.process.send_signal(signal.SIGINT)
+    assert stack.process.wait(DEADLINE_SECONDS) == 0
+    assert not alive(processes)
+    assert "No stack is running" in stack.command("inbox_status", check=False).stderr
+
+
+def test_a_message_that_waited_at_a_stop_completes_after_the_next_start(stack):
+    stack.up().sql("INSERT INTO inbox_pause (topic) VALUES ('registration')")
+    status = f"/api/legacy/messages/{stack.post(MESSAGE).json()['id']}"
+    stop(stack.process)
+    assert stack.up().http.get(status).json()["status"] == "RECEIVED"
+    stack.sql("DELETE FROM inbox_pause")
+    eventually(lambda: stack.http.get(status).json()["status"] == "COMPLETED")
+
+
+def test_even_a_hung_program_goes_with_a_killed_up(stack):
+    processes = descendants(stack.up())
+    stack.signal("beat", signal.SIGSTOP)
+    stack.process.kill()
+    with suppress(TimeoutError):
+        eventually(lambda: not alive(processes))
+    assert [each.cmdline() for each in alive(processes)] == []
+
+
+def test_a_child_ends_if_its_parent_died_before_they_were_tied():
+    assert subprocess.check_output([sys.executable, "-c", ORPHANED_BEFORE_THE_TIE]) == b"orphaned\n"

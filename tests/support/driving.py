@@ -1,0 +1,106 @@
+"""Driving the product inside the test's own process, one step at a time."""
+
+import io
+import json
+from datetime import timedelta
+
+from django.core.management import call_command
+from django.db.models import F
+from django.test import Client
+from django.utils import timezone
+
+from inbox import ledger, worker
+from inbox.models import Breaker, Message
+from inbox.topics import TOPICS
+from survey import keys
+from survey.notices import scheduling
+from testbed.stack import INTAKE, KEY
+
+NAME, PATIENT, PHONE = "홍길동", "00012345", "010-0000-1234"
+MESSAGE = {
+    "srvyDrawupNo": "S-1",
+    "patno": PATIENT,
+    "formCd": "PAIN01",
+    "patNm": NAME,
+    "mblNo": PHONE,
+}
+AUTHORIZED = {"Authorization": f"Bearer {KEY}"}
+
+
+def post_body(body, content_type="application/json", **headers):
+    return Client().generic("POST", INTAKE, body, content_type, headers=AUTHORIZED | headers)
+
+
+def post(**fields):
+    return post_body(json.dumps(MESSAGE | fields).encode())
+
+
+def send(**fields):
+    """Post a message that must be accepted, and return its id."""
+    response = post(**fields)
+    assert response.status_code == 200, response.json()
+    return response.json()["id"]
+
+
+def status_of(message_id):
+    return Client().get(f"/api/legacy/messages/{message_id}", headers=AUTHORIZED).json()
+
+
+def work(*topics):
+    """Handle all that is due."""
+    while any(_attempt_one(topic) for topic in topics or TOPICS):
+        pass
+
+
+def _attempt_one(topic):
+    if claim := ledger.claim(topic):
+        worker.attempt(claim)
+    return claim
+
+
+def notify():
+    """Register, queue the notices that are due, and send them."""
+    work()
+    scheduling.queue_due_notices()
+    work()
+
+
+def skip_waits():
+    Message.objects.current().filter(parked_for="").update(due_at=timezone.now())
+
+
+def end_open_periods():
+    Breaker.objects.exclude(opened_at=None).update(next_trials_at=timezone.now())
+
+
+def expire_leases():
+    Message.objects.filter(status="PROCESSING").update(lease_until=F("claimed_at"))
+
+
+def work_to_the_end():
+    """Use up every attempt."""
+    for _ in range(5):
+        skip_waits()
+        work()
+
+
+def age(rows, *columns, **how_long):
+    rows.update(**{column: F(column) - timedelta(**how_long) for column in columns})
+
+
+def timeline(number="S-1"):
+    return f"/admin/timeline/{keys.subject(number)}/"
+
+
+def row(message_id):
+    return Message.objects.get(id=message_id)
+
+
+def codes(hospital):
+    return [result["resultCd"] for result in hospital.results]
+
+
+def command(*arguments):
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output)
+    return output.getvalue()

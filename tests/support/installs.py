@@ -1,0 +1,108 @@
+"""Real installs, started with `up`. A test that needs one is marked `live`."""
+
+import secrets
+import shutil
+from contextlib import suppress
+from functools import cached_property
+
+import psycopg
+import pytest
+import redis
+
+from standalone import servers
+from standalone.files import as_dotenv, write_private
+from standalone.supervisor import Supervisor
+from testbed.stack import Stack
+from testbed.waiting import eventually
+
+# What is left of a shared install's work after each test. The other tables follow by CASCADE.
+WORK = """
+inbox_message, inbox_attempt, inbox_idempotencykey, inbox_tally, inbox_breaker, inbox_pause,
+inbox_auditentry, survey_guestaccount
+"""
+ADDED_FORMS = "(SELECT id FROM survey_form WHERE code NOT IN ('PAIN01', 'QOL02'))"
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "installs" in item.fixturenames:
+            item.add_marker(pytest.mark.live)
+
+
+class Installs:
+    """Each is a context manager, and not yet started."""
+
+    def __init__(self, folders):
+        self._folders = folders
+
+    def empty(self, **settings):
+        return Stack(**settings)
+
+    def migrated(self, **settings):
+        """With its keys, its tables and the sample forms, from a copy."""
+        stack = Stack(**settings)
+        shutil.copytree(self._migrated_home, stack.home)
+        return stack
+
+    @cached_property
+    def _migrated_home(self):
+        home = self._folders.mktemp("migrated-home")
+        keys = {name: secrets.token_hex(32) for name in ("SECRET_KEY", "ENCRYPTION_KEYS")}
+        write_private(home / "secrets.env", as_dotenv(keys))
+        with Supervisor(grace_seconds=300) as supervisor:
+            database = servers.start_postgres(supervisor, home)
+            with Stack(DATABASE_URL=database, **keys) as maker:
+                maker.command("migrate")
+                maker.with_sample_forms()
+        return home
+
+
+@pytest.fixture(scope="session")
+def installs(tmp_path_factory):
+    return Installs(tmp_path_factory)
+
+
+@pytest.fixture
+def stack(installs):
+    """Of the test's own, migrated, and not yet started."""
+    with installs.migrated() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def shared_settings():
+    """A module overrides this to change the settings of `running`."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_stack(installs, shared_settings):
+    with installs.migrated(**shared_settings) as stack:
+        yield stack.up()
+
+
+@pytest.fixture
+def running(shared_stack):
+    """Shared by a module's tests, each of which finds it without messages, faults or a cache."""
+    yield shared_stack
+    shared_stack.simulator.reset(speed=0)
+    eventually(lambda: _emptied(shared_stack), "a moment with no message in hand")
+    with redis.Redis.from_url(shared_stack.setting("REDIS_URL")) as client:
+        for key in client.scan_iter("survey-inbox:*"):
+            client.delete(key)
+    shared_stack.simulator.reset(speed=0)
+
+
+def _emptied(stack):
+    """It never waits for a lock, so it cannot deadlock with a worker."""
+    url = stack.setting("DATABASE_URL")
+    with suppress(psycopg.errors.LockNotAvailable), psycopg.connect(url) as database:
+        database.execute("SET lock_timeout = 1")
+        database.execute(f"LOCK {WORK}")
+        if not database.execute("SELECT FROM inbox_message WHERE status = 'PROCESSING'").rowcount:
+            database.execute(f"TRUNCATE {WORK} CASCADE")
+            database.execute(f"DELETE FROM survey_distribution WHERE form_id IN {ADDED_FORMS}")
+            database.execute(f"DELETE FROM survey_form WHERE id IN {ADDED_FORMS}")
+            return True
+    return False

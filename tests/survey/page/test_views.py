@@ -1,0 +1,181 @@
+from urllib.parse import urlsplit
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
+
+from inbox.models import AuditEntry
+from survey import responses
+from survey.models import Assignment, Form, Notice, Questionnaire, Response
+from survey.questions.importing import import_questionnaire
+from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, notify, send, work
+from tests.support.questionnaires import item, questionnaire, scale
+from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
+
+# For the sample form PAIN01: pain, in the chest, two bad nights, walking very hard.
+ANSWERS = {
+    "consent0": "yes",
+    "q1": "0",
+    "q2": "1",
+    "q3": "1",
+    "q4": "2",
+    "q5": "Dizzy",
+    "version": 1,
+}
+FHIR = "/api/legacy/surveys/S-1/response"
+
+
+@pytest.fixture
+def link(simulator):
+    send(srvyNo="SV1", msgId="M1")
+    notify()
+    return urlsplit(simulator.alimtalk.messages[0]["url"]).path
+
+
+def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
+    with CaptureQueriesContext(connection) as queries:
+        page = client.get(link)
+    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert (page["Referrer-Policy"], page["Cache-Control"]) == ("no-referrer", "no-store")
+    assert not page.cookies
+    assert NAME not in page.text
+    assert len(link) == len("/s/") + 22
+    assert page.text.index("Use of your answers") < page.text.index("Have you had any pain?")
+
+
+def test_the_page_speaks_korean_unless_asked_for_english(client, link):
+    assert "바로 확인하지 못합니다" in client.get(link).text
+    assert (
+        "not read at once" in client.get(link, headers={"Accept-Language": "fr, en-GB;q=0.5"}).text
+    )
+    assert 'lang="ko"' in client.get(f"{link}?lang=ko", headers={"Accept-Language": "en"}).text
+
+
+def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospital):
+    assert client.get(FHIR, headers=AUTHORIZED).status_code == 404
+    assert "감사합니다" in client.post(link, ANSWERS, follow=True).text
+    send(msgId="M2")
+    work()
+    assert codes(hospital) == ["REGISTERED", "ANSWERED", "ALREADY_SUBMITTED"]
+    answered = hospital.results[1]
+    assert (answered["msgId"], answered["score"], answered["urgent"]) == ("M1", 3, False)
+    [consent] = Response.objects.get().content["consents"]
+    assert (consent["code"], consent["agreed"], consent["text"][:12]) == (
+        "CARE",
+        True,
+        "Your answers",
+    )
+
+    assert client.get(FHIR).status_code == 401
+    resource = QuestionnaireResponse.model_validate(client.get(FHIR, headers=AUTHORIZED).json())
+    assert resource.subject.identifier.value == PATIENT
+    assert [each.linkId for each in resource.item] == [
+        "had-pain",
+        "where",
+        "sleep",
+        "walking",
+        "remarks",
+    ]
+    assert resource.item[1].answer[0].valueString == "Chest"
+
+
+def test_nested_answers_of_every_type_are_valid_fhir(client, link):
+    typed = {"integer": "1", "decimal": "1.5", "date": "2027-01-05", "time": "09:30"}
+    typed["dateTime"] = "2027-01-05 09:30"
+    children = [item(kind, kind) for kind in typed]
+    source = questionnaire(item("g", "group", item=[scale("parent", 1, item=children)]))
+    import_questionnaire(Form.objects.get(code="PAIN01"), source)
+    client.post(
+        link,
+        {"consent0": "y", "q1": "0"} | {f"q{n}": text for n, text in enumerate(typed.values(), 2)},
+    )
+    resource = QuestionnaireResponse.model_validate(client.get(FHIR, headers=AUTHORIZED).json())
+    assert [each.linkId for each in resource.item[0].item[0].answer[0].item] == list(typed)
+
+
+@pytest.mark.parametrize("missing", ["consent0", "q3"])
+def test_a_validation_error_keeps_the_answers_as_text(client, link, missing):
+    page = client.post(link, ANSWERS | {missing: "", "q5": "<b>Dizzy"}).text
+    assert f'href="#{missing}"' in page
+    assert 'name="q4" value="2" checked' in page
+    assert "&lt;b&gt;Dizzy</textarea>" in page
+    assert not Response.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_taps_at_once_store_one_response(client, link, hospital):
+    with uncommitted(lambda: client.post(link, ANSWERS)):
+        second = on_another_connection(lambda: client.post(link, ANSWERS))
+        wait_until_blocked()
+    assert second.result().status_code == 303
+    work()
+    assert (Response.objects.count(), codes(hospital)) == (1, ["REGISTERED", "ANSWERED"])
+
+
+def test_a_survey_keeps_the_version_it_was_answered_on(client, link):
+    import_questionnaire(Form.objects.get(code="PAIN01"), questionnaire(item("new", "text")))
+    client.post(link, ANSWERS)
+    assert Response.objects.get().questionnaire.version == 1
+
+
+@pytest.mark.parametrize(
+    ("close", "status", "words"),
+    [
+        (lambda: age(Notice.objects.all(), "expires_at", days=14), 410, "has expired"),
+        (lambda: send(msgType="CANCEL"), 410, "was cancelled"),
+        (lambda: send(msgType="SUBMIT"), 200, "Thank you"),
+        (lambda: send(mblNo="010-0000-5678"), 410, "no longer in use"),
+        (lambda: Notice.objects.update(token_key="another"), 404, "could not find"),
+    ],
+)
+def test_a_closed_link_gets_a_kind_page_and_takes_no_answers(client, link, close, status, words):
+    close()
+    work()
+    for page in (client.get(f"{link}?lang=en"), client.post(f"{link}?lang=en", ANSWERS)):
+        assert (page.status_code, words in page.text) == (status, True)
+    assert not Response.objects.exists()
+
+
+def test_a_resend_to_the_same_number_leaves_the_link_working(client, link):
+    send(mblNo="+82 10 0000 1234")
+    work()
+    assert client.post(link, ANSWERS).status_code == 303
+
+
+@pytest.mark.parametrize("urgent", [False, True])
+def test_an_urgent_answer_shows_the_emergency_contact(
+    client, link, hospital, operator, configure, urgent
+):
+    configure(EMERGENCY_CONTACT="Ward 7: 02-000-0000")
+    form = Form.objects.get(code="PAIN01")
+    operator.post(f"/admin/survey/form/{form.pk}/urgent/", {"urgent": "where=Chest"})
+    assert Questionnaire.objects.get(form=form).urgent_answers == ["where=Chest"]
+    page = client.post(link, ANSWERS | {"q2": "1" if urgent else "0"}, follow=True).text
+    work()
+    assert ('href="tel:02-000-0000"' in page) == hospital.results[1]["urgent"] == urgent
+    age(Response.objects.all(), "submitted_at", hours=25)
+    assert "tel:" not in client.get(link).text
+
+
+def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(client, link, hospital):
+    client.post(link, ANSWERS)
+    send(msgType="SUBMIT")
+    work()
+    responses.void(Assignment.objects.get())
+    send()
+    work()
+    assert codes(hospital)[-2:] == ["ANSWER_VOIDED", "ALREADY_SUBMITTED"]
+
+
+def test_a_strangers_response_can_be_voided_once(client, link, hospital, operator):
+    client.post(link, ANSWERS)
+    survey = Assignment.objects.get()
+    for _ in range(2):
+        operator.post(f"/admin/survey/assignment/{survey.pk}/void/", {"reason": "Wrong number"})
+    send(mblNo="010-0000-5678")
+    work()
+    assert codes(hospital) == ["REGISTERED", "ANSWERED", "ANSWER_VOIDED", "RESENT"]
+    assert AuditEntry.objects.get(action="void response").note == "Wrong number"
+    assert responses.as_fhir("S-1") is None
+    assert client.get(link).status_code == 410

@@ -1,0 +1,13 @@
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support.driving import notify, send, work
+
+
+@pytest.fixture
+def answered(simulator, client):
+    send(formCd="QOL02")
+    notify()
+    client.post(urlsplit(simulator.alimtalk.messages[0]["url"]).path, {"q0": "1"})
+    work()
