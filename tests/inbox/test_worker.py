@@ -57,7 +57,7 @@ def test_an_effect_that_fails_takes_the_next_claim_back_with_it(feed):
     feed.applied = Refusing()
     feed.add("a", "bad")
     feed.add("b", "good")
-    worker.attempt(ledger.claim("toy"), go_on_until=math.inf)
-    work()
+    next_claim = worker.attempt(ledger.claim("toy"), go_on_until=math.inf)
+    worker.attempt(next_claim)
     assert feed.applied == ["good"]
     assert sorted(Message.objects.values_list("status", flat=True)) == ["COMPLETED", "FAILED"]

@@ -1,44 +1,42 @@
 import json
 import re
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
-from testbed.stack import stop
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
+from tests.support.installs import clear
 
 
 @pytest.fixture(scope="module")
-def backup(installs):
-    """Of an install that has stopped since. S-1 came before the backup, and S-2 after it."""
-    with installs.migrated() as stack:
-        hospital = stack.up().simulator.hospital
-        stack.post(MESSAGE | {"sendYn": "N"})
-        eventually(lambda: hospital.results)
-        report = stack.command("backup", "inbox.dump").stdout
-        lost = stack.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendYn": "N"}).json()["id"]
-        eventually(lambda: len(hospital.results) == 2)
-        stop(stack.process)
-        yield SimpleNamespace(
-            file=str(stack.folder / "inbox.dump"),
-            keys=["--secrets", str(stack.home / "secrets.env")],
-            report=report,
-            lost_id=lost,
-            result_ids={result["resultId"] for result in hospital.results},
-        )
-
-
-@pytest.fixture
-def new(installs):
-    with installs.empty() as stack:
-        yield stack
+def backup(shared_stack, tmp_path_factory):
+    """S-1 came before it, and S-2 after it."""
+    stack, hospital = shared_stack, shared_stack.simulator.hospital
+    file = str(tmp_path_factory.mktemp("backup") / "inbox.dump")
+    stack.post(MESSAGE | {"sendYn": "N"})
+    eventually(lambda: hospital.results and stack.is_drained())
+    report = stack.command("backup", file).stdout
+    lost = stack.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendYn": "N"}).json()["id"]
+    eventually(lambda: len(hospital.results) == 2)
+    clear(stack)
+    return SimpleNamespace(
+        file=file,
+        secrets=str(stack.home / "secrets.env"),
+        report=report,
+        lost_id=lost,
+        result_ids={result["resultId"] for result in hospital.results},
+    )
 
 
 @pytest.fixture(scope="module")
 def restored(installs, backup):
+    """At the second try, since a restore that fails must leave the home fit for another."""
     with installs.empty() as stack:
-        stack.report = stack.command("restore", backup.file, *backup.keys).stdout
+        restore = partial(stack.command, "restore", backup.file)
+        stack.with_a_wrong_key = restore(check=False, ENCRYPTION_KEYS="w" * 32)
+        stack.report = restore("--secrets", backup.secrets).stdout
         yield stack.up()
 
 
@@ -50,10 +48,14 @@ def test_a_home_in_use_is_not_restored_into(backup, stack):
     assert "empty home" in stack.command("restore", backup.file, check=False).stderr
 
 
-def test_without_the_right_keys_a_restore_is_refused_and_can_be_repeated(backup, new):
-    assert "without its keys" in new.command("restore", backup.file, check=False).stderr
-    assert new.command("restore", backup.file, check=False, ENCRYPTION_KEYS="w" * 32).returncode
-    assert new.command("restore", backup.file, *backup.keys).returncode == 0
+def test_without_keys_a_restore_is_refused(backup, installs):
+    with installs.empty() as new:
+        assert "without its keys" in new.command("restore", backup.file, check=False).stderr
+
+
+def test_so_it_is_with_a_wrong_key(restored):
+    run = restored.with_a_wrong_key
+    assert (run.returncode, "ENCRYPTION_KEYS lacks a key" in run.stderr) == (1, True)
 
 
 def test_a_restore_says_what_is_missing(restored):
@@ -68,9 +70,6 @@ def test_what_the_hospital_sends_again_gets_new_ids(backup, restored):
     hospital = restored.simulator.hospital
     ids = [restored.post(MESSAGE | {"srvyDrawupNo": n}).json()["id"] for n in ("S-1", "S-2")]
     assert min(ids) > backup.lost_id
-
-    def new_results():
-        return [each for each in hospital.results if each["resultId"] not in backup.result_ids]
-
-    eventually(lambda: len(new_results()) == 2, "results under new ids")
-    assert {each["resultCd"] for each in new_results()} == {"RESENT", "REGISTERED"}
+    eventually(lambda: len(hospital.results) == 2, "their results")
+    assert {each["resultCd"] for each in hospital.results} == {"RESENT", "REGISTERED"}
+    assert not {each["resultId"] for each in hospital.results} & backup.result_ids

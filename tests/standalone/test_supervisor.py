@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import psutil
 import psycopg
+import pytest
 
-from testbed.stack import stop
 from testbed.waiting import DEADLINE_SECONDS, eventually
 from tests.support.driving import MESSAGE
 
@@ -56,21 +56,33 @@ def test_beat_stops_when_the_signal_finds_it_in_a_query(running):
     assert "beat ended (0)" in running.log.read_text()
 
 
-def test_ctrl_c_ends_every_program(stack):
-    processes = descendants(stack.up())
-    stack.process.send_signal(signal.SIGINT)
-    assert stack.process.wait(DEADLINE_SECONDS) == 0
-    assert not alive(processes)
-    assert "No stack is running" in stack.command("inbox_status", check=False).stderr
+@pytest.fixture(scope="module")
+def interrupted(installs):
+    """By Ctrl-C, while a message waited."""
+    with installs.migrated() as stack:
+        stack.up().sql("INSERT INTO inbox_pause (topic) VALUES ('registration')")
+        stack.waiting_id = stack.post(MESSAGE).json()["id"]
+        processes = descendants(stack)
+        stack.process.send_signal(signal.SIGINT)
+        stack.process.wait(DEADLINE_SECONDS)
+        stack.survivors = alive(processes)
+        yield stack
 
 
-def test_a_message_that_waited_at_a_stop_completes_after_the_next_start(stack):
-    stack.up().sql("INSERT INTO inbox_pause (topic) VALUES ('registration')")
-    status = f"/api/legacy/messages/{stack.post(MESSAGE).json()['id']}"
-    stop(stack.process)
-    assert stack.up().http.get(status).json()["status"] == "RECEIVED"
-    stack.sql("DELETE FROM inbox_pause")
-    eventually(lambda: stack.http.get(status).json()["status"] == "COMPLETED")
+def test_ctrl_c_ends_every_program(interrupted):
+    assert (interrupted.process.returncode, interrupted.survivors) == (0, [])
+
+
+def test_a_command_says_that_nothing_is_running(interrupted):
+    assert "No stack is running" in interrupted.command("inbox_status", check=False).stderr
+
+
+def test_a_message_that_waited_completes_after_the_next_start(installs, interrupted):
+    status = f"/api/legacy/messages/{interrupted.waiting_id}"
+    with installs.copied(interrupted.home) as stack:
+        assert stack.up().http.get(status).json()["status"] == "RECEIVED"
+        stack.sql("DELETE FROM inbox_pause")
+        eventually(lambda: stack.http.get(status).json()["status"] == "COMPLETED")
 
 
 def test_even_a_hung_program_goes_with_a_killed_up(stack):

@@ -15,7 +15,7 @@ from standalone.supervisor import Supervisor
 from testbed.stack import Stack
 from testbed.waiting import eventually
 
-# What is left of a shared install's work after each test. The other tables follow by CASCADE.
+# Emptied between the tests that share an install. The surveys' tables follow by CASCADE.
 WORK = """
 inbox_message, inbox_attempt, inbox_idempotencykey, inbox_tally, inbox_breaker, inbox_pause,
 inbox_auditentry, survey_guestaccount
@@ -23,11 +23,15 @@ inbox_auditentry, survey_guestaccount
 ADDED_FORMS = "(SELECT id FROM survey_form WHERE code NOT IN ('PAIN01', 'QOL02'))"
 
 
-@pytest.hookimpl(tryfirst=True)  # before -m selects
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "installs" in item.fixturenames:
             item.add_marker(pytest.mark.live)
+    yield  # the tests are selected and shuffled
+    # Even an idle install takes processor time, so the shared one starts as late as it can.
+    sharing = {item.path for item in items if "shared_stack" in item.fixturenames}
+    items.sort(key=lambda item: item.path in sharing)
 
 
 class Installs:
@@ -40,9 +44,12 @@ class Installs:
         return Stack(**settings)
 
     def migrated(self, **settings):
-        """With its keys, its tables and the sample forms, from a copy."""
+        """With its keys, its tables and the sample forms."""
+        return self.copied(self._migrated_home, **settings)
+
+    def copied(self, home, **settings):
         stack = Stack(**settings)
-        shutil.copytree(self._migrated_home, stack.home)
+        shutil.copytree(home, stack.home)
         return stack
 
     @cached_property
@@ -70,32 +77,30 @@ def stack(installs):
         yield stack
 
 
-@pytest.fixture(scope="module")
-def shared_settings():
-    """A module overrides this to change the settings of `running`."""
-    return {}
-
-
-@pytest.fixture(scope="module")
-def shared_stack(installs, shared_settings):
-    with installs.migrated(**shared_settings) as stack:
+@pytest.fixture(scope="session")
+def shared_stack(installs):
+    with installs.migrated() as stack:
         yield stack.up()
 
 
 @pytest.fixture
 def running(shared_stack):
-    """Shared by a module's tests, each of which finds it without messages, faults or a cache."""
+    """The shared install, without another test's messages, forms, faults or cached lookups."""
     yield shared_stack
-    shared_stack.simulator.reset(speed=0)
-    eventually(lambda: _emptied(shared_stack), "a moment with no message in hand")
-    with redis.Redis.from_url(shared_stack.setting("REDIS_URL")) as client:
+    clear(shared_stack)
+
+
+def clear(stack):
+    stack.simulator.reset(speed=0)
+    eventually(lambda: _emptied(stack), "a moment with no message in hand")
+    with redis.Redis.from_url(stack.setting("REDIS_URL")) as client:
         for key in client.scan_iter("survey-inbox:*"):
             client.delete(key)
-    shared_stack.simulator.reset(speed=0)
+    stack.simulator.reset(speed=0)
 
 
 def _emptied(stack):
-    """It never waits for a lock, so it cannot deadlock with a worker."""
+    """It gives up on a lock at once, so that no worker is the loser of a deadlock."""
     url = stack.setting("DATABASE_URL")
     with suppress(psycopg.errors.LockNotAvailable), psycopg.connect(url) as database:
         database.execute("SET lock_timeout = 1")

@@ -4,11 +4,19 @@ from simulator import burst
 from simulator.faults import Fault
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
+from tests.support.installs import clear
 
 
 @pytest.fixture(scope="module")
-def shared_settings():
-    return {"HTTP_TIMEOUT_SECONDS": "1"}  # it gives up on a hung call soon
+def impatient(installs):
+    with installs.migrated(HTTP_TIMEOUT_SECONDS="1") as stack:
+        yield stack.up()
+
+
+@pytest.fixture
+def running(impatient):
+    yield impatient
+    clear(impatient)
 
 
 @pytest.mark.parametrize("hung", ["lookups", "results", "alimtalk"])

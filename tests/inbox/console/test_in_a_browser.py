@@ -16,7 +16,7 @@ for group in Group.objects.all():
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def _users(shared_stack):
     shared_stack.command("shell", "--command", ADD_USERS)
 
