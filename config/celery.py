@@ -1,8 +1,13 @@
+import sys
 from typing import Any
 
 from celery import Celery, signals
 
+_usual_path = list(sys.path)
 app = Celery("survey-inbox")
+# Celery has put the working folder first, where a stray survey.py would shadow our package.
+sys.path[:] = dict.fromkeys([*_usual_path, *sys.path])
+
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 app.autodiscover_tasks()

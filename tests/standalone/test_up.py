@@ -14,11 +14,12 @@ from tests.support.driving import MESSAGE
 @pytest.fixture(scope="module")
 def fresh(installs):
     with installs.empty() as stack:
-        (stack.folder / "config.py").write_text("raise SystemExit('shadowed')")
+        for name in ("config", "survey", "granian"):
+            (stack.folder / f"{name}.py").write_text("raise SystemExit('shadowed')")
         yield stack.up()
 
 
-def test_it_starts_even_from_a_folder_that_has_a_config_module(fresh):
+def test_it_starts_even_from_a_folder_with_modules_named_like_its_own(fresh):
     assert fresh.http.get("/readyz").status_code == 200
 
 
