@@ -11,7 +11,7 @@ from testbed.stack import INTAKE
 from testbed.waiting import eventually
 
 PROCESSES = 2
-# The best that was found for each. docs/performance.md lists what was tried.
+# The fastest settings that we know for each.
 MANY_SUBJECTS: dict[str, dict[str, float]] = {
     "ours": {},
     "procrastinate": {"concurrency": 8, "polling": 0.1},

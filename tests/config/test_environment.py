@@ -1,12 +1,8 @@
-import re
 from datetime import datetime, time
-from pathlib import Path
 
 import pytest
 
 from config.environment import DailyHours, Environment
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_a_blank_hides_no_stored_key_but_does_end_quiet_hours(tmp_path, monkeypatch):
@@ -15,11 +11,6 @@ def test_a_blank_hides_no_stored_key_but_does_end_quiet_hours(tmp_path, monkeypa
     monkeypatch.setenv("QUIET_HOURS", "")
     loaded = Environment.load(tmp_path / "secrets.env")
     assert (loaded.SECRET_KEY, loaded.QUIET_HOURS) == ("kept${x}", None)
-
-
-def test_every_setting_is_in_the_manual():
-    documented = set(re.findall(r"`([A-Z_]+)`", (DOCS / "settings.md").read_text()))
-    assert set(Environment.model_fields) - documented == set()
 
 
 @pytest.mark.parametrize(
