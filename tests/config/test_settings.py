@@ -63,6 +63,11 @@ def test_a_provider_elsewhere_demands_https_links(check):
     assert "no issues" in check(PUBLIC_URL="https://survey.example", **remote)
 
 
+def test_half_of_alimtalks_settings_name_the_rest(check):
+    with pytest.raises(SystemCheckError, match="ALIMTALK_TEMPLATE_CODE is wrong"):
+        check(ALIMTALK_URL="http://127.0.0.1:1", ALIMTALK_APP_KEY="key")
+
+
 def test_behind_a_tls_proxy_the_deployment_check_is_clean(check):
     proxied = {"PUBLIC_URL": "https://survey.example", "TRUSTED_PROXIES": "127.0.0.1"}
     report = check("--deploy", SECRET_KEY="0123456789abcdef" * 4, **proxied)

@@ -110,3 +110,11 @@ def test_an_interrupted_requeue_is_audited_as_far_as_it_got(kill, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         command("inbox_requeue", "--all-dead")
     assert AuditEntry.objects.get().detail == f"1 row(s): #{first}"
+
+
+@pytest.mark.parametrize("arguments", ["", "{id} --all-dead", "--all-dead --per-minute 0"])
+def test_an_unclear_command_requeues_nothing(kill, arguments):
+    message = kill("a", "x")
+    with pytest.raises(CommandError):
+        command("inbox_requeue", *arguments.format(id=message).split())
+    assert Message.objects.get().status == "DEAD"

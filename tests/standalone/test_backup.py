@@ -73,3 +73,10 @@ def test_what_the_hospital_sends_again_gets_new_ids(backup, restored):
     eventually(lambda: len(hospital.results) == 2, "their results")
     assert {each["resultCd"] for each in hospital.results} == {"RESENT", "REGISTERED"}
     assert not {each["resultId"] for each in hospital.results} & backup.result_ids
+
+
+def test_a_file_that_is_no_backup_leaves_no_database_behind(backup, installs):
+    with installs.empty() as new:
+        run = new.command("restore", __file__, "--secrets", backup.secrets, check=False)
+        assert (run.returncode, "pg_restore: error" in run.stderr) == (1, True)
+        assert not (new.home / "postgres").exists()

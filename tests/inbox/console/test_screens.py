@@ -7,7 +7,16 @@ from django.test.utils import CaptureQueriesContext
 from inbox.models import AuditEntry
 from inbox.sweep import sweep
 from simulator.faults import Fault
-from tests.support.driving import NAME, PATIENT, notify, send, timeline, work, work_to_the_end
+from tests.support.driving import (
+    NAME,
+    PATIENT,
+    command,
+    notify,
+    send,
+    timeline,
+    work,
+    work_to_the_end,
+)
 
 INBOX = "/admin/inbox/inboxmessage/"
 
@@ -95,3 +104,21 @@ def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator):
         return counts
 
     assert queries_after_adding(range(1)) == queries_after_adding(range(1, 6))
+
+
+def test_a_long_timeline_leads_on_to_its_earlier_rows(simulator, viewer, monkeypatch):
+    monkeypatch.setattr("inbox.console.timeline.MOST_ROWS", 2)
+    for dispatch_id in ("M-first", "M-second", "M-third"):
+        send(msgId=dispatch_id)
+    newest = viewer.get(timeline())
+    earlier = viewer.get(timeline(), {"up_to": newest.context["earlier"]})
+    assert ("M-first" in newest.text, "M-second" in newest.text) == (False, True)
+    assert ("M-first" in earlier.text, "M-second" in earlier.text) == (True, False)
+
+
+def test_a_wiped_payload_is_revealed_as_wiped(simulator, operator, configure):
+    send()
+    work()
+    configure(RETENTION_PAYLOAD_DAYS=0)
+    command("inbox_purge")
+    assert "Wiped by retention." in operator.post(f"{timeline()}reveal/", {"reason": "Why"}).text

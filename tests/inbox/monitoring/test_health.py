@@ -1,47 +1,48 @@
-"""The health routes of a real install, while one of its servers hangs."""
-
-import signal
-from contextlib import contextmanager
-
 import pytest
+from django.db import connection
 
-from standalone.ports import free_port
-from testbed.waiting import eventually
+from inbox.models import Heartbeat
+from inbox.sweep import sweep
+from simulator.faults import Fault
+from tests.support.driving import age, send, work
 
-
-@pytest.fixture(scope="module")
-def get(shared_stack):
-    """From a web that gives up on the database as soon as a real one does."""
-    port = free_port()
-    url = f"http://127.0.0.1:{port}"
-    with shared_stack.beside("web", PORT=str(port), DATABASE_TIMEOUT_SECONDS="4") as web:
-        shared_stack.wait_until_ready(url, web)
-        yield lambda path: shared_stack.http.get(url + path)
+pytestmark = pytest.mark.django_db
 
 
-@contextmanager
-def hung(stack, server):
-    stack.signal(server, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        stack.signal(server, signal.SIGCONT)
-        eventually(lambda: stack.http.get("/health").is_success, "all to be well again")
+def health(client):
+    answer = client.get("/health")
+    return answer.status_code, answer.json()
 
 
-def test_it_is_ready_without_redis_and_says_that_redis_is_away(shared_stack, get):
-    with hung(shared_stack, "redis"):
-        eventually(lambda: get("/readyz").is_success, "it to be ready")
-        assert get("/health").json()["broker"] == "away"
-        assert "survey_inbox_redis_up 0.0" in get("/metrics").text
+def test_it_is_well_only_while_the_sweep_is_fresh(client):
+    sweep()
+    assert health(client)[0] == 200
+    age(Heartbeat.objects.all(), "at", minutes=10)
+    status, report = health(client)
+    assert (status, report["sweep"], report["database"]) == (503, "stale", "ok")
 
 
-def test_without_postgresql_it_is_alive_but_not_ready(shared_stack, get):
-    with hung(shared_stack, "postgres"):
-        assert [get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
-        assert "survey_inbox_database_up 0.0" in get("/metrics").text
+def test_an_open_breaker_is_trouble_but_intake_is_still_ready(client, simulator):
+    simulator.faults["lookups"] = Fault("fail", status=503, headers={"Retry-After": "600"})
+    send()
+    work()
+    sweep()
+    status, report = health(client)
+    assert (status, report["breakers"]["lookups"]) == (503, "open")
+    assert client.get("/readyz").status_code == 200
 
 
-def test_metrics_want_their_token(shared_stack):
-    wrong = {"Authorization": "Bearer no"}
-    assert shared_stack.http.get("/metrics", headers=wrong).status_code == 401
+def test_a_read_only_database_is_not_ready(client):
+    assert client.get("/readyz").status_code == 200
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL transaction_read_only = on")
+    assert (client.get("/readyz").status_code, health(client)[1]["database"]) == (503, "away")
+
+
+@pytest.mark.parametrize(
+    ("token", "given", "status"),
+    [("t", "Bearer t", 200), ("t", "Bearer no", 401), ("t", "", 401), ("", "Bearer ", 401)],
+)
+def test_metrics_want_their_token(client, configure, token, given, status):
+    configure(METRICS_TOKEN=token)
+    assert client.get("/metrics", headers={"Authorization": given}).status_code == status

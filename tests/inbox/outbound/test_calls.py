@@ -1,4 +1,7 @@
+import socket
+import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 from email.utils import format_datetime
 
@@ -6,9 +9,11 @@ import httpx
 import pytest
 from django.utils import timezone
 
+from inbox.errors import Outage
 from inbox.models import Breaker, Message
 from inbox.outbound import http
 from simulator.faults import Fault
+from standalone.ports import free_port
 from tests.support.driving import age, codes, send, skip_waits, status_of, work
 
 
@@ -102,3 +107,24 @@ def test_a_message_outlasts_an_outage_for_96_hours_and_a_result_for_ever(simulat
     work()
     [result] = simulator.hospital.results
     assert result["reason"] == "A service that the message depends on is unavailable."
+
+
+def test_an_address_where_nothing_listens_is_an_outage():
+    with pytest.raises(Outage, match="No connection could be made"):
+        http.exchange("GET", f"http://127.0.0.1:{free_port()}", {})
+
+
+def test_an_answer_that_trickles_for_ever_is_cut_off(configure):
+    configure(HTTP_TIMEOUT_SECONDS=0.3)
+
+    def trickle(server):
+        with server.accept()[0] as caller, suppress(OSError):
+            caller.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while True:
+                caller.sendall(b" ")
+                time.sleep(0.01)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=trickle, args=[server], daemon=True).start()
+        with pytest.raises(Outage, match="did not answer within"):
+            http.exchange("GET", f"http://127.0.0.1:{server.getsockname()[1]}", {})

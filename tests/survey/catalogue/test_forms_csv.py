@@ -66,6 +66,8 @@ def test_importing_again_creates_nothing(import_forms):
         (CLEAN + "Q2,Other,ENT\n", "Line 5: form Q2 has another title on line 4"),
         (CLEAN + 'Q3,"Sleep,ONC\nQ4,Rest,ONC\n', "Line 5"),
         (CLEAN + "Q\0,Sleep,ONC\n", "Line 5: formCd"),
+        ("formCd,title,grpCd,TITLE\nQ,A,ONC,B", "Line 1: the heading title stands twice"),
+        pytest.param(CLEAN + "\n" * 5 * 2**20, "over 5 MiB", id="too large"),
     ],
 )
 def test_a_bad_file_names_its_line_and_imports_nothing(import_forms, content, named):

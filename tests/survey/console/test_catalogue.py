@@ -25,3 +25,16 @@ def test_questions_are_uploaded_or_refused_by_item(operator, simulator):
     ):
         file = SimpleUploadedFile("q.json", questionnaire(item("q", kind)))
         assert words in operator.post(url, {"file": file}, follow=True).text
+
+
+def test_an_unreadable_file_is_refused_on_the_page(operator):
+    file = SimpleUploadedFile("forms.csv", b"formCd,title,grpCd\nF1,Sleep,ONC\nF2,Mood,")
+    page = operator.post("/admin/survey/form/import/", {"file": file, "encoding": "utf-8"})
+    assert "Line 3: grpCd is empty. Nothing was imported." in page.text
+    assert not Form.objects.exists()
+
+
+def test_a_form_that_is_saved_without_a_group_is_warned_of(operator):
+    no_groups = {"distribution_set-TOTAL_FORMS": 0, "distribution_set-INITIAL_FORMS": 0}
+    form = {"code": "F1", "title": "Sleep", **no_groups}
+    assert "cannot be sent" in operator.post("/admin/survey/form/add/", form, follow=True).text

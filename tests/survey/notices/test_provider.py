@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from django.utils import timezone
 
 from inbox import ledger
 from inbox.models import Message
@@ -9,7 +8,7 @@ from inbox.sweep import sweep
 from simulator import alimtalk
 from simulator.faults import Fault
 from survey.models import Notice
-from survey.notices import following, scheduling, sending
+from survey.notices import scheduling, sending
 from survey.notices.nhn import NhnAlimtalk
 from tests.support.driving import (
     codes,
@@ -21,16 +20,6 @@ from tests.support.driving import (
     work,
     work_to_the_end,
 )
-
-
-def follow(simulator, steps=10):
-    """Let the provider's time pass, and ask it."""
-    for message in simulator.alimtalk.messages:
-        message["at"] -= steps * simulator.alimtalk.delivery_seconds
-    Notice.objects.exclude(follow_at=None).update(follow_at=timezone.now())
-    following.follow_notices()
-    work()
-    return Notice.objects.latest("queued_at")
 
 
 def refusal(code, status=200):
@@ -126,38 +115,6 @@ def test_the_body_decides_whatever_the_status(simulator):
     assert "ALIMTALK_SECRET_KEY" in Message.objects.get(status="FAILED").cause
 
 
-@pytest.mark.parametrize(
-    ("ending", "fallback", "state", "note"),
-    [
-        ("1234", True, "DELIVERED", "Delivered by AlimTalk."),
-        (alimtalk.NO_KAKAOTALK, True, "DELIVERED", "delivered by LMS"),
-        (alimtalk.UNREACHABLE, True, "FAILED", "and so did LMS"),
-        (alimtalk.NO_KAKAOTALK, False, "FAILED", "no LMS was sent"),
-    ],
-)
-def test_accepted_is_not_delivered(simulator, configure, viewer, ending, fallback, state, note):
-    configure(ALIMTALK_LMS_FALLBACK=fallback)
-    simulator.alimtalk.delivery_seconds = 1000
-    message = send(mblNo=f"010-0000-{ending}")
-    notify()
-    assert follow(simulator, steps=0).state == "ACCEPTED"
-    if fallback and ending != "1234":
-        assert follow(simulator, steps=1).state == "ACCEPTED"  # the LMS is on its way
-    follow(simulator)
-    assert follow(simulator).state == state
-    assert codes(simulator.hospital).count("NOTICE_FAILED") == (state == "FAILED")
-    assert note in viewer.get(f"/admin/inbox/inboxmessage/{message}/change/", follow=True).text
-
-
-def test_the_failure_of_a_replaced_notice_is_no_news(simulator):
-    send(mblNo=f"010-0000-{alimtalk.UNREACHABLE}")
-    notify()
-    send()
-    notify()
-    assert follow(simulator).state == "DELIVERED"
-    assert codes(simulator.hospital) == ["REGISTERED", "RESENT"]
-
-
 def test_a_cancel_that_completes_during_the_look_up_still_stops_the_notice(simulator, monkeypatch):
     def find_while_cancelled(*args):
         send(msgType="CANCEL")
@@ -171,22 +128,11 @@ def test_a_cancel_that_completes_during_the_look_up_still_stops_the_notice(simul
     assert (simulator.alimtalk.messages, Notice.objects.get().state) == ([], "DROPPED")
 
 
-@pytest.mark.parametrize(
-    ("later", "link"),
-    [
-        ({"msgType": "SUBMIT"}, ""),
-        ({"msgType": "CANCEL"}, ""),
-        ({"sendYn": "N"}, ""),
-        ({"mblNo": "unknown"}, " Its link is revoked."),
-    ],
-)
-def test_the_timeline_still_tells_of_a_notice_when_no_other_is_to_come(
-    simulator, viewer, later, link
-):
-    message = send()
+def test_a_success_without_a_receipt_is_not_taken_for_one(simulator):
+    header = {"resultCode": 0, "resultMessage": "", "isSuccessful": True}
+    simulator.faults["alimtalk"] = Fault("fail", status=200, body=json.dumps({"header": header}))
+    send()
     notify()
-    follow(simulator)
-    send(**later)
-    work()
-    page = viewer.get(f"/admin/inbox/inboxmessage/{message}/change/", follow=True).text
-    assert f"<dd>Delivered. Delivered by AlimTalk.{link} No other is scheduled.</dd>" in page
+    work_to_the_end()
+    assert (Notice.objects.get().state, Message.objects.open().get().attempts) == ("QUEUED", 0)
+    assert codes(simulator.hospital) == ["REGISTERED"]

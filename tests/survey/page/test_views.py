@@ -1,7 +1,7 @@
 from urllib.parse import urlsplit
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
 
@@ -10,7 +10,7 @@ from survey import responses
 from survey.models import Assignment, Form, Notice, Questionnaire, Response
 from survey.questions.importing import import_questionnaire
 from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, notify, send, work
-from tests.support.questionnaires import item, questionnaire, scale
+from tests.support.questionnaires import item, questionnaire, scale, when
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
 # For the sample form PAIN01: pain, in the chest, two bad nights, walking very hard.
@@ -179,3 +179,30 @@ def test_a_strangers_response_can_be_voided_once(client, link, hospital, operato
     assert AuditEntry.objects.get(action="void response").note == "Wrong number"
     assert responses.as_fhir("S-1") is None
     assert client.get(link).status_code == 410
+
+
+def test_while_the_database_is_away_the_patient_is_not_thanked(client, link, monkeypatch):
+    def away(*args):
+        raise OperationalError
+
+    with monkeypatch.context() as outage:
+        outage.setattr(responses, "store", away)
+        page = client.post(f"{link}?lang=en", ANSWERS)
+    assert (page.status_code, page["Cache-Control"]) == (503, "no-store")
+    assert ("reload it" in page.text, "Thank you" in page.text) == (True, False)
+    assert client.post(link, ANSWERS).status_code == 303
+
+
+def test_asking_which_questions_apply_stores_nothing(client, link):
+    no_pain = ANSWERS | {"q1": "1", "which_apply": ""}
+    assert "q2" in client.post(link, no_pain).json()["hidden"]
+    assert client.post(link, ANSWERS | {"which_apply": ""}).json() == {"hidden": []}
+    assert not Response.objects.exists()
+
+
+@pytest.mark.parametrize(("exists", "words"), [(True, "answered"), (False, "did not answer")])
+def test_a_question_says_on_which_answer_it_depends(client, link, exists, words):
+    condition = when("a", "exists", answerBoolean=exists)
+    source = questionnaire(item("a", "integer"), item("b", "text", enableWhen=[condition]))
+    import_questionnaire(Form.objects.get(code="PAIN01"), source)
+    assert f"you {words} “Question a”" in client.get(f"{link}?lang=en").text

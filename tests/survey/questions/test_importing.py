@@ -78,6 +78,37 @@ def test_a_question_without_text_takes_that_of_its_note():
     assert (question.text, question.hint, question.items) == ("Town", "Where you live", [])
 
 
+@pytest.mark.parametrize(
+    ("rest", "remark"),
+    [
+        ({"readOnly": True}, "Item q is hidden or read-only, and is left out."),
+        ({"text": "", "code": [{"display": "Pain"}]}, "Item q has no text. Patients see “Pain”."),
+    ],
+)
+def test_what_patients_will_not_see_as_written_is_remarked_on(rest, remark):
+    _, remarks = fhir_reader.read(questionnaire(item("a", "text"), item("q", "text", **rest)))
+    assert remarks == [remark]
+
+
+@pytest.mark.parametrize(("total", "fault"), [("q", "integer or a decimal"), ("z", "not in the")])
+def test_a_named_total_must_be_a_number_in_the_file(total, fault):
+    with pytest.raises(fhir_reader.UnusableQuestionnaire, match=fault):
+        fhir_reader.read(questionnaire(scale("a", 1), item("q", "text")), total)
+
+
+@pytest.mark.parametrize(
+    ("compose", "fault"),
+    [
+        ({"exclude": [{}]}, "exclusions"),
+        ({"include": [{"system": "urn:theirs"}]}, "another server"),
+    ],
+)
+def test_a_value_set_that_does_not_list_its_options_is_refused(compose, fault):
+    question = item("q", "choice", answerValueSet="#vs")
+    with pytest.raises(fhir_reader.UnusableQuestionnaire, match=fault):
+        fhir_reader.read(questionnaire(question, contained=[{"id": "vs", "compose": compose}]))
+
+
 def nested(depth):
     return item(f"g{depth}", "group", item=[nested(depth - 1)]) if depth else item("q", "string")
 
@@ -106,6 +137,11 @@ def nested(depth):
             "Item q: .*expression",
         ),
         ([item("q", "choice", answerOption=5)], "Item q: it is not shaped"),
+        ([item("q", "choice", answerOption=[{"valueString": "a"}] * 2)], "Item q: .*same code"),
+        ([item("q", "choice", answerOption=[{"valueReference": {}}])], "Item q: .*no value"),
+        ([item("q", "text", modifierExtension=[{"url": "urn:x"}])], "Item q: .*modifierExtension"),
+        ([item("q", "group", item="none")], "not a list of objects"),
+        ([item("q", "text", text="q" * 2**21)], "over 2 MiB"),
         ([item("q", "display")], "no question"),
         ([item("q", "text", text="\0")], "NUL"),
         ([nested(11)], "10 levels"),
