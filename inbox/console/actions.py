@@ -152,7 +152,6 @@ def confirm(
         name=name,
         action=action,
         consequence=action.consequence.format(feed=feed),
-        subject_noun=feed.subject_noun,
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
         affected=_listing(affected),
         left_out=_listing(left_out),

@@ -5,8 +5,12 @@ from typing import Any
 
 class Feed:
     subject_noun = "subject"
+    owner_noun = "owner"
+    sender_noun = "sender"
     message_id_heading = "message id"  # of the export's column
+    search_terms = "identifier"  # what `search_keys` understands
     requeue_remark = ""
+    undoing_example = "it would run out of order"  # if a superseded row were requeued
 
     dashboard_template = "console/dashboard.html"
     timeline_template = "console/timeline.html"

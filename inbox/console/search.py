@@ -33,7 +33,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     detail = f"{len(subjects)} {feed.subject_noun}(s), by {found}"
     audit.record(audit.web_user(request), "search", detail)
 
-    # A patient number that never arrived may happen to be the id of someone else's message.
+    # A number that never arrived may happen to be the id of someone else's message.
     if len(subjects) == 1 and (known or term.startswith("#")):
         return redirect("admin:timeline", subjects[0])
     summaries = feed.summaries(subjects)

@@ -24,6 +24,9 @@ class Console(admin.AdminSite):
         super().__init__(name)
         self.index_template = self.feed.dashboard_template
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return {**super().each_context(request), "feed": self.feed}
+
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         return super().index(request, dashboard.context(self.feed, request))
 

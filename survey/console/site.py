@@ -19,8 +19,12 @@ from survey.notices import holds, scheduling
 
 class SurveyFeed(Feed):
     subject_noun = "survey"
+    owner_noun = "patient"
+    sender_noun = "hospital"
     message_id_heading = "reference"  # as released
+    search_terms = "patient number (leading zeros too), srvyDrawupNo, msgId"
     requeue_remark = "The hospital gets a new result for each inbox message."
+    undoing_example = "an old SEND would reopen a cancelled survey"
 
     dashboard_template = "survey/dashboard.html"
     timeline_template = "survey/timeline.html"

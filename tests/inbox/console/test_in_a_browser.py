@@ -80,6 +80,14 @@ def test_did_this_patient_get_her_survey(running, log_in):
     expect(page.get_by_text("She is on the phone")).to_be_visible()
 
 
+def test_a_list_keeps_a_surveys_number_on_one_line(running, log_in):
+    running.post(MESSAGE)
+    page = log_in("Viewer")
+    page.goto(f"{running.url}/admin/inbox/inboxmessage/")
+    number = page.get_by_role("cell", name=MESSAGE["srvyDrawupNo"], exact=True)
+    expect(number).to_have_css("white-space", "nowrap")
+
+
 def test_a_viewer_is_offered_no_action_and_refused_each(running, log_in):
     dead = running.post(MESSAGE | {"srvyDrawupNo": "V-1", "formCd": "NOPE"}).json()["id"]
     eventually(lambda: running.rows("DEAD"))

@@ -4,7 +4,7 @@ import io
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from inbox.models import AuditEntry
+from inbox.models import AuditEntry, Message
 from inbox.sweep import sweep
 from simulator.faults import Fault
 from tests.support.driving import (
@@ -36,6 +36,24 @@ def test_every_number_on_the_dashboard_links_to_that_many_rows(simulator, viewer
     assert [rows for rows, _ in numbers[:5]] == [1, 0, 1, 1, 1]
     for rows, url in numbers:
         assert viewer.get(url).context["cl"].result_count == rows
+
+
+def test_the_screens_speak_of_surveys_patients_and_the_hospital(simulator, operator):
+    send(formCd="NOPE")
+    work_to_the_end()
+    send()
+    work_to_the_end()
+    dead = Message.objects.dead().get().pk
+    pages = {
+        "Messages from the hospital": operator.get("/admin/"),
+        "leading zeros too), srvyDrawupNo, msgId or #id": operator.get("/admin/search/"),
+        "may be another patient": operator.post("/admin/search/", {"term": dead}),
+        "the same survey has completed or was dismissed, and this could undo it: an old SEND": (
+            operator.get(f"/admin/act/requeue/?id={dead}")
+        ),
+        "<th>Survey</th>": operator.get(f"/admin/act/dismiss/?id={dead}"),
+    }
+    assert [words for words, page in pages.items() if words not in page.text] == []
 
 
 def test_whatever_waits_says_why(simulator, viewer, configure):
