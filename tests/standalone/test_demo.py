@@ -18,15 +18,21 @@ from testbed.waiting import eventually
 ROOT = Path(__file__).parents[2]
 
 
+def pins():
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    return {Requirement(pin) for line in lines if (pin := line.partition("#")[0].strip())}
+
+
+def packages_of(environment):
+    return Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
+
+
 def link_the_runtime_dependencies(environment):
     """Only those, so that no development tool hides a missing one."""
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
-    lines = (ROOT / "requirements.txt").read_text().splitlines()
-    pins = [Requirement(pin) for line in lines if (pin := line.partition("#")[0].strip())]
-    needed = [pin.name for pin in pins if not pin.marker or pin.marker.evaluate()]
+    needed = [pin.name for pin in pins() if not pin.marker or pin.marker.evaluate()]
     installed = {file.parts[0] for name in needed for file in metadata.files(name)}
     for name in installed - {"..", "__pycache__"}:
-        (packages / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+        (packages_of(environment) / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +55,13 @@ def demo(installs, program):
         eventually(lambda: stack.rows("DEAD") == 29 and stack.is_drained(), "the burst to end")
         stack.after_the_burst = json.loads(stack.command("inbox_status", "--json").stdout)
         yield stack
+
+
+@pytest.mark.live
+def test_the_wheel_declares_every_runtime_dependency(program):
+    packages = str(packages_of(program.parents[1]))
+    [wheel] = metadata.distributions(name="survey-inbox", path=[packages])
+    assert set(map(Requirement, wheel.requires)) == pins()
 
 
 def test_the_sample_burst_ends_with_29_failures(demo):

@@ -32,6 +32,13 @@ def test_it_takes_a_message(fresh):
     assert fresh.post(MESSAGE).json()["status"] == "RECEIVED"
 
 
+def test_the_keys_that_it_made_open_its_backup(fresh, installs, tmp_path):
+    file, secrets = str(tmp_path / "inbox.dump"), str(fresh.home / "secrets.env")
+    fresh.command("backup", file)
+    with installs.empty() as other:
+        assert "send again" in other.command("restore", file, "--secrets", secrets).stdout
+
+
 def test_it_shows_no_debug_page(fresh):
     assert "DEBUG" not in fresh.http.get("/nowhere").text
 

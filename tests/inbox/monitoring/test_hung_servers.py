@@ -31,7 +31,7 @@ def hung(stack, server):
 
 def test_it_is_ready_without_redis_and_says_that_redis_is_away(shared_stack, get):
     with hung(shared_stack, "redis"):
-        eventually(lambda: get("/readyz").is_success, "it to be ready")
+        assert shared_stack.http.get("/readyz").status_code == 200
         assert get("/health").json()["broker"] == "away"
         assert "survey_inbox_redis_up 0.0" in get("/metrics").text
 
