@@ -25,7 +25,7 @@ VALUES = defaultdict(
     lease="interval '120 s'",
     delay="interval '0'",
     **dict.fromkeys(("payload", "reference"), BYTES),
-    **dict.fromkeys(("charged", "lease_lost"), "false"),
+    **dict.fromkeys(("uses_attempt", "lease_lost"), "false"),
     **dict.fromkeys(("wait", "outage_since", "reason", "quoted"), "NULL"),
 )
 

@@ -10,7 +10,7 @@ DATABASE_AWAY = (OperationalError, InterfaceError)
 
 
 class Failure(Exception):
-    """Charged against the message's attempts. The sender hears only a fixed text.
+    """Uses up one of the message's attempts. The sender hears only a fixed text.
 
     `cause` is what failures are grouped by. It is logged and alerted, so it names no patient.
     `detail` is for operators, and names no patient either. `quoted` is text that we did not write
@@ -28,7 +28,7 @@ class Failure(Exception):
 
 
 class BusinessError(Failure):
-    """Charged, because it may heal: someone adds the form. The sender hears the reason."""
+    """Retried too, since someone may add what is missing. The sender hears the reason."""
 
     def __init__(self, cause: str, reason: str = "", *, remedy: str = "") -> None:
         super().__init__(cause, remedy=remedy)
@@ -36,7 +36,7 @@ class BusinessError(Failure):
 
 
 class Outage(Failure):
-    """Something we depend on is away. The message waits, and is charged nothing."""
+    """Something we depend on is away. The message waits, and uses up no attempt."""
 
     reason = "A service that the message depends on is unavailable."
 

@@ -47,7 +47,7 @@ class HospitalClient:
     """Each method is one try. It raises Unavailable for an outage, and Failure for a refusal."""
 
     def survey(self, survey_code: str) -> SurveyAnswer | None:
-        """None if the hospital has not configured the survey."""
+        """None if the hospital has not configured the survey code."""
         reply = self._exchange("GET", f"/surveys/{_segment(survey_code)}")
         if reply.status == 404:
             return None

@@ -11,15 +11,15 @@ SERVICE = Service("lookups", "The hospital's lookups")
 
 
 def terms_of(survey_code: str) -> Terms:
-    survey = lookup_cache.remembered(
+    configured = lookup_cache.remembered(
         "survey", survey_code, hospital.SURVEY, partial(_ask_survey, survey_code)
     )
     consents = lookup_cache.remembered(
         "consents", survey_code, hospital.CONSENTS, partial(_ask_consents, survey_code)
     )
     return Terms(
-        survey.group_code,
-        survey.valid_for,
+        configured.group_code,
+        configured.valid_for,
         [Consent(each.code, each.title, each.text, each.required == "Y") for each in consents],
     )
 

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[dict[str, str]]:
-    """Over three surveys. `unknown` of them, spread evenly, name a form that does not exist."""
+    """Over three survey codes. `unknown` of them, spread evenly, name a form that we lack."""
     with_unknown_form = {position * count // unknown for position in range(unknown)}
     return [
         {

@@ -13,7 +13,7 @@ SAMPLE_CONSENT = {
 
 
 class Hospital:
-    """Every survey is configured for group ONC, unless `surveys` says otherwise."""
+    """Every survey code is configured for group ONC, unless `surveys` says otherwise."""
 
     def __init__(self, speed: float = 1) -> None:
         self.speed = speed  # a factor on the real latencies

@@ -58,7 +58,7 @@ WITH ended AS (
     SET status = %(status)s, claim_token = NULL, lease_until = NULL,
         due_at = statement_timestamp() + %(wait)s::interval,
         finished_at = CASE WHEN %(wait)s::interval IS NULL THEN statement_timestamp() END,
-        attempts = attempts + %(charged)s::boolean::int,
+        attempts = attempts + %(uses_attempt)s::boolean::int,
         lost_leases = lost_leases + %(lease_lost)s::boolean::int,
         outage_since = %(outage_since)s, cause = %(cause)s::text, remedy = %(remedy)s,
         reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s

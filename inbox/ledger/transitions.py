@@ -108,7 +108,7 @@ def _columns(ending: Ending) -> dict[str, object]:
         "status": ending.status.value,
         "wait": ending.wait,
         "outcome": ending.outcome and ending.outcome.value,
-        "charged": ending.outcome == Attempt.Outcome.FAILED,
+        "uses_attempt": ending.outcome == Attempt.Outcome.FAILED,
         "lease_lost": ending.outcome == Attempt.Outcome.LEASE_LOST,
         "outage_since": ending.outage_since,
         "cause": failure.cause if failure else "",

@@ -96,7 +96,7 @@ message_status = extend_schema(
             {
                 "id": serializers.IntegerField(),
                 "status": serializers.ChoiceField(Status.values),
-                "attempts": serializers.IntegerField(help_text="Failures charged so far."),
+                "attempts": serializers.IntegerField(help_text="Failed attempts, outages aside."),
                 "reason": serializers.CharField(allow_blank=True),
             },
         ),

@@ -38,7 +38,7 @@ def test_the_sender_hears_a_fixed_text_for_a_system_error(feed):
 
 
 @pytest.mark.parametrize("error", [Outage("Away"), OperationalError()])
-def test_an_outage_charges_nothing_and_leaves_one_history_row(feed, error):
+def test_an_outage_uses_no_attempt_and_leaves_one_history_row(feed, error):
     feed.errors["x"] = error
     message = feed.add("a", "x")
     work_to_the_end()

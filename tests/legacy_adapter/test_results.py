@@ -25,7 +25,7 @@ def test_a_message_whose_payload_is_unreadable_still_gets_its_result(hospital):
     "fault",
     [Fault("fail", status=400), Fault("fail", status=200, headers={"X-Result-Code": "ERROR"})],
 )
-def test_a_refused_result_is_charged_and_ends_where_an_operator_sees_it(simulator, fault):
+def test_a_refused_result_uses_attempts_and_ends_where_an_operator_sees_it(simulator, fault):
     simulator.faults["results"] = fault
     send()
     work_to_the_end()

@@ -17,16 +17,16 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("survey", metavar="SRVY_NO")
 
-    def handle(self, *args: Any, survey: str, **options: Any) -> None:
-        client = hospital.client()
-        answer = self._timed("Survey lookup", lambda: client.survey(survey))
+    def handle(self, *args: Any, **options: Any) -> None:
+        client, code = hospital.client(), options["survey"]
+        answer = self._timed("Survey lookup", lambda: client.survey(code))
         if answer is None:
             raise CommandError(
-                f"Survey {survey} is not configured at the hospital (HTTP 404). "
+                f"Survey {code} is not configured at the hospital (HTTP 404). "
                 "If it should be, check the path in HOSPITAL_URL."
             )
         self.stdout.write(f"  group {answer.group_code}, valid for {answer.valid_days:g} days")
-        consents = self._timed("Consent lookup", lambda: client.consents(survey))
+        consents = self._timed("Consent lookup", lambda: client.consents(code))
         self.stdout.write(f"  {len(consents)} consent(s)")
 
         if not Group.objects.filter(code=answer.group_code).exists():

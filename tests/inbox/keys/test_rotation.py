@@ -77,7 +77,7 @@ def test_a_key_that_is_still_needed_cannot_be_dropped(hospital, old_key, restart
     assert list(Message.objects.values_list("status", "attempts")) == [("RECEIVED", 0)]
 
 
-def test_a_worker_that_lacks_a_newer_key_charges_nothing(hospital, old_key, configure):
+def test_a_worker_that_lacks_a_newer_key_uses_no_attempt(hospital, old_key, configure):
     keyring.hash_key()
     configure(ENCRYPTION_KEYS=[NEW_KEY, old_key])
     send()

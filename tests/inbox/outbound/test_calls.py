@@ -43,7 +43,7 @@ def test_a_blip_is_ridden_out_within_one_attempt(simulator):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_outage_charges_nothing_and_is_never_cached(simulator, configure, fault, detail):
+def test_an_outage_uses_no_attempt_and_is_never_cached(simulator, configure, fault, detail):
     timeout = 0.2 if fault.mode == "hang" else 30
     configure(HTTP_TRIES=1, HTTP_TIMEOUT_SECONDS=timeout, HTTP_MAX_REPLY_BYTES=1000)
     simulator.faults["lookups"] = fault
