@@ -80,12 +80,14 @@ def test_did_this_patient_get_her_survey(running, log_in):
     expect(page.get_by_text("She is on the phone")).to_be_visible()
 
 
-def test_a_list_keeps_a_surveys_number_on_one_line(running, log_in):
+def test_the_lists_keep_a_surveys_number_on_one_line(running, log_in):
     running.post(MESSAGE)
+    eventually(lambda: running.sql("SELECT 1 FROM survey_assignment"))
     page = log_in("Viewer")
-    page.goto(f"{running.url}/admin/inbox/inboxmessage/")
-    number = page.get_by_role("cell", name=MESSAGE["srvyDrawupNo"], exact=True)
-    expect(number).to_have_css("white-space", "nowrap")
+    for path in ("inbox/inboxmessage", "survey/assignment"):
+        page.goto(f"{running.url}/admin/{path}/")
+        number = page.locator("#result_list").get_by_text(MESSAGE["srvyDrawupNo"], exact=True)
+        expect(number).to_have_css("white-space", "nowrap")
 
 
 def test_a_viewer_is_offered_no_action_and_refused_each(running, log_in):
