@@ -10,7 +10,9 @@ from testbed.waiting import eventually
 from tests.releases import format_1
 
 SENT_BEFORE = json.loads((format_1.FOLDER / "provider.json").read_text())
-FOR_EVER = "100000"  # the backup grows older, and that must change no outcome
+# The backup grows older, and that must change no outcome.
+FOR_EVER = "100000"
+NEVER_EXPIRING = {"grpCd": "ONC", "validDays": 36500}
 NOTICES_TO_END = """
 SELECT 1 FROM survey_notice WHERE ended_at IS NULL
 UNION SELECT 1 FROM survey_schedule WHERE due_at < now() AND notice_id IS NULL
@@ -22,6 +24,7 @@ def upgraded(installs):
     limits = ("INBOX_OUTAGE_HOURS", "RETENTION_MESSAGE_DAYS", "RETENTION_ANSWER_DAYS")
     with installs.empty(**dict.fromkeys(limits, FOR_EVER)) as stack:
         stack.simulator.alimtalk.messages += SENT_BEFORE
+        stack.simulator.hospital.surveys |= dict.fromkeys(["SV1", "SV2", "SV3"], NEVER_EXPIRING)
         backup, secrets = (str(format_1.FOLDER / name) for name in ("backup.dump", "secrets.env"))
         stack.command("restore", backup, "--secrets", secrets)
         stack.up().sql("DELETE FROM inbox_pause")
