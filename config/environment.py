@@ -104,6 +104,7 @@ class Environment(BaseModel):
     CELERY_BROKER_URL: Annotated[str, _url("redis", "rediss", "amqp", "amqps")] = ""
     WEB_PROCESSES: PositiveInt = 2
     WEB_THREADS: PositiveInt = 4
+    WEB_READ_SECONDS: PositiveFloat = 30
     REGISTRATION_SLOTS: PositiveInt = 4
     RESULT_SLOTS: PositiveInt = 2
     NOTICE_SLOTS: PositiveInt = 2
@@ -181,6 +182,7 @@ class Environment(BaseModel):
     METRICS_TOKEN: HeaderValue = ""
     ALERT_URLS: Annotated[list[str], BeforeValidator(_urls)] = []
     ALERT_BACKLOG_MINUTES: PositiveFloat = 10
+    ALERT_OPEN_MINUTES: PositiveFloat = 30
     ALERT_SILENCE_MINUTES: NonNegativeFloat = 0
     ALERT_WORKING_HOURS: Hours = DailyHours(time(9), time(18))
 
