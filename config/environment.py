@@ -129,6 +129,7 @@ class Environment(BaseModel):
     RESULT_CODE_HEADER: HeaderName = "X-Result-Code"
     RESULT_MESSAGE_HEADER: HeaderName = "X-Result-Message"
     RESULT_CODES: Annotated[list[str], Items] = []
+    REPORT_LATE_NOTICES: bool = False
     HOSPITAL_URL: HttpUrl = ""
     HOSPITAL_TOKEN: HeaderValue = ""
     HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"

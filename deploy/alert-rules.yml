@@ -31,8 +31,17 @@ groups:
         expr: max by (topic) (survey_inbox_oldest_due_seconds) > 600
         labels: {severity: warning}
         annotations: {summary: "A {{ $labels.topic }} row has been due for over ten minutes."}
+      - alert: SurveyInboxRowOpenTooLong
+        expr: max by (topic) (survey_inbox_oldest_open_seconds) > 1800
+        labels: {severity: warning}
+        annotations: {summary: "A {{ $labels.topic }} row has been open for over half an hour."}
+      - alert: SurveyInboxChoreInTrouble
+        expr: max by (chore) (survey_inbox_chore_in_trouble) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "The chore {{ $labels.chore }} is late or failing."}
       - alert: SurveyInboxBreakerOpen
-        expr: max by (service) (survey_inbox_breaker_open) == 1
+        expr: max by (service) (survey_inbox_service_condition{condition="away"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "The service {{ $labels.service }} is away. Its work waits."}

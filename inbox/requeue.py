@@ -1,17 +1,16 @@
 """Bringing DEAD messages back, in their subjects' order."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
-from inbox import ledger
+from inbox import ledger, topics
+from inbox.background.heartbeats import survive
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
-from inbox.topics import TOPICS
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,16 @@ class Plan:
     left_out: MessageQuerySet  # chosen, but superseded
 
 
+def superseded(rows: MessageQuerySet) -> MessageQuerySet:
+    """The DEAD rows that would do harm by running late. Each topic says whether its rows would."""
+    harmless = [name for name, topic in topics.TOPICS.items() if not topic.can_be_superseded]
+    return rows.dead().exclude(topic__in=harmless).superseded()
+
+
 def plan(chosen: MessageQuerySet, include_superseded: bool = False) -> Plan:
     """A subject's later DEAD rows come too: a SEND must not come back without its CANCEL."""
     dead = chosen.dead()
-    left_out = dead.none() if include_superseded else dead.superseded()
+    left_out = dead.none() if include_superseded else superseded(dead)
     starts = dead.exclude(id__in=left_out.values("id"))
     at_or_before = starts.filter(
         topic=OuterRef("topic"), subject=OuterRef("subject"), id__lte=OuterRef("id")
@@ -40,27 +45,26 @@ def requeue(
 ) -> Iterator[int]:
     """Requeue one subject per transaction, and yield the ids that came back.
 
-    `dead_by` is when the operator saw the rows. One that has died again since is not the one they
-    chose, so a second click does nothing.
+    `dead_by` is when the operator saw the rows. A subject in which a row has ended since is not
+    what they chose, and is left alone.
     """
-    as_seen = Q(finished_at__lte=dead_by) if dead_by else Q()
-    subjects = defaultdict(list)
-    for message in (
-        chosen.dead().filter(as_seen).order_by("id").only("topic", "subject", "reference")
-    ):
-        subjects[message.topic, message.subject].append(message)
-
+    pace = timedelta(minutes=1 / per_minute) if per_minute else None
     revived = 0
-    for (topic, subject), messages in subjects.items():
-        if on_requeue := TOPICS[topic].on_requeue:
-            for message in messages:
-                on_requeue(message.reference)
+    for (topic, subject), ids in chosen.dead().ids_by_subject().items():
+        own = Message.objects.filter(topic=topic, subject=subject)
+        survive(_prepare, topic, own.filter(id__in=ids))
         with transaction.atomic():
             ledger.lock(subject)
-            still_chosen = Message.objects.filter(as_seen, id__in=[each.id for each in messages])
-            rows = plan(still_chosen, include_superseded).revived.filter(subject=subject)
-            if ids := list(rows.values_list("id", flat=True)):
-                delay = timedelta(minutes=revived / per_minute if per_minute else 0)
-                ledger.revive(topic, subject, ids, delay)
-        revived += len(ids)
-        yield from ids
+            if dead_by and own.filter(id__gte=ids[0], finished_at__gt=dead_by).exists():
+                continue
+            rows = plan(own.filter(id__in=ids), include_superseded).revived.filter(subject=subject)
+            if coming_back := list(rows.values_list("id", flat=True)):
+                ledger.revive(topic, subject, coming_back, revived * (pace or timedelta()), pace)
+        revived += len(coming_back)
+        yield from coming_back
+
+
+def _prepare(topic: str, rows: MessageQuerySet) -> None:
+    if on_requeue := topics.named(topic).on_requeue:
+        for reference in rows.values_list("reference", flat=True):
+            on_requeue(reference)

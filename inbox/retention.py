@@ -1,22 +1,28 @@
 """Wiping and removing what has been kept long enough, in small batches."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from axes.models import AccessLog
 from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from inbox.access import audit
+from inbox.errors import Failure
 from inbox.intake import IDEMPOTENCY_WINDOW
 from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message
 
+logger = logging.getLogger(__name__)
+
+CHORE = "inbox.purge"
 BATCH = 500
 REST_PER_SECOND_OF_WORK = 4  # intake comes first
 
@@ -27,20 +33,40 @@ def remove(rows: QuerySet) -> None:
 
 @dataclass(frozen=True)
 class Step:
-    """`apply` must take rows out of `rows`, which is asked again until it is empty."""
+    """`apply` must take rows out of `rows`, which is asked again until it is empty.
+
+    Where no index finds `rows`, name a wider set that one does. That is walked once, by key.
+    """
 
     label: str
     rows: QuerySet
     apply: Callable[[QuerySet], object] = remove
+    among: QuerySet | None = None
 
     def batches(self) -> Iterator[int]:
-        while keys := list(self.rows.values_list("pk", flat=True)[:BATCH]):
-            started = time.monotonic()
-            with transaction.atomic():
-                self.apply(self.rows.filter(pk__in=keys).order_by())
-            yield len(keys)
-            if len(keys) == BATCH:
+        started = time.monotonic()
+        for page in self._pages():
+            keys = page
+            if self.among is not None:
+                keys = list(self.rows.filter(pk__in=page).values_list("pk", flat=True))
+            if keys:
+                with transaction.atomic():
+                    self.apply(self.rows.filter(pk__in=keys).order_by())
+                yield len(keys)
+            if len(page) == BATCH:
                 time.sleep((time.monotonic() - started) * REST_PER_SECOND_OF_WORK)
+            started = time.monotonic()
+
+    def _pages(self) -> Iterator[list[Any]]:
+        left = self.rows if self.among is None else self.among.order_by("pk")
+        while page := list(left.values_list("pk", flat=True)[:BATCH]):
+            yield page
+            if self.among is not None:
+                left = self.among.filter(pk__gt=page[-1]).order_by("pk")
+
+
+class IncompletePurge(Failure):
+    """Some steps failed, and all the others were done."""
 
 
 RULES: list[Callable[[], list[Step]]] = []  # other apps add theirs
@@ -60,14 +86,15 @@ def steps(message_days: float | None = None) -> list[Step]:
         payload__isnull=False,
     )
     keys_before = timezone.now() - IDEMPOTENCY_WINDOW
+    history, logins = LogEntry.objects.all(), AccessLog.objects.all()
     return [
         Step("messages removed", settled.filter(finished_at__lt=remove_before), _remove_messages),
         Step("payloads wiped", to_wipe, _wipe_payloads),
         Step("idempotency keys removed", IdempotencyKey.objects.filter(created_at__lt=keys_before)),
         *(step for rule in RULES for step in rule()),
         Step("audit entries removed", AuditEntry.objects.filter(at__lt=audit_before)),
-        Step("admin history removed", LogEntry.objects.filter(action_time__lt=audit_before)),
-        Step("login records removed", AccessLog.objects.filter(attempt_time__lt=audit_before)),
+        Step("admin history removed", history.filter(action_time__lt=audit_before), among=history),
+        Step("login records removed", logins.filter(attempt_time__lt=audit_before), among=logins),
         Step("expired logins removed", Session.objects.filter(expire_date__lt=timezone.now())),
     ]
 
@@ -77,16 +104,32 @@ def purge(
     message_days: float | None = None,
     progress: Callable[[Step, Iterator[int]], Iterator[int]] = lambda step, batches: batches,
 ) -> dict[str, int]:
+    """Raises IncompletePurge if a step failed, once it has done the others."""
     done: dict[str, int] = {}
+    failed = []
     try:
         for step in steps(message_days):
             done[step.label] = 0
-            for size in progress(step, step.batches()):
-                done[step.label] += size
+            try:
+                for size in progress(step, step.batches()):
+                    done[step.label] += size
+            except Exception as error:
+                logger.exception("The purge's step '%s' failed", step.label)
+                failed.append(f"{step.label} ({type(error).__name__})")
+                _replace_a_broken_connection()
     finally:
         summary = ", ".join(f"{count} {label}" for label, count in done.items() if count)
-        audit.record(actor or audit.Actor("beat", "daily retention"), "purge", summary or "nothing")
+        unfinished = f"; unfinished: {', '.join(failed)}" if failed else ""
+        actor = actor or audit.Actor("beat", "daily retention")
+        audit.record(actor, "purge", (summary or "nothing") + unfinished)
+    if failed:
+        raise IncompletePurge(f"Unfinished: {', '.join(failed)}")
     return done
+
+
+def _replace_a_broken_connection() -> None:
+    if connection.connection and not connection.is_usable():
+        connection.close()
 
 
 def _remove_messages(rows: QuerySet) -> None:

@@ -7,6 +7,10 @@ from inbox.monitoring import alerts
 
 celery_tasks.define("inbox.drain", worker.drain)
 
-register(Chore("inbox.sweep", sweep.sweep))
-register(Chore("inbox.watch", alerts.watch))
-register(Chore("inbox.purge", retention.purge, daily_at=time(3, 30), time_limit=None))
+register(Chore("inbox.sweep", sweep.sweep, "The sweep"))
+register(Chore("inbox.watch", alerts.watch, "The watch for alerts"))
+register(
+    Chore(
+        retention.CHORE, retention.purge, "The nightly purge", daily_at=time(3, 30), time_limit=None
+    )
+)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
+from inbox.errors import Failure
 from inbox.models import Box
 
 # What a topic notes about a message, beside its payload and for longer. Only that topic reads it.
@@ -19,6 +20,22 @@ class Identifiers(NamedTuple):
 
     subject: str = ""
     message: str = ""  # the sender's own id for it
+
+
+class Aftermath(NamedTuple):
+    """How the work of a COMPLETED row turned out, for a topic where that can differ."""
+
+    state: str
+    note: str = ""
+
+
+class Consequences(NamedTuple):
+    """What an operator should know before acting on a topic's rows, a sentence each."""
+
+    of_requeueing: str = ""
+    of_running_late: str = "They would run out of order."  # once a later row is settled
+    of_giving_up: str = ""
+    of_dismissing: str = "Nobody is told."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +64,7 @@ class Topic:
     handle: Callable[[Envelope], Effect | None]
     describe: Callable[[Reference], str]
     # Runs in the transaction that marks the message DEAD. The envelope has no payload.
+    # If it raises, the message is DEAD all the same, and its cause says that nobody was told.
     on_dead: Callable[[Envelope, str], None] | None = None
     on_requeue: Callable[[Reference], None] | None = None
     # How long a message waits out an outage before it is DEAD; by default, for ever.
@@ -55,6 +73,11 @@ class Topic:
     slots: Callable[[Settings], int] = lambda env: 1
     identify: Callable[[Reference], Identifiers] = lambda reference: Identifiers()
     charset: Callable[[Reference], str] = lambda reference: "utf-8"  # of its payload
+    # Whether a requeue leaves out a DEAD row once a later row of its subject is settled.
+    can_be_superseded: bool = True
+    consequences: Consequences = field(default_factory=Consequences)
+    # One for each reference, or None where COMPLETED says it all.
+    aftermaths: Callable[[list[Reference]], list[Aftermath | None]] | None = None
 
 
 TOPICS: dict[str, Topic] = {}
@@ -62,6 +85,17 @@ TOPICS: dict[str, Topic] = {}
 
 def register(topic: Topic) -> None:
     TOPICS[topic.name] = topic
+
+
+def named(name: str, box: Box = Box.INBOX) -> Topic:
+    """A row may outlive the app of its topic. It must still be shown, and come to an end."""
+
+    def refuse(envelope: Envelope) -> None:
+        raise Failure(f"No app handles the topic {name}")
+
+    return TOPICS.get(name) or Topic(
+        name, f"Unknown topic {name}", box, refuse, describe=lambda reference: name
+    )
 
 
 def names_in(box: Box) -> list[str]:

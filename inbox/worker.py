@@ -8,16 +8,15 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from inbox import ledger
+from inbox import ledger, topics
 from inbox.crypto.cipher import MissingKey
 from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of
 from inbox.keys import keyring
-from inbox.ledger import wakeups
+from inbox.ledger import pacing, wakeups
 from inbox.models import Status
 from inbox.outbound import call_budget
 from inbox.telemetry import log_context, tracing
 from inbox.telemetry.meters import Meter
-from inbox.topics import TOPICS
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +53,8 @@ def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
         call_budget.opened() as budget,
     ):
         try:
-            effect = TOPICS[claim.topic].handle(claim.envelope())
+            pacing.require_turn(claim)
+            effect = topics.named(claim.topic).handle(claim.envelope())
             ending = claim.completed()
             ended = ledger.end(claim, ending, effect, budget.calls, time.monotonic() < go_on_until)
         except Exception as error:

@@ -8,7 +8,7 @@ from django.conf import settings
 from inbox.errors import BusinessError
 from inbox.models import Box
 from inbox.telemetry import tracing
-from inbox.topics import Effect, Envelope, Reference, Topic
+from inbox.topics import Consequences, Effect, Envelope, Reference, Topic
 from legacy_adapter import lookups
 from legacy_adapter.formats.json_body import their_name
 from legacy_adapter.message import LegacyMessage
@@ -100,4 +100,9 @@ TOPIC = Topic(
     slots=lambda env: env.REGISTRATION_SLOTS,
     identify=references.identify,
     charset=lambda reference: reference["charset"],
+    consequences=Consequences(
+        of_requeueing="The hospital gets a new result for each of its messages.",
+        of_running_late="Running now could undo it: an old SEND would reopen a cancelled survey.",
+        of_giving_up="The hospital gets the result FAILED for each of its messages.",
+    ),
 )

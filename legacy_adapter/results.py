@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from inbox.models import Box
 from inbox.outbound.service import Service
-from inbox.topics import Envelope, Reference, Topic
+from inbox.topics import Consequences, Envelope, Reference, Topic
 from legacy_adapter import hospital
 from legacy_adapter.formats.json_body import their_name
 from survey import events, references
@@ -26,6 +26,7 @@ WORDING = {
     Outcome.CANCELLED: ("CANCELLED", "Y", ""),
     Outcome.FAILED: ("FAILED", "N", ""),
     Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N", ""),
+    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y", "The failed notice has now arrived."),
     Outcome.ANSWERED: ("ANSWERED", "Y", ""),
     Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N", "An operator voided the response."),
 }
@@ -71,4 +72,14 @@ TOPIC = Topic(
     _describe,
     slots=lambda env: env.RESULT_SLOTS,
     identify=references.identify,
+    can_be_superseded=False,  # no later result says what an undelivered one would have
+    consequences=Consequences(
+        of_requeueing="Each result is delivered under its first id and time.",
+        of_running_late="Some results will reach the hospital after a later one of their survey. "
+        "Deliver them all the same: one may be a patient's urgent answer.",
+        of_giving_up="The hospital does not get a result unless you requeue it. If one is "
+        "ANSWERED, it may be urgent: see that the hospital hears of it another way.",
+        of_dismissing="The hospital will never get these results. If one is ANSWERED, it may be "
+        "urgent: see that the hospital hears of it another way.",
+    ),
 )

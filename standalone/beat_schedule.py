@@ -5,7 +5,7 @@ from django.db import transaction
 from django_celery_beat.models import CrontabSchedule, IntervalSchedule, PeriodicTask
 
 from inbox import ledger
-from inbox.background import chores
+from inbox.background import chores, heartbeats
 
 
 @transaction.atomic
@@ -14,6 +14,7 @@ def write() -> None:
     for chore in chores.of_all_apps():
         row = {"task": chore.name, "queue": chore.queue, "enabled": True, **_timing(chore)}
         PeriodicTask.objects.update_or_create(name=chore.name, defaults=row)
+        heartbeats.expect(chore.name)
 
 
 def _timing(chore: chores.Chore) -> dict[str, object]:

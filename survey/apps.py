@@ -28,5 +28,5 @@ def _grant_permissions(sender: AppConfig, **_: Any) -> None:
     permissions.grant(
         sender,
         viewer=[f"view_{model}" for model in (*catalogue, "assignment")],
-        operator=[*changes, "delete_distribution", "void_response"],
+        operator=[*changes, "delete_distribution", "delete_group", "void_response"],
     )

@@ -25,6 +25,7 @@ class Outcome(StrEnum):
     CANCELLED = auto()
     FAILED = auto()
     NOTICE_FAILED = auto()
+    NOTICE_DELIVERED = auto()
     ANSWERED = auto()
     ANSWER_VOIDED = auto()
 

@@ -110,7 +110,8 @@ def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     form, group = form_and_group(dispatch.form_code, terms.group_code)
     # The unique key makes a second subject of the same new patient wait for the first's account.
-    account, _ = GuestAccount.objects.get_or_create(
+    # The row's lock makes it take turns with erasure and retention.
+    account, _ = GuestAccount.objects.select_for_update().get_or_create(
         patient_key=keys.patient(dispatch.patient_number),
         defaults={"patient_number": dispatch.patient_number},
     )
@@ -163,6 +164,7 @@ def _registered(dispatch: Dispatch) -> Assignment:
     """The survey that the dispatch is about, which now knows it as its newest message."""
     assignment = (
         Assignment.objects.select_related("form", "task", "recipient__account")
+        .select_for_update(of=["recipient__account"])
         .filter(subject=keys.subject(dispatch.survey_number))
         .first()
     )

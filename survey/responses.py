@@ -55,11 +55,15 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
         events.queue_about(assignment, Outcome.ANSWERED, urgent=urgent, score=sheet.score)
 
 
-def void(assignment: Assignment) -> bool:
-    """Reopen the survey. Its links are revoked, since whoever answered still holds one."""
+def void(assignment: Assignment, response_id: int | None = None) -> bool:
+    """Reopen the survey. Its links are revoked, since whoever answered still holds one.
+
+    With `response_id`, only if that is still the response that stands.
+    """
+    meant = assignment.responses.filter(pk=response_id) if response_id else assignment.responses
     with transaction.atomic():
         ledger.lock(assignment.subject)
-        if not assignment.responses.filter(voided_at=None).update(voided_at=timezone.now()):
+        if not meant.filter(voided_at=None).update(voided_at=timezone.now()):
             return False
         assignment.refresh_from_db()
         registration.revoke_links(assignment)

@@ -6,11 +6,12 @@ import socket
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from django.db import transaction
 from django.http import HttpRequest
 
 from inbox.access import client_address
 from inbox.errors import storable
-from inbox.models import AuditEntry
+from inbox.models import AuditEntry, AuditLink, Message
 
 
 @dataclass(frozen=True)
@@ -31,24 +32,42 @@ def shell_user() -> Actor:
     return Actor(name, f"command on {socket.gethostname()}")
 
 
-def record(actor: Actor, action: str, detail: str, note: str = "") -> None:
-    AuditEntry.objects.create(
-        actor=actor.name,
-        origin=actor.origin,
-        action=action,
-        detail=storable(detail, 100_000),
-        note=note or None,
-    )
+def record(
+    actor: Actor,
+    action: str,
+    detail: str,
+    note: str = "",
+    *,
+    subjects: Iterable[str] = (),
+    page: str = "",
+    submission: str = "",
+) -> None:
+    """`subjects` and `page` say what it was done to, so that the log can lead there."""
+    with transaction.atomic():
+        entry = AuditEntry.objects.create(
+            actor=actor.name,
+            origin=actor.origin,
+            action=action,
+            detail=storable(detail, 100_000),
+            note=note or None,
+            page=page,
+            submission=submission,
+        )
+        links = (AuditLink(entry=entry, subject=subject) for subject in dict.fromkeys(subjects))
+        AuditLink.objects.bulk_create(links, batch_size=1000)
 
 
-def record_each(actor: Actor, action: str, ids: Iterable[int], note: str = "") -> list[int]:
+def record_each(
+    actor: Actor, action: str, ids: Iterable[int], note: str = "", submission: str = ""
+) -> list[int]:
     """Run through `ids`, and record those that were done, even if it is interrupted."""
     done: list[int] = []
     try:
         done.extend(ids)
     finally:
         if done:
-            record(actor, action, rows(done), note)
+            subjects = Message.objects.filter(id__in=done).values_list("subject", flat=True)
+            record(actor, action, rows(done), note, subjects=subjects, submission=submission)
     return done
 
 

@@ -1,21 +1,45 @@
 """Work that beat starts by the clock. An app registers its chores in its `tasks.py`."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import time
+from datetime import time as time_of_day
+from datetime import timedelta
+from typing import TypeVar
 
+from django.conf import settings
 from django.utils.module_loading import autodiscover_modules
 
-from inbox.background import celery_tasks, queues
+from inbox.background import celery_tasks, exclusive, heartbeats, queues
+
+Item = TypeVar("Item")
+
+FEWEST_PER_ROUND = 50
 
 
 @dataclass(frozen=True)
 class Chore:
-    name: str  # of its Celery task
+    name: str  # of its Celery task, and of its heartbeat
     job: Callable[[], object]
+    label: str
     queue: str = queues.CHORES
-    daily_at: time | None = None  # in TIME_ZONE; by default it runs every INBOX_SWEEP_SECONDS
+    daily_at: time_of_day | None = None  # in TIME_ZONE; by default, every INBOX_SWEEP_SECONDS
     time_limit: float | None = celery_tasks.TIME_LIMIT
+
+    @property
+    def late_after(self) -> timedelta:
+        if self.daily_at:
+            return timedelta(hours=26)
+        env = settings.ENV  # it may have to wait for a slot that a hung call holds
+        return timedelta(seconds=max(300, 6 * env.INBOX_SWEEP_SECONDS, 2 * env.INBOX_LEASE_SECONDS))
+
+    def run(self) -> None:
+        # A daily one may take hours. Started by two beats, it would take the sweep's slot as well.
+        with exclusive.turn(self.name) if self.daily_at else nullcontext(True) as may_run:
+            if may_run:
+                with heartbeats.recorded(self.name):
+                    self.job()
 
 
 _chores: dict[str, Chore] = {}
@@ -23,9 +47,18 @@ _chores: dict[str, Chore] = {}
 
 def register(chore: Chore) -> None:
     _chores[chore.name] = chore
-    celery_tasks.define(chore.name, chore.job, chore.time_limit)
+    celery_tasks.define(chore.name, chore.run, chore.time_limit)
 
 
 def of_all_apps() -> list[Chore]:
     autodiscover_modules("tasks")
     return list(_chores.values())
+
+
+def for_one_round(items: Iterable[Item]) -> Iterator[Item]:
+    """As many as fit into half of the time between two rounds. The sweep needs a slot too."""
+    stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 2
+    for done, item in enumerate(items):
+        if done >= FEWEST_PER_ROUND and time.monotonic() > stop_at:
+            return
+        yield item

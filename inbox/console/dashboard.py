@@ -6,14 +6,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from inbox.access import audit, permissions
-from inbox.console import chart, wording
+from inbox.console import chart, service_words, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.ledger import wakeups
-from inbox.models import Box, Pause, Status
-from inbox.monitoring import status
-from inbox.outbound.service import SERVICES
-from inbox.topics import TOPICS
+from inbox.models import Box, Message, Pause, Status
+from inbox.monitoring import services, status
 
 MEANINGS = {
     "RECEIVED": "waiting",
@@ -34,11 +32,11 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
     chosen_range = chosen_range if chosen_range in chart.RANGES else "2h"
     drawn = chart.of_the_inbox(chart.RANGES[chosen_range])
     since = drawn.start.isoformat()
-    series_filters = {
-        "accepted": {"received_at__gte": since},
-        "completed": {"status": "COMPLETED", "finished_at__gte": since},
-        "failed": {"status": "DEAD", "finished_at__gte": since},
+    series_urls = {
+        "accepted": wording.list_url(Box.INBOX, received_at__gte=since),
+        "completed": wording.list_url(Box.INBOX, status="COMPLETED", finished_at__gte=since),
     }
+    still_dead = Message.objects.dead().filter(box=Box.INBOX, finished_at__gte=drawn.start)
     return {
         "boxes": {
             box: [
@@ -51,30 +49,39 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
         "topics": [
             (
                 state,
-                wording.span(state.oldest_due_seconds),
+                {
+                    "open": wording.span(state.oldest_open_seconds),
+                    "due": wording.span(state.oldest_due_seconds),
+                },
                 wording.list_url(state.topic.box, status="OPEN", topic=state.topic.name),
             )
             for state in topics
         ],
-        "breakers": [(SERVICES[each.service].label, each) for each in status.breakers()],
-        "swept_ago": swept_at and wording.span(status.seconds_since(swept_at)),
+        "services": [service_words.line(state) for state in services.states()],
+        "chores": [
+            (state, state.went_well_at and wording.ago(state.went_well_at))
+            for state in status.chores()
+        ],
         "sweep_is_stale": status.is_stale(swept_at),
         "inbox_enabled": settings.ENV.INBOX_ENABLED,
         "chart": drawn,
         "range": chosen_range,
-        "legend": [
-            (series, rows, wording.list_url(Box.INBOX, **series_filters[series]))
-            for series, rows in drawn.totals.items()
-        ],
+        "legend": [(series, drawn.totals[series], url) for series, url in series_urls.items()],
+        # The chart counts failures as they happen. Those that were mended since are on no list.
+        "still_dead": (
+            still_dead.count(),
+            wording.list_url(Box.INBOX, status="DEAD", finished_at__gte=since),
+        ),
         **feed.dashboard_context(),
     }
 
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:
     permissions.require(request, permissions.MEND)
-    if topic not in TOPICS:
+    shown = {state.topic.name: state.topic.label for state in status.topics()}
+    if topic not in shown:
         raise Http404
-    label = TOPICS[topic].label
+    label = shown[topic]
     if request.method != "POST":
         verb = "Resume" if Pause.objects.filter(topic=topic).exists() else "Pause"
         return page(request, "console/pause.html", f"{verb}: {label}", verb=verb)
@@ -88,5 +95,6 @@ def pause(request: HttpRequest, topic: str) -> HttpResponse:
         _, changed = Pause.objects.get_or_create(topic=topic)
     if changed:
         audit.record(audit.web_user(request), "resume" if resuming else "pause", label)
-    messages.success(request, f"{label}: {'running' if resuming else 'paused'}.")
+    now_is = "running" if resuming else "paused"
+    messages.success(request, f"{label}: {now_is}." if changed else f"{label}: {now_is} already.")
     return redirect("admin:index")

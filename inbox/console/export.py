@@ -1,11 +1,12 @@
-"""A list of rows as CSV. It holds no personal data, and no cell that a spreadsheet would run."""
+"""A list of rows as a file. It holds no personal data, and no cell that a spreadsheet would run."""
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from django.http import StreamingHttpResponse
+from django.http import FileResponse, StreamingHttpResponse
 from django.utils import timezone
+from xlsxwriter import Workbook
 
 from inbox.console import wording
 from inbox.console.feed import Feed
@@ -14,37 +15,73 @@ from inbox.models.message import MessageQuerySet
 
 FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 BATCH = 1000
+MOST_XLSX_ROWS = 50_000  # it is made in memory, so that no identifier is written to a disk
 
 
 def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
+    def chunks() -> Iterator[str]:
+        yield "\ufeff" + _lines([_headings(feed)])  # without the mark, Excel misreads UTF-8
+        for batch in _batches(rows):
+            yield _lines([list(map(_defused, _cells(row))) for row in batch])
+
     return StreamingHttpResponse(
-        _chunks(feed, rows.defer("payload").order_by("id")),
+        chunks(),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="survey-inbox.csv"'},
     )
 
 
-def _chunks(feed: Feed, rows: MessageQuerySet) -> Iterator[str]:
-    identifiers = [feed.subject_noun, feed.message_id_heading]
-    headings = ["id", "received", "status", "what", *identifiers, "attempts", "cause"]
-    yield "\ufeff" + _lines([headings])  # without the mark, Excel misreads UTF-8
-    after = 0
+def as_xlsx(feed: Feed, rows: MessageQuerySet) -> FileResponse:
+    """With text cells. From CSV, a spreadsheet reads 00012345 and 1E5 as numbers."""
+    file = io.BytesIO()
+    with Workbook(file, {"in_memory": True}) as workbook:
+        sheet, text = workbook.add_worksheet(), workbook.add_format({"num_format": "@"})
+        for line, cells in enumerate(_with_outcomes(feed, rows)):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, int):
+                    sheet.write_number(line, column, cell)
+                else:
+                    sheet.write_string(line, column, cell, text)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename="survey-inbox.xlsx")
+
+
+def _with_outcomes(feed: Feed, rows: MessageQuerySet) -> Iterator[Sequence[str | int]]:
+    yield [*_headings(feed), "outcome"]
+    for batch in _batches(rows):
+        aftermaths = wording.aftermaths(batch)
+        for row in batch:
+            yield [*_cells(row), ": ".join(filter(None, aftermaths.get(row.pk, ())))]
+
+
+def _batches(rows: MessageQuerySet) -> Iterator[list[Message]]:
+    rows, after = rows.defer("payload").order_by("id"), 0
     while batch := list(rows.filter(id__gt=after)[:BATCH]):
-        yield _lines([_cells(row) for row in batch])
+        yield batch
         after = batch[-1].pk
 
 
-def _cells(row: Message) -> list[str]:
-    cells = [
-        str(row.pk),
+def _headings(feed: Feed) -> list[str]:
+    identifiers = [feed.subject_noun, feed.message_id_heading]
+    return ["id", "received", "status", "what", *identifiers, "attempts", "cause"]
+
+
+def _cells(row: Message) -> list[str | int]:
+    return [
+        row.pk,
         f"{timezone.localtime(row.received_at):%Y-%m-%d %H:%M:%S}",
         wording.state(row),
         wording.describe(row),
         *wording.identifiers(row),
-        str(row.attempts),
+        row.attempts,
         row.cause,
     ]
-    return [f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell for cell in cells]
+
+
+def _defused(cell: str | int) -> str:
+    return f"'{cell}" if str(cell).startswith(FORMULA_STARTS) else str(cell)
 
 
 def _lines(records: list[list[str]]) -> str:

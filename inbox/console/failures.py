@@ -1,11 +1,13 @@
 from collections.abc import Iterable
 
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
+from inbox import requeue
 from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.feed import Feed
@@ -18,9 +20,13 @@ MOST_GROUPS = 200
 
 def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
+    by_cause = requeue.superseded(Message.objects.all()).values_list("box", "cause")
+    superseded = {(box, cause): rows for box, cause, rows in by_cause.annotate(rows=Count("id"))}
     groups = [
         {
             **group,
+            "superseded": (left_out := superseded.get((group["box"], group["cause"]), 0)),
+            "to_requeue": group["rows"] - left_out,
             "since": wording.clock(group["since"]),
             "rows_url": wording.list_url(group["box"], status="DEAD", cause=group["cause"]),
             "selection": urlencode({"box": group["box"], "cause": group["cause"]}),
@@ -34,7 +40,8 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
 def offer_requeue(request: HttpRequest, remedies: Iterable[str]) -> None:
     """After something was mended, offer to requeue just the messages that died of it."""
     dead = Message.objects.dead().filter(remedy__in=remedies)
-    if request.user.has_perm(permissions.MEND) and (count := dead.count()):
+    count = dead.count() - requeue.superseded(dead).count()
+    if count and request.user.has_perm(permissions.MEND):
         needed = list(dead.values_list("remedy", flat=True).distinct())
         url = f"{reverse('admin:act', args=['requeue'])}?{urlencode({'remedy': needed}, True)}"
         text = '{} message(s) failed for want of this. <a href="{}">Requeue them</a>'

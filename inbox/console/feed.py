@@ -1,6 +1,15 @@
 """What the screens cannot know of the world that messages are about. A subclass tells them."""
 
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
+
+
+class Summary(NamedTuple):
+    """A subject that the feed knows by itself, whether or not it has rows."""
+
+    name: str
+    owner_key: str
+    description: str
+    standing: str
 
 
 class Feed:
@@ -9,8 +18,8 @@ class Feed:
     sender_noun = "sender"
     message_id_heading = "message id"  # of the export's column
     search_terms = "identifier"  # what `search_keys` understands
-    requeue_remark = ""
-    undoing_example = "it would run out of order"  # if a superseded row were requeued
+    # What a caller would name the value behind each of a row's keys.
+    key_names: ClassVar = {"owner_key": "owner", "subject": "subject", "sender_key": "message id"}
 
     dashboard_template = "console/dashboard.html"
     timeline_template = "console/timeline.html"
@@ -20,11 +29,11 @@ class Feed:
         """The values that a row's subject, owner_key or sender_key would have for this term."""
         return {}
 
-    def subjects_matching(self, term: str) -> list[str]:
+    def subjects_with(self, column: str, key: str) -> list[str]:
         """Those that are known even if they have no rows."""
         return []
 
-    def summaries(self, subjects: list[str]) -> dict[str, str]:
+    def summaries(self, subjects: list[str]) -> dict[str, Summary]:
         return {}
 
     def remedy_link(self, remedy: str) -> tuple[str, str] | None:
@@ -35,9 +44,12 @@ class Feed:
         return {}
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
-        """For the template. `subject_name` heads the page, and `entries` join its rows."""
+        """For the template. `subject_name` heads the page, and `entries` join its rows.
+
+        A row that has another `owner_key` than the one given here is marked as someone else's.
+        """
         return {}
 
     def personal_data(self, subject: str) -> dict[str, Any]:
-        """For the template. `record` names for the audit log what else than rows is shown."""
+        """For the template. `record` tells the audit log what else than rows is shown."""
         return {}

@@ -17,6 +17,17 @@ class CappedPaginator(Paginator):
         return int(rows.order_by().values("pk")[:COUNTED_AT_MOST].count())
 
 
+class ValueInAddress(admin.SimpleListFilter):
+    """A filter that only a link turns on. While it is on, it shows, and can be turned off."""
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        value = self.value()
+        return [] if value is None else [(value, self.words_for(value))]
+
+    def words_for(self, value: str) -> str:
+        return value
+
+
 class ReadOnlyList(admin.ModelAdmin):
     """Nobody edits or deletes these rows in a form, not even a superuser."""
 
@@ -36,6 +47,14 @@ class ReadOnlyList(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        self.complete(list(changelist.result_list))
+        return changelist
+
+    def complete(self, page: list[Any]) -> None:
+        """Add to a page's rows what their columns need, with a few queries for all of them."""
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         title = str(self.opts.verbose_name_plural).capitalize()

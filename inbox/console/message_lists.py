@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
+from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import actions, export, timeline, wording
+from inbox.console import confirmation, export, timeline, wording
 from inbox.console.feed import Feed
-from inbox.console.lists import ReadOnlyList
+from inbox.console.lists import ReadOnlyList, ValueInAddress
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
-from inbox.topics import TOPICS
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 
@@ -42,21 +42,36 @@ class TopicFilter(admin.SimpleListFilter):
     title = parameter_name = "topic"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, each.label) for name, each in TOPICS.items() if each.box == model_admin.box]
+        shown = [each for each in topics.TOPICS.values() if each.box == model_admin.box]
+        if (chosen := self.value()) and topics.named(chosen) not in shown:
+            shown.append(topics.named(chosen))
+        return [(each.name, each.label) for each in shown]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(topic=self.value()) if self.value() else queryset
+
+
+class CauseFilter(ValueInAddress):
+    title = parameter_name = "cause"
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.filter(cause=self.value())
 
 
 class MessageAdmin(ReadOnlyList):
     box: Box
     list_display = ["id", "received_at", "what", "subject_name", "state", "attempts", "why"]
     list_display_links = ["id", "what"]
-    list_filter = [StatusFilter, TopicFilter, "received_at"]
-    actions = ["requeue", "retry", "dismiss", "export"]
+    list_filter = [CauseFilter, StatusFilter, TopicFilter, "received_at"]
+    actions = ["requeue", "retry", "give_up", "dismiss", "export_xlsx", "export"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return wording.explainable(Message.objects.filter(box=self.box))
+
+    def complete(self, page: list[Any]) -> None:
+        aftermaths = wording.aftermaths(page)
+        for row in page:
+            row.shown_as = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(permissions.VIEW)
@@ -83,29 +98,45 @@ class MessageAdmin(ReadOnlyList):
         return wording.identifiers(message).subject
 
     @admin.display(description="status")
-    def state(self, message: Message) -> str:
-        return format_html('<span class="state {0}">{0}</span>', wording.state(message))
+    def state(self, message: Any) -> str:
+        return format_html('<span class="state {0}">{0}</span>', message.shown_as[0])
 
-    def why(self, message: Message) -> str:
-        return wording.explain(message)
+    def why(self, message: Any) -> str:
+        return str(message.shown_as[1])
 
     @admin.action(description="Requeue", permissions=["mend"])
     def requeue(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return actions.confirm(FEED, request, "requeue", queryset)
+        return confirmation.show(FEED, request, "requeue", queryset)
 
     @admin.action(description="Retry now", permissions=["mend"])
     def retry(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return actions.confirm(FEED, request, "retry", queryset)
+        return confirmation.show(FEED, request, "retry", queryset)
+
+    @admin.action(description="Give up, with a note", permissions=["mend"])
+    def give_up(self, request: HttpRequest, queryset: Any) -> HttpResponse:
+        return confirmation.show(FEED, request, "give-up", queryset)
 
     @admin.action(description="Dismiss with a note", permissions=["mend"])
     def dismiss(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return actions.confirm(FEED, request, "dismiss", queryset)
+        return confirmation.show(FEED, request, "dismiss", queryset)
+
+    @admin.action(description="Export for a spreadsheet (xlsx)", permissions=["export"])
+    def export_xlsx(self, request: HttpRequest, queryset: Any) -> HttpResponseBase | None:
+        if queryset.count() > export.MOST_XLSX_ROWS:
+            limit = f"A workbook takes {export.MOST_XLSX_ROWS:,} rows."
+            messages.error(request, f"{limit} Narrow the list with a filter, or export it as CSV.")
+            return None
+        self._audit_export(request, queryset)
+        return export.as_xlsx(FEED, queryset)
 
     @admin.action(description="Export as CSV", permissions=["export"])
     def export(self, request: HttpRequest, queryset: Any) -> HttpResponseBase:
+        self._audit_export(request, queryset)
+        return export.as_csv(FEED, queryset)
+
+    def _audit_export(self, request: HttpRequest, queryset: Any) -> None:
         detail = f"{queryset.count()} row(s) of the {self.box}; filter: {request.GET.urlencode()}"
         audit.record(audit.web_user(request), "export", detail)
-        return export.as_csv(FEED, queryset)
 
 
 @admin.register(InboxMessage)

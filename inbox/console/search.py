@@ -1,51 +1,114 @@
-"""Finding a subject by what a caller knows. The term is posted, so it reaches no address or log."""
+"""Finding a subject by what a caller knows, without passing off another's as hers.
+
+The term is posted, so it reaches no address or log. The results have an address of their own,
+for the browser's Back button, which holds only the term's keyed hashes, sealed.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
+from cryptography.exceptions import InvalidTag
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
 from inbox.access import audit, permissions
 from inbox.console import wording
-from inbox.console.feed import Feed
+from inbox.console.feed import Feed, Summary
 from inbox.console.pages import page
+from inbox.crypto.cipher import MissingKey
+from inbox.crypto.fields import Sealed
 from inbox.models import Message
 
 MOST_ROWS = 500
 
 
+@dataclass(frozen=True)
+class Match:
+    column: str
+    subject: str
+    row: Message | None  # the oldest that matches
+    summary: Summary | None
+    is_anothers: bool  # the owner's row names a subject that belongs to someone else
+
+
 def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
-    term = request.POST.get("term", "").strip()
-    if not term:
+    if term := request.POST.get("term", "").strip():
+        return _search(feed, request, term)
+    try:
+        keys = Sealed.unseal(urlsafe_base64_decode(request.GET["for"]))
+    except (KeyError, ValueError, InvalidTag, MissingKey):
         return page(request, "console/search.html", "Search")
-
-    rows = Message.objects.only("topic", "subject", "reference", "received_at")
-    # One query per key: each is a plain index lookup, which an OR with a LIMIT would not be.
-    keys = feed.search_keys(term).items()
-    matches = [row for column, key in keys for row in rows.filter(**{column: key})[:MOST_ROWS]]
-    known = {*(row.subject for row in matches), *feed.subjects_matching(term)}
-    digits = re.fullmatch(r"#?([1-9][0-9]{0,17})", term)
-    by_id = list(rows.filter(id=digits[1])) if digits else []
-    first_rows = {row.subject: row for row in sorted(matches + by_id, key=lambda row: -row.pk)}
-    subjects = [*first_rows, *(known - first_rows.keys())]
-    found = audit.rows(sorted(row.pk for row in first_rows.values()))
-    detail = f"{len(subjects)} {feed.subject_noun}(s), by {found}"
-    audit.record(audit.web_user(request), "search", detail)
-
-    # A number that never arrived may happen to be the id of someone else's message.
-    if len(subjects) == 1 and (known or term.startswith("#")):
-        return redirect("admin:timeline", subjects[0])
-    summaries = feed.summaries(subjects)
-    results = [
-        (subject, summaries.get(subject) or _unregistered(first_rows[subject]), subject in known)
-        for subject in subjects
-    ]
-    return page(request, "console/search.html", "Search", results=results, searched=True)
-
-
-def _unregistered(row: Message) -> str:
-    return (
-        f"{wording.identifiers(row).subject or row}: {wording.describe(row)}, "
-        f"received {wording.clock(row.received_at)}; not registered"
+    matches = list(_matches(feed, keys))
+    return page(
+        request,
+        "console/search.html",
+        "Search",
+        results=[(each.subject, _matched(feed, each), _in_words(feed, each)) for each in matches],
+        owner_is_unknown="owner_key" in keys and all(m.column != "owner_key" for m in matches),
+        searched=True,
     )
+
+
+def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
+    keys: dict[str, Any] = feed.search_keys(term)
+    if digits := re.fullmatch(r"#?([1-9][0-9]{0,17})", term):
+        keys["id"] = int(digits[1])
+    matches = list(_matches(feed, keys))
+    subjects = list(dict.fromkeys(match.subject for match in matches))
+    found = audit.rows(sorted({match.row.pk for match in matches if match.row}))
+    detail = f"{len(subjects)} {feed.subject_noun}(s), by {found}"
+    audit.record(audit.web_user(request), "search", detail, subjects=subjects)
+
+    if len(subjects) == 1 and _is_beyond_doubt(matches[0], term):
+        messages.info(request, f"{_matched(feed, matches[0])}.")
+        return redirect("admin:timeline", subjects[0])
+    sealed = urlsafe_base64_encode(Sealed.seal(keys) or b"")
+    return redirect(f"{reverse('admin:search')}?for={sealed}")
+
+
+def _is_beyond_doubt(match: Match, term: str) -> bool:
+    """An owner's number that never arrived may happen to be some other number of someone else."""
+    if match.column == "owner_key":
+        return not match.is_anothers
+    return match.column in ("subject", "id") and not term.isdecimal()
+
+
+def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
+    rows = Message.objects.defer("payload")
+    # One query per key: each is a plain index lookup, which an OR with a LIMIT would not be.
+    for column in sorted(keys, key=lambda column: column != "owner_key"):
+        key = keys[column]
+        newest_first = sorted(rows.filter(**{column: key})[:MOST_ROWS], key=lambda row: -row.pk)
+        oldest = {row.subject: row for row in newest_first}
+        subjects = list(dict.fromkeys([*oldest, *feed.subjects_with(column, key)]))
+        summaries = feed.summaries(subjects)
+        for subject in subjects:
+            summary = summaries.get(subject)
+            is_anothers = bool(column == "owner_key" and summary and summary.owner_key != key)
+            yield Match(column, subject, oldest.get(subject), summary, is_anothers)
+
+
+def _matched(feed: Feed, match: Match) -> str:
+    return f"Found by {feed.key_names.get(match.column, 'the #id of a row')}"
+
+
+def _in_words(feed: Feed, match: Match) -> str:
+    """How a subject stands is told only to one who has named its owner."""
+    summary, row = match.summary, match.row
+    if row and (summary is None or match.is_anothers):
+        whose = f"registered for another {feed.owner_noun}" if summary else "not registered"
+        return (
+            f"{wording.identifiers(row).subject or row}: {wording.describe(row)}, received "
+            f"{wording.clock(row.received_at)}, {wording.state(row)}. "
+            f"The {feed.subject_noun} is {whose}."
+        )
+    if summary is None:
+        return "It was removed a moment ago."
+    standing = f"; {summary.standing}" if match.column == "owner_key" else ""
+    return f"{summary.name}: {summary.description}{standing}"

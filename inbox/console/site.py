@@ -1,15 +1,16 @@
 """The admin site: our screens beside Django's own."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path
 
-from inbox.console import actions, dashboard, failures, search, timeline
+from inbox.console import acting, dashboard, failures, search, timeline
 from inbox.console.audited import AuditedChanges
 from inbox.console.feed import Feed
 
@@ -27,6 +28,16 @@ class Console(admin.AdminSite):
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return {**super().each_context(request), "feed": self.feed}
 
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        @wraps(view)
+        def refusing_nul(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            # PostgreSQL cannot compare with such a text, so any filter would end in an error.
+            if "%00" in request.get_full_path():
+                raise BadRequest("The address holds a NUL character.")
+            return view(request, *args, **kwargs)
+
+        return super().admin_view(refusing_nul, cacheable)
+
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         return super().index(request, dashboard.context(self.feed, request))
 
@@ -42,7 +53,7 @@ class Console(admin.AdminSite):
             "search": ("search/", search.show),
             "timeline": ("timeline/<slug:subject>/", timeline.show),
             "reveal": ("timeline/<slug:subject>/reveal/", timeline.reveal),
-            "act": ("act/<slug:name>/", actions.act),
+            "act": ("act/<slug:name>/", acting.act),
         }
         return [
             *(

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
 
+from inbox import topics
 from inbox.access import audit, permissions
 from inbox.console import wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.models import Message, Status
-from inbox.models.message import WAITING, MessageQuerySet
+from inbox.models.message import OPEN, WAITING, MessageQuerySet
 from inbox.text.charsets import decode
-from inbox.topics import TOPICS, Identifiers
+from inbox.topics import Identifiers
 
 MOST_ROWS = 100
 
@@ -35,8 +38,14 @@ class Entry:
         return self.message is not None and self.state == Status.DEAD
 
     @property
+    def can_give_up(self) -> bool:
+        return self.message is not None and self.message.status in OPEN
+
+    @property
     def can_retry(self) -> bool:
-        return bool(self.message and self.state in WAITING and self.message.due_at)
+        row: Any = self.message
+        is_waiting = row and row.status in WAITING and row.due_at and row.due_at > timezone.now()
+        return bool(is_waiting and not row.is_paused)
 
 
 class RevealForm(forms.Form):
@@ -51,10 +60,10 @@ def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
-    entries = [
-        Entry(row.received_at, wording.describe(row), wording.state(row), wording.explain(row), row)
-        for row in reversed(rows)
-    ]
+    aftermaths, entries = wording.aftermaths(rows), []
+    for row in reversed(rows):
+        state, note = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))
+        entries.append(Entry(row.received_at, wording.describe(row), state, note, row))
     entries += context.pop("entries", [])
     name = context.get("subject_name") or (rows and wording.identifiers(rows[0]).subject)
     return page(
@@ -78,8 +87,8 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     rows = list(_rows(request, subject).prefetch_related("history"))[::-1]
     context = feed.personal_data(subject)
     record = context.get("record") or f"no registered {feed.subject_noun}"
-    what = f"{record}; {audit.rows([r.pk for r in rows])}"
-    audit.record(audit.web_user(request), "reveal", what, form.cleaned_data["reason"])
+    what, reason = f"{record}; {audit.rows([r.pk for r in rows])}", form.cleaned_data["reason"]
+    audit.record(audit.web_user(request), "reveal", what, reason, subjects=[subject])
     bodies = [(row, wording.describe(row), _body(row)) for row in rows]
     return page(
         request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
@@ -97,5 +106,4 @@ def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:
 def _body(row: Message) -> str:
     if row.payload is None:
         return "Wiped by retention."
-    topic = TOPICS.get(row.topic)
-    return decode(bytes(row.payload), topic.charset(row.reference) if topic else "utf-8")
+    return decode(bytes(row.payload), topics.named(row.topic).charset(row.reference))

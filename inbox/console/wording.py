@@ -1,5 +1,7 @@
 """A row's state in an operator's words."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Subquery
@@ -7,9 +9,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
 
+from inbox import topics
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import MessageQuerySet
-from inbox.topics import TOPICS, Identifiers
+from inbox.topics import Aftermath, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
 
@@ -30,14 +33,32 @@ def span(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
+def ago(moment: datetime) -> str:
+    return f"{span(max(0, (timezone.now() - moment).total_seconds()))} ago"
+
+
 def describe(message: Message) -> str:
-    topic = TOPICS.get(message.topic)
-    return topic.describe(message.reference) if topic else message.topic
+    with suppress(Exception):  # a row that its topic cannot read is the one that most needs showing
+        return topics.named(message.topic).describe(message.reference)
+    return f"{message.topic} (unreadable)"
 
 
 def identifiers(message: Message) -> Identifiers:
-    topic = TOPICS.get(message.topic)
-    return topic.identify(message.reference) if topic else Identifiers()
+    with suppress(Exception):
+        return topics.named(message.topic).identify(message.reference)
+    return Identifiers()
+
+
+def aftermaths(messages: Iterable[Message]) -> dict[int, Aftermath]:
+    """By id, for the COMPLETED rows whose work may still have come to nothing."""
+    completed = [row for row in messages if row.status == Status.COMPLETED]
+    found: dict[int, Aftermath] = {}
+    for name in {row.topic for row in completed}:
+        if look_up := topics.named(name).aftermaths:
+            rows = [row for row in completed if row.topic == name]
+            answers = zip(rows, look_up([row.reference for row in rows]), strict=True)
+            found |= {row.pk: aftermath for row, aftermath in answers if aftermath}
+    return found
 
 
 def state(message: Message) -> str:
@@ -59,8 +80,15 @@ def explain(message: Message) -> str:
         return ""
     if message.status == Status.DEAD:
         return message.cause
+    seconds = (timezone.now() - message.open_since).total_seconds()
+    return _why_open(message) + (f" (open for {span(seconds)})" if seconds >= 60 else "")
+
+
+def _why_open(message: Message) -> str:
+    if message.topic not in topics.TOPICS:
+        return "no app handles its topic"
     if message.status == Status.PROCESSING:
-        return "with a worker now"
+        return "with a worker now" + ("; DEAD unless it succeeds" if message.giving_up else "")
     if message.due_at is None:
         ahead = message.current_id  # type: ignore[attr-defined]
         return f"behind #{ahead}" if ahead else "waiting for the sweep"

@@ -4,24 +4,25 @@ RECEIVED → PROCESSING → COMPLETED
               ├→ FAILED → PROCESSING …    after its backoff
               ├→ DEAD → RECEIVED          when an operator requeues it
               └→ RECEIVED                 the lease ran out, or a service is away
+
+An operator can also give up on any open row, which makes it DEAD.
 """
 
 from inbox.ledger.claims import Claim, Ending
+from inbox.ledger.stuck import expired_claims, stranded_subjects, unpark
 from inbox.ledger.transitions import (
     Ended,
     add,
     claim,
     dismiss,
     end,
-    expired_claims,
+    give_up,
     lock,
     lock_all,
     make_due,
     mark_overtaken,
     repair,
     revive,
-    stranded_subjects,
-    unpark,
 )
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "dismiss",
     "end",
     "expired_claims",
+    "give_up",
     "lock",
     "lock_all",
     "make_due",

@@ -7,10 +7,11 @@ from uuid import UUID
 
 from django.conf import settings
 
+from inbox import topics
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.errors import BreakerOpen, Failure, Outage, Postponed
 from inbox.models import Attempt, Status
-from inbox.topics import TOPICS, Envelope
+from inbox.topics import Envelope
 
 MAX_LOST_LEASES = 5
 LONGEST_BACKOFF = timedelta(days=1)
@@ -43,6 +44,7 @@ class Claim:
     attempts: int
     lost_leases: int
     outage_since: datetime | None
+    pace: timedelta | None = None
 
     def envelope(self, *, with_payload: bool = True) -> Envelope:
         return Envelope(
@@ -86,7 +88,7 @@ class Claim:
         if not isinstance(outage, BreakerOpen):
             seconds = max(outage.retry_after, settings.ENV.BREAKER_OPEN_SECONDS)
             wait = min(wait, timedelta(seconds=seconds))
-        if limit := TOPICS[self.topic].outage_limit:
+        if limit := topics.named(self.topic).outage_limit:
             left = since + limit() - self.claimed_at
             if left <= timedelta():
                 return Ending(Status.DEAD, Attempt.Outcome.OUTAGE, outage)

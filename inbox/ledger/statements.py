@@ -1,9 +1,12 @@
 """The ledger's SQL. The first line above each statement says what it does."""
 
 from dataclasses import fields
+from datetime import timedelta
 
 from inbox.ledger.claims import Claim
 
+AT_ONCE = timedelta()
+BATCH = 2000  # the most rows or subjects that one statement of the sweep takes on
 CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 
 # Holds the subject's lock until the transaction ends.
@@ -64,7 +67,7 @@ WITH ended AS (
         reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s
     WHERE id = %(id)s AND claim_token = %(token)s
       AND (lease_until <= clock_timestamp()) = %(lease_lost)s
-    RETURNING id, claimed_at
+    RETURNING id, claimed_at, giving_up
 ), history AS (
     INSERT INTO inbox_attempt
         (message_id, started_at, ended_at, outcome, cause, detail, quoted, calls)
@@ -72,7 +75,24 @@ WITH ended AS (
            %(outcome)s::text, %(cause)s, %(detail)s, %(quoted)s, %(calls)s
     FROM ended WHERE %(outcome)s::text IS NOT NULL
 )
-SELECT id FROM ended
+SELECT giving_up FROM ended
+"""
+
+# Makes DEAD an open row that an operator gave up on, unless a worker still holds it.
+GIVE_UP = f"""
+WITH ended AS (
+    UPDATE inbox_message
+    SET status = 'DEAD', claim_token = NULL, lease_until = NULL, due_at = NULL,
+        finished_at = statement_timestamp(), outage_since = NULL, cause = %(cause)s::text,
+        remedy = '', reason = %(reason)s, parked_for = '', parked_target = ''
+    WHERE id = %(id)s
+      AND (status IN ('RECEIVED', 'FAILED') OR lease_until <= clock_timestamp())
+    RETURNING {CLAIM_COLUMNS}
+), history AS (
+    INSERT INTO inbox_attempt (message_id, started_at, ended_at, outcome, cause, detail, calls)
+    SELECT id, statement_timestamp(), statement_timestamp(), 'GIVEN_UP', '', '', '[]' FROM ended
+)
+SELECT * FROM ended
 """
 
 # Holds the current row back if an earlier one waits behind it, as happens after a requeue.
@@ -87,40 +107,43 @@ UPDATE inbox_message SET due_at = statement_timestamp() + %(delay)s
 WHERE id = {_FIRST_HELD} AND NOT EXISTS (SELECT FROM inbox_message WHERE {_CURRENT})
 """
 
-# Finds the claims whose lease has run out.
+# Finds a batch of the claims whose lease has run out.
 EXPIRED_CLAIMS = f"""
 SELECT {CLAIM_COLUMNS} FROM inbox_message
-WHERE status = 'PROCESSING' AND lease_until <= statement_timestamp()
+WHERE status = 'PROCESSING' AND lease_until <= statement_timestamp() LIMIT {BATCH}
 """
 
-# Finds the subjects that have held rows and no current one.
+# Lists a batch of the subjects that hold rows, and whether each lacks a current one.
 # It skips from subject to subject, so that 100,000 rows held behind one cost one step.
-STRANDED_SUBJECTS = f"""
-WITH RECURSIVE holding (topic, subject) AS (
-    (SELECT topic, subject FROM inbox_message WHERE {_HELD} ORDER BY topic, subject LIMIT 1)
+HOLDING_SUBJECTS = f"""
+WITH RECURSIVE holding (topic, subject, step) AS (
+    SELECT %(after_topic)s::text, %(after_subject)s::text COLLATE "C", 0
     UNION ALL
-    SELECT following.* FROM holding, LATERAL (
+    SELECT following.*, step + 1 FROM holding, LATERAL (
         SELECT topic, subject FROM inbox_message
         WHERE {_HELD} AND (topic, subject) > (holding.topic, holding.subject)
         ORDER BY topic, subject LIMIT 1
     ) AS following
+    WHERE step < %(batch)s
 )
-SELECT topic, subject FROM holding WHERE NOT EXISTS (
-    SELECT FROM inbox_message
+SELECT topic, subject, (
+    SELECT id FROM inbox_message
     WHERE topic = holding.topic AND subject = holding.subject AND due_at IS NOT NULL
-)
+) IS NULL
+FROM holding WHERE step > 0
 """
 
-# Makes due the rows that are parked for a service, or for one of its targets.
+# Makes due a batch of the rows that are parked for a service, or for one of its targets.
 # Rows of a target that failed lately go last, or they would reopen the breaker on the others.
 UNPARK = """
 UPDATE inbox_message
 SET parked_for = '', parked_target = '', due_at = statement_timestamp()
     - coalesce(array_position(%(worst_first)s::text[], parked_target), 1000) * interval '1 ms'
-WHERE id IN (
+WHERE id = ANY(ARRAY(
     SELECT id FROM inbox_message WHERE parked_for = %(service)s AND parked_for <> ''
       AND %(target)s IN ('', parked_target)
-    FOR UPDATE SKIP LOCKED
-)
+      AND (parked_target = ANY(%(worst_first)s::text[])) = %(of_suspects)s
+    LIMIT %(batch)s FOR UPDATE SKIP LOCKED
+))
 RETURNING topic
 """

@@ -4,25 +4,26 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.errors import BreakerOpen, Postponed
+from inbox.ledger import deaths, wakeups
 from inbox.ledger import statements as sql
-from inbox.ledger import wakeups
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.prepared import run
+from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
 from inbox.telemetry import tracing
 from inbox.topics import TOPICS, Effect, Envelope
 
-AT_ONCE = timedelta()
-
 
 def lock(subject: str) -> None:
     """Hold the subject, in every topic, until the transaction ends. Take it before any row lock."""
+    if not connection.in_atomic_block:
+        raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
     run(sql.LOCK, subject=subject)
 
 
@@ -90,9 +91,10 @@ def end(
         )
         if ended and effect:
             effect()
-        on_dead = TOPICS[claim.topic].on_dead
-        if ended and ending.status == Status.DEAD and ending.failure and on_dead:
-            on_dead(claim.envelope(with_payload=False), ending.failure.reason)
+        if ended and ending.status == Status.DEAD and ending.failure:
+            deaths.announce(claim, ending.failure.reason)
+        elif any(giving_up for (giving_up,) in ended):
+            deaths.end_given_up(claim.topic, claim.subject, claim.id)
     return Ended(bool(ended), Claim(*later[-1][0]) if later[-1] else None)
 
 
@@ -121,29 +123,28 @@ def _columns(ending: Ending) -> dict[str, object]:
     }
 
 
-def expired_claims() -> list[Claim]:
-    [rows] = run(sql.EXPIRED_CLAIMS)
-    return [Claim(*row) for row in rows]
-
-
-def stranded_subjects() -> list[tuple[str, str]]:
-    """Topics and subjects that hold rows but have no current one."""
-    return run(sql.STRANDED_SUBJECTS)[0]
-
-
 def repair(topic: str, subject: str, delay: timedelta = AT_ONCE) -> None:
     """Make the subject's lowest open row current, unless another is PROCESSING."""
     run(sql.LOCK, sql.DEMOTE, sql.PROMOTE, topic=topic, subject=subject, delay=delay)
     wakeups.wake_on_commit(topic)
 
 
-def revive(topic: str, subject: str, ids: Sequence[int], delay: timedelta = AT_ONCE) -> None:
+def revive(
+    topic: str,
+    subject: str,
+    ids: Sequence[int],
+    delay: timedelta = AT_ONCE,
+    pace: timedelta | None = None,
+) -> None:
     """DEAD → RECEIVED, with fresh counts. `inbox.requeue` decides which rows."""
     with transaction.atomic():
         lock(subject)
         Message.objects.dead().filter(topic=topic, subject=subject, id__in=ids).update(
             status=Status.RECEIVED,
             finished_at=None,
+            requeued_at=Now(),
+            pace=pace,
+            giving_up=False,
             attempts=0,
             lost_leases=0,
             cause="",
@@ -153,22 +154,29 @@ def revive(topic: str, subject: str, ids: Sequence[int], delay: timedelta = AT_O
         repair(topic, subject, delay)
 
 
+def give_up(topic: str, subject: str, ids: Sequence[int]) -> list[int]:
+    """Open → DEAD, and the subject's next row goes on. Returns those that were open.
+
+    A worker that holds one may be in the middle of a call, so it is left to finish. The row is
+    then DEAD, unless that attempt completed it.
+    """
+    with transaction.atomic():
+        lock(subject)
+        rows = Message.objects.open().filter(topic=topic, subject=subject, id__in=ids)
+        chosen = list(rows.select_for_update().order_by("id").values_list("id", flat=True))
+        rows.update(giving_up=True)
+        for message_id in chosen:
+            deaths.end_given_up(topic, subject, message_id)
+    return chosen
+
+
 def make_due(topic: str, message_id: int) -> bool:
     """Cut short a current row's wait. A held row keeps its place."""
     waiting = Message.objects.filter(id=message_id, status__in=WAITING, due_at__gt=Now())
-    hastened = waiting.update(due_at=Now(), parked_for="", parked_target="")
+    hastened = waiting.update(due_at=Now(), pace=None, parked_for="", parked_target="")
     if hastened:
         wakeups.wake_on_commit(topic)
     return bool(hastened)
-
-
-def unpark(service: str, suspects: Sequence[str], only_target: str = "") -> None:
-    """Make due all that is parked for a service. `suspects` ends with the last target to fail."""
-    [rows] = run(
-        sql.UNPARK, service=service, target=only_target, worst_first=list(reversed(suspects))
-    )
-    for (topic,) in set(rows):
-        wakeups.wake_on_commit(topic)
 
 
 def dismiss(subject: str, message_id: int, note: str, dead_by: datetime) -> bool:

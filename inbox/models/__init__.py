@@ -1,12 +1,14 @@
+from inbox.models.audit import AuditEntry, AuditLink
 from inbox.models.keys import IdempotencyKey, KeyInUse
 from inbox.models.message import Attempt, Box, InboxMessage, Message, OutboxEntry, Status
-from inbox.models.operations import Alarm, AuditEntry, Breaker, Heartbeat, Pause, Tally
+from inbox.models.operations import Alarm, Breaker, Heartbeat, Pace, Pause, Tally
 from inbox.models.roles import Role
 
 __all__ = [
     "Alarm",
     "Attempt",
     "AuditEntry",
+    "AuditLink",
     "Box",
     "Breaker",
     "Heartbeat",
@@ -15,6 +17,7 @@ __all__ = [
     "KeyInUse",
     "Message",
     "OutboxEntry",
+    "Pace",
     "Pause",
     "Role",
     "Status",

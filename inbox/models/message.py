@@ -1,8 +1,10 @@
+from collections import defaultdict
+from datetime import datetime
 from typing import Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Now
+from django.db.models.functions import Coalesce, Now
 
 from inbox.crypto.fields import Sealed, SealedBytes
 
@@ -22,6 +24,7 @@ class Status(models.TextChoices):
 
 WAITING = [Status.RECEIVED, Status.FAILED]
 OPEN = [*WAITING, Status.PROCESSING]
+OPEN_SINCE = Coalesce("requeued_at", "received_at")
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
@@ -58,6 +61,13 @@ class MessageQuerySet(models.QuerySet["Message"]):
         )  # lets it use the index
         return self.filter(Q(overtaken=True) | Exists(later))
 
+    def ids_by_subject(self) -> dict[tuple[str, str], list[int]]:
+        """By topic and subject, oldest first."""
+        ids = defaultdict(list)
+        for topic, subject, pk in self.order_by("id").values_list("topic", "subject", "id"):
+            ids[topic, subject].append(pk)
+        return ids
+
 
 class Message(models.Model):
     """A row of the ledger. Only `inbox.ledger` changes its state."""
@@ -90,6 +100,11 @@ class Message(models.Model):
 
     overtaken = models.BooleanField(
         db_default=False, help_text="A later message was handled in its request, leaving no row."
+    )
+    requeued_at = models.DateTimeField(null=True)
+    pace = models.DurationField(null=True, help_text="Between the rows of a paced requeue.")
+    giving_up = models.BooleanField(
+        db_default=False, help_text="An operator wants it DEAD, unless a worker is completing it."
     )
     dismissed_at = models.DateTimeField(null=True)
     dismissal_note = Sealed(null=True)
@@ -158,6 +173,9 @@ class Message(models.Model):
                 )
             ),
             models.Index(
+                "topic", OPEN_SINCE, name="message_open_since", condition=Q(finished_at=None)
+            ),
+            models.Index(
                 name="message_finished",
                 fields=["finished_at"],
                 condition=Q(finished_at__isnull=False),
@@ -171,6 +189,10 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"#{self.pk}"
+
+    @property
+    def open_since(self) -> datetime:
+        return self.requeued_at or self.received_at
 
 
 class InboxMessage(Message):
@@ -194,6 +216,7 @@ class Attempt(models.Model):
         FAILED = "FAILED"
         OUTAGE = "OUTAGE"
         LEASE_LOST = "LEASE_LOST"
+        GIVEN_UP = "GIVEN_UP"
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="history")
     started_at = models.DateTimeField()

@@ -2,8 +2,6 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
 
-from inbox.crypto.fields import Sealed
-
 
 class Breaker(models.Model):
     """One outside service's circuit breaker. `inbox.outbound.breaker` has the rules."""
@@ -12,6 +10,8 @@ class Breaker(models.Model):
     recent_calls = models.JSONField(default=list, help_text="[failed, slow], oldest first.")
     suspects = ArrayField(models.TextField(), default=list, help_text="Last to fail is last.")
     last_problem = models.TextField(default="")
+    answered_at = models.DateTimeField(null=True, help_text="Up to a minute behind.")
+    failed_at = models.DateTimeField(null=True, help_text="Empty once a later call is answered.")
     opened_at = models.DateTimeField(null=True, help_text="Empty while closed.")
     next_trials_at = models.DateTimeField(null=True)
     trials_left = models.IntegerField(default=0)
@@ -43,9 +43,25 @@ class Pause(models.Model):
         return self.topic
 
 
+class Pace(models.Model):
+    """When a topic's paced rows may run. `inbox.ledger.pacing` has the rules."""
+
+    topic = models.TextField(primary_key=True)
+    free_at = models.DateTimeField(help_text="When the next one may.")
+    booked_until = models.DateTimeField(help_text="The turn of the last one that was put off.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.topic
+
+
 class Heartbeat(models.Model):
     chore = models.TextField(primary_key=True)
-    at = models.DateTimeField()
+    at = models.DateTimeField(null=True, help_text="When it last went well.")
+    expected_since = models.DateTimeField(db_default=Now())
+    problem = models.TextField(db_default="", help_text="What went wrong in its latest round.")
 
     class Meta:
         default_permissions = ()
@@ -84,19 +100,3 @@ class Alarm(models.Model):
 
     def __str__(self) -> str:
         return self.title
-
-
-class AuditEntry(models.Model):
-    at = models.DateTimeField("when", db_default=Now(), db_index=True)
-    actor = models.TextField("who")
-    origin = models.TextField("from where")
-    action = models.TextField()
-    detail = models.TextField("what", help_text="Row numbers and counts; never an identity.")
-    note = Sealed(null=True, help_text="The reason that the operator typed.")
-
-    class Meta:
-        default_permissions = ("view",)
-        verbose_name_plural = "audit log"
-
-    def __str__(self) -> str:
-        return f"{self.actor}: {self.action}"

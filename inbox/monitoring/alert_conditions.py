@@ -9,8 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from inbox.models import Box, Message, Status
-from inbox.monitoring import status
-from inbox.outbound.service import SERVICES
+from inbox.monitoring import services, status
 
 MOST_CAUSES = 20
 LONGEST_GATHERING = timedelta(minutes=1)
@@ -31,7 +30,15 @@ class Condition:
 
 def present(known: set[str]) -> list[Condition]:
     """`known` holds the keys of those that have been alerted already."""
-    return [*_dead(known), *_old_backlogs(), *_open_breakers(), *_silence(known)]
+    topics = status.topics()
+    return [
+        *_dead(known),
+        *_old_backlogs(topics),
+        *_stalled_rows(topics),
+        *_troubled_chores(),
+        *_open_breakers(),
+        *_silence(known),
+    ]
 
 
 def _dead(known: set[str]) -> Iterator[Condition]:
@@ -52,8 +59,8 @@ def _dead(known: set[str]) -> Iterator[Condition]:
         yield Condition(key, group["cause"], detail, "admin:failures")
 
 
-def _old_backlogs() -> Iterator[Condition]:
-    for state in status.topics():
+def _old_backlogs(topics: list[status.TopicState]) -> Iterator[Condition]:
+    for state in topics:
         minutes = state.oldest_due_seconds / 60
         if minutes > settings.ENV.ALERT_BACKLOG_MINUTES and state.topic.name != OWN_TOPIC:
             detail = f"{state.open} open; the oldest has been due for {minutes:.0f} min."
@@ -62,13 +69,34 @@ def _old_backlogs() -> Iterator[Condition]:
             yield Condition(f"backlog:{state.topic.name}", title, detail + paused)
 
 
+def _stalled_rows(topics: list[status.TopicState]) -> Iterator[Condition]:
+    for state in topics:
+        if state.is_stalled and (row := state.oldest_open):
+            minutes = state.oldest_open_seconds / 60
+            detail = f"{state.open} open; the oldest, {row}, has been open for {minutes:.0f} min."
+            cause = f" {row.cause}." if row.cause else ""
+            title = f"{state.topic.label}: a row has been open for too long"
+            yield Condition(f"open:{state.topic.name}", title, detail + cause)
+
+
+def _troubled_chores() -> Iterator[Condition]:
+    for state in status.chores():
+        if state.is_in_trouble:
+            at = state.went_well_at and timezone.localtime(state.went_well_at)
+            detail = f"It last went well at {at:%Y-%m-%d %H:%M}." if at else "It never went well."
+            problem = f" {state.problem}." if state.problem else ""
+            title = f"{state.chore.label} is late or failing"
+            yield Condition(f"chore:{state.chore.name}", title, detail + problem)
+
+
 def _open_breakers() -> Iterator[Condition]:
-    for breaker in status.breakers():
+    for state in services.states():
+        breaker = state.breaker
         if breaker.opened_at and breaker.service != OWN_TOPIC:
             parked = Message.objects.filter(parked_for=breaker.service).count()
             yield Condition(
                 f"breaker:{breaker.service}",
-                f"{SERVICES[breaker.service].label}: the breaker is open",
+                f"{state.label}: the breaker is open",
                 f"{breaker.last_problem} {parked} message(s) are parked until it is back.",
             )
 

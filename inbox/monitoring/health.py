@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from inbox.background.queues import CHORES
 from inbox.crypto.cipher import MissingKey
 from inbox.keys import keyring
-from inbox.monitoring import status
+from inbox.monitoring import services, status
 from inbox.monitoring.prometheus import Exposition
 
 
@@ -32,15 +32,22 @@ def ready(request: HttpRequest) -> HttpResponse:
 def health(request: HttpRequest) -> HttpResponse:
     """For outside monitors: what no worker can report, because it may be the one that is down."""
     report: dict[str, object] = {"broker": "ok" if _broker_answers() else "away"}
-    breakers: dict[str, str] = {}
+    states: list[services.ServiceState] = []
     if _can_store():
-        breakers = {breaker.service: breaker.state for breaker in status.breakers()}
+        states = services.states()
         report["database"] = "ok"
         report["sweep"] = "stale" if status.is_stale(status.last_sweep()) else "ok"
+        is_behind = any(state.is_in_trouble for state in status.chores())
+        report["chores"] = "late or failing" if is_behind else "ok"
     else:
         report["database"] = "away"
-    is_well = {*report.values(), *breakers.values()} <= {"ok", "closed"}
-    report |= {"status": "ok" if is_well else "trouble", "breakers": breakers}
+    conditions = {state.breaker.service: state.condition for state in states}
+    is_well = set(report.values()) == {"ok"} and services.Condition.AWAY not in conditions.values()
+    report |= {
+        "status": "ok" if is_well else "trouble",
+        "breakers": {state.breaker.service: state.breaker.state for state in states},
+        "services": conditions,
+    }
     return JsonResponse(report, status=_status(is_well))
 
 

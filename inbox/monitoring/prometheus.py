@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from redis.exceptions import RedisError
 
 from inbox.models import Status
-from inbox.monitoring import status
+from inbox.monitoring import services, status
 from inbox.telemetry import meters
 
 PREFIX = "survey_inbox_"
@@ -31,6 +31,7 @@ class Exposition(Collector):
 
 def _ledger() -> Iterator[Metric]:
     topics, swept_at = status.topics(), status.last_sweep()
+    states, chores = services.states(), status.chores()
     yield _gauge(
         "rows",
         "Rows of the ledger. Dismissed ones are not counted.",
@@ -48,6 +49,12 @@ def _ledger() -> Iterator[Metric]:
         {(each.topic.name,): each.oldest_due_seconds for each in topics},
     )
     yield _gauge(
+        "oldest_open_seconds",
+        "For how long the oldest open row has been open, whatever it waits for.",
+        ["topic"],
+        {(each.topic.name,): each.oldest_open_seconds for each in topics},
+    )
+    yield _gauge(
         "paused",
         "1 while an operator has paused the topic.",
         ["topic"],
@@ -57,7 +64,23 @@ def _ledger() -> Iterator[Metric]:
         "breaker_open",
         "1 while the service's circuit breaker is open or half-open.",
         ["service"],
-        {(each.service,): bool(each.opened_at) for each in status.breakers()},
+        {(each.breaker.service,): bool(each.breaker.opened_at) for each in states},
+    )
+    yield _gauge(
+        "service_condition",
+        "1 for the condition that the service's latest calls show.",
+        ["service", "condition"],
+        {
+            (each.breaker.service, condition): each.condition == condition
+            for each in states
+            for condition in services.Condition
+        },
+    )
+    yield _gauge(
+        "chore_in_trouble",
+        "1 while the chore is late or failing.",
+        ["chore"],
+        {(each.chore.name,): each.is_in_trouble for each in chores},
     )
     yield _gauge(
         "sweep_timestamp_seconds",

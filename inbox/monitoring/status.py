@@ -8,12 +8,13 @@ from django.conf import settings
 from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
+from inbox.background import chores as chore_registry
+from inbox.background.chores import Chore
 from inbox.ledger import counts
-from inbox.models import Box, Breaker, Heartbeat, Message, Pause, Status
-from inbox.models.message import OPEN
-from inbox.outbound.service import SERVICES
+from inbox.models import Box, Heartbeat, Message, Pause, Status
+from inbox.models.message import OPEN, OPEN_SINCE
 from inbox.sweep import oldest_due
-from inbox.topics import TOPICS, Topic
+from inbox.topics import TOPICS, Topic, named
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class TopicState:
     topic: Topic
     counts: Counter[str]
     oldest_due_at: datetime | None
+    oldest_open: Message | None
     paused_since: datetime | None
 
     @property
@@ -31,14 +33,65 @@ class TopicState:
     def oldest_due_seconds(self) -> float:
         return seconds_since(self.oldest_due_at) if self.oldest_due_at else 0
 
+    @property
+    def oldest_open_seconds(self) -> float:
+        return seconds_since(self.oldest_open.open_since) if self.oldest_open else 0
+
+    @property
+    def is_stalled(self) -> bool:
+        return bool(self.oldest_open_seconds > settings.ENV.ALERT_OPEN_MINUTES * 60)
+
+
+@dataclass(frozen=True)
+class ChoreState:
+    chore: Chore
+    heartbeat: Heartbeat | None  # None until a beat has started
+
+    @property
+    def went_well_at(self) -> datetime | None:
+        return self.heartbeat.at if self.heartbeat else None
+
+    @property
+    def problem(self) -> str:
+        return self.heartbeat.problem if self.heartbeat else ""
+
+    @property
+    def is_in_trouble(self) -> bool:
+        """One bad round is enough for a daily chore. A frequent one soon has another try."""
+        if self.heartbeat is None:
+            return False
+        waited = timezone.now() - (self.heartbeat.at or self.heartbeat.expected_since)
+        return waited > self.chore.late_after or bool(self.chore.daily_at and self.problem)
+
 
 def topics() -> list[TopicState]:
+    """Those that are registered, and any other that still has open or DEAD rows."""
     by_topic = counts.by_topic()
     pauses = dict(Pause.objects.values_list("topic", "since"))
+    known = TOPICS | {
+        name: named(name, Box(box))
+        for name, rows in by_topic.items()
+        if name not in TOPICS and any(rows[status] for status in (*OPEN, Status.DEAD))
+        for box in _unsettled(name).values_list("box", flat=True)[:1]
+    }
     return [
-        TopicState(topic, by_topic[name], oldest_due(name), pauses.get(name))
-        for name, topic in TOPICS.items()
+        TopicState(topic, by_topic[name], oldest_due(name), _oldest_open(name), pauses.get(name))
+        for name, topic in known.items()
     ]
+
+
+def _unsettled(topic: str) -> QuerySet[Message]:
+    return Message.objects.filter(topic=topic, status__in=(*OPEN, Status.DEAD))
+
+
+def _oldest_open(topic: str) -> Message | None:
+    rows = Message.objects.filter(topic=topic, finished_at=None).order_by(OPEN_SINCE)
+    return rows.only("subject", "received_at", "requeued_at", "cause").first()
+
+
+def chores() -> list[ChoreState]:
+    heartbeats = Heartbeat.objects.in_bulk()
+    return [ChoreState(each, heartbeats.get(each.name)) for each in chore_registry.of_all_apps()]
 
 
 def counts_by_box(states: list[TopicState]) -> dict[str, dict[str, int]]:
@@ -49,11 +102,6 @@ def counts_by_box(states: list[TopicState]) -> dict[str, dict[str, int]]:
         }
         for box in Box.values
     }
-
-
-def breakers() -> list[Breaker]:
-    known = Breaker.objects.in_bulk()
-    return [known.get(service) or Breaker(service=service) for service in SERVICES]
 
 
 def last_sweep() -> datetime | None:

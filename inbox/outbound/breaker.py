@@ -1,8 +1,10 @@
 """A circuit breaker per service, kept in PostgreSQL so that all workers share its window.
 
 While it is open, messages are parked and cost nothing. After each open period a few trial calls go
-through, and one prompt answer closes it. A *target* is what a call asks about. Trials are booked
+through, and one answer closes it. A *target* is what a call asks about. Trials are booked
 for the targets that failed least lately, so one that always fails cannot starve the others.
+
+Slow answers are counted, to be shown, but stop nothing. One that is too slow times out.
 """
 
 import logging
@@ -13,7 +15,6 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Min
 from django.utils import timezone
 
 from inbox import ledger
@@ -23,6 +24,7 @@ from inbox.models import Breaker, Message
 logger = logging.getLogger(__name__)
 
 SUSPECTS_KEPT = 200
+ANSWER_NOTED_EVERY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ def admit(service: str, target: str) -> Admission | None:
     seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
     if seen.opened_at is None:
         troubled = target in seen.suspects or any(map(any, seen.recent_calls))
-        return Admission(service, target, all_was_well=not troubled)
+        is_noted = bool(seen.answered_at and seen.answered_at > timezone.now() - ANSWER_NOTED_EVERY)
+        return Admission(service, target, all_was_well=is_noted and not troubled)
 
     # Trials are the sweep's to begin, but the rollback switch must work without one.
     grace = timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
@@ -57,23 +60,24 @@ def admit(service: str, target: str) -> Admission | None:
 def record(admission: Admission, seconds: float, outage: Outage | None, hold_off: float) -> None:
     """Note how a call went. `hold_off` is how long the service asked to be left alone."""
     slow = seconds > settings.ENV.BREAKER_SLOW_SECONDS
-    healthy = not outage and not slow
-    if healthy and admission.all_was_well:
+    if not outage and not slow and admission.all_was_well:
         return  # the window would stay as it is, so the usual call writes nothing
     with _locked(admission.service) as breaker:
         was_open = breaker.opened_at is not None
         others = [suspect for suspect in breaker.suspects if suspect != admission.target]
         breaker.suspects = [*others, admission.target][-SUSPECTS_KEPT:] if outage else others
-        if not healthy:
-            breaker.last_problem = outage.detail if outage else f"An answer took {seconds:.1f} s."
+        if outage:
+            breaker.last_problem, breaker.failed_at = outage.detail, timezone.now()
+        else:
+            breaker.answered_at, breaker.failed_at = timezone.now(), None
         if hold_off:
             _open(breaker, hold_off)
         elif not was_open:
             _count(breaker, failed=bool(outage), slow=slow)
-        elif healthy and admission.is_trial:
+        elif not outage and admission.is_trial:
             _close(breaker)
     if was_open and not outage:
-        # Even a slow answer may be all that its target's messages need: it is in the cache now.
+        # Even a late answer may be all that its target's messages need: it is in the cache now.
         ledger.unpark(
             breaker.service, breaker.suspects, admission.target if breaker.opened_at else ""
         )
@@ -102,11 +106,8 @@ def _locked(service: str) -> Iterator[Breaker]:
 def _count(breaker: Breaker, failed: bool, slow: bool) -> None:
     env = settings.ENV
     breaker.recent_calls = [*breaker.recent_calls, [failed, slow]][-env.BREAKER_WINDOW :]
-    failures, slow_calls = map(sum, zip(*breaker.recent_calls, strict=True))
-    if (
-        failures * 100 >= env.BREAKER_FAILURE_PERCENT * env.BREAKER_WINDOW
-        or slow_calls * 100 >= env.BREAKER_SLOW_PERCENT * env.BREAKER_WINDOW
-    ):
+    failures = sum(failed for failed, _ in breaker.recent_calls)
+    if failures * 100 >= env.BREAKER_FAILURE_PERCENT * env.BREAKER_WINDOW:
         _open(breaker, env.BREAKER_OPEN_SECONDS)
 
 
@@ -136,11 +137,13 @@ def _begin_trials_if_due(breaker: Breaker, grace: timedelta) -> None:
 
 def _trial_messages(breaker: Breaker) -> list[tuple[str, str, int]]:
     """The target, topic and id of one parked message for each trial that is left."""
-    suspicion = {target: rank for rank, target in enumerate(breaker.suspects, start=1)}
-    oldest_by_target = (
-        Message.objects.filter(parked_for=breaker.service)
-        .values_list("parked_target", "topic")
-        .annotate(oldest=Min("id"))
-    )
-    ranked = sorted(oldest_by_target, key=lambda row: (suspicion.get(row[0], 0), row[2]))
-    return ranked[: breaker.trials_left]
+    parked = Message.objects.filter(parked_for=breaker.service).parked()
+    if not parked.exists():
+        return []
+    oldest = parked.order_by("parked_target", "id").values_list("parked_target", "topic", "id")
+    unsuspected = oldest.exclude(parked_target__in=breaker.suspects).distinct("parked_target")
+    chosen = list(unsuspected[: breaker.trials_left])
+    for suspect in breaker.suspects:
+        if len(chosen) < breaker.trials_left:
+            chosen += oldest.filter(parked_target=suspect)[:1]
+    return chosen

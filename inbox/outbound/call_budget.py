@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from inbox.outbound.breaker import Admission
-
 # Calls get this much of the lease, so that the worker can still record how they went.
 SHARE_OF_LEASE = 0.7
 
@@ -22,7 +20,6 @@ def _deadline() -> float:
 class Budget:
     deadline: float = field(default_factory=_deadline)
     calls: list[dict[str, object]] = field(default_factory=list)
-    answered_trials: dict[str, Admission] = field(default_factory=dict)  # by service
 
     @property
     def seconds_left(self) -> float:

@@ -69,8 +69,7 @@ class Service:
     def _try(
         self, operation: str, target: str, once: Callable[[], Answer], budget: call_budget.Budget
     ) -> Answer:
-        # A trial that was answered covers the attempt's other calls, or it could never finish.
-        admission = budget.answered_trials.get(self.name) or breaker.admit(self.name, target)
+        admission = breaker.admit(self.name, target)
         if admission is None:
             raise BreakerOpen(self._cause, self.name, target)
         started = time.monotonic()
@@ -91,8 +90,6 @@ class Service:
         hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
         breaker.record(admission, seconds, outage, hold_off)
 
-        if admission.is_trial and not outage:
-            budget.answered_trials[self.name] = admission
         if outage and (admission.is_trial or asks_long_wait):
             raise self._outage(outage)  # not an Unavailable, so not retried
         if failure:

@@ -5,12 +5,12 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from unicodedata import normalize
 
 from django.db import transaction
 
 from inbox.text.charsets import decode
 from survey.catalogue import missing
+from survey.catalogue.spelling import Spellings, folded
 from survey.models import Distribution, Form, Group
 from survey.models.catalogue import CODE_LENGTH
 
@@ -21,6 +21,10 @@ MAX_BYTES = 5 * 1024 * 1024
 
 
 class UnreadableFile(Exception):
+    pass
+
+
+class OtherEncoding(UnreadableFile):
     pass
 
 
@@ -50,7 +54,9 @@ class Imported:
 def import_forms(data: bytes, encoding: str = "utf-8") -> Imported:
     """Create what is missing: all of it, or nothing."""
     imported = Imported()
-    for row in read_rows(data, encoding):
+    rows = read_rows(data, encoding)
+    _require_known_spellings(rows)
+    for row in rows:
         form, new_form = Form.objects.get_or_create(
             code=row.form_code, defaults={"title": row.title}
         )
@@ -61,6 +67,17 @@ def import_forms(data: bytes, encoding: str = "utf-8") -> Imported:
         imported.distributions += distributed
         imported.remedies |= missing.supplied_by(form.code, [group.code])
     return imported
+
+
+def _require_known_spellings(rows: list[Row]) -> None:
+    forms, groups = Spellings(Form), Spellings(Group)
+    for row in rows:
+        for heading, code, known in (
+            ("formCd", row.form_code, forms),
+            ("grpCd", row.group_code, groups),
+        ):
+            if twin := known.twin_of(code):
+                raise UnreadableFile(f"Line {row.line}: {heading} {code} is registered as {twin}.")
 
 
 def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
@@ -82,12 +99,11 @@ def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
 
 
 def _require_consistent(rows: list[Row]) -> None:
-    """Codes are matched exactly, so `onc` beside `ONC` would quietly make a second group."""
     first_of_form: dict[str, Row] = {}
     spellings: dict[tuple[str, str], str] = {}
     for row in rows:
         for heading, code in (("formCd", row.form_code), ("grpCd", row.group_code)):
-            usual = spellings.setdefault((heading, normalize("NFKC", code).casefold()), code)
+            usual = spellings.setdefault((heading, folded(code)), code)
             if usual != code:
                 raise UnreadableFile(f"Line {row.line}: {heading} {code} is {usual} further up.")
         first = first_of_form.setdefault(row.form_code, row)
@@ -106,9 +122,8 @@ def _text(data: bytes, encoding: str) -> str:
         raise UnreadableFile(f"The encoding {encoding} is unknown.") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UnreadableFile(
-            f"Line {line} is not {encoding}. Save the file as CSV UTF-8, or name its encoding: "
-            "Korean Excel's is --encoding cp949."
+        raise OtherEncoding(
+            f"Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding."
         ) from None
 
 

@@ -13,6 +13,8 @@ from inbox.access import audit, permissions
 from inbox.console.failures import offer_requeue
 from inbox.console.pages import form_page
 from survey.catalogue import forms_csv, missing
+from survey.catalogue.spelling import Spellings
+from survey.console import urgent_marks
 from survey.models import Distribution, Form, Group
 from survey.questions import importing
 from survey.questions.fhir_reader import UnusableQuestionnaire
@@ -42,7 +44,20 @@ class DistributionInline(admin.TabularInline):
     verbose_name_plural = "Distributed to"
 
 
+class CodedForm(forms.ModelForm):
+    def clean_code(self) -> str:
+        code: str = self.cleaned_data["code"]
+        if twin := Spellings(type(self.instance)).twin_of(code):
+            raise forms.ValidationError(
+                f"{twin} is registered already. Another spelling can be added only once a message "
+                "has failed for want of it."
+            )
+        return code
+
+
 class CodedAdmin(admin.ModelAdmin):
+    form = CodedForm
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Registered surveys are matched by their code, so it stays."""
         return ["code"] if obj else []
@@ -73,6 +88,7 @@ class FormAdmin(CodedAdmin):
     fields = ["code", "title", "questions"]
     inlines = [DistributionInline]
     change_list_template = "survey/form_list.html"
+    change_form_template = "survey/form_page.html"
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return Form.objects.select_related("questionnaire").prefetch_related("groups")
@@ -105,7 +121,7 @@ class FormAdmin(CodedAdmin):
         return [
             path("import/", view(self.import_forms), name="import_forms"),
             path("<int:pk>/questions/", view(self.import_questions), name="import_questions"),
-            path("<int:pk>/urgent/", view(self.mark_urgent), name="mark_urgent"),
+            path("<int:pk>/urgent/", view(urgent_marks.show), name="mark_urgent"),
             *super().get_urls(),
         ]
 
@@ -142,27 +158,3 @@ class FormAdmin(CodedAdmin):
                 messages.success(request, " ".join(report))
                 return redirect("admin:survey_form_change", pk)
         return form_page(request, f"New questions for {form.code}", upload, "Import")
-
-    def mark_urgent(self, request: HttpRequest, pk: int) -> HttpResponse:
-        permissions.require(request, "survey.change_form")
-        form = get_object_or_404(Form, pk=pk, questionnaire__isnull=False)
-        version: Any = form.questionnaire
-        by_question: dict[str, list[tuple[str, str]]] = {}
-        for key, (item, option) in Definition.model_validate(version.definition).markable().items():
-            by_question.setdefault(item.text, []).append((key, option.label))
-        marks = forms.Form(request.POST or None, initial={"urgent": version.urgent_answers})
-        marks.fields["urgent"] = forms.MultipleChoiceField(
-            label="A patient who gives one of these sees the emergency contact, and the result "
-            "says urgent",
-            choices=list(by_question.items()),
-            widget=forms.CheckboxSelectMultiple,
-            required=False,
-        )
-        if marks.is_valid():
-            version.urgent_answers = marks.cleaned_data["urgent"]
-            version.save(update_fields=["urgent_answers"])
-            detail = f"{form.code}: {', '.join(version.urgent_answers) or 'none'}"
-            audit.record(audit.web_user(request), "mark urgent answers", detail)
-            messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
-            return redirect("admin:survey_form_change", pk)
-        return form_page(request, f"Urgent answers of {form.code}", marks, "Save")

@@ -1,6 +1,6 @@
 """What the operators' screens say about surveys, patients and notices."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.db.models import Count
@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from inbox.console import wording
-from inbox.console.feed import Feed
+from inbox.console.feed import Feed, Summary
 from inbox.console.site import Console
 from survey import keys
 from survey.catalogue import missing
@@ -23,8 +23,11 @@ class SurveyFeed(Feed):
     sender_noun = "hospital"
     message_id_heading = "reference"  # as released
     search_terms = "patient number (leading zeros too), srvyDrawupNo, msgId"
-    requeue_remark = "The hospital gets a new result for each inbox message."
-    undoing_example = "an old SEND would reopen a cancelled survey"
+    key_names: ClassVar = {
+        "owner_key": "patient number",
+        "subject": "srvyDrawupNo",
+        "sender_key": "msgId",
+    }
 
     dashboard_template = "survey/dashboard.html"
     timeline_template = "survey/timeline.html"
@@ -37,20 +40,23 @@ class SurveyFeed(Feed):
             "sender_key": keys.dispatch(term),
         }
 
-    def subjects_matching(self, term: str) -> list[str]:
+    def subjects_with(self, column: str, key: str) -> list[str]:
         """A survey outlives its messages."""
-        subjects = Assignment.objects.values_list("subject", flat=True)
-        return [
-            *subjects.filter(subject=keys.subject(term)),
-            *subjects.filter(recipient__account__patient_key=keys.patient(term)),
-        ]
+        field = {"subject": "subject", "owner_key": "recipient__account__patient_key"}.get(column)
+        surveys = Assignment.objects.filter(**{field: key}) if field else Assignment.objects.none()
+        return list(surveys.values_list("subject", flat=True))
 
-    def summaries(self, subjects: list[str]) -> dict[str, str]:
-        surveys = Assignment.objects.filter(subject__in=subjects).select_related("form", "task")
+    def summaries(self, subjects: list[str]) -> dict[str, Summary]:
+        surveys = Assignment.objects.filter(subject__in=subjects)
         return {
-            survey.subject: f"{survey.number}: {survey.form.title} ({survey.form.code}), "
-            f"registered {wording.clock(survey.registered_at)}; {str(survey.task).lower()}"
-            for survey in surveys
+            survey.subject: Summary(
+                str(survey.number),
+                survey.recipient.account.patient_key,
+                f"{survey.form.title} ({survey.form.code}), "
+                f"registered {wording.clock(survey.registered_at)}",
+                str(survey.task).lower(),
+            )
+            for survey in surveys.select_related("form", "task", "recipient__account")
         }
 
     def remedy_link(self, remedy: str) -> tuple[str, str] | None:

@@ -11,6 +11,7 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 
 from inbox.access import audit, permissions
+from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
 from survey import responses
@@ -18,8 +19,15 @@ from survey.console.timeline import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
 
+NOTHING_TO_VOID = "This survey has no response to void."
+ANSWERED_ANEW = (
+    "Nothing was voided. The response that you saw is void already, and the patient has answered "
+    "again since."
+)
+
 
 class VoidForm(forms.Form):
+    response = forms.IntegerField(required=False, widget=forms.HiddenInput)
     reason = forms.CharField(
         max_length=500,
         help_text="The response stops counting, every link sent so far is revoked, and the "
@@ -77,12 +85,33 @@ class SurveyAdmin(ReadOnlyList):
     def void(self, request: HttpRequest, pk: int) -> HttpResponse:
         permissions.require(request, "survey.void_response")
         survey = get_object_or_404(Assignment, pk=pk)
-        form = VoidForm(request.POST or None)
-        if not form.is_valid():
-            return form_page(request, f"Void the response to {survey.number}", form, "Void")
-        with transaction.atomic():
-            if responses.void(survey):
-                reason = form.cleaned_data["reason"]
-                audit.record(audit.web_user(request), "void response", str(survey), reason)
-        messages.success(request, "The response is void.")
+        standing = survey.responses.defer("content").filter(voided_at=None).first()
+        form = VoidForm(request.POST or None, initial={"response": standing and standing.pk})
+        if form.is_valid():
+            _void(request, survey, form.cleaned_data["response"], form.cleaned_data["reason"])
+        elif standing is None:
+            messages.warning(request, NOTHING_TO_VOID)
+        elif form["response"].value() not in (None, "", standing.pk, str(standing.pk)):
+            messages.warning(request, ANSWERED_ANEW)
+        else:
+            answered = wording.clock(standing.submitted_at)
+            title = f"Void the response of {answered} to {survey.number}"
+            return form_page(request, title, form, "Void")
         return redirect("admin:timeline", survey.subject)
+
+
+def _void(request: HttpRequest, survey: Assignment, response_id: int | None, reason: str) -> None:
+    with transaction.atomic():
+        was_voided = responses.void(survey, response_id)
+        latest = survey.responses.defer("content").order_by("pk").last()
+        if was_voided and latest:
+            answered = f"the response of {timezone.localtime(latest.submitted_at):%Y-%m-%d %H:%M}"
+            actor = audit.web_user(request)
+            audit.record(actor, "void response", answered, reason, subjects=[survey.subject])
+            messages.success(request, f"Voided {answered}.")
+        elif latest is None:
+            messages.warning(request, NOTHING_TO_VOID)
+        elif latest.voided_at is None:
+            messages.warning(request, ANSWERED_ANEW)
+        else:
+            messages.info(request, f"It was voided already, at {wording.clock(latest.voided_at)}.")

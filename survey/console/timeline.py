@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from inbox.console import wording
 from inbox.console.timeline import Entry
-from survey.models import Assignment, Notice, Response
-from survey.notices import holds
+from inbox.models import Message
+from survey.models import Assignment, Notice, Response, Task
+from survey.notices import holds, standing
 from survey.questions.items import Definition
 
 
@@ -26,17 +27,23 @@ def masked(subject: str) -> dict[str, Any]:
     if survey is None:
         return {}
     responses = list(survey.responses.defer("content"))
+    notices = list(survey.notices.defer("token").order_by("queued_at"))
     return {
         "survey": survey,
+        "owner_key": survey.recipient.account.patient_key,
         "subject_name": survey.number,
         "patient": {
             "Name": mask(survey.recipient.name, first=1),
             "Patient number": mask(survey.recipient.account.patient_number, last=2),
             "Mobile": mask(survey.recipient.phone, last=4),
         },
-        "notice_standing": _notice_standing(survey),
+        "notices": [
+            (notice, _number_of(notice, survey, masked=True), standing.of(notice))
+            for notice in notices
+        ],
+        "next_notice": _next_notice(survey, has_others=bool(notices)),
         "can_be_voided": any(response.voided_at is None for response in responses),
-        "entries": [*_notice_entries(survey), *_response_entries(responses)],
+        "entries": [*_notice_entries(survey, notices), *_response_entries(responses)],
     }
 
 
@@ -46,11 +53,14 @@ def revealed(subject: str) -> dict[str, Any]:
         return {}
     responses = survey.responses.filter(content__isnull=False).select_related("questionnaire")
     return {
-        "record": str(survey),
+        "record": "the patient's name, numbers and answers",
         "patient": {
             "Name": survey.recipient.name,
             "Patient number": survey.recipient.account.patient_number,
             "Mobile": survey.recipient.phone,
+            "Notices were for": ", ".join(
+                dict.fromkeys(_number_of(each, survey) for each in survey.notices.defer("token"))
+            ),
         },
         "responses": [(response, _answers_in_words(response)) for response in responses],
     }
@@ -61,33 +71,44 @@ def _survey(subject: str) -> Assignment | None:
     return Assignment.objects.select_related(*related).filter(subject=subject).first()
 
 
-def _notice_standing(survey: Assignment) -> str:
+def _number_of(notice: Notice, survey: Assignment, masked: bool = False) -> str:
+    """Before 1.2.0 a notice kept no number. A change of number revokes it, though."""
+    phone = notice.phone or (None if notice.revoked_at else survey.recipient.phone)
+    if not phone:
+        return "a number that is not kept"
+    return mask(phone, last=4) if masked else str(phone)
+
+
+def _next_notice(survey: Assignment, has_others: bool) -> str:
     schedule = survey.schedule
-    if schedule.notice:
-        return _in_words(schedule.notice)
+    if schedule.notice_id:
+        in_outbox = Message.objects.open().filter(topic=holds.TOPIC, subject=survey.subject)
+        return "It waits in the outbox; see below." if in_outbox.exists() else ""
     if schedule.due_at is None:
-        last_sent = survey.notices.exclude(accepted_at=None).order_by("accepted_at").last()
-        if last_sent is None:
-            return "None is scheduled."
-        return f"{_in_words(last_sent)} No other is scheduled."
-    due = f"Due {wording.clock(schedule.due_at)}."
+        return f"None is scheduled: {_why_none(survey, has_others)}."
+    due = f"Due {wording.clock(schedule.due_at)}, to {mask(survey.recipient.phone, last=4)}."
     hold = holds.hold_on(survey.pk) if schedule.due_at <= timezone.now() else ""
     return f"{due} Waiting: {hold}." if hold else due
 
 
-def _in_words(notice: Notice) -> str:
-    revoked = "Its link is revoked." if notice.revoked_at else ""
-    return " ".join(filter(None, [f"{notice.get_state_display()}.", notice.note, revoked]))
+def _why_none(survey: Assignment, has_others: bool) -> str:
+    task = survey.task
+    if task.status != Task.Status.OPEN or task.is_expired:
+        return f"the survey is {str(task).lower()}"
+    if not survey.recipient.phone:
+        return "the hospital gave no usable mobile number, as with a landline"
+    return f"the hospital has asked for {'no other' if has_others else 'none (sendYn N)'}"
 
 
-def _notice_entries(survey: Assignment) -> Iterator[Entry]:
-    for notice in survey.notices.defer("token"):
+def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry]:
+    for notice in notices:
+        it = f"notice to {_number_of(notice, survey, masked=True)}"
         if notice.accepted_at:
-            yield Entry(notice.accepted_at, "The provider accepted the notice")
+            yield Entry(notice.accepted_at, f"The provider accepted the {it}")
         if notice.ended_at:
-            yield Entry(notice.ended_at, "The notice ended", notice.state, notice.note)
+            yield Entry(notice.ended_at, f"The {it} ended", standing.of(notice).state, notice.note)
         if notice.revoked_at:
-            yield Entry(notice.revoked_at, "A notice's link was revoked")
+            yield Entry(notice.revoked_at, f"The link in the {it} was revoked")
 
 
 def _response_entries(responses: list[Response]) -> Iterator[Entry]:

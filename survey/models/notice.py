@@ -22,6 +22,10 @@ class Notice(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="notices")
     state = models.TextField(choices=State, default=State.QUEUED)
     note = models.TextField(default="", help_text="How it was delivered, or why it was not.")
+    phone = Sealed(null=True, help_text="The number that it is for, until wiped.")
+    was_reported_failed = models.BooleanField(
+        db_default=False, help_text="The hospital heard so, and then an operator had it sent."
+    )
     queued_at = models.DateTimeField(db_default=Now())
     ended_at = models.DateTimeField(null=True)
 
@@ -43,6 +47,7 @@ class Notice(models.Model):
                 name="notice_followed", fields=["follow_at"], condition=Q(follow_at__isnull=False)
             ),
             models.Index(name="notice_queued", fields=["queued_at"], condition=Q(state="QUEUED")),
+            models.Index(name="notice_unwiped", fields=["id"], condition=Q(phone__isnull=False)),
         ]
 
     def __str__(self) -> str:

@@ -1,15 +1,18 @@
 """What a first SEND creates. A survey's rows change only under its subject's lock."""
 
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
 from survey.models.catalogue import Form, Group
 
+HAS_CONTACT = Q(name__isnull=False) | Q(phone__isnull=False)
+
 
 class GuestAccount(models.Model):
-    """One patient, across all their surveys."""
+    """One patient, across all their surveys. Its row lock is taken after any subject's lock."""
 
     patient_key = models.TextField(unique=True, help_text="Keyed hash of the patient number.")
     patient_number = Sealed(null=True)
@@ -17,6 +20,11 @@ class GuestAccount(models.Model):
 
     class Meta:
         default_permissions = ()
+        indexes = [
+            models.Index(
+                name="account_unwiped", fields=["id"], condition=Q(patient_number__isnull=False)
+            )
+        ]
 
     def __str__(self) -> str:
         return f"guest {self.pk}"
@@ -31,6 +39,7 @@ class Recipient(models.Model):
 
     class Meta:
         default_permissions = ()
+        indexes = [models.Index(name="recipient_unwiped", fields=["id"], condition=HAS_CONTACT)]
 
     def __str__(self) -> str:
         return f"recipient {self.pk}"

@@ -21,6 +21,11 @@ class Response(models.Model):
                 name="one_standing_response", fields=["assignment"], condition=Q(voided_at=None)
             )
         ]
+        indexes = [
+            models.Index(
+                name="response_unwiped", fields=["submitted_at"], condition=Q(content__isnull=False)
+            )
+        ]
 
     def __str__(self) -> str:
         return f"response {self.pk}"

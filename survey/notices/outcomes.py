@@ -18,6 +18,7 @@ def accept(notice: Notice, receipt: str) -> None:
         state=Notice.State.ACCEPTED,
         note="",
         ended_at=None,
+        was_reported_failed=notice.state == Notice.State.FAILED,
         receipt=receipt,
         accepted_at=now,
         follow_at=now + timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS),
@@ -28,14 +29,21 @@ def end(notice: Notice, note: str, state: Notice.State) -> None:
     Notice.objects.filter(pk=notice.pk).update(
         state=state, note=note, ended_at=timezone.now(), follow_at=None
     )
+    is_correction = state == Notice.State.DELIVERED and notice.was_reported_failed
+    if is_correction and settings.ENV.REPORT_LATE_NOTICES:
+        _tell_hospital(notice, Outcome.NOTICE_DELIVERED)
 
 
 def give_up(notice: Notice, note: str, state: Notice.State = Notice.State.FAILED) -> None:
-    """Tell the hospital too, unless the survey has since been answered, cancelled or resent."""
     end(notice, note, state)
+    _tell_hospital(notice, Outcome.NOTICE_FAILED, note)
+
+
+def _tell_hospital(notice: Notice, outcome: Outcome, reason: str = "") -> None:
+    """Unless the survey has since been answered, cancelled or resent."""
     if is_wanted(notice):
         assignment = Assignment.objects.get(pk=notice.assignment_id)  # for its newest dispatch id
-        events.queue_about(assignment, Outcome.NOTICE_FAILED, reason=note)
+        events.queue_about(assignment, outcome, reason=reason)
 
 
 def is_wanted(notice: Notice) -> bool:

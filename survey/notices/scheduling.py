@@ -1,15 +1,15 @@
 """Beat's chore that moves a notice from the schedule into the outbox, once it may go out."""
 
 import secrets
-import time
+from collections.abc import Iterable
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from inbox import ledger
-from inbox.sweep import survive
+from inbox.background.chores import for_one_round
+from inbox.background.heartbeats import survive
 from inbox.telemetry import tracing
 from inbox.topics import Envelope
 from survey import keys, references
@@ -31,14 +31,15 @@ def unsent() -> QuerySet[Schedule]:
 
 
 def queue_due_notices() -> None:
-    stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 2
-    steps = [(_expire, _expired())]
+    work = [(_expire, subject) for subject in _subjects(_expired())]
     if not holds.hold_on_all():
-        steps.append((_queue, _ready()))
-    for step, schedules in steps:
-        for subject in schedules.values_list("assignment__subject", flat=True)[:BATCH]:
-            if time.monotonic() < stop_at:
-                survive(step, subject)
+        work += [(_queue, subject) for subject in _subjects(_ready())]
+    for step, subject in for_one_round(work):
+        survive(step, subject)
+
+
+def _subjects(schedules: QuerySet[Schedule]) -> Iterable[str]:
+    return schedules.values_list("assignment__subject", flat=True)[:BATCH]
 
 
 def _expired() -> QuerySet[Schedule]:
@@ -78,6 +79,7 @@ def _take(schedules: QuerySet[Schedule], subject: str) -> Notice | None:
     token = secrets.token_urlsafe(TOKEN_BYTES)
     schedule.notice = Notice.objects.create(
         assignment=schedule.assignment,
+        phone=schedule.assignment.recipient.phone,
         token=token,
         token_key=keys.link(token),
         expires_at=schedule.assignment.task.expires_at,

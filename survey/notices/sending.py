@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from inbox.errors import Postponed
 from inbox.models import Box
-from inbox.topics import Effect, Envelope, Topic
+from inbox.topics import Consequences, Effect, Envelope, Topic
 from survey import references
 from survey.models import Notice, Task
-from survey.notices import holds, outcomes, phone_numbers, provider
+from survey.notices import holds, outcomes, phone_numbers, provider, standing
 from survey.notices.provider import SERVICE, BadNumber, Outgoing, Provider, Rejected, Repeated
 
 
@@ -98,7 +98,8 @@ def _send(sender: Provider, notice: Notice) -> str:
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
     if notice := _notice_of(envelope):
-        outcomes.give_up(notice, "The notice could not be sent, and waits for an operator.")
+        doubt = " An earlier try may have reached the patient." if notice.tried_at else ""
+        outcomes.give_up(notice, f"The notice could not be sent.{doubt}")
 
 
 TOPIC = Topic(
@@ -110,4 +111,12 @@ TOPIC = Topic(
     on_dead=_on_dead,
     slots=lambda env: env.NOTICE_SLOTS,
     identify=references.identify,
+    can_be_superseded=False,  # `handle` itself drops one that is no longer wanted
+    consequences=Consequences(
+        of_requeueing="A notice is dropped if its survey was answered, cancelled or resent since.",
+        of_running_late="",
+        of_giving_up="The patient does not get the notice, and the hospital gets NOTICE_FAILED if "
+        "the survey still waits for it.",
+    ),
+    aftermaths=standing.of_outbox_rows,
 )

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from inbox import ledger, retention
 from inbox.access import audit
-from inbox.models import Box, IdempotencyKey, Message
+from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from survey import keys
 from survey.models import Assignment, GuestAccount, Notice, Response
 
@@ -17,33 +17,61 @@ class StillOpen(Exception):
 def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dict[str, list[int]]:
     """What went, or would go: the rows' ids, by kind."""
     key = keys.patient(patient_number)
+    while True:
+        with transaction.atomic():
+            found = _hold(key)
+            if found is None:
+                transaction.set_rollback(True)  # lets go of the locks, to take them all in order
+                continue
+            if not dry_run:
+                _remove(key, found)
+            summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
+            audit.record(actor, "preview erasure" if dry_run else "erase patient", summary)
+            return found
+
+
+def _hold(key: str) -> dict[str, list[int]] | None:
+    """Lock and list all that is the patient's. None if she got a new survey meanwhile."""
+    locked = _subjects(key)
+    ledger.lock_all(locked)
+    list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
+    # Read once: a message that arrives from now on is new business, and must not be touched.
+    found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in _holdings(key).items()}
+    if still_open := list(
+        Message.objects.filter(owner_key=key).open().values_list("pk", flat=True)
+    ):
+        raise StillOpen(still_open)
+    return found if _subjects(key) <= locked else None
+
+
+def _remove(key: str, found: dict[str, list[int]]) -> None:
+    subjects = _subjects(key)
+    for kind, rows in _holdings(key).items():
+        retention.remove(rows.filter(pk__in=found[kind]))
+    # The audit log keeps its entries, but no longer says which surveys they were about.
+    others = Assignment.objects.filter(subject__in=subjects).values_list("subject", flat=True)
+    AuditLink.objects.filter(subject__in=subjects - set(others)).delete()
+
+
+def _subjects(key: str) -> set[str]:
+    return {
+        *Message.objects.filter(owner_key=key).values_list("subject", flat=True),
+        *_surveys(key).values_list("subject", flat=True),
+    }
+
+
+def _surveys(key: str) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(recipient__account__patient_key=key)
+
+
+def _holdings(key: str) -> dict[str, QuerySet]:
     messages = Message.objects.filter(owner_key=key)
-    surveys = Assignment.objects.filter(recipient__account__patient_key=key)
-    account = GuestAccount.objects.filter(patient_key=key)
-    idempotency_keys = IdempotencyKey.objects.filter(owner_key=key)
-    holdings: dict[str, QuerySet] = {
+    return {
         "inbox messages": messages.filter(box=Box.INBOX),
         "outbox entries": messages.filter(box=Box.OUTBOX),
-        "surveys": surveys,
-        "notices": Notice.objects.filter(assignment__in=surveys),
-        "responses": Response.objects.filter(assignment__in=surveys),
-        "guest accounts": account,
-        "idempotency keys": idempotency_keys,
+        "surveys": _surveys(key),
+        "notices": Notice.objects.filter(assignment__in=_surveys(key)),
+        "responses": Response.objects.filter(assignment__in=_surveys(key)),
+        "guest accounts": GuestAccount.objects.filter(patient_key=key),
+        "idempotency keys": IdempotencyKey.objects.filter(owner_key=key),
     }
-    with transaction.atomic():
-        ledger.lock_all(
-            [
-                *messages.values_list("subject", flat=True),
-                *surveys.values_list("subject", flat=True),
-            ]
-        )
-        # Read once: a message that arrives from now on is new business, and must not be touched.
-        found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in holdings.items()}
-        if still_open := list(messages.open().values_list("pk", flat=True)):
-            raise StillOpen(still_open)
-        if not dry_run:
-            for kind, rows in holdings.items():
-                retention.remove(rows.filter(pk__in=found[kind]))
-        summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
-        audit.record(actor, "preview erasure" if dry_run else "erase patient", summary)
-    return found

@@ -1,36 +1,72 @@
+from collections.abc import Iterable
+
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from inbox import ledger
 from inbox.retention import Step, days_ago
-from survey.models import GuestAccount, Recipient, Response, Task
+from survey.models import GuestAccount, Notice, Recipient, Response, Task
+from survey.models.registration import HAS_CONTACT
 
 
 def steps() -> list[Step]:
-    env = settings.ENV
-    recent_tasks = Task.objects.alias(ended_at=Coalesce("closed_at", "expires_at")).filter(
-        ended_at__gte=days_ago(env.RETENTION_CONTACT_DAYS)
-    )
-
-    def has_recent(account: str) -> Exists:
-        return Exists(recent_tasks.filter(assignment__recipient__account=OuterRef(account)))
-
-    recipients = Recipient.objects.filter(
-        Q(name__isnull=False) | Q(phone__isnull=False), ~has_recent("account")
-    )
-    accounts = GuestAccount.objects.filter(~has_recent("pk"), patient_number__isnull=False)
     answers = Response.objects.filter(
-        submitted_at__lt=days_ago(env.RETENTION_ANSWER_DAYS), content__isnull=False
+        submitted_at__lt=days_ago(settings.ENV.RETENTION_ANSWER_DAYS), content__isnull=False
     )
+    recipients = Recipient.objects.filter(HAS_CONTACT)
+    notices = Notice.objects.filter(phone__isnull=False)
+    accounts = GuestAccount.objects.filter(patient_number__isnull=False)
     return [
-        Step("names and mobile numbers wiped", recipients, _wipe_contacts),
-        Step("patient numbers wiped", accounts, lambda rows: rows.update(patient_number=None)),
-        Step("answers wiped", answers, lambda rows: rows.update(content=None)),
+        Step(
+            "names and mobile numbers wiped",
+            _of_former_patients(recipients, "account"),
+            _wipe_contacts,
+            among=recipients,
+        ),
+        Step(
+            "notices' numbers wiped",
+            _of_former_patients(notices, "assignment__recipient__account"),
+            lambda rows: rows.update(phone=None),
+            among=notices,
+        ),
+        Step(
+            "patient numbers wiped",
+            _of_former_patients(accounts, "pk"),
+            _wipe_patient_numbers,
+            among=accounts,
+        ),
+        Step(
+            "answers wiped",
+            answers.order_by("submitted_at"),
+            lambda rows: rows.update(content=None),
+        ),
     ]
 
 
+def _of_former_patients(rows: QuerySet, account: str) -> QuerySet:
+    recent_tasks = Task.objects.alias(ended_at=Coalesce("closed_at", "expires_at")).filter(
+        ended_at__gte=days_ago(settings.ENV.RETENTION_CONTACT_DAYS),
+        assignment__recipient__account=OuterRef(account),
+    )
+    return rows.filter(~Exists(recent_tasks))
+
+
+# Under the locks each condition is asked again, so a patient who has just come back keeps her data.
+
+
 def _wipe_contacts(recipients: QuerySet[Recipient]) -> None:
-    # Under the locks the condition is asked again, so a survey just resent keeps its number.
-    ledger.lock_all(recipients.values_list("assignment__subject", flat=True))
+    found = list(recipients.values_list("assignment__subject", "account"))
+    ledger.lock_all(subject for subject, _ in found)
+    _lock_accounts(account for _, account in found)
     recipients.update(name=None, phone=None)
+
+
+def _wipe_patient_numbers(accounts: QuerySet[GuestAccount]) -> None:
+    _lock_accounts(accounts.values_list("pk", flat=True))
+    accounts.update(patient_number=None)
+
+
+def _lock_accounts(ids: Iterable[int]) -> None:
+    accounts = GuestAccount.objects.filter(pk__in=list(ids)).order_by("pk")
+    list(accounts.select_for_update().values_list("pk"))

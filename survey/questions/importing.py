@@ -13,12 +13,16 @@ def import_questionnaire(form: Form, data: bytes, total_item: str = "") -> list[
     with transaction.atomic():
         form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
         earlier = form.questionnaire
+        stored = definition.model_dump(mode="json", exclude_defaults=True)
+        if earlier and earlier.definition == stored:
+            same = f"Form {form.code} is at {earlier}, which has these very questions."
+            return [same, *describe(definition), *remarks]
         marked = set(earlier.urgent_answers if earlier else [])
         still_offered = marked & set(definition.markable())
         form.questionnaire = Questionnaire.objects.create(
             form=form,
             version=earlier.version + 1 if earlier else 1,
-            definition=definition.model_dump(exclude_defaults=True),
+            definition=stored,
             urgent_answers=sorted(still_offered),
         )
         form.save(update_fields=["questionnaire"])
@@ -44,6 +48,6 @@ def describe(definition: Definition) -> list[str]:
         elif scored and item.kind in NUMERIC and fhir_reader.READS_LIKE_TOTAL.search(item.text):
             lines.append(
                 f"Item {item.link_id} reads like a total, but will be asked. If it is one, import "
-                f"again and name it as the total (--total {item.link_id})."
+                f"again, and name {item.link_id} as the total."
             )
     return lines

@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from inbox import retention
 from inbox.access import audit
+from inbox.background import heartbeats
 
 
 class Command(BaseCommand):
@@ -27,7 +28,11 @@ class Command(BaseCommand):
             self.stdout.write("A dry run; nothing is changed.")
             counts = {step.label: step.rows.count() for step in retention.steps(older_than_days)}
         else:
-            counts = retention.purge(audit.shell_user(), older_than_days, _with_progress)
+            try:
+                with heartbeats.recorded(retention.CHORE):
+                    counts = retention.purge(audit.shell_user(), older_than_days, _with_progress)
+            except retention.IncompletePurge as failure:
+                raise CommandError(f"{failure.cause}. The other steps were done.") from None
         for label, count in counts.items():
             self.stdout.write(f"{count:>9} {label}")
 

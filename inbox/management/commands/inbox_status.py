@@ -5,11 +5,11 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.models import Status
-from inbox.monitoring import status
+from inbox.monitoring import services, status
 
 
 class Command(BaseCommand):
-    help = "Shows the rows by state, the breakers and the sweep."
+    help = "Shows the rows by state, the services and the chores."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true")
@@ -21,12 +21,20 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         topics = status.topics()
-        swept_at = status.last_sweep()
+        swept_at, states = status.last_sweep(), services.states()
         report = {
             **status.counts_by_box(topics),
             "oldest_due_seconds": round(max(state.oldest_due_seconds for state in topics), 1),
+            "oldest_open_seconds": round(max(state.oldest_open_seconds for state in topics), 1),
+            "oldest_open": {
+                state.topic.name: state.oldest_open.pk for state in topics if state.oldest_open
+            },
             "paused": [state.topic.name for state in topics if state.paused_since],
-            "breakers": {breaker.service: breaker.state for breaker in status.breakers()},
+            "breakers": {state.breaker.service: state.breaker.state for state in states},
+            "services": {state.breaker.service: state.condition for state in states},
+            "chores_in_trouble": [
+                state.chore.name for state in status.chores() if state.is_in_trouble
+            ],
             "last_sweep": swept_at and swept_at.isoformat(timespec="seconds"),
             "inbox_enabled": settings.ENV.INBOX_ENABLED,
         }
@@ -39,7 +47,11 @@ def _as_text(report: dict[str, Any]) -> str:
     def line(label: str, cells: Any) -> str:
         return f"{label:<8}{''.join(f'{cell:>12}' for cell in cells)}"
 
-    breakers = ", ".join(f"{service} {state}" for service, state in report["breakers"].items())
+    def pairs(part: str, between: str = " ") -> str:
+        return ", ".join(f"{name}{between}{value}" for name, value in report[part].items())
+
+    oldest = f" ({pairs('oldest_open', ' #')})" if report["oldest_open"] else ""
+    troubled = ", ".join(report["chores_in_trouble"])
     return "\n".join(
         [
             line("", Status.values),
@@ -47,8 +59,11 @@ def _as_text(report: dict[str, Any]) -> str:
             line("outbox", report["outbox"].values()),
             "",
             f"Oldest due:  {report['oldest_due_seconds']} s",
+            f"Oldest open: {report['oldest_open_seconds']} s{oldest}",
             f"Paused:      {', '.join(report['paused']) or 'nothing'}",
-            f"Breakers:    {breakers}",
+            f"Breakers:    {pairs('breakers')}",
+            f"Services:    {pairs('services')}",
+            f"Chores:      {f'late or failing: {troubled}' if troubled else 'none is late'}",
             f"Last sweep:  {report['last_sweep'] or 'never'}",
             f"Intake:      {'queues' if report['inbox_enabled'] else 'handles in the request'}",
         ]

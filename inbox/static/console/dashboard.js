@@ -1,16 +1,29 @@
 // Fetches the dashboard again every few seconds, and says so when it cannot.
 async function refresh() {
-  const live = document.getElementById("live");
-  const hasKeyboardFocus = live.querySelector(":focus-visible");
-  if (!document.hidden && !hasKeyboardFocus) {
-    const fresh = await fetch(location.href, { signal: AbortSignal.timeout(10000) })
-      .then((response) => response.text())
-      .then((html) => new DOMParser().parseFromString(html, "text/html").getElementById("live"))
-      .catch(() => null);
-    if (fresh) live.replaceWith(fresh);
-    document.getElementById("out-of-date").hidden = fresh !== null;
-  }
-  setTimeout(refresh, 5000);
+  const fresh = await fetch(location.href, { signal: AbortSignal.timeout(10000) })
+    .then((response) => response.text())
+    .then((html) => new DOMParser().parseFromString(html, "text/html").getElementById("live"))
+    .catch(() => null);
+  if (fresh) replaceKeepingFocus(document.getElementById("live"), fresh);
+  document.getElementById("out-of-date").hidden = fresh !== null;
 }
 
-if (document.getElementById("live")) setTimeout(refresh, 5000);
+// A link's address and text change with the figures, so it is known by its place in its panel.
+function replaceKeepingFocus(old, fresh) {
+  const panel = document.activeElement.closest("#live [id]");
+  const position = panel && [...panel.querySelectorAll("a")].indexOf(document.activeElement);
+  old.replaceWith(fresh);
+  if (!panel) return;
+  const links = [...document.getElementById(panel.id).querySelectorAll("a")];
+  (links[position] ?? links.at(-1))?.focus({ preventScroll: true });
+}
+
+async function keepFresh() {
+  if (!document.hidden) await refresh();
+  setTimeout(keepFresh, 5000);
+}
+
+if (document.getElementById("live")) {
+  setTimeout(keepFresh, 5000);
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+}

@@ -25,7 +25,7 @@ class Command(BaseCommand):
         except erasure.StillOpen as refusal:
             raise CommandError(
                 f"Nothing was erased, because the patient has open {audit.rows(refusal.args[0])}. "
-                "Let them finish first."
+                "Let them finish first, or end them with inbox_give_up."
             ) from None
         if not any(found.values()):
             raise CommandError("Nothing is stored for this patient number. Leading zeros matter.")

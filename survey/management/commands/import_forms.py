@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.models import Message
-from survey.catalogue.forms_csv import UnreadableFile, import_forms
+from survey.catalogue.forms_csv import OtherEncoding, UnreadableFile, import_forms
 
 
 class Command(BaseCommand):
@@ -21,7 +21,10 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
         except UnreadableFile as error:
-            raise CommandError(f"{file}: {error} Nothing was imported.") from None
+            flag = (
+                " Korean Excel's is --encoding cp949." if isinstance(error, OtherEncoding) else ""
+            )
+            raise CommandError(f"{file}: {error}{flag} Nothing was imported.") from None
         audit.record(audit.shell_user(), "import forms", str(imported))
         self.stdout.write(str(imported))
         if waiting := Message.objects.dead().filter(remedy__in=imported.remedies).count():

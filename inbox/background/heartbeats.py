@@ -1,0 +1,65 @@
+"""The record of how each chore's rounds go, by which a late or failing one is noticed."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.db import connection
+from django.utils import timezone
+
+from inbox.errors import DATABASE_AWAY, Failure
+from inbox.models import Heartbeat
+
+logger = logging.getLogger(__name__)
+
+_problems: ContextVar[list[str]] = ContextVar("problems_of_the_round")
+
+
+def expect(chore: str) -> None:
+    """From now on it can be late, even if it never runs."""
+    Heartbeat.objects.get_or_create(chore=chore)
+
+
+@contextmanager
+def recorded(chore: str) -> Iterator[None]:
+    problems: list[str] = []
+    outer = _problems.set(problems)
+    try:
+        yield
+    except Exception as error:
+        _note(chore, problem=_in_words(error))
+        raise
+    finally:
+        _problems.reset(outer)
+    if problems:
+        _note(chore, problem=problems[0])
+    else:
+        _note(chore, problem="", at=timezone.now())
+
+
+def survive(step: Callable[..., object], *arguments: object) -> None:
+    """One bad row or step must not end a round. The round does not count as a good one, though."""
+    try:
+        step(*arguments)
+    except Exception as error:
+        if isinstance(error, DATABASE_AWAY) and not (
+            connection.connection and connection.is_usable()
+        ):
+            raise  # the other steps would only wait for it in turn
+        logger.exception("A chore's step %s failed", step.__name__)
+        _problems.get([]).append(_in_words(error))
+
+
+def _note(chore: str, **columns: object) -> None:
+    Heartbeat.objects.bulk_create(
+        [Heartbeat(chore=chore, **columns)],
+        update_conflicts=True,
+        update_fields=list(columns),
+        unique_fields=["chore"],
+    )
+
+
+def _in_words(error: Exception) -> str:
+    """Never an exception's own text, which may quote a patient's data."""
+    return error.cause if isinstance(error, Failure) else f"Unexpected {type(error).__name__}"

@@ -1,0 +1,95 @@
+"""Carrying out a confirmed action once, however often its form is sent, and saying what it did."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from inbox import requeue
+from inbox.access import audit, permissions
+from inbox.background import exclusive
+from inbox.console import confirmation, wording
+from inbox.console.actions import ACTIONS
+from inbox.console.feed import Feed
+from inbox.keys import keyring
+from inbox.models import AuditEntry, Message
+from inbox.models.message import MessageQuerySet
+
+WAIT_FOR_THE_FIRST_CLICK_SECONDS = 20
+
+
+def act(feed: Feed, request: HttpRequest, name: str) -> HttpResponse:
+    permissions.require(request, permissions.MEND)
+    if name not in ACTIONS:
+        raise Http404
+    if request.method != "POST":
+        return confirmation.show(feed, request, name, confirmation.named_in_address(request.GET))
+
+    form = ACTIONS[name].form(request.POST)
+    is_valid = form.is_valid()
+    chosen = Message.objects.filter(id__in=form.cleaned_data.get("ids", []))
+    if not is_valid:
+        return confirmation.show(feed, request, name, chosen, form)
+    _perform_once(request, name, chosen, form.cleaned_data)
+    subjects = list(chosen.values_list("subject", flat=True).distinct()[:2])
+    return redirect("admin:timeline", *subjects) if len(subjects) == 1 else redirect("admin:index")
+
+
+def _perform_once(
+    request: HttpRequest, name: str, chosen: MessageQuerySet, given: dict[str, Any]
+) -> None:
+    """A browser shows only the answer to the last click, so that must tell what the first did."""
+    action, actor = ACTIONS[name], audit.web_user(request)
+    submission = keyring.digest("submission", repr((actor.name, name, given)))
+    with exclusive.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as has_turn:
+        if not has_turn:
+            messages.info(request, "This is still being done. The audit log will list its rows.")
+        elif first := _since(given).filter(submission=submission).first():
+            rows = first.detail.partition(":")[0]
+            messages.success(request, f"{action.done} {rows}. It was sent twice, and done once.")
+        else:
+            steps = action.perform(action.eligible(chosen).order_by("id"), given)
+            note = given.get("note", "")
+            done = audit.record_each(actor, action.label.lower(), steps, note, submission)
+            _report(request, name, done, chosen, given)
+
+
+def _report(
+    request: HttpRequest, name: str, done: list[int], chosen: MessageQuerySet, given: dict[str, Any]
+) -> None:
+    if done:
+        messages.success(request, f"{ACTIONS[name].done} {len(done)} row(s).")
+    if name == "give-up" and (in_hand := chosen.filter(id__in=done).open().count()):
+        words = "with a worker. They become DEAD when that attempt ends, unless it succeeds."
+        messages.warning(request, f"{in_hand} of them are {words}")
+
+    untouched = set(given["ids"]) - set(done)
+    if name == "requeue" and not given["include_superseded"]:
+        left_out = requeue.superseded(chosen.filter(id__in=untouched)).values_list("id", flat=True)
+        if left_out:
+            messages.info(request, f"{len(left_out)} superseded row(s) were left out.")
+            untouched -= set(left_out)
+    if untouched:
+        words = f"{len(untouched)} row(s) were left alone: they have changed since you saw them."
+        messages.warning(
+            request, words + _who_else(request, chosen.filter(id__in=untouched), given)
+        )
+
+
+def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]) -> str:
+    deeds = _since(given).filter(
+        action__in=[action.label.lower() for action in ACTIONS.values()],
+        links__subject__in=rows.values("subject"),
+    )
+    latest = deeds.exclude(actor=request.user.get_username()).order_by("id").last()
+    return (
+        f" {latest.actor} chose “{latest.action}” at {wording.clock(latest.at)}." if latest else ""
+    )
+
+
+def _since(given: dict[str, Any]) -> QuerySet[AuditEntry]:
+    """The margin is for a database whose clock is behind ours."""
+    return AuditEntry.objects.filter(at__gte=given["seen_at"] - timedelta(minutes=1))

@@ -1,0 +1,82 @@
+"""The page that says what an action will do. It carries the rows' ids, and when it showed them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.utils import timezone
+from django.utils.http import urlencode
+
+from inbox import requeue, topics
+from inbox.console import wording
+from inbox.console.actions import ACTIONS, MOST_AT_ONCE, Selection
+from inbox.console.feed import Feed
+from inbox.console.pages import page
+from inbox.models import Message
+from inbox.models.message import MessageQuerySet
+
+ROWS_LISTED = 50
+IDS_IN_AN_ADDRESS = 200
+
+
+def show(
+    feed: Feed,
+    request: HttpRequest,
+    name: str,
+    chosen: MessageQuerySet,
+    form: Selection | None = None,
+) -> HttpResponse:
+    action = ACTIONS[name]
+    seen_at = timezone.now().isoformat()
+    ids = list(action.eligible(chosen).order_by("id").values_list("id", flat=True)[:MOST_AT_ONCE])
+    affected = Message.objects.filter(id__in=ids).order_by("id")
+    left_out = late = affected.none()
+    if name == "requeue":
+        plan = requeue.plan(affected)
+        affected, left_out, late = plan.revived, plan.left_out, plan.revived.superseded()
+    to_dismiss = list(left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
+    return page(
+        request,
+        "console/confirm.html",
+        action.label,
+        name=name,
+        action=action,
+        consequence=action.consequence.format(feed=feed),
+        remarks=[*_remarks(affected, action.remark), *_remarks(late, _of_running_late)],
+        form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
+        affected=_listing(affected),
+        left_out=_listing(left_out),
+        why_left_out=_remarks(left_out, _of_running_late),
+        to_dismiss=len(to_dismiss),
+        dismiss_query=urlencode({"id": to_dismiss}, doseq=True),
+        is_capped=len(ids) == MOST_AT_ONCE,
+    )
+
+
+def named_in_address(query: QueryDict) -> MessageQuerySet:
+    if "id" in query:
+        ids = [each for each in query.getlist("id") if each.isdecimal() and len(each) < 19]
+        return Message.objects.filter(id__in=ids)
+    if "cause" in query:
+        rows = Message.objects.filter(box=query.get("box", ""), cause=query["cause"])
+        return requeue.superseded(rows) if "superseded" in query else rows
+    return Message.objects.filter(remedy__in=query.getlist("remedy"))
+
+
+def _of_running_late(consequences: topics.Consequences) -> str:
+    return consequences.of_running_late
+
+
+def _remarks(rows: MessageQuerySet, remark: Callable[[topics.Consequences], str]) -> list[str]:
+    """Each topic speaks for its own rows."""
+    names = rows.order_by("topic").values_list("topic", flat=True).distinct()
+    return [words for name in names if (words := remark(topics.named(name).consequences))]
+
+
+def _listing(rows: MessageQuerySet) -> dict[str, Any]:
+    count = rows.count()
+    listed = [
+        (row, wording.describe(row), wording.identifiers(row).subject)
+        for row in rows.defer("payload")[:ROWS_LISTED]
+    ]
+    return {"count": count, "rows": listed, "unlisted": count - len(listed)}

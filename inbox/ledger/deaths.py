@@ -1,0 +1,53 @@
+"""The way to DEAD, which no topic can block. Each of these runs under the subject's lock."""
+
+import logging
+
+from django.db import transaction
+from django.db.models import F, Value
+from django.db.models.functions import Concat
+
+from inbox import topics
+from inbox.crypto.fields import Sealed
+from inbox.errors import DATABASE_AWAY
+from inbox.ledger import statements as sql
+from inbox.ledger import wakeups
+from inbox.ledger.claims import Claim
+from inbox.ledger.prepared import run
+from inbox.models import Message
+
+logger = logging.getLogger(__name__)
+
+GIVEN_UP = "An operator gave up on it"
+GIVEN_UP_REASON = "An operator gave up on the message."
+UNANNOUNCED = ", and a fault kept that from being reported"
+
+
+def announce(claim: Claim, reason: str) -> None:
+    """Let the topic tell whom it concerns. Only an outage of the database undoes the death."""
+    on_dead = topics.named(claim.topic).on_dead
+    if on_dead is None:
+        return
+    try:
+        with transaction.atomic():
+            on_dead(claim.envelope(with_payload=False), reason)
+    except DATABASE_AWAY:
+        raise
+    except Exception:
+        logger.exception("Message %s is DEAD, but its topic could not report that", claim.id)
+        Message.objects.filter(id=claim.id).update(cause=Concat(F("cause"), Value(UNANNOUNCED)))
+
+
+def end_given_up(topic: str, subject: str, message_id: int) -> None:
+    ended, _ = run(
+        sql.GIVE_UP,
+        sql.PROMOTE,
+        id=message_id,
+        topic=topic,
+        subject=subject,
+        cause=GIVEN_UP,
+        reason=Sealed.seal(GIVEN_UP_REASON),
+        delay=sql.AT_ONCE,
+    )
+    for row in ended:
+        announce(Claim(*row), GIVEN_UP_REASON)
+        wakeups.wake_on_commit(topic)

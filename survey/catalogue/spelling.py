@@ -1,0 +1,26 @@
+"""Codes are matched exactly, so `onc` beside `ONC` would quietly be a second group."""
+
+from unicodedata import normalize
+
+from inbox.models import Message, Status
+from survey.catalogue import missing
+from survey.models import Form, Group
+
+
+def folded(code: str) -> str:
+    return normalize("NFKC", code).casefold()
+
+
+class Spellings:
+    """The codes of one kind that the catalogue has."""
+
+    def __init__(self, model: type[Form | Group]) -> None:
+        self._codes = set(model.objects.values_list("code", flat=True))
+        self._by_folded = {folded(code): code for code in sorted(self._codes)}
+        self._remedy = missing.form if model is Form else missing.group
+
+    def twin_of(self, code: str) -> str | None:
+        """The code that this new one is a misspelling of, unless the hospital does use it."""
+        twin = None if code in self._codes else self._by_folded.get(folded(code))
+        failed = Message.objects.filter(status__in=[Status.FAILED, Status.DEAD])
+        return None if twin is None or failed.filter(remedy=self._remedy(code)).exists() else twin

@@ -1,0 +1,26 @@
+"""How a notice stands, in the words that every screen uses."""
+
+from inbox.topics import Aftermath, Reference
+from survey.models import Notice
+
+State = Notice.State
+
+
+def of(notice: Notice) -> Aftermath:
+    match notice.state:
+        case State.QUEUED:
+            return Aftermath("QUEUED", "Not sent yet.")
+        case State.ACCEPTED if notice.ended_at is None:
+            return Aftermath("SENT", "The provider has it, and has not yet said that it arrived.")
+        case State.ACCEPTED:
+            return Aftermath("UNCONFIRMED", notice.note)
+        case State.FAILED:  # among the ledger's states, FAILED promises a retry
+            return Aftermath("UNDELIVERED", notice.note)
+    return Aftermath(notice.state, notice.note)
+
+
+def of_outbox_rows(references: list[Reference]) -> list[Aftermath | None]:
+    ids = [reference.get("notice") for reference in references]
+    notices = Notice.objects.filter(pk__in=ids).only("state", "note", "ended_at")
+    by_id: dict[str | None, Aftermath] = {str(notice.pk): of(notice) for notice in notices}
+    return [by_id.get(each) for each in ids]
