@@ -51,7 +51,7 @@ class AuditAdmin(ReadOnlyList):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj:
-            self.complete([obj])
+            self.complete(request, [obj])
         return ["at", "actor", "origin", "action", "about", "detail", *self._notes(request)]
 
     def _notes(self, request: HttpRequest) -> list[str]:
@@ -68,17 +68,25 @@ class AuditAdmin(ReadOnlyList):
             found |= queryset.filter(id__in=linked)
         return found, False
 
-    def complete(self, page: list[Any]) -> None:
+    def complete(self, request: HttpRequest, page: list[Any]) -> None:
         first_links = AuditLink.objects.order_by("id")[: SUBJECTS_SHOWN + 1]
         prefetch_related_objects(page, Prefetch("links", first_links, to_attr="first_links"))
         names = _names([link.subject for entry in page for link in entry.first_links])
+        within_reach = tuple(
+            model["admin_url"]
+            for app in self.admin_site.get_app_list(request)
+            for model in app["models"]
+            if model["admin_url"]
+        )
         for entry in page:
+            entry.may_open = entry.page.startswith(within_reach)
             subjects = [link.subject for link in entry.first_links]
             entry.subjects = [(each, names[each]) for each in subjects if each in names]
 
     def about(self, entry: Any) -> str:
         if entry.page:
-            return format_html('<a href="{}">{}</a>', entry.page, entry.detail.partition(": ")[0])
+            name = str(entry.detail.partition(": ")[0])
+            return format_html('<a href="{}">{}</a>', entry.page, name) if entry.may_open else name
         links = format_html_join(
             ", ",
             '<a href="{}">{} {}</a>',

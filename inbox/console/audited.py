@@ -35,10 +35,12 @@ class AuditedChanges(admin.ModelAdmin):
         return super().log_deletions(request, queryset)
 
     def _audit(self, request: HttpRequest, verb: str, entry: LogEntry) -> LogEntry:
+        changes = entry.get_change_message()
+        is_plain = changes == "Added."
         audit.record(
             audit.web_user(request),
             f"{verb} {self.opts.verbose_name}",
-            f"{entry.object_repr}: {entry.get_change_message()}",
+            entry.object_repr if is_plain else f"{entry.object_repr}: {changes}",
             page=entry.get_admin_url() or "",
         )
         return entry

@@ -50,10 +50,10 @@ class ReadOnlyList(admin.ModelAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        self.complete(list(changelist.result_list))
+        self.complete(request, list(changelist.result_list))
         return changelist
 
-    def complete(self, page: list[Any]) -> None:
+    def complete(self, request: HttpRequest, page: list[Any]) -> None:
         """Add to a page's rows what their columns need, with a few queries for all of them."""
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:

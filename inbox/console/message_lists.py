@@ -68,7 +68,7 @@ class MessageAdmin(ReadOnlyList):
     def get_queryset(self, request: HttpRequest) -> Any:
         return wording.explainable(Message.objects.filter(box=self.box))
 
-    def complete(self, page: list[Any]) -> None:
+    def complete(self, request: HttpRequest, page: list[Any]) -> None:
         aftermaths = wording.aftermaths(page)
         for row in page:
             row.shown_as = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))

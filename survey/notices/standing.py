@@ -20,7 +20,7 @@ def of(notice: Notice) -> Aftermath:
 
 
 def of_outbox_rows(references: list[Reference]) -> list[Aftermath | None]:
-    ids = [reference.get("notice") for reference in references]
+    ids = [reference["notice"] for reference in references]
     notices = Notice.objects.filter(pk__in=ids).only("state", "note", "ended_at")
-    by_id: dict[str | None, Aftermath] = {str(notice.pk): of(notice) for notice in notices}
+    by_id = {str(notice.pk): of(notice) for notice in notices}
     return [by_id.get(each) for each in ids]

@@ -1,11 +1,13 @@
+from datetime import timedelta
+
 import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from inbox import ledger, worker
+from inbox import ledger, requeue, worker
 from inbox.errors import BusinessError
-from inbox.models import AuditEntry, Message
-from tests.support.driving import command, work, work_to_the_end
+from inbox.models import AuditEntry, Message, Pace
+from tests.support.driving import age, command, skip_waits, work, work_to_the_end
 
 
 @pytest.fixture
@@ -118,3 +120,37 @@ def test_an_unclear_command_requeues_nothing(kill, arguments):
     with pytest.raises(CommandError):
         command("inbox_requeue", *arguments.format(id=message).split())
     assert Message.objects.get().status == "DEAD"
+
+
+def test_the_pace_holds_when_a_pause_has_left_all_rows_due(feed, kill, configure):
+    configure(INBOX_SWEEP_SECONDS=3600)
+    for n in range(10):
+        kill(str(n), str(n))
+    command("inbox_requeue", "--all-dead", "--per-minute", 1)
+    Message.objects.update(pace=timedelta(hours=1))  # so that the test's own speed cannot matter
+    skip_waits()
+    work()
+    assert len(feed.applied) == 2  # one, and one sweep's worth
+    turns = list(Message.objects.open().order_by("due_at").values_list("due_at", flat=True))
+    hours = [round((turn - timezone.now()).total_seconds() / 3600) for turn in turns]
+    assert hours == list(range(2, 10))
+
+    age(Pace.objects.all(), "free_at", "booked_until", hours=2)
+    age(Message.objects.open(), "due_at", hours=2, seconds=60)
+    work()
+    assert len(feed.applied) == 3
+
+
+def test_a_paced_requeue_does_not_hold_back_new_messages(feed, kill):
+    for subject in "abc":
+        kill(subject, subject)
+    command("inbox_requeue", "--all-dead", "--per-minute", 1)
+    feed.add("d", "new")
+    work()
+    assert feed.applied[:2] == ["a", "new"]
+
+
+def test_a_subject_in_which_a_row_died_since_it_was_seen_is_left_alone(kill):
+    send, seen_at = kill("a", "send"), timezone.now()
+    kill("a", "cancel")
+    assert list(requeue.requeue(Message.objects.filter(id=send), dead_by=seen_at)) == []

@@ -1,9 +1,10 @@
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from django.utils import timezone
 
 from inbox import ledger, retention
-from inbox.models import Attempt, Message, Pause
+from inbox.models import Attempt, AuditEntry, Message, Pause
 from survey import keys
 from tests.support.driving import NAME, age, command, send, work, work_to_the_end
 
@@ -59,3 +60,30 @@ def test_a_dead_row_stays_superseded_after_its_successor_is_removed(simulator):
     work()
     command("inbox_purge", "--older-than-days", 0)
     assert Message.objects.superseded().get().id == dead
+
+
+def test_a_step_that_fails_keeps_no_later_step_from_running(simulator, monkeypatch):
+    def times_out(rows):
+        connection.cursor().execute("SET LOCAL statement_timeout = 1; SELECT pg_sleep(60)")
+
+    send()
+    work()
+    steps = [
+        retention.Step("slow", Attempt.objects.all(), times_out),
+        retention.Step("all removed", Message.objects.all()),
+    ]
+    monkeypatch.setattr(retention, "RULES", [lambda: steps])
+    with pytest.raises(retention.IncompletePurge):
+        retention.purge()
+    assert not Message.objects.exists()
+    assert AuditEntry.objects.get().detail == "2 all removed; unfinished: slow (OperationalError)"
+
+
+def test_a_step_walks_its_wider_set_once(feed, monkeypatch):
+    monkeypatch.setattr(retention, "BATCH", 2)
+    for subject in "abbbbbaa":
+        feed.add(subject, "x")
+    rows = Message.objects.all()
+    step = retention.Step("a removed", rows.filter(subject="a"), among=rows)
+    assert list(step.batches()) == [1, 2]
+    assert set(rows.values_list("subject", flat=True)) == {"b"}

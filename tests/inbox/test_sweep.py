@@ -1,6 +1,6 @@
 from inbox import ledger
 from inbox.errors import BusinessError
-from inbox.ledger import wakeups
+from inbox.ledger import statements, wakeups
 from inbox.models import Message
 from inbox.monitoring import status
 from inbox.sweep import sweep
@@ -45,12 +45,20 @@ def test_the_sweep_repairs_a_subject_without_a_current_row(feed):
     assert "3" in feed.applied
 
 
-def test_one_bad_row_does_not_end_a_sweep(feed):
-    bad, good = feed.add("a", "bad"), feed.add("b", "good")
-    Message.objects.filter(id=bad).update(lost_leases=4, reference={})  # its on_dead will raise
-    assert ledger.claim("toy")
-    assert ledger.claim("toy")
-    expire_leases()
+def test_a_step_that_fails_does_not_keep_the_sweep_from_the_others(feed, monkeypatch):
+    feed.add("a", "x")
+    Message.objects.update(due_at=None)
+    monkeypatch.setattr(statements, "EXPIRED_CLAIMS", None)
     sweep()
-    assert (row(bad).status, row(good).status) == ("PROCESSING", "RECEIVED")
+    work()
+    assert feed.applied == ["x"]
     assert not status.is_stale(status.last_sweep())
+
+
+def test_stranded_subjects_are_found_a_batch_at_a_time(feed, monkeypatch):
+    monkeypatch.setattr(statements, "BATCH", 2)
+    for subject in "aabbccdde":
+        feed.add(subject, subject)
+    Message.objects.filter(subject__in="be").update(due_at=None)
+    found = [[subject for _, subject in ledger.stranded_subjects()] for _ in range(3)]
+    assert found == [["b"], [], ["e"]]

@@ -21,10 +21,11 @@ from standalone import programs
 from survey import keys
 from survey.models import Form, Recipient
 from tests.releases import format_1, reading
-from tests.support.driving import command, post_body, work
+from tests.support.driving import command, post_body, timeline, work
 
 READ = json.loads((format_1.FOLDER / "read.json").read_text())
 DATABASE = "format_1"
+GIVEN_SINCE = {"Operator": ["delete_group"]}
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +69,11 @@ def as_the_release_knew_it(now, then):
 
 
 def assert_it_reads_the_same():
-    now = as_the_release_knew_it(reading.everything(), READ)
+    now = reading.everything()
+    for role, permissions_added in GIVEN_SINCE.items():
+        for permission in permissions_added:
+            now["people"][role]["may"].remove(permission)
+    now = as_the_release_knew_it(now, READ)
     for part, then in READ.items():
         assert now[part] == then
 
@@ -142,7 +147,18 @@ def test_every_timeline_opens_and_so_does_its_personal_data(operator):
 @pytest.mark.parametrize("term", ["ANSWERED", "P-ANSWERED", "M-ANSWERED"])
 def test_an_old_survey_is_found_by_each_of_its_numbers(operator, term):
     page = operator.post("/admin/search/", {"term": term}, follow=True).text
-    assert ("Survey ANSWERED" in page, "· M-ANSWERED" in page) == (True, True)
+    assert f"/admin/timeline/{keys.subject('ANSWERED')}/" in page
+
+
+def test_an_old_void_is_found_in_the_audit_log_by_its_survey(operator):
+    log = operator.get("/admin/inbox/auditentry/", {"q": "VOIDED"})
+    assert [entry.action for entry in log.context["cl"].result_list] == ["void response"]
+    assert f'<a href="/admin/timeline/{keys.subject("VOIDED")}/">survey VOIDED</a>' in log.text
+
+
+def test_an_old_notice_shows_its_number_only_if_that_cannot_have_changed(operator):
+    standing, revoked = (operator.get(timeline(number)).text for number in ("ANSWERED", "VOIDED"))
+    assert ("To •••" in standing, "To a number that is not kept" in revoked) == (True, True)
 
 
 def test_an_old_idempotency_key_still_gets_its_first_answer():

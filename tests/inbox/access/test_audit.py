@@ -1,4 +1,4 @@
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 
 from inbox.models import AuditEntry
 
@@ -13,7 +13,17 @@ def test_a_change_and_a_deletion_are_audited_too(admin_client):
     url = f"/admin/auth/group/{Group.objects.get(name='Viewer').pk}"
     admin_client.post(f"{url}/change/", {"name": "Ward"})
     admin_client.post(f"{url}/delete/", {"post": "yes"})
-    assert list(AuditEntry.objects.order_by("id").values_list("action", "detail")) == [
-        ("change group", "Ward: Changed Name and Permissions."),
-        ("delete group", "Ward"),
-    ]
+    change, deletion = AuditEntry.objects.order_by("id")
+    assert change.detail.startswith("Ward: Changed Name and Permissions (taken ")
+    assert "Can see the dashboard" in change.detail
+    assert (deletion.action, deletion.detail) == ("delete group", "Ward")
+
+
+def test_a_change_of_role_says_what_was_given_and_taken_and_is_found_by_it(admin_client, viewer):
+    user, role = User.objects.get(username="viewer"), Group.objects.get(name="Operator")
+    page = f"/admin/auth/user/{user.pk}/change/"
+    joined = {"date_joined_0": "2026-01-01", "date_joined_1": "09:00"}
+    admin_client.post(page, {"username": "viewer", "is_active": "on", "groups": role.pk, **joined})
+    log = admin_client.get("/admin/inbox/auditentry/", {"q": "operator"}).text
+    assert "Staff status (off), Groups (given Operator; taken Viewer)" in log
+    assert f'<a href="{page}">viewer</a>' in log

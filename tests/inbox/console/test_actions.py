@@ -1,12 +1,17 @@
+import html
+import re
+
 import pytest
+from django.contrib.auth.models import Group, Permission
 
 from inbox.models import AuditEntry, Message, Pause
 from simulator.faults import Fault
 from survey import keys
 from survey.models import Assignment, Form
-from tests.support.driving import codes, command, send, work, work_to_the_end
+from tests.support.driving import age, codes, command, send, timeline, work, work_to_the_end
 
 INBOX = "/admin/inbox/inboxmessage/"
+AUDIT_LOG = "/admin/inbox/auditentry/"
 
 
 def confirmed(page, **more):
@@ -49,8 +54,8 @@ def test_superseded_rows_are_shown_and_left_out_unless_chosen(operator, dead):
 def test_dismissing_takes_a_note(operator, dead):
     page = operator.get("/admin/act/dismiss/?box=inbox&cause=Form F2 is not registered")
     assert "required" in operator.post("/admin/act/dismiss/", confirmed(page)).text
-    timeline = operator.post("/admin/act/dismiss/", confirmed(page, note="A test"), follow=True)
-    assert "Dismissed: A test" in timeline.text
+    landing = operator.post("/admin/act/dismiss/", confirmed(page, note="A test"), follow=True)
+    assert "Dismissed 1 row(s)." in landing.text
     failures = operator.get("/admin/failures/").text
     assert ("Form F1" in failures, "Form F2" in failures) == (True, False)
 
@@ -95,7 +100,7 @@ def test_a_viewer_is_refused_every_action(viewer, operator, dead):
     form, survey = Form.objects.first().pk, Assignment.objects.get().pk
     data = confirmed(operator.get(f"/admin/act/requeue/?id={dead[0]}"), note="n", reason="why")
     for url in (
-        *(f"act/{name}" for name in ("requeue", "retry", "dismiss")),
+        *(f"act/{name}" for name in ("requeue", "retry", "give-up", "dismiss")),
         "pause/results",
         f"timeline/{keys.subject('S-9')}/reveal",
         f"survey/assignment/{survey}/void",
@@ -120,3 +125,106 @@ def test_not_even_a_superuser_edits_or_deletes_a_message_or_the_audit_log(admin_
         assert admin_client.post(f"/admin/inbox/{url}/", {"post": "yes"}).status_code == 403
     admin_client.post(f"{INBOX}{dead[0]}/change/", {"status": "COMPLETED"})
     assert Message.objects.get(id=dead[0]).status == "RECEIVED"
+
+
+def act(client, name, page, **more):
+    """The messages that the operator is left with."""
+    landing = client.post(f"/admin/act/{name}/", confirmed(page, **more), follow=True)
+    return [str(message) for message in landing.context["messages"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("requeue", "Requeued 2 row(s)."), ("dismiss", "Dismissed 2 row(s).")]
+)
+def test_the_second_click_says_what_the_first_did(operator, dead, name, words):
+    page = operator.get(f"/admin/act/{name}/", {"id": dead[:2]})
+    assert act(operator, name, page, note="Why") == [words]
+    assert act(operator, name, page, note="Why") == [f"{words} It was sent twice, and done once."]
+
+
+def test_the_second_operator_hears_what_changed_and_who_did_it(operator, admin_client, dead):
+    page = operator.get("/admin/act/dismiss/", {"id": dead[:2]})
+    act(admin_client, "requeue", admin_client.get("/admin/act/requeue/", {"id": dead[0]}))
+    done, left = act(operator, "dismiss", page, note="Noise")
+    assert done == "Dismissed 1 row(s)."
+    assert left.startswith("1 row(s) were left alone: they have changed since you saw them. admin")
+
+
+def test_giving_up_takes_a_note_and_says_what_the_hospital_gets(operator, hospital):
+    message = send()
+    assert f"/admin/act/give-up/?id={message}" in operator.get(timeline()).text
+    page = operator.get("/admin/act/give-up/", {"id": message})
+    assert "The hospital gets the result FAILED" in page.text
+    assert "required" in operator.post("/admin/act/give-up/", confirmed(page)).text
+    assert act(operator, "give-up", page, note="Sent in error") == ["Gave up on 1 row(s)."]
+    work()
+    assert (codes(hospital), AuditEntry.objects.get().note) == (["FAILED"], "Sent in error")
+
+
+def test_an_old_page_does_not_give_up_on_a_row_that_was_requeued_since(operator, simulator):
+    message = send(formCd="NOPE")
+    page = operator.get("/admin/act/give-up/", {"id": message})
+    work_to_the_end()
+    command("inbox_requeue", message)
+    assert "left alone" in act(operator, "give-up", page, note="Stuck")[0]
+    assert Message.objects.open().get().id == message
+
+
+def test_an_undelivered_result_is_delivered_even_after_a_later_one(operator, simulator):
+    simulator.faults["results"] = Fault("fail", status=400, only="REGISTERED")
+    send()
+    send(msgType="CANCEL")
+    work_to_the_end()
+    simulator.faults["results"] = Fault()
+    page = operator.get("/admin/act/requeue/", {"id": Message.objects.dead().get().id})
+    assert "Deliver them all the same" in page.text
+    assert [words for words in ("superseded", "SEND") if words in page.text] == []
+    assert act(operator, "requeue", page) == ["Requeued 1 row(s)."]
+    work()
+    later, earlier = simulator.hospital.results
+    assert (earlier["resultCd"], earlier["occurredAt"] < later["occurredAt"]) == (
+        "REGISTERED",
+        True,
+    )
+
+
+def test_failures_that_are_all_superseded_offer_the_step_that_ends_them(operator, dead):
+    send(srvyDrawupNo="S-2")
+    work()
+    [_, group] = operator.get("/admin/failures/").text.split("Form F2 is not registered")
+    assert ("Requeue" in group, "Dismiss 1 superseded" in group) == (False, True)
+    address = html.unescape(re.search(r'href="(/admin/act/dismiss/[^"]+)"', group)[1])
+    act(operator, "dismiss", operator.get(address), note="Overtaken")
+    assert "Form F2" not in operator.get("/admin/failures/").text
+
+
+def test_a_paused_topic_has_a_banner_and_offers_no_retry(operator, simulator):
+    message = send(formCd="NOPE")
+    work()
+    age(Message.objects.all(), "due_at", hours=-1)
+    assert "Retry now" in operator.get(timeline()).text
+    operator.post("/admin/pause/registration/", {"pause": ""})
+    assert "1 row waits until an operator resumes it" in operator.get("/admin/").text
+    assert "Retry now" not in operator.get(timeline()).text
+    assert "nothing to do" in operator.get("/admin/act/retry/", {"id": message}).text
+
+
+def test_a_dismissals_note_is_behind_reveal(operator, viewer, dead):
+    act(operator, "dismiss", operator.get("/admin/act/dismiss/", {"id": dead[0]}), note="Her son")
+    Group.objects.get(name="Viewer").permissions.add(
+        Permission.objects.get(codename="view_auditentry")
+    )
+    entry = AuditEntry.objects.get().pk
+    for address in (timeline("S-0"), AUDIT_LOG, f"{AUDIT_LOG}{entry}/change/"):
+        page = viewer.get(address)
+        assert (page.status_code, "Her son" in page.text) == (200, False)
+    assert "Her son" in operator.post(f"{timeline('S-0')}reveal/", {"reason": "Why"}).text
+
+
+def test_the_audit_log_is_searched_by_survey_and_by_row(operator, dead):
+    for message in dead:
+        command("inbox_requeue", message)
+    for query in ({"q": "S-1"}, {"q": f"#{dead[1]}"}, {"about": keys.subject("S-1")}):
+        log = operator.get(AUDIT_LOG, query)
+        assert [each.detail for each in log.context["cl"].result_list] == [f"1 row(s): #{dead[1]}"]
+        assert f'<a href="{timeline("S-1")}">survey S-1</a>' in log.text

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simulator import burst
+from simulator.faults import Fault
 from testbed.stack import INTAKE, KEY
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE, NAME, PATIENT
@@ -13,6 +14,8 @@ ADD_USERS = f"""
 from django.contrib.auth.models import Group, User
 for group in Group.objects.all():
     group.user_set.add(User.objects.create_user(group.name, password={PASSWORD!r}, is_staff=True))
+colleague = User.objects.create_user("Colleague", password={PASSWORD!r}, is_staff=True)
+colleague.groups.add(Group.objects.get(name="Operator"))
 """
 
 
@@ -99,9 +102,65 @@ def test_a_viewer_is_offered_no_action_and_refused_each(running, log_in):
     expect(page.locator("#content .button")).to_have_count(0)
     refused = [f"{page.url}reveal/", f"{running.url}/admin/pause/results/"]
     refused += [
-        f"{running.url}/admin/act/{each}/?id={dead}" for each in ("requeue", "retry", "dismiss")
+        f"{running.url}/admin/act/{each}/?id={dead}" for each in ("requeue", "give-up", "dismiss")
     ]
     page.get_by_role("link", name="Inbox", exact=True).click()
     expect(page.locator("select[name=action]")).to_have_count(0)
     for address in refused:
         assert page.goto(address).status == 403
+
+
+def test_two_operators_meet_at_a_poisoned_result(running, log_in):
+    running.simulator.faults["results"] = Fault("fail", only="REGISTERED")
+    running.post(MESSAGE)
+    running.post(MESSAGE | {"msgType": "CANCEL"})
+    eventually(lambda: running.sql("SELECT 1 FROM inbox_message WHERE outage_since IS NOT NULL"))
+    running.sql("UPDATE inbox_message SET received_at = received_at - interval '3 hours'")
+    first, second = pages = log_in("Operator"), log_in("Colleague")
+    for page in pages:
+        page.get_by_role("link", name="has been open for 3 h").click()
+        page.locator("li:target").get_by_role("link", name="Give up").click()
+        page.get_by_label("Why").fill("The hospital cannot take it")
+
+    first.get_by_role("button", name="Give up").dblclick()
+    expect(first.get_by_text("Gave up on 1 row(s).")).to_be_visible()
+    eventually(lambda: running.simulator.hospital.results, "the result that waited behind it")
+    second.get_by_role("button", name="Give up").click()
+    expect(second.get_by_text("Operator chose “give up”")).to_be_visible()
+    assert running.sql("SELECT actor FROM inbox_auditentry") == [("Operator",)]
+
+
+def test_the_dashboard_refreshes_under_the_keyboards_focus_and_keeps_it(running, log_in):
+    page = log_in("Viewer")
+    completed = page.locator("#inbox .COMPLETED")
+    page.keyboard.press("Tab")
+    completed.focus()
+    running.post(MESSAGE)
+    expect(completed.locator("b")).to_have_text("1")
+    expect(completed).to_be_focused()
+
+
+def test_the_dashboard_says_when_its_figures_are_old(running, log_in):
+    page = log_in("Viewer")
+    page.locator("#inbox .DEAD").focus()
+    page.context.set_offline(True)
+    expect(page.get_by_text("its figures are old")).to_be_visible()
+
+
+def test_back_leads_to_the_results_of_a_search(running, log_in):
+    for number in ("S-1", "S-2"):
+        running.post(MESSAGE | {"srvyDrawupNo": number})
+    page = log_in("Viewer")
+    search(page, PATIENT)
+    page.get_by_role("link", name="S-2").click()
+    expect(page.get_by_role("heading", name="Survey S-2")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("link", name="S-1")).to_be_visible()
+
+
+def test_a_long_code_hides_no_column(running, log_in):
+    running.post(MESSAGE | {"srvyDrawupNo": "W" * 200, "formCd": "W" * 200})
+    eventually(lambda: running.rows("DEAD"))
+    page = log_in("Viewer")
+    page.get_by_role("link", name="Inbox", exact=True).click()
+    expect(page.locator("#result_list .column-why")).to_be_in_viewport(ratio=1)

@@ -1,6 +1,10 @@
 import csv
+import html
 import io
+import re
 
+import openpyxl
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,6 +14,7 @@ from simulator.faults import Fault
 from tests.support.driving import (
     NAME,
     PATIENT,
+    age,
     command,
     notify,
     send,
@@ -32,6 +37,7 @@ def test_every_number_on_the_dashboard_links_to_that_many_rows(simulator, viewer
     page = viewer.get("/admin/").context
     numbers = [(rows, url) for cells in page["boxes"].values() for _, _, rows, url in cells]
     numbers += [(rows, url) for _, rows, url in page["legend"]]
+    numbers += [page["still_dead"]]
     numbers += [(state.open, url) for state, _, url in page["topics"]]
     assert [rows for rows, _ in numbers[:5]] == [1, 0, 1, 1, 1]
     for rows, url in numbers:
@@ -47,8 +53,8 @@ def test_the_screens_speak_of_surveys_patients_and_the_hospital(simulator, opera
     pages = {
         "Messages from the hospital": operator.get("/admin/"),
         "leading zeros too), srvyDrawupNo, msgId or #id": operator.get("/admin/search/"),
-        "may be another patient": operator.post("/admin/search/", {"term": dead}),
-        "the same survey has completed or was dismissed, and this could undo it: an old SEND": (
+        "may be another patient": operator.post("/admin/search/", {"term": dead}, follow=True),
+        "the same survey has completed or was dismissed. Running now could undo it: an old SEND": (
             operator.get(f"/admin/act/requeue/?id={dead}")
         ),
         "<th>Survey</th>": operator.get(f"/admin/act/dismiss/?id={dead}"),
@@ -115,7 +121,7 @@ def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator):
                 shown = (
                     operator.get(page)
                     if page
-                    else operator.post("/admin/search/", {"term": PATIENT})
+                    else operator.post("/admin/search/", {"term": PATIENT}, follow=True)
                 )
             assert shown.status_code == 200
             counts.append(len(queries))
@@ -140,3 +146,82 @@ def test_a_wiped_payload_is_revealed_as_wiped(simulator, operator, configure):
     configure(RETENTION_PAYLOAD_DAYS=0)
     command("inbox_purge")
     assert "Wiped by retention." in operator.post(f"{timeline()}reveal/", {"reason": "Why"}).text
+
+
+def test_a_row_that_has_been_open_for_too_long_has_a_banner_and_shows_its_age(simulator, viewer):
+    message = send()
+    assert "has been open for" not in viewer.get("/admin/").text
+    age(Message.objects.all(), "received_at", hours=5)
+    assert f"row #{message} has been open for 5 h" in viewer.get("/admin/").text
+    assert "(open for 5 h)" in viewer.get(INBOX).text
+
+
+def test_the_charts_failures_lead_nowhere_once_they_are_mended(simulator, viewer):
+    send(formCd="NOPE")
+    work_to_the_end()
+    assert "1 still DEAD</a>" in viewer.get("/admin/").text
+    command("inbox_requeue", "--all-dead")
+    assert "1 failed, none still DEAD</span>" in viewer.get("/admin/").text
+
+
+def test_the_cause_filter_shows_while_it_is_on_and_can_be_turned_off(simulator, viewer):
+    send(formCd="NOPE")
+    send(srvyDrawupNo="S-2")
+    work_to_the_end()
+    assert "By cause" not in viewer.get(INBOX).text
+    page = viewer.get(INBOX, {"cause": "Form NOPE is not registered"})
+    assert ("By cause" in page.text, page.context["cl"].result_count) == (True, 1)
+    assert page.context["cl"].clear_all_filters_qs == "?"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        f"{INBOX}?cause=%00",
+        "/admin/act/requeue/?remedy=%00",
+        "/admin/survey/form/add/?code=%00",
+        "/admin/inbox/auditentry/?q=a%00",
+    ],
+)
+def test_a_nul_in_an_address_is_a_bad_request(operator, address):
+    assert operator.get(address).status_code == 400
+
+
+@pytest.mark.parametrize("role", ["viewer", "operator"])
+def test_no_link_leads_to_a_page_that_the_role_may_not_see(simulator, request, role):
+    client = request.getfixturevalue(role)
+    send(formCd="NOPE")
+    work_to_the_end()
+    send(srvyDrawupNo="S-2")
+    notify()
+    send(srvyDrawupNo="S-3")
+    AuditEntry.objects.create(action="add user", detail="nurse", page="/admin/auth/user/1/change/")
+    seen, to_see = set(), {"/admin/"}
+    while to_see:
+        seen.add(address := to_see.pop())
+        page = client.get(address, follow=True)
+        assert page.status_code == 200, address
+        links = {
+            html.unescape(link) for link in re.findall(r'<a [^>]*?href="(/admin/[^"#]*)', page.text)
+        }
+        to_see |= {link for link in links if "__gte" not in link} - seen
+    assert {"/admin/failures/", "/admin/survey/group/"} < seen
+
+
+def test_identifiers_stay_text_in_the_workbook(simulator, operator):
+    ids = [send(srvyDrawupNo="00012345", msgId="1E5"), send(srvyDrawupNo="=1+1", msgId="http://a")]
+    export = operator.post(INBOX, {"action": "export_xlsx", "_selected_action": ids}).getvalue()
+    headings, *rows = openpyxl.load_workbook(io.BytesIO(export)).active.iter_rows()
+    assert [cell.value for cell in headings[4:6]] == ["survey", "reference"]
+    assert [[(cell.value, cell.data_type) for cell in row[4:6]] for row in rows] == [
+        [("00012345", "s"), ("1E5", "s")],
+        [("=1+1", "s"), ("http://a", "s")],
+    ]
+    assert AuditEntry.objects.get().action == "export"
+
+
+def test_too_long_a_list_for_a_workbook_is_refused(simulator, operator, monkeypatch):
+    monkeypatch.setattr("inbox.console.export.MOST_XLSX_ROWS", 1)
+    choice = {"action": "export_xlsx", "_selected_action": [send(), send()]}
+    assert "A workbook takes 1 rows" in operator.post(INBOX, choice, follow=True).text
+    assert not AuditEntry.objects.exists()

@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from inbox import worker
 from inbox.ledger import statements
 from inbox.ledger.prepared import prepared
+from inbox.monitoring import status
 from tests.support.driving import send, work
 
 CURRENT, HELD, BY_ID = "one_current_row_per_subject", "message_held", "inbox_message_pkey"
@@ -61,7 +62,7 @@ def test_a_whole_registration_and_its_result_stay_within_their_statements(hospit
         ("CLAIM", {"message_claimable", BY_ID}),
         ("END", {BY_ID}),
         ("PROMOTE", {CURRENT, HELD, BY_ID}),
-        ("STRANDED_SUBJECTS", {CURRENT, HELD}),
+        ("HOLDING_SUBJECTS", {CURRENT, HELD}),
     ],
 )
 def test_each_statement_reads_only_its_own_indexes(db, planned_on, statement, indexes):
@@ -79,3 +80,15 @@ def test_each_statement_reads_only_its_own_indexes(db, planned_on, statement, in
         plan = "\n".join(line for (line,) in cursor.fetchall())
     assert set(re.findall(r"Scan (?:using|on) (\w*(?:message|current)\w*)", plan)) == indexes, plan
     assert "Sort" not in plan
+
+
+def test_the_oldest_open_row_is_found_without_reading_the_others(feed):
+    with connection.cursor() as cursor:
+        cursor.execute(FINISHED_AND_HELD)
+        cursor.execute("ANALYZE inbox_message")
+        with CaptureQueriesContext(connection) as queries:
+            status.topics()
+        [query] = (q["sql"] for q in queries if "COALESCE" in q["sql"] and "'toy'" in q["sql"])
+        cursor.execute(f"EXPLAIN {query}")
+        plan = str(cursor.fetchall())
+    assert ("message_open_since" in plan, "Sort" in plan) == (True, False)

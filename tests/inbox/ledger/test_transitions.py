@@ -1,5 +1,6 @@
 import pytest
 from django.db import IntegrityError
+from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
 from inbox import ledger
@@ -59,3 +60,8 @@ def test_the_database_refuses_two_current_rows_of_a_subject(feed):
     second = feed.add("a", "2")
     with pytest.raises(IntegrityError, match="one_current_row_per_subject"):
         Message.objects.filter(id=second).update(due_at=timezone.now())
+
+
+def test_a_lock_is_refused_outside_a_transaction():
+    with pytest.raises(TransactionManagementError):
+        ledger.lock("a")

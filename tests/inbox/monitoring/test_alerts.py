@@ -2,14 +2,18 @@ import json
 from datetime import time
 
 import pytest
+from django.core.management import CommandError
 from django.utils import timezone
 
 from config.environment import DailyHours
-from inbox.models import Alarm, Message
+from inbox import retention
+from inbox.background import heartbeats
+from inbox.models import Alarm, Heartbeat, Message
 from inbox.monitoring import alerts
 from inbox.outbound.service import SERVICES
 from simulator.faults import Fault
 from simulator.server import Simulator
+from survey.models import Form
 from tests.support.driving import age, command, send, skip_waits, work, work_to_the_end
 
 
@@ -95,3 +99,46 @@ def test_an_alert_waits_in_the_outbox_while_its_channel_is_down(channel, configu
     channel.faults["results"] = Fault()
     skip_waits()
     assert len(watch(channel)) == 1
+
+
+def test_a_poisoned_result_is_alerted_by_its_age_although_nothing_is_due(
+    channel, simulator, configure
+):
+    configure(HTTP_TRIES=1, BREAKER_OPEN_SECONDS=3600)
+    simulator.faults["results"] = Fault("fail")
+    send()
+    work()
+    stuck = Message.objects.open().get()
+    assert watch(channel) == []
+    age(Message.objects.all(), "received_at", hours=2)
+    [onset] = watch(channel)
+    assert "Results to the hospital: a row has been open for too long" in onset
+    assert f"the oldest, {stuck}, has been open for 12" in onset
+    command("inbox_give_up", stuck.id, "--reason", "Poisoned")
+    assert "Recovered: Results to the hospital: a row" in "".join(watch(channel))
+
+
+def test_a_requeued_row_is_as_old_as_its_requeue(channel):
+    send(formCd="NOPE")
+    work_to_the_end()
+    age(Message.objects.all(), "received_at", days=3)
+    command("inbox_requeue", "--all-dead")
+    assert watch(channel) == []
+
+
+def test_a_purge_that_never_comes_is_alerted_until_one_is_done(channel):
+    heartbeats.expect("inbox.purge")
+    age(Heartbeat.objects.all(), "expected_since", hours=25)
+    assert watch(channel) == []
+    age(Heartbeat.objects.all(), "expected_since", hours=2)
+    assert "The nightly purge is late or failing\nIt never went well." in watch(channel)[0]
+    command("inbox_purge")
+    assert watch(channel)[0].startswith("Recovered")
+
+
+def test_a_failed_purge_is_alerted_at_once(channel, monkeypatch):
+    failing = retention.Step("lint removed", Form.objects.all(), lambda rows: 1 / 0)
+    monkeypatch.setattr(retention, "RULES", [lambda: [failing]])
+    with pytest.raises(CommandError, match="The other steps were done"):
+        command("inbox_purge")
+    assert "Unfinished: lint removed (ZeroDivisionError)." in watch(channel)[0]

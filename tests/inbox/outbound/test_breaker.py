@@ -1,5 +1,9 @@
+from collections import Counter
+
 import pytest
 
+from inbox import ledger
+from inbox.ledger import statements
 from inbox.models import Attempt, Breaker, Message
 from inbox.sweep import sweep
 from simulator.faults import Fault
@@ -70,31 +74,35 @@ def test_trial_calls_are_not_retried(simulator, configure):
     assert simulator.requests["lookups"] == 11
 
 
-def test_slow_answers_open_it_but_are_still_used(simulator, configure):
-    configure(BREAKER_SLOW_SECONDS=0.02, BREAKER_WINDOW=4)
-    simulator.faults["lookups"] = Fault("slow", seconds=0.03)
-    send_many(1, "SV1")
-    send_many(5, "SV2")
-    work("registration")
-    assert state() == "open"
-    end_open_periods()
-    sweep()
-    work("registration")
-    assert state() != "closed"
-    assert not Message.objects.filter(box="inbox").open().exists()
-
-
-def test_slow_trials_finish_their_messages_without_a_cache_and_wake_no_others(simulator, configure):
-    configure(BREAKER_SLOW_SECONDS=0.02, BREAKER_WINDOW=4, LOOKUP_CACHE_SECONDS=0)
-    simulator.faults["lookups"] = Fault("slow", seconds=0.03)
+def test_a_slow_hospital_gets_all_its_work_at_once(simulator, configure):
+    configure(BREAKER_SLOW_SECONDS=0.01, BREAKER_WINDOW=4, LOOKUP_CACHE_SECONDS=0)
+    simulator.faults |= dict.fromkeys(["lookups", "results"], Fault("slow", seconds=0.02))
     send_many(8, "SV{n}")
-    work("registration")
-    untouched = set(Message.objects.parked().values_list("id", "claimed_at"))
-    end_open_periods()
-    sweep()
-    work("registration")
-    assert Message.objects.filter(box="inbox", status="COMPLETED").count() == 1 + 3
-    assert set(Message.objects.parked().values_list("id", "claimed_at")) < untouched
+    work()
+    assert (state(), codes(simulator.hospital)) == ("closed", ["REGISTERED"] * 8)
+
+
+def test_a_slow_answer_to_a_trial_closes_it(simulator, configure):
+    configure(BREAKER_SLOW_SECONDS=0.01, BREAKER_WINDOW=4)
+    simulator.faults["lookups"] = Fault("fail")
+    send_many(8, "SV{n}")
+    work()
+    simulator.faults["lookups"] = Fault("slow", seconds=0.02)
+    pass_one_open_period()
+    assert (state(), len(simulator.hospital.results)) == ("closed", 8)
+
+
+def test_parked_rows_resume_in_batches_and_those_that_failed_last(simulator, monkeypatch):
+    simulator.faults["lookups"] = Fault("fail")
+    send_many(13, "A-BROKEN")
+    send_many(3, "HEALTHY")
+    work()
+    monkeypatch.setattr(statements, "BATCH", 2)
+    left = []
+    for _ in range(3):
+        ledger.unpark("lookups", ["A-BROKEN"])
+        left.append(Counter(Message.objects.parked().values_list("parked_target", flat=True)))
+    assert left == [{"A-BROKEN": 3, "HEALTHY": 1}, {"A-BROKEN": 2}, {}]
 
 
 def test_surveys_that_always_fail_keep_healthy_ones_waiting_for_one_period_at_most(simulator):

@@ -1,8 +1,12 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from survey.models import Form
+from survey.models import Form, Group, Questionnaire
+from survey.questions.importing import import_questionnaire
 from tests.support.driving import send, work_to_the_end
-from tests.support.questionnaires import item, questionnaire
+from tests.support.questionnaires import item, questionnaire, scale
+
+ADD_GROUP = "/admin/survey/group/add/"
 
 
 def test_importing_the_missing_form_offers_to_requeue_just_its_messages(operator, simulator):
@@ -38,3 +42,57 @@ def test_a_form_that_is_saved_without_a_group_is_warned_of(operator):
     no_groups = {"distribution_set-TOTAL_FORMS": 0, "distribution_set-INITIAL_FORMS": 0}
     form = {"code": "F1", "title": "Sleep", **no_groups}
     assert "cannot be sent" in operator.post("/admin/survey/form/add/", form, follow=True).text
+
+
+def test_the_same_questions_twice_make_one_version(operator, simulator):
+    form = Form.objects.get(code="QOL02")
+    for words in ("now at version 2", "is at version 2, which has these very questions"):
+        file = SimpleUploadedFile("q.json", questionnaire(scale("q", 0, 1.5)))
+        url = f"/admin/survey/form/{form.pk}/questions/"
+        assert words in operator.post(url, {"file": file}, follow=True).text
+    assert form.versions.count() == 2
+
+
+def test_a_page_advises_no_flag(operator):
+    file = SimpleUploadedFile("forms.csv", "formCd,title,grpCd\nF1,수면,ONC".encode("cp949"))
+    page = operator.post("/admin/survey/form/import/", {"file": file, "encoding": "utf-8"}).text
+    assert ("choose its encoding" in page, "--encoding" in page) == (True, False)
+
+
+@pytest.mark.parametrize("meanwhile", ["marks", "questions"])
+def test_urgent_marks_from_an_old_page_undo_nothing(operator, simulator, meanwhile):
+    form = Form.objects.get(code="PAIN01")
+    url = f"/admin/survey/form/{form.pk}/urgent/"
+    seen = operator.get(url).context["form"]["seen"].value()
+    if meanwhile == "marks":
+        operator.post(url, {"seen": seen, "urgent": "where=Chest"})
+    else:
+        import_questionnaire(form, questionnaire(scale("q", 0, 1)))
+    before = list(Questionnaire.objects.order_by("id").values_list("urgent_answers"))
+    page = operator.post(url, {"seen": seen, "urgent": "walking=2"}, follow=True)
+    assert "Nothing was saved" in page.text
+    assert list(Questionnaire.objects.order_by("id").values_list("urgent_answers")) == before
+
+
+def test_another_spelling_of_a_code_is_refused(operator, simulator):
+    assert "ONC is registered already" in operator.post(ADD_GROUP, {"code": "onc"}).text
+    file = SimpleUploadedFile("forms.csv", b"formCd,title,grpCd\npain01,Pain,ONC")
+    page = operator.post("/admin/survey/form/import/", {"file": file, "encoding": "utf-8"})
+    assert "Line 2: formCd pain01 is registered as PAIN01." in page.text
+
+
+def test_another_spelling_is_taken_once_the_hospital_has_used_it(operator, simulator):
+    simulator.hospital.surveys["PAIN01"] = {"grpCd": "onc", "validDays": 1}
+    send()
+    work_to_the_end()
+    operator.post(ADD_GROUP, {"code": "onc"})
+    assert Group.objects.filter(code="onc").exists()
+
+
+def test_an_operator_can_remove_a_group_unless_a_survey_has_it(operator, simulator):
+    Form.objects.get(code="PAIN01").groups.create(code="onc")
+    send()
+    work_to_the_end()
+    for group in Group.objects.filter(code__iexact="onc"):
+        operator.post(f"/admin/survey/group/{group.pk}/delete/", {"post": "yes"})
+    assert Group.objects.get(code__iexact="onc").code == "ONC"

@@ -1,8 +1,10 @@
+from urllib.parse import urlsplit
+
 import pytest
 
 from survey import keys
-from survey.models import Assignment, Task
-from tests.support.driving import age, send, timeline, work
+from survey.models import Assignment, Response, Task
+from tests.support.driving import age, notify, send, timeline, work
 
 SURVEYS = "/admin/survey/assignment/"
 
@@ -33,3 +35,35 @@ def test_a_row_leads_to_its_timeline(simulator, viewer):
     work()
     assert viewer.get(f"{SURVEYS}{Assignment.objects.get().pk}/change/").url == timeline()
     assert viewer.get(f"{SURVEYS}nonsense/change/").status_code == 404
+
+
+def answer(client, simulator):
+    send(formCd="QOL02")
+    notify()
+    client.post(urlsplit(simulator.alimtalk.messages[-1]["url"]).path, {"q0": "1"})
+    return f"{SURVEYS}{Assignment.objects.get().pk}/void/"
+
+
+def press_void(operator, address, page):
+    form = {"response": page.context["form"]["response"].value(), "reason": "A stranger's"}
+    return operator.post(address, form, follow=True).text
+
+
+def test_a_void_page_left_open_spares_a_newer_response(simulator, client, operator):
+    address = answer(client, simulator)
+    left_open = operator.get(address)
+    assert "Voided the response of" in press_void(operator, address, operator.get(address))
+    assert "It was voided already" in press_void(operator, address, left_open)
+    answer(client, simulator)
+    assert "Nothing was voided" in press_void(operator, address, left_open)
+    assert [each.voided_at is None for each in Response.objects.order_by("id")] == [False, True]
+    log = operator.get("/admin/inbox/auditentry/", {"q": "void"})
+    assert (log.context["cl"].result_count, f'href="{timeline()}"' in log.text) == (1, True)
+
+
+def test_with_no_response_nothing_is_said_to_be_void(simulator, operator):
+    send()
+    work()
+    address = f"{SURVEYS}{Assignment.objects.get().pk}/void/"
+    assert "no response to void" in operator.get(address, follow=True).text
+    assert "no response to void" in operator.post(address, {"reason": "Why"}, follow=True).text

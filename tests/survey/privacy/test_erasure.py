@@ -1,7 +1,8 @@
 import pytest
 from django.core.management import CommandError
 
-from inbox.models import AuditEntry, IdempotencyKey, Message
+from inbox.models import AuditEntry, AuditLink, IdempotencyKey, Message
+from survey import keys
 from survey.models import Assignment, GuestAccount, Notice, Recipient, Response
 from tests.support.driving import PATIENT, command, post_body, send, work_to_the_end
 
@@ -27,3 +28,13 @@ def test_erasing_a_patient_leaves_nothing_of_them_and_all_of_the_others(answered
     )
     with pytest.raises(CommandError, match="Nothing is stored"):
         command("erase_patient", PATIENT)
+
+
+def test_the_audit_log_no_longer_leads_to_her_surveys(answered, operator):
+    send(srvyDrawupNo="S-2", patno="other")
+    send(srvyDrawupNo="S-2")  # hers, about another's survey
+    work_to_the_end()
+    operator.post("/admin/search/", {"term": PATIENT})
+    assert AuditLink.objects.count() == 2
+    command("erase_patient", PATIENT)
+    assert AuditLink.objects.get().subject == keys.subject("S-2")

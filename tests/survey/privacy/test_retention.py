@@ -1,7 +1,7 @@
 from inbox.models import AuditEntry
 from survey import keys
-from survey.models import GuestAccount, Recipient, Response, Task
-from tests.support.driving import PATIENT, age, command, send, work
+from survey.models import GuestAccount, Notice, Recipient, Response, Task
+from tests.support.driving import PATIENT, age, command, notify, send, work
 
 
 def test_contacts_go_90_days_after_the_patients_last_survey_ends(simulator):
@@ -25,3 +25,15 @@ def test_answers_and_the_audit_log_have_retentions_of_their_own(answered):
         command("inbox_purge")
         assert Response.objects.exclude(content=None).count() == answers_kept
         assert AuditEntry.objects.count() == entries
+
+
+def test_a_notices_number_goes_too_even_after_the_survey_lost_its_own(simulator):
+    send(patNm="")
+    notify()
+    send(mblNo="unknown", patNm="")
+    work()
+    command("inbox_purge")
+    assert Notice.objects.get().phone == "+821000001234"
+    age(Task.objects.all(), "expires_at", days=105)
+    command("inbox_purge")
+    assert Notice.objects.get().phone is None

@@ -41,7 +41,7 @@ def test_the_report_names_the_scored_questions_and_the_highest_total():
     )
     report = " ".join(describe(fhir_reader.read(b"\xef\xbb\xbf" + source)[0]))
     assert "Scored questions: 2 (a, b). Highest total: 6.5." in report
-    assert "--total sum" in report
+    assert "name sum as the total" in report
     assert "sum is the total score" in " ".join(describe(fhir_reader.read(source, "sum")[0]))
 
 

@@ -1,0 +1,73 @@
+from datetime import time
+
+import pytest
+
+from inbox.background import chores, exclusive, heartbeats
+from inbox.background.chores import Chore
+from inbox.models import Heartbeat
+from standalone import beat_schedule
+from survey.models import Notice
+from survey.notices import scheduling
+from tests.support.driving import NAME, age, send, work
+from tests.support.racing import on_another_connection
+
+pytestmark = pytest.mark.django_db
+
+
+def fail():
+    raise ValueError(NAME)
+
+
+def test_every_chore_leaves_a_heartbeat():
+    for chore in chores.of_all_apps():
+        chore.run()
+    beating = Heartbeat.objects.filter(problem="").exclude(at=None).values_list("chore", flat=True)
+    assert {chore.name for chore in chores.of_all_apps()} < set(beating)
+
+
+def test_a_round_that_fails_leaves_its_kind_of_error_and_no_beat():
+    with pytest.raises(ValueError, match=NAME):
+        Chore("odd", fail, "Odd").run()
+    assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
+
+
+def test_a_round_that_only_survived_a_step_is_no_good_one():
+    Chore("odd", lambda: heartbeats.survive(fail), "Odd").run()
+    assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
+    Chore("odd", list, "Odd").run()
+    assert Heartbeat.objects.exclude(at=None).get().problem == ""
+
+
+def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
+    beat_schedule.write()
+    age(Heartbeat.objects.all(), "expected_since", hours=1)
+    for chore in chores.of_all_apps():
+        if chore.name != "survey.queue_notices":
+            chore.run()
+    assert viewer.get("/admin/").text.count("is late or failing") == 1
+    assert "Queueing notices is late or failing" in viewer.get("/admin/").text
+    health = viewer.get("/health")
+    assert (health.status_code, health.json()["chores"]) == (503, "late or failing")
+
+
+def test_a_daily_chore_that_is_running_is_not_started_again():
+    started = []
+    daily = Chore("daily", lambda: started.append(True), "Daily", daily_at=time(3))
+    with exclusive.turn("daily"):
+        on_another_connection(daily.run).result()
+    assert started == []
+    daily.run()
+    assert started == [True]
+
+
+def test_a_flood_of_due_notices_is_queued_in_rounds(simulator, configure, monkeypatch):
+    for n in range(5):
+        send(srvyDrawupNo=f"S-{n}")
+    work()
+    configure(INBOX_SWEEP_SECONDS=0)
+    monkeypatch.setattr(chores, "FEWEST_PER_ROUND", 2)
+    queued = []
+    for _ in range(3):
+        scheduling.queue_due_notices()
+        queued.append(Notice.objects.count())
+    assert queued == [2, 4, 5]
