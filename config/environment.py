@@ -167,6 +167,7 @@ class Environment(BaseModel):
     ALIMTALK_SENDER_KEY: str = ""
     ALIMTALK_TEMPLATE_CODE: str = ""
     ALIMTALK_LMS_FALLBACK: bool = True
+    ALIMTALK_SHORT_VARIABLES: bool = False
     EMERGENCY_CONTACT: str = "119"
 
     # Retention
