@@ -1,6 +1,7 @@
 """NHN Cloud's AlimTalk API v2.3, as its documentation describes it.
 
-Success is stated in the body, whatever the status. A number's last digits choose its fate.
+Success is stated in the body, whatever the status. A number's last digits choose its fate, and
+so does a `code`: one of the API's result codes, or from 1000 up, one of a delivery's.
 """
 
 import re
@@ -8,17 +9,21 @@ import threading
 import time
 import uuid
 from datetime import datetime, timedelta, timezone
-from typing import Any
+
+from simulator import delivery
+from simulator.delivery import NO_KAKAOTALK, UNREACHABLE, Json
+from simulator.sender_profile import TEMPLATE_CODE, SenderProfile, filled
+
+__all__ = ["NO_KAKAOTALK", "TEMPLATE_CODE", "UNREACHABLE", "Alimtalk"]
 
 SECRET_KEY = "simulated-secret"
-TEMPLATE_CODE = "SURVEY"
 KOREA = timezone(timedelta(hours=9))
 
 INVALID_NUMBER = "9999"  # refused at once
-NO_KAKAOTALK = "8888"  # reached by LMS instead
-UNREACHABLE = "7777"  # both fail
-
-Json = dict[str, Any]
+FIRST_DELIVERY_CODE = 1000
+# The message does not match its template. AlimTalk refuses it, but the fallback still goes.
+MISMATCHES = (-3010, -3011, -3042, -3043, -3046)
+ABOUT_A_RECIPIENT = (*MISMATCHES, -1017, -1028, -3004, -4019, -5000, -7000)
 
 
 def _answer(code: int, words: str, **rest: object) -> Json:
@@ -26,46 +31,57 @@ def _answer(code: int, words: str, **rest: object) -> Json:
     return {"header": header, **rest}
 
 
+def _refusal(secret: str, code: int) -> Json | None:
+    if secret != SECRET_KEY:
+        return _answer(-1001, "Invalid secretKey.")
+    if code and code < FIRST_DELIVERY_CODE:
+        return _answer(code, "The simulator was told to answer with this code.")
+    return None
+
+
 class Alimtalk:
     def __init__(self) -> None:
-        self.messages: list[Json] = []
+        self.messages: list[Json] = []  # on their way, by AlimTalk or as a text
+        self.failed: list[Json] = []  # listed, but never sent
+        self.profile = SenderProfile()
         self.key_seconds = 600.0  # how long an idempotency key is remembered
         self.delivery_seconds = 0.5
         self.listing_seconds = 0.0  # how long a new message stays out of the list
         self._keys: dict[str, float] = {}
         self._lock = threading.Lock()
 
-    def send(self, secret: str, idempotency_key: str, request: Json) -> Json:
-        if secret != SECRET_KEY:
-            return _answer(-1001, "Invalid secretKey.")
+    def send(self, secret: str, idempotency_key: str, request: Json, code: int = 0) -> Json:
+        if refusal := _refusal(secret, 0 if code in ABOUT_A_RECIPIENT else code):
+            return refusal
         with self._lock:
             if time.monotonic() < self._keys.get(idempotency_key, 0):
                 return _answer(-1005, "This idempotency key was used in the last 10 minutes.")
             if idempotency_key:
                 self._keys[idempotency_key] = time.monotonic() + self.key_seconds
-        if request["templateCode"] != TEMPLATE_CODE:
-            return _answer(-3003, "Template does not exist.")
+            template = self.profile.template(request["templateCode"])
+            if template is None:
+                return _answer(-3003, "Template does not exist.")
+            request_id, sent_before = uuid.uuid4().hex[:20], len(self.messages)
+            results = [
+                self._take(request_id, sequence, recipient, template, code)
+                for sequence, recipient in enumerate(request["recipientList"], start=1)
+            ]
+            if len(self.messages) == sent_before:
+                nothing = {"requestId": None, "sendResults": results}
+                return _answer(-1031, "Every recipient failed.", message=nothing)
+        return _answer(0, "SUCCESS", message={"requestId": request_id, "sendResults": results})
 
-        request_id = uuid.uuid4().hex[:20]
-        results = [
-            self._accept(request_id, sequence, recipient)
-            for sequence, recipient in enumerate(request["recipientList"], start=1)
-        ]
-        message = {"requestId": request_id, "sendResults": results}
-        if all(result["resultCode"] for result in results):
-            return _answer(-1031, "Every recipient failed.", message=message)
-        return _answer(0, "SUCCESS", message=message)
-
-    def search(self, secret: str, query: dict[str, str]) -> Json:
-        if secret != SECRET_KEY:
-            return _answer(-1001, "Invalid secretKey.")
+    def search(self, secret: str, query: dict[str, str], code: int = 0) -> Json:
+        if refusal := _refusal(secret, code):
+            return refusal
+        everything = self.failed + self.messages
         if "requestId" in query:
-            found = [each for each in self.messages if each["requestId"] == query["requestId"]]
+            found = [each for each in everything if each["requestId"] == query["requestId"]]
         elif {"startRequestDate", "endRequestDate"} <= query.keys():
             start, end = (_minute(query[f"{edge}RequestDate"]) for edge in ("start", "end"))
             if end - start > timedelta(days=30):
                 return _answer(-4003, "The range is over a month.")
-            found = [each for each in self.messages if start <= _minute(each["requestDate"]) <= end]
+            found = [each for each in everything if start <= _minute(each["requestDate"]) <= end]
         else:
             return _answer(-4103, "Give requestId, or both request dates.")
         wanted = query.get("recipientGroupingKey")
@@ -75,48 +91,60 @@ class Alimtalk:
             if wanted in (None, each["recipientGroupingKey"])
             and time.monotonic() - each["at"] >= self.listing_seconds
         ]
-        page = {"messages": listed[:15], "totalCount": len(listed)}
+        page = {"messages": listed[: int(query.get("pageSize", 15))], "totalCount": len(listed)}
         return _answer(0, "SUCCESS", messageSearchResultResponse=page)
+
+    def sender(self, secret: str, code: int = 0) -> Json:
+        limit = self.profile.daily_limit
+        counts = {"dailyMaxCount": limit, "sentCount": self._sent_today() if limit else 0}
+        sender = {"alimtalk": counts, "initialUserRestriction": self.profile.restricted}
+        return _refusal(secret, code) or _answer(0, "SUCCESS", sender=sender)
 
     def status_of(self, message: Json) -> Json:
         steps = (time.monotonic() - message["at"]) // self.delivery_seconds
-        number = message["recipientNo"]
-        code, resend = None, "RSC02" if message["fallback"] else "RSC01"
-        if steps and not number.endswith((NO_KAKAOTALK, UNREACHABLE)):
-            code = "1000"
-        elif steps:
-            code = "3018"
-            if message["fallback"]:
-                final = "RSC05" if number.endswith(UNREACHABLE) else "RSC04"
-                resend = "RSC03" if steps < 2 else final
         public = ("requestId", "recipientSeq", "recipientNo", "recipientGroupingKey", "requestDate")
-        return {
-            **{name: message[name] for name in public},
-            "messageStatus": "COMPLETED",
-            "resultCode": code,
-            "resendStatus": resend,
-        }
+        return {name: message[name] for name in public} | delivery.status(message, steps)
 
-    def _accept(self, request_id: str, sequence: int, recipient: Json) -> Json:
-        number = recipient["recipientNo"]
+    def on_phones(self) -> list[Json]:
+        return list(filter(None, map(delivery.on_the_phone, self.messages)))
+
+    def _take(
+        self, request_id: str, sequence: int, recipient: Json, template: dict[str, str], code: int
+    ) -> Json:
+        values, resend = recipient["templateParameter"], recipient.get("resendParameter", {})
         known = {
             "recipientSeq": sequence,
-            "recipientNo": number,
+            "recipientNo": recipient["recipientNo"],
             "recipientGroupingKey": recipient.get("recipientGroupingKey"),
         }
-        if number.endswith(INVALID_NUMBER) or not re.fullmatch(r"\d{8,15}", number):
-            return {**known, "resultCode": -4019, "resultMessage": "Invalid recipient number."}
-        self.messages.append(
+        refused = min(code, 0) or self._refusal_of(known["recipientNo"], template, values)
+        falls_back = resend.get("isResend", False) and refused in (0, *MISMATCHES)
+        (self.failed if refused and not falls_back else self.messages).append(
             {
                 **known,
-                **recipient["templateParameter"],
+                **values,
+                **filled(template, values),
+                **resend,
                 "requestId": request_id,
                 "requestDate": f"{datetime.now(KOREA):%Y-%m-%d %H:%M}",
-                "fallback": recipient.get("resendParameter", {}).get("isResend", False),
+                "fallback": falls_back,
+                "refused": refused,
+                "result": str(code) if code > 0 else None,
                 "at": time.monotonic(),
             }
         )
-        return {**known, "resultCode": 0, "resultMessage": "SUCCESS"}
+        return {**known, "resultCode": refused, "resultMessage": "FAIL" if refused else "SUCCESS"}
+
+    def _refusal_of(self, number: str, template: dict[str, str], values: dict[str, str]) -> int:
+        if number.endswith(INVALID_NUMBER) or not re.fullmatch(r"\d{8,15}", number):
+            return -4019
+        if self.profile.daily_limit and self._sent_today() >= self.profile.daily_limit:
+            return -1017
+        return self.profile.refusal_of(template, values)
+
+    def _sent_today(self) -> int:
+        today = f"{datetime.now(KOREA):%Y-%m-%d}"
+        return sum(each["requestDate"].startswith(today) for each in self.messages)
 
 
 def _minute(text: str) -> datetime:

@@ -1,21 +1,31 @@
 """Ways for a simulated service to misbehave."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal, get_args
+
+from pydantic import ConfigDict, Field, with_config
+
+Mode = Literal["ok", "fail", "refuse", "hang", "slow", "html", "lose-answer", "code"]
 
 SERVICES = ("lookups", "results", "alimtalk")
-MODES = ("ok", "fail", "refuse", "hang", "slow", "html", "lose-answer")
+MODES: tuple[Mode, ...] = get_args(Mode)
 
 
+def modes_of(service: str) -> list[Mode]:
+    return [mode for mode in MODES if mode != "code" or service == "alimtalk"]
+
+
+@with_config(ConfigDict(extra="forbid"))
 @dataclass
 class Fault:
-    mode: Literal["ok", "fail", "refuse", "hang", "slow", "html", "lose-answer"] = "ok"
-    status: int = 500  # for "fail"
+    mode: Mode = "ok"
+    status: Annotated[int, Field(ge=200, le=599)] = 500  # for "fail"
     headers: dict[str, str] | None = None  # for "fail"
     body: str = "The simulator was told to fail."  # for "fail"
-    seconds: float = 3  # for "slow"
+    seconds: Annotated[float, Field(ge=0, le=3600)] = 3  # for "slow"
     only: str = ""  # strikes only requests whose method, path or body holds this
-    times: int | None = None  # strikes only so many
+    times: Annotated[int, Field(ge=0)] | None = None  # strikes only so many
+    code: int = -9999  # for "code": the provider's result code
 
     def strikes(self, request: str) -> bool:
         if self.mode == "ok" or self.only not in request or self.times == 0:

@@ -9,16 +9,22 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from pydantic import TypeAdapter, ValidationError
+
 from simulator import pages
 from simulator.alimtalk import Alimtalk
-from simulator.faults import MODES, SERVICES, Fault
+from simulator.faults import SERVICES, Fault, modes_of
 from simulator.hospital import Hospital
+from simulator.sender_profile import SenderProfile
 
 LONGEST_HANG_SECONDS = 120
+ALIMTALK = r"/alimtalk/v2\.3/appkeys/[^/]+"
+BODILESS_STATUSES = (204, 304)
 
 
 class Simulator(ThreadingHTTPServer):
@@ -69,41 +75,50 @@ class Handler(BaseHTTPRequestHandler):
     server: Simulator
 
     def do_GET(self) -> None:
-        hospital, address = self.server.hospital, urlsplit(self.path)
+        hospital, alimtalk, address = (
+            self.server.hospital,
+            self.server.alimtalk,
+            urlsplit(self.path),
+        )
+        secret, query = self.headers.get("X-Secret-Key", ""), dict(parse_qsl(address.query))
         if lookup := re.fullmatch(r"/surveys/([^/]+)(/consents)?", address.path):
             answer = hospital.consents_of if lookup[2] else hospital.survey
-            self._serve("lookups", lambda: answer(unquote(lookup[1])))
-        elif address.path.startswith("/alimtalk/v2.3/"):
-            secret, query = self.headers.get("X-Secret-Key", ""), dict(parse_qsl(address.query))
-            self._serve("alimtalk", lambda: (200, self.server.alimtalk.search(secret, query)))
+            self._serve("lookups", lambda _: answer(unquote(lookup[1])))
+        elif re.fullmatch(f"{ALIMTALK}/messages", address.path):
+            self._serve("alimtalk", lambda code: (200, alimtalk.search(secret, query, code)))
+        elif re.fullmatch(f"{ALIMTALK}/senders/[^/]+", address.path):
+            self._serve("alimtalk", lambda code: (200, alimtalk.sender(secret, code)))
         elif address.path == "/results":
             self._reply(200, json.dumps(hospital.results))
         elif address.path == "/phone":
-            self._reply(200, pages.phone(self.server.alimtalk.messages), "text/html")
+            self._reply(200, pages.phone(alimtalk.on_phones()), "text/html")
         elif address.path == "/":
-            self._reply(200, pages.controls(self.server.faults, hospital.results), "text/html")
+            page = pages.controls(self.server.faults, alimtalk.profile, hospital.results)
+            self._reply(200, page, "text/html")
         else:
             self._reply(404, "{}")
 
     def do_POST(self) -> None:
+        hospital, alimtalk = self.server.hospital, self.server.alimtalk
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         if self.path == "/survey-results":
-            self._serve("results", lambda: self.server.hospital.take_result(json.loads(body)), body)
-        elif self.path.startswith("/alimtalk/v2.3/"):
-            keys = [
-                self.headers.get(key, "") for key in ("X-Secret-Key", "X-NC-API-IDEMPOTENCY-KEY")
-            ]
-            send = self.server.alimtalk.send
-            self._serve("alimtalk", lambda: (200, send(keys[0], keys[1], json.loads(body))), body)
-        elif (service := self.path.removeprefix("/faults/")) in SERVICES:
-            self._set_fault(service, dict(parse_qsl(body)))
+            self._serve("results", lambda _: hospital.take_result(json.loads(body)), body)
+        elif re.fullmatch(f"{ALIMTALK}/messages", self.path):
+            secret = self.headers.get("X-Secret-Key", "")
+            send = partial(alimtalk.send, secret, self.headers.get("X-NC-API-IDEMPOTENCY-KEY", ""))
+            self._serve("alimtalk", lambda code: (200, send(json.loads(body), code)), body)
+        elif self.path == "/profile" or self.path.removeprefix("/faults/") in SERVICES:
+            self._take_form(dict(parse_qsl(body)))
         else:
             self._reply(404, "{}")
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are counted, not logged."""
 
-    def _serve(self, service: str, act: Callable[[], tuple[int, object]], body: str = "") -> None:
+    def _serve(
+        self, service: str, act: Callable[[int], tuple[int, object]], body: str = ""
+    ) -> None:
+        """`act` does the service's work, given the result code that a fault asks for, or 0."""
         self.server.requests[service] += 1
         self.server.last_headers[service] = dict(self.headers)
         fault = self.server.faults[service]
@@ -112,24 +127,32 @@ class Handler(BaseHTTPRequestHandler):
             self._reply(fault.status, fault.body, headers=fault.headers)
         elif mode == "html":
             self._reply(200, "<html><body>Down for maintenance</body></html>", "text/html")
-        elif mode in ("ok", "slow"):
+        elif mode in ("ok", "slow", "code"):
             time.sleep(fault.seconds if mode == "slow" else 0)
-            status, answer = act()
+            status, answer = act(fault.code if mode == "code" else 0)
             self._reply(status, json.dumps(answer))
         else:
             if mode == "lose-answer":
-                act()
+                act(0)
             if mode == "hang":
                 self.connection.settimeout(LONGEST_HANG_SECONDS)
                 self.rfile.read(1)  # until the client gives up
             self.close_connection = True
 
-    def _set_fault(self, service: str, form: dict[str, Any]) -> None:
-        if form.get("mode") not in MODES:
-            self._reply(400, json.dumps({"mode": MODES}))
-            return
-        self.server.faults[service] = Fault(form["mode"], only=form.get("only", ""))
-        self._reply(303, "{}", headers={"Location": "/"})
+    def _take_form(self, form: dict[str, str]) -> None:
+        service = self.path.removeprefix("/faults/")
+        try:
+            if self.path == "/profile":
+                self.server.alimtalk.profile = TypeAdapter(SenderProfile).validate_python(form)
+            elif form.get("mode") in modes_of(service):
+                self.server.faults[service] = TypeAdapter(Fault).validate_python(form)
+            else:
+                self._reply(400, json.dumps({"mode": modes_of(service)}))
+                return
+        except ValidationError as error:
+            self._reply(400, json.dumps({each["loc"][0]: each["msg"] for each in error.errors()}))
+        else:
+            self._reply(303, "{}", headers={"Location": "/"})
 
     def _reply(
         self,
@@ -138,7 +161,7 @@ class Handler(BaseHTTPRequestHandler):
         media_type: str = "application/json",
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        body = text.encode()
+        body = b"" if status in BODILESS_STATUSES else text.encode()
         self.send_response(status)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
