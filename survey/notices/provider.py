@@ -23,6 +23,10 @@ class Rejected(Failure):
     """Certainly not sent, for a cause that an operator mends: a wrong key, a wrong template."""
 
 
+class LimitReached(Rejected):
+    """Certainly not sent, because a quota is used up. The notice waits, and uses up no attempt."""
+
+
 class Repeated(Failure):
     """The provider has seen this idempotency key lately, and will not say what it did then."""
 
@@ -41,6 +45,7 @@ class Outgoing:
 class Delivery:
     arrived: bool
     note: str
+    is_certain: bool = True  # if not, it is neither delivered nor failed, and is asked about again
 
 
 class Provider(ABC):
@@ -55,7 +60,7 @@ class Provider(ABC):
 
     @abstractmethod
     def send(self, notice: Outgoing) -> str:
-        """The provider's receipt. May raise BadNumber, Rejected or Repeated."""
+        """The provider's receipt. May raise BadNumber, Rejected, LimitReached or Repeated."""
 
     @abstractmethod
     def find(self, notice_id: str, since: datetime) -> str | None:

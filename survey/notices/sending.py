@@ -13,7 +13,17 @@ from inbox.topics import Effect, Envelope, Topic
 from survey import references
 from survey.models import Notice, Task
 from survey.notices import holds, outcomes, phone_numbers, provider
-from survey.notices.provider import SERVICE, BadNumber, Outgoing, Provider, Rejected, Repeated
+from survey.notices.provider import (
+    SERVICE,
+    BadNumber,
+    LimitReached,
+    Outgoing,
+    Provider,
+    Rejected,
+    Repeated,
+)
+
+LIMIT_WAIT_SECONDS = 3600
 
 
 def handle(envelope: Envelope) -> Effect | None:
@@ -42,6 +52,8 @@ def handle(envelope: Envelope) -> Effect | None:
         receipt = SERVICE.call("send", envelope.subject, send, repeatable=False)
     except BadNumber as failure:
         return partial(outcomes.give_up, notice, f"{failure.cause}.")
+    except LimitReached as failure:
+        raise Postponed(failure.cause, LIMIT_WAIT_SECONDS) from None
     except Repeated:
         # Either it is about to appear in the provider's list, or its key will lapse.
         raise Postponed("Finding out whether an earlier try got through", 2 * sweep) from None
@@ -55,7 +67,7 @@ def _notice_of(envelope: Envelope) -> Notice | None:
 
 def _dropping(notice: Notice) -> Effect | None:
     task, dropped = notice.assignment.task, Notice.State.DROPPED
-    doubt = " An earlier try may have reached the patient." if notice.tried_at else ""
+    doubt = _doubt_about(notice)
     if not outcomes.is_wanted(notice):
         is_open = task.status == Task.Status.OPEN
         why = "A resend replaced it." if is_open else f"The survey is {str(task).lower()}."
@@ -66,6 +78,10 @@ def _dropping(notice: Notice) -> Effect | None:
     if allowed and notice.assignment.recipient.phone not in allowed:
         return partial(outcomes.give_up, notice, "The number is not on the allow-list.", dropped)
     return None
+
+
+def _doubt_about(notice: Notice) -> str:
+    return " An earlier try may have reached the patient." if notice.tried_at else ""
 
 
 def allowed_numbers() -> list[str | None]:
@@ -98,7 +114,8 @@ def _send(sender: Provider, notice: Notice) -> str:
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
     if notice := _notice_of(envelope):
-        outcomes.give_up(notice, "The notice could not be sent, and waits for an operator.")
+        note = "The notice could not be sent, and waits for an operator."
+        outcomes.give_up(notice, note + _doubt_about(notice))
 
 
 TOPIC = Topic(

@@ -1,21 +1,14 @@
+from dataclasses import replace
+
 import pytest
-from django.utils import timezone
 
 from simulator import alimtalk
 from simulator.faults import Fault
 from survey.models import Notice
 from survey.notices import following
+from survey.notices.nhn import NhnAlimtalk
 from tests.support.driving import age, codes, notify, send, work
-
-
-def follow(simulator, steps=10):
-    """Let the provider's time pass, and ask it."""
-    for message in simulator.alimtalk.messages:
-        message["at"] -= steps * simulator.alimtalk.delivery_seconds
-    Notice.objects.exclude(follow_at=None).update(follow_at=timezone.now())
-    following.follow_notices()
-    work()
-    return Notice.objects.latest("queued_at")
+from tests.survey.notices.polling import follow
 
 
 @pytest.mark.parametrize(
@@ -87,3 +80,69 @@ def test_after_three_days_without_news_it_is_neither_delivered_nor_failed(simula
     assert (notice.state, notice.follow_at) == ("ACCEPTED", None)
     assert notice.note == "The provider never said how it ended."
     assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+@pytest.mark.parametrize(("ending", "fallback"), [("1234", False), (alimtalk.UNREACHABLE, True)])
+def test_an_unconfirmed_notice_is_neither_delivered_nor_failed(
+    simulator, configure, ending, fallback
+):
+    configure(ALIMTALK_LMS_FALLBACK=fallback)
+    simulator.faults["alimtalk"] = Fault("code", code=3005)
+    send(mblNo=f"010-0000-{ending}")
+    notify()
+    notice = follow(simulator)
+    assert (notice.state, notice.ended_at) == ("ACCEPTED", None)
+    assert "unconfirmed (3005)" in notice.note
+    age(Notice.objects.all(), "accepted_at", days=3, minutes=1)
+    ended = follow(simulator)
+    assert (ended.state, ended.note, ended.follow_at) == ("ACCEPTED", notice.note, None)
+    assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+def test_an_unconfirmed_notice_is_delivered_once_its_lms_is(simulator):
+    simulator.faults["alimtalk"] = Fault("code", code=3005)
+    send()
+    notify()
+    assert follow(simulator).note == "AlimTalk is unconfirmed (3005); delivered by LMS."
+
+
+@pytest.mark.parametrize(
+    "fault", [Fault("code", code=-1016), Fault("code", code=-1001), Fault("fail", status=404)]
+)
+def test_a_refused_poll_holds_up_no_other_and_is_given_up(simulator, configure, monkeypatch, fault):
+    monkeypatch.setattr(following, "LONGEST_ROUND_SECONDS", 60)
+    configure(INBOX_SWEEP_SECONDS=120)
+    for number in ("S-1", "S-2", "S-3"):
+        send(srvyDrawupNo=number)
+    notify()
+    simulator.faults["alimtalk"] = replace(fault, times=1)
+    follow(simulator)
+    assert Notice.objects.filter(state="DELIVERED").count() == 2
+
+    simulator.faults["alimtalk"] = fault
+    age(Notice.objects.all(), "accepted_at", days=3, minutes=1)
+    follow(simulator)
+    refused = Notice.objects.get(state="ACCEPTED")
+    assert refused.follow_at is None
+    assert refused.note.startswith("Whether it arrived is unknown. The notice provider refused")
+    assert codes(simulator.hospital) == ["REGISTERED"] * 3
+
+
+def test_a_providers_bug_is_given_up_without_its_words(simulator, monkeypatch):
+    send()
+    notify()
+    monkeypatch.setattr(NhnAlimtalk, "delivery", lambda *_: {}["a patient's name"])
+    age(Notice.objects.all(), "accepted_at", days=3, minutes=1)
+    notice = follow(simulator)
+    assert notice.note == "Whether it arrived is unknown. Unexpected KeyError."
+    assert notice.follow_at is None
+
+
+@pytest.mark.parametrize(("days", "is_followed"), [(4, True), (31, False)])
+def test_an_outage_is_waited_out_for_a_month(simulator, days, is_followed):
+    send()
+    notify()
+    simulator.faults["alimtalk"] = Fault("fail")
+    age(Notice.objects.all(), "accepted_at", days=days)
+    notice = follow(simulator)
+    assert (notice.state, notice.follow_at is not None) == ("ACCEPTED", is_followed)
