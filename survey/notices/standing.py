@@ -10,7 +10,7 @@ def of(notice: Notice) -> Aftermath:
     match notice.state:
         case State.QUEUED:
             return Aftermath("QUEUED", "Not sent yet.")
-        case State.ACCEPTED if notice.ended_at is None:
+        case State.ACCEPTED if not (notice.ended_at or notice.note):
             return Aftermath("SENT", "The provider has it, and has not yet said that it arrived.")
         case State.ACCEPTED:
             return Aftermath("UNCONFIRMED", notice.note)

@@ -3,21 +3,18 @@
 import html
 
 import pytest
-from django.utils import timezone
 from django.utils.html import strip_tags
 
 from inbox.models import Message
 from survey.models import Notice
-from survey.notices import following, scheduling
+from survey.notices import scheduling
 from tests.support.driving import codes, command, notify, send, timeline, work
+from tests.survey.notices.polling import follow
 
 
 def deliver(simulator):
-    simulator.alimtalk.delivery_seconds = 0
     notify()
-    Notice.objects.exclude(follow_at=None).update(follow_at=timezone.now())
-    following.follow_notices()
-    work()
+    follow(simulator)
 
 
 def facts(client):

@@ -16,7 +16,7 @@ from survey.privacy import retention as survey_retention
 from tests.support.driving import NAME, PATIENT, age
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
-pytestmark = pytest.mark.django_db(transaction=True, serialized_rollback=True)
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @transaction.atomic
