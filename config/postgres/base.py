@@ -2,6 +2,8 @@
 
 The server's own timeouts do nothing when it is frozen: its kernel still acknowledges our packets,
 and psycopg would wait for ever. So the client keeps time too.
+
+A read-only server, such as a standby, is away for whoever writes. Reading from it works.
 """
 
 from functools import partial
@@ -12,6 +14,8 @@ from django.conf import settings
 from django.db.backends.postgresql import base
 
 HEALTH_CHECK_SECONDS = 1
+# The server reports these unasked, whenever they change.
+READ_ONLY_SIGNS = ("default_transaction_read_only", "in_hot_standby")
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -48,11 +52,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
         if not self.limited:
             return super().is_usable()
+        if self._is_read_only():
+            return False  # it may stay so for good, while a new one would reach a writable server
         usual, self._patience = self._patience, HEALTH_CHECK_SECONDS
         try:
             return super().is_usable()
         finally:
             self._patience = usual
+
+    def _is_read_only(self) -> bool:
+        connection = self.connection
+        return not connection.closed and "on" in map(
+            connection.info.parameter_status, READ_ONLY_SIGNS
+        )
 
     def _wait(self, connection: psycopg.Connection, operation: Any, **_: Any) -> Any:
         try:
@@ -60,3 +72,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except psycopg.errors._WaitTimeout:
             connection.pgconn.finish()
             raise psycopg.OperationalError("PostgreSQL did not answer in time") from None
+        except psycopg.errors.ReadOnlySqlTransaction:
+            raise psycopg.OperationalError("PostgreSQL is read-only") from None
