@@ -12,6 +12,12 @@ from legacy_adapter.refusal import Refusal
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
+# How each format begins. No JSON begins so, whatever Content-Encoding says or leaves out.
+COMPRESSIONS = {
+    "gzip": (b"\x1f\x8b",),
+    "deflate": (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
+    "zstd": (b"\x28\xb5\x2f\xfd",),
+}
 FIELDS = (
     "srvyDrawupNo",
     "patno",
@@ -50,6 +56,10 @@ def read_fields(body: bytes, charset: str) -> defaultdict[str, set[str | None]]:
 
 
 def _text(body: bytes, charset: str) -> str:
+    for name, beginnings in COMPRESSIONS.items():
+        if body.startswith(beginnings):
+            detail = f"The body is compressed with {name}. Send it uncompressed."
+            raise Refusal(400, "bad_encoding", detail)
     try:
         return decode(body, charset)
     except LookupError:

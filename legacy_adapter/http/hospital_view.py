@@ -3,23 +3,20 @@
 import hmac
 import logging
 from typing import Any
-from urllib.parse import quote
 
 from django.conf import settings
 from rest_framework.exceptions import APIException
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from inbox.access import client_address
 from inbox.errors import BusinessError, Failure, Outage
 from inbox.worker import as_failure
+from legacy_adapter.http import errors
 from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)
-
-RETRY_AFTER_SECONDS = 5
 
 
 class AlwaysJson(BaseContentNegotiation):
@@ -36,18 +33,8 @@ class HospitalView(APIView):
         if not (_has_key(request) or _is_admitted_by_address(request)):
             raise Refusal(401, "bad_key", "Authorization must be Bearer and a valid intake key.")
 
-    def handle_exception(self, exc: Exception) -> Response:
-        refusal = _as_refusal(exc)
-        headers = {
-            settings.ENV.RESULT_CODE_HEADER: "ERROR",
-            settings.ENV.RESULT_MESSAGE_HEADER: quote(refusal.detail),
-        }
-        if refusal.status == 401:
-            headers["WWW-Authenticate"] = "Bearer"
-        if refusal.status == 503:
-            headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
-        body = {"error": refusal.code, "detail": refusal.detail}
-        return Response(body, refusal.status, headers=headers)
+    def handle_exception(self, exc: Exception) -> Any:
+        return errors.answer_to(_as_refusal(exc))
 
 
 def _has_key(request: Request) -> bool:

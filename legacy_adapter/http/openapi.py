@@ -1,11 +1,15 @@
 """How the hospital's routes appear in the OpenAPI document."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import (
     OpenApiExample,
     OpenApiParameter,
     OpenApiResponse,
     extend_schema,
+    extend_schema_field,
     inline_serializer,
 )
 from rest_framework import serializers
@@ -15,21 +19,51 @@ from legacy_adapter.formats.json_body import their_name
 from legacy_adapter.message import MAX_LENGTH, MESSAGE_TYPES
 
 
-def _text(meaning: str, required: bool = False) -> serializers.CharField:
-    return serializers.CharField(help_text=meaning, required=required, max_length=MAX_LENGTH)
+def _field(meaning: str, *forms: dict[str, Any], **options: Any) -> serializers.Field:
+    @extend_schema_field({"anyOf": list(forms)})
+    class Described(serializers.Field):
+        pass
+
+    return Described(help_text=meaning, **options)
 
 
-_FIELDS: dict[str, serializers.Field] = {
-    "srvyDrawupNo": _text("One questionnaire issued to one patient; the unit of ordering.", True),
-    "patno": _text("Patient number. Leading zeros matter.", True),
-    "formCd": _text("Form code.", True),
-    "srvyNo": _text("The key of both lookups. By default, the form code."),
-    "msgType": serializers.ChoiceField(MESSAGE_TYPES, default="SEND"),
-    "sendYn": serializers.ChoiceField(["Y", "N"], default="Y", help_text="N sends no notice."),
-    "sendDtm": _text("When the notice is due: 20270105093000, 2027-01-05 09:30 or ISO 8601."),
-    "patNm": _text("The patient's name."),
-    "mblNo": _text("The patient's mobile number."),
-    "msgId": _text("The hospital's own id for the message, echoed in results."),
+def _required(meaning: str) -> serializers.Field:
+    not_blank = {"type": "string", "pattern": r"\S", "maxLength": MAX_LENGTH}
+    return _field(meaning, not_blank, {"type": "integer"})
+
+
+def _optional(meaning: str, **limits: int) -> serializers.Field:
+    text = {"type": "string", "nullable": True, **limits}
+    return _field(meaning, text, {"type": "integer"}, required=False)
+
+
+def _choice(meaning: str, choices: Sequence[str]) -> serializers.Field:
+    """The first choice is the default."""
+    words = ("".join(f"[{letter}{letter.lower()}]_*" for letter in word) for word in choices)
+    any_spelling = {
+        "type": "string",
+        "nullable": True,
+        "pattern": rf"^\s*_*({'|'.join(words)})?\s*$",
+    }
+    usual = {"type": "string", "enum": list(choices)}
+    return _field(meaning, usual, any_spelling, default=choices[0])
+
+
+_FIELDS = {
+    "srvyDrawupNo": _required("One questionnaire issued to one patient; the unit of ordering."),
+    "patno": _required("Patient number. Leading zeros matter."),
+    "formCd": _required("Form code."),
+    "srvyNo": _optional(
+        "The key of both lookups. By default, the form code.", maxLength=MAX_LENGTH
+    ),
+    "msgType": _choice("SUBMIT means answered at the hospital.", MESSAGE_TYPES),
+    "sendYn": _choice("N sends no notice.", ("Y", "N")),
+    "sendDtm": _optional("When the notice is due: 20270105093000, 2027-01-05 09:30 or ISO 8601."),
+    "patNm": _optional("The patient's name."),
+    "mblNo": _optional("The patient's mobile number."),
+    "msgId": _optional(
+        "The hospital's own id for the message, echoed in results.", maxLength=MAX_LENGTH
+    ),
 }
 _EXAMPLE = {"srvyDrawupNo": "S-1", "patno": "00012345", "formCd": "PAIN01"}
 _ERROR = inline_serializer(
@@ -75,6 +109,7 @@ intake = extend_schema(
             {
                 400: "The message could never succeed.",
                 401: "The key is missing or wrong.",
+                408: "The body did not arrive in time. Send it again.",
                 409: "The idempotency key came with another body before.",
                 413: "The body is over 256 KiB.",
                 415: "The media type or charset is unknown.",

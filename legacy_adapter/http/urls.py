@@ -1,8 +1,8 @@
 from django.conf import settings
-from django.urls import path
+from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
-from legacy_adapter.http import views
+from legacy_adapter.http import errors, views
 
 _intake_path = settings.ENV.INTAKE_PATH.strip("/")
 
@@ -12,4 +12,5 @@ urlpatterns = [
     path("api/legacy/messages/<int:id>", views.MessageStatusView.as_view()),
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
     path("api/schema", SpectacularAPIView.as_view()),
+    re_path(r"^api(?:/|$)", errors.unknown_path),
 ]
