@@ -2,13 +2,10 @@
 
 import gc
 import logging
-import multiprocessing.util
 import os
 import signal
 import socket
 import warnings
-from collections.abc import Callable
-from typing import Any
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
@@ -22,7 +19,6 @@ from config.celery import app
 from config.postgres.base import DatabaseWrapper
 from inbox.background import queues
 from inbox.keys import keyring
-from inbox.telemetry import flush
 from standalone import beat_schedule, ports
 from standalone.beat import Beat
 from standalone.supervisor import tie_to_this_process
@@ -31,8 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_web() -> None:
-    from granian.constants import HTTPModes, Interfaces
-    from granian.server import Server
+    from standalone.web import server  # workers and beat need none of it
 
     env = settings.ENV
     _require("SECRET_KEY")
@@ -41,32 +36,7 @@ def run_web() -> None:
     ports.require_free(str(env.BIND), env.PORT)
     application = get_wsgi_application()
     prepare()
-    end_with_parent = tie_to_this_process(signal.SIGKILL)
-
-    def load_in_child() -> Callable[..., Any]:
-        end_with_parent()
-        multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
-        return application
-
-    multiprocessing.set_start_method("fork", force=True)
-    Server(
-        "survey-inbox",
-        address=str(env.BIND),
-        port=env.PORT,
-        interface=Interfaces.WSGI,
-        http=HTTPModes.http1,
-        websockets=False,
-        workers=env.WEB_PROCESSES,
-        blocking_threads=env.WEB_THREADS,
-        blocking_threads_idle_timeout=600,
-        respawn_failed_workers=True,
-        workers_kill_timeout=30,
-        log_dictconfig={
-            **settings.LOGGING,
-            "loggers": {**settings.LOGGING["loggers"], "_granian": {}},  # type: ignore[dict-item]
-        },
-        log_level="warning",  # type: ignore[arg-type]
-    ).serve(target_loader=load_in_child, wrap_loader=False)
+    server.serve(application)
 
 
 def run_worker(queue: str, slots: int) -> None:

@@ -87,11 +87,7 @@ def _charset(request: HttpRequest) -> str:
 
 
 def _body(request: HttpRequest) -> bytes:
-    # Django takes a chunked body, which declares no length, for an empty one.
-    is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
-    stream = request.META["wsgi.input"] if is_chunked else request
-    too_large = int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BYTES
-    body: bytes = b"" if too_large else stream.read(MAX_BYTES + 1)
-    if too_large or len(body) > MAX_BYTES:
+    body = request.read(MAX_BYTES + 1)
+    if len(body) > MAX_BYTES:
         raise Refusal(413, "too_large", f"The body is over {MAX_BYTES // 1024} KiB.")
     return body

@@ -1,0 +1,75 @@
+"""Reading a request's body without a thread, within limits of time and memory."""
+
+import asyncio
+import io
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Self
+
+from django.conf import settings
+
+from legacy_adapter.refusal import Refusal
+from standalone.web.lanes import Lane
+
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+
+LANE_BYTES = 64 * 2**20
+# Up to this size a body always has room, so that large stalled ones keep no usual request out.
+SMALL_BYTES = 16 * 2**10
+
+
+def busy() -> Refusal:
+    return Refusal(503, "unavailable", "The server is busy. Please send it again.")
+
+
+class Body(io.BytesIO):
+    """It counts against its lane's memory until the `with` block ends."""
+
+    def __init__(self, lane: Lane) -> None:
+        self._lane = lane
+        self.size = 0
+
+    def __exit__(self, *_: object) -> None:
+        self._lane.held_bytes -= self.size
+        self.close()
+
+    async def fill(self, receive: Receive, length: int | None) -> Self:
+        """All of it, or a Refusal. A chunked body has no `length`."""
+        self._require_within_limit(length or 0)
+        seconds = settings.ENV.WEB_READ_SECONDS
+        try:
+            async with asyncio.timeout(seconds):
+                while self.size != length and self._add(await receive()):
+                    pass
+        except TimeoutError:
+            detail = f"The body did not arrive within {seconds:g} s. Please send it again."
+            raise Refusal(408, "too_slow", detail) from None
+        self.seek(0)
+        return self
+
+    def _add(self, event: Mapping[str, Any]) -> bool:
+        """Whether more is to come."""
+        if event["type"] == "http.disconnect":
+            raise Refusal(400, "incomplete_body", "The body broke off before its end.")
+        size = self.size + len(event["body"])
+        self._require_within_limit(size)
+        if size > SMALL_BYTES and self._lane.held_bytes + len(event["body"]) > LANE_BYTES:
+            raise busy()
+        self._lane.held_bytes += self.write(event["body"])
+        self.size = size
+        return bool(event["more_body"])
+
+    def _require_within_limit(self, size: int) -> None:
+        if size > (limit := self._lane.max_body_bytes):
+            raise Refusal(413, "too_large", f"The body is over {limit // 1024} KiB.")
+
+
+class RefusedBody(io.BytesIO):
+    """Stands in for a body that could not be taken, and raises the reason in whoever reads it."""
+
+    size = 1  # Django does not read what is declared empty
+
+    def __init__(self, refusal: Refusal) -> None:
+        self._refusal = refusal
+
+    def read(self, size: int | None = -1) -> bytes:
+        raise self._refusal

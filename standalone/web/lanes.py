@@ -1,0 +1,63 @@
+"""Each kind of caller has its own threads and memory, so that none can use up another's."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from django.conf import settings
+
+from legacy_adapter.formats import json_body
+
+Result = TypeVar("Result")
+
+UPLOAD_BYTES = 16 * 2**20  # well over what the import pages take, so that they can explain
+PROBE_THREADS = 2
+MAX_QUEUED = 1000
+
+
+class Lane:
+    """Used from the event loop alone. A thread starts when it is first needed."""
+
+    def __init__(self, name: str, threads: int, max_body_bytes: int) -> None:
+        self.max_body_bytes = max_body_bytes
+        self.held_bytes = 0
+        self._queued = 0
+        self._pool = ThreadPoolExecutor(threads, name)
+
+    @property
+    def is_full(self) -> bool:
+        return self._queued >= MAX_QUEUED
+
+    async def run(self, job: Callable[[], Result]) -> Result:
+        self._queued += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, job)
+        finally:
+            self._queued -= 1
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        threads = settings.ENV.WEB_THREADS
+        self.hospital = Lane("hospital", threads, json_body.MAX_BYTES)
+        self.patients = Lane("patients", threads, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        self.operators = Lane("operators", threads, UPLOAD_BYTES)
+        # A load balancer whose probe waited behind slow pages would take intake out of service.
+        self.probes = Lane("probes", PROBE_THREADS, json_body.MAX_BYTES)
+
+    def serving(self, path: str) -> Lane:
+        env = settings.ENV
+        is_intake = path.strip("/") == env.INTAKE_PATH.strip("/")
+        if env.SERVE == "all" and (is_intake or path.startswith("/api/legacy/")):
+            return self.hospital
+        if path.startswith(("/s/", settings.STATIC_URL)):
+            return self.patients
+        return self.probes if path in ("/healthz", "/readyz") else self.operators
+
+    def close(self) -> None:
+        for lane in (self.hospital, self.patients, self.operators, self.probes):
+            lane.close()

@@ -1,0 +1,58 @@
+"""granian, which speaks HTTP in each of the web's processes."""
+
+import asyncio
+import math
+import multiprocessing.util
+import signal
+from wsgiref.types import WSGIApplication
+
+from django.conf import settings
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
+from granian.http import HTTP1Settings
+from granian.server import Server
+
+from inbox.telemetry import flush
+from standalone.supervisor import tie_to_this_process
+from standalone.web import sockets
+from standalone.web.front import Front
+from standalone.web.lanes import Lanes
+
+MAX_HEADER_BYTES = 32 * 2**10
+
+
+def serve(application: WSGIApplication) -> None:
+    env = settings.ENV
+    patience = math.ceil(env.WEB_READ_SECONDS * 1000)
+    end_with_parent = tie_to_this_process(signal.SIGKILL)
+
+    def load_in_child() -> Front:
+        end_with_parent()
+        asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, patience)
+        lanes = Lanes()
+        multiprocessing.util.Finalize(None, lanes.close, exitpriority=1)  # the higher runs first
+        multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
+        return Front(application, lanes)
+
+    multiprocessing.set_start_method("fork", force=True)
+    Server(
+        "survey-inbox",
+        address=str(env.BIND),
+        port=env.PORT,
+        interface=Interfaces.ASGINL,
+        runtime_mode=RuntimeModes.mt,  # in this mode it listens before the event loop starts
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(
+            header_read_timeout=patience,  # it also ends idle connections
+            max_buffer_size=MAX_HEADER_BYTES,
+        ),
+        websockets=False,
+        workers=env.WEB_PROCESSES,
+        backpressure=sockets.make_room(),
+        respawn_failed_workers=True,
+        workers_kill_timeout=30,
+        log_dictconfig={
+            **settings.LOGGING,
+            "loggers": {**settings.LOGGING["loggers"], "_granian": {}},  # type: ignore[dict-item]
+        },
+        log_level="warning",  # type: ignore[arg-type]
+    ).serve(target_loader=load_in_child, wrap_loader=False)

@@ -1,0 +1,38 @@
+"""What keeps stalled connections from using up the room for the hospital's."""
+
+import resource
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+# In each process. Until its headers are in, nothing tells the hospital's connection from another.
+MAX_CONNECTIONS = 10_000
+OTHER_FILES = 256
+
+
+def make_room() -> int:
+    """Raise the limit on open files, often 1,024, and return how many connections fit in it."""
+    files, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MAX_CONNECTIONS + OTHER_FILES
+    if files == resource.RLIM_INFINITY or files >= wanted:
+        return MAX_CONNECTIONS
+    files = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
+    return max(files - OTHER_FILES, files // 2)
+
+
+def drop_clients_that_stop_reading(milliseconds: int) -> None:
+    """granian has no limit on writing and does not hand out its listener, so we look for it.
+
+    The kernel then keeps the time, on each connection that the listener accepts.
+    """
+    if sys.platform != "linux":
+        return
+    for file in list(Path("/proc/self/fd").iterdir()):
+        with (
+            suppress(OSError),
+            socket.fromfd(int(file.name), socket.AF_INET, socket.SOCK_STREAM) as copy,
+        ):
+            if copy.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
+                copy.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
