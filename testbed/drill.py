@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from testbed import faults, rabbitmq
 from testbed.judge import judge
+from testbed.round import Round
 from testbed.sender import Sender, stream
 from testbed.stack import Stack
 from testbed.waiting import eventually
@@ -24,14 +25,12 @@ def drill_stack(**settings: str) -> Iterator[Stack]:
         yield stack.up().with_sample_forms()
 
 
-def run(stack: Stack, name: str, fault: Callable[[faults.Round], None], short: bool) -> bool:
+def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) -> bool:
     stack.simulator.reset(speed=0.05)
     stack.simulator.alimtalk.listing_seconds = 0.5
     registered_before = _registered(stack)
     messages = stream(f"D{registered_before}", 63 if short else 273)
-    round = faults.Round(
-        stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3)
-    )
+    round = Round(stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3))
 
     fault(round)
     ended_at = round.ended_at or time.monotonic()

@@ -6,15 +6,15 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager
 from functools import partial
 
 import redis
 
 from simulator.faults import Fault
 from standalone.ports import free_port
-from testbed.sender import Sender
+from testbed import starvation
+from testbed.round import Round, Trouble
 from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
 
@@ -23,6 +23,7 @@ SHORT_LIMITS = {
     "INBOX_LEASE_SECONDS": "6",
     "HTTP_TIMEOUT_SECONDS": "1",
     "DATABASE_TIMEOUT_SECONDS": "2",
+    "WEB_READ_SECONDS": str(starvation.READ_SECONDS),
 }
 SECONDS = {name: float(seconds) for name, seconds in (TIMERS | SHORT_LIMITS).items()}
 RETRY_SCHEDULE = SECONDS["INBOX_RETRY_SECONDS"] * (1 + 2 + 4 + 8) * 1.5
@@ -31,28 +32,6 @@ RESUME_WITHIN = (
     + SECONDS["BREAKER_OPEN_SECONDS"]
     + 2 * SECONDS["INBOX_SWEEP_SECONDS"]
 )
-
-
-@dataclass
-class Round:
-    stack: Stack
-    sender: Sender
-    messages: list[dict[str, str]]
-    seconds: float  # how long a fault lasts
-    expected_dead: int = 0
-    ended_at: float = 0
-    broken: list[str] = field(default_factory=list)  # what had to hold, and did not
-
-    def demand(self, holds: bool, what: str) -> None:
-        if not holds:
-            self.broken.append(what)
-
-    def in_thirds(self) -> list[list[dict[str, str]]]:
-        third = len(self.messages) // 3
-        return [self.messages[:third], self.messages[third : 2 * third], self.messages[2 * third :]]
-
-
-Trouble = Callable[[Stack], AbstractContextManager[object]]
 
 
 @contextmanager
@@ -191,6 +170,13 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Redis frozen", partial(redis_away, partial(frozen, program="redis")), True),
     ("PostgreSQL killed", partial(postgres_away, partial(kept_dead, program="postgres")), True),
     ("PostgreSQL frozen", partial(postgres_away, partial(frozen, program="postgres")), True),
+    ("PostgreSQL read-only", partial(starvation.database_refusing, starvation.read_only), True),
+    (
+        "PostgreSQL out of connections",
+        partial(starvation.database_refusing, starvation.out_of_connections),
+        False,
+    ),
+    ("Stalled clients", starvation.stalled_clients, True),
     ("Web, workers and beat killed", random_kills, True),
     ("A message kills its worker", lethal_message, True),
     ("Rollback switch on and off", switching_back_and_forth, True),

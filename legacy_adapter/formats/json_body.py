@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -46,13 +47,18 @@ def fold(name: str) -> str:
 
 def read_fields(body: bytes, charset: str) -> defaultdict[str, set[str | None]]:
     """Each field's distinct values, trimmed. None stands for a value of another type."""
-    ours = {fold(their_name(field)): field for field in FIELDS}
+    ours = _by_folded_name(tuple(settings.ENV.INTAKE_FIELD_NAMES.items()))
     values: defaultdict[str, set[str | None]] = defaultdict(set)
     for name, value in _members(_text(body, charset)):
         if field := ours.get(fold(name)):
             text = "" if value is None else value
             values[field].add(text.strip() if isinstance(text, str) else None)
     return values
+
+
+@cache
+def _by_folded_name(renamed: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {fold(dict(renamed).get(field, field)): field for field in FIELDS}
 
 
 def _text(body: bytes, charset: str) -> str:
