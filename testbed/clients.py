@@ -38,6 +38,7 @@ def connected(url: str, sent: bytes, count: int = 1) -> Iterator[list[socket.soc
             # The kernel may drop it in silence, which only a probe brings out.
             client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)
             client.connect(("127.0.0.1", urlsplit(url).port))
             client.sendall(sent)
         yield clients

@@ -1,4 +1,6 @@
+import gzip
 import json
+import zlib
 from urllib.parse import unquote
 
 import pytest
@@ -43,6 +45,8 @@ def test_korean_windows_names_arrive_whole(hospital, configure, label):
     [
         (b"", 400, "JSON"),
         (CLEAN.encode()[:30], 400, "JSON"),
+        (gzip.compress(CLEAN.encode()), 400, "gzip"),
+        (zlib.compress(CLEAN.encode()), 400, "deflate"),
         (b"[]", 400, "object"),
         (CLEAN.encode("cp949"), 400, "utf-8"),
         (CLEAN.replace("PAIN01", " ").encode(), 400, "formCd"),
@@ -86,6 +90,14 @@ def test_an_unknown_media_type_or_charset_is_415(content_type):
 def test_only_a_listed_key_is_let_in(authorization, status):
     assert post_body(CLEAN.encode(), Authorization=authorization).status_code == status
     assert Message.objects.count() == (status == 200)
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize("path", ["/api", "/api/legacy/survey-send", "/api/legacy/messages/x"])
+def test_an_unknown_path_of_the_api_is_refused_in_its_form(method, path):
+    response = Client(enforce_csrf_checks=True).generic(method, path)
+    assert (response.status_code, response["X-Result-Code"]) == (404, "ERROR")
+    assert response.json()["error"] == "unknown_path"
 
 
 def test_an_odd_accept_header_refuses_nothing():
