@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import psycopg
 
@@ -56,7 +57,8 @@ def database_refusing(trouble: Trouble, round: Round) -> None:
     round.demand({status for status, _ in round.sender.answers[len(before) :]} == {503}, "only 503")
 
     waiting = [each for each in during + after if each not in round.sender.acknowledged]
-    if not (all(map(round.sender.offer, waiting)) and _soon(stack.is_drained, seconds=120)):
+    accepted = all(_soon(partial(round.sender.offer, each)) for each in waiting)
+    if not (accepted and _soon(stack.is_drained, seconds=120)):
         round.demand(False, "resuming by itself")
         with _connect(stack) as database:  # the rows that follow need a working install
             database.execute(END_OTHERS)
@@ -81,14 +83,14 @@ def read_only(stack: Stack) -> Iterator[None]:
 def out_of_connections(stack: Stack) -> Iterator[None]:
     with ExitStack() as cleanup:
         held = [cleanup.enter_context(_connect(stack))]
-        [(limit,)] = held[0].execute("SELECT current_setting('max_connections')::int")
+        [(limit,)] = held[0].execute("SHOW max_connections")
 
         def holds_all() -> bool:
             held[0].execute(END_OTHERS)
             with suppress(psycopg.OperationalError):
                 while True:
                     held.append(cleanup.enter_context(_connect(stack)))
-            return len(held) == limit
+            return len(held) == int(limit)
 
         eventually(holds_all, "every connection")
         yield
