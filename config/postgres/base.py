@@ -2,8 +2,12 @@
 
 The server's own timeouts do nothing when it is frozen: its kernel still acknowledges our packets,
 and psycopg would wait for ever. So the client keeps time too.
+
+A read-only server, such as a standby, is away for whoever writes. Reading from it works.
 """
 
+import select
+import time
 from functools import partial
 from typing import Any
 
@@ -12,11 +16,15 @@ from django.conf import settings
 from django.db.backends.postgresql import base
 
 HEALTH_CHECK_SECONDS = 1
+FRESH_SECONDS = 0.25
+# The server reports these unasked, whenever they change.
+READ_ONLY_SIGNS = ("default_transaction_read_only", "in_hot_standby")
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     # Only servers are limited. A migration or an operator's command takes as long as it takes.
     limited = False
+    _answered_at = 0.0
 
     def get_connection_params(self) -> dict[str, Any]:
         params = super().get_connection_params()
@@ -48,15 +56,35 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
         if not self.limited:
             return super().is_usable()
+        # One that is read-only may stay so for good, when a new one would be writable.
+        if self.connection is None or self.connection.closed or self._is_read_only():
+            return False
+        if self._has_just_answered():
+            return True  # in a burst, this saves a round trip for each message
         usual, self._patience = self._patience, HEALTH_CHECK_SECONDS
         try:
             return super().is_usable()
         finally:
             self._patience = usual
 
+    def _is_read_only(self) -> bool:
+        return "on" in map(self.connection.info.parameter_status, READ_ONLY_SIGNS)
+
+    def _has_just_answered(self) -> bool:
+        """And has said nothing since: a server that ends a connection leaves something to read."""
+        if self.errors_occurred or time.monotonic() - self._answered_at > FRESH_SECONDS:
+            return False
+        unread = select.poll()
+        unread.register(self.connection.fileno(), select.POLLIN)
+        return not unread.poll(0)
+
     def _wait(self, connection: psycopg.Connection, operation: Any, **_: Any) -> Any:
         try:
-            return psycopg.Connection.wait(connection, operation, timeout=self._patience)
+            result = psycopg.Connection.wait(connection, operation, timeout=self._patience)
         except psycopg.errors._WaitTimeout:
             connection.pgconn.finish()
             raise psycopg.OperationalError("PostgreSQL did not answer in time") from None
+        except psycopg.errors.ReadOnlySqlTransaction:
+            raise psycopg.OperationalError("PostgreSQL is read-only") from None
+        self._answered_at = time.monotonic()
+        return result

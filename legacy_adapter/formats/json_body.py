@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,12 @@ from legacy_adapter.refusal import Refusal
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
+# How each format begins. No JSON begins so, whatever Content-Encoding says or leaves out.
+COMPRESSIONS = {
+    "gzip": (b"\x1f\x8b",),
+    "deflate": (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
+    "zstd": (b"\x28\xb5\x2f\xfd",),
+}
 FIELDS = (
     "srvyDrawupNo",
     "patno",
@@ -40,7 +47,7 @@ def fold(name: str) -> str:
 
 def read_fields(body: bytes, charset: str) -> defaultdict[str, set[str | None]]:
     """Each field's distinct values, trimmed. None stands for a value of another type."""
-    ours = {fold(their_name(field)): field for field in FIELDS}
+    ours = _by_folded_name(tuple(settings.ENV.INTAKE_FIELD_NAMES.items()))
     values: defaultdict[str, set[str | None]] = defaultdict(set)
     for name, value in _members(_text(body, charset)):
         if field := ours.get(fold(name)):
@@ -49,7 +56,16 @@ def read_fields(body: bytes, charset: str) -> defaultdict[str, set[str | None]]:
     return values
 
 
+@cache
+def _by_folded_name(renamed: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {fold(dict(renamed).get(field, field)): field for field in FIELDS}
+
+
 def _text(body: bytes, charset: str) -> str:
+    for name, beginnings in COMPRESSIONS.items():
+        if body.startswith(beginnings):
+            detail = f"The body is compressed with {name}. Send it uncompressed."
+            raise Refusal(400, "bad_encoding", detail)
     try:
         return decode(body, charset)
     except LookupError:
