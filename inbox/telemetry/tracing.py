@@ -4,6 +4,7 @@ Spans are made by hand: the ready-made instrumentations record addresses, statem
 texts, which here hold patients' data.
 """
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -17,6 +18,9 @@ from inbox.telemetry import log_context
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+FLUSH_SECONDS = 2
 
 _propagator = TraceContextTextMapPropagator()
 
@@ -43,8 +47,10 @@ def traceparent() -> str:
 
 
 def flush() -> None:
-    if provider := _provider():
-        provider.force_flush(timeout_millis=2000)
+    """Send the last spans of a process that is ending. Later ones are dropped."""
+    if processor := _processor():
+        # The public `force_flush` ignores its timeout, and the public `shutdown` takes none.
+        processor._batch_processor.shutdown(timeout_millis=FLUSH_SECONDS * 1000)
 
 
 @contextmanager
@@ -75,6 +81,21 @@ def _recorded(
 
 @cache
 def _provider() -> "TracerProvider | None":
+    processor = _processor()
+    if processor is None:
+        return None
+
+    from opentelemetry.sdk.trace import TracerProvider
+
+    os.environ.setdefault("OTEL_SERVICE_NAME", "survey-inbox")
+    provider = TracerProvider(shutdown_on_exit=False)
+    provider.add_span_processor(processor)
+    atexit.register(flush)
+    return provider
+
+
+@cache
+def _processor() -> "BatchSpanProcessor | None":
     variables = os.environ
     has_endpoint = any(
         variables.get(f"OTEL_EXPORTER_OTLP_{signal}ENDPOINT") for signal in ("", "TRACES_")
@@ -84,12 +105,8 @@ def _provider() -> "TracerProvider | None":
         return None
 
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter
 
-    variables.setdefault("OTEL_SERVICE_NAME", "survey-inbox")
-    provider = TracerProvider()
-    provider.add_span_processor(
-        BatchSpanProcessor(ConsoleSpanExporter() if exporter == "console" else OTLPSpanExporter())
+    return BatchSpanProcessor(
+        ConsoleSpanExporter() if exporter == "console" else OTLPSpanExporter()
     )
-    return provider
