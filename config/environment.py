@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 from datetime import datetime, time
 from ipaddress import ip_address
 from pathlib import Path
@@ -81,12 +82,33 @@ def _url(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _authorities(file: Path) -> Path:
+    if not file.is_absolute():
+        raise ValueError("give the file's whole path")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+    except ssl.SSLError:
+        raise ValueError("the file holds no certificate in PEM form") from None
+    except OSError as error:
+        raise ValueError(f"the file cannot be read ({error.strerror})") from None
+    return file
+
+
 Items = BeforeValidator(_items)
 Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
 HttpUrl = Annotated[str, _url("http", "https")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
 Percentage = Annotated[int, Field(ge=1, le=100)]
+
+
+def read_dotenv(file: Path) -> dict[str, Any]:
+    try:
+        return dotenv_values(file, interpolate=False)
+    except PermissionError:
+        raise ImproperlyConfigured(
+            f"{file} cannot be read. It must belong to the user who runs Survey Inbox."
+        ) from None
 
 
 BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
@@ -115,6 +137,7 @@ class Environment(BaseModel):
     ENCRYPTION_KEYS: Annotated[list[Annotated[str, Field(min_length=32)]], Items] = []
     INTAKE_ALLOWED_NETWORKS: Annotated[list[IPvAnyNetwork], Items] = []
     TRUSTED_PROXIES: Annotated[list[IPvAnyNetwork], Items] = []
+    CA_FILE: Annotated[Path, AfterValidator(_authorities)] | None = None
     PUBLIC_URL: HttpUrl = ""
     ADMIN_URL: HttpUrl = ""
     ALLOWED_HOSTS: Annotated[list[str], Items] = []
@@ -189,10 +212,7 @@ class Environment(BaseModel):
     @classmethod
     def load(cls, *files: Path) -> Self:
         """Read the environment, over `files`, of which the later win. A blank counts as unset."""
-        sources: list[dict[str, Any]] = [
-            *(dotenv_values(file, interpolate=False) for file in files),
-            dict(os.environ),
-        ]
+        sources = [*map(read_dotenv, files), dict(os.environ)]
         given = {
             name: value
             for source in sources

@@ -6,12 +6,15 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+from config import tls
 from config.environment import Environment
 from config.home import Home
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = Home.current()
 ENV = Environment.load(HOME.secrets_file, HOME.settings_file, HOME.running_file)
+if ENV.CA_FILE:
+    tls.also_trust(ENV.CA_FILE)
 
 PUBLIC_URL = ENV.PUBLIC_URL or ENV.local_url
 ADMIN_URL = ENV.ADMIN_URL or PUBLIC_URL
@@ -92,7 +95,7 @@ DATABASES = {
 CACHES = {
     "default": {
         "BACKEND": "django_redis.cache.RedisCache",
-        "LOCATION": ENV.REDIS_URL or "redis://redis-url-is-not-set.invalid",
+        "LOCATION": tls.for_redis_py(ENV.REDIS_URL) or "redis://redis-url-is-not-set.invalid",
         "KEY_PREFIX": "survey-inbox",
         "OPTIONS": {
             "SERIALIZER": "django_redis.serializers.json.JSONSerializer",
@@ -103,6 +106,7 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = ENV.CELERY_BROKER_URL or ENV.REDIS_URL
+CELERY_BROKER_USE_SSL = tls.broker_options(CELERY_BROKER_URL)
 CELERY_BROKER_TRANSPORT_OPTIONS = {
     # With it, an acknowledgement that fails as Redis dies stops the worker consuming for good.
     "ack_emulation": False,

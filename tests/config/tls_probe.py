@@ -1,0 +1,43 @@
+"""Prints which of the services named in its arguments a process with our settings will talk to."""
+
+import sys
+from contextlib import suppress
+
+import apprise
+import django
+from celery import current_app
+from django.conf import settings
+from django_redis import get_redis_connection
+
+PATIENCE = 120
+
+
+def broker():
+    patient = {"socket_timeout": PATIENCE, "socket_connect_timeout": PATIENCE}
+    current_app.connection_for_write(connect_timeout=PATIENCE, transport_options=patient).connect()
+    return True
+
+
+def cache():
+    settings.CACHES["default"]["OPTIONS"].update(
+        SOCKET_TIMEOUT=PATIENCE, SOCKET_CONNECT_TIMEOUT=PATIENCE
+    )
+    return get_redis_connection().ping()
+
+
+def hospital():
+    from inbox.outbound import http
+
+    return http.exchange("POST", settings.ENV.HOSPITAL_URL, {}).status == 200
+
+
+def alerts():
+    return apprise.Apprise(settings.ENV.ALERT_URLS).notify("A test.")
+
+
+if __name__ == "__main__":
+    django.setup()
+    for service in sys.argv[1:]:
+        with suppress(Exception):
+            if globals()[service]():
+                print(service)
