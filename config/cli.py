@@ -23,8 +23,8 @@ def main() -> None:
         # Reading a setting here also keeps Django from deferring a wrong one's error.
         if not settings.ENV.DATABASE_URL and _needs_database(sys.argv[1:]):
             raise ImproperlyConfigured(
-                f"No stack is running in {settings.HOME.path}. Start one with `up`, "
-                "point SURVEY_INBOX_HOME at a running one, or set DATABASE_URL."
+                f"No stack is running in {settings.HOME.path}, or it is another user's. Start one "
+                "with `up`, point SURVEY_INBOX_HOME at a running one, or set DATABASE_URL."
             )
         execute_from_command_line(["survey-inbox", *sys.argv[1:]])
     except ImproperlyConfigured as error:

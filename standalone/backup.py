@@ -2,16 +2,15 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 from django.db.models.functions import Now
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from config.home import Home
 from inbox.models import Heartbeat
-from standalone import programs
+from standalone import postgres_tools
 from standalone.errors import CannotStart
 from standalone.files import open_private, write_private
 from standalone.stack import occupy
@@ -21,12 +20,15 @@ HEARTBEAT = "backup"
 
 def back_up(file: Path) -> None:
     """While the stack runs. The file appears only once it is whole."""
+    server_version = connection.get_database_version()[0]
+    pg_dump = postgres_tools.pg_dump_for(server_version, settings.HOME)
     # The backup carries its own time, so that a restore can say what is missing from it.
     Heartbeat.objects.update_or_create(chore=HEARTBEAT, defaults={"at": Now()})
     draft = file.with_name(f"{file.name}.partial")
     try:
-        open_private(draft).close()
-        _run("pg_dump", settings.ENV.DATABASE_URL, "--format=custom", f"--file={draft}")
+        with open_private(draft) as output:
+            pg_dump.run(settings.ENV.DATABASE_URL, "--format=custom", output=output)
+            os.fsync(output.fileno())
         draft.replace(file)
     except OSError as error:
         raise CannotStart(f"{file} cannot be written: {error.strerror}.") from None
@@ -54,7 +56,9 @@ def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
         try:
             stack.start_servers()
             options = ("--no-owner", "--no-privileges", "--single-transaction")
-            _run("pg_restore", stack.added["DATABASE_URL"], *options, str(file.absolute()))
+            postgres_tools.own("pg_restore").run(
+                stack.added["DATABASE_URL"], *options, str(file.absolute())
+            )
             stack.run("migrate", "--verbosity=0")
             stack.run("after_restore")
         except BaseException:
@@ -62,17 +66,3 @@ def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
             stack.supervisor.stop_all()
             shutil.rmtree(database, ignore_errors=True)
             raise
-
-
-def _run(program: str, url: str, *arguments: str) -> None:
-    """The password goes by the environment: a command line is open to every local user."""
-    address = conninfo_to_dict(url)
-    password = str(address.pop("password", ""))
-    run = subprocess.run(
-        [programs.path_of(program), f"--dbname={make_conninfo('', **address)}", *arguments],
-        env={**os.environ, "PGPASSWORD": password},
-        capture_output=True,
-        text=True,
-    )
-    if run.returncode:
-        raise CannotStart(run.stderr.strip())

@@ -12,7 +12,7 @@ import httpx
 
 from config.environment import Environment
 from config.home import Home
-from standalone import servers, workers
+from standalone import programs, servers, workers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
@@ -53,6 +53,7 @@ class Stack:
             for name, value in self.environ.items()
             if name in Environment.model_fields and name not in SECRETS
         }
+        shared[programs.FOLDER_SETTING] = str(programs.folder())
         write_private(self.home.running_file, as_dotenv(shared))
 
     def run(self, *arguments: str) -> None:

@@ -80,3 +80,9 @@ def test_a_file_that_is_no_backup_leaves_no_database_behind(backup, installs):
         run = new.command("restore", __file__, "--secrets", backup.secrets, check=False)
         assert (run.returncode, "pg_restore: error" in run.stderr) == (1, True)
         assert not (new.home / "postgres").exists()
+
+
+def test_a_backup_from_a_shell_uses_the_running_stacks_programs(running, tmp_path):
+    file = tmp_path / "inbox.dump"
+    running.command("backup", str(file), SURVEY_INBOX_PROGRAMS="/dev/null/none-here")
+    assert file.read_bytes().startswith(b"PGDMP")

@@ -1,0 +1,76 @@
+"""Finding and running pg_dump and pg_restore."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from config.environment import read_dotenv
+from config.home import Home
+from standalone import programs
+from standalone.errors import CannotStart
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: str
+    environ: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+    spawn_options: dict[str, Any] = field(default_factory=dict)
+
+    def run(self, url: str, *arguments: str, output: IO[bytes] | None = None) -> None:
+        """The password goes by the environment: a command line is open to every local user."""
+        address = conninfo_to_dict(url)
+        password = address.pop("password", None)
+        run = subprocess.run(
+            [self.path, f"--dbname={make_conninfo('', **address)}", *arguments],
+            env=self.environ | ({"PGPASSWORD": str(password)} if password else {}),
+            stdout=output,
+            stderr=subprocess.PIPE,
+            text=True,
+            **self.spawn_options,
+        )
+        if run.returncode:
+            raise CannotStart(run.stderr.strip())
+
+
+def own(name: str) -> Tool:
+    return Tool(programs.path_of(name))
+
+
+def pg_dump_for(server_version: int, home: Home) -> Tool:
+    """Ours if it will do, since our pg_restore is sure to read what it writes."""
+    if server_version <= programs.POSTGRES_VERSION:
+        return _of_running_stack("pg_dump", home) or own("pg_dump")
+    on_path = shutil.which("pg_dump")
+    if on_path and _version_of(on_path) >= server_version:
+        return Tool(on_path)
+    raise CannotStart(
+        f"No backup was made. The server is PostgreSQL {server_version}, and our pg_dump "
+        f"{programs.POSTGRES_VERSION} cannot read a newer server. Install PostgreSQL "
+        f"{server_version}'s client programs, and put their pg_dump first on PATH."
+    )
+
+
+def _of_running_stack(name: str, home: Home) -> Tool | None:
+    """A service may keep its programs where a shell would not look."""
+    folder = read_dotenv(home.running_file).get(programs.FOLDER_SETTING)
+    if not folder or not programs.is_installed(Path(folder)):
+        return None
+    path, owner = f"{folder}/bin/{name}", home.running_file.stat()
+    if os.geteuid() != 0 or owner.st_uid == 0:
+        return Tool(path)
+    # The service's user can change that program, so it gets neither root's rights nor its secrets.
+    environ = {name: value for name, value in os.environ.items() if name.startswith("PG")}
+    as_owner = {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": [], "cwd": "/"}
+    return Tool(path, environ, as_owner)
+
+
+def _version_of(program: str) -> int:
+    said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    number = re.search(r"\(PostgreSQL\) (\d+)", said)
+    return int(number[1]) if number else 0
