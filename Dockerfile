@@ -1,4 +1,4 @@
-# Not run: it was written without a Docker engine. The commands that it starts are tested.
+# Not built with a Docker engine. See "Docker Compose" in docs/deployment.md.
 FROM python:3.11-slim AS build
 COPY . /source
 RUN pip wheel --wheel-dir /wheels /source

@@ -1,12 +1,15 @@
-# Not run: it was written without a Docker engine. The commands that it starts are tested.
+# Not run under a Docker engine. See "Docker Compose" in docs/deployment.md.
 # Put POSTGRES_PASSWORD, SECRET_KEY, ENCRYPTION_KEYS, INTAKE_API_KEYS, HOSPITAL_URL and any other
 # settings into a file .env beside this one.
 x-role: &role
   build: ..
   env_file: .env
   environment:
-    DATABASE_URL: postgresql://survey_inbox:${POSTGRES_PASSWORD:?}@postgres/survey_inbox
+    DATABASE_URL: postgresql://survey_inbox@postgres/survey_inbox
+    PGPASSWORD: ${POSTGRES_PASSWORD:?}  # apart from the URL, where it would need percent-encoding
     REDIS_URL: redis://redis/0
+    # A proxy on this machine reaches the container from the network's gateway, not from 127.0.0.1.
+    TRUSTED_PROXIES: ${TRUSTED_PROXIES:+${NETWORK_PREFIX:-172.29.84}.1,${TRUSTED_PROXIES}}
   init: true
   restart: unless-stopped
   depends_on:
@@ -25,6 +28,7 @@ services:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=survey_inbox]
       interval: 2s
       retries: 30
+    stop_grace_period: 60s
     restart: unless-stopped
   redis:
     image: redis:8
@@ -40,13 +44,21 @@ services:
     <<: *role
     command: [web]
     ports: ["127.0.0.1:8000:8000"]
+    stop_grace_period: 40s
   worker:
     <<: *role
     command: [worker]
-    stop_grace_period: 130s
+    stop_grace_period: 130s  # INBOX_LEASE_SECONDS, and a little
   beat:
     <<: *role
     command: [beat]
+
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${NETWORK_PREFIX:-172.29.84}.0/24
+          gateway: ${NETWORK_PREFIX:-172.29.84}.1
 
 volumes:
   database:
