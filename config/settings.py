@@ -6,12 +6,15 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+from config import tls
 from config.environment import Environment
 from config.home import Home
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = Home.current()
 ENV = Environment.load(HOME.secrets_file, HOME.settings_file, HOME.running_file)
+if ENV.CA_FILE:
+    tls.also_trust(ENV.CA_FILE)
 
 PUBLIC_URL = ENV.PUBLIC_URL or ENV.local_url
 ADMIN_URL = ENV.ADMIN_URL or PUBLIC_URL
@@ -92,7 +95,7 @@ DATABASES = {
 CACHES = {
     "default": {
         "BACKEND": "django_redis.cache.RedisCache",
-        "LOCATION": ENV.REDIS_URL or "redis://redis-url-is-not-set.invalid",
+        "LOCATION": tls.for_redis_py(ENV.REDIS_URL) or "redis://redis-url-is-not-set.invalid",
         "KEY_PREFIX": "survey-inbox",
         "OPTIONS": {
             "SERIALIZER": "django_redis.serializers.json.JSONSerializer",
@@ -103,6 +106,7 @@ CACHES = {
 }
 
 CELERY_BROKER_URL = ENV.CELERY_BROKER_URL or ENV.REDIS_URL
+CELERY_BROKER_USE_SSL = tls.broker_options(CELERY_BROKER_URL)
 CELERY_BROKER_TRANSPORT_OPTIONS = {
     # With it, an acknowledgement that fails as Redis dies stops the worker consuming for good.
     "ack_emulation": False,
@@ -149,6 +153,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = ENV.LOGIN_FAILURE_LIMIT
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a ward may share one address
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_CLIENT_IP_CALLABLE = "inbox.access.client_address.of"
 AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
 AXES_COOLOFF_TIME = timedelta(minutes=ENV.LOGIN_LOCKOUT_MINUTES)
