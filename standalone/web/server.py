@@ -4,6 +4,7 @@ import asyncio
 import math
 import multiprocessing.util
 import signal
+import sys
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
@@ -18,6 +19,9 @@ from standalone.web.front import Front
 from standalone.web.lanes import Lanes
 
 MAX_HEADER_BYTES = 32 * 2**10
+# Intake gives up the interpreter at each call to the database, and gets it back only after the
+# turns of the threads that are rendering pages. Python's own turn is 5 ms.
+TURN_SECONDS = 0.001
 
 
 def serve(application: WSGIApplication) -> None:
@@ -27,6 +31,7 @@ def serve(application: WSGIApplication) -> None:
 
     def load_in_child() -> Front:
         end_with_parent()
+        sys.setswitchinterval(TURN_SECONDS)
         asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, patience)
         lanes = Lanes()
         multiprocessing.util.Finalize(None, lanes.close, exitpriority=1)  # the higher runs first

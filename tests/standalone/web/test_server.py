@@ -20,6 +20,8 @@ from testbed.stack import stop
 from testbed.waiting import eventually
 from tests.standalone.web.toy import CHUNK
 
+pytestmark = pytest.mark.live
+
 ENDLESS = head("GET /stream/1000000000")
 
 
@@ -60,9 +62,6 @@ def started(read_seconds=600, log=None):
             yield web
         finally:
             stop(web.process)
-
-
-pytestmark = pytest.mark.live
 
 
 @pytest.fixture(scope="module")
