@@ -13,7 +13,7 @@ import redis
 
 from simulator.faults import Fault
 from standalone.ports import free_port
-from testbed import starvation
+from testbed import stalls, starvation
 from testbed.round import Round, Trouble
 from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
@@ -23,6 +23,7 @@ SHORT_LIMITS = {
     "INBOX_LEASE_SECONDS": "6",
     "HTTP_TIMEOUT_SECONDS": "1",
     "DATABASE_TIMEOUT_SECONDS": "2",
+    "BREAKER_SLOW_SECONDS": str(stalls.SLOW_FROM_SECONDS),
     "WEB_READ_SECONDS": str(starvation.READ_SECONDS),
 }
 SECONDS = {name: float(seconds) for name, seconds in (TIMERS | SHORT_LIMITS).items()}
@@ -154,6 +155,8 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Hospital answers 500", partial(hospital_away, _hospital("fail")), True),
     ("Hospital refuses", partial(hospital_away, lambda s: s.simulator.switched_off()), False),
     ("Hospital hangs", partial(hospital_away, _hospital("hang")), True),
+    ("Hospital is slow", stalls.slow_hospital, True),
+    ("One result is poisoned", stalls.poisoned_result, True),
     ("Results down", partial(while_sending, partial(misbehaving, results=Fault("fail"))), False),
     (
         "Results' answers lost",

@@ -1,11 +1,12 @@
 """One row of the drill: what its fault works with, and what it found broken."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 from testbed.sender import Sender
 from testbed.stack import Stack
+from testbed.waiting import eventually
 
 Trouble = Callable[[Stack], AbstractContextManager[object]]
 
@@ -27,3 +28,10 @@ class Round:
     def in_thirds(self) -> list[list[dict[str, str]]]:
         third = len(self.messages) // 3
         return [self.messages[:third], self.messages[third : 2 * third], self.messages[2 * third :]]
+
+
+def soon(probe: Callable[[], bool], seconds: float = 60) -> bool:
+    """For a demand: False where `eventually` would end the drill."""
+    with suppress(TimeoutError):
+        return eventually(probe, seconds=seconds)
+    return False

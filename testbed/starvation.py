@@ -1,7 +1,7 @@
 """The drill's faults in which every program runs, yet something that intake needs is withheld."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -10,7 +10,7 @@ import psycopg
 
 from simulator.faults import Fault
 from testbed import clients
-from testbed.round import Round, Trouble
+from testbed.round import Round, Trouble, soon
 from testbed.stack import Stack
 from testbed.waiting import eventually
 
@@ -35,7 +35,7 @@ def stalled_clients(round: Round) -> None:
             )
         ]
         sending = pool.submit(round.sender.send, round.messages, over=READ_SECONDS)
-        round.demand(_soon(lambda: all(map(clients.is_dropped, stalled))), "stalls ending")
+        round.demand(soon(lambda: all(map(clients.is_dropped, stalled))), "stalls ending")
     sending.result()
     statuses, seconds = zip(*round.sender.answers, strict=True)
     round.demand(set(statuses) == {200}, "intake answering 200")
@@ -57,8 +57,8 @@ def database_refusing(trouble: Trouble, round: Round) -> None:
     round.demand({status for status, _ in round.sender.answers[len(before) :]} == {503}, "only 503")
 
     waiting = [each for each in during + after if each not in round.sender.acknowledged]
-    accepted = all(_soon(partial(round.sender.offer, each)) for each in waiting)
-    if not (accepted and _soon(stack.is_drained, seconds=120)):
+    accepted = all(soon(partial(round.sender.offer, each)) for each in waiting)
+    if not (accepted and soon(stack.is_drained, seconds=120)):
         round.demand(False, "resuming by itself")
         with _connect(stack) as database:  # the rows that follow need a working install
             database.execute(END_OTHERS)
@@ -98,9 +98,3 @@ def out_of_connections(stack: Stack) -> Iterator[None]:
 
 def _connect(stack: Stack) -> psycopg.Connection:
     return psycopg.connect(stack.setting("DATABASE_URL"), autocommit=True, application_name="drill")
-
-
-def _soon(probe: Callable[[], bool], seconds: float = 60) -> bool:
-    with suppress(TimeoutError):
-        return eventually(probe, seconds=seconds)
-    return False

@@ -52,7 +52,7 @@ def register(chore: Chore) -> None:
 
 def of_all_apps() -> list[Chore]:
     autodiscover_modules("tasks")
-    return list(_chores.values())
+    return sorted(_chores.values(), key=lambda chore: chore.label)
 
 
 def for_one_round(items: Iterable[Item]) -> Iterator[Item]:

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import logging
 from collections.abc import Iterator, Sequence
 
+from django.db import DatabaseError
 from django.http import FileResponse, StreamingHttpResponse
 from django.utils import timezone
 from xlsxwriter import Workbook
@@ -13,6 +15,8 @@ from inbox.console.feed import Feed
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
 
+logger = logging.getLogger(__name__)
+
 FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 BATCH = 1000
 MOST_XLSX_ROWS = 50_000  # it is made in memory, so that no identifier is written to a disk
@@ -21,8 +25,12 @@ MOST_XLSX_ROWS = 50_000  # it is made in memory, so that no identifier is writte
 def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
     def chunks() -> Iterator[str]:
         yield "\ufeff" + _lines([_headings(feed)])  # without the mark, Excel misreads UTF-8
-        for batch in _batches(rows):
-            yield _lines([list(map(_defused, _cells(row))) for row in batch])
+        try:
+            for batch in _batches(rows):
+                yield _lines([list(map(_defused, _cells(row))) for row in batch])
+        except DatabaseError:  # its status has gone out, and the file would look whole
+            logger.exception("An export broke off")
+            yield _lines([["The export broke off here. Please export again."]])
 
     return StreamingHttpResponse(
         chunks(),

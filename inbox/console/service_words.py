@@ -7,7 +7,6 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.console import wording
-from inbox.monitoring import services
 from inbox.monitoring.services import Condition, ServiceState
 from inbox.outbound.breaker import ANSWER_NOTED_EVERY
 
@@ -28,8 +27,9 @@ def _words(state: ServiceState) -> str:
         failure = f"Its last call failed, {wording.ago(state.failed_at)}. {breaker.last_problem}"
         if state.condition == Condition.UNKNOWN:
             return f"{failure} Nothing has needed it since."
-        if len(breaker.suspects) == 1:
-            failure += " Every failed call asked the same thing, so the fault may lie with that."
+        if state.answers_others and breaker.answered_at:
+            answered = f"It answered another call {_roughly(breaker.answered_at)}"
+            return f"{failure} {answered}, so the fault may lie with the rows that wait."
         if breaker.opened_at:
             return f"{failure} Work has waited since {wording.clock(breaker.opened_at)}."
         return failure
@@ -37,7 +37,7 @@ def _words(state: ServiceState) -> str:
         return "No call is on record."
     answered = f"It answered {_roughly(breaker.answered_at)}."
     if state.condition == Condition.SLOW:
-        share = f"{services.slow_calls(breaker)} of its last {len(breaker.recent_calls)} calls"
+        share = f"{state.slow_calls} of its last {len(breaker.recent_calls)} calls"
         limit = settings.ENV.BREAKER_SLOW_SECONDS
         return f"{answered} {share} took over {limit:g} s. Work goes on, more slowly."
     return answered

@@ -92,7 +92,7 @@ def _troubled_chores() -> Iterator[Condition]:
 def _open_breakers() -> Iterator[Condition]:
     for state in services.states():
         breaker = state.breaker
-        if breaker.opened_at and breaker.service != OWN_TOPIC:
+        if breaker.opened_at and not state.answers_others and breaker.service != OWN_TOPIC:
             parked = Message.objects.filter(parked_for=breaker.service).count()
             yield Condition(
                 f"breaker:{breaker.service}",

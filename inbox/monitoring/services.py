@@ -8,14 +8,16 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.models import Breaker, Message
-from inbox.outbound.service import SERVICES
+from inbox.outbound.service import SERVICES, Service
+
+FEW = 3
 
 
 class Condition(StrEnum):
     OK = auto()
     SLOW = auto()
-    FAILING = auto()  # its latest call failed, and calls go on
-    AWAY = auto()  # its breaker is open
+    FAILING = auto()  # its latest call failed, but it may well answer the next
+    AWAY = auto()
     UNKNOWN = auto()  # it was never called, or failed and has not been needed since
 
 
@@ -23,41 +25,53 @@ class Condition(StrEnum):
 class ServiceState:
     label: str
     breaker: Breaker
-    condition: Condition
+    waiting_since: list[datetime]  # of the rows that wait for it, up to one more than FEW
+
+    @property
+    def condition(self) -> Condition:
+        if self.failed_at is None:
+            answered = Condition.SLOW if self._is_slow else Condition.OK
+            return answered if self.breaker.answered_at else Condition.UNKNOWN
+        if self._is_unneeded_since(self.failed_at):
+            return Condition.UNKNOWN
+        is_away = self.breaker.opened_at and not self.answers_others
+        return Condition.AWAY if is_away else Condition.FAILING
 
     @property
     def failed_at(self) -> datetime | None:
         return self.breaker.failed_at or self.breaker.opened_at
 
+    @property
+    def answers_others(self) -> bool:
+        """In a quiet hour, a few rows that always fail open the breaker of a healthy service."""
+        answered_at = self.breaker.answered_at
+        are_few = 0 < len(self.waiting_since) <= FEW
+        return bool(are_few and answered_at and answered_at > max(self.waiting_since))
+
+    @property
+    def slow_calls(self) -> int:
+        return sum(slow and not failed for failed, slow in self.breaker.recent_calls)
+
+    @property
+    def _is_slow(self) -> bool:
+        least = settings.ENV.BREAKER_SLOW_PERCENT * len(self.breaker.recent_calls) / 100
+        return bool(self.slow_calls and self.slow_calls >= least)
+
+    def _is_unneeded_since(self, failed_at: datetime) -> bool:
+        env = settings.ENV
+        two_periods = timedelta(seconds=2 * (env.BREAKER_OPEN_SECONDS + env.INBOX_SWEEP_SECONDS))
+        is_idle = not self.waiting_since and self.breaker.state != "open"
+        return is_idle and timezone.now() - failed_at > two_periods
+
 
 def states() -> list[ServiceState]:
     known = Breaker.objects.in_bulk()
-    breakers = (known.get(name) or Breaker(service=name) for name in SERVICES)
-    return [ServiceState(SERVICES[each.service].label, each, _condition(each)) for each in breakers]
+    return [_state(each, known.get(name) or Breaker(name)) for name, each in SERVICES.items()]
 
 
-def slow_calls(breaker: Breaker) -> int:
-    return sum(slow and not failed for failed, slow in breaker.recent_calls)
-
-
-def _condition(breaker: Breaker) -> Condition:
-    if failed_at := breaker.failed_at or breaker.opened_at:
-        if _is_unneeded_since(failed_at, breaker):
-            return Condition.UNKNOWN
-        return Condition.AWAY if breaker.opened_at else Condition.FAILING
-    if breaker.answered_at is None:
-        return Condition.UNKNOWN
-    calls = len(breaker.recent_calls)
-    is_slow = calls and slow_calls(breaker) * 100 >= settings.ENV.BREAKER_SLOW_PERCENT * calls
-    return Condition.SLOW if is_slow else Condition.OK
-
-
-def _is_unneeded_since(failed_at: datetime, breaker: Breaker) -> bool:
-    """Work that waited for it would have tried again by now, or be parked."""
-    env = settings.ENV
-    retry = timedelta(seconds=2 * (env.BREAKER_OPEN_SECONDS + env.INBOX_SWEEP_SECONDS))
-    return (
-        timezone.now() - failed_at > retry
-        and breaker.state != "open"
-        and not Message.objects.filter(parked_for=breaker.service).exists()
-    )
+def _state(service: Service, breaker: Breaker) -> ServiceState:
+    waiting = Message.objects.current().filter(cause=service.cause_of_outage)
+    if not (breaker.failed_at or breaker.opened_at):
+        waiting = waiting.none()
+    since = waiting.exclude(outage_since=None).values_list("outage_since", flat=True)[: FEW + 1]
+    return ServiceState(service.label, breaker, [moment for moment in since if moment])

@@ -71,7 +71,7 @@ class Service:
     ) -> Answer:
         admission = breaker.admit(self.name, target)
         if admission is None:
-            raise BreakerOpen(self._cause, self.name, target)
+            raise BreakerOpen(self.cause_of_outage, self.name, target)
         started = time.monotonic()
         failure: Failure | None = None
         try:
@@ -97,11 +97,11 @@ class Service:
         return answer
 
     @property
-    def _cause(self) -> str:
+    def cause_of_outage(self) -> str:
         return f"{self.label}: away"
 
     def _outage(self, last: Outage) -> Outage:
-        return Outage(self._cause, last.detail, retry_after=last.retry_after)
+        return Outage(self.cause_of_outage, last.detail, retry_after=last.retry_after)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

@@ -5,7 +5,7 @@ import re
 
 import openpyxl
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from inbox.models import AuditEntry, Message
@@ -225,3 +225,12 @@ def test_too_long_a_list_for_a_workbook_is_refused(simulator, operator, monkeypa
     choice = {"action": "export_xlsx", "_selected_action": [send(), send()]}
     assert "A workbook takes 1 rows" in operator.post(INBOX, choice, follow=True).text
     assert not AuditEntry.objects.exists()
+
+
+def test_an_export_that_breaks_off_says_so(simulator, operator):
+    def away(*_):
+        raise OperationalError
+
+    export = operator.post(INBOX, {"action": "export", "_selected_action": send()})
+    with connection.execute_wrapper(away):
+        assert b"The export broke off here" in export.getvalue()

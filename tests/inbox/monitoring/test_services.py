@@ -3,9 +3,18 @@
 import pytest
 
 from inbox.models import Breaker, Message
+from inbox.monitoring import alert_conditions
 from inbox.sweep import sweep
 from simulator.faults import Fault
-from tests.support.driving import age, command, end_open_periods, send, skip_waits, work
+from tests.support.driving import (
+    age,
+    command,
+    end_open_periods,
+    send,
+    skip_waits,
+    work,
+    work_to_the_end,
+)
 
 
 @pytest.fixture
@@ -62,7 +71,7 @@ def test_one_failed_call_shows_at_once_and_one_answer_ends_that(lookups, simulat
     work()
     condition, words, _ = lookups()
     assert condition == "FAILING"
-    assert "It answered HTTP 500. Every failed call asked the same thing" in words
+    assert "It answered HTTP 500." in words
     skip_waits()
     work()
     assert lookups()[0] == "OK"
@@ -71,8 +80,24 @@ def test_one_failed_call_shows_at_once_and_one_answer_ends_that(lookups, simulat
 def test_it_is_away_for_as_long_as_work_waits_for_it(lookups, simulator):
     open_the_breaker(simulator)
     age(Breaker.objects.all(), "failed_at", hours=3)
+    condition, _, status = lookups()
+    assert (condition, status) == ("AWAY", 503)
+
+
+def test_one_row_that_always_fails_does_not_make_a_service_that_answers_others_away(
+    lookups, simulator
+):
+    simulator.faults["lookups"] = Fault("fail", only="POISON")
+    send(srvyNo="POISON")
+    work()
+    send(srvyDrawupNo="S-2")
+    work_to_the_end()
+    work_to_the_end()
+    assert Breaker.objects.get(service="lookups").opened_at
     condition, words, status = lookups()
-    assert (condition, status, "asked the same thing" in words) == ("AWAY", 503, False)
+    assert (condition, status) == ("FAILING", 200)
+    assert "the fault may lie with the rows that wait" in words
+    assert alert_conditions.present(set()) == []
 
 
 def test_once_nothing_needs_it_its_last_failure_is_told_with_its_age(lookups, simulator):

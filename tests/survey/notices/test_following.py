@@ -7,7 +7,7 @@ from simulator.faults import Fault
 from survey.models import Notice
 from survey.notices import following
 from survey.notices.nhn import NhnAlimtalk
-from tests.support.driving import age, codes, notify, send, work
+from tests.support.driving import age, codes, notify, send
 from tests.survey.notices.polling import follow
 
 
