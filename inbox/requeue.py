@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 
 from inbox import ledger, topics
 from inbox.background.heartbeats import survive
+from inbox.ledger import pacing
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
 
@@ -45,17 +46,21 @@ def requeue(
 ) -> Iterator[int]:
     """Requeue one subject per transaction, and yield the ids that came back.
 
-    `dead_by` is when the operator saw the rows. A subject in which a row has ended since is not
-    what they chose, and is left alone.
+    `dead_by` is when the operator saw the rows. A subject in which a row has died or been
+    superseded since is not what they chose, and is left alone.
     """
     pace = timedelta(minutes=1 / per_minute) if per_minute else None
+    subjects = chosen.dead().ids_by_subject()
+    for topic in {topic for topic, _ in subjects} if pace else ():
+        pacing.begin(topic)
     revived = 0
-    for (topic, subject), ids in chosen.dead().ids_by_subject().items():
+    for (topic, subject), ids in subjects.items():
         own = Message.objects.filter(topic=topic, subject=subject)
         survive(_prepare, topic, own.filter(id__in=ids))
         with transaction.atomic():
             ledger.lock(subject)
-            if dead_by and own.filter(id__gte=ids[0], finished_at__gt=dead_by).exists():
+            telling = own if topics.named(topic).can_be_superseded else own.dead()
+            if dead_by and telling.filter(id__gte=ids[0], finished_at__gt=dead_by).exists():
                 continue
             rows = plan(own.filter(id__in=ids), include_superseded).revived.filter(subject=subject)
             if coming_back := list(rows.values_list("id", flat=True)):

@@ -7,10 +7,14 @@ from inbox.monitoring import alerts
 
 celery_tasks.define("inbox.drain", worker.drain)
 
-register(Chore("inbox.sweep", sweep.sweep, "The sweep"))
-register(Chore("inbox.watch", alerts.watch, "The watch for alerts"))
+register(Chore("inbox.sweep", sweep.sweep, label="The sweep"))
+register(Chore("inbox.watch", alerts.watch, label="The watch for alerts"))
 register(
     Chore(
-        retention.CHORE, retention.purge, "The nightly purge", daily_at=time(3, 30), time_limit=None
+        retention.CHORE,
+        retention.purge,
+        label="The nightly purge",
+        daily_at=time(3, 30),
+        time_limit=None,
     )
 )

@@ -56,7 +56,8 @@ def deliver(envelope: Envelope) -> None:
 
 
 def _is_wanted(code: str) -> bool:
-    return code in map(str.upper, settings.ENV.RESULT_CODES or CODES)
+    has_its_own_setting = code == "NOTICE_DELIVERED"  # without which it is never queued
+    return has_its_own_setting or code in map(str.upper, settings.ENV.RESULT_CODES or CODES)
 
 
 def _describe(reference: Reference) -> str:

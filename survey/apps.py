@@ -11,12 +11,14 @@ class SurveyConfig(AppConfig):
     def ready(self) -> None:
         from inbox import retention as ledger_retention
         from inbox import topics
+        from inbox.monitoring import alert_conditions
         from survey import checks  # noqa: F401
-        from survey.notices import sending
+        from survey.notices import overdue, sending
         from survey.privacy import retention
 
         topics.register(sending.TOPIC)
         ledger_retention.RULES.append(retention.steps)
+        alert_conditions.SOURCES.append(overdue.conditions)
         post_migrate.connect(_grant_permissions, sender=self)
 
 

@@ -22,10 +22,10 @@ FEWEST_PER_ROUND = 50
 class Chore:
     name: str  # of its Celery task, and of its heartbeat
     job: Callable[[], object]
-    label: str
     queue: str = queues.CHORES
     daily_at: time_of_day | None = None  # in TIME_ZONE; by default, every INBOX_SWEEP_SECONDS
     time_limit: float | None = celery_tasks.TIME_LIMIT
+    label: str = "A chore"  # for screens and alerts
 
     @property
     def late_after(self) -> timedelta:

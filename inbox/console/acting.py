@@ -1,10 +1,9 @@
 """Carrying out a confirmed action once, however often its form is sent, and saying what it did."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -47,7 +46,7 @@ def _perform_once(
     with exclusive.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as has_turn:
         if not has_turn:
             messages.info(request, "This is still being done. The audit log will list its rows.")
-        elif first := _since(given).filter(submission=submission).first():
+        elif first := _recorded(submission, given["seen_at"]):
             rows = first.detail.partition(":")[0]
             messages.success(request, f"{action.done} {rows}. It was sent twice, and done once.")
         else:
@@ -80,7 +79,8 @@ def _report(
 
 
 def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]) -> str:
-    deeds = _since(given).filter(
+    deeds = AuditEntry.objects.filter(
+        at__gte=given["seen_at"],
         action__in=[action.label.lower() for action in ACTIONS.values()],
         links__subject__in=rows.values("subject"),
     )
@@ -90,6 +90,6 @@ def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]
     )
 
 
-def _since(given: dict[str, Any]) -> QuerySet[AuditEntry]:
-    """The margin is for a database whose clock is behind ours."""
-    return AuditEntry.objects.filter(at__gte=given["seen_at"] - timedelta(minutes=1))
+def _recorded(submission: str, seen_at: datetime) -> AuditEntry | None:
+    since = seen_at - timedelta(minutes=1)  # the database's clock may be behind ours
+    return AuditEntry.objects.filter(at__gte=since, submission=submission).first()

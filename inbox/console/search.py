@@ -33,7 +33,7 @@ class Match:
     subject: str
     row: Message | None  # the oldest that matches
     summary: Summary | None
-    is_anothers: bool  # the owner's row names a subject that belongs to someone else
+    is_anothers: bool  # the row names a subject that belongs to another owner than its own
 
 
 def show(feed: Feed, request: HttpRequest) -> HttpResponse:
@@ -74,9 +74,9 @@ def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
 
 def _is_beyond_doubt(match: Match, term: str) -> bool:
     """An owner's number that never arrived may happen to be some other number of someone else."""
-    if match.column == "owner_key":
-        return not match.is_anothers
-    return match.column in ("subject", "id") and not term.isdecimal()
+    if match.is_anothers or match.column == "sender_key":
+        return False
+    return match.column == "owner_key" or not term.isdecimal()
 
 
 def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
@@ -90,8 +90,10 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
         summaries = feed.summaries(subjects)
         for subject in subjects:
             summary = summaries.get(subject)
-            is_anothers = bool(column == "owner_key" and summary and summary.owner_key != key)
-            yield Match(column, subject, oldest.get(subject), summary, is_anothers)
+            row = oldest.get(subject)
+            owner_key = row.owner_key if row and column != "subject" else ""
+            is_anothers = bool(summary and owner_key and owner_key != summary.owner_key)
+            yield Match(column, subject, row, summary, is_anothers)
 
 
 def _matched(feed: Feed, match: Match) -> str:

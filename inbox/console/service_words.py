@@ -30,7 +30,7 @@ def _words(state: ServiceState) -> str:
         if state.answers_others and breaker.answered_at:
             answered = f"It answered another call {_roughly(breaker.answered_at)}"
             return f"{failure} {answered}, so the fault may lie with the rows that wait."
-        if breaker.opened_at:
+        if breaker.opened_at and state.is_awaited:
             return f"{failure} Work has waited since {wording.clock(breaker.opened_at)}."
         return failure
     if breaker.answered_at is None:

@@ -48,17 +48,20 @@ class Console(admin.AdminSite):
         super().register(model_or_iterable, audited, **options)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
-        screens: dict[str, tuple[str, Callable[..., HttpResponse]]] = {
-            "failures": ("failures/", failures.show),
-            "search": ("search/", search.show),
-            "timeline": ("timeline/<slug:subject>/", timeline.show),
-            "reveal": ("timeline/<slug:subject>/reveal/", timeline.reveal),
-            "act": ("act/<slug:name>/", acting.act),
-        }
+        screens: list[tuple[str, str, Callable[..., HttpResponse]]] = [
+            ("failures", "failures/", failures.show),
+            ("search", "search/", search.show),
+            ("timeline", "timeline/<slug:subject>/", timeline.show),
+            ("reveal", "timeline/<slug:subject>/reveal/", timeline.reveal),
+            # Another app's subjects may hold any character.
+            ("reveal", "timeline/<path:subject>/reveal/", timeline.reveal),
+            ("timeline", "timeline/<path:subject>/", timeline.show),
+            ("act", "act/<slug:name>/", acting.act),
+        ]
         return [
             *(
                 path(route, self.admin_view(partial(view, self.feed)), name=name)
-                for name, (route, view) in screens.items()
+                for name, route, view in screens
             ),
             path("pause/<slug:topic>/", self.admin_view(dashboard.pause), name="pause"),
             *super().get_urls(),

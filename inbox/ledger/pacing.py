@@ -12,7 +12,13 @@ from django.utils import timezone
 
 from inbox.errors import Postponed
 from inbox.ledger.claims import Claim
-from inbox.models import Pace
+from inbox.models import Message, Pace
+
+
+def begin(topic: str) -> None:
+    """Forget the turns of an earlier requeue, if none of its rows is left to take them."""
+    if not Message.objects.open().filter(topic=topic, pace__isnull=False).exists():
+        Pace.objects.filter(topic=topic).delete()
 
 
 def require_turn(claim: Claim) -> None:

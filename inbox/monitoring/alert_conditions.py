@@ -1,6 +1,6 @@
 """What is worth an alert. Titles and counts only: nothing here knows a patient."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -28,6 +28,9 @@ class Condition:
         return f"{settings.ADMIN_URL}{reverse(self.screen)}"
 
 
+SOURCES: list[Callable[[set[str]], Iterator[Condition]]] = []  # other apps add theirs
+
+
 def present(known: set[str]) -> list[Condition]:
     """`known` holds the keys of those that have been alerted already."""
     topics = status.topics()
@@ -36,8 +39,9 @@ def present(known: set[str]) -> list[Condition]:
         *_old_backlogs(topics),
         *_stalled_rows(topics),
         *_troubled_chores(),
-        *_open_breakers(),
+        *_open_breakers(known),
         *_silence(known),
+        *(condition for source in SOURCES for condition in source(known)),
     ]
 
 
@@ -89,13 +93,15 @@ def _troubled_chores() -> Iterator[Condition]:
             yield Condition(f"chore:{state.chore.name}", title, detail + problem)
 
 
-def _open_breakers() -> Iterator[Condition]:
+def _open_breakers(known: set[str]) -> Iterator[Condition]:
     for state in services.states():
-        breaker = state.breaker
-        if breaker.opened_at and not state.answers_others and breaker.service != OWN_TOPIC:
+        breaker, key = state.breaker, f"breaker:{state.breaker.service}"
+        # That nothing needs it any more is no recovery.
+        lasts = key in known and breaker.opened_at and not state.answers_others
+        if (lasts or state.condition == services.Condition.AWAY) and breaker.service != OWN_TOPIC:
             parked = Message.objects.filter(parked_for=breaker.service).count()
             yield Condition(
-                f"breaker:{breaker.service}",
+                key,
                 f"{state.label}: the breaker is open",
                 f"{breaker.last_problem} {parked} message(s) are parked until it is back.",
             )

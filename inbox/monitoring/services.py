@@ -1,10 +1,12 @@
 """What is known of each outside service. We learn of one only by calling it, so all has an age."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from inbox.models import Breaker, Message
@@ -25,7 +27,8 @@ class Condition(StrEnum):
 class ServiceState:
     label: str
     breaker: Breaker
-    waiting_since: list[datetime]  # of the rows that wait for it, up to one more than FEW
+    is_awaited: bool = False
+    failing_since: Sequence[datetime] = ()  # of the rows whose own calls fail, up to FEW + 1
 
     @property
     def condition(self) -> Condition:
@@ -34,7 +37,9 @@ class ServiceState:
             return answered if self.breaker.answered_at else Condition.UNKNOWN
         if self._is_unneeded_since(self.failed_at):
             return Condition.UNKNOWN
-        is_away = self.breaker.opened_at and not self.answers_others
+        # With the rollback switch on, what needs it is refused instead of waiting.
+        is_needed = self.is_awaited or not settings.ENV.INBOX_ENABLED
+        is_away = self.breaker.opened_at and is_needed and not self.answers_others
         return Condition.AWAY if is_away else Condition.FAILING
 
     @property
@@ -45,8 +50,8 @@ class ServiceState:
     def answers_others(self) -> bool:
         """In a quiet hour, a few rows that always fail open the breaker of a healthy service."""
         answered_at = self.breaker.answered_at
-        are_few = 0 < len(self.waiting_since) <= FEW
-        return bool(are_few and answered_at and answered_at > max(self.waiting_since))
+        are_few = 0 < len(self.failing_since) <= FEW
+        return bool(are_few and answered_at and answered_at > max(self.failing_since))
 
     @property
     def slow_calls(self) -> int:
@@ -55,12 +60,12 @@ class ServiceState:
     @property
     def _is_slow(self) -> bool:
         least = settings.ENV.BREAKER_SLOW_PERCENT * len(self.breaker.recent_calls) / 100
-        return bool(self.slow_calls and self.slow_calls >= least)
+        return bool(self.slow_calls >= max(2, least))
 
     def _is_unneeded_since(self, failed_at: datetime) -> bool:
         env = settings.ENV
         two_periods = timedelta(seconds=2 * (env.BREAKER_OPEN_SECONDS + env.INBOX_SWEEP_SECONDS))
-        is_idle = not self.waiting_since and self.breaker.state != "open"
+        is_idle = not self.is_awaited and self.breaker.state != "open"
         return is_idle and timezone.now() - failed_at > two_periods
 
 
@@ -70,8 +75,9 @@ def states() -> list[ServiceState]:
 
 
 def _state(service: Service, breaker: Breaker) -> ServiceState:
-    waiting = Message.objects.current().filter(cause=service.cause_of_outage)
     if not (breaker.failed_at or breaker.opened_at):
-        waiting = waiting.none()
-    since = waiting.exclude(outage_since=None).values_list("outage_since", flat=True)[: FEW + 1]
-    return ServiceState(service.label, breaker, [moment for moment in since if moment])
+        return ServiceState(service.label, breaker)
+    waiting = Message.objects.current().filter(cause=service.cause_of_outage)
+    failing = waiting.filter(Q(parked_for="") | Q(parked_target__in=breaker.suspects))
+    since = failing.values_list("outage_since", flat=True)[: FEW + 1]
+    return ServiceState(service.label, breaker, waiting.exists(), list(filter(None, since)))

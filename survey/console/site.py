@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from django.conf import settings
-from django.db.models import Count
+from django.db.models import Count, Min
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -73,14 +73,17 @@ class SurveyFeed(Feed):
 
     def dashboard_context(self) -> dict[str, Any]:
         due = scheduling.unsent()
+        waiting: list[tuple[Any, ...]]
         if hold := holds.hold_on_all():
-            waiting = [(hold, due.count())]
+            waiting = [(hold, *due.aggregate(Count("pk"), Min("due_at")).values())]
         else:
             by_hold = holds.with_holds(due).exclude(hold="").values_list("hold")
-            waiting = list(by_hold.annotate(notices=Count("pk")).order_by("hold"))
+            waiting = list(by_hold.annotate(Count("pk"), Min("due_at")).order_by("hold"))
         seconds = settings.ENV.LOOKUP_CACHE_SECONDS
         return {
-            "waiting_notices": waiting,
+            "waiting_notices": [
+                (hold, notices, due_at and wording.ago(due_at)) for hold, notices, due_at in waiting
+            ],
             "cache_span": wording.span(seconds) if seconds else None,
             "serves_stale": settings.ENV.LOOKUP_SERVE_STALE,
         }

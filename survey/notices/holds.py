@@ -12,6 +12,7 @@ from survey.models import Notice, Schedule
 from survey.notices import provider
 
 TOPIC = "notices"
+TOO_RECENT = "The last notice was too recent"
 
 
 def hold_on_all() -> str:
@@ -48,7 +49,7 @@ def with_holds(schedules: QuerySet[Schedule]) -> QuerySet:
             accepted_at__gt=timezone.now() - timedelta(minutes=minutes),
             revoked_at=None,  # one sent to a wrong number has not bothered this patient
         )
-        reasons.append(When(Exists(recent), then=Value("The last notice was too recent")))
+        reasons.append(When(Exists(recent), then=Value(TOO_RECENT)))
     return schedules.annotate(hold=Case(*reasons, default=Value(""), output_field=TextField()))
 
 

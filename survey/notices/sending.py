@@ -81,7 +81,7 @@ def _dropping(notice: Notice) -> Effect | None:
 
 
 def _doubt_about(notice: Notice) -> str:
-    return " An earlier try may have reached the patient." if notice.tried_at else ""
+    return f" {standing.IN_DOUBT}" if notice.tried_at else ""
 
 
 def allowed_numbers() -> list[str | None]:
@@ -130,8 +130,8 @@ TOPIC = Topic(
     consequences=Consequences(
         of_requeueing="A notice is dropped if its survey was answered, cancelled or resent since.",
         of_running_late="",
-        of_giving_up="The patient does not get the notice, and the hospital gets NOTICE_FAILED if "
-        "the survey still waits for it.",
+        of_giving_up="A notice is not sent again, though an earlier try may have arrived. The "
+        "hospital gets NOTICE_FAILED if the survey still waits for it.",
     ),
     aftermaths=standing.of_outbox_rows,
 )

@@ -4,6 +4,7 @@ from inbox.topics import Aftermath, Reference
 from survey.models import Notice
 
 State = Notice.State
+IN_DOUBT = "An earlier try may have reached the patient."
 
 
 def of(notice: Notice) -> Aftermath:
@@ -13,6 +14,8 @@ def of(notice: Notice) -> Aftermath:
         case State.ACCEPTED if not (notice.ended_at or notice.note):
             return Aftermath("SENT", "The provider has it, and has not yet said that it arrived.")
         case State.ACCEPTED:
+            return Aftermath("UNCONFIRMED", notice.note)
+        case State.FAILED if notice.note.endswith(IN_DOUBT):
             return Aftermath("UNCONFIRMED", notice.note)
         case State.FAILED:  # among the ledger's states, FAILED promises a retry
             return Aftermath("UNDELIVERED", notice.note)

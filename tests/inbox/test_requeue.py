@@ -154,3 +154,11 @@ def test_a_subject_in_which_a_row_died_since_it_was_seen_is_left_alone(kill):
     send, seen_at = kill("a", "send"), timezone.now()
     kill("a", "cancel")
     assert list(requeue.requeue(Message.objects.filter(id=send), dead_by=seen_at)) == []
+
+
+def test_the_turns_of_an_abandoned_requeue_do_not_hold_up_the_next(feed, kill):
+    next_week = timezone.now() + timedelta(days=7)
+    Pace.objects.create(topic="toy", free_at=next_week, booked_until=next_week)
+    command("inbox_requeue", kill("a", "x"), "--per-minute", 600)
+    work()
+    assert feed.applied == ["x"]

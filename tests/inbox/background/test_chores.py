@@ -27,14 +27,14 @@ def test_every_chore_leaves_a_heartbeat():
 
 def test_a_round_that_fails_leaves_its_kind_of_error_and_no_beat():
     with pytest.raises(ValueError, match=NAME):
-        Chore("odd", fail, "Odd").run()
+        Chore("odd", fail, label="Odd").run()
     assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
 
 
 def test_a_round_that_only_survived_a_step_is_no_good_one():
-    Chore("odd", lambda: heartbeats.survive(fail), "Odd").run()
+    Chore("odd", lambda: heartbeats.survive(fail), label="Odd").run()
     assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
-    Chore("odd", list, "Odd").run()
+    Chore("odd", list, label="Odd").run()
     assert Heartbeat.objects.exclude(at=None).get().problem == ""
 
 
@@ -52,7 +52,7 @@ def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
 
 def test_a_daily_chore_that_is_running_is_not_started_again():
     started = []
-    daily = Chore("daily", lambda: started.append(True), "Daily", daily_at=time(3))
+    daily = Chore("daily", lambda: started.append(True), label="Daily", daily_at=time(3))
     with exclusive.turn("daily"):
         on_another_connection(daily.run).result()
     assert started == []

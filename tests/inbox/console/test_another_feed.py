@@ -1,9 +1,11 @@
 """The screens know a row only through its topic, so they show one that is no survey's."""
 
+import re
+
 import pytest
 
 from inbox.errors import BusinessError
-from tests.support.driving import work_to_the_end
+from tests.support.driving import command, work_to_the_end
 
 INBOX = "/admin/inbox/inboxmessage/"
 
@@ -32,3 +34,13 @@ def test_it_is_exported_and_revealed(operator, dead):
     assert b"Nobody is at home" in export.getvalue()
     page = operator.post("/admin/timeline/door-7/reveal/", {"reason": "A test"})
     assert "<pre>a parcel</pre>" in page.text
+
+
+def test_its_subject_may_hold_any_character(operator, feed):
+    message = feed.add("ward 3:a.b/병동?", "a parcel")
+    command("inbox_give_up", message, "--reason", "A test")
+    [link] = re.findall(
+        r'href="(/admin/timeline/[^"]+)"', operator.get("/admin/inbox/auditentry/").text
+    )
+    assert "An operator gave up on it" in operator.get(link).text
+    assert "a parcel" in operator.post(f"{link}reveal/", {"reason": "A test"}).text

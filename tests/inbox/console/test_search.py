@@ -51,12 +51,15 @@ def test_a_bare_number_that_matches_only_an_id_says_so(simulator, viewer):
     assert "may be another patient" in page
 
 
-def test_a_patient_whose_survey_number_was_anothers_is_not_shown_that_survey(simulator, viewer):
+@pytest.mark.parametrize("term", ["00099999", "M-B", "#{id}"])
+def test_a_message_that_names_anothers_survey_is_not_answered_with_that_survey(
+    simulator, viewer, term
+):
     send()
     notify()
-    send(patno="00099999")
+    message = send(patno="00099999", msgId="M-B")
     work_to_the_end()
-    page = search(viewer, "00099999")
+    page = search(viewer, term.format(id=message))
     assert landed_on(page) == "/admin/search/"
     assert "DEAD. The survey is registered for another patient." in page.text
     assert (

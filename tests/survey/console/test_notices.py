@@ -82,7 +82,7 @@ def test_the_outbox_shows_how_each_notice_turned_out(simulator, viewer):
 def test_a_hospital_can_opt_into_hearing_that_a_failed_notice_has_arrived(
     simulator, configure, opted_in
 ):
-    configure(REPORT_LATE_NOTICES=opted_in)
+    configure(REPORT_LATE_NOTICES=opted_in, RESULT_CODES=["REGISTERED", "NOTICE_FAILED"])
     send()
     work()
     scheduling.queue_due_notices()

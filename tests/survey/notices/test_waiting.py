@@ -70,7 +70,7 @@ def test_a_held_notice_waits_and_the_screens_say_why(
     causes[hold]()
     notify()
     assert not simulator.alimtalk.messages
-    [(words, notices)] = viewer.get("/admin/").context["waiting_notices"]
+    [(words, notices, _)] = viewer.get("/admin/").context["waiting_notices"]
     assert (hold in words, notices) == (True, 1)
     assert (hold in viewer.get("/admin/inbox/outboxentry/?status=OPEN").text) == already_queued
     lift()

@@ -1,0 +1,25 @@
+"""A notice that is held has no row in the outbox yet, so no row's age would bring it to light."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from inbox.monitoring.alert_conditions import Condition
+from survey.notices import holds, scheduling
+
+KEY = "notices:overdue"
+
+
+def conditions(known: set[str]) -> Iterator[Condition]:
+    now, quiet_hours = timezone.localtime(), settings.ENV.QUIET_HOURS
+    too_long_ago = now - timedelta(minutes=settings.ENV.ALERT_OPEN_MINUTES)
+    # Waiting through the night is as planned. But nightfall is no recovery either.
+    if KEY not in known and quiet_hours and any(map(quiet_hours.include, (now, too_long_ago))):
+        return
+    late = holds.with_holds(scheduling.due().filter(due_at__lt=too_long_ago))
+    if oldest := late.exclude(hold=holds.TOO_RECENT).order_by("due_at").first():
+        why = holds.hold_on(oldest.pk) or "Others are ahead of it"
+        due = f"The oldest was due at {timezone.localtime(oldest.due_at):%Y-%m-%d %H:%M}."
+        yield Condition(KEY, "Notices are overdue", f"{due} {why}.")
