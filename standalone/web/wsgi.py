@@ -51,8 +51,10 @@ def _headers(lines: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
             headers, key = underscored, f"HTTP_{key}"
         else:
             continue
-        separator = ";" if key == "HTTP_COOKIE" else ","
-        headers[key] = f"{headers[key]}{separator}{text}" if key in headers else text
+        if key not in headers:
+            headers[key] = text
+        elif key not in UNPREFIXED:  # those are no lists, so the first counts
+            headers[key] += (";" if key == "HTTP_COOKIE" else ",") + text
     return underscored | usual
 
 

@@ -23,7 +23,7 @@ daemon off;
 master_process off;
 pid nginx.pid;
 error_log logs/error.log info;
-events {}
+events { worker_connections 768; }
 http {
     access_log logs/access.log;
     underscores_in_headers on;
@@ -56,9 +56,9 @@ class Listener:
         with self.client(address) as client:
             return client.request(method, "/", extensions={"target": path.encode()}, **options)
 
-    def send(self, text):
+    def send(self, text, address="127.0.0.1"):
         """A connection on which this much has been sent."""
-        plain = socket.create_connection(("127.0.0.1", self.port), DEADLINE_SECONDS)
+        plain = socket.create_connection(("127.0.0.1", self.port), DEADLINE_SECONDS, (address, 0))
         connection = self.tls.wrap_socket(plain, server_hostname="localhost")
         connection.sendall(text.encode())
         return connection

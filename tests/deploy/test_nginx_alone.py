@@ -3,6 +3,7 @@
 import select
 import socket
 import ssl
+from contextlib import ExitStack
 
 import pytest
 
@@ -103,3 +104,12 @@ def test_no_failure_puts_a_token_or_a_survey_number_into_a_log(nginx, listener, 
             connection.recv(1)
     eventually(lambda: nginx.logs().count(" upstream=") == len(requests), "a line for each")
     assert TOKEN not in nginx.logs()
+
+
+def test_stalled_patients_leave_connections_to_the_hospital(nginx, product):
+    product.close()
+    half_a_post = head("Content-Length: 1000", method="POST") + "a=1"
+    with ExitStack() as stalled:
+        for n in range(800):
+            stalled.enter_context(nginx.public.send(half_a_post, f"127.0.0.{2 + n % 20}"))
+        assert nginx.inner.request("GET", "/healthz").status_code == 502  # it was passed on

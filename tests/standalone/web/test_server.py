@@ -15,6 +15,7 @@ from standalone.ports import free_port
 from standalone.supervisor import tie_to_this_process
 from standalone.web.body import LANE_BYTES
 from standalone.web.lanes import MAX_QUEUED, UPLOAD_BYTES
+from standalone.web.sockets import make_room
 from testbed.clients import connected, half_a_post, head, is_dropped
 from testbed.stack import stop
 from testbed.waiting import eventually
@@ -144,6 +145,7 @@ def test_a_long_answer_is_made_only_as_it_is_read_and_ends_with_its_client():
 
 
 def test_a_lane_with_too_long_a_queue_refuses():
+    make_room()  # for this side of the connections
     with started() as web, connected(web.url, head("GET /wait"), MAX_QUEUED + 1) as clients:
         try:
             for client in clients:
@@ -186,6 +188,7 @@ def test_an_errors_words_stay_out_of_the_log(tmp_path):
         ("Idempotency_Key:a", "HTTP_IDEMPOTENCY_KEY", "a"),
         ("Idempotency-Key:a Idempotency_Key:b", "HTTP_IDEMPOTENCY_KEY", "a"),
         ("Content_Type:a", "CONTENT_TYPE", None),
+        ("Content-Type:a Content-Type:b", "CONTENT_TYPE", "a"),
         ("Cookie:a=1 Cookie:b=2", "HTTP_COOKIE", "a=1;b=2"),
     ],
 )
