@@ -34,9 +34,12 @@ def end(notice: Notice, note: str, state: Notice.State) -> None:
         _tell_hospital(notice, Outcome.NOTICE_DELIVERED)
 
 
-def give_up(notice: Notice, note: str, state: Notice.State = Notice.State.FAILED) -> None:
+def give_up(
+    notice: Notice, note: str, state: Notice.State = Notice.State.FAILED, reason: str = ""
+) -> None:
+    """The hospital is told `reason`, or else the note."""
     end(notice, note, state)
-    _tell_hospital(notice, Outcome.NOTICE_FAILED, note)
+    _tell_hospital(notice, Outcome.NOTICE_FAILED, reason or note)
 
 
 def _tell_hospital(notice: Notice, outcome: Outcome, reason: str = "") -> None:

@@ -114,7 +114,10 @@ def _send(sender: Provider, notice: Notice) -> str:
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
     if notice := _notice_of(envelope):
-        outcomes.give_up(notice, f"The notice could not be sent.{_doubt_about(notice)}")
+        unsent, doubt = "The notice could not be sent", _doubt_about(notice)
+        # The note stays on the screens, also when no operator is awaited any more.
+        told = f"{unsent}, and waits for an operator.{doubt}"
+        outcomes.give_up(notice, f"{unsent}.{doubt}", reason=told)
 
 
 TOPIC = Topic(
