@@ -9,6 +9,7 @@ from django.apps import apps
 from django.conf import global_settings
 from django.conf import settings as django_settings
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test import Client, override_settings
 from django.utils import timezone
@@ -43,6 +44,7 @@ def _upgraded(django_db_setup, django_db_blocker):
         connection.close()
         connection.settings_dict["NAME"] = name
         keyring.hash_key.cache_clear()
+        ContentType.objects.clear_cache()  # each database has ids of its own
 
     with override_settings(ENV=env.model_copy(update={"ENCRYPTION_KEYS": [key]})):
         switch_to(DATABASE)
