@@ -39,6 +39,6 @@ def _asks_for_version(arguments: list[str]) -> bool:
 
 
 def _needs_database(arguments: list[str]) -> bool:
-    offline = {"help", "up", "restore", "check", "spectacular", "install_servers"}
+    offline = {"help", "up", "restore", "check", "check_profile", "spectacular", "install_servers"}
     asks_for_help = {"-h", "--help"} & set(arguments)
     return bool(arguments) and arguments[0] not in offline and not asks_for_help

@@ -77,6 +77,8 @@ def _url(*schemes: str) -> AfterValidator:
             raise ValueError(f"it must start with {' or '.join(f'{s}://' for s in schemes)}")
         if parts.scheme.startswith("http") and not parts.hostname:
             raise ValueError("it names no host")
+        if parts.scheme == "mllp" and not (parts.hostname and parts.port):
+            raise ValueError("write it as mllp://host:port")
         return url.rstrip("/") if parts.scheme.startswith("http") else url
 
     return AfterValidator(check)
@@ -120,6 +122,7 @@ class Environment(BaseModel):
     # Servers
     PORT: Annotated[int, Field(ge=1, le=65535)] = 8000
     BIND: IPvAnyAddress = ip_address("127.0.0.1")
+    MLLP_PORT: Annotated[int, Field(ge=1, le=65535)] | None = None
     DATABASE_URL: Annotated[str, _url("postgres", "postgresql")] = ""
     DATABASE_TIMEOUT_SECONDS: PositiveFloat = 4
     REDIS_URL: Annotated[str, _url("redis", "rediss")] = ""
@@ -146,6 +149,7 @@ class Environment(BaseModel):
     LOGIN_LOCKOUT_MINUTES: PositiveFloat = 15
 
     # The hospital's side
+    HOSPITAL_PROFILE: Path | None = None
     INTAKE_PATH: Annotated[str, Field(pattern=r"^[\w./~-]+$")] = "/api/legacy/survey-send-info"
     INTAKE_FIELD_NAMES: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
     INTAKE_CHARSET: str = "utf-8"
@@ -153,7 +157,7 @@ class Environment(BaseModel):
     RESULT_MESSAGE_HEADER: HeaderName = "X-Result-Message"
     RESULT_CODES: Annotated[list[str], Items] = []
     REPORT_LATE_NOTICES: bool = False
-    HOSPITAL_URL: HttpUrl = ""
+    HOSPITAL_URL: Annotated[str, _url("http", "https", "mllp")] = ""
     HOSPITAL_TOKEN: HeaderValue = ""
     HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"
     LOOKUP_CACHE_SECONDS: NonNegativeFloat = 300

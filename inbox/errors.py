@@ -35,6 +35,10 @@ class BusinessError(Failure):
         self.reason = storable(reason or cause)
 
 
+class Final(Failure):
+    """Another attempt could not go better. The message is DEAD at once."""
+
+
 class Outage(Failure):
     """Something we depend on is away. The message waits, and uses up no attempt."""
 

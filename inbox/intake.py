@@ -1,7 +1,9 @@
-"""Taking a message in: once per idempotency key, and queued unless the rollback switch is on."""
+"""Taking messages in: once per idempotency key, and queued unless the rollback switch is on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -14,15 +16,26 @@ from inbox.outbound import call_budget
 from inbox.topics import TOPICS, Envelope
 
 IDEMPOTENCY_WINDOW = timedelta(days=90)
+# A batch holds a lock for each subject, and PostgreSQL has room for 6,400 locks by default.
+# So batches are limited in size, and take turns.
+LARGEST_BATCH = 2000
+BATCHES_LOCK = "batches"
 
 
 class KeyReused(Exception):
     """The idempotency key came before, with another body."""
 
 
+class Offer(NamedTuple):
+    envelope: Envelope
+    idempotency_key: str = ""  # a blank one matches nothing and is not kept
+    content: bytes | None = None  # what must come with that key again; by default, the payload
+
+
 @dataclass(frozen=True)
 class Receipt:
     id: int | None  # None: handled inside the request
+    is_repeat: bool = field(default=False, compare=False)
 
     @property
     def status(self) -> Status:
@@ -31,33 +44,48 @@ class Receipt:
 
 def accept(envelope: Envelope, idempotency_key: str = "") -> Receipt:
     """Returns only after the commit. With the inbox off, raises whatever the handler raises."""
-    if settings.ENV.INBOX_ENABLED and not idempotency_key:
-        return Receipt(ledger.add(envelope))
+    [receipt] = accept_all([Offer(envelope, idempotency_key)])
+    return receipt
 
-    key = _Key(envelope, idempotency_key)
+
+def accept_all(offers: Sequence[Offer], window: timedelta = IDEMPOTENCY_WINDOW) -> list[Receipt]:
+    """Commit those whose key has not come within `window`: all of them in their order, or none.
+
+    They share a topic, and no two share a key. Several always queue, even with the inbox off.
+    """
+    if not 0 < len(offers) <= LARGEST_BATCH:
+        raise ValueError(f"A batch holds from 1 to {LARGEST_BATCH} messages.")
+    first, is_alone = offers[0].envelope, len(offers) == 1
+    if is_alone and settings.ENV.INBOX_ENABLED and not offers[0].idempotency_key:
+        return [Receipt(ledger.add(first))]
+
+    keys = _Keys(offers, window)
     effect = None
-    inline = not settings.ENV.INBOX_ENABLED and not _must_queue(envelope)
+    inline = is_alone and not settings.ENV.INBOX_ENABLED and not _must_queue(first)
     if inline:
-        if earlier := key.earlier_receipt():
-            return earlier
+        if earlier := keys.earlier_receipts():
+            return [earlier[0]]
         with call_budget.opened():
-            effect = TOPICS[envelope.topic].handle(envelope)
+            effect = TOPICS[first.topic].handle(first)
 
     with transaction.atomic():
-        ledger.lock(envelope.subject)
-        key.lock()
-        if earlier := key.earlier_receipt():
-            return earlier
+        if not is_alone:
+            ledger.lock(BATCHES_LOCK)
+        ledger.lock_all(offer.envelope.subject for offer in offers)
+        keys.lock()
+        earlier = keys.earlier_receipts()
+        new = [place for place in range(len(offers)) if place not in earlier]
         # Asked again under the lock: a message may have been queued during the lookups.
-        if inline and not _must_queue(envelope):
+        if new and inline and not _must_queue(first):
             if effect:
                 effect()
-            ledger.mark_overtaken(envelope.topic, envelope.subject)
-            receipt = Receipt(None)
+            ledger.mark_overtaken(first.topic, first.subject)
+            receipts = {0: Receipt(None)}
         else:
-            receipt = Receipt(ledger.add(envelope))
-        key.remember(receipt)
-    return receipt
+            ids = ledger.add_all([offers[place].envelope for place in new])
+            receipts = dict(zip(new, map(Receipt, ids), strict=True))
+        keys.remember(receipts)
+    return [receipt for _, receipt in sorted((earlier | receipts).items())]
 
 
 def _must_queue(envelope: Envelope) -> bool:
@@ -67,31 +95,48 @@ def _must_queue(envelope: Envelope) -> bool:
     )
 
 
-class _Key:
-    """A sender's idempotency key. A blank one matches nothing and is not kept."""
+class _Keys:
+    """The offers' idempotency keys, by each offer's place."""
 
-    def __init__(self, envelope: Envelope, key: str) -> None:
-        self._digest = key and keyring.digest(f"idempotency key {envelope.topic}", key)
-        self._body_digest = key and keyring.digest("body", envelope.payload)
-        self._owner_key = envelope.owner_key
+    def __init__(self, offers: Sequence[Offer], window: timedelta) -> None:
+        self._now = timezone.now()
+        self._window = window
+        self._rows = {
+            place: IdempotencyKey(
+                keyring.digest(f"idempotency key {envelope.topic}", key),
+                keyring.digest("body", envelope.payload if content is None else content),
+                envelope.owner_key,
+                None,
+                self._now,
+            )
+            for place, (envelope, key, content) in enumerate(offers)
+            if key
+        }
 
     def lock(self) -> None:
-        """The same key may come with two subjects at once. Always taken after the subject."""
-        if self._digest:
-            ledger.lock(self._digest)
+        """One key may come with two subjects at once. Always taken after the subject."""
+        if len(self._rows) == 1:  # batches take turns anyway
+            ledger.lock_all(row.digest for row in self._rows.values())
 
-    def earlier_receipt(self) -> Receipt | None:
-        if not self._digest:
-            return None
-        earlier = IdempotencyKey.objects.filter(
-            digest=self._digest, created_at__gt=timezone.now() - IDEMPOTENCY_WINDOW
-        ).first()
-        if earlier and earlier.body_digest != self._body_digest:
-            raise KeyReused
-        return Receipt(earlier.message_id) if earlier else None
+    def earlier_receipts(self) -> dict[int, Receipt]:
+        places = {row.digest: place for place, row in self._rows.items()}
+        known = IdempotencyKey.objects.filter(
+            digest__in=places, created_at__gt=self._now - self._window
+        )
+        receipts = {}
+        for digest, content, message_id in known.values_list("digest", "body_digest", "message_id"):
+            if content != self._rows[places[digest]].body_digest:
+                raise KeyReused
+            receipts[places[digest]] = Receipt(message_id, is_repeat=True)
+        return receipts
 
-    def remember(self, receipt: Receipt) -> None:
-        if self._digest:
-            IdempotencyKey(
-                self._digest, self._body_digest, self._owner_key, receipt.id, timezone.now()
-            ).save()
+    def remember(self, receipts: dict[int, Receipt]) -> None:
+        new = {place: row for place, row in self._rows.items() if place in receipts}
+        for place, row in new.items():
+            row.message_id = receipts[place].id
+        IdempotencyKey.objects.bulk_create(
+            new.values(),
+            update_conflicts=True,  # with one that is older than the window
+            unique_fields=["digest"],
+            update_fields=["body_digest", "owner_key", "message_id", "created_at"],
+        )

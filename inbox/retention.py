@@ -141,4 +141,4 @@ def _remove_messages(rows: QuerySet) -> None:
 
 def _wipe_payloads(rows: QuerySet) -> None:
     Attempt.objects.filter(message__in=rows, quoted__isnull=False).update(quoted=None)
-    rows.update(payload=None)
+    rows.update(payload=None, reading=None)

@@ -12,6 +12,7 @@ from inbox.models import Box
 
 # What a topic notes about a message, beside its payload and for longer. Only that topic reads it.
 Reference = dict[str, str]
+Reading = dict[str, str | None]
 Settings = Any  # a `config.environment.Environment`
 
 
@@ -49,6 +50,8 @@ class Envelope:
     owner_key: str = ""
     sender_key: str = ""
     received_at: datetime = field(default_factory=timezone.now)
+    # What the payload was read as when it came, so that a later reader need not agree.
+    reading: Reading | None = None
 
 
 Effect = Callable[[], object]

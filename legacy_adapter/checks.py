@@ -1,24 +1,48 @@
-from collections.abc import Iterator
+from typing import Any
 
 from django.conf import settings
+from django.core import checks
 
-from inbox.checks import setting_check, unimportable
-from inbox.text.charsets import decode
-from legacy_adapter import results
-from legacy_adapter.formats.json_body import FIELDS, fold, their_name
+from inbox.checks import TAG, Faults, setting_check, unimportable
+from legacy_adapter import profile, result_wording
+from legacy_adapter.formats.document import fold
+from legacy_adapter.profile.calls import Call, variables_of_any_call
+from legacy_adapter.profile.tables import WrongKey
+from legacy_adapter.profile.templates import AWKWARD_TEXT
+from legacy_adapter.vocabulary import FIELDS
+from survey.events import Event, Outcome
 
 
 @setting_check
-def hospital_settings() -> Iterator[tuple[str, str]]:
+def hospital_settings() -> Faults:
     env = settings.ENV
     if unknown := set(env.INTAKE_FIELD_NAMES) - set(FIELDS):
         yield "INTAKE_FIELD_NAMES", f"{min(unknown)} is not one of {', '.join(FIELDS)}"
-    if len({fold(their_name(field)) for field in FIELDS}) < len(FIELDS):
+    if len({fold(env.INTAKE_FIELD_NAMES.get(field, field)) for field in FIELDS}) < len(FIELDS):
         yield "INTAKE_FIELD_NAMES", "two fields would have the same name"
-    if unknown := set(map(str.upper, env.RESULT_CODES)) - results.CODES:
-        yield "RESULT_CODES", f"{min(unknown)} is not one of {', '.join(sorted(results.CODES))}"
-    try:
-        decode(b"", env.INTAKE_CHARSET)
-    except LookupError:
-        yield "INTAKE_CHARSET", "no such charset is known"
+    codes = result_wording.CODES
+    if unknown := set(map(str.upper, env.RESULT_CODES)) - codes:
+        yield "RESULT_CODES", f"{min(unknown)} is not one of {', '.join(sorted(codes))}"
     yield from unimportable("HOSPITAL_CLIENT")
+
+
+@checks.register(TAG)
+def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
+    """Raises rather than reports: without a profile, the URLs cannot be checked."""
+    if call := profile.current().results:
+        try:
+            _try_every_result(call)
+        except WrongKey as wrong:
+            raise profile.WrongProfile(f"results.{wrong.key}: {wrong}") from None
+    return []
+
+
+def _try_every_result(call: Call) -> None:
+    for outcome in Outcome:
+        for text, answer in (("", {}), (AWKWARD_TEXT, {"urgent": True, "score": 1.5})):
+            texts = dict.fromkeys(["dispatch_id", "patient_number", "form_code", "reason"], text)
+            event = Event.model_validate(
+                {"outcome": outcome, "survey_number": AWKWARD_TEXT, **texts, **answer}
+            )
+            variables = result_wording.variables(result_wording.as_result(event))
+            call.try_with(variables_of_any_call() | variables)

@@ -8,22 +8,23 @@ from django.conf import settings
 from inbox.errors import BusinessError
 from inbox.models import Box
 from inbox.telemetry import tracing
-from inbox.topics import Consequences, Effect, Envelope, Reference, Topic
-from legacy_adapter import lookups
-from legacy_adapter.formats.json_body import their_name
+from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
+from legacy_adapter import lookups, profile, reading
 from legacy_adapter.message import LegacyMessage
+from legacy_adapter.profile import their_name
+from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
 from survey import events, keys, references, registration
 from survey.events import Event, Outcome
 from survey.registration import Dispatch, Terms
 
 
-def envelope_for(body: bytes, charset: str) -> Envelope:
-    message = LegacyMessage.parse(body, charset)
+def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8") -> Envelope:
+    """`payload` is the dispatch as it came, with nothing of another patient."""
     return Envelope(
         TOPIC.name,
         keys.subject(message.survey_number),
-        body,
+        payload,
         reference=references.about(
             message.survey_number,
             message.dispatch_id,
@@ -34,16 +35,26 @@ def envelope_for(body: bytes, charset: str) -> Envelope:
         ),
         owner_key=keys.patient(message.patient_number),
         sender_key=keys.dispatch(message.dispatch_id),
+        reading=message.reading,
     )
 
 
-def handle(envelope: Envelope) -> Effect:
+def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
+    """A row that a release before 1.3.0 stored has only its bytes, in the built-in format."""
+    if stored is not None:
+        return LegacyMessage(stored)
+    route = profile.current().built_in_route
     try:
-        message = LegacyMessage.parse(envelope.payload, envelope.reference["charset"])
+        [found] = reading.dispatches_in(route, View(route, Parcel(payload, reference["charset"])))
     except Refusal as refusal:
         raise BusinessError("INTAKE_FIELD_NAMES has changed since intake", refusal.detail) from None
+    return found.message
+
+
+def handle(envelope: Envelope) -> Effect:
+    message = message_in(envelope.reading, envelope.payload, envelope.reference)
     is_first = message.kind == "SEND" and not registration.is_registered(message.survey_number)
-    terms = lookups.terms_of(message.survey_code) if is_first else None
+    terms = lookups.terms_of(message.survey_code, message.reading) if is_first else None
     return partial(_apply, envelope, message, terms)
 
 
@@ -51,7 +62,7 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
     with tracing.span("registration", kind_of_message=message.kind):
         dispatch, remarks = message.as_dispatch(envelope.received_at)
         outcome = _change_survey(message.kind, dispatch, terms)
-        _report(envelope, outcome, " ".join(remarks))
+        _report(envelope, message, outcome, " ".join(remarks))
 
 
 def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -78,10 +89,22 @@ def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcom
         ) from None
 
 
-def _report(envelope: Envelope, outcome: Outcome, reason: str) -> None:
+def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str) -> None:
     number, dispatch_id = references.identify(envelope.reference)
-    event = Event(outcome=outcome, survey_number=number, dispatch_id=dispatch_id, reason=reason)
+    event = Event(
+        outcome=outcome,
+        survey_number=number,
+        dispatch_id=dispatch_id,
+        patient_number=message.patient_number,
+        form_code=envelope.reference["form"],
+        echoes=message.echoes,
+        reason=reason,
+    )
     events.queue(event, envelope.subject, envelope.owner_key)
+
+
+def _report_failure(envelope: Envelope, reason: str) -> None:
+    _report(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
 
 
 def _describe(reference: Reference) -> str:
@@ -94,15 +117,15 @@ TOPIC = Topic(
     Box.INBOX,
     handle,
     _describe,
-    on_dead=lambda envelope, reason: _report(envelope, Outcome.FAILED, reason),
+    on_dead=_report_failure,
     on_requeue=lambda reference: lookups.forget(reference["survey"]),
     outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
     slots=lambda env: env.REGISTRATION_SLOTS,
     identify=references.identify,
     charset=lambda reference: reference["charset"],
     consequences=Consequences(
-        of_requeueing="The hospital gets a new result for each of its messages.",
+        of_requeueing="The hospital gets a new result for each of its messages, if it takes any.",
         of_running_late="Running now could undo it: an old SEND would reopen a cancelled survey.",
-        of_giving_up="The hospital gets the result FAILED for each of its messages.",
+        of_giving_up="The hospital gets FAILED for each of its messages, if it takes results.",
     ),
 )

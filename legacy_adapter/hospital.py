@@ -1,8 +1,7 @@
-"""The three calls to the hospital. HOSPITAL_CLIENT may name a subclass for another wire format."""
+"""The three calls to the hospital, as the profile has them. HOSPITAL_CLIENT names a subclass."""
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal
-from urllib.parse import quote, unquote
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -10,7 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from inbox.errors import Failure
 from inbox.outbound import http
-from inbox.outbound.service import Unavailable
+from legacy_adapter import calling, profile, result_wording
+from legacy_adapter.profile.calls import Lookup
+from legacy_adapter.vocabulary import MAX_VALID_DAYS
 
 Text = Annotated[str, BeforeValidator(lambda text: text or ""), Field(pattern=r"^[^\x00]*$")]
 Code = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
@@ -25,7 +26,7 @@ class _Answer(BaseModel):
 
 class SurveyAnswer(_Answer):
     group_code: Code = Field(alias="grpCd")
-    valid_days: float = Field(alias="validDays", ge=0, le=36500)
+    valid_days: float = Field(alias="validDays", ge=0, le=MAX_VALID_DAYS)
 
     @property
     def valid_for(self) -> timedelta:
@@ -48,31 +49,23 @@ class HospitalClient:
 
     def survey(self, survey_code: str) -> SurveyAnswer | None:
         """None if the hospital has not configured the survey code."""
-        reply = self._exchange("GET", f"/surveys/{_segment(survey_code)}")
-        if reply.status == 404:
+        lookups = profile.current().lookups
+        try:
+            rows = _look_up(lookups.survey, survey_code, "survey lookup")
+        except calling.NotConfigured:
             return None
-        _require_success(reply, "The hospital refused the survey lookup")
-        return reply.read(SURVEY, settings.ENV.INTAKE_CHARSET)
+        if len(rows) > 1:
+            raise Failure("The hospital's survey lookup gave several answers")
+        return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
 
     def consents(self, survey_code: str) -> list[ConsentAnswer]:
-        reply = self._exchange("GET", f"/surveys/{_segment(survey_code)}/consents")
-        _require_success(reply, "The hospital refused the consent lookup")
-        return reply.read(CONSENTS, settings.ENV.INTAKE_CHARSET)
+        rows = _look_up(profile.current().lookups.consents, survey_code, "consent lookup")
+        return http.shaped(rows, CONSENTS)
 
     def report(self, result: dict[str, Any]) -> None:
-        reply = self._exchange("POST", "/survey-results", result)
-        _require_success(reply, "The hospital refused the result")
-
-    def _exchange(self, method: str, path: str, result: dict[str, Any] | None = None) -> http.Reply:
-        env = settings.ENV
-        if not env.HOSPITAL_URL:
-            raise Unavailable("HOSPITAL_URL is not set.")
-        headers = {"Accept": "application/json"}
-        if env.HOSPITAL_TOKEN:
-            headers["Authorization"] = f"Bearer {env.HOSPITAL_TOKEN}"
-        if result:
-            headers["Idempotency-Key"] = result["resultId"]
-        return http.exchange(method, env.HOSPITAL_URL + path, headers, json=result)
+        if not (call := profile.current().results):
+            raise Failure("The profile has no call for results")
+        calling.make(call, result_wording.variables(result), "The hospital refused the result")
 
 
 def client() -> HospitalClient:
@@ -80,17 +73,8 @@ def client() -> HospitalClient:
     return chosen()
 
 
-def _segment(code: str) -> str:
-    """Quoted, so that no code can name another path. Dots alone would climb out of it."""
-    return quote(code, safe="") if code.strip(".") else code.replace(".", "%2E")
-
-
-def _require_success(reply: http.Reply, cause: str) -> None:
-    env = settings.ENV
-    outcome = reply.headers.get(env.RESULT_CODE_HEADER, "").strip().upper()
-    if outcome == "ERROR" and 200 <= reply.status < 300:
-        message = unquote(reply.headers.get(env.RESULT_MESSAGE_HEADER, ""))
-        detail = f"It answered {env.RESULT_CODE_HEADER}: ERROR."
-        raise Failure(cause, detail, quoted=message or reply.text)
-    if outcome != "SUCCESS" or reply.status >= 300:  # a JSP may wrap its yes in HTML
-        reply.require_success(cause)
+def _look_up(lookup: Lookup | None, survey_code: str, name: str) -> list[dict[str, Any]]:
+    if lookup is None:
+        raise Failure(f"The profile has no {name}")
+    view = calling.make(lookup, {"srvyNo": survey_code}, f"The hospital refused the {name}")
+    return calling.rows_in(view, lookup)

@@ -1,27 +1,41 @@
-"""The two lookups that a first SEND needs."""
+"""The terms that a first SEND needs: from the dispatch, the two lookups, or the profile."""
 
+from datetime import timedelta
 from functools import partial
 
 from inbox.errors import BusinessError
 from inbox.outbound.service import Service
-from legacy_adapter import hospital, lookup_cache
+from inbox.topics import Reading
+from legacy_adapter import hospital, lookup_cache, profile
+from legacy_adapter.vocabulary import TERMS
 from survey.registration import Consent, Terms
 
 SERVICE = Service("lookups", "The hospital's lookups")
 
 
-def terms_of(survey_code: str) -> Terms:
-    configured = lookup_cache.remembered(
-        "survey", survey_code, hospital.SURVEY, partial(_ask_survey, survey_code)
-    )
-    consents = lookup_cache.remembered(
-        "consents", survey_code, hospital.CONSENTS, partial(_ask_consents, survey_code)
-    )
-    return Terms(
-        configured.group_code,
-        configured.valid_for,
-        [Consent(each.code, each.title, each.text, each.required == "Y") for each in consents],
-    )
+def terms_of(code: str, dispatch: Reading | None = None) -> Terms:
+    lookups = profile.current().lookups
+    terms = lookups.fixed
+    if lookups.survey:
+        ask = partial(_ask_survey, code)
+        answer = lookup_cache.remembered("survey", code, hospital.SURVEY, ask)
+        terms = answer.model_dump(by_alias=True)
+    terms |= {name: value for name in TERMS if dispatch and (value := dispatch.get(name))}
+    for name in TERMS:
+        if name not in terms:
+            raise BusinessError(f"The dispatch has no {profile.their_name(name)}")
+
+    asked = []
+    if lookups.consents:
+        asked = lookup_cache.remembered(
+            "consents", code, hospital.CONSENTS, partial(_ask_consents, code)
+        )
+    consents = [
+        Consent(each.code, each.title, each.text, each.required == "Y")
+        for several in (lookups.fixed_consents, asked)
+        for each in several
+    ]
+    return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), consents)
 
 
 def forget(survey_code: str) -> None:

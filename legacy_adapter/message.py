@@ -1,111 +1,149 @@
 """The hospital's message: what makes it acceptable, and what it means."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from legacy_adapter.formats.json_body import fold, read_fields, their_name
+from inbox.topics import Reading
+from legacy_adapter import profile
+from legacy_adapter.formats.document import fold
 from legacy_adapter.formats.send_time import parse_send_time
+from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
+from legacy_adapter.vocabulary import (
+    CHOICES,
+    FIELDS,
+    MAX_LENGTH,
+    MAX_VALID_DAYS,
+    NEVER_REFUSING,
+    REQUIRED,
+    TERMS,
+)
 from survey.notices import phone_numbers
 from survey.registration import Dispatch
 
-MAX_LENGTH = 200
-MESSAGE_TYPES = ("SEND", "SUBMIT", "CANCEL")
+Naming = Callable[[str], str]
 
 
 @dataclass(frozen=True)
 class LegacyMessage:
-    survey_number: str
-    patient_number: str
-    form_code: str
-    survey_code: str
-    dispatch_id: str
-    kind: str
-    wants_notice: bool
-    # These three never refuse a message. None: given, but unusable.
-    name: str | None
-    phone: str | None
-    send_time: str | None
+    """`reading` has the fields that are not blank, and None for one that is given but unusable."""
+
+    reading: Reading
 
     @classmethod
-    def parse(cls, body: bytes, charset: str) -> Self:
-        """Raises Refusal for what could never succeed."""
-        fields = read_fields(body, charset)
+    def of(cls, values: Mapping[str, str | None], name_of: Naming = their_name) -> Self:
+        """From trimmed values by our fields' names. Raises Refusal for what could never succeed."""
+        for field in REQUIRED:
+            if not values.get(field):
+                raise bad_field(name_of(field), "is required, and is missing or blank")
+        reading: Reading = {}
+        for field, value in values.items():
+            if field in NEVER_REFUSING:
+                value = _if_usable(value)
+            elif value and field in CHOICES:
+                value = as_choice(value)
+            if value and (fault := _fault_of(field, value)):
+                raise bad_field(name_of(field), fault)
+            if value != "":
+                reading[field] = value
+        return cls(reading)
 
-        def identifier(field: str, required: bool = False) -> str:
-            return _identifier(field, fields[field], required)
+    @property
+    def survey_number(self) -> str:
+        return self.text("srvyDrawupNo")
 
-        survey_number = identifier("srvyDrawupNo", required=True)
-        patient_number = identifier("patno", required=True)
-        form_code = identifier("formCd", required=True)
-        return cls(
-            survey_number,
-            patient_number,
-            form_code,
-            survey_code=identifier("srvyNo") or form_code,
-            dispatch_id=identifier("msgId"),
-            kind=_choice("msgType", fields["msgType"], MESSAGE_TYPES),
-            wants_notice=_choice("sendYn", fields["sendYn"], ("Y", "N")) == "Y",
-            name=_optional(fields["patNm"]),
-            phone=_optional(fields["mblNo"]),
-            send_time=_optional(fields["sendDtm"]),
-        )
+    @property
+    def patient_number(self) -> str:
+        return self.text("patno")
+
+    @property
+    def form_code(self) -> str:
+        return self.text("formCd")
+
+    @property
+    def survey_code(self) -> str:
+        return self.text("srvyNo") or self.form_code
+
+    @property
+    def dispatch_id(self) -> str:
+        return self.text("msgId")
+
+    @property
+    def kind(self) -> str:
+        return self.text("msgType") or "SEND"
+
+    @property
+    def wants_notice(self) -> bool:
+        return self.text("sendYn") != "N"
+
+    @property
+    def echoes(self) -> dict[str, str]:
+        """The profile's own fields, and those of ours that only the dispatch can give a result."""
+        results = profile.current().results
+        wanted = (results.names if results else set()) - {*REQUIRED, "msgId"}
+        return {
+            field: value
+            for field, value in self.reading.items()
+            if value and (field in wanted or field not in (*FIELDS, *TERMS))
+        }
+
+    def text(self, field: str) -> str:
+        return self.reading.get(field) or ""
 
     def as_dispatch(self, received_at: datetime) -> tuple[Dispatch, list[str]]:
         """The message in the survey's terms, and a remark on each value that was of no use."""
-        phone = self.phone and phone_numbers.mobile_number(self.phone)
-        send_time = parse_send_time(self.send_time) if self.send_time else None
+        name, phone, time = (self.reading.get(field, "") for field in ("patNm", "mblNo", "sendDtm"))
+        phone = phone and phone_numbers.mobile_number(phone)
+        send_time = parse_send_time(time) if time else None
         remarks = []
-        if self.name is None:
+        if name is None:
             remarks.append(f"{their_name('patNm')} is unusable and was ignored.")
         if phone is None:
             remarks.append(f"{their_name('mblNo')} is not a usable mobile number.")
-        if self.send_time != "" and send_time is None:
+        if time != "" and send_time is None:
             remarks.append(f"{their_name('sendDtm')} is unreadable; the time of receipt was used.")
         dispatch = Dispatch(
             survey_number=self.survey_number,
             patient_number=self.patient_number,
             form_code=self.form_code,
             dispatch_id=self.dispatch_id,
-            name=self.name or "",
+            name=name or "",
             phone=phone,
             wants_notice=self.wants_notice,
             notice_due_at=max(send_time or received_at, received_at),
+            echoes=self.echoes,
         )
         return dispatch, remarks
 
 
-def _identifier(field: str, values: set[str | None], required: bool = False) -> str:
-    if len(values) > 1:
-        raise _refusal(field, "is given twice with different values")
-    value = next(iter(values), "")
-    if value is None:
-        raise _refusal(field, "must be a string or a whole number")
-    if required and not value:
-        raise _refusal(field, "is required, and is missing or blank")
+def bad_field(name: str, fault: str) -> Refusal:
+    return Refusal("bad_field", f"{name} {fault}.")
+
+
+def as_choice(value: str) -> str:
+    return fold(value).upper()
+
+
+def _fault_of(field: str, value: str) -> str:
     if len(value) > MAX_LENGTH:
-        raise _refusal(field, f"is over {MAX_LENGTH} characters")
+        return f"is over {MAX_LENGTH} characters"
     if not value.isprintable():
-        raise _refusal(field, "must be printable text")
-    return value
+        return "must be printable text"
+    if field in CHOICES and value not in CHOICES[field]:
+        return f"must be one of {', '.join(CHOICES[field])}"
+    if field == "validDays" and not _is_a_span(value):
+        return f"must be a number of days up to {MAX_VALID_DAYS}"
+    return ""
 
 
-def _choice(field: str, values: set[str | None], choices: tuple[str, ...]) -> str:
-    """The first choice is the default."""
-    value = _identifier(field, {value and fold(value).upper() for value in values}) or choices[0]
-    if value not in choices:
-        raise _refusal(field, f"must be one of {', '.join(choices)}")
-    return value
+def _is_a_span(days: str) -> bool:
+    return days.isascii() and days.replace(".", "", 1).isdigit() and float(days) <= MAX_VALID_DAYS
 
 
-def _optional(values: set[str | None]) -> str | None:
-    value = next(iter(values), "")
-    if value is None or len(values) > 1:
+def _if_usable(value: str | None) -> str | None:
+    if value is None:
         return None
     value = " ".join(value.split())
     return value if len(value) <= MAX_LENGTH and value.isprintable() else None
-
-
-def _refusal(field: str, fault: str) -> Refusal:
-    return Refusal(400, "bad_field", f"{their_name(field)} {fault}.")

@@ -1,8 +1,27 @@
-class Refusal(Exception):
-    """The answer to a request that stored nothing. `detail` never quotes a value."""
+from collections.abc import Mapping
 
-    def __init__(self, status: int, code: str, detail: str) -> None:
+
+class Refusal(Exception):
+    """Why nothing of a request was stored, whatever it came over. `detail` quotes no value."""
+
+    def __init__(self, code: str, detail: str) -> None:
         super().__init__(detail)
-        self.status = status
         self.code = code
         self.detail = detail
+
+    @property
+    def outcome(self) -> str:
+        """Which of a profile's answers it gets."""
+        return _OUTCOMES.get(self.code, "refused")
+
+
+_OUTCOMES: Mapping[str, str] = {
+    "bad_key": "bad_key",
+    "unavailable": "unavailable",
+    "too_slow": "unavailable",
+    "incomplete_body": "unavailable",
+}
+
+
+def too_large(limit_bytes: int) -> Refusal:
+    return Refusal("too_large", f"The body is over {limit_bytes // 1024} KiB.")

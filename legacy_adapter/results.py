@@ -1,55 +1,32 @@
-"""The outbox topic that words a survey's events for the hospital, and delivers them."""
-
-from typing import Any
+"""The outbox topic that delivers a survey's events to the hospital, or else to an operator."""
 
 from django.conf import settings
-from django.utils import timezone
 
+from inbox.errors import Final
 from inbox.models import Box
 from inbox.outbound.service import Service
 from inbox.topics import Consequences, Envelope, Reference, Topic
-from legacy_adapter import hospital
-from legacy_adapter.formats.json_body import their_name
+from legacy_adapter import hospital, profile
+from legacy_adapter.result_wording import CODES, WORDING, as_result
 from survey import events, references
 from survey.events import Event, Outcome
 
 SERVICE = Service("results", "The hospital's results endpoint")
 
-# resultCd, resultYn, and what the reason starts with
-WORDING = {
-    Outcome.REGISTERED: ("REGISTERED", "Y", ""),
-    Outcome.RESENT: ("RESENT", "Y", ""),
-    Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N", "No notice is sent: {sendYn} is N."),
-    Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N", "No notice is sent: there is no usable {mblNo}."),
-    Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N", "The survey is already answered."),
-    Outcome.SUBMITTED: ("SUBMITTED", "Y", ""),
-    Outcome.CANCELLED: ("CANCELLED", "Y", ""),
-    Outcome.FAILED: ("FAILED", "N", ""),
-    Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N", ""),
-    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y", "The failed notice has now arrived."),
-    Outcome.ANSWERED: ("ANSWERED", "Y", ""),
-    Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N", "An operator voided the response."),
+# What somebody must hear of. A message that failed is DEAD itself, and so is seen already.
+FOR_AN_OPERATOR = {
+    Outcome.NO_NUMBER: "A patient has no usable mobile number",
+    Outcome.NOTICE_FAILED: "A notice did not reach its patient",
 }
-CODES = {code for code, _, _ in WORDING.values()}
-
-
-def as_result(event: Event) -> dict[str, Any]:
-    code, yes_or_no, opening = WORDING[event.outcome]
-    opening = opening.format(sendYn=their_name("sendYn"), mblNo=their_name("mblNo"))
-    return {
-        "resultId": str(event.id),
-        "srvyDrawupNo": event.survey_number,
-        "msgId": event.dispatch_id or None,
-        "resultYn": yes_or_no,
-        "resultCd": code,
-        "reason": f"{opening} {event.reason}".strip(),
-        "occurredAt": timezone.localtime(event.occurred_at).isoformat(timespec="milliseconds"),
-        **event.model_dump(include={"urgent", "score"}, exclude_none=True),
-    }
 
 
 def deliver(envelope: Envelope) -> None:
-    result = as_result(Event.model_validate_json(envelope.payload))
+    event = Event.model_validate_json(envelope.payload)
+    if profile.current().results is None:
+        if what := "An answer is URGENT" if event.urgent else FOR_AN_OPERATOR.get(event.outcome):
+            raise Final(f"{what}, and the hospital takes no results", "Tell it, then dismiss this.")
+        return
+    result = as_result(event)
     if _is_wanted(result["resultCd"]):
         # Safe to repeat: the hospital knows it again by its id.
         SERVICE.call("report", envelope.subject, lambda: hospital.client().report(result))
@@ -62,6 +39,8 @@ def _is_wanted(code: str) -> bool:
 
 def _describe(reference: Reference) -> str:
     code, _, _ = WORDING[Outcome(reference["outcome"])]
+    if profile.current().results is None:
+        return f"Result {code} (the hospital takes none)"
     return f"Result {code}" if _is_wanted(code) else f"Result {code} (left out by RESULT_CODES)"
 
 

@@ -53,6 +53,8 @@ class Stack:
             for name, value in self.environ.items()
             if name in Environment.model_fields and name not in SECRETS
         }
+        if profile := self.settings.HOSPITAL_PROFILE:
+            shared["HOSPITAL_PROFILE"] = str(profile.absolute())  # commands run in any folder
         shared[programs.FOLDER_SETTING] = str(programs.folder())
         write_private(self.home.running_file, as_dotenv(shared))
 

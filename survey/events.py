@@ -39,6 +39,9 @@ class Event(BaseModel):
     outcome: Outcome
     survey_number: str
     dispatch_id: str = Field(alias=references.DISPATCH_ID)
+    patient_number: str = ""  # blank once retention has wiped it
+    form_code: str = ""
+    echoes: dict[str, str] = {}
     reason: str = ""
     urgent: bool | None = None
     score: int | float | None = None
@@ -57,6 +60,9 @@ def queue_about(assignment: Assignment, outcome: Outcome, **details: object) -> 
             "outcome": outcome,
             "survey_number": assignment.number,
             "dispatch_id": assignment.newest_dispatch_id,
+            "patient_number": assignment.recipient.account.patient_number or "",
+            "form_code": assignment.form.code,
+            "echoes": assignment.echoes or {},
             **details,
         }
     )

@@ -3,7 +3,7 @@
 Each runs inside a transaction that holds the subject's lock, and makes no outside call.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
 from django.utils import timezone
@@ -40,6 +40,7 @@ class Dispatch:
     phone: str | None  # blank keeps the old; None was given, but is unusable
     wants_notice: bool
     notice_due_at: datetime
+    echoes: dict[str, str] = field(default_factory=dict)  # what the hospital wants back in results
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
         subject=keys.subject(dispatch.survey_number),
         number=dispatch.survey_number,
         newest_reference=dispatch.dispatch_id,
+        echoes=dispatch.echoes or None,
         recipient=recipient,
         form=form,
         group=group,
@@ -174,7 +176,7 @@ def _registered(dispatch: Dispatch) -> Assignment:
         raise OtherPatient
     if assignment.form.code != dispatch.form_code:
         raise OtherForm(assignment.form.code)
-    assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent())
+    assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent(), dispatch.echoes)
     return assignment
 
 

@@ -12,7 +12,7 @@ from simulator.settings import simulator_settings
 from standalone import sample_forms
 from tests.support.toy_feed import ToyFeed
 
-pytest_plugins = ["tests.support.installs", "tests.support.browser"]
+pytest_plugins = ["tests.support.installs", "tests.support.browser", "tests.support.profiles"]
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from inbox.ledger.stuck import expired_claims, stranded_subjects, unpark
 from inbox.ledger.transitions import (
     Ended,
     add,
+    add_all,
     claim,
     dismiss,
     end,
@@ -30,6 +31,7 @@ __all__ = [
     "Ended",
     "Ending",
     "add",
+    "add_all",
     "claim",
     "dismiss",
     "end",

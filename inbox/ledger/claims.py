@@ -9,7 +9,7 @@ from django.conf import settings
 
 from inbox import topics
 from inbox.crypto.fields import Sealed, SealedBytes
-from inbox.errors import BreakerOpen, Failure, Outage, Postponed
+from inbox.errors import BreakerOpen, Failure, Final, Outage, Postponed
 from inbox.models import Attempt, Status
 from inbox.topics import Envelope
 
@@ -35,7 +35,7 @@ class Claim:
     claimed_at: datetime
     topic: str
     subject: str
-    payload: bytes  # this and the reference are still sealed
+    payload: bytes  # this, the reference and the reading are still sealed
     reference: bytes
     owner_key: str
     sender_key: str
@@ -45,6 +45,7 @@ class Claim:
     lost_leases: int
     outage_since: datetime | None
     pace: timedelta | None = None
+    reading: bytes | None = None
 
     def envelope(self, *, with_payload: bool = True) -> Envelope:
         return Envelope(
@@ -55,6 +56,7 @@ class Claim:
             self.owner_key,
             self.sender_key,
             self.received_at,
+            Sealed.unseal(self.reading),
         )
 
     def completed(self) -> Ending:
@@ -65,7 +67,7 @@ class Claim:
             return Ending(Status.RECEIVED, None, failure, timedelta(seconds=failure.seconds))
         if isinstance(failure, Outage):
             return self._met_outage(failure)
-        if self.attempts + 1 >= settings.ENV.INBOX_MAX_ATTEMPTS:
+        if isinstance(failure, Final) or self.attempts + 1 >= settings.ENV.INBOX_MAX_ATTEMPTS:
             return Ending(Status.DEAD, Attempt.Outcome.FAILED, failure)
         seconds = min(
             settings.ENV.INBOX_RETRY_SECONDS * 2**self.attempts, LONGEST_BACKOFF.total_seconds()

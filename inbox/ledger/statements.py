@@ -14,6 +14,12 @@ CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 # It must be a statement of its own: inside the next one, it would come after the snapshot.
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
 
+# Takes those locks in the array's order.
+LOCK_ALL = """
+SELECT count(pg_advisory_xact_lock(hashtextextended(subject, 0)))
+FROM unnest(%(subjects)s::text[]) AS subject
+"""
+
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
 _HELD = "status IN ('RECEIVED', 'FAILED') AND due_at IS NULL"
 
@@ -25,17 +31,39 @@ _FIRST_HELD = f"""(
     WHERE topic = %(topic)s AND subject BETWEEN %(subject)s AND %(subject)s AND {_HELD}
     ORDER BY subject, id LIMIT 1
 )"""
+_NONE_IS_OPEN = f"(SELECT id FROM inbox_message WHERE {_CURRENT}) IS NULL AND {_FIRST_HELD} IS NULL"
+
+# What a new row takes from its envelope, and as which type.
+GIVEN = {
+    "subject": "text",
+    "payload": "bytea",
+    "reading": "bytea",
+    "reference": "bytea",
+    "owner_key": "text",
+    "sender_key": "text",
+}
+_INSERT = f"INSERT INTO inbox_message (box, topic, trace_context, {', '.join(GIVEN)}, due_at)"
 
 # Stores a row: current if its subject has no open row, else held.
 ADD = f"""
-INSERT INTO inbox_message
-    (box, topic, subject, payload, reference, owner_key, sender_key, trace_context, due_at)
+{_INSERT}
 VALUES (
-    %(box)s, %(topic)s, %(subject)s, %(payload)s, %(reference)s,
-    %(owner_key)s, %(sender_key)s, %(trace_context)s,
-    CASE WHEN NOT EXISTS (SELECT FROM inbox_message WHERE {_CURRENT}) AND {_FIRST_HELD} IS NULL
-         THEN statement_timestamp() END
+    %(box)s, %(topic)s, %(trace_context)s, {", ".join(f"%({name})s" for name in GIVEN)},
+    CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
 )
+RETURNING id, due_at IS NOT NULL
+"""
+
+# Stores rows of one topic in the arrays' order. Only the first of each subject can be current.
+ADD_ALL = f"""
+{_INSERT}
+SELECT %(box)s::text, %(topic)s::text, %(trace_context)s::text, {", ".join(GIVEN)},
+       CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY place) = 1
+             AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
+            THEN statement_timestamp() END
+FROM unnest({", ".join(f"%({name})s::{kind}[]" for name, kind in GIVEN.items())})
+    WITH ORDINALITY AS new ({", ".join(GIVEN)}, place)
+ORDER BY place
 RETURNING id, due_at IS NOT NULL
 """
 

@@ -22,34 +22,50 @@ from inbox.topics import TOPICS, Effect, Envelope
 
 def lock(subject: str) -> None:
     """Hold the subject, in every topic, until the transaction ends. Take it before any row lock."""
-    if not connection.in_atomic_block:
-        raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
-    run(sql.LOCK, subject=subject)
+    lock_all([subject])
 
 
 def lock_all(subjects: Iterable[str]) -> None:
     """Always in the same order, so that two holders of several cannot deadlock."""
-    for subject in sorted(set(subjects)):
-        lock(subject)
+    if not connection.in_atomic_block:
+        raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
+    run(sql.LOCK_ALL, subjects=sorted(set(subjects)))
 
 
 def add(envelope: Envelope) -> int:
     """Store a message behind its subject's open ones, in the caller's transaction or its own."""
-    _, [(message_id, is_current)] = run(
-        sql.LOCK,
-        sql.ADD,
-        box=TOPICS[envelope.topic].box.value,
-        topic=envelope.topic,
-        subject=envelope.subject,
-        payload=SealedBytes.seal(envelope.payload),
-        reference=Sealed.seal(envelope.reference),
-        owner_key=envelope.owner_key,
-        sender_key=envelope.sender_key,
-        trace_context=tracing.traceparent(),
-    )
-    if is_current:
-        wakeups.wake_on_commit(envelope.topic)
-    return int(message_id)
+    [message_id] = _add(envelope.topic, sql.LOCK, sql.ADD, **_given(envelope))
+    return message_id
+
+
+def add_all(envelopes: Sequence[Envelope]) -> list[int]:
+    """Store messages of one topic in their order: all of them, or none."""
+    if len(envelopes) < 2:
+        return [add(envelope) for envelope in envelopes]
+    [topic] = {envelope.topic for envelope in envelopes}
+    rows = [_given(envelope) for envelope in envelopes]
+    columns = {name: [row[name] for row in rows] for name in sql.GIVEN}
+    subjects = sorted({envelope.subject for envelope in envelopes})
+    return _add(topic, sql.LOCK_ALL, sql.ADD_ALL, subjects=subjects, **columns)
+
+
+def _add(topic: str, *statements: str, **given: object) -> list[int]:
+    box = TOPICS[topic].box.value
+    _, added = run(*statements, box=box, topic=topic, trace_context=tracing.traceparent(), **given)
+    if any(is_current for _, is_current in added):
+        wakeups.wake_on_commit(topic)
+    return sorted(message_id for message_id, _ in added)
+
+
+def _given(envelope: Envelope) -> dict[str, object]:
+    return {
+        "subject": envelope.subject,
+        "payload": SealedBytes.seal(envelope.payload),
+        "reading": Sealed.seal(envelope.reading),
+        "reference": Sealed.seal(envelope.reference),
+        "owner_key": envelope.owner_key,
+        "sender_key": envelope.sender_key,
+    }
 
 
 def claim(topic: str) -> Claim | None:

@@ -76,6 +76,7 @@ class Message(models.Model):
     topic = models.TextField()
     subject = models.TextField(db_collation="C", help_text="Keyed hash of the unit of ordering.")
     payload = SealedBytes(null=True, help_text="Empty once retention has wiped it.")
+    reading = Sealed(null=True, help_text="What intake read from the payload. Wiped with it.")
     reference = Sealed(help_text="What `on_dead` and the screens need. No personal data.")
     owner_key = models.TextField(db_default="", help_text="Keyed hash of whose data this is.")
     sender_key = models.TextField(db_default="", help_text="Keyed hash of the sender's own id.")

@@ -46,13 +46,9 @@ class Reply:
             raise Unavailable(f"It answered HTTP {self.status} with an HTML page.")
 
     def read(self, shape: TypeAdapter[Shape], usual_charset: str = "utf-8") -> Shape:
-        charset = self._declared_charset or usual_charset
+        charset = self.declared_charset or usual_charset
         try:
-            return shape.validate_python(json.loads(decode(self.body, charset), strict=False))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"])) or "the whole answer"
-            raise Unavailable(f"Its answer has the wrong shape: {place}: {fault['msg']}.") from None
+            return shaped(json.loads(decode(self.body, charset), strict=False), shape)
         except (LookupError, UnicodeDecodeError):
             raise Unavailable(f"Its answer cannot be read as {charset}.") from None
         except (ValueError, RecursionError):
@@ -63,7 +59,7 @@ class Reply:
         return httpx.Response(self.status, headers=self._type, content=self.body).text
 
     @property
-    def _declared_charset(self) -> str | None:
+    def declared_charset(self) -> str | None:
         return httpx.Response(self.status, headers=self._type).charset_encoding
 
     @property
@@ -82,6 +78,16 @@ class Reply:
             return 0
 
 
+def shaped(answer: object, shape: TypeAdapter[Shape]) -> Shape:
+    """A wrong shape is the service's fault, and not the message's."""
+    try:
+        return shape.validate_python(answer)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the whole answer"
+        raise Unavailable(f"Its answer has the wrong shape: {place}: {fault['msg']}.") from None
+
+
 def exchange(
     method: str,
     url: str,
@@ -89,6 +95,7 @@ def exchange(
     *,
     json: object = None,
     params: Mapping[str, str] | None = None,
+    content: bytes | None = None,
 ) -> Reply:
     """Any reply, whatever its status. Raises Unavailable if there is none."""
     client = _client(os.getpid())  # before the clock starts: the first is slow to set up
@@ -101,7 +108,7 @@ def exchange(
     # httpx's own error texts are left out: they may quote the address, and so a key.
     try:
         with client.stream(
-            method, url, headers=headers, json=json, params=params, timeout=timeout
+            method, url, headers=headers, json=json, params=params, content=content, timeout=timeout
         ) as response:
             for chunk in response.iter_raw():
                 body += chunk

@@ -4,8 +4,19 @@ import webencodings
 ALIASES = dict.fromkeys(["ms949", "cp949", "x-windows-949", "euc_kr", "euckr"], "euc-kr")
 
 
+def encoding(charset: str) -> webencodings.Encoding:
+    """The one that a browser means by the label. Raises LookupError."""
+    label = charset.strip().lower()
+    if found := webencodings.lookup(ALIASES.get(label, label)):
+        return found
+    raise LookupError(f"unknown charset {charset!a}")
+
+
 def decode(data: bytes, charset: str) -> str:
     """Decode as a browser does. Raises LookupError or UnicodeDecodeError."""
-    label = charset.strip().lower()
-    text, _ = webencodings.decode(data, ALIASES.get(label, label), errors="strict")
-    return str(text)
+    text, _ = webencodings.decode(data, encoding(charset), errors="strict")
+    return text
+
+
+def encode(text: str, charset: str, errors: str = "strict") -> bytes:
+    return webencodings.encode(text, encoding(charset), errors)

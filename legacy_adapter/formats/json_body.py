@@ -1,118 +1,180 @@
-"""From a request's bytes to the values of the fields that we know."""
+"""JSON, whose paths are JMESPath. `/` before one starts at the top, and `../` an object further up.
 
+Numbers are text, with their digits as written.
+"""
+
+import codecs
 import json
 import re
-from collections import defaultdict
+from copy import deepcopy
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.conf import settings
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions
+from jmespath.visitor import TreeInterpreter
 
-from inbox.text.charsets import decode
+from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Literal, Node, too_deep
 from legacy_adapter.refusal import Refusal
 
-MAX_BYTES = 256 * 1024
-MAX_DEPTH = 32
-# How each format begins. No JSON begins so, whatever Content-Encoding says or leaves out.
-COMPRESSIONS = {
-    "gzip": (b"\x1f\x8b",),
-    "deflate": (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
-    "zstd": (b"\x28\xb5\x2f\xfd",),
-}
-FIELDS = (
-    "srvyDrawupNo",
-    "patno",
-    "formCd",
-    "srvyNo",
-    "msgType",
-    "sendYn",
-    "sendDtm",
-    "patNm",
-    "mblNo",
-    "msgId",
-)
+_interpreter: Any = TreeInterpreter()
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class _Members(list[tuple[str, Any]]):
-    """A JSON object, in which a name may stand twice."""
+def _as_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
 
 
-def their_name(field: str) -> str:
-    return str(settings.ENV.INTAKE_FIELD_NAMES.get(field, field))
+codecs.register_error("json_escapes", _as_escapes)
 
 
-def fold(name: str) -> str:
-    return name.strip().replace("_", "").lower()
+class _Number(str):
+    pass
 
 
-def read_fields(body: bytes, charset: str) -> defaultdict[str, set[str | None]]:
-    """Each field's distinct values, trimmed. None stands for a value of another type."""
-    ours = _by_folded_name(tuple(settings.ENV.INTAKE_FIELD_NAMES.items()))
-    values: defaultdict[str, set[str | None]] = defaultdict(set)
-    for name, value in _members(_text(body, charset)):
-        if field := ours.get(fold(name)):
-            text = "" if value is None else value
-            values[field].add(text.strip() if isinstance(text, str) else None)
-    return values
+class _Twice(list[Any]):
+    """The values of a name that stands more than once in an object."""
 
 
-@cache
-def _by_folded_name(renamed: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    return {fold(dict(renamed).get(field, field)): field for field in FIELDS}
+class _Path(NamedTuple):
+    steps_up: int
+    tree: Any
 
 
-def _text(body: bytes, charset: str) -> str:
-    for name, beginnings in COMPRESSIONS.items():
-        if body.startswith(beginnings):
-            detail = f"The body is compressed with {name}. Send it uncompressed."
-            raise Refusal(400, "bad_encoding", detail)
-    try:
-        return decode(body, charset)
-    except LookupError:
-        raise Refusal(415, "unknown_charset", f"The charset {charset[:40]!a} is unknown.") from None
-    except UnicodeDecodeError as error:
-        raise Refusal(
-            400,
-            "bad_encoding",
-            f"The body is not valid {charset} at byte {error.start}. Declare its charset in "
-            "Content-Type, as in application/json; charset=EUC-KR.",
-        ) from None
+class JsonDocument(Document):
+    media_type = "application/json"
+    charset_advice = "Declare its charset in Content-Type, as in application/json; charset=EUC-KR."
+    unencodable = "json_escapes"
+
+    def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
+        super().__init__(text, charset, dialect)
+        self._spelling = cache(dialect.spelling)
+        # By id(), since JMESPath's functions take no subclass of dict or list.
+        self._as_written: dict[int, list[tuple[str, Any]]] = {}
+        self._parents: dict[int, Node] = {}
+        try:
+            # Not strict: a raw line break in a memo is no reason to refuse a message.
+            self.root = json.loads(
+                text,
+                object_pairs_hook=self._object,
+                parse_int=_Number,
+                parse_float=_digits_if_whole,
+                strict=False,
+            )
+        except RecursionError:
+            raise too_deep() from None
+        except json.JSONDecodeError as error:
+            detail = f"The body is not JSON: {error.msg} (character {error.pos})."
+            raise Refusal("bad_json", detail) from None
+        if not isinstance(self.root, dict | list):
+            raise _not_an_object()
+        self._note_parents(self.root, self.root, depth=1)
+
+    @staticmethod
+    @cache
+    def compile(path: str, dialect: Dialect) -> _Path:
+        expression = re.sub(r"^(/|(\.\./)*)", "", path)
+        try:
+            tree = deepcopy(jmespath.compile(expression).parsed)
+        except JMESPathError:
+            raise ValueError(
+                "it is no JMESPath. Put double quotes around a name that has a hyphen, a space "
+                "or a letter outside A to Z"
+            ) from None
+        _prepare(tree, dialect)
+        return _Path(
+            MAX_DEPTH if path.startswith("/") else (len(path) - len(expression)) // 3, tree
+        )
+
+    def as_one(self) -> Node:
+        if not isinstance(self.root, dict):
+            raise _not_an_object()
+        return self.root
+
+    def nodes(self, path: str) -> list[Node]:
+        found = self._find(path, self.root)
+        nodes = found if isinstance(found, list) else [] if found in (None, "") else [found]
+        if not all(id(node) in self._as_written for node in nodes):
+            raise Refusal("bad_json", f"{path} must hold only objects.")
+        return nodes
+
+    def values(self, path: str, node: Node) -> list[str | None]:
+        found = self._find(path, node)
+        if type(found) is str:
+            return [found]
+        is_several = isinstance(found, list) and id(found) not in self._parents
+        return [_text(each) for each in (found if is_several else [found])]
+
+    def excerpt(self, node: Node) -> str:
+        if isinstance(node, dict):
+            members = self._as_written[id(node)]
+            return f"{{{', '.join([f'{_quoted(k)}: {self.excerpt(v)}' for k, v in members])}}}"
+        if isinstance(node, list):
+            return f"[{', '.join(map(self.excerpt, node))}]"
+        return node if isinstance(node, _Number) else _quoted(node)
+
+    @staticmethod
+    def escape(value: str, charset: str) -> str:
+        return _quoted(value)[1:-1]
+
+    def _find(self, path: str, node: Node) -> Any:
+        steps_up, tree = self.compile(path, self.dialect)
+        for _ in range(steps_up):
+            node = self._parents[id(node)]
+        try:
+            return _interpreter.visit(tree, node)
+        except (JMESPathError, TypeError):  # a function met a value of another type
+            return {}
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        for written, given in pairs:
+            name, value = self._spelling(written), str(given) if type(given) is _Number else given
+            if name not in members:
+                members[name] = value
+            elif isinstance(members[name], _Twice):
+                members[name].append(value)
+            else:
+                members[name] = _Twice([members[name], value])
+        self._as_written[id(members)] = pairs
+        return members
+
+    def _note_parents(self, node: Node, parent: Node, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        self._parents[id(node)] = parent
+        if isinstance(node, dict):
+            parent, node = node, [value for _, value in self._as_written[id(node)]]
+        for child in node:
+            if isinstance(child, (dict, list)):
+                self._note_parents(child, parent, depth + 1)
 
 
-def _members(text: str) -> _Members:
-    too_deep = Refusal(400, "too_deep", f"The body is nested over {MAX_DEPTH} levels deep.")
-    try:
-        document = _decoder.decode(text)
-    except RecursionError:
-        raise too_deep from None
-    except json.JSONDecodeError as error:
-        detail = f"The body is not JSON: {error.msg} (character {error.pos})."
-        raise Refusal(400, "bad_json", detail) from None
-    if not isinstance(document, _Members):
-        raise Refusal(400, "bad_json", "The body must be one JSON object.")
-    if _depth(document) > MAX_DEPTH:
-        raise too_deep
-    return document
+def _prepare(tree: Any, dialect: Dialect) -> None:
+    """Spell its names as the document's are spelled, and find what would fail only when run."""
+    if tree["type"] == "field":
+        tree["value"] = dialect.spelling(tree["value"])
+    elif tree["type"] == "function_expression" and tree["value"] not in Functions.FUNCTION_TABLE:
+        raise ValueError(f"JMESPath has no function {tree['value']}")
+    elif tree["type"] == "literal" and type(tree["value"]) is int:
+        raise ValueError(f"numbers are compared as text, so write '{tree['value']}'")
+    for child in tree["children"]:
+        if isinstance(child, dict):
+            _prepare(child, dialect)
 
 
-def _depth(document: _Members) -> int:
-    depth = 0
-    level: list[Any] = [document]
-    while level := [node for node in level if isinstance(node, list)]:
-        depth += 1
-        level = [
-            child[1] if isinstance(node, _Members) else child for node in level for child in node
-        ]
-    return depth
+def _text(value: Any) -> str | None:
+    if value is None or isinstance(value, str) or type(value) is int:
+        return "" if value is None else str(value)
+    return Literal(json.dumps(value)) if isinstance(value, bool | float) else None
 
 
 def _digits_if_whole(literal: str) -> str | float:
     whole = re.fullmatch(r"(-?\d+)\.0+", literal)
-    return whole[1] if whole else float(literal)
+    return _Number(whole[1]) if whole else float(literal)
 
 
-# Numbers keep their digits as written. Not strict: a raw line break in a memo is no reason to
-# refuse a message.
-_decoder = json.JSONDecoder(
-    object_pairs_hook=_Members, parse_int=str, parse_float=_digits_if_whole, strict=False
-)
+def _not_an_object() -> Refusal:
+    return Refusal("bad_json", "The body must be one JSON object.")

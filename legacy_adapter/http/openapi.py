@@ -15,8 +15,10 @@ from drf_spectacular.utils import (
 from rest_framework import serializers
 
 from inbox.models import Status
-from legacy_adapter.formats.json_body import their_name
-from legacy_adapter.message import MAX_LENGTH, MESSAGE_TYPES
+from legacy_adapter import profile
+from legacy_adapter.vocabulary import CHOICES, MAX_LENGTH
+
+_NAMES = profile.current().built_in_route.names
 
 
 def _field(meaning: str, *forms: dict[str, Any], **options: Any) -> serializers.Field:
@@ -56,8 +58,8 @@ _FIELDS = {
     "srvyNo": _optional(
         "The key of both lookups. By default, the form code.", maxLength=MAX_LENGTH
     ),
-    "msgType": _choice("SUBMIT means answered at the hospital.", MESSAGE_TYPES),
-    "sendYn": _choice("N sends no notice.", ("Y", "N")),
+    "msgType": _choice("SUBMIT means answered at the hospital.", CHOICES["msgType"]),
+    "sendYn": _choice("N sends no notice.", CHOICES["sendYn"]),
     "sendDtm": _optional("When the notice is due: 20270105093000, 2027-01-05 09:30 or ISO 8601."),
     "patNm": _optional("The patient's name."),
     "mblNo": _optional("The patient's mobile number."),
@@ -80,7 +82,7 @@ intake = extend_schema(
     summary="Hand in a message",
     request={
         "application/json": inline_serializer(
-            "Message", {their_name(name): field for name, field in _FIELDS.items()}
+            "Message", {_NAMES[name]: field for name, field in _FIELDS.items()}
         )
     },
     parameters=[
@@ -93,7 +95,7 @@ intake = extend_schema(
     examples=[
         OpenApiExample(
             "A first SEND",
-            {their_name(name): value for name, value in _EXAMPLE.items()},
+            {_NAMES[name]: value for name, value in _EXAMPLE.items()},
             request_only=True,
         )
     ],

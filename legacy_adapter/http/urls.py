@@ -1,14 +1,25 @@
-from django.conf import settings
-from django.urls import path, re_path
+from django.urls import URLPattern, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
+from legacy_adapter import profile
 from legacy_adapter.http import errors, views
+from legacy_adapter.http.intake_view import IntakeView
 
-_intake_path = settings.ENV.INTAKE_PATH.strip("/")
+
+def _intake_routes() -> list[URLPattern]:
+    """The OpenAPI document describes the built-in one. The others are the hospital's own."""
+    current, patterns = profile.current(), []
+    for route in current.routes:
+        if route.path:
+            place = route.path.strip("/")
+            hidden = IntakeView.as_view(schema=None)
+            view = IntakeView.as_view() if route is current.built_in_route else hidden
+            patterns += [path(place, view), path(f"{place}/", hidden)]
+    return patterns
+
 
 urlpatterns = [
-    path(_intake_path, views.IntakeView.as_view()),
-    path(f"{_intake_path}/", views.IntakeView.as_view(schema=None)),
+    *_intake_routes(),
     path("api/legacy/messages/<int:id>", views.MessageStatusView.as_view()),
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
     path("api/schema", SpectacularAPIView.as_view()),

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from django.conf import settings
 
-from legacy_adapter.refusal import Refusal
+from legacy_adapter.refusal import Refusal, too_large
 from standalone.web.lanes import Lane
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -18,7 +18,7 @@ SMALL_BYTES = 16 * 2**10
 
 
 def busy() -> Refusal:
-    return Refusal(503, "unavailable", "The server is busy. Please send it again.")
+    return Refusal("unavailable", "The server is busy. Please send it again.")
 
 
 class Body(io.BytesIO):
@@ -42,14 +42,14 @@ class Body(io.BytesIO):
                     pass
         except TimeoutError:
             detail = f"The body did not arrive within {seconds:g} s. Please send it again."
-            raise Refusal(408, "too_slow", detail) from None
+            raise Refusal("too_slow", detail) from None
         self.seek(0)
         return self
 
     def _add(self, event: Mapping[str, Any]) -> bool:
         """Whether more is to come."""
         if event["type"] == "http.disconnect":
-            raise Refusal(400, "incomplete_body", "The body broke off before its end.")
+            raise Refusal("incomplete_body", "The body broke off before its end.")
         size = self.size + len(event["body"])
         self._require_within_limit(size)
         if size > SMALL_BYTES and self._lane.held_bytes + len(event["body"]) > LANE_BYTES:
@@ -60,7 +60,7 @@ class Body(io.BytesIO):
 
     def _require_within_limit(self, size: int) -> None:
         if size > (limit := self._lane.max_body_bytes):
-            raise Refusal(413, "too_large", f"The body is over {limit // 1024} KiB.")
+            raise too_large(limit)
 
 
 class RefusedBody(io.BytesIO):

@@ -9,6 +9,7 @@ from wsgiref.types import WSGIApplication
 from django.http import HttpResponse
 
 from legacy_adapter.http import errors
+from legacy_adapter.profile.answers import status_of
 from legacy_adapter.refusal import Refusal
 from standalone.web import wsgi
 from standalone.web.body import Body, Receive, RefusedBody, busy
@@ -38,7 +39,7 @@ class Front:
             if not call.is_over:
                 await _stream(call, lane, receive, send)
         except Refusal as refusal:
-            answer = self._answer_to(refusal, lane)
+            answer = self._answer_to(refusal, lane, scope["path"])
             await send(_head(answer.status_code, [*answer.items(), ("Connection", "close")]))
             await send(_part(answer.content, is_last=True))
         except Exception:  # granian would log the exception's words, which may quote a patient
@@ -56,10 +57,10 @@ class Front:
                 raise
             return RefusedBody(refusal)  # intake checks the key first, and counts its refusals
 
-    def _answer_to(self, refusal: Refusal, lane: Lane) -> HttpResponse:
+    def _answer_to(self, refusal: Refusal, lane: Lane, path: str) -> HttpResponse:
         if lane is self._lanes.hospital:
-            return errors.answer_to(refusal)
-        return HttpResponse(refusal.detail, "text/plain; charset=utf-8", refusal.status)
+            return errors.answer_to(refusal, path)
+        return HttpResponse(refusal.detail, "text/plain; charset=utf-8", status_of(refusal))
 
 
 async def _stream(call: wsgi.Call, lane: Lane, receive: Receive, send: Send) -> None:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from legacy_adapter.formats import json_body
+from legacy_adapter import profile
+from legacy_adapter.profile.routes import SINGLE_BYTES
 
 Result = TypeVar("Result")
 
@@ -43,16 +44,16 @@ class Lane:
 class Lanes:
     def __init__(self) -> None:
         threads = settings.ENV.WEB_THREADS
-        self.hospital = Lane("hospital", threads, json_body.MAX_BYTES)
+        largest = max(route.max_bytes for route in profile.current().routes if route.path)
+        self.hospital = Lane("hospital", threads, largest)
         self.patients = Lane("patients", threads, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         self.operators = Lane("operators", threads, UPLOAD_BYTES)
         # A load balancer whose probe waited behind slow pages would take intake out of service.
-        self.probes = Lane("probes", PROBE_THREADS, json_body.MAX_BYTES)
+        self.probes = Lane("probes", PROBE_THREADS, SINGLE_BYTES)
 
     def serving(self, path: str) -> Lane:
-        env = settings.ENV
-        is_intake = path.strip("/") == env.INTAKE_PATH.strip("/")
-        if env.SERVE == "all" and (is_intake or path.startswith("/api/legacy/")):
+        is_hospitals = profile.current().routes_at(path) or path.startswith("/api/legacy/")
+        if settings.ENV.SERVE == "all" and is_hospitals:
             return self.hospital
         if path.startswith(("/s/", settings.STATIC_URL)):
             return self.patients

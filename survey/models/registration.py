@@ -1,5 +1,7 @@
 """What a first SEND creates. A survey's rows change only under its subject's lock."""
 
+from collections.abc import Mapping
+
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -52,6 +54,7 @@ class Assignment(models.Model):
     number = Sealed()
     # A dispatch id, under the name with which the field was released.
     newest_reference = Sealed(help_text="The hospital's id of the newest message that had one.")
+    echoes = Sealed(null=True, help_text="What the hospital wants back in results, until wiped.")
     recipient = models.OneToOneField(Recipient, models.CASCADE)
     form = models.ForeignKey(Form, models.PROTECT)
     group = models.ForeignKey(Group, models.PROTECT)
@@ -64,6 +67,9 @@ class Assignment(models.Model):
         verbose_name = "registered survey"
         default_permissions = ("view",)
         permissions = [("void_response", "Can void a patient's response")]
+        indexes = [
+            models.Index(name="echoes_unwiped", fields=["id"], condition=Q(echoes__isnull=False))
+        ]
 
     def __str__(self) -> str:
         return f"survey {self.pk}"
@@ -72,11 +78,14 @@ class Assignment(models.Model):
     def newest_dispatch_id(self) -> str:
         return str(self.newest_reference)
 
-    def note_dispatch(self, dispatch_id: str, trace_context: str) -> None:
+    def note_dispatch(
+        self, dispatch_id: str, trace_context: str, echoes: Mapping[str, str] | None = None
+    ) -> None:
         """Later results and notices follow on from this dispatch."""
+        self.echoes = {**(self.echoes or {}), **(echoes or {})} or None
         self.newest_reference = dispatch_id or self.newest_dispatch_id
         self.trace_context = trace_context
-        self.save(update_fields=["newest_reference", "trace_context"])
+        self.save(update_fields=["newest_reference", "echoes", "trace_context"])
 
 
 class Task(models.Model):

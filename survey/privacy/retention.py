@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce
 
 from inbox import ledger
 from inbox.retention import Step, days_ago
-from survey.models import GuestAccount, Notice, Recipient, Response, Task
+from survey.models import Assignment, GuestAccount, Notice, Recipient, Response, Task
 from survey.models.registration import HAS_CONTACT
 
 
@@ -16,6 +16,7 @@ def steps() -> list[Step]:
     )
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
+    echoing = Assignment.objects.filter(echoes__isnull=False)
     accounts = GuestAccount.objects.filter(patient_number__isnull=False)
     return [
         Step(
@@ -29,6 +30,12 @@ def steps() -> list[Step]:
             _of_former_patients(notices, "assignment__recipient__account"),
             lambda rows: rows.update(phone=None),
             among=notices,
+        ),
+        Step(
+            "echoed fields wiped",
+            _of_former_patients(echoing, "recipient__account"),
+            _wipe_echoes,
+            among=echoing,
         ),
         Step(
             "patient numbers wiped",
@@ -60,6 +67,11 @@ def _wipe_contacts(recipients: QuerySet[Recipient]) -> None:
     ledger.lock_all(subject for subject, _ in found)
     _lock_accounts(account for _, account in found)
     recipients.update(name=None, phone=None)
+
+
+def _wipe_echoes(surveys: QuerySet[Assignment]) -> None:
+    ledger.lock_all(surveys.values_list("subject", flat=True))
+    surveys.update(echoes=None)
 
 
 def _wipe_patient_numbers(accounts: QuerySet[GuestAccount]) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.conf import settings
 
-from legacy_adapter.formats import json_body
+from legacy_adapter.profile.routes import SINGLE_BYTES
 from standalone.ports import free_port
 from survey.catalogue import forms_csv
 from testbed.stack import INTAKE
@@ -160,7 +160,7 @@ def message_of(size):
 
 @pytest.mark.parametrize("framing", [bytes, lambda body: iter([body])], ids=["whole", "chunked"])
 def test_intakes_largest_body_passes(nginx, framing):
-    body = framing(message_of(json_body.MAX_BYTES))
+    body = framing(message_of(SINGLE_BYTES))
     answer = nginx.inner.request("POST", INTAKE, HOSPITAL, content=body, headers=JSON)
     assert answer.status_code == 200
 
@@ -170,7 +170,7 @@ def test_one_byte_more_is_refused_in_intakes_own_words(nginx, running):
         headers = ("Content-Type", "X-Result-Code", "X-Result-Message")
         return answer.status_code, answer.json(), [answer.headers[name] for name in headers]
 
-    request = {"content": message_of(json_body.MAX_BYTES + 1), "headers": JSON}
+    request = {"content": message_of(SINGLE_BYTES + 1), "headers": JSON}
     proxied = nginx.inner.request("POST", INTAKE, HOSPITAL, **request)
     assert words(proxied) == words(running.http.post(INTAKE, **request))
 

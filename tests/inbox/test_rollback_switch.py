@@ -57,10 +57,10 @@ def test_a_message_queues_behind_its_subjects_open_ones(hospital, configure):
 def test_it_also_queues_behind_one_that_arrived_during_its_lookups(configure, monkeypatch):
     look_up = lookups.terms_of
 
-    def look_up_while_another_arrives(code):
+    def look_up_while_another_arrives(*asked):
         configure(INBOX_ENABLED=True)
         send(msgId="meanwhile")
-        return look_up(code)
+        return look_up(*asked)
 
     monkeypatch.setattr(lookups, "terms_of", look_up_while_another_arrives)
     assert post().json()["status"] == "RECEIVED"

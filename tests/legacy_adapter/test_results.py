@@ -16,7 +16,7 @@ def test_the_hospital_can_choose_which_results_it_gets(hospital, configure):
 
 def test_a_message_whose_payload_is_unreadable_still_gets_its_result(hospital):
     send(msgId="M1")
-    Message.objects.update(payload=b"\xff")
+    Message.objects.update(payload=b"\xff", reading=None)
     work_to_the_end()
     assert [(each["resultCd"], each["msgId"]) for each in hospital.results] == [("FAILED", "M1")]
 

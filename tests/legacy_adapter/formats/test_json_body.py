@@ -1,7 +1,14 @@
 import pytest
+from django.utils import timezone
 
-from legacy_adapter.message import LegacyMessage
+from legacy_adapter import handler
 from tests.legacy_adapter.bodies import CLEAN, with_member
+
+NOW = timezone.now()
+
+
+def read(body):
+    return handler.message_in(None, body, {"charset": "utf-8"})
 
 
 @pytest.mark.parametrize(
@@ -18,10 +25,11 @@ from tests.legacy_adapter.bodies import CLEAN, with_member
     ],
 )
 def test_every_spelling_means_what_the_clean_one_does(body):
-    assert LegacyMessage.parse(body, "utf-8") == LegacyMessage.parse(CLEAN.encode(), "utf-8")
+    assert read(body).as_dispatch(NOW) == read(CLEAN.encode()).as_dispatch(NOW)
+    assert (read(body).kind, read(body).survey_code) == ("SEND", "PAIN01")
 
 
 @pytest.mark.parametrize("number", ["20270105000008", "20270105000008.0"])
 def test_a_whole_number_is_an_identifier(number):
     body = CLEAN.replace('"S-1"', number).encode()
-    assert LegacyMessage.parse(body, "utf-8").survey_number == "20270105000008"
+    assert read(body).survey_number == "20270105000008"

@@ -3,7 +3,7 @@ import pytest
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
-from legacy_adapter.formats.json_body import FIELDS
+from legacy_adapter.vocabulary import FIELDS
 from testbed.stack import INTAKE
 from tests.support.driving import AUTHORIZED, MESSAGE, command, post
 

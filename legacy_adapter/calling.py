@@ -1,0 +1,113 @@
+"""One try at a call that the profile describes, and the verdict on its answer."""
+
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from django.conf import settings
+
+from inbox.errors import Failure
+from inbox.outbound import http
+from inbox.outbound.service import Unavailable
+from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
+from legacy_adapter.profile.fields import Unusable
+from legacy_adapter.profile.paths import Parcel, View, split
+from legacy_adapter.profile.templates import Variables
+from legacy_adapter.refusal import Refusal
+
+LONGEST_CODE_SHOWN = 12  # anything longer may be no code, but words about a patient
+
+
+class NotConfigured(Failure):
+    """The hospital does not know what it was asked about."""
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+
+def written(call: Call, variables: Variables) -> Request:
+    variables = {**variables_of_any_call(), **variables}
+    return Request(call.method, call.templates["path"].render(variables), *call.write(variables))
+
+
+def make(call: Call, variables: Variables, cause: str) -> View:
+    """The answer, if it is a success. Raises Unavailable for an outage, and else a Failure."""
+    url = settings.ENV.HOSPITAL_URL
+    if not url:
+        raise Unavailable("HOSPITAL_URL is not set.")
+    request = written(call, variables)
+    reply = http.exchange(
+        request.method, url + request.path, request.headers, content=request.body or None
+    )
+    parcel = Parcel(reply.body, reply.declared_charset or "", reply.headers, status=reply.status)
+    view = View(call.answer, parcel)
+    _require_success(call.answer, reply, view, cause)
+    return view
+
+
+def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:
+    """The lookup's fields that are not blank, for each entry of its list, or for the answer."""
+    rows: list[dict[str, Any]] = []
+    name = ""
+    try:
+        for node in view.document.nodes(lookup.rows) if lookup.rows else [view.document.as_one()]:
+            rows.append({})
+            for name, field in lookup.fields.items():
+                if value := field.read(view, node):
+                    rows[-1][name] = str(value)
+    except Refusal as refusal:
+        raise _unreadable(refusal) from None
+    except Unusable as fault:
+        theirs = lookup.fields[name].name_or(name)
+        raise Unavailable(f"Its answer has the wrong shape: {theirs} {fault}.") from None
+    return rows
+
+
+def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str) -> None:
+    is_2xx = 200 <= reply.status < 300
+    verdict = replies.statuses.get(reply.status, "by_code" if is_2xx and replies.code else None)
+    said = f"It answered HTTP {reply.status}."
+    if verdict == "by_code":
+        try:
+            code = view.first(replies.code)
+        except Refusal as refusal:
+            reply.require_success(cause)
+            raise _unreadable(refusal) from None
+        verdict, said = replies.verdict_on(code), _said(replies, code)
+        # An HTML page or a status of failure may come from something in between. A JSP, though,
+        # may wrap its own yes in HTML.
+        if verdict == "success" and not (is_2xx and replies.states_success(code)):
+            verdict = None
+    match verdict:
+        case None:
+            reply.require_success(cause)
+        case "outage":
+            raise Unavailable(said, reply.retry_after)
+        case "not_configured":
+            raise NotConfigured(cause, said, quoted=_own_words(replies, reply, view))
+        case "refusal":
+            raise Failure(cause, said, quoted=_own_words(replies, reply, view))
+
+
+def _said(replies: Replies, code: str) -> str:
+    place, path = split(replies.code)
+    if not code:
+        return f"Its answer has no code at {path}."
+    if len(code) > LONGEST_CODE_SHOWN and code not in replies.codes:
+        return "It answered a code that the profile does not list."
+    return f"It answered {path}: {code}." if place == "header" else f"It answered the code {code}."
+
+
+def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
+    try:
+        words = view.first(replies.message) if replies.message else ""
+    except Refusal:
+        words = ""
+    return (unquote(words) if split(replies.message)[0] == "header" else words) or reply.text
+
+
+def _unreadable(refusal: Refusal) -> Unavailable:
+    return Unavailable(f"Its answer cannot be read. {refusal.detail}")

@@ -1,0 +1,66 @@
+"""A form post or a query, whose paths are the fields' names.
+
+In a batch each field stands once for every dispatch. One that stands once for all is `/name`.
+"""
+
+from collections import defaultdict
+from urllib.parse import parse_qsl, quote_plus
+
+from inbox.text import charsets
+from legacy_adapter.formats.document import Dialect, Document, Node
+from legacy_adapter.refusal import Refusal
+
+
+class FormDocument(Document):
+    media_type = "application/x-www-form-urlencoded"
+    root = None  # any other node is a dispatch's place in the batch
+
+    def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
+        super().__init__(text, charset, dialect)
+        self._text = text.strip()
+        self._fields: dict[str, list[str | None]] = defaultdict(list)
+        self._size = 0
+        self._read_for_each: dict[str, None] = {}
+        codec = charsets.encoding(charset).codec_info.name
+        try:
+            pairs = parse_qsl(self._text, keep_blank_values=True, encoding=codec, errors="strict")
+        except UnicodeDecodeError:
+            detail = f"The form's percent escapes are not valid {charset}."
+            raise Refusal("bad_encoding", detail) from None
+        for name, value in pairs:
+            self._fields[dialect.spelling(name)].append(value)
+
+    @staticmethod
+    def compile(path: str, dialect: Dialect) -> str:
+        return dialect.spelling(path.removeprefix("/"))
+
+    def nodes(self, path: str) -> list[Node]:
+        self._size = len(self.values(path, self.root))
+        return list(range(self._size))
+
+    def values(self, path: str, node: Node) -> list[str | None]:
+        given = self._fields.get(self.compile(path, self.dialect), [])
+        if node is None or path.startswith("/") or not given:
+            return given
+        if len(given) != self._size:  # nothing would say whose value is whose
+            detail = f"{path} is given {len(given)} times, for {self._size} dispatches."
+            raise Refusal("bad_form", detail)
+        self._read_for_each[path] = None
+        return [given[node]]
+
+    def excerpt(self, node: Node) -> str:
+        """Of a batch, the fields that were read: any other might be another patient's."""
+        if node is None:
+            pairs = [(name, value) for name, given in self._fields.items() for value in given]
+        else:
+            pairs = [(name, self.values(name, node)[0]) for name in self._read_for_each]
+        return "&".join(f"{name}={self.escape(value or '', self.charset)}" for name, value in pairs)
+
+    @staticmethod
+    def escape(value: str, charset: str) -> str:
+        return quote_plus(charsets.encode(value, charset, "replace"))
+
+    @classmethod
+    def encode(cls, text: str, charset: str) -> bytes:
+        """A template may be broken over lines."""
+        return super().encode("".join(map(str.strip, text.splitlines())), charset)

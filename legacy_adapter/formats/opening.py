@@ -1,0 +1,40 @@
+"""From a body's bytes to its document."""
+
+from inbox.text.charsets import decode
+from legacy_adapter.formats.document import Dialect, Document
+from legacy_adapter.formats.form_body import FormDocument
+from legacy_adapter.formats.json_body import JsonDocument
+from legacy_adapter.formats.text_body import TextDocument
+from legacy_adapter.formats.xml_body import XmlDocument
+from legacy_adapter.refusal import Refusal
+
+FORMATS: dict[str, type[Document]] = {
+    "json": JsonDocument,
+    "xml": XmlDocument,
+    "form": FormDocument,
+    "text": TextDocument,
+}
+# How each begins, whatever Content-Encoding says or leaves out.
+COMPRESSIONS = {
+    "gzip": (b"\x1f\x8b",),
+    "deflate": (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
+    "zstd": (b"\x28\xb5\x2f\xfd",),
+}
+
+
+def open_body(name: str, body: bytes, declared: str, usual: str, dialect: Dialect) -> Document:
+    """The charset is the one declared beside the body, else the body's own, else the usual."""
+    kind = FORMATS[name]
+    for compression, beginnings in COMPRESSIONS.items():
+        if body.startswith(beginnings):
+            detail = f"The body is compressed with {compression}. Send it uncompressed."
+            raise Refusal("bad_encoding", detail)
+    charset = declared or kind.charset_named_in(body) or usual
+    try:
+        text = decode(body, charset)
+    except LookupError:
+        raise Refusal("unknown_charset", f"The charset {charset[:40]!a} is unknown.") from None
+    except UnicodeDecodeError as error:
+        detail = f"The body is not valid {charset} at byte {error.start}. {kind.charset_advice}"
+        raise Refusal("bad_encoding", detail) from None
+    return kind(text, charset, dialect)

@@ -1,0 +1,63 @@
+"""Every intake route over HTTP, the built-in one among them."""
+
+import time
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from opentelemetry.trace import SpanKind
+from rest_framework.views import APIView
+
+from inbox.telemetry import tracing
+from legacy_adapter import profile, receiving
+from legacy_adapter.http import errors, openapi
+from legacy_adapter.http.hospital_view import is_admitted_by_address
+from legacy_adapter.profile.paths import Parcel
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.receiving import Arrival
+from legacy_adapter.refusal import Refusal, too_large
+
+
+class IntakeView(APIView):
+    """An APIView for the OpenAPI document alone. The route decides all that DRF would."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        traceparent = request.META.get("HTTP_TRACEPARENT", "")
+        with tracing.span("intake", traceparent, SpanKind.SERVER) as span:
+            response: HttpResponse = self.post(request)
+            span.set_attribute("http.response.status_code", response.status_code)
+        return response
+
+    @openapi.intake
+    def post(self, request: HttpRequest) -> HttpResponse:
+        started = time.monotonic()
+        routes = profile.current().routes_at(request.path_info)
+        reception = receiving.receive(routes, arrival_of(request, routes))
+        response = errors.response(reception.answer())
+        receiving.count(reception, str(response.status_code), started)
+        return response
+
+
+def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
+    query = request.META.get("QUERY_STRING", "")
+    body, refusal = b"", _misaddressed(request, routes[0])
+    limit = max(route.max_bytes for route in routes)
+    try:
+        body = query.encode("latin-1") if request.method == "GET" else request.read(limit + 1)
+    except Refusal as broken:  # the web server could not take it
+        refusal = refusal or (too_large(limit) if broken.code == "too_large" else broken)
+    charset = (request.content_params or {}).get("charset", "")
+    parcel = Parcel(body, charset, request.headers, query)
+    return Arrival(parcel, is_admitted_by_address(request), refusal)
+
+
+def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:
+    if request.method != route.method:
+        return Refusal("method_not_allowed", f"The method must be {route.method}.")
+    media_type = request.content_type or ""
+    if route.media_types and not route.media_types.fullmatch(media_type):
+        return Refusal("unknown_media_type", f"Content-Type must be {route.media_type}.")
+    if media_type.startswith("multipart/"):
+        return Refusal(
+            "unknown_media_type", f"A multipart body is not read. Send {route.media_type}."
+        )
+    return None

@@ -1,0 +1,61 @@
+"""Where a request carries its key."""
+
+import base64
+import hmac
+from contextlib import suppress
+from typing import Self
+
+from django.conf import settings
+from pydantic import model_validator
+
+from legacy_adapter.profile.paths import View
+from legacy_adapter.profile.tables import Table
+from legacy_adapter.profile.templates import HeaderName
+from legacy_adapter.refusal import Refusal
+
+
+class Key(Table):
+    header: HeaderName = ""
+    scheme: str = ""  # a word before the key, such as Bearer
+    field: str = ""
+    basic: str = ""  # the user's name. The key is the password.
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(map(bool, (self.header, self.field, self.basic))) != 1:
+            raise ValueError("it needs exactly one of header, field and basic")
+        if self.scheme and not self.header:
+            raise ValueError("scheme goes only with header")
+        return self
+
+    def require_valid(self, view: View) -> None:
+        given = self.given(view).encode(errors="replace")
+        if not any(
+            hmac.compare_digest(given, key.encode()) for key in settings.ENV.INTAKE_API_KEYS
+        ):
+            raise Refusal("bad_key", f"{self._demand} a valid intake key.")
+
+    def given(self, view: View) -> str:
+        if self.field:
+            return view.first(self.field)
+        text = view.parcel.headers.get(self.header or "Authorization", "").strip()
+        if scheme := "Basic" if self.basic else self.scheme:
+            word, _, rest = text.partition(" ")
+            text = rest.strip() if word.lower() == scheme.lower() else ""
+        return self._password_in(text) if self.basic else text
+
+    def _password_in(self, credentials: str) -> str:
+        with suppress(ValueError):
+            user, _, password = base64.b64decode(credentials).decode().partition(":")
+            return password if user == self.basic else ""
+        return ""
+
+    @property
+    def _demand(self) -> str:
+        if self.basic:
+            return "Authorization must be Basic, with the agreed user and"
+        if self.field:
+            return "The request must hold"
+        return (
+            f"{self.header} must be {self.scheme} and" if self.scheme else f"{self.header} must be"
+        )

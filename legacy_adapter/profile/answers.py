@@ -1,0 +1,125 @@
+"""What a request is answered with, for each way that it can go."""
+
+from contextlib import suppress
+from typing import Annotated, Any, NamedTuple, Self
+
+import pydantic
+from django.utils import timezone
+from pydantic import model_validator
+
+from legacy_adapter.profile.paths import View
+from legacy_adapter.profile.tables import Table, WrongKey, blaming, laid_over
+from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
+from legacy_adapter.refusal import Refusal
+
+# Each outcome, and the one whose answer it gets unless it has its own.
+OUTCOMES = {
+    "accepted": "accepted",
+    "ignored": "accepted",
+    "refused": "refused",
+    "bad_key": "refused",
+    "unavailable": "refused",
+}
+# Those of refusals, unless a profile gives others. Any that is not here is 400.
+STATUSES = {
+    "bad_key": 401,
+    "not_found": 404,
+    "unknown_path": 404,
+    "method_not_allowed": 405,
+    "too_slow": 408,
+    "idempotency_key_reused": 409,
+    "too_large": 413,
+    "unknown_charset": 415,
+    "unknown_media_type": 415,
+    "business_error": 422,
+    "unavailable": 503,
+}
+LONGEST_ECHO = 1000
+
+
+def status_of(refusal: Refusal) -> int:
+    return STATUSES.get(refusal.code, 400)
+
+
+class Written(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class Answer(Wording):
+    status: Annotated[int, pydantic.Field(ge=200, le=599)] | None = None
+    code: str | None = None  # the hospital's own word for the outcome
+
+
+class Answers(Table):
+    echo: dict[str, str] = {}
+    accepted: Answer
+    ignored: Answer
+    refused: Answer
+    bad_key: Answer
+    unavailable: Answer
+
+    @classmethod
+    def spelled_out(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        own = {key: value for key, value in written.items() if key in (*OUTCOMES, "echo")}
+        shared = {key: value for key, value in written.items() if key not in own}
+        return own | {
+            outcome: laid_over(laid_over(shared, own.get(usual, {})), own.get(outcome, {}))
+            for outcome, usual in OUTCOMES.items()
+        }
+
+    @model_validator(mode="after")
+    def _check_echo(self) -> Self:
+        for name in self.echo:
+            if not name.isidentifier() or name in self._ours(self.accepted, None, []):
+                raise WrongKey(f"echo.{name}", "a template cannot have a value of this name")
+        return self
+
+    def try_out(self, dispatch: dict[str, Any]) -> None:
+        """`dispatch` has all the fields of its route."""
+        for outcome in OUTCOMES:
+            is_success = OUTCOMES[outcome] == "accepted"
+            refusal = None if is_success else Refusal(outcome, AWKWARD_TEXT)
+            answer: Answer = getattr(self, outcome)
+            ours = self._ours(answer, refusal, [dispatch] * 2 if outcome == "accepted" else [])
+            with blaming(outcome):
+                for echoed in ("", AWKWARD_TEXT):
+                    answer.try_with(dict.fromkeys(self.echo, echoed) | ours)
+                if not is_success and self.write(None, refusal, []) == self.write(None, None, []):
+                    raise ValueError("the hospital could not tell this answer from a success")
+
+    def write(
+        self, view: View | None, refusal: Refusal | None, dispatches: list[dict[str, Any]]
+    ) -> Written:
+        outcome = refusal.outcome if refusal else "accepted" if dispatches else "ignored"
+        answer: Answer = getattr(self, outcome)
+        ours = self._ours(answer, refusal, dispatches)
+        return Written(ours["status"], *answer.write(self._echoed(view) | ours))
+
+    def _ours(
+        self, answer: Answer, refusal: Refusal | None, dispatches: list[dict[str, Any]]
+    ) -> dict[str, Any]:
+        error = refusal.code if refusal else ""
+        first = dispatches[0] if dispatches else {}
+        return {
+            "status": answer.status or (status_of(refusal) if refusal else 200),
+            "code": error if answer.code is None else answer.code,
+            "error": error,
+            "detail": refusal.detail if refusal else "",
+            "dispatches": dispatches,
+            "count": len(dispatches),
+            "id": first.get("id"),
+            "state": first.get("state", ""),
+            "now": timezone.now(),
+        }
+
+    def _echoed(self, view: View | None) -> dict[str, str]:
+        """As far as the request can be read."""
+        echoed = dict.fromkeys(self.echo, "")
+        for name, path in self.echo.items():
+            with suppress(Refusal):
+                echoed[name] = view.first(path)[:LONGEST_ECHO] if view else ""
+        return echoed

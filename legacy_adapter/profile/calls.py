@@ -1,0 +1,129 @@
+"""The calls that we make to the hospital, and how its answers are told apart."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self
+from uuid import uuid4
+
+import pydantic
+from django.conf import settings
+from django.utils import timezone
+from pydantic import model_validator
+
+from legacy_adapter.profile.fields import Field
+from legacy_adapter.profile.paths import Layout
+from legacy_adapter.profile.tables import Method, Table, WrongKey, blaming, nearest
+from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
+from legacy_adapter.vocabulary import MAX_VALID_DAYS, TERMS
+
+Verdict = Literal["success", "not_configured", "refusal", "outage"]
+HttpStatus = Annotated[int, pydantic.Field(ge=200, le=599)]
+
+CONSENT_FIELDS = ("consentCd", "title", "text", "requiredYn")
+
+
+class Replies(Layout):
+    """How the answer to a call is read."""
+
+    code: str = ""
+    message: str = ""
+    codes: dict[str, Verdict] = {}
+    statuses: dict[HttpStatus, Literal[Verdict, "by_code"]] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.code and "success" not in self.codes.values():
+            raise WrongKey("codes", 'no code means "success"')
+        if not self.code and (self.codes or "by_code" in self.statuses.values()):
+            raise WrongKey("code", "it is missing, so nothing says where the codes are found")
+        self.check_paths(
+            {key: [path] for key in ("code", "message") if (path := getattr(self, key))}
+        )
+        return self
+
+    def verdict_on(self, code: str) -> Verdict:
+        """No code at all is no answer of the service, unless the table says what it means."""
+        by_upper_case = {theirs.upper(): verdict for theirs, verdict in self.codes.items()}
+        if code.upper() in by_upper_case or not code:
+            return by_upper_case.get(code.upper(), "outage")
+        matching = [theirs for theirs in by_upper_case if fnmatchcase(code.upper(), theirs)]
+        return by_upper_case[max(matching, key=len)] if matching else "refusal"
+
+    def states_success(self, code: str) -> bool:
+        """By a code of its own, and not merely by saying nothing else."""
+        return bool(code) and code.upper() in map(str.upper, self.codes)
+
+
+class Call(Wording):
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH"], Method]
+    path: Annotated[str, pydantic.Field(pattern=r"^([/?].*)?$")] = ""
+    answer: Replies
+
+    @classmethod
+    def spelled_out(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        written = {"format": "json", "method": "POST" if "body" in written else "GET"} | written
+        if isinstance(answer := written.get("answer", {}), dict):
+            name = str(written["format"]).lower()
+            usual = {"format": "text" if name == "form" else name}
+            written["answer"] = usual | {"charset": written.get("charset", "utf-8")} | answer
+        return written
+
+    def sources(self) -> dict[str, tuple[str, str]]:
+        return super().sources() | {"path": (self.path, "path")}
+
+
+def variables_of_any_call() -> dict[str, Any]:
+    return {"token": settings.ENV.HOSPITAL_TOKEN, "now": timezone.now(), "callId": uuid4().hex}
+
+
+class Lookup(Call):
+    rows: str = pydantic.Field("", alias="list")
+    fields: dict[str, Field]
+
+    def check(self, known: tuple[str, ...], needed: list[str]) -> None:
+        for name in self.fields:
+            if name not in known:
+                raise WrongKey(f"fields.{name}", f"there is no such field. {nearest(name, known)}")
+        for name in needed:
+            if name not in self.fields:
+                raise WrongKey(f"fields.{name}", "it is missing")
+        paths = {f"fields.{name}": field.paths for name, field in self.fields.items()}
+        self.answer.check_paths(paths | {"list": [self.rows] if self.rows else []})
+        self.try_with(variables_of_any_call() | {"srvyNo": AWKWARD_TEXT})
+        if "srvyNo" not in self.names:
+            raise ValueError("neither its path nor its body names {{ srvyNo }}")
+
+
+class FixedConsent(Table):
+    code: str = pydantic.Field(alias="consentCd", min_length=1)
+    title: str = ""
+    text: str = ""
+    required: Literal["Y", "N"] = pydantic.Field(alias="requiredYn")
+
+
+class Lookups(Table):
+    """A dispatch's own value comes first, then the hospital's answer, then the one fixed here."""
+
+    group_code: str = pydantic.Field("", alias="grpCd")
+    valid_days: float | None = pydantic.Field(None, alias="validDays", ge=0, le=MAX_VALID_DAYS)
+    fixed_consents: list[FixedConsent] = []
+    survey: Lookup | None = None
+    consents: Lookup | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.survey:
+            with blaming("survey"):
+                self.survey.check(TERMS, [name for name in TERMS if name not in self.fixed])
+        if self.consents:
+            with blaming("consents"):
+                if not self.consents.rows:
+                    raise WrongKey("list", "it is missing")
+                self.consents.check(CONSENT_FIELDS, ["consentCd", "requiredYn"])
+        return self
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        given = {"grpCd": self.group_code, "validDays": self.valid_days}
+        return {name: value for name, value in given.items() if value not in ("", None)}

@@ -1,0 +1,125 @@
+"""How one value is made of what the hospital wrote."""
+
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import pydantic
+from pydantic import model_validator
+
+from legacy_adapter.formats.document import Literal, Node
+from legacy_adapter.formats.send_time import read_layouts
+from legacy_adapter.formats.text_body import first_group
+from legacy_adapter.profile.paths import View, split
+from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
+
+ANY_OTHER = "*"
+PLAIN_NAME = re.compile(r"[\w .-]+")
+SOME_MOMENT = datetime(2027, 11, 25, 0, 0, tzinfo=UTC)
+
+
+class Unusable(Exception):
+    """The argument follows the field's name in a sentence."""
+
+
+class Field(Table):
+    """Its steps are taken in the order of its keys here."""
+
+    parts: Annotated[list["Field | str"], OneOrMore] = pydantic.Field([], alias="from")
+    join: str = ""
+    pattern: re.Pattern[str] | None = None
+    pad: Annotated[int, pydantic.Field(ge=0, le=200)] = 0
+    codes: dict[str, str] = {}
+    layout: Annotated[list[str], OneOrMore] = []
+    default: str = ""
+    required: bool = False
+    name: str = ""  # what the hospital calls it, for the causes that it is told
+
+    @pydantic.field_validator("parts", mode="plain")
+    @classmethod
+    def _paths_or_fields(cls, written: Any) -> list["Field | str"]:
+        several = written if isinstance(written, list) else [written]
+        return [each if isinstance(each, str) else cls.model_validate(each) for each in several]
+
+    @classmethod
+    def spelled_out(cls, written: Any) -> Any:
+        if isinstance(written, str | list):
+            return {"from": written}
+        if isinstance(written, dict) and "codes" in written and "default" not in written:
+            return {"required": True} | written  # a missing code is no reason to guess one
+        return written
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.parts and not self.default:
+            raise ValueError("it needs from or default")
+        for layout in self.layout:
+            moment = read_layouts(SOME_MOMENT.strftime(layout), [layout])
+            if moment is None or moment.date() != SOME_MOMENT.date():
+                raise WrongKey("layout", f"{layout} gives no year, month and day, as %Y%m%d does")
+        return self
+
+    @property
+    def paths(self) -> list[str]:
+        return [
+            path
+            for part in self.parts
+            for path in ([part] if isinstance(part, str) else part.paths)
+        ]
+
+    def name_or(self, ours: str) -> str:
+        names = [split(path)[1].lstrip("./") for path in self.paths]
+        are_plain = names and all(map(PLAIN_NAME.fullmatch, names))
+        return self.name or ("+".join(names) if are_plain else ours)
+
+    def read(self, view: View, node: Node = None) -> str:
+        """Raises Unusable."""
+        texts = [
+            _one(view.values(part, node)) if isinstance(part, str) else part.read(view, node)
+            for part in self.parts
+        ]
+        text = texts[0] if len(texts) == 1 else self.join.join(filter(None, texts))
+        if not text and self.required:
+            raise Unusable("is required, and is missing or blank")
+        return self.refined(text) if text else self.default
+
+    def refined(self, text: str) -> str:
+        if self.pattern:
+            if not (match := self.pattern.search(text)):
+                raise Unusable("does not match its pattern")
+            text = first_group(match)
+        text = self.padded(text)
+        if self.codes:
+            code = self.codes.get(text, self._codes.get(text.upper(), self.codes.get(ANY_OTHER)))
+            if code is None:
+                raise Unusable(f"must be one of {', '.join(list(self.codes)[:20])}")
+            text = text if code == ANY_OTHER else code
+        if self.layout:
+            if not (moment := read_layouts(text, self.layout)):
+                raise Unusable("is not in its layout")
+            text = moment.isoformat()
+        return text
+
+    def padded(self, text: str) -> str:
+        """Only a number can have lost its zeros."""
+        return text.zfill(self.pad) if self.pad and text.isascii() and text.isdigit() else text
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        return {theirs.upper(): ours for theirs, ours in self.codes.items()}
+
+
+class Conflicting(Unusable):
+    def __init__(self, values: list[str | None]) -> None:
+        super().__init__("is given twice with different values")
+        self.values = values
+
+
+def _one(values: list[str | None]) -> str:
+    if len(values) > 1 and len({value and value.strip() for value in values}) > 1:
+        raise Conflicting(values)
+    value = values[0] if values else ""
+    if value is None:
+        raise Unusable("must be a string or a whole number")
+    return value if isinstance(value, Literal) else value.strip()

@@ -1,0 +1,163 @@
+"""From the file and the settings to the profile in force."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from inbox.text import charsets
+from legacy_adapter.profile.answers import OUTCOMES
+from legacy_adapter.profile.tables import WrongKey, laid_over, nearest
+from legacy_adapter.profile.whole import Profile
+from legacy_adapter.vocabulary import FIELDS
+
+BUILT_IN = Path(__file__).with_name("built_in.toml")
+EXAMPLES = Path(__file__).with_name("examples")
+PARTS = ("intake", "calls", "lookups", "results")
+
+Tables = dict[str, Any]
+
+
+class WrongProfile(ImproperlyConfigured):
+    def __init__(self, *faults: str) -> None:
+        file = settings.ENV.HOSPITAL_PROFILE or "that is built in"
+        lines = (fault if fault.endswith(("?", ".")) else f"{fault}." for fault in faults)
+        super().__init__("\n".join([f"The profile {file} is wrong:", *(f"  {x}" for x in lines)]))
+
+
+def current() -> Profile:
+    """Raises WrongProfile, as start-up will have found."""
+    env = settings.ENV
+    return _load(
+        env.HOSPITAL_PROFILE,
+        env.INTAKE_PATH,
+        env.INTAKE_CHARSET,
+        tuple(env.INTAKE_FIELD_NAMES.items()),
+        env.RESULT_CODE_HEADER,
+        env.RESULT_MESSAGE_HEADER,
+    )
+
+
+def their_name(field: str) -> str:
+    return current().name_of(field)
+
+
+@lru_cache(maxsize=8)
+def _load(file: Path | None, *_adjusting_settings: object) -> Profile:
+    written, built_in = _read(Path(file)) if file else {}, _built_in()
+    for key in written:
+        if key not in PARTS:
+            raise WrongProfile(f"{key}: there is no such part. {nearest(key, PARTS)}")
+    parts = _with_shared_keys(built_in) | _with_shared_keys(written)
+    try:
+        return Profile.model_validate(
+            {**parts, "intake": written.get("intake", []), "built_in_route": built_in["intake"]}
+        )
+    except ValidationError as error:
+        faults = (_in_words(fault, written) for fault in error.errors())
+        raise WrongProfile(*dict.fromkeys(faults)) from None
+
+
+def _read(file: Path) -> Tables:
+    try:
+        written = tomllib.loads(charsets.decode(file.read_bytes(), "utf-8"))
+    except OSError as error:
+        raise WrongProfile(
+            f"HOSPITAL_PROFILE: the file cannot be read ({error.strerror})"
+        ) from None
+    except UnicodeDecodeError:
+        raise WrongProfile("The file must be saved as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise WrongProfile(f"It is not TOML: {error}") from None
+    if not written:
+        raise WrongProfile("The file says nothing")
+    return written
+
+
+def _built_in() -> Tables:
+    env = settings.ENV
+    text = BUILT_IN.read_text().replace("X-Result-Message", env.RESULT_MESSAGE_HEADER)
+    tables = tomllib.loads(text.replace("X-Result-Code", env.RESULT_CODE_HEADER))
+    try:
+        charsets.encoding(env.INTAKE_CHARSET)
+    except LookupError:
+        raise ImproperlyConfigured(
+            "The setting INTAKE_CHARSET is wrong: no such charset is known."
+        ) from None
+    names = {field: env.INTAKE_FIELD_NAMES.get(field, field) for field in FIELDS}
+    tables["calls"]["answer"]["charset"] = env.INTAKE_CHARSET
+    tables["intake"] |= {
+        "path": env.INTAKE_PATH,
+        "charset": env.INTAKE_CHARSET,
+        "fields": {ours: {"from": json.dumps(name), "name": name} for ours, name in names.items()},
+    }
+    return tables
+
+
+def _with_shared_keys(written: Tables) -> Tables:
+    """The lookups and the results, each call with what it takes from [calls]."""
+    shared, parts = written.get("calls", {}), {}
+    if not isinstance(shared, dict):
+        raise WrongProfile("calls: it must be a table")
+    if isinstance(lookups := written.get("lookups"), dict):
+        calls = {key: lookups[key] for key in ("survey", "consents") if key in lookups}
+        lookups = lookups | {key: laid_over(shared, call) for key, call in calls.items()}
+    if lookups is not None:
+        parts["lookups"] = lookups
+    if isinstance(results := written.get("results"), dict):
+        call = {key: value for key, value in results.items() if key != "enabled"}
+        if not isinstance(is_enabled := results.get("enabled", True), bool):
+            raise WrongProfile("results.enabled: it must be true or false")
+        parts["results"] = laid_over(shared, call) if is_enabled else None
+    elif results is not None:
+        raise WrongProfile("results: it must be a table")
+    if shared and not parts:
+        raise WrongProfile("calls: there is no [lookups] or [results] for it to apply to")
+    return parts
+
+
+def _in_words(fault: ErrorDetails, written: Tables) -> str:
+    keys = [str(each) for each in fault["loc"] if each != "[key]"]
+    if isinstance(error := fault.get("ctx", {}).get("error"), WrongKey):
+        keys += error.key.split(".")
+    cause = "it is missing" if fault["type"] == "missing" else fault["msg"]
+    cause = cause.removeprefix("Value error, ").replace("Input should be", "it must be")
+    cause = cause.replace("String should match pattern", "it must match").replace(
+        "dictionary", "table"
+    )
+    return f"{key_as_written(keys, written)}: {cause.partition(' or instance of')[0]}"
+
+
+def key_as_written(keys: list[str], written: Tables) -> str:
+    """A key that several answers or calls share is named where it stands."""
+    if keys[:2] == ["intake", "0"] and not isinstance(written.get("intake"), list):
+        del keys[1]
+    shared_by_calls = ["calls", *keys[2 if keys[:1] == ["lookups"] else 1 :]]
+    candidates = [keys, *_shared_by_answers(keys), *([shared_by_calls] if len(keys) > 1 else [])]
+    found = next((each for each in candidates if _is_written(each, written)), keys)
+    if found[:1] == ["intake"] and found[1:2] and found[1].isdigit():
+        return ".".join([f"intake (route {int(found[1]) + 1})", *found[2:]])
+    return ".".join(found)
+
+
+def _shared_by_answers(keys: list[str]) -> Iterator[list[str]]:
+    for place, key in enumerate(keys[:-1]):
+        if key in OUTCOMES:
+            yield [*keys[:place], OUTCOMES[key], *keys[place + 1 :]]
+            yield [*keys[:place], *keys[place + 1 :]]
+
+
+def _is_written(keys: list[str], table: Any) -> bool:
+    with suppress(LookupError, TypeError, ValueError):
+        for key in keys:
+            table = table[int(key)] if isinstance(table, list) else table[key]
+        return True
+    return False

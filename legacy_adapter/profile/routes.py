@@ -1,0 +1,118 @@
+"""One way in: where the hospital's requests arrive, how they are read, and how answered."""
+
+import re
+from datetime import timedelta
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import model_validator
+
+from inbox.intake import IDEMPOTENCY_WINDOW
+from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.opening import FORMATS
+from legacy_adapter.profile.admission import Key
+from legacy_adapter.profile.answers import Answers
+from legacy_adapter.profile.fields import ANY_OTHER, Field
+from legacy_adapter.profile.paths import Layout
+from legacy_adapter.profile.tables import Method, OneOrMore, WrongKey, blaming, nearest
+from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, REQUIRED, TERMS
+
+SINGLE_BYTES = 256 * 2**10
+BATCH_BYTES = 4 * 2**20
+WINDOW_MINUTES = IDEMPOTENCY_WINDOW // timedelta(minutes=1)
+
+Conditions = dict[str, Annotated[list[str], OneOrMore]]  # a path, and the values that meet it
+
+
+class Route(Layout):
+    path: Annotated[str, pydantic.Field(pattern=r"^[\w./~-]+$")] = ""  # none over MLLP
+    method: Annotated[Literal["POST", "PUT", "GET"], Method] = "POST"
+    media_types: re.Pattern[str] | None = None
+    key: Key | None = None
+    only: Conditions = {}
+    ignore: Conditions = {}
+    dispatches: str = ""
+    retry: Annotated[list[str], OneOrMore] = []
+    retry_minutes: Annotated[float, pydantic.Field(gt=0, le=WINDOW_MINUTES)] = WINDOW_MINUTES
+    retry_repeats: Literal["dispatches", "bytes"] = "dispatches"
+    fields: dict[str, Field]
+    answer: Answers | None = None
+
+    @classmethod
+    def spelled_out(cls, written: Any) -> Any:
+        if not isinstance(written, dict) or "path" not in written:
+            return written
+        written = {"key": {"header": "Authorization", "scheme": "Bearer"}} | written
+        if isinstance(answer := written.get("answer"), dict):
+            name = str(written.get("format")).lower()
+            usual = {"format": name if name in ("json", "xml", "hl7") else "text"}
+            written["answer"] = usual | {"charset": written.get("charset", "utf-8")} | answer
+        return written
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.path and self.format != "hl7":
+            raise WrongKey("path", "it is missing. Only HL7 comes without one, over MLLP")
+        if bool(self.path) != bool(self.answer):
+            raise WrongKey("answer", "it is missing" if self.path else "over MLLP it is the ACK")
+        if self.retry_repeats == "bytes" and self.dispatches:
+            raise WrongKey("retry_repeats", "a batch's retries are known by its dispatches")
+        self._check_fields()
+        self.check_paths(
+            {
+                "dispatches": [self.dispatches] if self.dispatches else [],
+                "key.field": [self.key.field] if self.key and self.key.field else [],
+                "only": list(self.only),
+                "ignore": list(self.ignore),
+                "retry": self.retry,
+                "answer.echo": list(self.answer.echo.values()) if self.answer else [],
+                **{f"fields.{name}": field.paths for name, field in self.fields.items()},
+            }
+        )
+        if self.answer:
+            with blaming("answer"):
+                self.answer.try_out(dict.fromkeys(self.fields, "") | {"id": 1, "state": "RECEIVED"})
+        return self
+
+    def _check_fields(self) -> None:
+        for name in REQUIRED:
+            if name not in self.fields:
+                raise WrongKey(f"fields.{name}", "it is missing")
+        for name, field in self.fields.items():
+            with blaming(f"fields.{name}"):
+                if not name.isidentifier():
+                    raise ValueError("a field's name has only letters, digits and underscores")
+                if self.key and self.key.field in field.paths:
+                    raise ValueError("it would store the key")
+                _check_choices(name, field)
+
+    @cached_property
+    def max_bytes(self) -> int:
+        return BATCH_BYTES if self.dispatches else SINGLE_BYTES
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What the hospital calls each field."""
+        return {name: field.name_or(name) for name, field in self.fields.items()}
+
+    @property
+    def own_fields(self) -> list[str]:
+        """Those that mean nothing to us, and are kept to be echoed."""
+        return [name for name in self.fields if name not in (*FIELDS, *TERMS)]
+
+    @property
+    def media_type(self) -> str:
+        return FORMATS[(self.wrapped_in or self).format].media_type
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} /{self.path.lstrip('/')}" if self.path else "MLLP"
+
+
+def _check_choices(name: str, field: Field) -> None:
+    if choices := CHOICES.get(name):
+        choices = (*choices, IGNORE) if name == "msgType" else choices
+        for ours in (*field.codes.values(), field.default):
+            if ours not in ("", ANY_OTHER) and fold(ours).upper() not in choices:
+                raise ValueError(f"{ours} means nothing here. {nearest(ours, choices)}")

@@ -1,0 +1,169 @@
+"""What we write to the hospital: sandboxed templates, whose values are escaped for their place."""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
+from functools import cache, cached_property, partial
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import jinja2
+import pydantic
+from django.utils import timezone
+from jinja2.meta import find_undeclared_variables
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from inbox.text import charsets
+from legacy_adapter.formats.document import Dialect
+from legacy_adapter.formats.opening import FORMATS, open_body
+from legacy_adapter.profile.tables import Charset, Format, Table, WrongKey, blaming, nearest
+from legacy_adapter.refusal import Refusal
+
+Variables = Mapping[str, Any]
+HeaderName = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+
+NOT_IN_A_HEADER = re.compile(r"[^ -~]+")
+AWKWARD_TEXT = "Trial \"'\\<&>|^~=%\n한글"  # for trying a template out
+
+
+def _in_a_header(value: str, charset: str) -> str:
+    return NOT_IN_A_HEADER.sub(lambda run: _in_a_path(run[0], charset), value)
+
+
+def _in_a_path(value: str, charset: str) -> str:
+    """So that no value can name another path. Dots alone would climb out of it."""
+    quoted = quote(charsets.encode(value, charset, "replace"), safe="")
+    return quoted if value.strip(".") else value.replace(".", "%2E")
+
+
+def _date(moment: datetime | str, layout: str) -> str:
+    if isinstance(moment, str):
+        if not moment:
+            return ""
+        moment = datetime.fromisoformat(moment)
+    return (timezone.localtime(moment) if moment.tzinfo else moment).strftime(layout)
+
+
+def _cut(text: str, length: int, charset: str = "") -> str:
+    """To so many characters, or to so many bytes of a charset."""
+    if not charset:
+        return text[:length]
+    codec = charsets.encoding(charset).codec_info.name
+    return text.encode(codec, "replace")[:length].decode(codec, "ignore")
+
+
+def _to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def _written(escape: Callable[[str, str], str], charset: str, value: Any) -> str:
+    if isinstance(value, Markup):
+        return value
+    if isinstance(value, datetime):
+        value = timezone.localtime(value).isoformat(timespec="seconds")
+    text = "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
+    return escape(text, charset)
+
+
+@cache
+def _environment(place: str, charset: str) -> jinja2.Environment:
+    escape = {"header": _in_a_header, "path": _in_a_path}.get(place) or FORMATS[place].escape
+    environment = ImmutableSandboxedEnvironment(
+        finalize=partial(_written, escape, charset),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "date": _date,
+        "cut": _cut,
+        "base64": lambda text: base64.b64encode(text.encode()).decode(),
+        # Elsewhere, such as in a form's field, JSON is a text like any other.
+        "tojson": (lambda value: Markup(_to_json(value))) if place == "json" else _to_json,
+    }
+    return environment
+
+
+class Template:
+    """`place` is a format's name, `header` or `path`."""
+
+    def __init__(self, source: str, place: str, charset: str) -> None:
+        environment = _environment(place, charset)
+        try:
+            self.names = find_undeclared_variables(environment.parse(source))
+            self._compiled = environment.from_string(source)
+        except jinja2.TemplateSyntaxError as error:
+            raise ValueError(f"line {error.lineno} of the template: {error.message}") from None
+        self._fixed = None if self.names else self.tried({}, ())
+
+    def render(self, variables: Variables) -> str:
+        return self._compiled.render(variables) if self._fixed is None else self._fixed
+
+    def tried(self, variables: Variables, known: Collection[str]) -> str:
+        """Raises ValueError for what a trial shows to be wrong."""
+        for name in sorted(self.names - set(known)):
+            raise ValueError(f"the template has no value {name}. {nearest(name, known)}")
+        try:
+            return self._compiled.render(variables)
+        except Exception as error:  # a template can fail in any way that Python can
+            raise ValueError(f"the template fails when it is tried: {error}") from None
+
+
+class Wording(Table):
+    """The headers and the body of an answer or a call."""
+
+    format: Format
+    charset: Charset = "utf-8"
+    content_type: Annotated[str, pydantic.Field(pattern=r"^[ -~]*$")] = ""
+    headers: dict[HeaderName, str] = {}
+    body: str = ""
+
+    @cached_property
+    def templates(self) -> dict[str, Template]:
+        """By their keys."""
+        templates = {}
+        for key, (source, place) in self.sources().items():
+            with blaming(key):
+                templates[key] = Template(source, place, self.charset)
+        return templates
+
+    def sources(self) -> dict[str, tuple[str, str]]:
+        headers = {f"headers.{name}": (source, "header") for name, source in self.headers.items()}
+        return {"body": (self.body, self.format), **headers}
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The values that it uses."""
+        return {name for template in self.templates.values() for name in template.names}
+
+    def write(self, variables: Variables) -> tuple[dict[str, str], bytes]:
+        """A header that comes out blank is left out."""
+        kind = FORMATS[self.format]
+        usual = {"Content-Type": self.content_type or f"{kind.media_type}; charset={self.charset}"}
+        headers = usual if self.body else {}
+        for name in self.headers:
+            if value := self.templates[f"headers.{name}"].render(variables).strip():
+                headers["Content-Type" if name.lower() == "content-type" else name] = value
+        return headers, kind.encode(self.templates["body"].render(variables), self.charset)
+
+    def try_with(self, variables: Variables) -> None:
+        """Raises WrongKey unless what it writes is well-formed."""
+        for key, template in self.templates.items():
+            with blaming(key):
+                text = template.tried(variables, variables)
+                if key.startswith("headers.") and NOT_IN_A_HEADER.search(text):
+                    raise ValueError("a header takes only one line of ASCII")
+        if body := self.write(variables)[1]:
+            self._require_well_formed(body)
+
+    def _require_well_formed(self, body: bytes) -> None:
+        try:
+            read_as = open_body(self.format, body, "", self.charset, Dialect()).charset
+        except Refusal as refusal:
+            cause = f"it does not come out as {self.format} in {self.charset}. {refusal.detail}"
+            raise WrongKey("body", cause) from None
+        if charsets.encoding(read_as).name != charsets.encoding(self.charset).name:
+            raise WrongKey("body", f"it declares {read_as}, but its charset is {self.charset}")

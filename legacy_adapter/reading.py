@@ -1,0 +1,125 @@
+"""From a request to its dispatches, as a route reads it. It needs no database."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from inbox.intake import LARGEST_BATCH
+from legacy_adapter.formats.document import Literal, Node
+from legacy_adapter.message import LegacyMessage, as_choice, bad_field
+from legacy_adapter.profile.fields import Conflicting, Unusable
+from legacy_adapter.profile.paths import View
+from legacy_adapter.profile.routes import Conditions, Route
+from legacy_adapter.refusal import Refusal
+from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, NEVER_REFUSING
+
+KEY_LEFT_OUT = "***"
+
+
+@dataclass(frozen=True)
+class Found:
+    """One dispatch of a request."""
+
+    message: LegacyMessage
+    payload: bytes  # its own part of the request
+    charset: str
+    retry_key: str  # blank if nothing would tell a retry from a resend
+
+
+def is_meant_for(route: Route, view: View) -> bool:
+    return all(_conditions_met(route.only, view))
+
+
+def dispatches_in(route: Route, view: View) -> list[Found]:
+    """Without those that are to be ignored. Raises Refusal if any could never succeed."""
+    if not is_meant_for(route, view) or any(_conditions_met(route.ignore, view)):
+        return []
+    nodes = nodes_in(route, view)
+    found = []
+    for place, node in enumerate(nodes, start=1):
+        try:
+            if message := _message(route, view, node):
+                found.append(_found(route, view, node, message))
+        except Refusal as refusal:
+            which = f"Dispatch {place} of {len(nodes)}: " if len(nodes) > 1 else ""
+            raise Refusal(refusal.code, which + refusal.detail) from None
+    return _with_distinct_keys(found)
+
+
+def nodes_in(route: Route, view: View) -> list[Node]:
+    if not route.dispatches:
+        return [view.document.as_one()]
+    nodes = view.document.nodes(route.dispatches)
+    if not nodes:
+        raise Refusal("no_dispatch", f"The request holds no dispatch at {route.dispatches}.")
+    if len(nodes) > LARGEST_BATCH:
+        detail = f"The request holds {len(nodes)} dispatches. The most is {LARGEST_BATCH}."
+        raise Refusal("too_large", detail)
+    return nodes
+
+
+def _conditions_met(conditions: Conditions, view: View) -> Iterator[bool]:
+    for path, values in conditions.items():
+        yield view.first(path).upper() in map(str.upper, values)
+
+
+def _message(route: Route, view: View, node: Node) -> LegacyMessage | None:
+    kind = route.fields.get("msgType")
+    if kind and (kind.codes or kind.default) and _is_ignored(_value(route, "msgType", view, node)):
+        return None  # whatever else it lacks
+    values = {name: _value(route, name, view, node) for name in route.fields}
+    return LegacyMessage.of(values, route.names.__getitem__)
+
+
+def _is_ignored(kind: str | None) -> bool:
+    return as_choice(kind or "") == IGNORE
+
+
+def _value(route: Route, name: str, view: View, node: Node) -> str | None:
+    field = route.fields[name]
+    try:
+        value = field.read(view, node)
+        if isinstance(value, Literal) and name in FIELDS:
+            raise Unusable("must be a string or a whole number")
+    except Unusable as fault:
+        if name in NEVER_REFUSING and not field.required:
+            return None
+        if isinstance(fault, Conflicting) and name in CHOICES and not field.codes:
+            first, *others = {each and as_choice(each) for each in fault.values}
+            if not others and first is not None:
+                return first
+        raise bad_field(route.names[name], str(fault)) from None
+    return value
+
+
+def _found(route: Route, view: View, node: Node, message: LegacyMessage) -> Found:
+    document, holds_key = view.document, bool(route.key and route.key.field)
+    if route.dispatches or route.wrapped_in or holds_key:
+        text = document.excerpt(node)
+        if route.key and holds_key and (key := route.key.given(view)):
+            for spelling in (document.escape(key, document.charset), key):
+                text = text.replace(spelling, KEY_LEFT_OUT)
+        payload, charset = text.encode(errors="backslashreplace"), "utf-8"
+    else:
+        payload, charset = view.parcel.body, document.charset
+    return Found(message, payload, charset, _retry_key(route, view, node, message))
+
+
+def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> str:
+    """One for each dispatch, so that it is erased with its patient, and a retry may add others."""
+    parts = [view.first(path, node) for path in route.retry]
+    if not parts or not parts[-1]:
+        return ""
+    if route.retry_repeats == "dispatches":
+        parts += [message.survey_number, message.patient_number, message.form_code, message.kind]
+    return "\n".join(parts)
+
+
+def _with_distinct_keys(found: list[Found]) -> list[Found]:
+    """A batch may send a survey, cancel it and send it again."""
+    seen: Counter[str] = Counter()
+    for place, each in enumerate(found):
+        if each.retry_key and seen[each.retry_key]:
+            found[place] = replace(each, retry_key=f"{each.retry_key}\n{seen[each.retry_key]}")
+        seen[each.retry_key] += 1
+    return found

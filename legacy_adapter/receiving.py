@@ -1,0 +1,134 @@
+"""What becomes of a request, whatever it came over: admitted, read, and stored whole or refused."""
+
+import json
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from inbox import intake
+from inbox.errors import BusinessError, Failure, Outage
+from inbox.telemetry.meters import Meter
+from inbox.worker import as_failure
+from legacy_adapter import handler, reading
+from legacy_adapter.profile.answers import Written
+from legacy_adapter.profile.paths import Parcel, View
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.reading import Found
+from legacy_adapter.refusal import Refusal, too_large
+from legacy_adapter.vocabulary import TERMS
+
+logger = logging.getLogger(__name__)
+
+REQUESTS = Meter("intake_requests", "Intake's answers.", ("outcome", "status"))
+INTAKE_SECONDS = Meter(
+    "intake_seconds",
+    "From a request's arrival at the view to its answer.",
+    (),
+    (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10),
+)
+# A retry repeats these as well. It may bring a new msgId, or a new value of the profile's own.
+REPEATED = ("srvyNo", "sendYn", "sendDtm", "patNm", "mblNo", *TERMS)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    parcel: Parcel
+    is_admitted: bool = False  # by its address, so that it needs no key
+    refusal: Refusal | None = None  # what the transport has found wrong, told once the key is right
+
+
+@dataclass
+class Reception:
+    route: Route
+    view: View
+    found: list[Found] = field(default_factory=list)  # none: acknowledged and ignored, or refused
+    receipts: list[intake.Receipt] = field(default_factory=list)
+    refusal: Refusal | None = None
+
+    def answer(self) -> Written:
+        """For a route over HTTP."""
+        assert self.route.answer
+        blank = dict.fromkeys(self.route.fields, "")
+        dispatches = [
+            blank | found.message.reading | {"id": receipt.id, "state": receipt.status.value}
+            for found, receipt in zip(self.found, self.receipts, strict=True)
+        ]
+        return self.route.answer.write(self.view, self.refusal, dispatches)
+
+
+def receive(routes: Sequence[Route], arrival: Arrival) -> Reception:
+    """Returns after the commit, or with a refusal. It never raises."""
+    reception = read(routes, arrival)
+    if reception.found:
+        try:
+            reception.receipts = _store(reception.route, reception.found)
+        except Exception as error:
+            reception.found, reception.refusal = [], as_refusal(error)
+    return reception
+
+
+def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
+    """By the first of the routes at its path that it is meant for. Stores nothing."""
+    for route in routes:
+        reception = Reception(route, View(route, arrival.parcel))
+        try:
+            _admit(route, reception.view, arrival)
+            if not reading.is_meant_for(route, reception.view):
+                continue
+            reception.found = reading.dispatches_in(route, reception.view)
+        except Exception as error:
+            reception.refusal = as_refusal(error)
+        break
+    return reception
+
+
+def count(reception: Reception, status: str, started: float) -> None:
+    """`status` is the transport's own, and `started` a reading of the monotonic clock."""
+    outcome = "refused" if reception.refusal else "accepted" if reception.found else "ignored"
+    REQUESTS.count(outcome, status)
+    INTAKE_SECONDS.observe(time.monotonic() - started)
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, BusinessError):
+        return Refusal("business_error", error.reason)
+    failure = as_failure(error)
+    expected = isinstance(error, Failure) or isinstance(failure, Outage)
+    logger.error("Asked for it again: %s", failure.cause, exc_info=None if expected else error)
+    return Refusal("unavailable", f"{failure.reason} Please send it again.")
+
+
+def _admit(route: Route, view: View, arrival: Arrival) -> None:
+    key = None if arrival.is_admitted else route.key
+    if key is None and not arrival.is_admitted:
+        raise Refusal("bad_key", "The sender's address is not admitted.")
+    if key and not key.field:
+        key.require_valid(view)
+    if arrival.refusal:
+        raise arrival.refusal
+    if len(arrival.parcel.body) > route.max_bytes:
+        raise too_large(route.max_bytes)
+    if key and key.field:
+        key.require_valid(view)
+
+
+def _store(route: Route, found: list[Found]) -> list[intake.Receipt]:
+    repeats_bytes = route.retry_repeats == "bytes"
+    offers = [
+        intake.Offer(
+            handler.envelope_for(each.message, each.payload, each.charset),
+            each.retry_key,
+            None if repeats_bytes else json.dumps([*map(each.message.text, REPEATED)]).encode(),
+        )
+        for each in found
+    ]
+    try:
+        return intake.accept_all(offers, timedelta(minutes=route.retry_minutes))
+    except intake.KeyReused:
+        name = route.retry[-1].removeprefix("header(").removesuffix(")").lstrip("/")
+        detail = f"This {name} came with another body before."
+        raise Refusal("idempotency_key_reused", detail) from None

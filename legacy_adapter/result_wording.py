@@ -1,0 +1,66 @@
+"""A survey's event in the hospital's words: the result, and the values of its template."""
+
+import base64
+import hashlib
+from typing import Any
+
+from django.utils import timezone
+
+from legacy_adapter import profile
+from legacy_adapter.profile import their_name
+from legacy_adapter.vocabulary import FIELDS, TERMS
+from survey.events import Event, Outcome
+
+SHORT_ID_LENGTH = 20  # what HL7's MSH-10 holds
+
+# resultCd, resultYn, and what the reason starts with
+WORDING = {
+    Outcome.REGISTERED: ("REGISTERED", "Y", ""),
+    Outcome.RESENT: ("RESENT", "Y", ""),
+    Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N", "No notice is sent: {sendYn} is N."),
+    Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N", "No notice is sent: there is no usable {mblNo}."),
+    Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N", "The survey is already answered."),
+    Outcome.SUBMITTED: ("SUBMITTED", "Y", ""),
+    Outcome.CANCELLED: ("CANCELLED", "Y", ""),
+    Outcome.FAILED: ("FAILED", "N", ""),
+    Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N", ""),
+    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y", "The failed notice has now arrived."),
+    Outcome.ANSWERED: ("ANSWERED", "Y", ""),
+    Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N", "An operator voided the response."),
+}
+CODES = {code for code, _, _ in WORDING.values()}
+
+
+def as_result(event: Event) -> dict[str, Any]:
+    """The contract's fields, and those of the dispatch that the profile's template names."""
+    code, yes_or_no, opening = WORDING[event.outcome]
+    opening = opening.format(sendYn=their_name("sendYn"), mblNo=their_name("mblNo"))
+    call = profile.current().results
+    of_dispatch = {**event.echoes, "patno": event.patient_number, "formCd": event.form_code}
+    return {
+        **{name: value for name, value in of_dispatch.items() if call and name in call.names},
+        "resultId": str(event.id),
+        "srvyDrawupNo": event.survey_number,
+        "msgId": event.dispatch_id or None,
+        "resultYn": yes_or_no,
+        "resultCd": code,
+        "reason": f"{opening} {event.reason}".strip(),
+        "occurredAt": timezone.localtime(event.occurred_at).isoformat(timespec="milliseconds"),
+        **event.model_dump(include={"urgent", "score"}, exclude_none=True),
+    }
+
+
+def variables(result: dict[str, Any]) -> dict[str, Any]:
+    """What a dispatch did not give is blank."""
+    own = (name for route in profile.current().routes for name in route.own_fields)
+    digest = hashlib.sha256(str(result.get("resultId")).encode()).digest()
+    score = result.get("score")
+    return {
+        **dict.fromkeys([*FIELDS, *TERMS, *own, "resultId"], ""),
+        "urgent": False,
+        "score": None,
+        "scores": {} if score is None else {"score": score},
+        "shortId": base64.b32encode(digest).decode()[:SHORT_ID_LENGTH],
+        **result,
+        "result": result,
+    }
