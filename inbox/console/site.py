@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path
 
@@ -24,6 +25,11 @@ class Console(admin.AdminSite):
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
         self.index_template = self.feed.dashboard_template
+        self._other_screens: list[URLPattern] = []
+
+    def add_screen(self, name: str, route: str, view: Callable[..., HttpResponseBase]) -> None:
+        """For another app's `admin.py`. The view checks its own permissions."""
+        self._other_screens.append(path(route, self.admin_view(view), name=name))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return {**super().each_context(request), "feed": self.feed}
@@ -64,5 +70,6 @@ class Console(admin.AdminSite):
                 for name, route, view in screens
             ),
             path("pause/<slug:topic>/", self.admin_view(dashboard.pause), name="pause"),
+            *self._other_screens,
             *super().get_urls(),
         ]

@@ -1,0 +1,1 @@
+from legacy_adapter.console import correcting, importing, reconciling, refusals  # noqa: F401

@@ -1,0 +1,1 @@
+"""The screens that are about the hospital's requests and files."""
