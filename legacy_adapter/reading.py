@@ -107,7 +107,7 @@ def _found(route: Route, view: View, node: Node, message: LegacyMessage) -> Foun
 
 def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> str:
     """One for each dispatch, so that it is erased with its patient, and a retry may add others."""
-    parts = [view.first(path, node) for path in route.retry]
+    parts = [view.first(path, node) or view.first(path) for path in route.retry]
     if not parts or not parts[-1]:
         return ""
     if route.retry_repeats == "dispatches":

@@ -8,6 +8,7 @@ DIGITS_ONLY = re.compile(r"(\d{8})(\d{4}|\d{6}(?:\.\d+)?)([-+]\d{4}|Z|)")
 YEAR_FIRST = re.compile(
     r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?(?:[ T](\d\d?)((?::\d\d)+\S*(?: [-+]\S+)?))?"
 )
+SECONDS_SINCE_1970 = "%s"
 PACKED_NUMBERS = re.compile(r"(?:%[YymdHIMS]){2,}")
 # Legacy systems write 9999-12-31 for "never", to which no period of validity can be added.
 LATEST = datetime(9000, 1, 1, tzinfo=UTC)
@@ -34,6 +35,10 @@ def read_layouts(text: str, layouts: list[str]) -> datetime | None:
     """By the first of strptime's layouts that fits. It has no zone unless the text gives one."""
     for layout in layouts:
         with suppress(ValueError):
+            if layout == SECONDS_SINCE_1970:
+                if not re.fullmatch(r"\d{10}(\d{3})?", text):  # the latter, in milliseconds
+                    continue
+                return datetime.fromtimestamp(int(text[:10]), UTC)
             moment = datetime.strptime(text, layout)  # noqa: DTZ007
             # strptime lets a number be short, and would read 20271115 as 2027-1-1 1:5.
             if all(moment.strftime(run) in text for run in PACKED_NUMBERS.findall(layout)):

@@ -80,15 +80,15 @@ class Answers(Table):
 
     def try_out(self, dispatch: dict[str, Any]) -> None:
         """`dispatch` has all the fields of its route."""
-        for outcome in OUTCOMES:
-            is_success = OUTCOMES[outcome] == "accepted"
-            refusal = None if is_success else Refusal(outcome, AWKWARD_TEXT)
+        for outcome, usual in OUTCOMES.items():
+            refusal = Refusal(outcome, AWKWARD_TEXT) if usual == "refused" else None
             answer: Answer = getattr(self, outcome)
-            ours = self._ours(answer, refusal, [dispatch] * 2 if outcome == "accepted" else [])
             with blaming(outcome):
-                for echoed in ("", AWKWARD_TEXT):
+                for echoed, size in (("", 1), (AWKWARD_TEXT, 2)):
+                    taken = [dispatch] * size if outcome == "accepted" else []
+                    ours = self._ours(answer, refusal, taken)
                     answer.try_with(dict.fromkeys(self.echo, echoed) | ours)
-                if not is_success and self.write(None, refusal, []) == self.write(None, None, []):
+                if refusal and self.write(None, refusal, []) == self.write(None, None, []):
                     raise ValueError("the hospital could not tell this answer from a success")
 
     def write(

@@ -9,14 +9,14 @@ import pydantic
 from pydantic import model_validator
 
 from legacy_adapter.formats.document import Literal, Node
-from legacy_adapter.formats.send_time import read_layouts
+from legacy_adapter.formats.send_time import SECONDS_SINCE_1970, read_layouts
 from legacy_adapter.formats.text_body import first_group
 from legacy_adapter.profile.paths import View, split
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
 
 ANY_OTHER = "*"
 PLAIN_NAME = re.compile(r"[\w .-]+")
-SOME_MOMENT = datetime(2027, 11, 25, 0, 0, tzinfo=UTC)
+SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
 
 class Unusable(Exception):
@@ -54,7 +54,7 @@ class Field(Table):
     def _check(self) -> Self:
         if not self.parts and not self.default:
             raise ValueError("it needs from or default")
-        for layout in self.layout:
+        for layout in set(self.layout) - {SECONDS_SINCE_1970}:
             moment = read_layouts(SOME_MOMENT.strftime(layout), [layout])
             if moment is None or moment.date() != SOME_MOMENT.date():
                 raise WrongKey("layout", f"{layout} gives no year, month and day, as %Y%m%d does")

@@ -36,6 +36,7 @@ class Layout(Table):
 
     format: Format
     charset: Charset = "utf-8"
+    always_charset: bool = False  # whatever the sender declares
     namespaces: dict[str, str] = {}
     exact_names: bool = False
     wrapped_in: Wrapper | None = None
@@ -119,4 +120,6 @@ class View:
         return document.values(path, document.root)
 
     def _open(self, name: str, body: bytes) -> Document:
-        return open_body(name, body, self.parcel.charset, self.layout.charset, self.layout.dialect)
+        layout = self.layout
+        declared = layout.charset if layout.always_charset else self.parcel.charset
+        return open_body(name, body, declared, layout.charset, layout.dialect)

@@ -2,11 +2,14 @@
 
 import io
 import json
+import re
 from datetime import timedelta
 
 from django.core.management import call_command
+from django.db import connection
 from django.db.models import F
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inbox import ledger, worker
@@ -104,3 +107,9 @@ def command(*arguments):
     output = io.StringIO()
     call_command(*map(str, arguments), stdout=output)
     return output.getvalue()
+
+
+def round_trips(action):
+    with CaptureQueriesContext(connection) as queries:
+        action()
+    return sum(not re.match("(RELEASE )?SAVEPOINT|PREPARE", each["sql"]) for each in queries)

@@ -4,43 +4,100 @@ from typing import Any, TypeVar
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from inbox.errors import Failure
-from legacy_adapter import hospital
+from inbox.errors import Failure, Outage
+from legacy_adapter import hospital, profile, result_wording
+from survey.events import Event, Outcome
 from survey.models import Form, Group
 
 Answer = TypeVar("Answer")
 
+TRIAL = "TRIAL"
+TRIAL_REASON = "This is a trial of the connection. No patient is concerned."
+
 
 class Command(BaseCommand):
-    help = "Tries both lookups, past the cache and the breaker, and explains any mismatch."
+    help = "Tries both lookups, past the cache and the breaker, and a result if it is asked to."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("survey", metavar="SRVY_NO")
+        parser.add_argument("survey", metavar="SRVY_NO", nargs="?", help="the code to look up")
+        parser.add_argument(
+            "--result", action="store_true", help=f"send a FAILED about the survey {TRIAL}"
+        )
+        parser.add_argument(
+            "--field",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a value of that result, such as srvyDrawupNo or patno; may be repeated",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        client, code = hospital.client(), options["survey"]
-        answer = self._timed("Survey lookup", lambda: client.survey(code))
-        if answer is None:
-            raise CommandError(
-                f"Survey {code} is not configured at the hospital (HTTP 404). "
-                "If it should be, check the path in HOSPITAL_URL."
-            )
-        self.stdout.write(f"  group {answer.group_code}, valid for {answer.valid_days:g} days")
-        consents = self._timed("Consent lookup", lambda: client.consents(code))
-        self.stdout.write(f"  {len(consents)} consent(s)")
+        if not options["survey"] and not options["result"]:
+            raise CommandError("Give a survey code to look up, --result, or both.")
+        if options["field"] and not options["result"]:
+            raise CommandError("--field goes with --result.")
+        if options["survey"]:
+            self._look_up(options["survey"])
+        if options["result"]:
+            self._report(options["field"])
 
-        if not Group.objects.filter(code=answer.group_code).exists():
-            raise CommandError(f"Group {answer.group_code} is not registered here. Add it.")
-        forms = Form.objects.filter(groups__code=answer.group_code).values_list("code", flat=True)
+    def _look_up(self, code: str) -> None:
+        client, lookups = hospital.client(), profile.current().lookups
+        group = lookups.group_code
+        if lookups.survey:
+            answer = self._timed("Survey lookup", lambda: client.survey(code))
+            if answer is None:
+                raise CommandError(
+                    f"Survey {code} is not configured at the hospital. "
+                    "If it should be, check the path in HOSPITAL_URL."
+                )
+            group = answer.group_code
+            self.stdout.write(f"  group {group}, valid for {answer.valid_days:g} days")
+        else:
+            self.stdout.write("Survey lookup: the profile has none")
+        if lookups.consents:
+            consents = self._timed("Consent lookup", lambda: client.consents(code))
+            self.stdout.write(f"  {len(consents)} consent(s)")
+        else:
+            self.stdout.write("Consent lookup: the profile has none")
+        if group:
+            self._list_forms(group)
+
+    def _list_forms(self, group: str) -> None:
+        if not Group.objects.filter(code=group).exists():
+            raise CommandError(f"Group {group} is not registered here. Add it.")
+        forms = Form.objects.filter(groups__code=group).values_list("code", flat=True)
         if not forms:
-            raise CommandError(f"No form is distributed to group {answer.group_code}.")
+            raise CommandError(f"No form is distributed to group {group}.")
         self.stdout.write(f"Messages for this survey can name the forms {', '.join(forms)}.")
 
-    def _timed(self, label: str, lookup: Callable[[], Answer]) -> Answer:
+    def _report(self, fields: list[str]) -> None:
+        if profile.current().results is None:
+            raise CommandError("The profile says that the hospital takes no results.")
+        event = Event(
+            outcome=Outcome.FAILED,
+            survey_number=TRIAL,
+            dispatch_id="",
+            patient_number=TRIAL,
+            form_code=TRIAL,
+            reason=TRIAL_REASON,
+        )
+        result = result_wording.as_result(event)
+        for name, is_given, value in (field.partition("=") for field in fields):
+            if not is_given or name not in result_wording.variables(result):
+                raise CommandError(f"--field {name}: write it as NAME=VALUE, with a result's name.")
+            result[name] = value
+        self._timed("Result", lambda: hospital.client().report(result))
+        self.stdout.write(f"  the hospital took {result['resultCd']} for {result['srvyDrawupNo']}")
+
+    def _timed(self, label: str, call: Callable[[], Answer]) -> Answer:
         started = time.monotonic()
         try:
-            answer = lookup()
+            answer = call()
         except Failure as failure:
-            raise CommandError(f"{label} failed. {failure.detail or failure.cause}") from None
+            kind = "an outage" if isinstance(failure, Outage) else "a refusal"
+            words = f" Its own words: {failure.quoted[:500]!r}" if failure.quoted else ""
+            said = failure.detail or f"{failure.cause}."
+            raise CommandError(f"{label} failed. {said} That counts as {kind}.{words}") from None
         self.stdout.write(f"{label}: answered in {(time.monotonic() - started) * 1000:.0f} ms")
         return answer

@@ -12,7 +12,7 @@ from inbox import worker
 from inbox.ledger import statements
 from inbox.ledger.prepared import prepared
 from inbox.monitoring import status
-from tests.support.driving import send, work
+from tests.support.driving import round_trips, send, work
 
 CURRENT, HELD, BY_ID = "one_current_row_per_subject", "message_held", "inbox_message_pkey"
 FINISHED_AND_HELD = """
@@ -26,12 +26,6 @@ FROM generate_series(1, 5000) AS n
 @pytest.fixture(autouse=True)
 def _a_drain_never_runs_out_of_time(monkeypatch):
     monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: 0))
-
-
-def round_trips(action):
-    with CaptureQueriesContext(connection) as queries:
-        action()
-    return sum(not re.match("(RELEASE )?SAVEPOINT|PREPARE", each["sql"]) for each in queries)
 
 
 def test_intake_is_one_round_trip(db):
@@ -59,6 +53,7 @@ def test_a_whole_registration_and_its_result_stay_within_their_statements(hospit
     ("statement", "indexes"),
     [
         ("ADD", {CURRENT, HELD}),
+        ("ADD_ALL", {CURRENT, HELD}),
         ("CLAIM", {"message_claimable", BY_ID}),
         ("END", {BY_ID}),
         ("PROMOTE", {CURRENT, HELD, BY_ID}),
@@ -79,7 +74,7 @@ def test_each_statement_reads_only_its_own_indexes(db, planned_on, statement, in
         cursor.execute(f"EXPLAIN {execution}", defaultdict(lambda: None))
         plan = "\n".join(line for (line,) in cursor.fetchall())
     assert set(re.findall(r"Scan (?:using|on) (\w*(?:message|current)\w*)", plan)) == indexes, plan
-    assert "Sort" not in plan
+    assert "Sort" not in plan or statement == "ADD_ALL"  # which sorts only what it is given
 
 
 def test_the_oldest_open_row_is_found_without_reading_the_others(feed):

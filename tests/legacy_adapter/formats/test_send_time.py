@@ -10,6 +10,8 @@ from legacy_adapter.formats.send_time import parse_send_time
     [
         "20270105093000",
         "202701050930",
+        "20270105113000.0+1100",
+        "202701050030Z",
         "2027-01-05 09:30",
         "2027/01/05 09:30:00",
         "2027.1.5 9:30",
@@ -28,7 +30,9 @@ def test_a_date_alone_is_local_midnight(text):
     assert parse_send_time(text) == datetime.fromisoformat("2027-01-05T00:00+09:00")
 
 
-@pytest.mark.parametrize("text", ["0" * 14, "01/05/2027", "20271305", "20270105109", "soon"])
+@pytest.mark.parametrize(
+    "text", ["0" * 14, "01/05/2027", "20271305", "20270105109", "20270105109+0900", "soon"]
+)
 def test_an_ambiguous_or_impossible_time_is_unreadable(text):
     assert parse_send_time(text) is None
 

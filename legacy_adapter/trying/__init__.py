@@ -1,0 +1,1 @@
+"""Trying a profile out without storing anything: what `check_profile` prints."""

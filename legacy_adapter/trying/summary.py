@@ -1,0 +1,64 @@
+"""The profile in force in a few lines, with each call as it would be made."""
+
+from collections.abc import Iterator
+
+from inbox.intake import LARGEST_BATCH
+from legacy_adapter import calling, profile, result_wording
+from legacy_adapter.profile.calls import Call
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.profile.templates import Variables
+from legacy_adapter.trying.printing import as_text, indented
+from survey.events import Event, Outcome
+
+
+def in_words() -> Iterator[str]:
+    current = profile.current()
+    for route in current.routes:
+        whose = "Built-in route" if route is current.built_in_route else "Route"
+        yield f"{whose} {route.label}: {_of_a_route(route)}"
+
+    lookups = current.lookups
+    if lookups.group_code:
+        yield f"Fixed: group {lookups.group_code}"
+    if lookups.valid_days is not None:
+        yield f"Fixed: valid for {lookups.valid_days:g} days"
+    yield from (f"Fixed: consent {consent.code}" for consent in lookups.fixed_consents)
+    yield from _of_a_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
+    yield from _of_a_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
+    yield from _of_a_call("Results", current.results, result_wording.variables(_a_result()))
+    if current.results and not current.results.answer.code:
+        yield "NOTE: results have no answer.code, so any HTTP 2xx counts as delivered."
+    if current.results and not current.results.names & {"urgent", "result"}:
+        yield "NOTE: no result tells the hospital that an answer is urgent."
+
+
+def _of_a_route(route: Route) -> str:
+    size = f"up to {LARGEST_BATCH} dispatches" if route.dispatches else "one dispatch"
+    retries = (
+        f"retries known by {', '.join(route.retry)}" if route.retry else "a repeat is a resend"
+    )
+    return f"{route.format}, {size} in {route.max_bytes // 1024} KiB; {retries}"
+
+
+def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:
+    if call is None:
+        yield f"{label}: none"
+        return
+    method, path, headers, body = calling.written(call, {**variables, "token": "HOSPITAL_TOKEN"})
+    yield f"{label}: {method} HOSPITAL_URL{path}"
+    yield from indented(as_text(headers, body, call.charset))
+
+
+def _a_result() -> dict[str, object]:
+    own = (name for route in profile.current().routes for name in route.own_fields)
+    event = Event(
+        outcome=Outcome.ANSWERED,
+        survey_number="SAMPLE-1",
+        dispatch_id="",
+        patient_number="00000000",
+        form_code="SAMPLE",
+        echoes={name: name for name in own},
+        urgent=False,
+        score=7,
+    )
+    return result_wording.as_result(event)

@@ -1,0 +1,184 @@
+"""Hospitals unlike the examples: what a route makes of their requests."""
+
+import json
+from xml.sax.saxutils import escape
+
+import pytest
+from django.test import Client
+
+from inbox.models import IdempotencyKey, Message
+from testbed.stack import KEY
+from tests.legacy_adapter.profile.samples import post_to
+from tests.support.driving import AUTHORIZED, age
+
+pytestmark = pytest.mark.django_db
+
+PLAIN_FIELDS = {"srvyDrawupNo": '"no"', "patno": '"pt"', "formCd": '{ default = "PAIN01" }'}
+
+
+def route(keys, **fields):
+    lines = "\n".join(f"{name} = {value}" for name, value in (PLAIN_FIELDS | fields).items())
+    answer = 'format = "text"\nbody = "{{ detail }}"'
+    return (
+        f'[[intake]]\npath = "/in"\n{keys}\n[intake.fields]\n{lines}\n[intake.answer]\n{answer}\n'
+    )
+
+
+def post(body, content_type="text/plain", path="/in", **headers):
+    body = json.dumps(body) if isinstance(body, dict | list) else body
+    return post_to(path, body, content_type, **AUTHORIZED, **headers).content.decode()
+
+
+def stored(*fields):
+    readings = Message.objects.filter(box="inbox").order_by("id").values_list("reading", flat=True)
+    return [tuple(reading.get(field, "") for field in fields) for reading in readings]
+
+
+def payloads():
+    return [bytes(row.payload).decode() for row in Message.objects.order_by("id")]
+
+
+SOAP = """<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/" xmlns:h="urn:his">
+<s:Header><h:Password>{}</h:Password></s:Header><s:Body>{}</s:Body></s:Envelope>"""
+
+
+@pytest.mark.parametrize(
+    "naming",
+    ["", 'namespaces = { x = "urn:his" }'],
+    ids=["namespaces left out", "under another prefix"],
+)
+def test_soap_with_its_key_in_the_header_and_surveys_under_their_patient(use_profile, naming):
+    x = "x:" if naming else ""
+    keys = f'format = "xml"\n{naming}\nkey.field = "//{x}Password"\ndispatches = "//{x}Order"'
+    use_profile(route(keys, srvyDrawupNo='"@no"', patno=f'"../{x}Id"'))
+    patients = "".join(
+        f'<h:Patient><h:Id>P{n}</h:Id><h:Order no="A{n}"/><h:Order no="B{n}"/></h:Patient>'
+        for n in (1, 2)
+    )
+    assert post_to("/in", SOAP.format(KEY, patients)).status_code == 200
+    assert stored("srvyDrawupNo", "patno") == [
+        ("A1", "P1"),
+        ("B1", "P1"),
+        ("A2", "P2"),
+        ("B2", "P2"),
+    ]
+
+
+def test_json_reaches_the_object_above_the_top_and_the_headers(use_profile):
+    fields = {"patno": '"../pt"', "formCd": '"/form"', "msgId": '"header(X-Id)"'}
+    phone = """ "phones[?kind=='2'].number" """
+    use_profile(route('format = "json"\ndispatches = "people[].orders[]"', mblNo=phone, **fields))
+    phones = [{"kind": 1, "number": "02"}, {"kind": 2, "number": "010"}]
+    people = [{"pt": n, "orders": [{"no": f"S{n}", "phones": phones}]} for n in (1, 2)]
+    assert post({"form": "F", "people": people}, **{"X-Id": "M"}) == ""
+    assert stored("srvyDrawupNo", "patno", "formCd", "msgId", "mblNo") == [
+        ("S1", "1", "F", "M", "010"),
+        ("S2", "2", "F", "M", "010"),
+    ]
+
+
+def test_a_bare_json_array_is_a_batch(use_profile):
+    use_profile(route('format = "json"\ndispatches = "@"'))
+    post('[{"no": 1, "pt": "P", "dose": 1.5, "n": [2, null]}, {"NO": "2", "P_T": "Q"}]')
+    assert stored("srvyDrawupNo", "patno") == [("1", "P"), ("2", "Q")]
+    assert payloads()[0] == '{"no": 1, "pt": "P", "dose": 1.5, "n": [2, null]}'
+
+
+def test_json_inside_a_forms_field_with_the_key_beside_it(use_profile, client):
+    wrapped = 'wrapped_in = { format = "form", path = "data" }\nkey.field = "outer(auth)"'
+    use_profile(route(f'format = "json"\n{wrapped}'))
+    body = f"auth={KEY}&data=%7B%22no%22%3A1%2C%22pt%22%3A2%7D"
+    assert post_to("/in", body, "application/x-www-form-urlencoded").status_code == 200
+    assert payloads() == ['{"no": 1, "pt": 2}']
+
+
+def test_xml_inside_a_soap_string(use_profile):
+    use_profile(route('format = "xml"\nwrapped_in = { format = "xml", path = "//arg" }'))
+    inner = '<?xml version="1.0" encoding="EUC-KR"?><r><no>가</no><pt>2</pt></r>'
+    post(SOAP.format("", f"<h:arg>{escape(inner)}</h:arg>").encode())
+    assert stored("srvyDrawupNo", "patno") == [("가", "2")]
+
+
+def test_a_get_whose_query_holds_the_key(use_profile):
+    use_profile(route('format = "form"\nmethod = "get"\nkey.field = "k"'))
+    assert Client().get(f"/in?no=1&pt=2&k={KEY}").status_code == 200
+    assert payloads() == ["no=1&pt=2&k=***"]
+    assert post_to("/in", f"no=1&pt=2&k={KEY}").status_code == 405
+
+
+def test_a_form_batch_is_read_by_place_and_refused_when_a_value_has_none(use_profile):
+    use_profile(route('format = "form"\ndispatches = "no"', formCd='"/form"', mblNo='"tel"'))
+    assert "tel is given 1 times, for 2" in post("form=F&no=1&pt=A&no=2&pt=B&tel=010")
+    post("form=F&no=1&pt=A&no=2&pt=B&memo=of+A")
+    assert stored("srvyDrawupNo", "patno", "formCd") == [("1", "A", "F"), ("2", "B", "F")]
+    assert payloads()[1] == "no=2&pt=B"
+
+
+def test_lines_of_text_are_a_batch(use_profile):
+    fields = {"srvyDrawupNo": "'^(\\w+)'", "patno": "'\\|(\\d+)$'"}
+    use_profile(route("format = 'text'\ndispatches = '^.+$'", **fields))
+    post("S1|01\r\nS2|02\r\n")
+    assert stored("srvyDrawupNo", "patno") == [("S1", "01"), ("S2", "02")]
+
+
+def test_routes_at_one_path_are_chosen_by_their_conditions(use_profile):
+    sends = route('format = "json"\nonly = { op = "add" }\nignore = { test = "true" }')
+    cancels = route('format = "json"\nonly = { op = ["del"] }', msgType='{ default = "CANCEL" }')
+    use_profile(sends + cancels)
+    for extra in ({"op": "ADD"}, {"op": "del"}, {"op": "ping"}, {"op": "add", "test": True}):
+        assert post({"no": "S", "pt": "P"} | extra) == ""
+    assert stored("msgType") == [("",), ("CANCEL",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "given", "read"),
+    [
+        ("sendYn", '{ from = "x", codes = { true = "Y", false = "N" } }', False, "N"),
+        ("formCd", '{ from = "x", codes = { p1 = "PAIN01", "*" = "*" } }', "P1", "PAIN01"),
+        ("formCd", '{ from = "x", codes = { p1 = "PAIN01", "*" = "*" } }', "QOL", "QOL"),
+        ("patno", '{ from = "x", pad = 6 }', 42, "000042"),
+        ("patno", '{ from = "x", pad = 6 }', "A42", "A42"),
+        ("patno", "{ from = 'x', pattern = '^H-(\\d+)$', pad = 4 }", "H-42", "0042"),
+        ("patNm", '{ from = ["x", "absent", "x"], join = " " }', "Kim", "Kim Kim"),
+        ("validDays", '"x"', 0.5, "0.5"),
+        ("sendDtm", '{ from = "x", layout = "%d.%m.%Y" }', "5.1.2027", "2027-01-05T00:00:00"),
+        ("sendDtm", '{ from = "x", layout = "%Y%m%d%H%M" }', "20271115", None),
+        ("sendDtm", '{ from = "x", layout = "%s" }', 1799109000, "2027-01-05T00:30:00+00:00"),
+    ],
+)
+def test_a_fields_steps(use_profile, name, field, given, read):
+    use_profile(route('format = "json"', **{name: field}))
+    assert post({"no": "S", "pt": "P", "x": given}) == ""
+    assert stored(name) == [(read,)]
+
+
+def test_a_charset_can_be_held_against_what_the_sender_declares(use_profile):
+    use_profile(route('format = "form"\ncharset = "euc-kr"\nalways_charset = true'))
+    post("no=%B0%A1&pt=1", "application/x-www-form-urlencoded; charset=ISO-8859-1")
+    assert stored("srvyDrawupNo") == [("가",)]
+
+
+def test_without_an_id_a_repeat_can_count_as_a_retry_for_a_while(use_profile):
+    use_profile(route('format = "json"\nretry = "no"\nretry_minutes = 10'))
+    for minutes in (0, 9, 2):
+        age(IdempotencyKey.objects.all(), "created_at", minutes=minutes)
+        post({"no": "S", "pt": "P"})
+    assert len(stored()) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('<!DOCTYPE r [<!ENTITY e SYSTEM "file:///etc/hostname">]><r><no>&e;</no></r>', "DOCTYPE"),
+        ("<a>" * 33 + "</a>" * 33, "32 levels"),
+        ("<a>" * 5000 + "</a>" * 5000, "32 levels"),
+        ("<r><no>1</no><pt>1</pt><pt>2</pt></r>", "pt is given twice"),
+        ("<r><no>1</no><pt><secret/></pt></r>", "pt must be a string"),
+        ("<r><secret></r>", "not well-formed"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_xml_is_refused_without_being_quoted(use_profile, body, cause):
+    use_profile(route('format = "xml"'))
+    detail = post(body)
+    assert (cause in detail, "secret" in detail, stored()) == (True, False, [])
