@@ -6,7 +6,7 @@ import ssl
 from datetime import datetime, time
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -118,6 +118,8 @@ BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
 
 class Environment(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
+    # Django asks for this at each `settings.ENV`, and pydantic is slow to say that there is none.
+    _mask_wrapped: ClassVar = True
 
     # Servers
     PORT: Annotated[int, Field(ge=1, le=65535)] = 8000

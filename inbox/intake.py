@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
 from inbox import ledger
 from inbox.keys import keyring
-from inbox.models import IdempotencyKey, Message, Pause, Status
+from inbox.ledger import idempotency
+from inbox.models import Message, Pause, Status
 from inbox.outbound import call_budget
 from inbox.topics import TOPICS, Envelope
 
@@ -68,12 +68,11 @@ def accept_all(offers: Sequence[Offer], window: timedelta = IDEMPOTENCY_WINDOW) 
         with call_budget.opened():
             effect = TOPICS[first.topic].handle(first)
 
+    subjects = sorted({offer.envelope.subject for offer in offers})
+    # One key may come with two subjects at once. Between batches, their one lock sees to that.
+    locks = [*subjects, *keys.digests] if is_alone else [BATCHES_LOCK, *subjects]
     with transaction.atomic():
-        if not is_alone:
-            ledger.lock(BATCHES_LOCK)
-        ledger.lock_all(offer.envelope.subject for offer in offers)
-        keys.lock()
-        earlier = keys.earlier_receipts()
+        earlier = keys.earlier_receipts(locks)
         new = [place for place in range(len(offers)) if place not in earlier]
         # Asked again under the lock: a message may have been queued during the lookups.
         if new and inline and not _must_queue(first):
@@ -99,44 +98,28 @@ class _Keys:
     """The offers' idempotency keys, by each offer's place."""
 
     def __init__(self, offers: Sequence[Offer], window: timedelta) -> None:
-        self._now = timezone.now()
         self._window = window
-        self._rows = {
-            place: IdempotencyKey(
+        self._keys = {
+            place: idempotency.Key(
                 keyring.digest(f"idempotency key {envelope.topic}", key),
                 keyring.digest("body", envelope.payload if content is None else content),
                 envelope.owner_key,
-                None,
-                self._now,
             )
             for place, (envelope, key, content) in enumerate(offers)
             if key
         }
+        self.digests = [key.digest for key in self._keys.values()]
 
-    def lock(self) -> None:
-        """One key may come with two subjects at once. Always taken after the subject."""
-        if len(self._rows) == 1:  # batches take turns anyway
-            ledger.lock_all(row.digest for row in self._rows.values())
-
-    def earlier_receipts(self) -> dict[int, Receipt]:
-        places = {row.digest: place for place, row in self._rows.items()}
-        known = IdempotencyKey.objects.filter(
-            digest__in=places, created_at__gt=self._now - self._window
-        )
+    def earlier_receipts(self, locking: Sequence[str] = ()) -> dict[int, Receipt]:
+        known = idempotency.known(self.digests, self._window, locking)
         receipts = {}
-        for digest, content, message_id in known.values_list("digest", "body_digest", "message_id"):
-            if content != self._rows[places[digest]].body_digest:
-                raise KeyReused
-            receipts[places[digest]] = Receipt(message_id, is_repeat=True)
+        for place, key in self._keys.items():
+            if earlier := known.get(key.digest):
+                if earlier.body_digest != key.body_digest:
+                    raise KeyReused
+                receipts[place] = Receipt(earlier.message_id, is_repeat=True)
         return receipts
 
     def remember(self, receipts: dict[int, Receipt]) -> None:
-        new = {place: row for place, row in self._rows.items() if place in receipts}
-        for place, row in new.items():
-            row.message_id = receipts[place].id
-        IdempotencyKey.objects.bulk_create(
-            new.values(),
-            update_conflicts=True,  # with one that is older than the window
-            unique_fields=["digest"],
-            update_fields=["body_digest", "owner_key", "message_id", "created_at"],
-        )
+        new = ((key, receipts[place]) for place, key in self._keys.items() if place in receipts)
+        idempotency.remember([key._replace(message_id=receipt.id) for key, receipt in new])

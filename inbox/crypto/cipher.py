@@ -21,9 +21,9 @@ class MissingKey(ImproperlyConfigured):
 
 
 def seal(plain: bytes) -> bytes:
-    header = current_header()
+    header, cipher = next(iter(_ciphers().items()))
     nonce = os.urandom(NONCE_BYTES)
-    return header + nonce + _ciphers()[header].encrypt(nonce, plain, header)
+    return header + nonce + cipher.encrypt(nonce, plain, header)
 
 
 def unseal(sealed: bytes) -> bytes:
@@ -43,9 +43,9 @@ def current_header() -> bytes:
 
 
 def _ciphers() -> dict[bytes, AESGCM]:
-    if not settings.ENV.ENCRYPTION_KEYS:
+    if not (keys := settings.ENV.ENCRYPTION_KEYS):
         raise MissingKey("ENCRYPTION_KEYS is not set.")
-    return _derive(tuple(settings.ENV.ENCRYPTION_KEYS))
+    return _derive(tuple(keys))
 
 
 @cache

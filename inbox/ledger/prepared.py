@@ -4,7 +4,9 @@ Statements that travel together share a transaction, yet each takes its own snap
 the subject's lock needs. psycopg prepares only statements that travel alone, hence PREPARE.
 """
 
+import json
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -29,6 +31,11 @@ def run(*statements: str, **params: Any) -> list[list[Any]]:
             known.add(statement)  # a rollback does not undo PREPARE
         cursor.execute(";".join(prepared(each).execution for each in statements), params)
         return [result.fetchall() if result.rownumber == 0 else [] for result in cursor.results()]
+
+
+def as_json(values: Sequence[object]) -> str:
+    """A parameter that holds many values. psycopg is much slower to write an array."""
+    return json.dumps(values, default=lambda binary: f"\\x{binary.hex()}")
 
 
 @cache

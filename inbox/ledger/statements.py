@@ -14,10 +14,10 @@ CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 # It must be a statement of its own: inside the next one, it would come after the snapshot.
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
 
-# Takes those locks in the array's order.
+# Takes those locks in the list's order.
 LOCK_ALL = """
 SELECT count(pg_advisory_xact_lock(hashtextextended(subject, 0)))
-FROM unnest(%(subjects)s::text[]) AS subject
+FROM json_array_elements_text(%(subjects)s) AS subject
 """
 
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
@@ -33,37 +33,28 @@ _FIRST_HELD = f"""(
 )"""
 _NONE_IS_OPEN = f"(SELECT id FROM inbox_message WHERE {_CURRENT}) IS NULL AND {_FIRST_HELD} IS NULL"
 
-# What a new row takes from its envelope, and as which type.
-GIVEN = {
-    "subject": "text",
-    "payload": "bytea",
-    "reading": "bytea",
-    "reference": "bytea",
-    "owner_key": "text",
-    "sender_key": "text",
-}
-_INSERT = f"INSERT INTO inbox_message (box, topic, trace_context, {', '.join(GIVEN)}, due_at)"
+_GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key")
+_INSERT = f"INSERT INTO inbox_message (box, topic, trace_context, {', '.join(_GIVEN)}, due_at)"
 
 # Stores a row: current if its subject has no open row, else held.
 ADD = f"""
 {_INSERT}
 VALUES (
-    %(box)s, %(topic)s, %(trace_context)s, {", ".join(f"%({name})s" for name in GIVEN)},
+    %(box)s, %(topic)s, %(trace_context)s, {", ".join(f"%({name})s" for name in _GIVEN)},
     CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
 )
 RETURNING id, due_at IS NOT NULL
 """
 
-# Stores rows of one topic in the arrays' order. Only the first of each subject can be current.
+# Stores rows of one topic in their order. Only the first of each subject can be current.
 ADD_ALL = f"""
 {_INSERT}
-SELECT %(box)s::text, %(topic)s::text, %(trace_context)s::text, {", ".join(GIVEN)},
-       CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY place) = 1
+SELECT %(box)s::text, %(topic)s::text, %(trace_context)s::text, {", ".join(_GIVEN)},
+       CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY ordinality) = 1
              AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
             THEN statement_timestamp() END
-FROM unnest({", ".join(f"%({name})s::{kind}[]" for name, kind in GIVEN.items())})
-    WITH ORDINALITY AS new ({", ".join(GIVEN)}, place)
-ORDER BY place
+FROM json_populate_recordset(NULL::inbox_message, %(rows)s) WITH ORDINALITY AS new
+ORDER BY ordinality
 RETURNING id, due_at IS NOT NULL
 """
 

@@ -12,7 +12,7 @@ from inbox.errors import BreakerOpen, Postponed
 from inbox.ledger import deaths, wakeups
 from inbox.ledger import statements as sql
 from inbox.ledger.claims import Claim, Ending
-from inbox.ledger.prepared import run
+from inbox.ledger.prepared import as_json, run
 from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
@@ -29,7 +29,7 @@ def lock_all(subjects: Iterable[str]) -> None:
     """Always in the same order, so that two holders of several cannot deadlock."""
     if not connection.in_atomic_block:
         raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
-    run(sql.LOCK_ALL, subjects=sorted(set(subjects)))
+    run(sql.LOCK_ALL, subjects=as_json(sorted(set(subjects))))
 
 
 def add(envelope: Envelope) -> int:
@@ -43,10 +43,9 @@ def add_all(envelopes: Sequence[Envelope]) -> list[int]:
     if len(envelopes) < 2:
         return [add(envelope) for envelope in envelopes]
     [topic] = {envelope.topic for envelope in envelopes}
-    rows = [_given(envelope) for envelope in envelopes]
-    columns = {name: [row[name] for row in rows] for name in sql.GIVEN}
-    subjects = sorted({envelope.subject for envelope in envelopes})
-    return _add(topic, sql.LOCK_ALL, sql.ADD_ALL, subjects=subjects, **columns)
+    rows = as_json([_given(envelope) for envelope in envelopes])
+    subjects = as_json(sorted({envelope.subject for envelope in envelopes}))
+    return _add(topic, sql.LOCK_ALL, sql.ADD_ALL, subjects=subjects, rows=rows)
 
 
 def _add(topic: str, *statements: str, **given: object) -> list[int]:

@@ -8,6 +8,7 @@ import json
 import re
 from copy import deepcopy
 from functools import cache
+from json.encoder import encode_basestring as _quoted
 from typing import Any, NamedTuple
 
 import jmespath
@@ -19,7 +20,6 @@ from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Litera
 from legacy_adapter.refusal import Refusal
 
 _interpreter: Any = TreeInterpreter()
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _as_escapes(error: UnicodeError) -> tuple[str, int]:
@@ -108,12 +108,14 @@ class JsonDocument(Document):
         return [_text(each) for each in (found if is_several else [found])]
 
     def excerpt(self, node: Node) -> str:
+        if type(node) is str:
+            return _quoted(node)
         if isinstance(node, dict):
             members = self._as_written[id(node)]
             return f"{{{', '.join([f'{_quoted(k)}: {self.excerpt(v)}' for k, v in members])}}}"
         if isinstance(node, list):
             return f"[{', '.join(map(self.excerpt, node))}]"
-        return node if isinstance(node, _Number) else _quoted(node)
+        return node if isinstance(node, _Number) else json.dumps(node)
 
     @staticmethod
     def escape(value: str, charset: str) -> str:
@@ -123,6 +125,8 @@ class JsonDocument(Document):
         steps_up, tree = self.compile(path, self.dialect)
         for _ in range(steps_up):
             node = self._parents[id(node)]
+        if tree["type"] == "field" and type(node) is dict:  # as nearly all are
+            return node.get(tree["value"])
         try:
             return _interpreter.visit(tree, node)
         except (JMESPathError, TypeError):  # a function met a value of another type

@@ -8,6 +8,7 @@ from django.db import OperationalError
 from inbox import retention
 from inbox.access.audit import Actor
 from inbox.intake import LARGEST_BATCH
+from inbox.ledger import idempotency
 from inbox.models import IdempotencyKey, Message
 from legacy_adapter import handler
 from survey.models import Assignment, Notice, Task
@@ -101,7 +102,7 @@ def test_a_batch_whose_last_step_fails_leaves_nothing_and_is_asked_for_again(mon
     def fail(*_, **__):
         raise OperationalError
 
-    monkeypatch.setattr(IdempotencyKey.objects, "bulk_create", fail)
+    monkeypatch.setattr(idempotency, "remember", fail)
     assert post_envelope(envelope([entry(1), entry(2)]))["RESULT_CD"] == "9999"
     assert not inbox().exists()
 

@@ -1,0 +1,46 @@
+"""The senders' keys, by which a retry is known, and the locks under which they are looked up."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from inbox.ledger.prepared import as_json, run
+from inbox.ledger.statements import LOCK_ALL
+
+# Finds those of the keys that have come within the window.
+# The age is written so that no plan can take the index of dates for the primary key.
+KNOWN = """
+SELECT digest, body_digest, owner_key, message_id FROM inbox_idempotencykey
+WHERE digest = ANY(ARRAY(SELECT json_array_elements_text(%(digests)s)))
+  AND statement_timestamp() - created_at < %(window)s
+"""
+
+# Stores keys, over any that is older than the window.
+REMEMBER = """
+INSERT INTO inbox_idempotencykey (digest, body_digest, owner_key, message_id, created_at)
+SELECT digest, body_digest, owner_key, message_id, statement_timestamp()
+FROM json_populate_recordset(NULL::inbox_idempotencykey, %(keys)s)
+ON CONFLICT (digest) DO UPDATE
+SET (body_digest, owner_key, message_id, created_at)
+  = (excluded.body_digest, excluded.owner_key, excluded.message_id, excluded.created_at)
+"""
+
+
+class Key(NamedTuple):
+    digest: str
+    body_digest: str
+    owner_key: str
+    message_id: int | None = None
+
+
+def known(digests: Sequence[str], window: timedelta, locking: Sequence[str] = ()) -> dict[str, Key]:
+    """By digest. The locks are taken first, in the order given, and in the same round trip."""
+    _, rows = run(
+        LOCK_ALL, KNOWN, subjects=as_json(locking), digests=as_json(digests), window=window
+    )
+    return {row[0]: Key(*row) for row in rows}
+
+
+def remember(keys: Sequence[Key]) -> None:
+    if keys:
+        run(REMEMBER, keys=as_json([key._asdict() for key in keys]))
