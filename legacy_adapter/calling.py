@@ -8,6 +8,7 @@ from django.conf import settings
 from inbox.errors import Failure
 from inbox.outbound import http
 from inbox.outbound.service import Unavailable
+from legacy_adapter.mllp import client as mllp
 from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
 from legacy_adapter.profile.fields import Unusable
 from legacy_adapter.profile.paths import Parcel, View, split
@@ -39,12 +40,18 @@ def make(call: Call, variables: Variables, cause: str) -> View:
     if not url:
         raise Unavailable("HOSPITAL_URL is not set.")
     request = written(call, variables)
-    reply = http.exchange(
-        request.method, url + request.path, request.headers, content=request.body or None
-    )
+    if mllp.is_mllp(url):
+        control_id = mllp.control_id_of(request.body, call.charset)
+        reply = mllp.exchange(url, request.body, control_id, call.answer.charset)
+    else:
+        reply = http.exchange(
+            request.method, url + request.path, request.headers, content=request.body or None
+        )
     parcel = Parcel(reply.body, reply.declared_charset or "", reply.headers, status=reply.status)
     view = View(call.answer, parcel)
     _require_success(call.answer, reply, view, cause)
+    if call.format == call.answer.format == "hl7" and call.answer.code.upper().startswith("MSA"):
+        _require_own_ack(call, request, view)
     return view
 
 
@@ -90,6 +97,12 @@ def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str
             raise NotConfigured(cause, said, quoted=_own_words(replies, reply, view))
         case "refusal":
             raise Failure(cause, said, quoted=_own_words(replies, reply, view))
+
+
+def _require_own_ack(call: Call, request: Request, view: View) -> None:
+    """Over HTTP as well."""
+    if view.first("MSA-2") != mllp.control_id_of(request.body, call.charset):
+        raise Unavailable(mllp.ANSWERS_ANOTHER)
 
 
 def _said(replies: Replies, code: str) -> str:

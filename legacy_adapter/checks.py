@@ -6,6 +6,7 @@ from django.core import checks
 from inbox.checks import TAG, Faults, setting_check, unimportable
 from legacy_adapter import profile, result_wording
 from legacy_adapter.formats.document import fold
+from legacy_adapter.mllp import checks as mllp_checks  # noqa: F401
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.tables import WrongKey
 from legacy_adapter.profile.templates import AWKWARD_TEXT

@@ -10,14 +10,22 @@ def free_port() -> int:
     return next(port for port in random.sample(range(20000, 32000), 500) if _is_free(port))
 
 
-def require_free(address: str, port: int) -> None:
+def require_free(address: str, port: int, setting: str = "PORT") -> None:
     try:
         _bind(address, port)
     except OSError as error:
         raise CannotStart(
             f"Port {port} on {address} cannot be used: {os.strerror(error.errno or 0).lower()}. "
-            "Stop whatever uses it, or set PORT to another."
+            f"Stop whatever uses it, or set {setting} to another."
         ) from None
+
+
+def is_listened_on(address: str, port: int) -> bool:
+    try:
+        socket.create_connection((address, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
 
 
 def _is_free(port: int) -> bool:

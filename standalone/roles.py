@@ -1,4 +1,4 @@
-"""The long-running processes: web, worker and beat. Each can run on a machine of its own."""
+"""The long-running processes: web, mllp, worker and beat. Each can run on a machine of its own."""
 
 import gc
 import logging
@@ -19,6 +19,9 @@ from config.celery import app
 from config.postgres.base import DatabaseWrapper
 from inbox.background import queues
 from inbox.keys import keyring
+from inbox.telemetry import flush
+from legacy_adapter.mllp import server as mllp_server
+from legacy_adapter.mllp.checks import require_listener_settings
 from standalone import beat_schedule, ports
 from standalone.beat import Beat
 from standalone.supervisor import tie_to_this_process
@@ -37,6 +40,18 @@ def run_web() -> None:
     application = get_wsgi_application()
     prepare()
     server.serve(application)
+
+
+def run_mllp() -> None:
+    env = settings.ENV
+    require_listener_settings(env)
+    _require("MLLP_PORT")
+    if not env.INTAKE_ALLOWED_NETWORKS:
+        _require("INTAKE_API_KEYS")
+    ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
+    prepare()
+    mllp_server.serve(str(env.BIND), env.MLLP_PORT)
+    flush.everything()
 
 
 def run_worker(queue: str, slots: int) -> None:

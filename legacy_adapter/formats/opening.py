@@ -3,6 +3,7 @@
 from inbox.text.charsets import decode
 from legacy_adapter.formats.document import Dialect, Document
 from legacy_adapter.formats.form_body import FormDocument
+from legacy_adapter.formats.hl7_body import Hl7Document
 from legacy_adapter.formats.json_body import JsonDocument
 from legacy_adapter.formats.text_body import TextDocument
 from legacy_adapter.formats.xml_body import XmlDocument
@@ -13,6 +14,7 @@ FORMATS: dict[str, type[Document]] = {
     "xml": XmlDocument,
     "form": FormDocument,
     "text": TextDocument,
+    "hl7": Hl7Document,
 }
 # How each begins, whatever Content-Encoding says or leaves out.
 COMPRESSIONS = {

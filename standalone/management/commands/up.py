@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
+from legacy_adapter.mllp.checks import require_listener_settings
 from standalone import demo, ports
 from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy
@@ -23,7 +24,11 @@ class Command(BaseCommand):
         if not options["demo"] and demo.password_file(home).exists():
             raise CannotStart(f"{home.path} holds a demo. Set SURVEY_INBOX_HOME to another folder.")
         with occupy(home) as stack:
-            ports.require_free(str(stack.settings.BIND), stack.settings.PORT)
+            env = stack.settings
+            require_listener_settings(env)
+            ports.require_free(str(env.BIND), env.PORT)
+            if env.MLLP_PORT:
+                ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
             if options["demo"]:
                 demo.run(stack)
             else:
@@ -39,12 +44,13 @@ def _welcome(stack: Stack) -> str:
     env, home = stack.settings, stack.home
     program = f"SURVEY_INBOX_HOME={shlex.quote(str(home.path))} {sys.prefix}/bin/survey-inbox"
     hospital = "set" if env.HOSPITAL_URL else "not set, so messages wait. Set HOSPITAL_URL."
+    mllp = f"\n  HL7          MLLP on {env.BIND}, port {env.MLLP_PORT}" if env.MLLP_PORT else ""
     return f"""
 Survey Inbox is running. Ctrl-C stops it.
 
   Admin        {settings.ADMIN_URL}/admin/
   First admin  {program} createsuperuser
-  Intake       POST {env.local_url}/{env.INTAKE_PATH.lstrip("/")}
+  Intake       POST {env.local_url}/{env.INTAKE_PATH.lstrip("/")}{mllp}
   Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
   Hospital     {hospital}
   Settings     the environment, or {home.settings_file}

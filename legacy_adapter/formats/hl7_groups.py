@@ -1,0 +1,49 @@
+"""Which segments belong to a dispatch: its own, and those of its order, visit and patient."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+ENCLOSING = ("PID", "PV1", "ORC", "OBR")  # each may stand over several groups that follow it
+
+
+class Group:
+    """A segment, and those that follow it until the next group begins."""
+
+    def __init__(self, segments: Iterable[str] = ()) -> None:
+        self.segments: list[str] = []
+        self.by_name: dict[str, list[str]] = defaultdict(list)
+        self.size = 0
+        self.found: dict[str, list[str | None]] = {}  # by path, since many dispatches may ask
+        for segment in segments:
+            self.add(segment)
+
+    def add(self, segment: str) -> None:
+        self.segments.append(segment)
+        self.by_name[segment[:3]].append(segment)
+        self.size += len(segment)
+
+
+Scope = tuple[Group, ...]  # from the message's header inwards
+
+
+def before_any(name: str, segments: list[str]) -> Iterator[str]:
+    return takewhile(lambda segment: not segment.startswith(name), segments)
+
+
+def scopes_led_by(leader: str, segments: list[str]) -> list[Scope]:
+    """A new patient, visit or order ends all the groups within the last one."""
+    earlier = [segment[:3] for segment in before_any(leader, segments)]
+    if leader == "OBR":
+        earlier.append("ORC")  # it stands before its OBR, though the first OBR may have none
+    levels = [*dict.fromkeys(name for name in earlier if name in ENCLOSING), leader]
+    depths = {name: depth for depth, name in enumerate(levels, start=1)}
+    opened, innermost, scopes = {0: Group()}, 0, []
+    for segment in segments:
+        if depth := depths.get(segment[:3]):
+            opened = {outer: group for outer, group in opened.items() if outer < depth}
+            opened[depth], innermost = Group(), depth
+            if depth == len(levels):
+                scopes.append(tuple(opened.values()))
+        opened[innermost].add(segment)
+    return scopes
