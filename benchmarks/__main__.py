@@ -13,7 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bin/bench", description=__doc__)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=known, help="these, not the usual five")
+    parser.add_argument("--only", nargs="+", choices=known, help="these, not the usual ones")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="also draw the peers' rows")
     options = parser.parse_args()
 

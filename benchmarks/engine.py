@@ -65,8 +65,10 @@ def drain(
     return (count - 1) / float(seconds)
 
 
-def intake(lab: Lab, contender: str, database: str = "", count: int = 4000) -> float:
-    """Over 16 connections, with no worker running."""
+def intake(
+    lab: Lab, contender: str, database: str = "", count: int = 4000, connections: int = 16
+) -> float:
+    """With no worker running."""
     database = database or lab.fresh()
     path, prefix = INTAKE if contender == "ours" else "/api/peer", f"I{time.time_ns()}"
     stored = f"SELECT count(*) FROM {STORED[contender]}"
@@ -78,7 +80,7 @@ def intake(lab: Lab, contender: str, database: str = "", count: int = 4000) -> f
         before = lab.sql(database, stored)[0][0]
         bodies = traffic.messages(count, count, prefix)
         started = time.perf_counter()
-        traffic.post(lab.port, path, bodies, connections=16)
+        traffic.post(lab.port, path, bodies, connections)
         seconds = time.perf_counter() - started
     if (added := lab.sql(database, stored)[0][0] - before) != count:
         raise RuntimeError(f"{contender} stored {added} of {count}")

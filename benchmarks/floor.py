@@ -24,7 +24,7 @@ VALUES = defaultdict(
     calls="'[]'",
     lease="interval '120 s'",
     delay="interval '0'",
-    **dict.fromkeys(("payload", "reference"), BYTES),
+    **dict.fromkeys(("payload", "reading", "reference"), BYTES),
     **dict.fromkeys(("uses_attempt", "lease_lost"), "false"),
     **dict.fromkeys(("wait", "outage_since", "reason", "quoted"), "NULL"),
 )

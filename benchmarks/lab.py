@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from standalone.ports import free_port
 from standalone.supervisor import Program, Supervisor
 from testbed.stack import KEY, clean_environ
 
-TEMPLATE = servers.DATABASE
+CHECKOUT = Path(__file__).parents[1]
 
 
 @dataclass
@@ -27,6 +27,20 @@ class Lab:
     server: str
     redis_url: str
     port: int
+    source: Path = CHECKOUT  # the code that the contenders run
+    template: str = servers.DATABASE
+    settings: dict[str, str] = field(default_factory=dict)
+
+    def at_commit(self, commit: str) -> "Lab":
+        """The same servers, with the product as it was then."""
+        source = self.folder / "earlier"
+        source.mkdir()
+        tree = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
+        subprocess.run(["tar", "-x"], input=tree, cwd=source, check=True)
+        earlier = replace(self, source=source, template="earlier")
+        self.sql("postgres", f"CREATE DATABASE {earlier.template}")
+        earlier.run(earlier.template, "ours", "migrate")
+        return earlier
 
     def url(self, database: str) -> str:
         return f"{self.server}/{database}"
@@ -38,7 +52,7 @@ class Lab:
 
     def fresh(self, database: str = "turn") -> str:
         self.sql("postgres", f"DROP DATABASE IF EXISTS {database} (FORCE)")
-        self.sql("postgres", f"CREATE DATABASE {database} TEMPLATE {TEMPLATE}")
+        self.sql("postgres", f"CREATE DATABASE {database} TEMPLATE {self.template}")
         return database
 
     def settle(self) -> None:
@@ -76,11 +90,13 @@ class Lab:
             "DATABASE_TIMEOUT_SECONDS": "30",  # a peer's slow statement must not be cut short
             **dict.fromkeys(("INTAKE_API_KEYS", "METRICS_TOKEN"), KEY),
             **dict.fromkeys(("SECRET_KEY", "ENCRYPTION_KEYS"), KEY * 2),
+            "PYTHONPATH": str(self.source),
+            **self.settings,
         }
 
 
 def _command(role: str, arguments: dict[str, object]) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.process", role, json.dumps(arguments)]
+    return [sys.executable, "-P", "-m", "benchmarks.process", role, json.dumps(arguments)]
 
 
 @contextmanager
@@ -89,5 +105,5 @@ def opened() -> Iterator[Lab]:
         folder = Path(name)
         server = servers.start_postgres(supervisor, folder).rpartition("/")[0]
         lab = Lab(folder, server, servers.start_redis(supervisor, folder), free_port())
-        lab.run(TEMPLATE, "ours", "migrate")
+        lab.run(lab.template, "ours", "migrate")
         yield lab

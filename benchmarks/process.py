@@ -76,6 +76,7 @@ def main(role: str, arguments: str = "{}") -> None:
         "statements": show_statements,
         "screens": screens,
         "web": roles.run_web,
+        "mllp": roles.run_mllp,
         "work": contender.work,
     }
     jobs[role](**json.loads(arguments))

@@ -6,10 +6,12 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from benchmarks import engine, floor, product, scale
+from benchmarks import engine, floor, formats, product, scale
 from benchmarks.lab import Lab
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
+
+BEFORE_PROFILES = "fcf34ab"  # version 1.2.0
 
 
 def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, float]:
@@ -53,6 +55,29 @@ def _drains(
 def intake(lab: Lab, rounds: int) -> Rows:
     turns = {name: partial(engine.intake, lab, name) for name in engine.STORED}
     yield "intake", against_peers(rounds, turns)
+
+
+def built_in(lab: Lab, rounds: int) -> Rows:
+    labs = {"ours": lab, "before profiles": lab.at_commit(BEFORE_PROFILES)}
+    rates = in_turns(rounds, {name: partial(engine.intake, x, "ours") for name, x in labs.items()})
+    yield "built_in", row(rates["ours"], rates["before profiles"], "/s")
+
+
+def batch(lab: Lab, rounds: int) -> Rows:
+    sizes = {str(size): partial(formats.batches, lab, size, 10_000) for size in (250, 1000, 2000)}
+    rates = in_turns(rounds, {"single": partial(engine.intake, lab, "ours"), **sizes})
+    yield "batch", row(rates["1000"], rates["single"], "/s")
+    yield "batch_linear", row(rates["2000"], rates["250"], "/s")
+
+
+def mllp(lab: Lab, rounds: int) -> Rows:
+    turns = {
+        "MLLP": partial(formats.frames, lab, 2000),
+        "HTTP, with ids": partial(formats.batches, lab, 1, 2000),
+        "HTTP, built in": partial(engine.intake, lab, "ours", count=2000, connections=1),
+    }
+    rates = in_turns(rounds, turns)
+    yield "mllp", row(rates.pop("MLLP"), max(rates.values()), "/s", parts=rates)
 
 
 def vs_sync(lab: Lab, rounds: int) -> Rows:
@@ -135,5 +160,5 @@ def _large_database(lab: Lab) -> str:
     return "large"
 
 
-USUAL = [drain_many, drain_one, intake, vs_sync, at_scale]
+USUAL = [drain_many, drain_one, intake, built_in, batch, mllp, vs_sync, at_scale]
 EXTRA = [screens, purge, postgres_floor, handler_alone, two_nodes, memory]

@@ -1,12 +1,11 @@
 """A load generator light enough to share two cores with what it measures."""
 
 import asyncio
-import json
 import re
 import time
 from collections.abc import Iterable, Iterator
 
-from testbed.stack import KEY
+from testbed import wire
 
 
 def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str]]:
@@ -25,15 +24,15 @@ def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str
 
 
 def post(port: int, path: str, bodies: Iterable[dict[str, str]], connections: int) -> list[float]:
-    """Each answer's time in seconds. Any answer but 200 is an error."""
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {KEY}\r\n"
-    head += "Content-Type: application/json\r\nContent-Length: "
-    requests = iter(
-        [f"{head}{len(body)}\r\n\r\n{body}".encode() for body in map(json.dumps, bodies)]
-    )
+    return send(port, [wire.request(path, body) for body in bodies], connections)
+
+
+def send(port: int, requests: list[bytes], connections: int = 1) -> list[float]:
+    """Each answer's time in seconds, over HTTP or MLLP. Any answer but a success is an error."""
+    unsent = iter(requests)
 
     async def together() -> list[list[float]]:
-        return await asyncio.gather(*(_connection(port, requests) for _ in range(connections)))
+        return await asyncio.gather(*(_connection(port, unsent) for _ in range(connections)))
 
     return [seconds for times in asyncio.run(together()) for seconds in times]
 
@@ -44,11 +43,20 @@ async def _connection(port: int, requests: Iterator[bytes]) -> list[float]:
     for request in requests:
         started = time.perf_counter()
         writer.write(request)
-        head = await reader.readuntil(b"\r\n\r\n")
-        length = re.search(rb"content-length: (\d+)", head, re.IGNORECASE)
-        if not head.startswith(b"HTTP/1.1 200") or not length:
-            raise RuntimeError(head.decode())
-        await reader.readexactly(int(length[1]))
+        await (_http_success if request.startswith(b"POST") else _hl7_success)(reader)
         times.append(time.perf_counter() - started)
     writer.close()
     return times
+
+
+async def _http_success(reader: asyncio.StreamReader) -> None:
+    head = await reader.readuntil(b"\r\n\r\n")
+    length = re.search(rb"content-length: (\d+)", head, re.IGNORECASE)
+    if not head.startswith(b"HTTP/1.1 200") or not length:
+        raise RuntimeError(head.decode())
+    await reader.readexactly(int(length[1]))
+
+
+async def _hl7_success(reader: asyncio.StreamReader) -> None:
+    if b"MSA|AA|" not in (ack := await reader.readuntil(b"\x1c\r")):
+        raise RuntimeError(ack.decode())

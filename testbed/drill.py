@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from testbed import faults, rabbitmq
+from standalone.ports import free_port
+from testbed import faults, rabbitmq, wire
 from testbed.judge import judge
 from testbed.round import Round
 from testbed.sender import Sender, stream
@@ -20,8 +21,12 @@ NOTICES_TO_QUEUE = "SELECT 1 FROM survey_schedule WHERE due_at IS NOT NULL AND n
 
 @contextmanager
 def drill_stack(**settings: str) -> Iterator[Stack]:
-    lethal = {"HOSPITAL_CLIENT": "testbed.lethal_client.LethalClient"}
-    with Stack(0.05, True, **faults.SHORT_LIMITS, **lethal, **settings) as stack:
+    settings |= {
+        "HOSPITAL_CLIENT": "testbed.lethal_client.LethalClient",
+        "HOSPITAL_PROFILE": wire.PROFILE,
+        "MLLP_PORT": str(free_port()),
+    }
+    with Stack(0.05, True, **faults.SHORT_LIMITS, **settings) as stack:
         yield stack.up().with_sample_forms()
 
 

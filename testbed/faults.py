@@ -13,7 +13,7 @@ import redis
 
 from simulator.faults import Fault
 from standalone.ports import free_port
-from testbed import stalls, starvation
+from testbed import cut_off, stalls, starvation
 from testbed.round import Round, Trouble
 from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
@@ -181,6 +181,8 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ),
     ("Stalled clients", starvation.stalled_clients, True),
     ("Web, workers and beat killed", random_kills, True),
+    ("Web killed amid batches", partial(cut_off.killed_in_the_middle, cut_off.HTTP), True),
+    ("MLLP killed amid frames", partial(cut_off.killed_in_the_middle, cut_off.MLLP), True),
     ("A message kills its worker", lethal_message, True),
     ("Rollback switch on and off", switching_back_and_forth, True),
     ("Two beats, two worker nodes", second_node, True),

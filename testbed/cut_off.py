@@ -1,0 +1,87 @@
+"""The drill's faults in which intake is killed with a batch, or an HL7 frame, in hand."""
+
+import signal
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+import psycopg
+
+from testbed import wire
+from testbed.round import Round
+from testbed.stack import Stack
+from testbed.waiting import eventually
+
+STORED = "SELECT count(*) FROM inbox_message WHERE box = 'inbox'"
+WAITS_FOR_ITS_KEYS = """
+SELECT FROM pg_locks WHERE relation = 'inbox_idempotencykey'::regclass AND NOT granted
+"""
+
+
+@dataclass(frozen=True)
+class Line:
+    program: str
+    port_setting: str
+    written: Callable[[str, Sequence[wire.Message]], bytes]
+    success: bytes
+
+
+HTTP = Line("web", "PORT", wire.batch, b"HTTP/1.1 200")
+MLLP = Line("mllp", "MLLP_PORT", wire.frame, b"MSA|AA|")
+
+
+def killed_in_the_middle(line: Line, round: Round) -> None:
+    """A third of the messages each: half sent, inserted but not committed, and not yet answered."""
+    stack = round.stack
+    moments = (_half_sent, _before_the_commit, _after_the_commit)
+    for moment, messages in zip(moments, round.in_thirds(), strict=True):
+        request, before = line.written(messages[0]["msgId"], messages), _stored(stack)
+        with _connected(stack, line) as connection, moment(stack, connection, request):
+            stack.signal(line.program, signal.SIGKILL)
+        expected = len(messages) if moment is _after_the_commit else 0
+        round.demand(_stored(stack) - before == expected, "all of a request stored, or none")
+        eventually(partial(_is_accepted, stack, line, request), "the retry", seconds=120)
+        round.demand(_stored(stack) - before == len(messages), "each stored once after the retry")
+        round.sender.acknowledged += messages
+
+
+@contextmanager
+def _half_sent(stack: Stack, connection: socket.socket, request: bytes) -> Iterator[None]:
+    connection.sendall(request[: len(request) // 2])
+    yield
+
+
+@contextmanager
+def _before_the_commit(stack: Stack, connection: socket.socket, request: bytes) -> Iterator[None]:
+    """Intake writes its keys last, so it is held with every row inserted."""
+    with psycopg.connect(stack.setting("DATABASE_URL")) as database:
+        database.execute("LOCK inbox_idempotencykey IN SHARE MODE")
+        connection.sendall(request)
+        eventually(lambda: database.execute(WAITS_FOR_ITS_KEYS).rowcount, "intake to be held")
+        yield
+
+
+@contextmanager
+def _after_the_commit(stack: Stack, connection: socket.socket, request: bytes) -> Iterator[None]:
+    """The answer is never read."""
+    before = _stored(stack)
+    connection.sendall(request)
+    eventually(lambda: _stored(stack) > before, "the commit")
+    yield
+
+
+def _is_accepted(stack: Stack, line: Line, request: bytes) -> bool:
+    with suppress(OSError), _connected(stack, line) as connection:
+        connection.sendall(request)
+        return line.success in connection.recv(2**16)
+    return False
+
+
+def _connected(stack: Stack, line: Line) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", int(stack.setting(line.port_setting))), 60)
+
+
+def _stored(stack: Stack) -> int:
+    return int(stack.sql(STORED)[0][0])
