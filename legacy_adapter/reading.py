@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from inbox.intake import LARGEST_BATCH
 from legacy_adapter.formats.document import Literal, Node
@@ -58,21 +59,27 @@ def nodes_in(route: Route, view: View) -> list[Node]:
     return nodes
 
 
-def _conditions_met(conditions: Conditions, view: View) -> Iterator[bool]:
-    for path, values in conditions.items():
-        yield view.first(path).upper() in map(str.upper, values)
+def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> Iterator[bool]:
+    for path, patterns in conditions.items():
+        value = view.first(path, node).upper()
+        yield any(fnmatchcase(value, pattern.upper()) for pattern in patterns)
 
 
 def _message(route: Route, view: View, node: Node) -> LegacyMessage | None:
-    kind = route.fields.get("msgType")
-    if kind and (kind.codes or kind.default) and _is_ignored(_value(route, "msgType", view, node)):
+    if _is_ignored(route, view, node):
         return None  # whatever else it lacks
     values = {name: _value(route, name, view, node) for name in route.fields}
     return LegacyMessage.of(values, route.names.__getitem__)
 
 
-def _is_ignored(kind: str | None) -> bool:
-    return as_choice(kind or "") == IGNORE
+def _is_ignored(route: Route, view: View, node: Node) -> bool:
+    if not all(_conditions_met(route.only_dispatches, view, node)):
+        return True
+    if any(_conditions_met(route.ignore_dispatches, view, node)):
+        return True
+    kind = route.fields.get("msgType")
+    has_codes = kind is not None and bool(kind.codes or kind.default)
+    return has_codes and as_choice(_value(route, "msgType", view, node) or "") == IGNORE
 
 
 def _value(route: Route, name: str, view: View, node: Node) -> str | None:

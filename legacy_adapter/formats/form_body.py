@@ -1,14 +1,18 @@
-"""A form post or a query, whose paths are the fields' names.
+"""A form post, multipart or not, or a query, whose paths are the fields' names.
 
 In a batch each field stands once for every dispatch. One that stands once for all is `/name`.
 """
 
+import email
+import re
 from collections import defaultdict
 from urllib.parse import parse_qsl, quote_plus
 
 from inbox.text import charsets
-from legacy_adapter.formats.document import Dialect, Document, Node
+from legacy_adapter.formats.document import Dialect, Document, Node, too_deep
 from legacy_adapter.refusal import Refusal
+
+FIRST_BOUNDARY = re.compile(r"\s*--([ !#-~]{1,70}?)\r?\nContent-", re.IGNORECASE)
 
 
 class FormDocument(Document):
@@ -17,17 +21,11 @@ class FormDocument(Document):
 
     def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
         super().__init__(text, charset, dialect)
-        self._text = text.strip()
         self._fields: dict[str, list[str | None]] = defaultdict(list)
         self._size = 0
         self._read_for_each: dict[str, None] = {}
-        codec = charsets.encoding(charset).codec_info.name
-        try:
-            pairs = parse_qsl(self._text, keep_blank_values=True, encoding=codec, errors="strict")
-        except UnicodeDecodeError:
-            detail = f"The form's percent escapes are not valid {charset}."
-            raise Refusal("bad_encoding", detail) from None
-        for name, value in pairs:
+        boundary = FIRST_BOUNDARY.match(text)
+        for name, value in _parts(text, boundary[1]) if boundary else _pairs(text, charset):
             self._fields[dialect.spelling(name)].append(value)
 
     @staticmethod
@@ -64,3 +62,27 @@ class FormDocument(Document):
     def encode(cls, text: str, charset: str) -> bytes:
         """A template may be broken over lines."""
         return super().encode("".join(map(str.strip, text.splitlines())), charset)
+
+
+def _pairs(text: str, charset: str) -> list[tuple[str, str]]:
+    codec = charsets.encoding(charset).codec_info.name
+    try:
+        return parse_qsl(text.strip(), keep_blank_values=True, encoding=codec, errors="strict")
+    except UnicodeDecodeError:
+        detail = f"The form's percent escapes are not valid {charset}."
+        raise Refusal("bad_encoding", detail) from None
+
+
+def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
+    head = f'Content-Type: multipart/form-data; boundary="{boundary}"\r\n\r\n'
+    try:
+        whole = email.message_from_string(head + text.lstrip())
+    except RecursionError:
+        raise too_deep() from None
+    _, *parts = whole.walk()
+    if whole.defects or any(part.is_multipart() for part in parts):
+        raise Refusal("bad_form", "The multipart form is cut short, or has parts within parts.")
+    return [
+        (str(part.get_param("name", "", "Content-Disposition")), str(part.get_payload()))
+        for part in parts
+    ]

@@ -33,6 +33,8 @@ class Route(Layout):
     only: Conditions = {}
     ignore: Conditions = {}
     dispatches: str = ""
+    only_dispatches: Conditions = {}
+    ignore_dispatches: Conditions = {}
     retry: Annotated[list[str], OneOrMore] = []
     retry_minutes: Annotated[float, pydantic.Field(gt=0, le=WINDOW_MINUTES)] = WINDOW_MINUTES
     retry_repeats: Literal["dispatches", "bytes"] = "dispatches"
@@ -63,8 +65,7 @@ class Route(Layout):
             {
                 "dispatches": [self.dispatches] if self.dispatches else [],
                 "key.field": [self.key.field] if self.key and self.key.field else [],
-                "only": list(self.only),
-                "ignore": list(self.ignore),
+                **{key: list(conditions) for key, conditions in self.conditions.items()},
                 "retry": self.retry,
                 "answer.echo": list(self.answer.echo.values()) if self.answer else [],
                 **{f"fields.{name}": field.paths for name, field in self.fields.items()},
@@ -86,6 +87,12 @@ class Route(Layout):
                 if self.key and self.key.field in field.paths:
                     raise ValueError("it would store the key")
                 _check_choices(name, field)
+
+    @property
+    def conditions(self) -> dict[str, Conditions]:
+        """By their keys."""
+        keys = ("only", "ignore", "only_dispatches", "ignore_dispatches")
+        return {key: getattr(self, key) for key in keys}
 
     @cached_property
     def max_bytes(self) -> int:

@@ -5,6 +5,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 from django.test import Client
+from django.test.client import encode_multipart
 
 from inbox.models import IdempotencyKey, Message
 from testbed.stack import KEY
@@ -112,6 +113,22 @@ def test_a_form_batch_is_read_by_place_and_refused_when_a_value_has_none(use_pro
     post("form=F&no=1&pt=A&no=2&pt=B&memo=of+A")
     assert stored("srvyDrawupNo", "patno", "formCd") == [("1", "A", "F"), ("2", "B", "F")]
     assert payloads()[1] == "no=2&pt=B"
+
+
+def test_a_multipart_form_is_read_unless_it_is_cut_short(use_profile):
+    use_profile(route('format = "form"'))
+    body = encode_multipart("b0", {"no": "가 1", "pt": "2"})
+    assert "cut short" in post(body.replace(b"--b0--", b""))
+    assert post(body) == ""
+    assert stored("srvyDrawupNo", "patno") == [("가 1", "2")]
+
+
+def test_other_orders_in_a_batch_are_ignored_whatever_they_lack(use_profile):
+    conditions = 'only_dispatches = { kind = "SRV*" }\nignore_dispatches = { ward = ["7", "8"] }'
+    use_profile(route(f'format = "json"\ndispatches = "@"\n{conditions}'))
+    orders = [{"kind": "LAB1"}, {"kind": "SRV1", "ward": 7}, {"kind": "srv2", "no": "S", "pt": 1}]
+    assert (post(orders[:2]), post(orders)) == ("", "")
+    assert stored("srvyDrawupNo") == [("S",)]
 
 
 def test_lines_of_text_are_a_batch(use_profile):
