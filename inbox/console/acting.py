@@ -7,11 +7,10 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from inbox import requeue
 from inbox.access import audit, permissions
 from inbox.background import exclusive
 from inbox.console import confirmation, wording
-from inbox.console.actions import ACTIONS
+from inbox.console.actions import ACTIONS, Action
 from inbox.console.feed import Feed
 from inbox.keys import keyring
 from inbox.models import AuditEntry, Message
@@ -53,24 +52,26 @@ def _perform_once(
             steps = action.perform(action.eligible(chosen).order_by("id"), given)
             note = given.get("note", "")
             done = audit.record_each(actor, action.label.lower(), steps, note, submission)
-            _report(request, name, done, chosen, given)
+            _report(request, action, done, chosen, given)
 
 
 def _report(
-    request: HttpRequest, name: str, done: list[int], chosen: MessageQuerySet, given: dict[str, Any]
+    request: HttpRequest,
+    action: Action,
+    done: list[int],
+    chosen: MessageQuerySet,
+    given: dict[str, Any],
 ) -> None:
     if done:
-        messages.success(request, f"{ACTIONS[name].done} {len(done)} row(s).")
-    if name == "give-up" and (in_hand := chosen.filter(id__in=done).open().count()):
-        words = "with a worker. They become DEAD when that attempt ends, unless it succeeds."
-        messages.warning(request, f"{in_hand} of them are {words}")
+        messages.success(request, f"{action.done} {len(done)} row(s).")
+    if action.if_still_open and (still_open := chosen.filter(id__in=done).open().count()):
+        messages.warning(request, f"{still_open} of them {action.if_still_open}")
 
     untouched = set(given["ids"]) - set(done)
-    if name == "requeue" and not given["include_superseded"]:
-        left_out = requeue.superseded(chosen.filter(id__in=untouched)).values_list("id", flat=True)
-        if left_out:
-            messages.info(request, f"{len(left_out)} superseded row(s) were left out.")
-            untouched -= set(left_out)
+    left_out = action.left_out(chosen.filter(id__in=untouched), given).values_list("id", flat=True)
+    if left_out:
+        messages.info(request, f"{len(left_out)} superseded row(s) were left out.")
+        untouched -= set(left_out)
     if untouched:
         words = f"{len(untouched)} row(s) were left alone: they have changed since you saw them."
         messages.warning(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
@@ -35,6 +35,21 @@ class RequeueForm(Selection):
 
 class NoteForm(Selection):
     note = forms.CharField(label="Why", max_length=500, widget=forms.Textarea({"rows": 2}))
+
+
+class Preview(NamedTuple):
+    affected: MessageQuerySet
+    left_out: MessageQuerySet
+    late: MessageQuerySet  # of the affected, those that would run after a later row
+
+
+def _preview_requeue(rows: MessageQuerySet) -> Preview:
+    plan = requeue.plan(rows)
+    return Preview(plan.revived, plan.left_out, plan.revived.superseded())
+
+
+def _superseded(rows: MessageQuerySet, given: dict[str, Any]) -> MessageQuerySet:
+    return rows.none() if given["include_superseded"] else requeue.superseded(rows)
 
 
 def _requeue(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
@@ -73,6 +88,14 @@ class Action:
     form: type[Selection]
     perform: Callable[[MessageQuerySet, dict[str, Any]], Iterator[int]]
     remark: Callable[[Consequences], str] = lambda of_the_topic: ""
+    preview: Callable[[MessageQuerySet], Preview] = lambda rows: Preview(
+        rows, rows.none(), rows.none()
+    )
+    # Of the rows that it did not touch, those that it left out as superseded.
+    left_out: Callable[[MessageQuerySet, dict[str, Any]], MessageQuerySet] = (
+        lambda rows, given: rows.none()
+    )
+    if_still_open: str = ""  # said of the rows that it was done to, and that are open all the same
 
 
 ACTIONS = {
@@ -86,6 +109,8 @@ ACTIONS = {
         RequeueForm,
         _requeue,
         lambda of_the_topic: of_the_topic.of_requeueing,
+        preview=_preview_requeue,
+        left_out=_superseded,
     ),
     "retry": Action(
         "Retry now",
@@ -106,6 +131,8 @@ ACTIONS = {
         NoteForm,
         _give_up,
         lambda of_the_topic: of_the_topic.of_giving_up,
+        if_still_open="are with a worker. They become DEAD when that attempt ends, unless it "
+        "succeeds.",
     ),
     "dismiss": Action(
         "Dismiss",

@@ -29,11 +29,7 @@ def show(
     action = ACTIONS[name]
     seen_at = timezone.now().isoformat()
     ids = list(action.eligible(chosen).order_by("id").values_list("id", flat=True)[:MOST_AT_ONCE])
-    affected = Message.objects.filter(id__in=ids).order_by("id")
-    left_out = late = affected.none()
-    if name == "requeue":
-        plan = requeue.plan(affected)
-        affected, left_out, late = plan.revived, plan.left_out, plan.revived.superseded()
+    affected, left_out, late = action.preview(Message.objects.filter(id__in=ids).order_by("id"))
     to_dismiss = list(left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
     return page(
         request,
@@ -44,8 +40,8 @@ def show(
         consequence=action.consequence.format(feed=feed),
         remarks=[*_remarks(affected, action.remark), *_remarks(late, _of_running_late)],
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
-        affected=_listing(affected),
-        left_out=_listing(left_out),
+        affected=listing(affected),
+        left_out=listing(left_out),
         why_left_out=_remarks(left_out, _of_running_late),
         to_dismiss=len(to_dismiss),
         dismiss_query=urlencode({"id": to_dismiss}, doseq=True),
@@ -73,7 +69,8 @@ def _remarks(rows: MessageQuerySet, remark: Callable[[topics.Consequences], str]
     return [words for name in names if (words := remark(topics.named(name).consequences))]
 
 
-def _listing(rows: MessageQuerySet) -> dict[str, Any]:
+def listing(rows: MessageQuerySet) -> dict[str, Any]:
+    """For console/rows.html."""
     count = rows.count()
     listed = [
         (row, wording.describe(row), wording.identifiers(row).subject)

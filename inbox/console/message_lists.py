@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import confirmation, export, timeline, wording
+from inbox.console import confirmation, export, standing, timeline, wording
 from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
@@ -69,9 +69,9 @@ class MessageAdmin(ReadOnlyList):
         return wording.explainable(Message.objects.filter(box=self.box))
 
     def complete(self, request: HttpRequest, page: list[Any]) -> None:
-        aftermaths = wording.aftermaths(page)
+        standings = standing.of_each(page)
         for row in page:
-            row.shown_as = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))
+            row.shown_as = standings[row.pk]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(permissions.VIEW)
@@ -122,20 +122,20 @@ class MessageAdmin(ReadOnlyList):
 
     @admin.action(description="Export for a spreadsheet (xlsx)", permissions=["export"])
     def export_xlsx(self, request: HttpRequest, queryset: Any) -> HttpResponseBase | None:
-        if queryset.count() > export.MOST_XLSX_ROWS:
+        if (count := queryset.count()) > export.MOST_XLSX_ROWS:
             limit = f"A workbook takes {export.MOST_XLSX_ROWS:,} rows."
             messages.error(request, f"{limit} Narrow the list with a filter, or export it as CSV.")
             return None
-        self._audit_export(request, queryset)
+        self._audit_export(request, count)
         return export.as_xlsx(FEED, queryset)
 
     @admin.action(description="Export as CSV", permissions=["export"])
     def export(self, request: HttpRequest, queryset: Any) -> HttpResponseBase:
-        self._audit_export(request, queryset)
+        self._audit_export(request, queryset.count())
         return export.as_csv(FEED, queryset)
 
-    def _audit_export(self, request: HttpRequest, queryset: Any) -> None:
-        detail = f"{queryset.count()} row(s) of the {self.box}; filter: {request.GET.urlencode()}"
+    def _audit_export(self, request: HttpRequest, count: int) -> None:
+        detail = f"{count} row(s) of the {self.box}; filter: {request.GET.urlencode()}"
         audit.record(audit.web_user(request), "export", detail)
 
 

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils import timezone
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import wording
+from inbox.console import actions, standing, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.models import Message, Status
-from inbox.models.message import OPEN, WAITING, MessageQuerySet
+from inbox.models.message import OPEN, MessageQuerySet
 from inbox.text.charsets import decode
 from inbox.topics import Identifiers
 
@@ -28,6 +26,7 @@ class Entry:
     state: str = ""
     note: str = ""
     message: Message | None = None
+    can_retry: bool = False
 
     @property
     def identifiers(self) -> Identifiers:
@@ -40,12 +39,6 @@ class Entry:
     @property
     def can_give_up(self) -> bool:
         return self.message is not None and self.message.status in OPEN
-
-    @property
-    def can_retry(self) -> bool:
-        row: Any = self.message
-        is_waiting = row and row.status in WAITING and row.due_at and row.due_at > timezone.now()
-        return bool(is_waiting and not row.is_paused)
 
 
 class RevealForm(forms.Form):
@@ -60,11 +53,7 @@ def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
-    aftermaths, entries = wording.aftermaths(rows), []
-    for row in reversed(rows):
-        state, note = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))
-        entries.append(Entry(row.received_at, wording.describe(row), state, note, row))
-    entries += context.pop("entries", [])
+    entries = _entries(rows) + context.pop("entries", [])
     name = context.get("subject_name") or (rows and wording.identifiers(rows[0]).subject)
     return page(
         request,
@@ -93,6 +82,16 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     return page(
         request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
     )
+
+
+def _entries(rows: list[Message]) -> list[Entry]:
+    standings = standing.of_each(rows)
+    shown = Message.objects.filter(id__in=list(standings))
+    waiting = set(actions.ACTIONS["retry"].eligible(shown).values_list("id", flat=True))
+    return [
+        Entry(row.received_at, wording.describe(row), *standings[row.pk], row, row.pk in waiting)
+        for row in reversed(rows)
+    ]
 
 
 def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:

@@ -72,7 +72,7 @@ def _survey(subject: str) -> Assignment | None:
 
 
 def _number_of(notice: Notice, survey: Assignment, masked: bool = False) -> str:
-    """Before 1.2.0 a notice kept no number. A change of number revokes it, though."""
+    """An unrevoked notice that kept no number was for the survey's: a change revokes it."""
     phone = notice.phone or (None if notice.revoked_at else survey.recipient.phone)
     if not phone:
         return "a number that is not kept"

@@ -1,0 +1,17 @@
+"""The state and the note that lists and timelines show for a row."""
+
+from collections.abc import Sequence
+
+from inbox.console import wording
+from inbox.models import Message
+from inbox.topics import Aftermath
+
+
+def of_each(rows: Sequence[Message]) -> dict[int, Aftermath]:
+    """By id. The rows come from `wording.explainable`."""
+    aftermaths = wording.aftermaths(rows)
+    return {row.pk: aftermaths.get(row.pk) or _in_the_ledger(row) for row in rows}
+
+
+def _in_the_ledger(row: Message) -> Aftermath:
+    return Aftermath(wording.state(row), wording.explain(row))
