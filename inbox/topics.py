@@ -81,6 +81,8 @@ class Topic:
     consequences: Consequences = field(default_factory=Consequences)
     # One for each reference, or None where COMPLETED says it all.
     aftermaths: Callable[[list[Reference]], list[Aftermath | None]] | None = None
+    # The name of the admin's screen that corrects a DEAD row. It takes the row's id.
+    correction_screen: str = ""
 
 
 TOPICS: dict[str, Topic] = {}

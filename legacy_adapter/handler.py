@@ -123,6 +123,7 @@ TOPIC = Topic(
     slots=lambda env: env.REGISTRATION_SLOTS,
     identify=references.identify,
     charset=lambda reference: reference["charset"],
+    correction_screen="correct",
     consequences=Consequences(
         of_requeueing="The hospital gets a new result for each of its messages, if it takes any.",
         of_running_late="Running now could undo it: an old SEND would reopen a cancelled survey.",

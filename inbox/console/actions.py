@@ -92,8 +92,8 @@ class Action:
         rows, rows.none(), rows.none()
     )
     # Of the rows that it did not touch, those that it left out as superseded.
-    left_out: Callable[[MessageQuerySet, dict[str, Any]], MessageQuerySet] = (
-        lambda rows, given: rows.none()
+    left_out: Callable[[MessageQuerySet, dict[str, Any]], MessageQuerySet] = lambda rows, given: (
+        rows.none()
     )
     if_still_open: str = ""  # said of the rows that it was done to, and that are open all the same
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterable
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from inbox import requeue
+from inbox import requeue, topics
 from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.feed import Feed
@@ -22,6 +22,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
     by_cause = requeue.superseded(Message.objects.all()).values_list("box", "cause")
     superseded = {(box, cause): rows for box, cause, rows in by_cause.annotate(rows=Count("id"))}
+    corrections = _oldest_to_correct()
     groups = [
         {
             **group,
@@ -30,11 +31,23 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
             "since": wording.clock(group["since"]),
             "rows_url": wording.list_url(group["box"], status="DEAD", cause=group["cause"]),
             "selection": urlencode({"box": group["box"], "cause": group["cause"]}),
+            "correction": corrections.get((group["box"], group["cause"])),
             "remedy_link": feed.remedy_link(group["remedy"]),
         }
         for group in status.dead_by_cause()[:MOST_GROUPS]
     ]
     return page(request, "console/failures.html", "Failures", groups=groups)
+
+
+def _oldest_to_correct() -> dict[tuple[str, str], tuple[int, str]]:
+    """By box and cause: a row's id, and the address of the screen that corrects it."""
+    screens = {name: each.correction_screen for name, each in topics.TOPICS.items()}
+    dead = Message.objects.dead().filter(topic__in=[name for name in screens if screens[name]])
+    oldest = dead.values_list("topic", "box", "cause").annotate(oldest=Min("id"))
+    return {
+        (box, cause): (pk, reverse(f"admin:{screens[topic]}", args=[pk]))
+        for topic, box, cause, pk in oldest
+    }
 
 
 def offer_requeue(request: HttpRequest, remedies: Iterable[str]) -> None:

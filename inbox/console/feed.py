@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, NamedTuple
 
+from django.db.models import Q
+
 
 class Summary(NamedTuple):
     """A subject that the feed knows by itself, whether or not it has rows."""
@@ -50,6 +52,12 @@ class Feed:
         """
         return {}
 
+    def rows_to_reveal(self, subject: str) -> Q:
+        return Q(subject=subject)
+
     def personal_data(self, subject: str) -> dict[str, Any]:
-        """For the template. `record` tells the audit log what else than rows is shown."""
+        """For the template. `record` tells the audit log what else than rows is shown.
+
+        Its `owner_key` marks rows as someone else's, as the timeline's does.
+        """
         return {}

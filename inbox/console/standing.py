@@ -14,4 +14,6 @@ def of_each(rows: Sequence[Message]) -> dict[int, Aftermath]:
 
 
 def _in_the_ledger(row: Message) -> Aftermath:
+    if row.corrected_by:
+        return Aftermath("CORRECTED", row.cause)
     return Aftermath(wording.state(row), wording.explain(row))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django import forms
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
 
 from inbox import topics
 from inbox.access import audit, permissions
@@ -37,6 +39,11 @@ class Entry:
         return self.message is not None and self.state == Status.DEAD
 
     @property
+    def correction_url(self) -> str:
+        screen = self.message and topics.named(self.message.topic).correction_screen
+        return reverse(f"admin:{screen}", args=[self.message.pk]) if self.message and screen else ""
+
+    @property
     def can_give_up(self) -> bool:
         return self.message is not None and self.message.status in OPEN
 
@@ -49,7 +56,7 @@ class RevealForm(forms.Form):
 
 def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
-    rows = list(wording.explainable(_rows(request, subject)).prefetch_related("history"))
+    rows = list(wording.explainable(_rows(request, Q(subject=subject))).prefetch_related("history"))
     context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
@@ -73,12 +80,12 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
         title = "Reveal personal data"
         return page(request, feed.reveal_template, title, subject=subject, form=form)
 
-    rows = list(_rows(request, subject).prefetch_related("history"))[::-1]
+    rows = list(_rows(request, feed.rows_to_reveal(subject)).prefetch_related("history"))[::-1]
     context = feed.personal_data(subject)
     record = context.get("record") or f"no registered {feed.subject_noun}"
     what, reason = f"{record}; {audit.rows([r.pk for r in rows])}", form.cleaned_data["reason"]
     audit.record(audit.web_user(request), "reveal", what, reason, subjects=[subject])
-    bodies = [(row, wording.describe(row), _body(row)) for row in rows]
+    bodies = [(row, wording.describe(row), _body(row), (row.reading or {}).items()) for row in rows]
     return page(
         request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
     )
@@ -94,9 +101,9 @@ def _entries(rows: list[Message]) -> list[Entry]:
     ]
 
 
-def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:
+def _rows(request: HttpRequest, which: Q) -> MessageQuerySet:
     """The newest rows, or those up to the id in the address."""
-    rows = Message.objects.filter(subject=subject)
+    rows = Message.objects.filter(which)
     if (up_to := request.GET.get("up_to", "")).isdecimal():
         rows = rows.filter(id__lte=up_to[:30])
     return rows.order_by("-received_at", "-id")[:MOST_ROWS]

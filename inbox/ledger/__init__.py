@@ -5,10 +5,12 @@ RECEIVED → PROCESSING → COMPLETED
               ├→ DEAD → RECEIVED          when an operator requeues it
               └→ RECEIVED                 the lease ran out, or a service is away
 
-An operator can also give up on any open row, which makes it DEAD.
+An operator can also give up on any open row, which makes it DEAD. A DEAD row that is dismissed or
+corrected stays DEAD for good.
 """
 
 from inbox.ledger.claims import Claim, Ending
+from inbox.ledger.corrections import correct
 from inbox.ledger.stuck import expired_claims, stranded_subjects, unpark
 from inbox.ledger.transitions import (
     Ended,
@@ -33,6 +35,7 @@ __all__ = [
     "add",
     "add_all",
     "claim",
+    "correct",
     "dismiss",
     "end",
     "expired_claims",

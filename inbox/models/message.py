@@ -56,6 +56,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
                 topic=OuterRef("topic"),
                 subject=OuterRef("subject"),
                 id__gt=OuterRef("id"),
+                corrected_by=None,  # its correction can still follow
             )
             .exclude(subject="")
         )  # lets it use the index
@@ -109,6 +110,11 @@ class Message(models.Model):
     )
     dismissed_at = models.DateTimeField(null=True)
     dismissal_note = Sealed(null=True)
+
+    # Plain ids: retention and erasure remove either row without regard to the other.
+    corrected_by = models.BigIntegerField(null=True, help_text="The row that took its place.")
+    corrects = models.BigIntegerField(null=True, help_text="The row whose place it took.")
+    entered_by = models.TextField(db_default="", help_text="The operator who made the correction.")
 
     objects = MessageQuerySet.as_manager()
 

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from django.conf import settings
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -90,6 +90,9 @@ class SurveyFeed(Feed):
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
         return timeline.masked(subject)
+
+    def rows_to_reveal(self, subject: str) -> Q:
+        return timeline.rows_to_reveal(subject)
 
     def personal_data(self, subject: str) -> dict[str, Any]:
         return timeline.revealed(subject)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from inbox.console import wording
 from inbox.console.timeline import Entry
 from inbox.models import Message
+from survey import keys, reassignment
 from survey.models import Assignment, Notice, Response, Task
 from survey.notices import holds, standing
 from survey.questions.items import Definition
@@ -24,12 +26,15 @@ def mask(text: str | None, first: int = 0, last: int = 0) -> str:
 
 def masked(subject: str) -> dict[str, Any]:
     survey = _survey(subject)
+    withdrawn = list(reassignment.withdrawn_from(subject).select_related("task"))
     if survey is None:
-        return {}
+        return {"withdrawn": withdrawn} if withdrawn else {}
     responses = list(survey.responses.defer("content"))
     notices = list(survey.notices.defer("token").order_by("queued_at"))
     return {
         "survey": survey,
+        "withdrawn": withdrawn,
+        "successor": _successor(survey),
         "owner_key": survey.recipient.account.patient_key,
         "subject_name": survey.number,
         "patient": {
@@ -54,6 +59,7 @@ def revealed(subject: str) -> dict[str, Any]:
     responses = survey.responses.filter(content__isnull=False).select_related("questionnaire")
     return {
         "record": "the patient's name, numbers and answers",
+        "owner_key": survey.recipient.account.patient_key,
         "patient": {
             "Name": survey.recipient.name,
             "Patient number": survey.recipient.account.patient_number,
@@ -64,6 +70,22 @@ def revealed(subject: str) -> dict[str, Any]:
         },
         "responses": [(response, _answers_in_words(response)) for response in responses],
     }
+
+
+def rows_to_reveal(subject: str) -> Q:
+    """A wrong patient's rows stay under the number's subject, but are shown with her own survey."""
+    survey = _survey(subject)
+    owner_key = survey.recipient.account.patient_key if survey else ""
+    if survey and (successor := _successor(survey)):
+        return Q(subject=successor, owner_key=owner_key)
+    withdrawn = reassignment.withdrawn_from(subject)
+    former = set(withdrawn.values_list("recipient__account__patient_key", flat=True))
+    return Q(subject=subject) & ~Q(owner_key__in=former - {owner_key})
+
+
+def _successor(survey: Assignment) -> str:
+    """For a withdrawn survey, the subject of its number."""
+    return keys.subject(survey.number) if survey.task.status == Task.Status.WITHDRAWN else ""
 
 
 def _survey(subject: str) -> Assignment | None:
@@ -95,6 +117,8 @@ def _why_none(survey: Assignment, has_others: bool) -> str:
     task = survey.task
     if task.status != Task.Status.OPEN or task.is_expired:
         return f"the survey is {str(task).lower()}"
+    if reassignment.withdrawn_from(survey.subject).exists():  # the choice may be an operator's
+        return "none was asked for" if survey.recipient.phone else "no mobile number is known"
     if not survey.recipient.phone:
         return "the hospital gave no usable mobile number, as with a landline"
     return f"the hospital has asked for {'no other' if has_others else 'none (sendYn N)'}"

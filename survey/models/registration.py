@@ -50,6 +50,7 @@ class Recipient(models.Model):
 class Assignment(models.Model):
     """One form issued to one patient: a registered survey."""
 
+    # A withdrawn survey has "-" and its id after the hash, so that its number no longer finds it.
     subject = models.TextField(unique=True, help_text="Keyed hash of its number.")
     number = Sealed()
     # A dispatch id, under the name with which the field was released.
@@ -96,6 +97,7 @@ class Task(models.Model):
         CANCELLED = "CANCELLED", "Cancelled"
         SUBMITTED = "SUBMITTED", "Answered at the hospital"
         ANSWERED = "ANSWERED", "Answered"
+        WITHDRAWN = "WITHDRAWN", "Withdrawn"  # it was the wrong patient's, and its number is free
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
     status = models.TextField(choices=Status, default=Status.OPEN)

@@ -49,3 +49,11 @@ def wait_until_blocked():
             return cursor.rowcount
 
     eventually(someone_waits, "a connection to wait for a lock")
+
+
+def race(first, second):
+    """What `second` returns, after it has waited for a lock that `first` held."""
+    with uncommitted(first):
+        later = on_another_connection(second)
+        wait_until_blocked()
+    return later.result()

@@ -1,14 +1,20 @@
 import html
 import re
+from functools import partial
 
 import pytest
 from django.contrib.auth.models import Group, Permission
 
+from inbox import ledger
+from inbox.background import exclusive
 from inbox.models import AuditEntry, Message, Pause
 from simulator.faults import Fault
 from survey import keys
 from survey.models import Assignment, Form
+from testbed.waiting import eventually
+from tests.support.correcting import another_window
 from tests.support.driving import age, codes, command, send, timeline, work, work_to_the_end
+from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
 INBOX = "/admin/inbox/inboxmessage/"
 AUDIT_LOG = "/admin/inbox/auditentry/"
@@ -140,6 +146,24 @@ def test_the_second_click_says_what_the_first_did(operator, dead, name, words):
     page = operator.get(f"/admin/act/{name}/", {"id": dead[:2]})
     assert act(operator, name, page, note="Why") == [words]
     assert act(operator, name, page, note="Why") == [f"{words} It was sent twice, and done once."]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_click_that_comes_while_the_first_is_at_work_waits_for_it(operator, dead, monkeypatch):
+    page = operator.get("/admin/act/requeue/", {"id": dead[0]})
+    first, second = (
+        partial(another_window(operator).post, "/admin/act/requeue/", confirmed(page), follow=True)
+        for _ in range(2)
+    )
+    turns, ask = [], exclusive._ask
+    monkeypatch.setattr(exclusive, "_ask", lambda *what: turns.append(ask(*what)) or turns[-1])
+    with uncommitted(partial(ledger.lock, keys.subject("S-0"))):
+        clicks = [on_another_connection(first)]
+        wait_until_blocked()
+        clicks.append(on_another_connection(second))
+        eventually(lambda: False in turns, "the second click to be denied its turn")
+    assert ["sent twice, and done once" in click.result().text for click in clicks] == [False, True]
+    assert AuditEntry.objects.count() == 1
 
 
 def test_the_second_operator_hears_what_changed_and_who_did_it(operator, admin_client, dead):

@@ -14,7 +14,7 @@ from survey.models import Assignment, GuestAccount, Recipient, Task
 from survey.privacy import erasure
 from survey.privacy import retention as survey_retention
 from tests.support.driving import NAME, PATIENT, age
-from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
+from tests.support.racing import race
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -34,13 +34,6 @@ def erase():
 def _a_former_patient(simulator):
     register("old")
     age(Task.objects.all(), "expires_at", days=200)
-
-
-def race(first, second):
-    with uncommitted(first):
-        later = on_another_connection(second)
-        wait_until_blocked()
-    return later.result()
 
 
 def test_a_survey_that_is_registered_during_an_erasure_stays_whole():

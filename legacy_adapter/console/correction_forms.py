@@ -1,0 +1,152 @@
+"""What an operator types to correct a message, or a survey's patient."""
+
+from typing import Any
+
+from django import forms
+
+from legacy_adapter import correction, profile
+from legacy_adapter.formats.send_time import parse_send_time
+from legacy_adapter.message import LegacyMessage
+from legacy_adapter.profile import their_name
+from legacy_adapter.refusal import Refusal
+from legacy_adapter.vocabulary import CHOICES, FIELDS, MAX_LENGTH, NEVER_REFUSING, REQUIRED, TERMS
+from survey.notices import phone_numbers
+
+MEANINGS = {
+    "srvyDrawupNo": "The survey's number.",
+    "patno": "The patient's number.",
+    "formCd": "The form's code.",
+    "srvyNo": "The code that is looked up at the hospital. If it is blank, the form's is used.",
+    "sendYn": "Whether a SEND notifies the patient.",
+    "sendDtm": "When the notice is due. If it is blank or past, at once.",
+    "patNm": "The patient's name. If it is blank, a registered survey keeps the one it has.",
+    "mblNo": "Her mobile number. If it is blank, a registered survey keeps the one it has.",
+    "grpCd": "The group's code.",
+    "validDays": "For how many days the survey can be answered.",
+}
+
+
+class HospitalField(forms.CharField):
+    """One of a dispatch's fields, under the hospital's name and with its padding."""
+
+    def __init__(self, name: str, help_text: str) -> None:
+        super().__init__(
+            label=their_name(name),
+            help_text=help_text,
+            required=name in REQUIRED,
+            max_length=MAX_LENGTH,
+        )
+        self.name = name
+
+    def clean(self, value: Any) -> str:
+        text: str = super().clean(value)
+        if self.name in NEVER_REFUSING:
+            text = " ".join(text.split())
+        if not text.isprintable():
+            raise forms.ValidationError("It must be printable text.")
+        if text and self.name == "mblNo" and phone_numbers.mobile_number(text) is None:
+            raise forms.ValidationError("This is not a usable mobile number.")
+        if text and self.name == "sendDtm" and parse_send_time(text) is None:
+            raise forms.ValidationError("Give the year first, as in 2027-11-25 09:30.")
+        return profile.current().padded(self.name, text)
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(
+        max_length=500, help_text="It goes into the audit log, under your name."
+    )
+
+
+class DispatchForm(forms.Form):
+    """Once it is valid, `corrected` is the new message. It keeps the original's msgId."""
+
+    prefix = "dispatch"  # a profile's own fields may have any name
+
+    def __init__(self, data: Any, original: LegacyMessage) -> None:
+        defaults = {name: choices[0] for name, choices in CHOICES.items()}
+        super().__init__(data, initial=defaults | original.reading)
+        self.original = self.corrected = original
+        routes = profile.current().routes
+        terms = [name for name in TERMS if any(name in route.fields for route in routes)]
+        for name in (*FIELDS, *terms, *original.reading):
+            self.fields[name] = _field(name)
+        del self.fields["msgId"]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        # What was not touched stays as it was read: absent, or given but unusable.
+        touched = {
+            name: value
+            for name, value in self.cleaned_data.items()
+            if value != (self.initial.get(name) or "")
+        }
+        if not touched:
+            raise forms.ValidationError(
+                "Nothing is changed. To try it again as it is, use Requeue."
+            )
+        try:
+            self.corrected = LegacyMessage.of(self.original.reading | touched)
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.detail) from None
+
+    @property
+    def carried_over(self) -> list[str]:
+        """The details that came with another patient number than they now have."""
+        old, new = self.original, self.corrected
+        if new.patient_number == old.patient_number:
+            return []
+        personal = filter(correction.is_personal, new.reading)
+        return [their_name(name) for name in personal if "" != new.text(name) == old.text(name)]
+
+
+class AgreementForm(ReasonForm):
+    """A tick is offered, and then required, only where there is something to agree to."""
+
+    died_at = forms.CharField(widget=forms.HiddenInput)
+    outline = forms.CharField(widget=forms.HiddenInput)
+
+    def ask_about(self, carried_over: list[str], is_late: bool) -> None:
+        if carried_over:
+            self.fields["are_hers"] = _tick(
+                f"These belong to the new patient number too: {', '.join(carried_over)}",
+                "The patient number has changed. Change or clear these, or confirm them.",
+            )
+        if is_late:
+            self.fields["even_if_late"] = _tick(
+                "Run it after the later messages all the same",
+                "Confirm this, or dismiss the message.",
+            )
+
+
+class PatientForm(ReasonForm):
+    shown = forms.CharField(widget=forms.HiddenInput)
+    notify = forms.TypedChoiceField(
+        label="Send her a notice",
+        choices=[("yes", "Yes"), ("no", "No; the hospital can send the survey again later")],
+        coerce="yes".__eq__,
+        widget=forms.RadioSelect,
+    )
+
+    def __init__(self, data: Any, shown: str) -> None:
+        super().__init__(data, initial={"shown": shown})
+        self.fields["patno"] = HospitalField("patno", "The right patient's number.")
+        self.fields["patNm"] = HospitalField("patNm", "Her name, if you know it.")
+        self.fields["mblNo"] = HospitalField("mblNo", "Her mobile number. A notice needs it.")
+        self.order_fields(["patno", "patNm", "mblNo", "notify"])
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
+            self.add_error("mblNo", "A notice needs her mobile number.")
+
+
+def _field(name: str) -> forms.Field:
+    meaning = MEANINGS.get(name, "")
+    if name in CHOICES:
+        choices = [(each, each) for each in CHOICES[name]]
+        return forms.ChoiceField(label=their_name(name), help_text=meaning, choices=choices)
+    return HospitalField(name, meaning)
+
+
+def _tick(label: str, if_missing: str) -> forms.Field:
+    return forms.BooleanField(label=label, label_suffix="", error_messages={"required": if_missing})

@@ -1,0 +1,66 @@
+"""The screen "Wrong patient". It is the adapter's, which knows how the hospital pads a number."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.http import urlencode
+
+from inbox.access import audit, permissions
+from inbox.console.confirmation import IDS_IN_AN_ADDRESS
+from inbox.console.pages import page
+from inbox.models import Message
+from legacy_adapter.console.correction_forms import PatientForm
+from survey import events, keys, reassignment
+from survey.console import timeline
+from survey.models import Assignment, Task
+from survey.notices import phone_numbers
+
+DONE = "The survey is now registered for the patient that you gave. Every earlier link is revoked."
+DONE_ALREADY = "The survey was taken from that patient already. Nothing more was done."
+CHANGED = "Nothing was done: the survey has changed since you saw it. Look at it again."
+
+
+def put_right(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
+    survey = get_object_or_404(Assignment, pk=pk)
+    subject = keys.subject(survey.number)
+    form = PatientForm(request.POST or None, reassignment.fingerprint(survey))
+    try:
+        if survey.subject != subject:
+            raise reassignment.Changed
+        if not (form.is_valid() and _reassign(request, survey, form)):
+            results = Message.objects.dead().filter(topic=events.TOPIC, subject=subject)
+            return page(
+                request,
+                "hospital/wrong_patient.html",
+                f"Give survey {survey.number} to another patient",
+                form=form,
+                subject=subject,
+                dead_result=results.first(),
+                **timeline.masked(subject),
+            )
+    except reassignment.Changed:
+        is_done = Task.objects.filter(pk=pk, status=Task.Status.WITHDRAWN).exists()
+        messages.warning(request, DONE_ALREADY if is_done else CHANGED)
+    return redirect("admin:timeline", subject)
+
+
+def _reassign(request: HttpRequest, survey: Assignment, form: PatientForm) -> bool:
+    given = form.cleaned_data
+    phone = phone_numbers.mobile_number(given["mblNo"]) or ""
+    patient = reassignment.Patient(given["patno"], given["patNm"], phone, given["notify"])
+    actor = audit.web_user(request)
+    try:
+        hers = reassignment.reassign(survey, given["shown"], patient, actor, given["reason"])
+    except reassignment.Refused as why:
+        form.add_error(None, str(why))
+        return False
+    messages.success(request, DONE)
+    if hers:
+        query = urlencode({"id": hers[:IDS_IN_AN_ADDRESS]}, doseq=True)
+        url = f"{reverse('admin:act', args=['requeue'])}?{query}"
+        text = '{} message(s) about it had failed for her. <a href="{}">Requeue them</a>'
+        messages.warning(request, format_html(text, len(hers), url))
+    return True
