@@ -47,7 +47,8 @@ class Plan:
     @property
     def outline(self) -> str:
         """What an operator agrees to."""
-        ids = [[*rows.values_list("id", flat=True)] for rows in (self.following, self.settled[:50])]
+        listed = (self.following[:MOST_FOLLOWING], self.settled[:MOST_FOLLOWING])
+        ids = [list(rows.values_list("id", flat=True)) for rows in listed]
         return json.dumps([*ids, self.is_late])
 
 

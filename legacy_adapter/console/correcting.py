@@ -14,8 +14,7 @@ from legacy_adapter.console import wrong_patient
 from legacy_adapter.console.correction_forms import AgreementForm, DispatchForm
 
 OTHERS_CONCERNED = (
-    "Nothing is done yet: the later messages are not those that you were shown. "
-    "Check them, and send the form again."
+    "The later messages are not those that you were shown. Check them, and send the form again."
 )
 
 

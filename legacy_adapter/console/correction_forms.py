@@ -1,4 +1,4 @@
-"""What an operator types to correct a message, or a survey's patient."""
+"""What an operator types to correct a message."""
 
 from typing import Any
 
@@ -117,27 +117,6 @@ class AgreementForm(ReasonForm):
                 "Run it after the later messages all the same",
                 "Confirm this, or dismiss the message.",
             )
-
-
-class PatientForm(ReasonForm):
-    shown = forms.CharField(widget=forms.HiddenInput)
-    notify = forms.TypedChoiceField(
-        label="Send her a notice",
-        choices=[("yes", "Yes"), ("no", "No; the hospital can send the survey again later")],
-        coerce="yes".__eq__,
-        widget=forms.RadioSelect,
-    )
-
-    def __init__(self, data: Any, shown: str) -> None:
-        super().__init__(data, initial={"shown": shown})
-        self.fields["patno"] = HospitalField("patno", "The right patient's number.")
-        self.fields["patNm"] = HospitalField("patNm", "Her name, if you know it.")
-        self.fields["mblNo"] = HospitalField("mblNo", "Her mobile number. A notice needs it.")
-        self.order_fields(["patno", "patNm", "mblNo", "notify"])
-
-    def clean(self) -> None:
-        if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
-            self.add_error("mblNo", "A notice needs her mobile number.")
 
 
 def _field(name: str) -> forms.Field:

@@ -1,5 +1,8 @@
 """The screen "Wrong patient". It is the adapter's, which knows how the hospital pads a number."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -11,7 +14,7 @@ from inbox.access import audit, permissions
 from inbox.console.confirmation import IDS_IN_AN_ADDRESS
 from inbox.console.pages import page
 from inbox.models import Message
-from legacy_adapter.console.correction_forms import PatientForm
+from legacy_adapter.console.correction_forms import HospitalField, ReasonForm
 from survey import events, keys, reassignment
 from survey.console import timeline
 from survey.models import Assignment, Task
@@ -20,6 +23,27 @@ from survey.notices import phone_numbers
 DONE = "The survey is now registered for the patient that you gave. Every earlier link is revoked."
 DONE_ALREADY = "The survey was taken from that patient already. Nothing more was done."
 CHANGED = "Nothing was done: the survey has changed since you saw it. Look at it again."
+
+
+class PatientForm(ReasonForm):
+    shown = forms.CharField(widget=forms.HiddenInput)
+    notify = forms.TypedChoiceField(
+        label="Send her a notice",
+        choices=[("yes", "Yes"), ("no", "No; the hospital can send the survey again later")],
+        coerce="yes".__eq__,
+        widget=forms.RadioSelect,
+    )
+
+    def __init__(self, data: Any, shown: str) -> None:
+        super().__init__(data, initial={"shown": shown})
+        self.fields["patno"] = HospitalField("patno", "The right patient's number.")
+        self.fields["patNm"] = HospitalField("patNm", "Her name, if you know it.")
+        self.fields["mblNo"] = HospitalField("mblNo", "Her mobile number. A notice needs it.")
+        self.order_fields(["patno", "patNm", "mblNo", "notify"])
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
+            self.add_error("mblNo", "A notice needs her mobile number.")
 
 
 def put_right(request: HttpRequest, pk: int) -> HttpResponse:

@@ -178,7 +178,7 @@ def test_giving_up_takes_a_note_and_says_what_the_hospital_gets(operator, hospit
     message = send()
     assert f"/admin/act/give-up/?id={message}" in operator.get(timeline()).text
     page = operator.get("/admin/act/give-up/", {"id": message})
-    assert "The hospital gets the result FAILED" in page.text
+    assert "The hospital gets FAILED" in page.text
     assert "required" in operator.post("/admin/act/give-up/", confirmed(page)).text
     assert act(operator, "give-up", page, note="Sent in error") == ["Gave up on 1 row(s)."]
     work()

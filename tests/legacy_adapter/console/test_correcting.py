@@ -205,7 +205,9 @@ def test_retention_reaches_the_original(operator, dead):
 
 def test_a_cancel_that_died_with_its_send_follows_it(operator, simulator, dead):
     cancel = died(msgType="CANCEL", formCd="PAIN1", msgId="M-2")
-    assert "1 later DEAD message is resubmitted" in operator.get(f"/admin/correct/{dead}/").text
+    assert (
+        "1 later DEAD message will be resubmitted" in operator.get(f"/admin/correct/{dead}/").text
+    )
     correct(operator, dead, formCd="PAIN01")
     notify()
     assert [each.corrects for each in corrections()] == [dead, cancel]
@@ -216,7 +218,7 @@ def test_a_cancel_that_died_with_its_send_follows_it(operator, simulator, dead):
 def test_a_cancel_under_the_right_number_follows_once_the_operator_has_seen_it(operator, dead):
     died(srvyDrawupNo="S-2", msgType="CANCEL")
     page = correct(operator, dead, srvyDrawupNo="S-2", formCd="PAIN01")
-    assert ("Nothing is done yet" in page.text, corrections()) == (True, [])
+    assert ("not those that you were shown" in page.text, corrections()) == (True, [])
     operator.post(f"/admin/correct/{dead}/", correction(page))
     work()
     assert (Assignment.objects.get().number, Task.objects.get().status) == ("S-2", "CANCELLED")

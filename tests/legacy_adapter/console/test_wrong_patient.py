@@ -257,6 +257,10 @@ def test_nothing_changes_if_she_cannot_be_registered(operator, answered):
     assert (stored_response().status_code, Notice.objects.get().revoked_at) == (200, None)
 
 
+def test_withdrawn_surveys_are_found_by_an_index(notified):
+    assert "Index Cond" in reassignment.withdrawn_from(current().subject).order_by().explain()
+
+
 # Races
 
 
