@@ -78,7 +78,7 @@ def test_did_this_patient_get_her_survey(running, log_in):
     page.get_by_role("link", name="Reveal personal data").click()
     page.get_by_label("Reason").fill("She is on the phone")
     page.get_by_role("button", name="Reveal").click()
-    expect(page.locator(".facts")).to_contain_text(NAME)
+    expect(page.locator(".panel.facts")).to_contain_text(NAME)
     page.get_by_role("link", name="Audit log").click()
     expect(page.get_by_text("She is on the phone")).to_be_visible()
 
