@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils import timezone
+from django.urls import reverse
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import wording
+from inbox.console import actions, standing, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.models import Message, Status
-from inbox.models.message import OPEN, WAITING, MessageQuerySet
+from inbox.models.message import OPEN, MessageQuerySet
 from inbox.text.charsets import decode
 from inbox.topics import Identifiers
 
@@ -28,6 +28,7 @@ class Entry:
     state: str = ""
     note: str = ""
     message: Message | None = None
+    can_retry: bool = False
 
     @property
     def identifiers(self) -> Identifiers:
@@ -38,14 +39,13 @@ class Entry:
         return self.message is not None and self.state == Status.DEAD
 
     @property
-    def can_give_up(self) -> bool:
-        return self.message is not None and self.message.status in OPEN
+    def correction_url(self) -> str:
+        screen = self.message and topics.named(self.message.topic).correction_screen
+        return reverse(f"admin:{screen}", args=[self.message.pk]) if self.message and screen else ""
 
     @property
-    def can_retry(self) -> bool:
-        row: Any = self.message
-        is_waiting = row and row.status in WAITING and row.due_at and row.due_at > timezone.now()
-        return bool(is_waiting and not row.is_paused)
+    def can_give_up(self) -> bool:
+        return self.message is not None and self.message.status in OPEN
 
 
 class RevealForm(forms.Form):
@@ -56,15 +56,11 @@ class RevealForm(forms.Form):
 
 def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
-    rows = list(wording.explainable(_rows(request, subject)).prefetch_related("history"))
+    rows = list(wording.explainable(_rows(request, Q(subject=subject))).prefetch_related("history"))
     context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
-    aftermaths, entries = wording.aftermaths(rows), []
-    for row in reversed(rows):
-        state, note = aftermaths.get(row.pk) or (wording.state(row), wording.explain(row))
-        entries.append(Entry(row.received_at, wording.describe(row), state, note, row))
-    entries += context.pop("entries", [])
+    entries = _entries(rows) + context.pop("entries", [])
     name = context.get("subject_name") or (rows and wording.identifiers(rows[0]).subject)
     return page(
         request,
@@ -84,20 +80,30 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
         title = "Reveal personal data"
         return page(request, feed.reveal_template, title, subject=subject, form=form)
 
-    rows = list(_rows(request, subject).prefetch_related("history"))[::-1]
+    rows = list(_rows(request, feed.rows_to_reveal(subject)).prefetch_related("history"))[::-1]
     context = feed.personal_data(subject)
     record = context.get("record") or f"no registered {feed.subject_noun}"
     what, reason = f"{record}; {audit.rows([r.pk for r in rows])}", form.cleaned_data["reason"]
     audit.record(audit.web_user(request), "reveal", what, reason, subjects=[subject])
-    bodies = [(row, wording.describe(row), _body(row)) for row in rows]
+    bodies = [(row, wording.describe(row), _body(row), (row.reading or {}).items()) for row in rows]
     return page(
         request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
     )
 
 
-def _rows(request: HttpRequest, subject: str) -> MessageQuerySet:
+def _entries(rows: list[Message]) -> list[Entry]:
+    standings = standing.of_each(rows)
+    shown = Message.objects.filter(id__in=list(standings))
+    waiting = set(actions.ACTIONS["retry"].eligible(shown).values_list("id", flat=True))
+    return [
+        Entry(row.received_at, wording.describe(row), *standings[row.pk], row, row.pk in waiting)
+        for row in reversed(rows)
+    ]
+
+
+def _rows(request: HttpRequest, which: Q) -> MessageQuerySet:
     """The newest rows, or those up to the id in the address."""
-    rows = Message.objects.filter(subject=subject)
+    rows = Message.objects.filter(which)
     if (up_to := request.GET.get("up_to", "")).isdecimal():
         rows = rows.filter(id__lte=up_to[:30])
     return rows.order_by("-received_at", "-id")[:MOST_ROWS]
