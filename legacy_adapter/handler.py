@@ -16,6 +16,7 @@ from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
 from survey import events, keys, references, registration
 from survey.events import Event, Outcome
+from survey.models import Assignment
 from survey.registration import Dispatch, Terms
 
 
@@ -62,7 +63,12 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
     with tracing.span("registration", kind_of_message=message.kind):
         dispatch, remarks = message.as_dispatch(envelope.received_at)
         outcome = _change_survey(message.kind, dispatch, terms)
-        _report(envelope, message, outcome, " ".join(remarks))
+        if message.patient_number and message.form_code:
+            _report(envelope, message, outcome, " ".join(remarks))
+        else:  # only the survey knows whose result it is
+            survey = Assignment.objects.get(subject=envelope.subject)
+            details = {"dispatch_id": message.dispatch_id, "reason": " ".join(remarks)}
+            events.queue_about(survey, outcome, **details)
 
 
 def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -108,7 +114,8 @@ def _report_failure(envelope: Envelope, reason: str) -> None:
 
 
 def _describe(reference: Reference) -> str:
-    return f"{reference['kind']} of form {reference['form']}"
+    kind, form = reference["kind"], reference["form"]
+    return f"{kind} of form {form}" if form else kind
 
 
 TOPIC = Topic(

@@ -33,9 +33,15 @@ class LegacyMessage:
     reading: Reading
 
     @classmethod
-    def of(cls, values: Mapping[str, str | None], name_of: Naming = their_name) -> Self:
+    def of(
+        cls,
+        values: Mapping[str, str | None],
+        name_of: Naming = their_name,
+        cancel_by_number: bool = False,
+    ) -> Self:
         """From trimmed values by our fields' names. Raises Refusal for what could never succeed."""
-        for field in REQUIRED:
+        closes = as_choice(values.get("msgType") or "") in ("CANCEL", "SUBMIT")
+        for field in ["srvyDrawupNo"] if closes and cancel_by_number else REQUIRED:
             if not values.get(field):
                 raise bad_field(name_of(field), "is required, and is missing or blank")
         reading: Reading = {}

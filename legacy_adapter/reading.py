@@ -69,7 +69,7 @@ def _message(route: Route, view: View, node: Node) -> LegacyMessage | None:
     if _is_ignored(route, view, node):
         return None  # whatever else it lacks
     values = {name: _value(route, name, view, node) for name in route.fields}
-    return LegacyMessage.of(values, route.names.__getitem__)
+    return LegacyMessage.of(values, route.names.__getitem__, route.cancel_by_number)
 
 
 def _is_ignored(route: Route, view: View, node: Node) -> bool:

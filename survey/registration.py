@@ -33,7 +33,7 @@ class OtherForm(Exception):
 @dataclass(frozen=True)
 class Dispatch:
     survey_number: str
-    patient_number: str
+    patient_number: str  # to submit or cancel, this and the form's code may be blank
     form_code: str
     dispatch_id: str  # the hospital's own; may be blank
     name: str  # blank keeps the old
@@ -172,9 +172,9 @@ def _registered(dispatch: Dispatch) -> Assignment:
     )
     if assignment is None:
         raise UnknownSurvey
-    if assignment.recipient.account.patient_key != keys.patient(dispatch.patient_number):
+    if keys.patient(dispatch.patient_number) not in ("", assignment.recipient.account.patient_key):
         raise OtherPatient
-    if assignment.form.code != dispatch.form_code:
+    if dispatch.form_code not in ("", assignment.form.code):
         raise OtherForm(assignment.form.code)
     assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent(), dispatch.echoes)
     return assignment

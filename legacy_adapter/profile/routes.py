@@ -38,6 +38,7 @@ class Route(Layout):
     retry: Annotated[list[str], OneOrMore] = []
     retry_minutes: Annotated[float, pydantic.Field(gt=0, le=WINDOW_MINUTES)] = WINDOW_MINUTES
     retry_repeats: Literal["dispatches", "bytes"] = "dispatches"
+    cancel_by_number: bool = False  # a CANCEL or a SUBMIT may leave out the patient and the form
     fields: dict[str, Field]
     answer: Answers | None = None
 

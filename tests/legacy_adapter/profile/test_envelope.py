@@ -214,3 +214,19 @@ def test_with_the_rollback_switch_on_a_batch_still_queues_whole(configure):
     configure(INBOX_ENABLED=False)
     post_envelope(envelope([entry(1), entry(2)]))
     assert inbox().filter(topic=handler.TOPIC.name, status="RECEIVED").count() == 2
+
+
+BY_NUMBER = example("envelope").replace("[intake]", "[intake]\ncancel_by_number = true")
+
+
+def test_a_cancel_by_number_alone_is_reported_and_erased_as_its_surveys(hospital, use_profile):
+    bare = {"DRAW_NO": "D-1", "PROC_GB": "02"}
+    assert post_envelope(envelope([entry(), bare]))["RESULT_CD"] == "4000"
+    use_profile(BY_NUMBER)
+    assert post_envelope(envelope([bare | {"PROC_GB": "01"}]))["RESULT_CD"] == "4000"
+    post_envelope(envelope([entry(), bare]))
+    work()
+    last = results(hospital)[-1]
+    assert (last["RSLT_CD"], last["PT_NO"], last["ORD_SEQ"]) == ("CANCELLED", "00007001", "O1")
+    erase("00007001", Actor("test", "test"))
+    assert not Message.objects.exists()
