@@ -3,10 +3,18 @@ from django.apps import AppConfig
 
 class LegacyAdapterConfig(AppConfig):
     name = "legacy_adapter"
+    verbose_name = "Hospital"
 
     def ready(self) -> None:
+        from inbox import retention as ledger_retention
         from inbox import topics
+        from inbox.monitoring import alert_conditions
         from legacy_adapter import checks, handler, results  # noqa: F401
+        from legacy_adapter.refused import alerting, erasure, retention
+        from survey.privacy.erasure import ELSEWHERE
 
         topics.register(handler.TOPIC)
         topics.register(results.TOPIC)
+        ledger_retention.RULES.append(retention.steps)
+        alert_conditions.SOURCES.append(alerting.conditions)
+        ELSEWHERE["refused requests"] = erasure.erase

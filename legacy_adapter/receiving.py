@@ -8,15 +8,17 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from inbox import intake
-from inbox.errors import BusinessError, Failure, Outage
+from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
 from inbox.telemetry.meters import Meter
 from inbox.worker import as_failure
 from legacy_adapter import handler, reading
+from legacy_adapter.arrival import Arrival as Arrival
 from legacy_adapter.profile.answers import Written
-from legacy_adapter.profile.paths import Parcel, View
+from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.reading import Found
 from legacy_adapter.refusal import Refusal, too_large
+from legacy_adapter.refused import keeping
 from legacy_adapter.vocabulary import TERMS
 
 logger = logging.getLogger(__name__)
@@ -32,13 +34,6 @@ INTAKE_SECONDS = Meter(
 REPEATED = ("srvyNo", "sendYn", "sendDtm", "patNm", "mblNo", *TERMS)
 
 
-@dataclass(frozen=True)
-class Arrival:
-    parcel: Parcel
-    is_admitted: bool = False  # by its address, so that it needs no key
-    refusal: Refusal | None = None  # what the transport has found wrong, told once the key is right
-
-
 @dataclass
 class Reception:
     route: Route
@@ -46,6 +41,7 @@ class Reception:
     found: list[Found] = field(default_factory=list)  # none: acknowledged and ignored, or refused
     receipts: list[intake.Receipt] = field(default_factory=list)
     refusal: Refusal | None = None
+    is_database_away: bool = False
 
     def answer(self) -> Written:
         """For a route over HTTP."""
@@ -59,13 +55,11 @@ class Reception:
 
 
 def receive(routes: Sequence[Route], arrival: Arrival) -> Reception:
-    """Returns after the commit, or with a refusal. It never raises."""
+    """Returns after the commit, or with a refusal, which is kept. It never raises."""
     reception = read(routes, arrival)
-    if reception.found:
-        try:
-            reception.receipts = _store(reception.route, reception.found)
-        except Exception as error:
-            reception.found, reception.refusal = [], as_refusal(error)
+    store(reception)
+    if reception.refusal and not reception.is_database_away:
+        keeping.keep(routes, arrival, reception.refusal)
     return reception
 
 
@@ -82,6 +76,16 @@ def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
             reception.refusal = as_refusal(error)
         break
     return reception
+
+
+def store(reception: Reception) -> None:
+    """Give it its receipts, or else a refusal."""
+    try:
+        if reception.found:
+            reception.receipts = _store(reception.route, reception.found)
+    except Exception as error:
+        reception.found, reception.refusal = [], as_refusal(error)
+        reception.is_database_away = isinstance(error, DATABASE_AWAY)
 
 
 def count(reception: Reception, status: str, started: float) -> None:

@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib import messages
@@ -20,6 +21,15 @@ MEANINGS = {
     "COMPLETED": "done",
     "DEAD": "needs you",
 }
+
+
+class Banner(NamedTuple):
+    tone: str  # "warn" or "bad"
+    words: str
+    url: str
+
+
+BANNERS: list[Callable[[], Iterator[Banner]]] = []  # other apps add theirs
 
 
 def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
@@ -46,6 +56,7 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
             for box, by_status in counts.items()
         },
         "dead": sum(by_status[Status.DEAD] for by_status in counts.values()),
+        "banners": [banner for source in BANNERS for banner in source()],
         "topics": [
             (
                 state,

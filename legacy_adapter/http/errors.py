@@ -1,11 +1,17 @@
 """The form in which the hospital's routes say no."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from legacy_adapter import profile
+from legacy_adapter.http import arrivals
 from legacy_adapter.profile.answers import Written
+from legacy_adapter.profile.routes import BATCH_BYTES
+from legacy_adapter.profile.whole import OUR_OWN_PATHS
 from legacy_adapter.refusal import Refusal
+from legacy_adapter.refused import keeping
+
+ELSEWHERE = rf"^(?!(?:{'|'.join(OUR_OWN_PATHS)})(?:/|$))."
 
 
 def response(written: Written) -> HttpResponse:
@@ -22,4 +28,18 @@ def answer_to(refusal: Refusal, path: str = "/api") -> HttpResponse:
 
 @csrf_exempt
 def unknown_path(request: HttpRequest) -> HttpResponse:
-    return answer_to(Refusal("unknown_path", "The API has no such path."))
+    refusal = Refusal("unknown_path", "The API has no such path.")
+    _keep_if_it_brings_something(request, refusal)
+    return answer_to(refusal)
+
+
+@csrf_exempt
+def elsewhere(request: HttpRequest) -> HttpResponse:
+    """A hospital that has no profile yet posts to a path of its own choice."""
+    _keep_if_it_brings_something(request, Refusal("unknown_path", "No route has this path."))
+    raise Http404
+
+
+def _keep_if_it_brings_something(request: HttpRequest, refusal: Refusal) -> None:
+    if request.method in ("POST", "PUT"):
+        keeping.keep([], arrivals.read(request, BATCH_BYTES), refusal)

@@ -1,6 +1,7 @@
 """Every intake route over HTTP, the built-in one among them."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,12 +10,11 @@ from rest_framework.views import APIView
 
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
-from legacy_adapter.http import errors, openapi
+from legacy_adapter.arrival import Arrival
+from legacy_adapter.http import arrivals, errors, openapi
 from legacy_adapter.http.hospital_view import is_admitted_by_address
-from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.profile.routes import Route
-from legacy_adapter.receiving import Arrival
-from legacy_adapter.refusal import Refusal, too_large
+from legacy_adapter.refusal import Refusal
 
 
 class IntakeView(APIView):
@@ -38,16 +38,9 @@ class IntakeView(APIView):
 
 
 def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
-    query = request.META.get("QUERY_STRING", "")
-    body, refusal = b"", _misaddressed(request, routes[0])
-    limit = max(route.max_bytes for route in routes)
-    try:
-        body = query.encode("latin-1") if request.method == "GET" else request.read(limit + 1)
-    except Refusal as broken:  # the web server could not take it
-        refusal = refusal or (too_large(limit) if broken.code == "too_large" else broken)
-    charset = (request.content_params or {}).get("charset", "")
-    parcel = Parcel(body, charset, request.headers, query)
-    return Arrival(parcel, is_admitted_by_address(request), refusal)
+    arrival = arrivals.read(request, max(route.max_bytes for route in routes))
+    refusal = _misaddressed(request, routes[0]) or arrival.refusal
+    return replace(arrival, is_admitted=is_admitted_by_address(request), refusal=refusal)
 
 
 def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:

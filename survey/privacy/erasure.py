@@ -1,5 +1,7 @@
 """Erasing one patient everywhere."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -8,6 +10,10 @@ from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from survey import keys
 from survey.models import Assignment, GuestAccount, Notice, Response
+
+# Other apps add what they hold, by kind. Each takes her number and whether it is a dry run, and
+# gives the ids. It runs in the erasure's transaction, before any subject is locked.
+ELSEWHERE: dict[str, Callable[[str, bool], list[int]]] = {}
 
 
 class StillOpen(Exception):
@@ -19,12 +25,14 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
     key = keys.patient(patient_number)
     while True:
         with transaction.atomic():
+            elsewhere = {kind: each(patient_number, dry_run) for kind, each in ELSEWHERE.items()}
             found = _hold(key)
             if found is None:
                 transaction.set_rollback(True)  # lets go of the locks, to take them all in order
                 continue
             if not dry_run:
                 _remove(key, found)
+            found |= {kind: ids for kind, ids in elsewhere.items() if ids}
             summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
             audit.record(actor, "preview erasure" if dry_run else "erase patient", summary)
             return found

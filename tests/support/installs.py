@@ -18,7 +18,8 @@ from testbed.waiting import eventually
 # Emptied between the tests that share an install. The surveys' tables follow by CASCADE.
 WORK = """
 inbox_message, inbox_attempt, inbox_idempotencykey, inbox_tally, inbox_breaker, inbox_pause,
-inbox_pace, inbox_auditentry, survey_guestaccount
+inbox_pace, inbox_auditentry, survey_guestaccount, legacy_adapter_refusedrequest,
+legacy_adapter_droppedrequests
 """
 ADDED_FORMS = "(SELECT id FROM survey_form WHERE code NOT IN ('PAIN01', 'QOL02'))"
 

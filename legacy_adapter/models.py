@@ -1,0 +1,95 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from inbox.crypto.fields import Sealed, SealedBytes
+
+
+class Gap(models.TextChoices):
+    """Why a kept request is not as it was sent."""
+
+    EMPTY = "empty", "No body was read."
+    CUT = "cut", "Only its beginning is kept."
+    WITHHELD = "withheld", "Its body is not kept, because a key could not be taken out of it."
+    ERASED = "erased", "An erasure took a patient out of it."
+    WIPED = "wiped", "Its content was wiped, by an erasure or by retention."
+
+
+class State(models.TextChoices):
+    WAITING = "WAITING"
+    TAKEN_IN = "TAKEN_IN", "Taken in"
+    DISMISSED = "DISMISSED"
+
+
+class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
+    def waiting(self) -> Self:
+        return self.filter(state=State.WAITING)
+
+    def settled(self) -> Self:
+        return self.exclude(state=State.WAITING)
+
+    def without_content(self) -> Self:
+        return self.defer("head", "body", "parts")
+
+    def settle(self, state: State) -> int:
+        return self.waiting().update(state=state, settled_at=Now(), digest=None)
+
+    def reduce_to(self, parts: list[tuple[str, str]] | None = None) -> int:
+        """Wipe all that the sender wrote, but for `parts`."""
+        size = sum(len(text.encode(errors="replace")) for _, text in parts or [])
+        wiped = dict.fromkeys(["digest", "detail", "head", "body"])
+        gap = Gap.ERASED if parts else Gap.WIPED
+        return self.update(**wiped, parts=parts, gap=gap, kept_bytes=size)
+
+
+class RefusedRequest(models.Model):
+    first_at = models.DateTimeField(db_default=Now())
+    last_at = models.DateTimeField(db_default=Now())
+    times = models.BigIntegerField(default=1)
+    digest = models.TextField(null=True, unique=True, help_text="By which a repeat is known.")  # noqa: DJ001
+    route = models.TextField(help_text="As the profile names it; never the sender's own words.")
+    address = models.TextField("from")
+    is_proven = models.BooleanField(help_text="It had a valid key, or an admitted address.")
+    code = models.TextField("cause")
+    size = models.IntegerField(help_text="Bytes of the body that were read.")
+    kept_bytes = models.IntegerField()
+    gap = models.TextField(choices=Gap, blank=True)
+    state = models.TextField(choices=State, default=State.WAITING)
+    settled_at = models.DateTimeField(null=True)
+
+    detail = Sealed(null=True, help_text="What the sender was told.")
+    head = Sealed(null=True, help_text="Method, path, query and headers.")
+    body = SealedBytes(null=True)
+    parts = Sealed(null=True, help_text="After an erasure: each other patient's number and part.")
+
+    objects = RefusedRequestQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.CheckConstraint(
+                name="refused_request_waits_until_settled",
+                condition=Q(state=State.WAITING, settled_at=None)
+                | (~Q(state=State.WAITING) & Q(settled_at__isnull=False)),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Refused request {self.pk}"
+
+
+class DroppedRequests(models.Model):
+    """How many that still waited had to make room for later ones."""
+
+    is_proven = models.BooleanField(primary_key=True)
+    count = models.BigIntegerField(default=0)
+    first_at = models.DateTimeField(db_default=Now())
+    last_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.count} dropped"

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists
+
+from inbox.retention import Step, days_ago
+from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest
+
+
+def steps() -> list[Step]:
+    """One that waits loses its content, but stays on the screen until someone has seen to it."""
+    env, rows = settings.ENV, RefusedRequest.objects
+    settled_before = days_ago(env.RETENTION_PAYLOAD_DAYS)
+    old = rows.filter(last_at__lt=days_ago(env.RETENTION_MESSAGE_DAYS)).exclude(gap=Gap.WIPED)
+    counts = DroppedRequests.objects.filter(~Exists(rows.waiting()), last_at__lt=settled_before)
+    return [
+        Step("refused requests removed", rows.filter(settled_at__lt=settled_before)),
+        Step("refused requests wiped", old, _wipe),
+        Step("counts of dropped requests removed", counts),
+    ]
+
+
+def _wipe(rows: Any) -> None:
+    rows.reduce_to(None)
