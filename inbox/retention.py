@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from inbox.access import audit
+from inbox.background.diagnosis import connection_is_lost
 from inbox.errors import Failure
 from inbox.intake import IDEMPOTENCY_WINDOW
 from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message
@@ -116,7 +117,8 @@ def purge(
             except Exception as error:
                 logger.exception("The purge's step '%s' failed", step.label)
                 failed.append(f"{step.label} ({type(error).__name__})")
-                _replace_a_broken_connection()
+                if connection_is_lost():
+                    connection.close()  # the next step opens another
     finally:
         summary = ", ".join(f"{count} {label}" for label, count in done.items() if count)
         unfinished = f"; unfinished: {', '.join(failed)}" if failed else ""
@@ -125,11 +127,6 @@ def purge(
     if failed:
         raise IncompletePurge(f"Unfinished: {', '.join(failed)}")
     return done
-
-
-def _replace_a_broken_connection() -> None:
-    if connection.connection and not connection.is_usable():
-        connection.close()
 
 
 def _remove_messages(rows: QuerySet) -> None:

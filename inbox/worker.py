@@ -9,8 +9,8 @@ from django.db import connection
 from django.utils import timezone
 
 from inbox import ledger, topics
-from inbox.crypto.cipher import MissingKey
-from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of
+from inbox.background.diagnosis import as_failure as as_failure
+from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
 from inbox.ledger import pacing, wakeups
 from inbox.models import Status
@@ -67,16 +67,6 @@ def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
         span.set_attribute("status", ending.status.value if ended.recorded else "claim lost")
         _report(claim, ending, ended.recorded)
     return ended.next_claim
-
-
-def as_failure(error: Exception) -> Failure:
-    if isinstance(error, Failure):
-        return error
-    if isinstance(error, DATABASE_AWAY):
-        return Outage("The database is away", type(error).__name__)
-    if isinstance(error, MissingKey):
-        return Outage("An encryption key is missing", str(error))
-    return Failure(f"Unexpected {type(error).__name__}", frames_of(error), quoted=str(error))
 
 
 def _outlasting_the_database(budget: call_budget.Budget) -> tenacity.Retrying:

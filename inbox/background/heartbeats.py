@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from django.db import connection
 from django.utils import timezone
 
-from inbox.errors import DATABASE_AWAY, Failure
+from inbox.background.diagnosis import as_failure, connection_is_lost
+from inbox.errors import DATABASE_AWAY
 from inbox.models import Heartbeat
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def recorded(chore: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        _note(chore, problem=_in_words(error))
+        _note(chore, problem=as_failure(error).cause)
         raise
     finally:
         _problems.reset(outer)
@@ -43,12 +43,10 @@ def survive(step: Callable[..., object], *arguments: object) -> None:
     try:
         step(*arguments)
     except Exception as error:
-        if isinstance(error, DATABASE_AWAY) and not (
-            connection.connection and connection.is_usable()
-        ):
+        if isinstance(error, DATABASE_AWAY) and connection_is_lost():
             raise  # the other steps would only wait for it in turn
         logger.exception("A chore's step %s failed", step.__name__)
-        _problems.get([]).append(_in_words(error))
+        _problems.get([]).append(as_failure(error).cause)
 
 
 def _note(chore: str, **columns: object) -> None:
@@ -58,8 +56,3 @@ def _note(chore: str, **columns: object) -> None:
         update_fields=list(columns),
         unique_fields=["chore"],
     )
-
-
-def _in_words(error: Exception) -> str:
-    """Never an exception's own text, which may quote a patient's data."""
-    return error.cause if isinstance(error, Failure) else f"Unexpected {type(error).__name__}"

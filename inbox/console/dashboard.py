@@ -11,6 +11,7 @@ from inbox.console import chart, service_words, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.ledger import wakeups
+from inbox.ledger.counts import by_topic
 from inbox.models import Box, Message, Pause, Status
 from inbox.monitoring import services, status
 
@@ -89,10 +90,10 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:
     permissions.require(request, permissions.MEND)
-    shown = {state.topic.name: state.topic.label for state in status.topics()}
+    shown = status.known_topics(by_topic())
     if topic not in shown:
         raise Http404
-    label = shown[topic]
+    label = shown[topic].label
     if request.method != "POST":
         verb = "Resume" if Pause.objects.filter(topic=topic).exists() else "Pause"
         return page(request, "console/pause.html", f"{verb}: {label}", verb=verb)

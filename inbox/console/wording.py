@@ -12,6 +12,7 @@ from django.utils.http import urlencode
 from inbox import topics
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import MessageQuerySet
+from inbox.monitoring.status import seconds_since
 from inbox.topics import Aftermath, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
@@ -34,7 +35,7 @@ def span(seconds: float) -> str:
 
 
 def ago(moment: datetime) -> str:
-    return f"{span(max(0, (timezone.now() - moment).total_seconds()))} ago"
+    return f"{span(seconds_since(moment))} ago"
 
 
 def describe(message: Message) -> str:
@@ -80,7 +81,7 @@ def explain(message: Message) -> str:
         return ""
     if message.status == Status.DEAD:
         return message.cause
-    seconds = (timezone.now() - message.open_since).total_seconds()
+    seconds = seconds_since(message.open_since)
     return _why_open(message) + (f" (open for {span(seconds)})" if seconds >= 60 else "")
 
 

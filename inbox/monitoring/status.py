@@ -1,6 +1,7 @@
 """How things stand, for the dashboard, the commands, the metrics and the alerts alike."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -65,19 +66,22 @@ class ChoreState:
 
 
 def topics() -> list[TopicState]:
-    """Those that are registered, and any other that still has open or DEAD rows."""
     by_topic = counts.by_topic()
     pauses = dict(Pause.objects.values_list("topic", "since"))
-    known = TOPICS | {
+    return [
+        TopicState(topic, by_topic[name], oldest_due(name), _oldest_open(name), pauses.get(name))
+        for name, topic in known_topics(by_topic).items()
+    ]
+
+
+def known_topics(by_topic: Mapping[str, Counter[str]]) -> dict[str, Topic]:
+    """Those that are registered, and any other that still has open or DEAD rows."""
+    return TOPICS | {
         name: named(name, Box(box))
         for name, rows in by_topic.items()
         if name not in TOPICS and any(rows[status] for status in (*OPEN, Status.DEAD))
         for box in _unsettled(name).values_list("box", flat=True)[:1]
     }
-    return [
-        TopicState(topic, by_topic[name], oldest_due(name), _oldest_open(name), pauses.get(name))
-        for name, topic in known.items()
-    ]
 
 
 def _unsettled(topic: str) -> QuerySet[Message]:

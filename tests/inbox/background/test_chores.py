@@ -4,6 +4,7 @@ import pytest
 
 from inbox.background import chores, exclusive, heartbeats
 from inbox.background.chores import Chore
+from inbox.crypto.cipher import MissingKey
 from inbox.models import Heartbeat
 from standalone import beat_schedule
 from survey.models import Notice
@@ -29,6 +30,14 @@ def test_a_round_that_fails_leaves_its_kind_of_error_and_no_beat():
     with pytest.raises(ValueError, match=NAME):
         Chore("odd", fail, label="Odd").run()
     assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
+
+
+def test_a_round_words_a_known_error_as_a_message_would():
+    def lack_a_key():
+        raise MissingKey
+
+    Chore("odd", lambda: heartbeats.survive(lack_a_key), label="Odd").run()
+    assert Heartbeat.objects.get().problem == "An encryption key is missing"
 
 
 def test_a_round_that_only_survived_a_step_is_no_good_one():
