@@ -1,6 +1,7 @@
 """Every name that a release offered to programs is still there."""
 
 import json
+import re
 from functools import reduce
 from importlib import import_module
 
@@ -58,5 +59,15 @@ def test_public_functions_and_classes_take_the_same_calls():
     assert broken == {}
 
 
+def one_per_app(lines):
+    """The admin names all apps that have screens in a single route, and an app may be added."""
+    return {
+        line.replace(apps[0], app) if apps else line
+        for line in lines
+        for apps in [re.search(r"(?<=<app_label>)[\w|]+", line)]
+        for app in (apps[0].split("|") if apps else [""])
+    }
+
+
 def test_routes_commands_flags_settings_tasks_topics_and_meters_are_still_there():
-    assert set(RELEASED["others"]) - set(names.others()) == set()
+    assert one_per_app(RELEASED["others"]) - one_per_app(names.others()) == set()
