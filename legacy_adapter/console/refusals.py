@@ -83,7 +83,7 @@ class RefusedRequestAdmin(ReadOnlyList):
 
     @admin.display(description="size")
     def body_size(self, row: RefusedRequest) -> str:
-        return filesizeformat(row.size)
+        return filesizeformat(row.size) if row.size else ""  # it may only not have been read
 
     @admin.display(description="state")
     def standing(self, row: RefusedRequest) -> str:

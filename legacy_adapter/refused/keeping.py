@@ -109,12 +109,14 @@ def _head_of(
 ) -> Head:
     wanted = {"Content-Type"}.union(*map(headers_read_by, routes)) - scrubber.secret_headers
     clean, given = scrubber.clean_text, arrival.parcel.headers
-    others = [name for name in given if spelled(name) not in (*wanted, "Content-Length")]
+    headers = {name: clean(given[name]) for name in sorted(wanted) if given.get(name)}
+    headers |= scrubber.key_headers()
+    others = [name for name in given if spelled(name) not in (*wanted, *headers, "Content-Length")]
     return Head(
         method=clean(arrival.method),
         path=clean(arrival.path),
         query=clean(arrival.parcel.query) if with_query else "",
         charset=clean(arrival.parcel.charset),
-        headers={name: clean(given[name]) for name in sorted(wanted) if given.get(name)},
+        headers=headers,
         left_out=sorted(map(scrubber.clean_name, others))[:MOST_NAMES],
     )

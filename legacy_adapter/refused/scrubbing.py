@@ -5,21 +5,23 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from html.entities import codepoint2name
 
 from django.conf import settings
 
-from inbox.text import charsets
-from legacy_adapter.formats.opening import COMPRESSIONS, FORMATS
+from legacy_adapter.formats.opening import COMPRESSIONS
 from legacy_adapter.profile.paths import Parcel, View, split
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.refused.capture import spelled
+from legacy_adapter.refused.key_spellings import (
+    SHORT_KEY,
+    exactly,
+    in_any_spelling,
+    usual_spellings,
+)
 
 MARK = "KEY-LEFT-OUT"
-SHORT_KEY = 8  # a shorter one may well be a part of a patient's number, and must not spoil that
-LONGEST_KEY = 1000
+ONLY_A_KEY = re.compile(f"([A-Za-z]{{1,10}} )?{MARK}")
 ALWAYS_SECRET = {"Authorization", "Proxy-Authorization", "Cookie"}
 
 
@@ -30,17 +32,17 @@ class Scrubber:
         self._parcel = parcel
         self._keyed_by_field = [route for route in routes if route.key and route.key.field]
         self.secret_headers = ALWAYS_SECRET | {*_key_headers(routes)}
-        self._ours = [*map(_in_any_spelling, settings.ENV.INTAKE_API_KEYS)]
+        self._ours = [*map(in_any_spelling, settings.ENV.INTAKE_API_KEYS)]
         given = {*_given_in_headers(routes, parcel)}
         self.found_the_keys_place = True
         for route in self._keyed_by_field:
             try:
                 for key in _in_the_keys_place(route, parcel):
-                    given.update(_spellings_of(key, route))
+                    given.update(usual_spellings(key, route))
             except Refusal:
                 self.found_the_keys_place = False
         others = (each for each in given if not any(key.fullmatch(each) for key in self._ours))
-        self._keys = self._ours + [_whole_if_short(re.escape(each), len(each)) for each in others]
+        self._keys = self._ours + [exactly(each) for each in others]
 
     def holds_our_key(self) -> bool:
         parcel = self._parcel
@@ -57,6 +59,16 @@ class Scrubber:
 
     def clean_text(self, text: str) -> str:
         return self.clean(text.encode(errors="replace")).decode(errors="replace")
+
+    def key_headers(self) -> dict[str, str]:
+        """With the mark for the key, so that whoever writes a profile sees where it goes."""
+        cleaned = {spelled(k): self.clean_text(v) for k, v in self._parcel.headers.items()}
+        marked = {name: text for name, text in cleaned.items() if ONLY_A_KEY.fullmatch(text)}
+        user, _, password = _basic_credentials(self._parcel).partition(b":")
+        if password:
+            credentials = b"%b:%b" % (self.clean(user), MARK.encode())
+            marked["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
+        return {self.clean_name(name): text for name, text in marked.items()}
 
     @staticmethod
     def clean_name(header: str) -> str:
@@ -88,8 +100,8 @@ def _given_in_headers(routes: Sequence[Route], parcel: Parcel) -> Iterator[bytes
     for route in routes:
         if route.key and split(route.key.field or "header()")[0] == "header":
             given = route.key.given(View(route, parcel))
-            if SHORT_KEY <= len(given) <= LONGEST_KEY:
-                yield from _spellings_of(given, route)
+            if len(given) >= SHORT_KEY:
+                yield from usual_spellings(given, route)
 
 
 def _in_the_keys_place(route: Route, parcel: Parcel) -> list[str]:
@@ -100,37 +112,8 @@ def _in_the_keys_place(route: Route, parcel: Parcel) -> list[str]:
     return [value.strip() for value in values[:10] if value and value.strip()]
 
 
-def _spellings_of(key: str, route: Route) -> Iterator[bytes]:
-    for charset in {"utf-8", route.charset} if len(key) <= LONGEST_KEY else ():
-        escaped = {FORMATS[name].escape(key, charset) for name in (route.format, "form")}
-        yield from (charsets.encode(each, charset, "replace") for each in {key, *escaped})
-
-
 def _basic_credentials(parcel: Parcel) -> bytes:
+    scheme, _, encoded = parcel.headers.get("Authorization", "").strip().partition(" ")
     with suppress(ValueError):
-        return base64.b64decode(parcel.headers.get("Authorization", "").strip().partition(" ")[2])
+        return base64.b64decode(encoded) if scheme.lower() == "basic" else b""
     return b""
-
-
-@cache
-def _in_any_spelling(key: str) -> re.Pattern[bytes]:
-    """Each character plain or escaped in any of the formats, also in UTF-16; or all in Base64."""
-    in_base64 = re.escape(base64.b64encode(key.encode()).rstrip(b"="))
-    spellings = b"\0{0,3}".join(map(_character, key))
-    return _whole_if_short(b"(?:%b|%b)" % (spellings, in_base64), len(key))
-
-
-def _character(character: str) -> bytes:
-    code = ord(character)
-    escapes = [f"%(?:25)?{code:02x}", rf"\\u{code:04x}", f"&#0*{code};", f"&#x0*{code:x};"]
-    if name := {**codepoint2name, ord("'"): "apos"}.get(code):
-        escapes.append(f"&{name};")
-    plain = "[ +]" if character == " " else re.escape(character)
-    after_backslash = "" if character.isalnum() else r"\\?"
-    return f"(?:{after_backslash}{plain}|(?i:{'|'.join(escapes)}))".encode()
-
-
-def _whole_if_short(pattern: bytes, length: int) -> re.Pattern[bytes]:
-    if length < SHORT_KEY:
-        pattern = rb"(?:(?<!\w)|(?<=%[0-9A-Fa-f]{2}))" + pattern + rb"(?!\w)"
-    return re.compile(pattern)

@@ -17,6 +17,7 @@ def backup(shared_stack, tmp_path_factory):
     file = str(tmp_path_factory.mktemp("backup") / "inbox.dump")
     stack.post(MESSAGE | {"sendYn": "N"})
     eventually(lambda: hospital.results and stack.is_drained())
+    stack.post(MESSAGE | {"formCd": ""})
     report = stack.command("backup", file).stdout
     lost = stack.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendYn": "N"}).json()["id"]
     eventually(lambda: len(hospital.results) == 2)
@@ -60,6 +61,11 @@ def test_so_it_is_with_a_wrong_key(restored):
 
 def test_a_restore_says_what_is_missing(restored):
     assert re.search(r"from 20\S+ on is missing.*send again.*Erasures", restored.report, re.DOTALL)
+
+
+def test_a_refused_request_comes_back_readable(restored):
+    read = "print(RefusedRequest.objects.get().body)"
+    assert MESSAGE["patno"] in restored.command("shell", "--command", read).stdout
 
 
 def test_notices_are_paused_after_a_restore(restored):

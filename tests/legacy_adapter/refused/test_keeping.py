@@ -50,7 +50,8 @@ def test_it_is_kept_as_it_came_with_the_headers_that_its_route_reads():
     Client().post(f"{INTAKE}?a=1", b"{\xff\0", "application/json", headers=headers)
     assert kept_file() == (
         f"POST {INTAKE}?a=1 HTTP/1.1\r\nContent-Type: application/json\r\n"
-        "Idempotency-Key: k-1\r\nContent-Length: 3\r\n\r\n{\xff\0"
+        "Idempotency-Key: k-1\r\nAuthorization: Bearer KEY-LEFT-OUT\r\n"
+        "Content-Length: 3\r\n\r\n{\xff\0"
     ).encode("latin-1")
     assert "X-Other" in kept().head["left_out"]
 
@@ -170,6 +171,13 @@ def test_so_does_a_flood_from_one_address(small_rooms):
     for n in range(5):
         post_to(INTAKE, f"{n}", address="10.0.0.2")
     assert bodies() == [b"an old key", b"3", b"4"]
+
+
+def test_every_request_of_a_flood_is_kept_or_counted(monkeypatch):
+    monkeypatch.setitem(room.ROOMS, True, room.Room(40, 10**6, 2000))
+    for n in range(45):
+        post_body(f"{n}")
+    assert (RefusedRequest.objects.count(), DroppedRequests.objects.get().count) == (39, 6)
 
 
 def test_bytes_are_capped_too(small_rooms):

@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -5,12 +6,23 @@ import pytest
 from inbox.models import AuditEntry, Message
 from inbox.monitoring import alert_conditions
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
-from testbed.stack import INTAKE
-from tests.legacy_adapter.refused.samples import kept, kept_file, post_to
-from tests.support.driving import MESSAGE, PATIENT, post, post_body
+from testbed.stack import INTAKE, KEY
+from tests.legacy_adapter.refused.samples import (
+    BATCHES,
+    DATASETS,
+    batch,
+    dataset,
+    dispatch,
+    kept,
+    kept_file,
+    post_to,
+)
+from tests.support.driving import MESSAGE, PATIENT, command, post, post_body
+from tests.support.profiles import example
 
 pytestmark = pytest.mark.django_db
 
+BASIC = base64.b64encode(f"his:{KEY}".encode()).decode()
 LIST = "/admin/legacy_adapter/refusedrequest/"
 
 
@@ -60,6 +72,26 @@ def test_the_download_is_the_captured_request(operator):
     post(formCd="")
     answer = reveal(operator, reason="a new profile", download="Download")
     assert (answer.content, "no-store" in answer["Cache-Control"]) == (kept_file(), True)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "body", "headers"),
+    [
+        ("envelope", BATCHES, batch(dispatch("1")), {}),
+        ("dataset", DATASETS, dataset(KEY, "1"), {}),
+        ("form", "/survey/recv.jsp", "seq=1&ptno=1&form=F", {"Authorization": f"Basic {BASIC}"}),
+    ],
+    ids=["envelope", "dataset", "form"],
+)
+def test_a_first_request_can_be_tried_on_the_profile_written_for_it(
+    operator, use_profile, tmp_path, name, path, body, headers
+):
+    post_to("/api/his", body, **headers)
+    file = tmp_path / "sample"
+    file.write_bytes(reveal(operator, reason="a new profile", download="Download").content)
+    use_profile(example(name).replace(path, "/api/his"))
+    said = command("check_profile", file)
+    assert ("1 dispatch(es) would be stored" in said, "A key is in its" in said) == (True, True)
 
 
 def test_a_body_is_shown_as_text_whatever_it_is(operator):

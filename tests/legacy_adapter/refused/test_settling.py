@@ -84,7 +84,7 @@ def test_nor_one_that_lost_a_value_with_its_key(datasets):
 
 def test_nor_one_whose_route_now_reads_a_header_that_was_not_kept(batches, use_profile):
     post_to(BATCHES, batch(dispatch("1")), key="wrong", **{"X-Trx": "1"})
-    use_profile(example("envelope").replace('"/header.TRX_ID"', '"header(x_trx)"'))
+    use_profile(example("envelope").replace('= "ORD_SEQ"', '= "header(x_trx)"'))
     assert_not_taken_in("X-Trx")
 
 
