@@ -3,7 +3,10 @@ from django.core.management import CommandError
 
 from inbox import retention
 from inbox.keys import keyring
+from legacy_adapter import profile, receiving
+from legacy_adapter.arrival import Arrival
 from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest, State
+from legacy_adapter.profile.paths import Parcel
 from tests.legacy_adapter.refused.samples import (
     BATCHES,
     DATASETS,
@@ -70,6 +73,15 @@ def test_so_does_a_form_with_several(use_profile):
     post_to("/survey/recv.jsp", "seq=1&ptno=771&name=Ann&seq=2&ptno=772&name=Bea")
     command("erase_patient", "771")
     assert kept().parts == [["772", "seq=2&ptno=772&name=Bea"]]
+
+
+def test_so_does_an_hl7_message_with_two_patients(use_profile):
+    use_profile(example("hl7"))
+    orders = [f"PID|1||{n}^^^H^MR||Name{n}\rORC|??|H-{n}\rOBR|1|||PAIN01" for n in (771, 772)]
+    frame = "\r".join(["MSH|^~\\&|A|B|C|D|20270105||ORM^O01|M1|P|2.5.1", *orders]).encode()
+    receiving.receive(profile.current().routes_at(""), Arrival(Parcel(frame), is_admitted=True))
+    command("erase_patient", "771")
+    assert ("771" in all_that_is_kept(), "H-772" in all_that_is_kept()) == (False, True)
 
 
 def test_her_digits_in_another_patients_dispatch_are_not_hers(batches):
