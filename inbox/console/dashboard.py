@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib import messages
@@ -10,6 +11,7 @@ from inbox.console import chart, service_words, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.ledger import wakeups
+from inbox.ledger.counts import by_topic
 from inbox.models import Box, Message, Pause, Status
 from inbox.monitoring import services, status
 
@@ -20,6 +22,15 @@ MEANINGS = {
     "COMPLETED": "done",
     "DEAD": "needs you",
 }
+
+
+class Banner(NamedTuple):
+    tone: str  # "warn" or "bad"
+    words: str
+    url: str
+
+
+BANNERS: list[Callable[[], Iterator[Banner]]] = []  # other apps add theirs
 
 
 def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
@@ -46,6 +57,7 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
             for box, by_status in counts.items()
         },
         "dead": sum(by_status[Status.DEAD] for by_status in counts.values()),
+        "banners": [banner for source in BANNERS for banner in source()],
         "topics": [
             (
                 state,
@@ -78,10 +90,10 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:
     permissions.require(request, permissions.MEND)
-    shown = {state.topic.name: state.topic.label for state in status.topics()}
+    shown = status.known_topics(by_topic())
     if topic not in shown:
         raise Http404
-    label = shown[topic]
+    label = shown[topic].label
     if request.method != "POST":
         verb = "Resume" if Pause.objects.filter(topic=topic).exists() else "Pause"
         return page(request, "console/pause.html", f"{verb}: {label}", verb=verb)
