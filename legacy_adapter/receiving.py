@@ -12,7 +12,7 @@ from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
 from inbox.telemetry.meters import Meter
 from inbox.worker import as_failure
 from legacy_adapter import handler, reading
-from legacy_adapter.arrival import Arrival as Arrival
+from legacy_adapter.arrival import Arrival
 from legacy_adapter.profile.answers import Written
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route

@@ -10,10 +10,7 @@ from inbox.topics import Aftermath
 def of_each(rows: Sequence[Message]) -> dict[int, Aftermath]:
     """By id. The rows come from `wording.explainable`."""
     aftermaths = wording.aftermaths(rows)
-    return {row.pk: aftermaths.get(row.pk) or _in_the_ledger(row) for row in rows}
-
-
-def _in_the_ledger(row: Message) -> Aftermath:
-    if row.corrected_by:
-        return Aftermath("CORRECTED", row.cause)
-    return Aftermath(wording.state(row), wording.explain(row))
+    return {
+        row.pk: aftermaths.get(row.pk) or Aftermath(wording.state(row), wording.explain(row))
+        for row in rows
+    }

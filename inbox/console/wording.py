@@ -63,6 +63,8 @@ def aftermaths(messages: Iterable[Message]) -> dict[int, Aftermath]:
 
 
 def state(message: Message) -> str:
+    if message.corrected_by:
+        return "CORRECTED"
     return "DISMISSED" if message.dismissed_at else message.status
 
 

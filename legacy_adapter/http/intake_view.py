@@ -46,11 +46,6 @@ def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
 def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:
     if request.method != route.method:
         return Refusal("method_not_allowed", f"The method must be {route.method}.")
-    media_type = request.content_type or ""
-    if route.media_types and not route.media_types.fullmatch(media_type):
+    if route.media_types and not route.media_types.fullmatch(request.content_type or ""):
         return Refusal("unknown_media_type", f"Content-Type must be {route.media_type}.")
-    if media_type.startswith("multipart/"):
-        return Refusal(
-            "unknown_media_type", f"A multipart body is not read. Send {route.media_type}."
-        )
     return None

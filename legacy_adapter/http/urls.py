@@ -1,9 +1,9 @@
 from django.urls import URLPattern, path, re_path
-from drf_spectacular.views import SpectacularAPIView
 
 from legacy_adapter import profile
 from legacy_adapter.http import errors, views
 from legacy_adapter.http.intake_view import IntakeView
+from legacy_adapter.http.schema_view import SchemaView
 
 
 def _intake_routes() -> list[URLPattern]:
@@ -22,6 +22,7 @@ urlpatterns = [
     *_intake_routes(),
     path("api/legacy/messages/<int:id>", views.MessageStatusView.as_view()),
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
-    path("api/schema", SpectacularAPIView.as_view()),
+    path("api/schema", SchemaView.as_view()),
     re_path(r"^api(?:/|$)", errors.unknown_path),
+    re_path(errors.ELSEWHERE, errors.elsewhere),
 ]

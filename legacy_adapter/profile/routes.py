@@ -66,10 +66,8 @@ class Route(Layout):
             {
                 "dispatches": [self.dispatches] if self.dispatches else [],
                 "key.field": [self.key.field] if self.key and self.key.field else [],
-                **{key: list(conditions) for key, conditions in self.conditions.items()},
-                "retry": self.retry,
                 "answer.echo": list(self.answer.echo.values()) if self.answer else [],
-                **{f"fields.{name}": field.paths for name, field in self.fields.items()},
+                **self.value_paths,
             }
         )
         if self.answer:
@@ -88,6 +86,15 @@ class Route(Layout):
                 if self.key and self.key.field in field.paths:
                     raise ValueError("it would store the key")
                 _check_choices(name, field)
+
+    @property
+    def value_paths(self) -> dict[str, list[str]]:
+        """Those by which a request's dispatches are read, by their keys."""
+        return {
+            **{key: list(conditions) for key, conditions in self.conditions.items()},
+            **{f"fields.{name}": field.paths for name, field in self.fields.items()},
+            "retry": self.retry,
+        }
 
     @property
     def conditions(self) -> dict[str, Conditions]:

@@ -57,6 +57,5 @@ def spelled(header: str) -> str:
 
 def headers_read_by(route: Route) -> set[str]:
     """Apart from the key's."""
-    paths = [*route.only, *route.ignore, *route.retry]
-    paths += [path for field in route.fields.values() for path in field.paths]
+    paths = [path for several in route.value_paths.values() for path in several]
     return {spelled(name) for place, name in map(split, paths) if place == "header"}

@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from inbox.intake import Receipt
 from legacy_adapter import profile, receiving
+from legacy_adapter.arrival import Arrival
 from legacy_adapter.http.intake_view import arrival_of
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.reading import Found
-from legacy_adapter.receiving import Arrival, Reception
+from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.trying.printing import as_text, indented
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from inbox import ledger, retention
 from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
+from inbox.models.message import MessageQuerySet
 from survey import keys
 from survey.models import Assignment, GuestAccount, Notice, Response
 
@@ -45,9 +46,7 @@ def _hold(key: str) -> dict[str, list[int]] | None:
     list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
     # Read once: a message that arrives from now on is new business, and must not be touched.
     found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in _holdings(key).items()}
-    if still_open := list(
-        Message.objects.filter(owner_key=key).open().values_list("pk", flat=True)
-    ):
+    if still_open := list(_messages(key).open().values_list("pk", flat=True)):
         raise StillOpen(still_open)
     return found if _subjects(key) <= locked else None
 
@@ -72,8 +71,15 @@ def _surveys(key: str) -> QuerySet[Assignment]:
     return Assignment.objects.filter(recipient__account__patient_key=key)
 
 
+def _messages(key: str) -> MessageQuerySet:
+    """A cancel may have named only her survey."""
+    unowned = Message.objects.filter(subject__in=list(_subjects(key)), owner_key="")
+    ids = list(unowned.exclude(subject="").values_list("id", flat=True))
+    return Message.objects.filter(Q(owner_key=key) | Q(id__in=ids))
+
+
 def _holdings(key: str) -> dict[str, QuerySet]:
-    messages = Message.objects.filter(owner_key=key)
+    messages = _messages(key)
     return {
         "inbox messages": messages.filter(box=Box.INBOX),
         "outbox entries": messages.filter(box=Box.OUTBOX),

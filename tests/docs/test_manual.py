@@ -28,7 +28,8 @@ def test_every_setting_is_in_it():
 
 
 def test_every_table_is_in_it():
-    ours = [model for app in ("inbox", "survey") for model in apps.get_app_config(app).get_models()]
+    labels = ("inbox", "survey", "legacy_adapter")
+    ours = [model for app in labels for model in apps.get_app_config(app).get_models()]
     tables = {model.__name__ for model in ours if not model._meta.proxy}
     assert tables - set(re.findall(r"\w+", text_of("docs/data.md"))) == set()
 
