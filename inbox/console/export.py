@@ -14,10 +14,10 @@ from inbox.console import wording
 from inbox.console.feed import Feed
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
+from inbox.text.cells import defused
 
 logger = logging.getLogger(__name__)
 
-FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 BATCH = 1000
 MOST_XLSX_ROWS = 50_000  # it is made in memory, so that no identifier is written to a disk
 
@@ -27,7 +27,7 @@ def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
         yield "\ufeff" + _lines([_headings(feed)])  # without the mark, Excel misreads UTF-8
         try:
             for batch in _batches(rows):
-                yield _lines([list(map(_defused, _cells(row))) for row in batch])
+                yield _lines([list(map(defused, _cells(row))) for row in batch])
         except DatabaseError:  # its status has gone out, and the file would look whole
             logger.exception("An export broke off")
             yield _lines([["The export broke off here. Please export again."]])
@@ -86,10 +86,6 @@ def _cells(row: Message) -> list[str | int]:
         row.attempts,
         row.cause,
     ]
-
-
-def _defused(cell: str | int) -> str:
-    return f"'{cell}" if str(cell).startswith(FORMULA_STARTS) else str(cell)
 
 
 def _lines(records: list[list[str]]) -> str:

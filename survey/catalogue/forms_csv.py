@@ -1,31 +1,22 @@
-"""Importing forms and their groups from a CSV file, as a spreadsheet saves one."""
+"""Importing forms and their groups from a table, as a spreadsheet saves one."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from inbox.text.charsets import decode
+from inbox.text import tables
+from inbox.text.cells import Faulty
+from inbox.text.cells import UnreadableFile as UnreadableFile
+from inbox.text.tables import MAX_BYTES as MAX_BYTES
+from inbox.text.tables import OtherEncoding as OtherEncoding
 from survey.catalogue import missing
 from survey.catalogue.spelling import Spellings, folded
 from survey.models import Distribution, Form, Group
 from survey.models.catalogue import CODE_LENGTH
 
 COLUMNS = {"formcd": "formCd", "title": "title", "grpcd": "grpCd"}
-DELIMITERS = ",;\t|"
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-MAX_BYTES = 5 * 1024 * 1024
-
-
-class UnreadableFile(Exception):
-    pass
-
-
-class OtherEncoding(UnreadableFile):
-    pass
 
 
 @dataclass(frozen=True)
@@ -81,17 +72,14 @@ def _require_known_spellings(rows: list[Row]) -> None:
 
 
 def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
-    text = _text(data, encoding)
-    delimiter = next((each for each in DELIMITERS if _has_header(text, each)), None)
-    if delimiter is None:
-        raise UnreadableFile("No line has the headings formCd, title and grpCd.")
-    records = _records(text, delimiter)
-    line, header = next((line, cells) for line, cells in records if _is_header(cells))
-    names = [_column_name(cell) for cell in header]
+    table = tables.read(
+        data, encoding, set(COLUMNS).issubset, "the headings formCd, title and grpCd"
+    )
+    line, names = table.header.line, table.names
     if twice := [heading for name, heading in COLUMNS.items() if names.count(name) > 1]:
         raise UnreadableFile(f"Line {line}: the heading {twice[0]} stands twice.")
 
-    rows = [_row(line, cells, names) for line, cells in records if not _is_header(cells)]
+    rows = [_row(record.line, record.cells, names) for record in table.rows]
     if not rows:
         raise UnreadableFile(f"Line {line} has the headings, but no row follows.")
     _require_consistent(rows)
@@ -113,45 +101,6 @@ def _require_consistent(rows: list[Row]) -> None:
             )
 
 
-def _text(data: bytes, encoding: str) -> str:
-    if len(data) > MAX_BYTES:
-        raise UnreadableFile(f"The file is over {MAX_BYTES // 2**20} MiB.")
-    try:
-        return decode(data, encoding)
-    except LookupError:
-        raise UnreadableFile(f"The encoding {encoding} is unknown.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise OtherEncoding(
-            f"Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding."
-        ) from None
-
-
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UnreadableFile(f"Line {line}: {error}.") from None
-
-
-def _has_header(text: str, delimiter: str) -> bool:
-    return any(_is_header(cells) for _, cells in _records(text, delimiter))
-
-
-def _is_header(cells: list[str]) -> bool:
-    return set(COLUMNS) <= set(map(_column_name, cells))
-
-
-def _column_name(heading: str) -> str:
-    return re.sub(r"[\s_-]", "", heading).lower()
-
-
 def _row(line: int, cells: list[str], names: list[str]) -> Row:
     if any(cells[len(names) :]):
         raise UnreadableFile(
@@ -159,6 +108,9 @@ def _row(line: int, cells: list[str], names: list[str]) -> Row:
             "the separator."
         )
     values = dict(zip(names, cells, strict=False))
+    for name, heading in COLUMNS.items():
+        if isinstance(cell := values.get(name), Faulty):
+            raise UnreadableFile(f"Line {line}: {heading} {cell.fault}.")
     values["title"] = " ".join(values.get("title", "").split())
     for name, heading in COLUMNS.items():
         value = values.get(name, "")

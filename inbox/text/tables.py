@@ -1,0 +1,121 @@
+"""The one reader of tables, from CSV or xlsx as people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from unicodedata import normalize
+
+from inbox.text.cells import Record, UnreadableFile
+from inbox.text.charsets import decode
+
+MAX_BYTES = 5 * 2**20
+DELIMITERS = ",;\t|"
+ENCODINGS = [("utf-8", "UTF-8"), ("cp949", "Korean Excel (CP949)"), ("cp1252", "Western Excel")]
+XLSX_START = b"PK\x03\x04"
+XLS_START = b"\xd0\xcf\x11\xe0"  # a workbook with a password starts so too
+
+HeaderTest = Callable[[list[str]], bool]  # it gets a row's cells as `column_name` gives them
+
+
+class OtherEncoding(UnreadableFile):
+    pass
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Record
+    rows: list[Record]
+    other_sheets: list[str]  # those that hold something, but not the headings
+
+    @property
+    def names(self) -> list[str]:
+        return _names(self.header)
+
+
+def column_name(heading: str) -> str:
+    return re.sub(r"[\s_\ufeff-]", "", normalize("NFKC", heading)).lower()
+
+
+def read(
+    data: bytes, encoding: str, is_header: HeaderTest, wanted: str, most_rows: int | None = None
+) -> Table:
+    """What follows the first row of headings. `wanted` names them, for when there is none."""
+    if len(data) > MAX_BYTES:
+        raise UnreadableFile(f"The file is over {MAX_BYTES // 2**20} MiB.")
+    if data.startswith(XLS_START):
+        raise UnreadableFile("The file is an old xls or has a password. Save it as plain xlsx.")
+    if data.startswith(XLSX_START):
+        records, other_sheets = _from_workbook(data, is_header)
+    else:
+        records, other_sheets = _from_text(_text(data, encoding), is_header), []
+    header = next((record for record in records if is_header(_names(record))), None)
+    if header is None:
+        raise UnreadableFile(f"No line has {wanted}.")
+    rows = list(islice(_below(header, records, is_header), most_rows and most_rows + 1))
+    if most_rows and len(rows) > most_rows:
+        raise UnreadableFile(f"The file has over {most_rows:,} rows. Split it.")
+    return Table(header, rows, other_sheets)
+
+
+def _below(header: Record, records: Iterator[Record], is_header: HeaderTest) -> Iterator[Record]:
+    """Pages and joined files repeat the headings."""
+    for record in records:
+        if not is_header(names := _names(record)):
+            yield record
+        elif ",".join(names).rstrip(",") != ",".join(_names(header)).rstrip(","):
+            raise UnreadableFile(f"Line {record.line} has other headings than line {header.line}.")
+
+
+def _names(record: Record) -> list[str]:
+    return [cell and column_name(cell) for cell in record.cells]
+
+
+def _from_workbook(data: bytes, is_header: HeaderTest) -> tuple[Iterator[Record], list[str]]:
+    from inbox.text import workbooks  # openpyxl would cost every worker process its memory
+
+    sheets = workbooks.sheets_in(data)
+    headed = [name for name, rows in sheets.items() if any(map(is_header, map(_names, rows)))]
+    filled = [name for name in headed if not is_header(_names(sheets[name][-1]))]
+    if len(filled) > 1:
+        raise UnreadableFile(
+            f"The sheets {filled[0]} and {filled[1]} both have the headings. Keep one in a file."
+        )
+    chosen = next(iter(filled or headed), "")
+    return iter(sheets.get(chosen, [])), [name for name in sheets if name not in headed]
+
+
+def _from_text(text: str, is_header: HeaderTest) -> Iterator[Record]:
+    """By the first delimiter with which it has the headings."""
+    for delimiter in DELIMITERS:
+        if any(is_header(_names(record)) for record in _records(text, delimiter)):
+            return _records(text, delimiter)
+    return iter(())
+
+
+def _text(data: bytes, encoding: str) -> str:
+    try:
+        return decode(data, encoding)
+    except LookupError:
+        raise UnreadableFile(f"The encoding {encoding} is unknown.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise OtherEncoding(
+            f"Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding."
+        ) from None
+
+
+def _records(text: str, delimiter: str) -> Iterator[Record]:
+    lines = io.StringIO(text, newline="").readlines()
+    # Only a quote that is never closed takes in the added line.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            if record and any(cells := [cell.strip() for cell in record]):
+                yield Record(line, cells, runs_on=reader.line_num > len(lines))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UnreadableFile(f"Line {line}: {error}.") from None

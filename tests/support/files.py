@@ -1,0 +1,35 @@
+"""Tables, saved as CSV or xlsx."""
+
+import csv
+import io
+
+import openpyxl
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+HEADINGS = ["srvyDrawupNo", "patno", "formCd", "patNm", "mblNo", "msgType"]
+
+
+def dispatch(number, kind="SEND", form="PAIN01"):
+    return [f"S-{number}", f"{number:08}", form, "홍길동", f"010-0000-{number:04}", kind]
+
+
+def as_csv(*rows, headings=HEADINGS):
+    text = io.StringIO()
+    csv.writer(text).writerows([headings, *rows])
+    return text.getvalue().encode()
+
+
+def as_xlsx(*rows, headings=HEADINGS, formats=None, then=lambda book: None):
+    """`formats` has a number format for each cell's address."""
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (headings, *rows):
+        book.active.append(row)
+    for address, number_format in (formats or {}).items():
+        book.active[address].number_format = number_format
+    then(book)
+    book.save(file)
+    return file.getvalue()
+
+
+def upload(content, **fields):
+    return {"file": SimpleUploadedFile("list.csv", content), "encoding": "utf-8", **fields}
