@@ -16,6 +16,7 @@ from rest_framework import serializers
 
 from inbox.models import Status
 from legacy_adapter import profile
+from legacy_adapter.survey_status import DELIVERIES, STATES
 from legacy_adapter.vocabulary import CHOICES, MAX_LENGTH
 
 _NAMES = profile.current().built_in_route.names
@@ -135,6 +136,49 @@ message_status = extend_schema(
                 "status": serializers.ChoiceField(Status.values),
                 "attempts": serializers.IntegerField(help_text="Failed attempts, outages aside."),
                 "reason": serializers.CharField(allow_blank=True),
+            },
+        ),
+        **_LOOKUP_ERRORS,
+    },
+)
+
+_NOTICE = {
+    "state": serializers.CharField(
+        help_text="QUEUED, SENT, DELIVERED, UNCONFIRMED, UNDELIVERED or DROPPED."
+    ),
+    "queuedAt": serializers.DateTimeField(),
+    "acceptedAt": serializers.DateTimeField(allow_null=True),
+    "endedAt": serializers.DateTimeField(allow_null=True),
+}
+_LAST_RESULT = {
+    "resultId": serializers.UUIDField(allow_null=True, help_text="Until retention wipes it."),
+    "msgId": serializers.CharField(allow_null=True),
+    "resultYn": serializers.CharField(),
+    "resultCd": serializers.CharField(),
+    "reason": serializers.CharField(allow_null=True, allow_blank=True),
+    "occurredAt": serializers.DateTimeField(),
+    "urgent": serializers.BooleanField(allow_null=True, help_text="Of ANSWERED, until wiped."),
+    "delivery": serializers.ChoiceField(DELIVERIES),
+}
+
+survey_status = extend_schema(
+    operation_id="getSurveyStatus",
+    summary="A survey's state, its notices and its last result",
+    responses={
+        200: inline_serializer(
+            "SurveyStatus",
+            {
+                "srvyDrawupNo": serializers.CharField(),
+                "state": serializers.ChoiceField(
+                    STATES, help_text="WAITING and DEAD mean that it is not registered."
+                ),
+                "formCd": serializers.CharField(allow_null=True),
+                "expiresAt": serializers.DateTimeField(allow_null=True),
+                "nextNoticeAt": serializers.DateTimeField(allow_null=True),
+                "notices": inline_serializer("Notice", _NOTICE, many=True),
+                "waitingMessages": serializers.IntegerField(),
+                "deadMessages": serializers.IntegerField(help_text="Dismissed ones aside."),
+                "lastResult": inline_serializer("LastResult", _LAST_RESULT, allow_null=True),
             },
         ),
         **_LOOKUP_ERRORS,

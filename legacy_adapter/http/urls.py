@@ -22,6 +22,7 @@ urlpatterns = [
     *_intake_routes(),
     path("api/legacy/messages/<int:id>", views.MessageStatusView.as_view()),
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
+    path("api/legacy/surveys/<path:number>", views.SurveyStatusView.as_view()),
     path("api/schema", SpectacularAPIView.as_view()),
     re_path(r"^api(?:/|$)", errors.unknown_path),
 ]

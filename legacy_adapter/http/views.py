@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inbox.models import Message
-from legacy_adapter import handler
+from legacy_adapter import handler, survey_status
 from legacy_adapter.http import openapi
 from legacy_adapter.http.hospital_view import HospitalView
 from legacy_adapter.profile import their_name
@@ -20,6 +20,15 @@ class MessageStatusView(HospitalView):
         if found is None:
             raise Refusal("not_found", "There is no message with this id.")
         return Response({**found, "reason": found["reason"] or ""})
+
+
+class SurveyStatusView(HospitalView):
+    @openapi.survey_status
+    def get(self, request: Request, number: str) -> Response:
+        status = survey_status.of(number)
+        if status is None:
+            raise Refusal("not_found", f"No survey has this {their_name('srvyDrawupNo')}.")
+        return Response(status, headers={"Cache-Control": "no-store"})
 
 
 class SurveyResponseView(HospitalView):

@@ -1,0 +1,91 @@
+"""How one survey stands, in the hospital's words. It says nothing of who the patient is."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from inbox.models import Attempt, Message, Status
+from legacy_adapter import handler, results
+from legacy_adapter.result_wording import WORDING, as_result
+from survey import keys, references
+from survey.events import Event, Outcome
+from survey.models import Assignment, Notice, Task
+from survey.notices import standing
+
+STATES = (*Task.Status.values, "EXPIRED", "WAITING", "DEAD")
+DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
+# A profile's results may also echo the patient's number and name.
+RESULT_FIELDS = ("resultId", "msgId", "resultYn", "resultCd", "reason", "occurredAt", "urgent")
+
+
+def of(number: str) -> dict[str, Any] | None:
+    """None if it is unknown."""
+    rows = Message.objects.filter(subject=keys.subject(number)).exclude(subject="")  # for the index
+    messages = rows.filter(topic=handler.TOPIC.name)
+    # In this order, a message that completes meanwhile is seen as a message or as its survey.
+    waiting, dead = messages.open().count(), messages.dead().count()
+    surveys = Assignment.objects.select_related("form", "task", "schedule")
+    survey = surveys.filter(subject=keys.subject(number)).first()
+    if survey is None and not messages.exists():
+        return None
+    return {
+        "srvyDrawupNo": number,
+        **(_registered(survey) if survey else _unregistered("WAITING" if waiting else "DEAD")),
+        "waitingMessages": waiting,
+        "deadMessages": dead,
+        "lastResult": _result(rows.filter(topic=results.TOPIC.name).order_by("id").last()),
+    }
+
+
+def state_of(task: Task) -> str:
+    return "EXPIRED" if task.is_expired else task.status
+
+
+def _registered(survey: Assignment) -> dict[str, Any]:
+    notices = survey.notices.defer("token", "phone").order_by("queued_at")
+    return {
+        "state": state_of(survey.task),
+        "formCd": survey.form.code,
+        "expiresAt": _time(survey.task.expires_at),
+        "nextNoticeAt": None if survey.schedule.notice_id else _time(survey.schedule.due_at),
+        "notices": [_notice(notice) for notice in notices],
+    }
+
+
+def _unregistered(state: str) -> dict[str, Any]:
+    return {"state": state, "formCd": None, "expiresAt": None, "nextNoticeAt": None, "notices": []}
+
+
+def _notice(notice: Notice) -> dict[str, Any]:
+    return {
+        "state": standing.of(notice).state,
+        "queuedAt": _time(notice.queued_at),
+        "acceptedAt": _time(notice.accepted_at),
+        "endedAt": _time(notice.ended_at),
+    }
+
+
+def _result(row: Message | None) -> dict[str, Any] | None:
+    if row is None or row.overtaken:  # retention has removed the last one
+        return None
+    if row.payload is None:
+        code, yes_or_no, _ = WORDING[Outcome(row.reference["outcome"])]
+        dispatch_id = references.identify(row.reference).message or None
+        result = {"resultCd": code, "resultYn": yes_or_no, "msgId": dispatch_id}
+        result["occurredAt"] = _time(row.received_at)
+    else:
+        result = as_result(Event.model_validate_json(row.payload))
+    return {name: result.get(name) for name in RESULT_FIELDS} | {"delivery": _delivery(row)}
+
+
+def _delivery(row: Message) -> str:
+    """By the record of calls: a result that is left out completes too, and settings change."""
+    if row.status != Status.COMPLETED:
+        return "DEAD" if row.status == Status.DEAD else "WAITING"
+    made_a_call = row.history.filter(outcome=Attempt.Outcome.COMPLETED).exclude(calls=[]).exists()
+    return "DELIVERED" if made_a_call else "NOT_SENT"
+
+
+def _time(moment: datetime | None) -> str | None:
+    return timezone.localtime(moment).isoformat(timespec="milliseconds") if moment else None
