@@ -1,0 +1,88 @@
+"""Importing dispatches: choose a file, see what it would do, and confirm."""
+
+from dataclasses import asdict
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from inbox.access import audit, permissions
+from inbox.console.pages import form_page, page
+from inbox.text.cells import UnreadableFile
+from legacy_adapter.console import sealed_parts
+from legacy_adapter.console.uploads import Upload
+from legacy_adapter.files import cautions, dispatches, importing, listing
+from legacy_adapter.files.plan import Plan, make_plan
+from legacy_adapter.formats.send_time import parse_send_time
+from legacy_adapter.profile import their_name
+from legacy_adapter.vocabulary import REQUIRED
+from survey.console.timeline import mask
+
+TITLE = "Import dispatches"
+ROWS_SHOWN = 10
+
+
+class DispatchesUpload(Upload):
+    no_notice = forms.BooleanField(label="Message no patient", required=False)
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    permissions.require(request, permissions.MEND)
+    if "part" in request.POST:
+        return _run(request)
+    upload = DispatchesUpload(
+        request.POST or None,
+        request.FILES or None,
+        columns=f"the headings {', '.join(map(their_name, REQUIRED))}",
+        most_rows=dispatches.MOST_ROWS,
+    )
+    if upload.is_valid():
+        try:
+            plan = make_plan(*upload.content(), notify=not upload.cleaned_data["no_notice"])
+            if not plan.errors:
+                return _preview(request, plan)
+            causes = [*listing.in_words(plan.errors), *plan.listing.remarks()]
+        except UnreadableFile as error:
+            causes = list(error.args)
+        upload.add_error("file", forms.ValidationError(["Nothing was imported.", *causes]))
+    return form_page(request, TITLE, upload, "Preview")
+
+
+def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
+    parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan)]
+    if sum(map(len, parts)) > 0.95 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        raise UnreadableFile("The rows are too long for this page. Split the file.")
+    notified = {entry.line for entry in plan.notified}
+    rows = [
+        {
+            "line": entry.line,
+            "message": entry.message,
+            "patient": mask(entry.message.patient_number, last=2),
+            "name": mask(entry.message.text("patNm"), first=1),
+            "phone": mask(entry.message.text("mblNo"), last=4),
+            "due": parse_send_time(entry.message.text("sendDtm")),
+            "is_skipped": entry.line in plan.skipped,
+            "is_notified": entry.line in notified,
+        }
+        for entry in plan.entries[:ROWS_SHOWN]
+    ]
+    context = {"plan": plan, "cautions": cautions.about(plan), "rows": rows, "parts": parts}
+    return page(request, "hospital/import_preview.html", TITLE, **context, again=importing.AGAIN)
+
+
+def _run(request: HttpRequest) -> HttpResponse:
+    """The page's script sends one part at a time. Without it, all come at once."""
+    parts = (sealed_parts.unseal(request, text) for text in request.POST.getlist("part"))
+    tally, cause = importing.Tally(), ""
+    try:
+        list(importing.run(parts, audit.web_user(request), tally))
+    except importing.BrokenOff as error:
+        cause = str(error)
+    if not request.accepts("text/html"):
+        return JsonResponse({**asdict(tally), "cause": cause})
+    words = tally.broken_off(cause) if cause else str(tally)
+    return page(request, "hospital/import_end.html", TITLE, words=words, is_whole=not cause)
+
+
+admin.site.add_screen("import_dispatches", "import-dispatches/", show)

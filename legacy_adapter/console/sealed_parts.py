@@ -1,0 +1,37 @@
+"""Between preview and import the rows wait in the operator's page, sealed, and nowhere else."""
+
+import json
+import zlib
+from datetime import timedelta
+
+from django.core import signing
+from django.http import HttpRequest
+
+from inbox.crypto import cipher
+from legacy_adapter.files.dispatches import Entry
+from legacy_adapter.files.importing import BrokenOff, Part
+from legacy_adapter.message import LegacyMessage
+
+LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to act on
+
+
+def seal(request: HttpRequest, part: Part) -> str:
+    rows = [[(each.line, each.message.reading, each.payload) for each in own] for own in part]
+    sealed = cipher.seal(zlib.compress(json.dumps(rows, ensure_ascii=False).encode()))
+    return _signer(request).sign(signing.b64_encode(sealed).decode())
+
+
+def unseal(request: HttpRequest, text: str) -> Part:
+    """Raises BrokenOff."""
+    try:
+        sealed = signing.b64_decode(_signer(request).unsign(text, LIFE).encode())
+    except signing.BadSignature:
+        raise BrokenOff("The preview is over an hour old, or is not yours.") from None
+    return [
+        [Entry(line, LegacyMessage(reading), payload) for line, reading, payload in own]
+        for own in json.loads(zlib.decompress(cipher.unseal(sealed)))
+    ]
+
+
+def _signer(request: HttpRequest) -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt=f"import by {request.user.pk}")

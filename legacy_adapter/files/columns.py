@@ -1,0 +1,99 @@
+"""Which columns give which field, under our names or the hospital's, and how a cell is read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from inbox.text.cells import Faulty, Moment, unguarded
+from inbox.text.tables import DELIMITERS, column_name
+from legacy_adapter import profile
+from legacy_adapter.formats.send_time import parse_send_time
+from legacy_adapter.message import as_choice
+from legacy_adapter.profile.fields import Field, Unusable
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.vocabulary import CHOICES
+
+NUMBERS = ("srvyDrawupNo", "patno", "mblNo")
+SHORTENED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+AS_AN_AMOUNT = re.compile(r"\d+[.,]0{1,2}|[1-9]\d{0,2}(,\d{3})+([.,]0+)?")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One way to head a field. The hospital may join it from several columns."""
+
+    field: str
+    names: tuple[str, ...]
+    rule: Field | None = None  # the profile's, if these are the hospital's names
+
+    def read(self, cells: Sequence[str]) -> str:
+        """From a cell for each of its names. Raises Unusable."""
+        texts = [self._intact(cell) for cell in cells]
+        if self.field == "sendDtm" and any(texts):
+            return self._moment(texts)
+        if self.rule is None or self._is_our_word(texts[0], self.rule):
+            return profile.current().padded(self.field, texts[0])
+        return _by_rule(self.rule, texts)
+
+    def _intact(self, cell: str) -> str:
+        if isinstance(cell, Faulty):
+            raise Unusable(cell.fault)
+        if isinstance(cell, Moment) and self.field in (*NUMBERS, "formCd"):
+            raise Unusable("has been turned into a date. Export the column as text")
+        if SHORTENED.fullmatch(cell):
+            raise Unusable("has lost digits, as in 1.23E+11. Export the column as text")
+        if self.field in NUMBERS and AS_AN_AMOUNT.fullmatch(cell):
+            raise Unusable("is written as an amount, as in 1,234.0. Export the column as text")
+        if "\n" in cell and any(each in cell for each in DELIMITERS):
+            raise Unusable("runs on into the next line. Look for a stray quote")
+        return unguarded(cell)
+
+    def _moment(self, texts: list[str]) -> str:
+        readings = [" ".join(filter(None, texts))]
+        if self.rule and not any(isinstance(text, Moment) for text in texts):
+            with suppress(Unusable):
+                readings.insert(0, _by_rule(self.rule, texts))
+        if readable := next(filter(parse_send_time, readings), None):
+            return readable
+        raise Unusable("is no date that can be read for sure. Write it as in 2027-01-05 09:30")
+
+    def _is_our_word(self, text: str, rule: Field) -> bool:
+        is_their_code = text.upper() in map(str.upper, rule.codes)
+        return as_choice(text) in CHOICES.get(self.field, ()) and not is_their_code
+
+
+def spellings(fields: Sequence[str]) -> list[Spelling]:
+    """A name means what the first route that uses it says, and only then what we mean by it."""
+    by_route = [list(_spellings_of(route)) for route in profile.current().routes]
+    ours = [Spelling(field, (column_name(field),)) for field in fields]
+    found: list[Spelling] = []
+    for several in (*by_route, ours):
+        taken = {each.names for each in found}
+        found += [each for each in several if each.names not in taken]
+    return [each for each in found if each.field in fields]
+
+
+def _spellings_of(route: Route) -> Iterator[Spelling]:
+    for field, rule in route.fields.items():
+        name = column_name(route.names[field])
+        if rule.paths:
+            yield Spelling(field, (name,), rule)
+        if len(parts := name.split("+")) == len(rule.paths) > 1:
+            yield Spelling(field, tuple(parts), rule)
+
+
+def _by_rule(rule: Field, texts: list[str]) -> str:
+    if len(texts) == len(rule.paths):
+        cells, parts = iter(texts), []
+        for part in rule.parts:
+            if isinstance(part, str):
+                parts.append(next(cells))
+            else:
+                parts.append(_by_rule(part, [next(cells) for _ in part.paths]))
+        texts = parts
+    if text := rule.join.join(filter(None, texts)):
+        return rule.refined(text)
+    if rule.required:
+        raise Unusable("is required, and is missing or blank")
+    return rule.default

@@ -1,0 +1,65 @@
+"""Where a row of the hospital's list says something else than our survey does."""
+
+from collections.abc import Iterator
+from unicodedata import normalize
+
+from django.conf import settings
+
+from inbox.retention import days_ago
+from legacy_adapter.files.listing import Listing, Row
+from legacy_adapter.message import as_choice
+from legacy_adapter.survey_status import state_of
+from survey import keys
+from survey.models import Assignment
+from survey.notices.phone_numbers import mobile_number
+
+FIELDS = ("patno", "formCd", "msgType", "state", "mblNo", "patNm")
+
+# The states of ours that agree with the hospital's last message, or with the state that it gives.
+STATES_MEANT = {
+    "SEND": ("OPEN", "EXPIRED", "ANSWERED"),
+    "CANCEL": ("CANCELLED",),
+    "SUBMIT": ("SUBMITTED", "ANSWERED"),
+    "OPEN": ("OPEN", "EXPIRED"),
+    "EXPIRED": ("EXPIRED",),
+    "CANCELLED": ("CANCELLED",),
+    "SUBMITTED": ("SUBMITTED", "ANSWERED"),
+    "ANSWERED": ("SUBMITTED", "ANSWERED"),
+}
+
+
+def states_meant_by(word: str) -> tuple[str, ...]:
+    return STATES_MEANT.get(as_choice(word), ())
+
+
+def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]:
+    """A blank cell says nothing, except that a blank msgType is a SEND."""
+    theirs, name_of = row.values, listing.heading_of
+    recipient, account = survey.recipient, survey.recipient.account
+    if (number := theirs.get("patno")) and keys.patient(number) != account.patient_key:
+        only_zeros = number.lstrip("0") == (account.patient_number or "").lstrip("0")
+        yield name_of("patno") + " (only in its leading zeros)" * only_zeros
+    if theirs.get("formCd") not in (None, "", survey.form.code):
+        yield f"{name_of('formCd')} (ours is {survey.form.code})"
+
+    state = state_of(survey.task)
+    field = "state" if theirs.get("state") or not listing.has("msgType") else "msgType"
+    word = theirs.get(field) or ("SEND" if field == "msgType" else "")
+    if word and state not in states_meant_by(word):
+        yield f"{name_of(field)} (theirs is {as_choice(word)}, ours is {state})"
+
+    if not _is_wiped(survey):
+        if (phone := theirs.get("mblNo")) and mobile_number(phone) != recipient.phone:
+            yield name_of("mblNo")
+        if (name := theirs.get("patNm")) and _folded(name) != _folded(recipient.name or ""):
+            yield name_of("patNm")
+
+
+def _is_wiped(survey: Assignment) -> bool:
+    ended_at = survey.task.closed_at or survey.task.expires_at
+    is_empty = not (survey.recipient.name or survey.recipient.phone)
+    return is_empty and ended_at < days_ago(settings.ENV.RETENTION_CONTACT_DAYS)
+
+
+def _folded(name: str) -> str:
+    return "".join(normalize("NFKC", name).casefold().split())

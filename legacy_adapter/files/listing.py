@@ -1,0 +1,144 @@
+"""A file of the hospital's, as rows of values under our fields' names."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from inbox.text import tables
+from inbox.text.cells import Number, Record, UnreadableFile
+from legacy_adapter import profile
+from legacy_adapter.files.columns import Spelling, spellings
+from legacy_adapter.message import as_choice
+from legacy_adapter.profile import their_name
+from legacy_adapter.profile.fields import Unusable
+from legacy_adapter.vocabulary import IGNORE, REQUIRED
+
+MOST_ERRORS_SHOWN = 100
+MOST_NAMED = 10
+
+
+class RowError(NamedTuple):
+    line: int
+    cause: str  # it quotes no value
+
+    def __str__(self) -> str:
+        return f"Row {self.line}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    values: dict[str, str]
+    written: dict[str, str]  # the cells that were read, by their headings
+    numeric: set[str]  # the fields that a spreadsheet held as numbers
+    padded: set[str]  # those to which the profile gave back their zeros
+
+
+class Listing:
+    """Raises UnreadableFile. What is wrong with one row alone goes into `errors`."""
+
+    def __init__(
+        self, data: bytes, encoding: str, fields: Sequence[str], needed: Sequence[str], most: int
+    ) -> None:
+        known = spellings(fields)
+        wanted = f"the heading{'s' * (len(needed) > 1)} {', '.join(map(their_name, needed))}"
+        essential = [[each.names for each in known if each.field == field] for field in needed]
+
+        def is_header(names: list[str]) -> bool:
+            return all(any(map(set(names).issuperset, ways)) for ways in essential)
+
+        self.table = tables.read(data, encoding, is_header, wanted, most)
+        self._places = {name: place for place, name in enumerate(self.table.names)}
+        self._columns = self._columns_among(known)
+        self._headings = {
+            name: self.table.header.cells[self._places[name]]
+            for column in self._columns.values()
+            for name in column.names
+            if name in self._places
+        }
+        self.rows: list[Row] = []
+        self.errors: list[RowError] = []
+        self.ignored: list[int] = []  # the lines whose msgType the profile ignores
+        for record in self.table.rows:
+            self._read(record)
+
+    def has(self, field: str) -> bool:
+        return field in self._columns
+
+    def heading_of(self, field: str) -> str:
+        names = self._columns[field].names if self.has(field) else ()
+        return "+".join(filter(None, map(self._headings.get, names))) or their_name(field)
+
+    def remarks(self) -> list[str]:
+        """On what the file holds and is not read."""
+        headings, read = self.table.header.cells, {self._places[name] for name in self._headings}
+        filled = {place for row in self.table.rows for place, c in enumerate(row.cells) if c}
+        columns = [
+            " ".join(heading.split())[:40] or f"column {place + 1}, which has no heading"
+            for place, heading in enumerate(headings)
+            if place not in read and (heading or place in filled)
+        ]
+        unread = {"columns": columns, "sheets": self.table.other_sheets}
+        return [
+            f"These {kind} are not read: {some(names)}." for kind, names in unread.items() if names
+        ]
+
+    def _columns_among(self, known: list[Spelling]) -> dict[str, Spelling]:
+        line, names = self.table.header.line, self.table.names
+        columns: dict[str, Spelling] = {}
+        for each in sorted(known, key=lambda each: len(each.names)):
+            # A date may come without its time, but nothing is identified by a part.
+            is_there = (all if each.field in REQUIRED else any)(n in names for n in each.names)
+            is_doubled = len(each.names) == 1 and each.field in columns
+            if is_there and (is_doubled or any(names.count(name) > 1 for name in each.names)):
+                raise UnreadableFile(f"Line {line}: two columns give {their_name(each.field)}.")
+            if is_there:
+                columns.setdefault(each.field, each)
+        return columns
+
+    def _read(self, record: Record) -> None:
+        if fault := self._fault_of(record):
+            self.errors.append(RowError(record.line, fault))
+            return
+        cells = dict(enumerate(record.cells))
+        written = {name: cells.get(self._places[name], "") for name in self._headings}
+        by_heading = {self._headings[name]: cell for name, cell in written.items()}
+        row, faults = Row(record.line, {}, by_heading, set(), set()), []
+        for field, column in self._columns.items():
+            own = [written.get(name, "") for name in column.names]
+            try:
+                row.values[field] = value = str(column.read(own))
+            except Unusable as unusable:
+                faults.append(RowError(record.line, f"{self.heading_of(field)} {unusable}."))
+                continue
+            if value != own[0] and value == profile.current().padded(field, own[0]):
+                row.padded.add(field)
+            elif isinstance(own[0], Number):
+                row.numeric.add(field)
+        if as_choice(row.values.get("msgType", "")) == IGNORE:
+            self.ignored.append(record.line)
+        elif faults:
+            self.errors += faults
+        else:
+            self.rows.append(row)
+
+    def _fault_of(self, record: Record) -> str:
+        if record.runs_on:
+            return "a quote is opened and never closed."
+        if any(record.cells[len(self.table.header.cells) :]):
+            return (
+                "it has more cells than headings. Head each column, and quote a separator in text."
+            )
+        return ""
+
+
+def some(names: Iterable[object]) -> str:
+    every = list(map(str, names))
+    rest = f" and {len(every) - MOST_NAMED:,} more" if len(every) > MOST_NAMED else ""
+    return ", ".join(every[:MOST_NAMED]) + rest
+
+
+def in_words(errors: list[RowError]) -> list[str]:
+    rest = len(errors) - MOST_ERRORS_SHOWN
+    shown = [str(error) for error in sorted(errors)[:MOST_ERRORS_SHOWN]]
+    return [*shown, f"There are {rest:,} more errors."] if rest > 0 else shown

@@ -1,0 +1,103 @@
+"""What importing a file would do. Making a plan stores nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from legacy_adapter.files import dispatches, holdings
+from legacy_adapter.files.dispatches import Entry, Skip
+from legacy_adapter.files.holdings import Holding
+from legacy_adapter.files.listing import Listing, RowError, some
+from survey.models import Form
+from survey.notices.phone_numbers import mobile_number
+
+
+@dataclass
+class Plan:
+    listing: Listing
+    entries: list[Entry]  # every row that could be read
+    ours: dict[str, Holding]
+    surveys: list[list[Entry]] = field(default_factory=list)  # the rows that go in, by survey
+    skipped: dict[int, Skip] = field(default_factory=dict)  # by line
+
+    @property
+    def errors(self) -> list[RowError]:
+        return self.listing.errors
+
+    @cached_property
+    def going(self) -> list[Entry]:
+        return [entry for survey in self.surveys for entry in survey]
+
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        return {form.code: form for form in Form.objects.all()}
+
+    @cached_property
+    def wanting_notices(self) -> list[Entry]:
+        """The SENDs that ask for one, and that no later row closes."""
+        lasts = (survey[-1] for survey in self.surveys)
+        return [entry for entry in lasts if entry.is_send and entry.message.wants_notice]
+
+    @cached_property
+    def reachable(self) -> list[Entry]:
+        return [each for each in self.wanting_notices if mobile_number(each.message.text("mblNo"))]
+
+    @cached_property
+    def notified(self) -> list[Entry]:
+        return [entry for entry in self.reachable if entry.message.form_code in self.forms]
+
+    def headline(self) -> str:
+        patients = len({entry.message.patient_number for entry in self.notified})
+        return f"{patients:,} patient(s) will be messaged, with {len(self.notified):,} notice(s)."
+
+    def counts(self) -> list[str]:
+        kinds = [entry.message.kind for entry in self.going]
+        of_each = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in sorted(set(kinds))[::-1])
+        total = f"{len(kinds):,} of {len(self.listing.table.rows):,} row(s) will be imported"
+        lines = [f"{total}: {of_each}." if kinds else f"{total}."]
+        for why in Skip:
+            if rows := [line for line, each in self.skipped.items() if each == why]:
+                lines.append(f"{len(rows):,} will be skipped: {why}. {rows_at(rows)}")
+        return lines
+
+
+def make_plan(data: bytes, encoding: str = "utf-8", notify: bool = True) -> Plan:
+    """Raises UnreadableFile."""
+    listing, entries = dispatches.read(data, encoding, notify)
+    by_survey = defaultdict(list)
+    for entry in entries:
+        by_survey[entry.message.survey_number].append(entry)
+    plan = Plan(listing, entries, holdings.of(by_survey))
+    plan.skipped |= dict.fromkeys(listing.ignored, Skip.IGNORED)
+    new = {number for number in by_survey if not plan.ours[number].is_sent}
+    twins = holdings.surveys_with_other_zeros(new)
+    for number, own in by_survey.items():
+        if number in twins:
+            # Taken as it stands, it would be a second survey and a second notice.
+            cause = "is known with other zeros in front. Export the column as text."
+            plan.errors.append(
+                RowError(own[0].line, f"{listing.heading_of('srvyDrawupNo')} {cause}")
+            )
+        plan.errors.extend(_contradictions(listing, own, is_new=number in new))
+        going, skipped = dispatches.sift(own, plan.ours[number])
+        plan.surveys += [going] if going else []
+        plan.skipped |= skipped
+    return plan
+
+
+def _contradictions(listing: Listing, own: list[Entry], is_new: bool) -> Iterable[RowError]:
+    first, *later = own
+    for entry in later:
+        for name in ("patno", "formCd"):
+            if entry.message.text(name) != first.message.text(name):
+                other = f"another {listing.heading_of(name)}"
+                yield RowError(entry.line, f"row {first.line} has the same survey with {other}.")
+    if is_new and not first.is_send and (send := next((e for e in later if e.is_send), None)):
+        cause = f"this {first.message.kind} stands above its SEND in row {send.line}."
+        yield RowError(first.line, f"{cause} Put the older one first.")
+
+
+def rows_at(lines: Iterable[int]) -> str:
+    ordered = sorted(lines)
+    return f"Row{'s' * (len(ordered) > 1)} {some(ordered)}."

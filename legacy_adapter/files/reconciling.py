@@ -1,0 +1,125 @@
+"""The hospital's list of surveys against ours. It changes nothing, and names no patient."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Collate
+
+from inbox.access import audit
+from inbox.models import Status
+from inbox.text.cells import UnreadableFile
+from legacy_adapter.files import comparing, holdings
+from legacy_adapter.files.holdings import Holding
+from legacy_adapter.files.listing import Listing, Row, RowError, in_words
+from survey import keys, references
+from survey.models import Assignment
+
+MOST_ROWS = 100_000
+NEVER_ARRIVED = "never arrived"
+
+
+class Finding(NamedTuple):
+    number: str
+    line: int | None  # in the hospital's list
+    what: str
+
+    @property
+    def subject(self) -> str:
+        """Blank if it has no timeline."""
+        return "" if self.what.startswith(NEVER_ARRIVED) else keys.subject(self.number)
+
+
+@dataclass(frozen=True)
+class Report:
+    listed: int
+    remarks: list[str]
+    findings: dict[str, list[Finding]]  # under their titles
+
+    @property
+    def agrees(self) -> bool:
+        return not any(self.findings.values())
+
+    def __str__(self) -> str:
+        counts = (f"{title}: {len(found):,}." for title, found in self.findings.items())
+        return " ".join([f"The list has {self.listed:,} survey(s).", *counts])
+
+
+def reconcile(
+    data: bytes, encoding: str, since: date | None, until: date | None, actor: audit.Actor
+) -> Report:
+    """The days bound what only we have. Raises UnreadableFile, with a line for each cause."""
+    fields = ["srvyDrawupNo", *comparing.FIELDS]
+    listing = Listing(data, encoding, fields, ["srvyDrawupNo"], MOST_ROWS)
+    if errors := [*listing.errors, *_errors_in(listing)]:
+        raise UnreadableFile(*in_words(errors))
+    theirs = {row.values["srvyDrawupNo"]: row for row in listing.rows}  # the last one counts
+    ours = holdings.of(theirs)
+    only_ours = list(_only_ours({keys.subject(number) for number in theirs}, since, until))
+    bare = {each.number.lstrip("0") for each in only_ours}
+    lacking, differing = [], []
+    for number, row in theirs.items():
+        if (survey := ours[number].survey) is None:
+            has_twin = holdings.is_digits(number) and number.lstrip("0") in bare
+            lacking.append(Finding(number, row.line, _why_lacking(ours[number], has_twin)))
+        elif differences := list(comparing.differences(listing, row, survey)):
+            waits = ["a message is still open"] * any(m.is_open for m in ours[number].messages)
+            differing.append(Finding(number, row.line, "; ".join(differences + waits)))
+    compared = ", ".join(listing.heading_of(field) for field in fields if listing.has(field))
+    report = Report(
+        len(theirs),
+        [f"Compared: {compared}.", *listing.remarks()],
+        {"We lack": lacking, "Only we have": only_ours, "Different": differing},
+    )
+    audit.record(actor, "reconcile", str(report))
+    return report
+
+
+def _errors_in(listing: Listing) -> Iterator[RowError]:
+    for row in listing.rows:
+        for field, fault in _faults_of(row):
+            yield RowError(row.line, f"{listing.heading_of(field)} {fault}.")
+
+
+def _faults_of(row: Row) -> Iterator[tuple[str, str]]:
+    if not (number := row.values["srvyDrawupNo"]) or not number.isprintable():
+        yield "srvyDrawupNo", "is blank, or is not printable text"
+    for field in ("msgType", "state"):
+        if row.values.get(field) and not comparing.states_meant_by(row.values[field]):
+            yield field, f"must be one of {', '.join(comparing.STATES_MEANT)}"
+
+
+def _why_lacking(ours: Holding, has_twin: bool) -> str:
+    if waiting := [each for each in ours.messages if each.is_open]:
+        return f"still open (#{waiting[0].id})"
+    if dead := [each for each in ours.messages if each.is_dead]:
+        return f"DEAD{' and dismissed' * dead[-1].is_dismissed} (#{dead[-1].id})"
+    return NEVER_ARRIVED + ", though we have this number with other zeros in front" * has_twin
+
+
+def _only_ours(listed: set[str], since: date | None, until: date | None) -> Iterator[Finding]:
+    def within(column: str) -> Q:
+        bounds = {f"{column}__date__gte": since, f"{column}__date__lte": until}
+        return Q(**{lookup: day for lookup, day in bounds.items() if day})
+
+    seen = set(listed)
+    unsettled = holdings.inbox().exclude(status=Status.COMPLETED).filter(dismissed_at=None)
+    messages = list(
+        unsettled.filter(within("received_at"))
+        .exclude(Exists(Assignment.objects.filter(subject=Collate(OuterRef("subject"), "default"))))
+        .order_by("id")
+        .values_list("subject", "reference", "status")
+    )
+    surveys = Assignment.objects.filter(within("registered_at")).order_by("id")
+    columns = ("subject", "number", "task__status")
+    for subject, number, status in surveys.values_list(*columns).iterator():
+        if subject not in seen:
+            seen.add(subject)
+            yield Finding(number, None, f"registered, and {status}")
+    for subject, reference, status in messages:
+        if subject not in seen:
+            seen.add(subject)
+            state = "DEAD" if status == Status.DEAD else "still open"
+            yield Finding(references.identify(reference).subject, None, f"not registered: {state}")
