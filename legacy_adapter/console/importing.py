@@ -85,4 +85,4 @@ def _run(request: HttpRequest) -> HttpResponse:
     return page(request, "hospital/import_end.html", TITLE, words=words, is_whole=not cause)
 
 
-admin.site.add_screen("import_dispatches", "import-dispatches/", show)
+admin.site.add_screen("import_dispatches", "import-dispatches/", show)  # type: ignore[attr-defined]

@@ -69,4 +69,4 @@ def _as_csv(report: Report) -> HttpResponse:
     return response
 
 
-admin.site.add_screen("reconcile", "reconcile/", show)
+admin.site.add_screen("reconcile", "reconcile/", show)  # type: ignore[attr-defined]

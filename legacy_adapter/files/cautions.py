@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.utils import timezone
 
+from legacy_adapter import profile
 from legacy_adapter.files import holdings
 from legacy_adapter.files.dispatches import Entry
 from legacy_adapter.files.listing import MOST_NAMED
@@ -17,7 +18,7 @@ Caution = tuple[str, list[Entry]]  # what is said of some rows
 
 
 def about(plan: Plan) -> list[str]:
-    kinds = (_on_zeros, _on_dates, _on_contacts, _on_forms, _on_surveys)
+    kinds = (_on_padding, _on_lost_zeros, _on_dates, _on_contacts, _on_forms, _on_surveys)
     cautions = [
         f"{len(rows):,} row(s) {words}. {rows_at(row.line for row in rows)}"
         for kind in kinds
@@ -29,33 +30,33 @@ def about(plan: Plan) -> list[str]:
     return [*plan.listing.remarks(), *cautions]
 
 
-def _on_zeros(plan: Plan) -> Iterator[Caution]:
-    rows = {row.line: row for row in plan.listing.rows}
+def _on_padding(plan: Plan) -> Iterator[Caution]:
     for field in ("patno", "srvyDrawupNo"):
-        padded = [entry for entry in plan.going if field in rows[entry.line].padded]
+        lines = {row.line for row in plan.listing.rows if field in row.padded}
+        padded = [entry for entry in plan.going if entry.line in lines]
         name = plan.listing.heading_of(field)
         yield f"had lost the zeros in front of {name}, which the profile puts back", padded
 
-    numbers = {entry.message.patient_number for entry in plan.entries}
-    width = max(map(len, filter(holdings.is_digits, numbers)), default=0)
-    suspects = [
-        entry
-        for entry in plan.going
-        if holdings.is_digits(entry.message.patient_number)
-        and "patno" not in rows[entry.line].padded
-    ]
-    known = holdings.patients_only_with_more_zeros({e.message.patient_number for e in suspects})
+
+def _on_lost_zeros(plan: Plan) -> Iterator[Caution]:
+    if profile.current().padded("patno", "1") != "1":
+        return
+    numbers = set(filter(holdings.is_digits, (e.message.patient_number for e in plan.entries)))
+    width = max(map(len, numbers), default=0)
+    bare = {number for number in numbers if not number.startswith("0")}
+    known = holdings.patients_only_with_more_zeros(bare)
+    numeric = {row.line for row in plan.listing.rows if "patno" in row.numeric}
     by_sign = defaultdict(list)
-    for entry in suspects:
+    for entry in plan.going:
         number = entry.message.patient_number
         if number in known:
             by_sign["is known to us only with zeros in front"].append(entry)
-        elif len(number) < width:
+        elif number in bare and len(number) < width:
             by_sign["is shorter than others in the file"].append(entry)
-        elif "patno" in rows[entry.line].numeric:
+        elif entry.line in numeric:
             by_sign["is a number in the spreadsheet, and not text"].append(entry)
+    name = plan.listing.heading_of("patno")
     for sign, entries in by_sign.items():
-        name = plan.listing.heading_of("patno")
         yield f"may have lost leading zeros, and so name another patient: {name} {sign}", entries
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from inbox.text.cells import Faulty, Moment, unguarded
 from inbox.text.tables import DELIMITERS, column_name
@@ -47,7 +48,7 @@ class Spelling:
             raise Unusable("is written as an amount, as in 1,234.0. Export the column as text")
         if "\n" in cell and any(each in cell for each in DELIMITERS):
             raise Unusable("runs on into the next line. Look for a stray quote")
-        return unguarded(cell)
+        return normalize("NFKC", unguarded(cell)) if self.field in CHOICES else unguarded(cell)
 
     def _moment(self, texts: list[str]) -> str:
         readings = [" ".join(filter(None, texts))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inbox.text import tables
-from inbox.text.cells import Number, Record, UnreadableFile
+from inbox.text.cells import Number, Record, UnreadableFile, unguarded
 from legacy_adapter import profile
 from legacy_adapter.files.columns import Spelling, spellings
 from legacy_adapter.message import as_choice
@@ -111,7 +111,7 @@ class Listing:
             except Unusable as unusable:
                 faults.append(RowError(record.line, f"{self.heading_of(field)} {unusable}."))
                 continue
-            if value != own[0] and value == profile.current().padded(field, own[0]):
+            if unguarded(own[0]) != value == profile.current().padded(field, unguarded(own[0])):
                 row.padded.add(field)
             elif isinstance(own[0], Number):
                 row.numeric.add(field)

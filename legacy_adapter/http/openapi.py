@@ -142,7 +142,7 @@ message_status = extend_schema(
     },
 )
 
-_NOTICE = {
+_NOTICE: dict[str, serializers.Field] = {
     "state": serializers.CharField(
         help_text="QUEUED, SENT, DELIVERED, UNCONFIRMED, UNDELIVERED or DROPPED."
     ),
@@ -150,7 +150,7 @@ _NOTICE = {
     "acceptedAt": serializers.DateTimeField(allow_null=True),
     "endedAt": serializers.DateTimeField(allow_null=True),
 }
-_LAST_RESULT = {
+_LAST_RESULT: dict[str, serializers.Field] = {
     "resultId": serializers.UUIDField(allow_null=True, help_text="Until retention wipes it."),
     "msgId": serializers.CharField(allow_null=True),
     "resultYn": serializers.CharField(),

@@ -83,6 +83,11 @@ def test_a_number_that_became_a_date_is_an_error(import_file):
         import_file(as_xlsx([date(2027, 1, 2), "1", "PAIN01"]))
 
 
+def test_a_choice_may_be_typed_in_full_width_letters(import_file):
+    import_file(as_csv([*dispatch(1), "\uff2e"], headings=[*HEADINGS, "sendYn"]))
+    assert readings()[0]["sendYn"] == "N"
+
+
 def test_errors_are_capped(import_file):
     with pytest.raises(CommandError, match=r"Row 101: .*\nThere are 50 more errors"):
         import_file(HEAD + "S-1,,PAIN01\n" * 150)
