@@ -13,7 +13,7 @@ from survey.events import Event, Outcome
 from survey.models import Assignment, Notice, Task
 from survey.notices import standing
 
-STATES = (*Task.Status.values, "EXPIRED", "WAITING", "DEAD")
+STATES = ("OPEN", "EXPIRED", "CANCELLED", "SUBMITTED", "ANSWERED", "WAITING", "DEAD")
 DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
 # A profile's results may also echo the patient's number and name.
 RESULT_FIELDS = ("resultId", "msgId", "resultYn", "resultCd", "reason", "occurredAt", "urgent")

@@ -15,7 +15,7 @@ from legacy_adapter.files import comparing, holdings
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.listing import Listing, Row, RowError, in_words
 from survey import keys, references
-from survey.models import Assignment
+from survey.models import Assignment, Task
 
 MOST_ROWS = 100_000
 NEVER_ARRIVED = "never arrived"
@@ -113,6 +113,7 @@ def _only_ours(listed: set[str], since: date | None, until: date | None) -> Iter
         .values_list("subject", "reference", "status")
     )
     surveys = Assignment.objects.filter(within("registered_at")).order_by("id")
+    surveys = surveys.exclude(task__status=Task.Status.WITHDRAWN)  # its number is another's now
     columns = ("subject", "number", "task__status")
     for subject, number, status in surveys.values_list(*columns).iterator():
         if subject not in seen:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from inbox import retention
 from inbox.models import AuditEntry
 from survey.models import Task
+from tests.support.correcting import RIGHT, put_right
 from tests.support.driving import NAME, PATIENT, PHONE, age, send, work, work_to_the_end
 from tests.support.files import HEADINGS, as_csv, as_xlsx, dispatch
 
@@ -90,6 +91,11 @@ def test_what_only_we_have_includes_what_is_not_registered_yet(reconcile):
 def test_days_bound_what_only_we_have(reconcile, flag, days, code):
     day = timezone.localdate() + timedelta(days)
     assert reconcile(b"srvyDrawupNo\n", flag, str(day))[0] == code
+
+
+def test_a_survey_that_was_put_right_counts_as_the_right_patients_alone(reconcile, operator):
+    put_right(operator)
+    assert reconcile(listing(**RIGHT))[0] == 0
 
 
 def test_what_retention_wiped_is_no_difference(reconcile):
