@@ -1,14 +1,14 @@
-"""One HL7 v2 message. python-hl7 parses each segment that a path reaches."""
+"""One HL7 v2 message. python-hl7 parses each field that a path reaches."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-import hl7
+from hl7.parser import _split, create_parse_plan
 
 from legacy_adapter.formats import hl7_paths
 from legacy_adapter.formats.document import Dialect, Document, Node
-from legacy_adapter.formats.hl7_delimiters import USUAL
+from legacy_adapter.formats.hl7_delimiters import USUAL, Delimiters
 from legacy_adapter.formats.hl7_groups import Group, Scope, before_any, scopes_led_by
 from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.formats.hl7_paths import Path, Place
@@ -19,7 +19,7 @@ NAME = "[A-Z][A-Z0-9]{2}"
 BETWEEN_SEGMENTS = re.compile(rf"\r\s*|\n[ \t]*(?={NAME}(?:[^\w ]|$))", re.ASCII)
 SEGMENT = re.compile(rf"{NAME}(?:[^\w ]|\s*$)")
 MAX_SEGMENTS = 50_000
-MAX_PARTS = 400_000  # the fields, repeats and components of the segments that are read
+MAX_PARTS = 400_000  # the repeats and components of the fields that are read
 MAX_STORED = 16 * 2**20  # each dispatch is stored with the segments that it shares
 
 
@@ -37,7 +37,6 @@ class Hl7Document(Document):
         self.root = (self._whole,)
         self.header = Header(self._segments[0])
         self._require_one_message()
-        self._parsed: dict[str, hl7.Segment] = {}
         self._parts = 0
 
     @staticmethod
@@ -119,6 +118,8 @@ class Hl7Document(Document):
         return (Group(before_any("PID", self._segments)) if has_several_patients else self._whole,)
 
     def _values_in(self, group: Group, path: Path) -> list[str | None]:
+        if path.segment not in group.by_name:
+            return []
         values: list[str | None] = []
         for segment in path.segments.among(group.by_name[path.segment], self._in_segment):
             repeats = path.repeats.among(self._repeats(segment, path.field), self._text_at)
@@ -128,18 +129,18 @@ class Hl7Document(Document):
     def _in_segment(self, segment: str, place: Place) -> str | None:
         return self._text_at(self._repeats(segment, place[0]), (1, *place[1:]))
 
-    def _repeats(self, segment: str, field: int) -> list[Any]:
-        if segment not in self._parsed:
-            self._parsed[segment] = self._parse(segment)
-        fields = self._parsed[segment]
-        return list(fields[field]) if field < len(fields) else []
-
-    def _parse(self, segment: str) -> Any:
-        delimiters = "".join(self.header.delimiters[:5])
-        self._parts += sum(map(segment.count, delimiters))
+    def _repeats(self, segment: str, number: int) -> list[Any]:
+        delimiters = self.header.delimiters
+        if segment.startswith("MSH"):  # whose first field is the delimiter itself
+            text = self.header.field(number)
+            if number <= 2:
+                return [text]
+        else:
+            text = "".join(segment.split(delimiters.field, number + 1)[number : number + 1])
+        self._parts += sum(map(text.count, delimiters[1:5]))
         if self._parts > MAX_PARTS:
-            raise Refusal("too_large", f"The message has over {MAX_PARTS} fields and components.")
-        return hl7.parse(f"MSH{delimiters}{delimiters[0]}\r{segment}")[1]
+            raise Refusal("too_large", f"The message has over {MAX_PARTS} repeats and components.")
+        return list(_split(text, _plan_for_a_field(delimiters)))
 
     def _text_at(self, part: Any, place: Place) -> str | None:
         """By HL7's rule, a value is its own first part, and a whole is read as its first part."""
@@ -150,3 +151,9 @@ class Hl7Document(Document):
             return self.header.delimiters.unescaped(part, self.charset)
         except UnicodeDecodeError:
             return None
+
+
+@lru_cache(maxsize=16)
+def _plan_for_a_field(delimiters: Delimiters) -> Any:
+    """`hl7.parse` builds an object for every field, which would be most of a message's reading."""
+    return create_parse_plan(f"MSH{''.join(delimiters[:5])}{delimiters.field}").next().next()

@@ -35,7 +35,8 @@ class Header:
         declared = hl7_delimiters.declared_by(line) if line.startswith("MSH") else None
         self.is_readable = declared is not None
         self.delimiters = declared or hl7_delimiters.USUAL
-        self._fields = line.split(self.delimiters.field, 40) if declared else []
+        self._fields = line.split(self.delimiters.field, 40) if declared else [""]
+        self._fields[0] = self.delimiters.field
 
     @classmethod
     def read(cls, message: bytes, charset: str = "") -> Self:

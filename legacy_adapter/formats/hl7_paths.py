@@ -25,8 +25,8 @@ class Choice(NamedTuple):
     def among(
         self, items: Sequence[Item], text_at: Callable[[Item, Place], str | None]
     ) -> list[Item]:
-        if self.position:
-            return list(items[self.position - 1 : self.position])
+        if not self.conditions:
+            return list(items[self.position - 1 : self.position] if self.position else items)
         return [
             item
             for item in items

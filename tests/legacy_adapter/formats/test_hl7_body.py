@@ -1,4 +1,3 @@
-import hl7
 import pytest
 
 from legacy_adapter.formats import hl7_body
@@ -174,23 +173,21 @@ def test_a_line_that_is_no_segment_is_not_passed_over():
 
 
 def test_shared_segments_are_searched_once_for_all_orders(monkeypatch):
-    parsed, searched, in_segment = [], [], Hl7Document._in_segment
-    parse = hl7.parse
-    monkeypatch.setattr(hl7, "parse", lambda text: parsed.append(1) or parse(text))
+    searched, in_segment = [], Hl7Document._in_segment
     monkeypatch.setattr(
         Hl7Document, "_in_segment", lambda *given: searched.append(1) or in_segment(*given)
     )
     shared = [f"OBX|{number}|v" for number in range(100)]
     document = opened(PID, *shared, *(f"ORC|{number}" for number in range(2000)))
     assert for_each(document, "ORC", "OBX[1=99]-2") == [["v"]] * 2000
-    assert len(parsed) == len(searched) == 100
+    assert len(searched) == 100
 
 
 @pytest.mark.parametrize(
     ("segments", "said"),
     [
         (["NTE"] * hl7_body.MAX_SEGMENTS, "segments"),
-        (["ORC" + "|" * (hl7_body.MAX_PARTS + 1)], "fields and components"),
+        (["ORC|" + "~" * (hl7_body.MAX_PARTS + 1)], "repeats and components"),
         (["PID|" + "x" * 2**20, *["ORC|1"] * 16], "over 16 MiB"),
     ],
 )
