@@ -56,12 +56,12 @@ def accept_all(offers: Sequence[Offer], window: timedelta = IDEMPOTENCY_WINDOW) 
     if not 0 < len(offers) <= LARGEST_BATCH:
         raise ValueError(f"A batch holds from 1 to {LARGEST_BATCH} messages.")
     first, is_alone = offers[0].envelope, len(offers) == 1
-    if is_alone and settings.ENV.INBOX_ENABLED and not offers[0].idempotency_key:
-        return [Receipt(ledger.add(first))]
-
     keys = _Keys(offers, window)
+    if is_alone and settings.ENV.INBOX_ENABLED:  # in one round trip
+        return [keys.add_once(first) if keys.digests else Receipt(ledger.add(first))]
+
     effect = None
-    inline = is_alone and not settings.ENV.INBOX_ENABLED and not _must_queue(first)
+    inline = is_alone and not _must_queue(first)
     if inline:
         if earlier := keys.earlier_receipts():
             return [earlier[0]]
@@ -109,6 +109,13 @@ class _Keys:
             if key
         }
         self.digests = [key.digest for key in self._keys.values()]
+
+    def add_once(self, envelope: Envelope) -> Receipt:
+        [key] = self._keys.values()
+        stored, is_new = ledger.add_once(envelope, key, self._window)
+        if stored.body_digest != key.body_digest:
+            raise KeyReused
+        return Receipt(stored.message_id, is_repeat=not is_new)
 
     def earlier_receipts(self, locking: Sequence[str] = ()) -> dict[int, Receipt]:
         known = idempotency.known(self.digests, self._window, locking)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from inbox.ledger.prepared import as_json, run
-from inbox.ledger.statements import LOCK_ALL
+from inbox.ledger.statements import LOCK_ALL, OVER_AN_OLD_KEY
 
 # Finds those of the keys that have come within the window.
 # The age is written so that no plan can take the index of dates for the primary key.
@@ -16,13 +16,11 @@ WHERE digest = ANY(ARRAY(SELECT json_array_elements_text(%(digests)s)))
 """
 
 # Stores keys, over any that is older than the window.
-REMEMBER = """
+REMEMBER = f"""
 INSERT INTO inbox_idempotencykey (digest, body_digest, owner_key, message_id, created_at)
 SELECT digest, body_digest, owner_key, message_id, statement_timestamp()
 FROM json_populate_recordset(NULL::inbox_idempotencykey, %(keys)s)
-ON CONFLICT (digest) DO UPDATE
-SET (body_digest, owner_key, message_id, created_at)
-  = (excluded.body_digest, excluded.owner_key, excluded.message_id, excluded.created_at)
+{OVER_AN_OLD_KEY}
 """
 
 

@@ -36,6 +36,12 @@ _NONE_IS_OPEN = f"(SELECT id FROM inbox_message WHERE {_CURRENT}) IS NULL AND {_
 _GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key")
 _INSERT = f"INSERT INTO inbox_message (box, topic, trace_context, {', '.join(_GIVEN)}, due_at)"
 
+OVER_AN_OLD_KEY = """
+ON CONFLICT (digest) DO UPDATE
+SET (body_digest, owner_key, message_id, created_at)
+  = (excluded.body_digest, excluded.owner_key, excluded.message_id, excluded.created_at)
+"""
+
 # Stores a row: current if its subject has no open row, else held.
 ADD = f"""
 {_INSERT}
@@ -44,6 +50,28 @@ VALUES (
     CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
 )
 RETURNING id, due_at IS NOT NULL
+"""
+
+# Does as ADD and stores the row's idempotency key, unless that has come within the window.
+# Gives the key's message and body, whether the row is new, and whether it is current.
+ADD_ONCE = f"""
+WITH known AS (
+    SELECT message_id, body_digest FROM inbox_idempotencykey
+    WHERE digest = %(digest)s AND statement_timestamp() - created_at < %(window)s
+), added AS (
+    {_INSERT}
+    SELECT %(box)s, %(topic)s::text, %(trace_context)s, %(subject)s::text, %(payload)s, %(reading)s,
+           %(reference)s, %(owner_key)s::text, %(sender_key)s,
+           CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
+    WHERE NOT EXISTS (SELECT FROM known)
+    RETURNING id, due_at
+), remembered AS (
+    INSERT INTO inbox_idempotencykey (digest, body_digest, owner_key, message_id, created_at)
+    SELECT %(digest)s, %(body_digest)s::text, %(owner_key)s, id, statement_timestamp() FROM added
+    {OVER_AN_OLD_KEY}
+)
+SELECT message_id, body_digest, false, false FROM known
+UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 """
 
 # Stores rows of one topic in their order. Only the first of each subject can be current.

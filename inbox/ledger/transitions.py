@@ -12,6 +12,7 @@ from inbox.errors import BreakerOpen, Postponed
 from inbox.ledger import deaths, wakeups
 from inbox.ledger import statements as sql
 from inbox.ledger.claims import Claim, Ending
+from inbox.ledger.idempotency import Key
 from inbox.ledger.prepared import as_json, run
 from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
@@ -38,6 +39,23 @@ def add(envelope: Envelope) -> int:
     return message_id
 
 
+def add_once(envelope: Envelope, key: Key, window: timedelta) -> tuple[Key, bool]:
+    """As `add`, unless the key has come within the window. The key as stored, and if it is new."""
+    _, [(message_id, body_digest, is_new, is_current)] = run(
+        sql.LOCK_ALL,
+        sql.ADD_ONCE,
+        subjects=as_json([envelope.subject, key.digest]),  # one key may come with two subjects
+        digest=key.digest,
+        body_digest=key.body_digest,
+        window=window,
+        **_place_in(envelope.topic),
+        **_given(envelope),
+    )
+    if is_current:
+        wakeups.wake_on_commit(envelope.topic)
+    return key._replace(message_id=message_id, body_digest=body_digest), is_new
+
+
 def add_all(envelopes: Sequence[Envelope]) -> list[int]:
     """Store messages of one topic in their order: all of them, or none."""
     if len(envelopes) < 2:
@@ -49,11 +67,14 @@ def add_all(envelopes: Sequence[Envelope]) -> list[int]:
 
 
 def _add(topic: str, *statements: str, **given: object) -> list[int]:
-    box = TOPICS[topic].box.value
-    _, added = run(*statements, box=box, topic=topic, trace_context=tracing.traceparent(), **given)
+    _, added = run(*statements, **_place_in(topic), **given)
     if any(is_current for _, is_current in added):
         wakeups.wake_on_commit(topic)
     return sorted(message_id for message_id, _ in added)
+
+
+def _place_in(topic: str) -> dict[str, object]:
+    return {"box": TOPICS[topic].box.value, "topic": topic, "trace_context": tracing.traceparent()}
 
 
 def _given(envelope: Envelope) -> dict[str, object]:

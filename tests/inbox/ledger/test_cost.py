@@ -1,5 +1,6 @@
 """What keeps the ledger fast: few round trips, and plans that never walk the table."""
 
+import json
 import re
 from collections import defaultdict
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from inbox import worker
 from inbox.ledger import statements
 from inbox.ledger.prepared import prepared
 from inbox.monitoring import status
-from tests.support.driving import round_trips, send, work
+from tests.support.driving import MESSAGE, post_body, round_trips, send, work
 
 CURRENT, HELD, BY_ID = "one_current_row_per_subject", "message_held", "inbox_message_pkey"
 FINISHED_AND_HELD = """
@@ -31,6 +32,14 @@ def _a_drain_never_runs_out_of_time(monkeypatch):
 def test_intake_is_one_round_trip(db):
     send()
     assert round_trips(send) == 1
+
+
+def test_so_is_intake_with_an_idempotency_key(db):
+    def send_with(key):
+        assert post_body(json.dumps(MESSAGE), **{"Idempotency-Key": key}).status_code == 200
+
+    send_with("first")
+    assert round_trips(lambda: send_with("second")) == 1
 
 
 def test_a_drain_is_one_round_trip_per_message(feed):
@@ -53,6 +62,7 @@ def test_a_whole_registration_and_its_result_stay_within_their_statements(hospit
     ("statement", "indexes"),
     [
         ("ADD", {CURRENT, HELD}),
+        ("ADD_ONCE", {CURRENT, HELD}),
         ("ADD_ALL", {CURRENT, HELD}),
         ("CLAIM", {"message_claimable", BY_ID}),
         ("END", {BY_ID}),
