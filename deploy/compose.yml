@@ -10,6 +10,7 @@ x-role: &role
     REDIS_URL: redis://redis/0
     # A proxy on this machine reaches the container from the network's gateway, not from 127.0.0.1.
     TRUSTED_PROXIES: ${TRUSTED_PROXIES:+${NETWORK_PREFIX:-172.29.84}.1,${TRUSTED_PROXIES}}
+  volumes: ["./profiles:/profiles:ro"]  # for HOSPITAL_PROFILE=/profiles/…
   init: true
   restart: unless-stopped
   depends_on:
@@ -44,6 +45,12 @@ services:
     <<: *role
     command: [web]
     ports: ["127.0.0.1:8000:8000"]
+    stop_grace_period: 40s
+  mllp:  # started with `--profile hl7`
+    <<: *role
+    profiles: [hl7]
+    command: [mllp]
+    ports: ["${MLLP_PORT:-2575}:${MLLP_PORT:-2575}"]
     stop_grace_period: 40s
   worker:
     <<: *role

@@ -41,8 +41,7 @@ def make(call: Call, variables: Variables, cause: str) -> View:
         raise Unavailable("HOSPITAL_URL is not set.")
     request = written(call, variables)
     if mllp.is_mllp(url):
-        control_id = mllp.control_id_of(request.body, call.charset)
-        reply = mllp.exchange(url, request.body, control_id, call.answer.charset)
+        reply = mllp.exchange(url, call, request.body)
     else:
         reply = http.exchange(
             request.method, url + request.path, request.headers, content=request.body or None
@@ -50,8 +49,8 @@ def make(call: Call, variables: Variables, cause: str) -> View:
     parcel = Parcel(reply.body, reply.declared_charset or "", reply.headers, status=reply.status)
     view = View(call.answer, parcel)
     _require_success(call.answer, reply, view, cause)
-    if call.format == call.answer.format == "hl7" and call.answer.code.upper().startswith("MSA"):
-        _require_own_ack(call, request, view)
+    if call.format == call.answer.format == "hl7" and "MSA" in call.answer.code.upper():
+        mllp.require_own_ack(call, request.body, view)
     return view
 
 
@@ -97,12 +96,6 @@ def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str
             raise NotConfigured(cause, said, quoted=_own_words(replies, reply, view))
         case "refusal":
             raise Failure(cause, said, quoted=_own_words(replies, reply, view))
-
-
-def _require_own_ack(call: Call, request: Request, view: View) -> None:
-    """Over HTTP as well."""
-    if view.first("MSA-2") != mllp.control_id_of(request.body, call.charset):
-        raise Unavailable(mllp.ANSWERS_ANOTHER)
 
 
 def _said(replies: Replies, code: str) -> str:

@@ -67,9 +67,12 @@ class Hl7Document(Document):
 
     def values(self, path: str, node: Node) -> list[str | None]:
         """One for each segment that fits, of the innermost group that has any."""
+        wanted = hl7_paths.parse(path)
         for group in reversed(self._shared_by_all if path[0] == "/" else node):
+            if wanted.segment not in group.by_name:
+                continue
             if path not in group.found:
-                group.found[path] = self._values_in(group, hl7_paths.parse(path))
+                group.found[path] = self._values_in(group, wanted)
             if group.found[path]:
                 return list(group.found[path])
         return []
@@ -89,7 +92,7 @@ class Hl7Document(Document):
 
     def _require_one_message(self) -> None:
         by_name, header = self._whole.by_name, self.header
-        if "FHS" in by_name or "BHS" in by_name or len(by_name["MSH"]) > 1:
+        if "FHS" in by_name or "BHS" in by_name or len(by_name.get("MSH", ())) > 1:
             raise Refusal("bad_hl7", "A batch is not read. Send each message in its own frame.")
         if not self._segments[0].startswith("MSH"):
             raise Refusal("bad_hl7", "The message does not begin with an MSH segment.")
@@ -109,17 +112,15 @@ class Hl7Document(Document):
             if not SEGMENT.match(segment):  # it may be an order, or the rest of one
                 raise Refusal("bad_segment", f"Segment {place} does not begin with its name.")
         for scope in scopes:
-            if sum(len(group.by_name["PID"]) for group in scope) > 1:
+            if sum(len(group.by_name.get("PID", ())) for group in scope) > 1:
                 raise Refusal("bad_segment", "One dispatch has several PID segments.")
 
     @cached_property
     def _shared_by_all(self) -> Scope:
-        has_several_patients = len(self._whole.by_name["PID"]) > 1
+        has_several_patients = len(self._whole.by_name.get("PID", ())) > 1
         return (Group(before_any("PID", self._segments)) if has_several_patients else self._whole,)
 
     def _values_in(self, group: Group, path: Path) -> list[str | None]:
-        if path.segment not in group.by_name:
-            return []
         values: list[str | None] = []
         for segment in path.segments.among(group.by_name[path.segment], self._in_segment):
             repeats = path.repeats.among(self._repeats(segment, path.field), self._text_at)
@@ -137,16 +138,20 @@ class Hl7Document(Document):
                 return [text]
         else:
             text = "".join(segment.split(delimiters.field, number + 1)[number : number + 1])
-        self._parts += sum(map(text.count, delimiters[1:5]))
+        if not (parts := sum(map(text.count, delimiters[1:5]))):
+            return [text]
+        self._parts += parts
         if self._parts > MAX_PARTS:
             raise Refusal("too_large", f"The message has over {MAX_PARTS} repeats and components.")
         return list(_split(text, _plan_for_a_field(delimiters)))
 
     def _text_at(self, part: Any, place: Place) -> str | None:
         """By HL7's rule, a value is its own first part, and a whole is read as its first part."""
-        for number in (*place, 1, 1, 1):
-            parts = [part] if isinstance(part, str) else part
+        for number in place:
+            parts = [part] if isinstance(part, str) else list(part)
             part = parts[number - 1] if number <= len(parts) else ""
+        while not isinstance(part, str):
+            [part, *_] = part
         try:
             return self.header.delimiters.unescaped(part, self.charset)
         except UnicodeDecodeError:

@@ -1,6 +1,5 @@
 """Which segments belong to a dispatch: its own, and those of its order, visit and patient."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
@@ -12,7 +11,7 @@ class Group:
 
     def __init__(self, segments: Iterable[str] = ()) -> None:
         self.segments: list[str] = []
-        self.by_name: dict[str, list[str]] = defaultdict(list)
+        self.by_name: dict[str, list[str]] = {}
         self.size = 0
         self.found: dict[str, list[str | None]] = {}  # by path, since many dispatches may ask
         for segment in segments:
@@ -20,7 +19,7 @@ class Group:
 
     def add(self, segment: str) -> None:
         self.segments.append(segment)
-        self.by_name[segment[:3]].append(segment)
+        self.by_name.setdefault(segment[:3], []).append(segment)
         self.size += len(segment)
 
 
@@ -34,9 +33,9 @@ def before_any(name: str, segments: list[str]) -> Iterator[str]:
 def scopes_led_by(leader: str, segments: list[str]) -> list[Scope]:
     """A new patient, visit or order ends all the groups within the last one."""
     earlier = [segment[:3] for segment in before_any(leader, segments)]
-    if leader == "OBR":
-        earlier.append("ORC")  # it stands before its OBR, though the first OBR may have none
     levels = [*dict.fromkeys(name for name in earlier if name in ENCLOSING), leader]
+    if "OBR" in levels and "ORC" not in levels:  # the first OBR may have none, and a later one may
+        levels.insert(levels.index("OBR"), "ORC")
     depths = {name: depth for depth, name in enumerate(levels, start=1)}
     opened, innermost, scopes = {0: Group()}, 0, []
     for segment in segments:

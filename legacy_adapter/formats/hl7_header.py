@@ -8,7 +8,7 @@ from inbox.text import charsets
 from legacy_adapter.formats import hl7_delimiters
 
 HEAD_BYTES = 8192  # within which the MSH segment is looked for
-FIRST_MSH = re.compile(rb"(?:^\xef\xbb\xbf|^|[\r\n])[ \t]*(MSH[^\r\n\x1c]*)")
+FIRST_MSH = re.compile(rb"(?:^\xef\xbb\xbf|^|[\r\n])[ \t]*(MSH[^\r\n\x0b\x1c]*)")
 NUMBERS = re.compile(r"\d{1,4}")
 
 # HL7's table 0211. Any other name is tried as a browser's label.
@@ -46,10 +46,10 @@ class Header:
         return cls(charsets.decode(line, charset) if charset else line.decode("latin-1"))
 
     @classmethod
-    def as_far_as_readable(cls, message: bytes, usual_charset: str) -> tuple[Self, str]:
+    def as_far_as_readable(cls, message: bytes, declared: str, usual: str) -> tuple[Self, str]:
         """With the charset that it was read in, which is blank if none would do."""
         by_bytes = cls.read(message)
-        charset = by_bytes.charset or usual_charset
+        charset = declared or by_bytes.charset or usual
         with suppress(LookupError, UnicodeDecodeError):
             if (header := cls.read(message, charset)).is_readable:
                 return header, charset

@@ -63,7 +63,9 @@ def is_never_answered(reception: Reception) -> bool:
 
 
 def _header_of(reception: Reception) -> tuple[Header, str]:
-    return Header.as_far_as_readable(reception.view.parcel.body, reception.route.charset)
+    route = reception.route
+    declared = route.charset if route.always_charset else ""
+    return Header.as_far_as_readable(reception.view.parcel.body, declared, route.charset)
 
 
 def _conditions(header: Header) -> tuple[str, str]:

@@ -9,25 +9,26 @@ from hl7.mllp import MLLPStreamWriter
 
 from inbox.outbound import call_budget, http
 from inbox.outbound.service import Unavailable
-from legacy_adapter.formats.document import Dialect
-from legacy_adapter.formats.opening import open_body
+from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.mllp.frames import FrameReader
+from legacy_adapter.profile.calls import Call
+from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
 
-SCHEME = "mllp"
 ANSWERS_ANOTHER = "Its ACK is for another message: MSA-2 is not our MSH-10."
 
 
 def is_mllp(url: str) -> bool:
-    return urlsplit(url).scheme == SCHEME
+    return urlsplit(url).scheme == "mllp"
 
 
-def exchange(url: str, message: bytes, control_id: str, charset: str) -> http.Reply:
+def exchange(url: str, call: Call, message: bytes) -> http.Reply:
     """The ACK of this message, whatever its code. Raises Unavailable if there is none."""
     timeout = call_budget.current().timeout
-    others: list[bytes] = []
+    saw_another = False
 
     async def converse() -> bytes:
+        nonlocal saw_another
         reader, writer = await _connect(url)
         try:
             writer.writeblock(message)
@@ -35,31 +36,40 @@ def exchange(url: str, message: bytes, control_id: str, charset: str) -> http.Re
                 *_, frame = await reader.frames(2 * timeout)  # the whole call's limit comes first
                 if frame.refusal:
                     raise _unreadable(frame.refusal)
-                if answers(frame.body, control_id, charset):
+                if _answers(call, message, frame.body):
                     return frame.body
-                others[:] = [frame.body]  # a late one, perhaps, and ours may follow
+                saw_another = True  # a late one, perhaps, and ours may follow
         finally:
             writer.transport.abort()
-        raise Unavailable(ANSWERS_ANOTHER if others else "It closed the connection without an ACK.")
+        raise Unavailable(
+            ANSWERS_ANOTHER if saw_another else "It closed the connection without an ACK."
+        )
 
     try:
         return http.Reply(200, httpx.Headers(), asyncio.run(asyncio.wait_for(converse(), timeout)))
     except TimeoutError:
         silence = f"It did not answer within {timeout:.3g} s."
-        raise Unavailable(ANSWERS_ANOTHER if others else silence) from None
+        raise Unavailable(ANSWERS_ANOTHER if saw_another else silence) from None
     except OSError as error:
         raise Unavailable(f"The connection broke ({type(error).__name__}).") from None
 
 
-def control_id_of(message: bytes, charset: str) -> str:
-    return _first("MSH-10", message, charset)
+def require_own_ack(call: Call, message: bytes, answer: View) -> None:
+    """For a success, also over HTTP."""
+    if answer.first("MSA-2") != _control_id(call, message):
+        raise Unavailable(ANSWERS_ANOTHER)
 
 
-def answers(ack: bytes, control_id: str, charset: str) -> bool:
+def _answers(call: Call, message: bytes, ack: bytes) -> bool:
     """A receiver that could not read our header refuses without naming the message."""
-    if answered := _first("MSA-2", ack, charset):
-        return answered == control_id
-    return _first("MSA-1", ack, charset).upper() in ("AE", "AR", "CE", "CR")
+    if answered := _in_ack(call, ack, "MSA-2"):
+        return answered == _control_id(call, message)
+    return _in_ack(call, ack, "MSA-1").upper() in ("AE", "AR", "CE", "CR")
+
+
+def _control_id(call: Call, message: bytes) -> str:
+    header = Header.read(message, call.charset)
+    return header.delimiters.unescaped(header.field(10), call.charset).strip()
 
 
 async def _connect(url: str) -> tuple[FrameReader, MLLPStreamWriter]:
@@ -74,10 +84,9 @@ async def _connect(url: str) -> tuple[FrameReader, MLLPStreamWriter]:
     return reader, MLLPStreamWriter(transport, protocol, reader, loop)
 
 
-def _first(path: str, message: bytes, charset: str) -> str:
+def _in_ack(call: Call, ack: bytes, path: str) -> str:
     try:
-        document = open_body("hl7", message, "", charset, Dialect())
-        return next(filter(None, document.values(path, document.root)), "").strip()
+        return View(call.answer, Parcel(ack)).first(path)
     except Refusal as refusal:
         raise _unreadable(refusal) from None
 

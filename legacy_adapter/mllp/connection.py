@@ -14,11 +14,13 @@ from opentelemetry.trace import SpanKind
 from inbox.access import client_address
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
+from legacy_adapter.formats.hl7_header import HEAD_BYTES
 from legacy_adapter.mllp import acks
 from legacy_adapter.mllp.acks import Ack
 from legacy_adapter.mllp.frames import Frame, FrameReader
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.receiving import Arrival, Reception
+from legacy_adapter.refusal import Refusal
 
 RETRY_SECONDS = 1
 
@@ -31,11 +33,13 @@ class Connection:
         self._is_admitted = _is_admitted(writer.get_extra_info("peername"))
         self.is_known = self._is_admitted  # or it has shown the key
         self.idle_since: float | None = time.monotonic()  # None: it has a message in hand
+        if not self._is_admitted and not any(each.key for each in profile.current().routes_at("")):
+            reader.limit_to(HEAD_BYTES)  # enough to word its rejection
 
     async def serve(self) -> None:
         patience = settings.ENV.WEB_READ_SECONDS
         self._writer.transport.set_write_buffer_limits(0)
-        with suppress(OSError):  # the sender has gone, or reads no ACKs
+        with suppress(OSError, Refusal):  # the sender has gone, reads no ACKs, or was turned away
             while await self.reader.has_more():
                 for frame in await self.reader.frames(patience):
                     self.idle_since = None
@@ -61,8 +65,9 @@ class Connection:
         loop = asyncio.get_running_loop()
         while True:
             reception, answers = await loop.run_in_executor(self._threads, self._receive, frame)
-            failed = not frame.refusal and reception.refusal
-            if not (failed and failed.code == "unavailable" and acks.is_never_answered(reception)):
+            refusal = reception.refusal
+            could_not_store = refusal and refusal.code == "unavailable" and not frame.refusal
+            if not (could_not_store and acks.is_never_answered(reception)):
                 return reception, answers
             await asyncio.sleep(RETRY_SECONDS)  # nothing would make its sender send it again
 

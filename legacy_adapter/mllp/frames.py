@@ -21,9 +21,12 @@ class Frame(NamedTuple):
 
 class FrameReader(MLLPStreamReader):  # type: ignore[misc]
     def __init__(self, max_bytes: int) -> None:
-        super().__init__(limit=max_bytes + len(START_BLOCK))
-        self._max_bytes = max_bytes
+        super().__init__()
+        self.limit_to(max_bytes)
         self._head = b""
+
+    def limit_to(self, max_bytes: int) -> None:
+        self._max_bytes, self._limit = max_bytes, len(START_BLOCK) + max_bytes
 
     @property
     def held_bytes(self) -> int:
@@ -74,7 +77,7 @@ class FrameReader(MLLPStreamReader):  # type: ignore[misc]
             seen = error.partial
             raise
         finally:
-            self._head = bytes(seen[:HEAD_BYTES]).removeprefix(START_BLOCK)
+            self._head = bytes(seen[:HEAD_BYTES]).lstrip(START_BLOCK)
 
     def _last(self, refusal: Refusal) -> list[Frame]:
         """Nothing tells where the next frame would begin."""

@@ -125,6 +125,14 @@ def test_a_blank_msh_18_means_the_routes_charset(use_profile):
     assert [ack.code for ack in acks(korean)] == ["AA"]
 
 
+def test_a_profile_can_overrule_a_wrong_msh_18(use_profile):
+    use_profile(
+        example("hl7").replace("[intake]", '[intake]\ncharset = "EUC-KR"\nalways_charset = true')
+    )
+    [ack] = acks(asking(GOOD, "", "", "KOREAN").decode().replace("WARD", "병원").encode("euc-kr"))
+    assert (ack.code, fields(ack.body, "MSH", "euc-kr")[0][6]) == ("AA", "병원")
+
+
 @pytest.mark.parametrize(
     ("message", "control_id", "reason"),
     [

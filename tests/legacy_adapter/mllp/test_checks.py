@@ -37,7 +37,10 @@ def test_what_the_listener_lacks_stops_only_it(use_profile, configure, settings,
     ("text", "said"),
     [
         (HL7.replace("[lookups]\nvalidDays = 14", ""), "lookups.survey is no HL7 message"),
-        (HL7.partition("[results]")[0], "results is no HL7 message"),
+        (
+            re.sub("(?m)^(application|facility) .*", "", HL7.partition("[results]")[0]),
+            "results is no HL7 message",
+        ),
         (HL7 + 'path = "/oru"', "results has a path or headers"),
         (HL7.partition("answer.code")[0], "results has no answer.code"),
     ],

@@ -1,6 +1,6 @@
 from legacy_adapter.profile.loading import EXAMPLES
 from standalone.ports import free_port
-from testbed.mllp import Line, ReceivingHospital, code_of, order
+from testbed.mllp import Line, ReceivingHospital, code_of, fields, order
 from testbed.stack import stop
 from testbed.waiting import eventually
 from tests.support.driving import PATIENT
@@ -23,6 +23,7 @@ def test_up_takes_an_order_and_reports_on_it(installs):
             assert code_of(line.send(order("M1", "S-1"))) == "AA"
             [result] = eventually(lambda: hospital.results, "the ORU")
             assert (result["srvyDrawupNo"], result["resultCd"]) == ("S-1", "REGISTERED")
+            assert fields(hospital.messages[0], "MSH")[0][5:7] == ["EMR", "WARD"]
             assert stop(stack.process) == 0
         assert not listens(port)
         assert PATIENT not in stack.log.read_text()

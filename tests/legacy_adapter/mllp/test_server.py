@@ -182,11 +182,12 @@ def test_a_sender_that_never_reads_is_dropped(listening, configure):
         keep_sending()
 
 
-def test_an_address_that_is_not_admitted_is_rejected(listening, configure):
+@pytest.mark.parametrize("ending", [END, b"x" * 9000], ids=["whole", "endless"])
+def test_an_address_that_is_not_admitted_is_rejected(listening, configure, ending):
     configure(INTAKE_ALLOWED_NETWORKS=[ip_network("192.0.2.0/24")])
     line = listening.line()
-    answer = msa(line.send(order("M1", "S-1")))
-    assert answer == ["AR", "M1", "The sender's address is not admitted."]
+    line.socket.sendall(START + order("M1", "S-1") + ending)
+    assert msa(line.receive()) == ["AR", "M1", "The sender's address is not admitted."]
     assert is_closed(line)
     assert stored() == []
 
