@@ -8,7 +8,7 @@ from django.conf import settings
 from inbox.errors import Failure
 from inbox.outbound import http
 from inbox.outbound.service import Unavailable
-from legacy_adapter.mllp import client as mllp
+from legacy_adapter import calling_mllp
 from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
 from legacy_adapter.profile.fields import Unusable
 from legacy_adapter.profile.paths import Parcel, View, split
@@ -40,8 +40,8 @@ def make(call: Call, variables: Variables, cause: str) -> View:
     if not url:
         raise Unavailable("HOSPITAL_URL is not set.")
     request = written(call, variables)
-    if mllp.is_mllp(url):
-        reply = mllp.exchange(url, call, request.body)
+    if calling_mllp.is_mllp(url):
+        reply = calling_mllp.exchange(url, call, request.body)
     else:
         reply = http.exchange(
             request.method, url + request.path, request.headers, content=request.body or None
@@ -50,7 +50,7 @@ def make(call: Call, variables: Variables, cause: str) -> View:
     view = View(call.answer, parcel)
     _require_success(call.answer, reply, view, cause)
     if call.format == call.answer.format == "hl7" and "MSA" in call.answer.code.upper():
-        mllp.require_own_ack(call, request.body, view)
+        calling_mllp.require_own_ack(call, request.body, view)
     return view
 
 

@@ -45,7 +45,8 @@ def run_web() -> None:
 def run_mllp() -> None:
     env = settings.ENV
     require_listener_settings(env)
-    _require("MLLP_PORT")
+    if not env.MLLP_PORT:
+        raise ImproperlyConfigured("It needs MLLP_PORT, and a profile with a route for it.")
     if not env.INTAKE_ALLOWED_NETWORKS:
         _require("INTAKE_API_KEYS")
     ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")

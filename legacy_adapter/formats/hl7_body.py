@@ -19,7 +19,7 @@ NAME = "[A-Z][A-Z0-9]{2}"
 BETWEEN_SEGMENTS = re.compile(rf"\r\s*|\n[ \t]*(?={NAME}(?:[^\w ]|$))", re.ASCII)
 SEGMENT = re.compile(rf"{NAME}(?:[^\w ]|\s*$)")
 MAX_SEGMENTS = 50_000
-MAX_PARTS = 400_000  # the repeats and components of the fields that are read
+MAX_PARTS = 100_000  # the repeats and components of the fields that are read
 MAX_STORED = 16 * 2**20  # each dispatch is stored with the segments that it shares
 
 
@@ -138,7 +138,8 @@ class Hl7Document(Document):
                 return [text]
         else:
             text = "".join(segment.split(delimiters.field, number + 1)[number : number + 1])
-        if not (parts := sum(map(text.count, delimiters[1:5]))):
+        within = (delimiters.repeat, delimiters.component, delimiters.subcomponent)
+        if not (parts := sum(map(text.count, within))):
             return [text]
         self._parts += parts
         if self._parts > MAX_PARTS:

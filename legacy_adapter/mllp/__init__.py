@@ -1,1 +1,1 @@
-"""HL7 v2 over MLLP, in and out. docs/hl7.md describes it."""
+"""The listener for HL7 v2 over MLLP. docs/hl7.md describes it."""

@@ -9,8 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from inbox.checks import TAG, Faults, setting_check
 from legacy_adapter import profile
+from legacy_adapter.calling_mllp import is_mllp
 from legacy_adapter.formats import hl7_paths
-from legacy_adapter.mllp.client import is_mllp
 from legacy_adapter.profile.calls import Call
 from legacy_adapter.profile.paths import split
 from legacy_adapter.profile.routes import Route

@@ -15,9 +15,9 @@ from inbox.access import client_address
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
 from legacy_adapter.formats.hl7_header import HEAD_BYTES
+from legacy_adapter.formats.mllp_frames import Frame, FrameReader
 from legacy_adapter.mllp import acks
 from legacy_adapter.mllp.acks import Ack
-from legacy_adapter.mllp.frames import Frame, FrameReader
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.receiving import Arrival, Reception
 from legacy_adapter.refusal import Refusal

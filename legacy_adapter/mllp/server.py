@@ -11,8 +11,8 @@ from django.conf import settings
 from hl7.mllp import HL7StreamProtocol, MLLPStreamWriter
 
 from legacy_adapter import profile
+from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.mllp.connection import Connection
-from legacy_adapter.mllp.frames import FrameReader
 from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from django.db import OperationalError, connection
 
 from inbox import intake
 from inbox.models import Message
+from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.mllp import server
-from legacy_adapter.mllp.frames import FrameReader
 from legacy_adapter.profile.routes import BATCH_BYTES
 from testbed.mllp import END, START, ack, code_of, fields, framed, order
 from testbed.stack import KEY

@@ -10,7 +10,7 @@ from hl7.mllp import MLLPStreamWriter
 from inbox.outbound import call_budget, http
 from inbox.outbound.service import Unavailable
 from legacy_adapter.formats.hl7_header import Header
-from legacy_adapter.mllp.frames import FrameReader
+from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.profile.calls import Call
 from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
