@@ -1,14 +1,14 @@
-"""One HL7 v2 message. python-hl7 parses each segment that a path reaches."""
+"""One HL7 v2 message. python-hl7 parses each field that a path reaches."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-import hl7
+from hl7.parser import _split, create_parse_plan
 
 from legacy_adapter.formats import hl7_paths
 from legacy_adapter.formats.document import Dialect, Document, Node
-from legacy_adapter.formats.hl7_delimiters import USUAL
+from legacy_adapter.formats.hl7_delimiters import USUAL, Delimiters
 from legacy_adapter.formats.hl7_groups import Group, Scope, before_any, scopes_led_by
 from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.formats.hl7_paths import Path, Place
@@ -19,7 +19,7 @@ NAME = "[A-Z][A-Z0-9]{2}"
 BETWEEN_SEGMENTS = re.compile(rf"\r\s*|\n[ \t]*(?={NAME}(?:[^\w ]|$))", re.ASCII)
 SEGMENT = re.compile(rf"{NAME}(?:[^\w ]|\s*$)")
 MAX_SEGMENTS = 50_000
-MAX_PARTS = 400_000  # the fields, repeats and components of the segments that are read
+MAX_PARTS = 100_000  # the repeats and components of the fields that are read
 MAX_STORED = 16 * 2**20  # each dispatch is stored with the segments that it shares
 
 
@@ -37,7 +37,6 @@ class Hl7Document(Document):
         self.root = (self._whole,)
         self.header = Header(self._segments[0])
         self._require_one_message()
-        self._parsed: dict[str, hl7.Segment] = {}
         self._parts = 0
 
     @staticmethod
@@ -68,9 +67,12 @@ class Hl7Document(Document):
 
     def values(self, path: str, node: Node) -> list[str | None]:
         """One for each segment that fits, of the innermost group that has any."""
+        wanted = hl7_paths.parse(path)
         for group in reversed(self._shared_by_all if path[0] == "/" else node):
+            if wanted.segment not in group.by_name:
+                continue
             if path not in group.found:
-                group.found[path] = self._values_in(group, hl7_paths.parse(path))
+                group.found[path] = self._values_in(group, wanted)
             if group.found[path]:
                 return list(group.found[path])
         return []
@@ -90,7 +92,7 @@ class Hl7Document(Document):
 
     def _require_one_message(self) -> None:
         by_name, header = self._whole.by_name, self.header
-        if "FHS" in by_name or "BHS" in by_name or len(by_name["MSH"]) > 1:
+        if "FHS" in by_name or "BHS" in by_name or len(by_name.get("MSH", ())) > 1:
             raise Refusal("bad_hl7", "A batch is not read. Send each message in its own frame.")
         if not self._segments[0].startswith("MSH"):
             raise Refusal("bad_hl7", "The message does not begin with an MSH segment.")
@@ -110,12 +112,12 @@ class Hl7Document(Document):
             if not SEGMENT.match(segment):  # it may be an order, or the rest of one
                 raise Refusal("bad_segment", f"Segment {place} does not begin with its name.")
         for scope in scopes:
-            if sum(len(group.by_name["PID"]) for group in scope) > 1:
+            if sum(len(group.by_name.get("PID", ())) for group in scope) > 1:
                 raise Refusal("bad_segment", "One dispatch has several PID segments.")
 
     @cached_property
     def _shared_by_all(self) -> Scope:
-        has_several_patients = len(self._whole.by_name["PID"]) > 1
+        has_several_patients = len(self._whole.by_name.get("PID", ())) > 1
         return (Group(before_any("PID", self._segments)) if has_several_patients else self._whole,)
 
     def _values_in(self, group: Group, path: Path) -> list[str | None]:
@@ -128,25 +130,36 @@ class Hl7Document(Document):
     def _in_segment(self, segment: str, place: Place) -> str | None:
         return self._text_at(self._repeats(segment, place[0]), (1, *place[1:]))
 
-    def _repeats(self, segment: str, field: int) -> list[Any]:
-        if segment not in self._parsed:
-            self._parsed[segment] = self._parse(segment)
-        fields = self._parsed[segment]
-        return list(fields[field]) if field < len(fields) else []
-
-    def _parse(self, segment: str) -> Any:
-        delimiters = "".join(self.header.delimiters[:5])
-        self._parts += sum(map(segment.count, delimiters))
+    def _repeats(self, segment: str, number: int) -> list[Any]:
+        delimiters = self.header.delimiters
+        if segment.startswith("MSH"):  # whose first field is the delimiter itself
+            text = self.header.field(number)
+            if number <= 2:
+                return [text]
+        else:
+            text = "".join(segment.split(delimiters.field, number + 1)[number : number + 1])
+        within = (delimiters.repeat, delimiters.component, delimiters.subcomponent)
+        if not (parts := sum(map(text.count, within))):
+            return [text]
+        self._parts += parts
         if self._parts > MAX_PARTS:
-            raise Refusal("too_large", f"The message has over {MAX_PARTS} fields and components.")
-        return hl7.parse(f"MSH{delimiters}{delimiters[0]}\r{segment}")[1]
+            raise Refusal("too_large", f"The message has over {MAX_PARTS} repeats and components.")
+        return list(_split(text, _plan_for_a_field(delimiters)))
 
     def _text_at(self, part: Any, place: Place) -> str | None:
         """By HL7's rule, a value is its own first part, and a whole is read as its first part."""
-        for number in (*place, 1, 1, 1):
-            parts = [part] if isinstance(part, str) else part
+        for number in place:
+            parts = [part] if isinstance(part, str) else list(part)
             part = parts[number - 1] if number <= len(parts) else ""
+        while not isinstance(part, str):
+            [part, *_] = part
         try:
             return self.header.delimiters.unescaped(part, self.charset)
         except UnicodeDecodeError:
             return None
+
+
+@lru_cache(maxsize=16)
+def _plan_for_a_field(delimiters: Delimiters) -> Any:
+    """`hl7.parse` builds an object for every field, which would be most of a message's reading."""
+    return create_parse_plan(f"MSH{''.join(delimiters[:5])}{delimiters.field}").next().next()

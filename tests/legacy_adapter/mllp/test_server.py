@@ -9,8 +9,8 @@ from django.db import OperationalError, connection
 
 from inbox import intake
 from inbox.models import Message
+from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.mllp import server
-from legacy_adapter.mllp.frames import FrameReader
 from legacy_adapter.profile.routes import BATCH_BYTES
 from testbed.mllp import END, START, ack, code_of, fields, framed, order
 from testbed.stack import KEY
@@ -182,11 +182,12 @@ def test_a_sender_that_never_reads_is_dropped(listening, configure):
         keep_sending()
 
 
-def test_an_address_that_is_not_admitted_is_rejected(listening, configure):
+@pytest.mark.parametrize("ending", [END, b"x" * 9000], ids=["whole", "endless"])
+def test_an_address_that_is_not_admitted_is_rejected(listening, configure, ending):
     configure(INTAKE_ALLOWED_NETWORKS=[ip_network("192.0.2.0/24")])
     line = listening.line()
-    answer = msa(line.send(order("M1", "S-1")))
-    assert answer == ["AR", "M1", "The sender's address is not admitted."]
+    line.socket.sendall(START + order("M1", "S-1") + ending)
+    assert msa(line.receive()) == ["AR", "M1", "The sender's address is not admitted."]
     assert is_closed(line)
     assert stored() == []
 
