@@ -12,16 +12,16 @@ UNKNOWN = "0.0.0.0"
 def of(request: HttpRequest) -> str:
     forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "")
     hops = [*(forwarded.split(",") if forwarded else []), request.META.get("REMOTE_ADDR", "")]
-    while len(hops) > 1 and is_within(_plain(hops[-1]), settings.ENV.TRUSTED_PROXIES):
+    while len(hops) > 1 and is_within(plain(hops[-1]), settings.ENV.TRUSTED_PROXIES):
         hops.pop()
-    return _plain(hops[-1])
+    return plain(hops[-1])
 
 
 def is_within(address: str, networks: Iterable[IPv4Network | IPv6Network]) -> bool:
     return address != UNKNOWN and any(ip_address(address) in network for network in networks)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     try:
         address = ip_address(text.strip())
     except ValueError:

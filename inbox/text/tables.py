@@ -29,6 +29,7 @@ class Table:
     header: Record
     rows: list[Record]
     other_sheets: list[str]  # those that hold something, but not the headings
+    has_hidden_rows: bool
 
     @property
     def names(self) -> list[str]:
@@ -48,16 +49,20 @@ def read(
     if data.startswith(XLS_START):
         raise UnreadableFile("The file is an old xls or has a password. Save it as plain xlsx.")
     if data.startswith(XLSX_START):
-        records, other_sheets = _from_workbook(data, is_header)
+        from inbox.text import workbooks  # openpyxl would cost every worker process its memory
+
+        records, other_sheets = _from_sheets(workbooks.sheets_in(data), is_header)
+        has_hidden_rows = workbooks.has_hidden_rows(data)
     else:
-        records, other_sheets = _from_text(_text(data, encoding), is_header), []
+        records = _from_text(_text(data, encoding), is_header)
+        other_sheets, has_hidden_rows = [], False
     header = next((record for record in records if is_header(_names(record))), None)
     if header is None:
         raise UnreadableFile(f"No line has {wanted}.")
     rows = list(islice(_below(header, records, is_header), most_rows and most_rows + 1))
     if most_rows and len(rows) > most_rows:
         raise UnreadableFile(f"The file has over {most_rows:,} rows. Split it.")
-    return Table(header, rows, other_sheets)
+    return Table(header, rows, other_sheets, has_hidden_rows)
 
 
 def _below(header: Record, records: Iterator[Record], is_header: HeaderTest) -> Iterator[Record]:
@@ -73,10 +78,9 @@ def _names(record: Record) -> list[str]:
     return [cell and column_name(cell) for cell in record.cells]
 
 
-def _from_workbook(data: bytes, is_header: HeaderTest) -> tuple[Iterator[Record], list[str]]:
-    from inbox.text import workbooks  # openpyxl would cost every worker process its memory
-
-    sheets = workbooks.sheets_in(data)
+def _from_sheets(
+    sheets: dict[str, list[Record]], is_header: HeaderTest
+) -> tuple[Iterator[Record], list[str]]:
     headed = [name for name, rows in sheets.items() if any(map(is_header, map(_names, rows)))]
     filled = [name for name in headed if not is_header(_names(sheets[name][-1]))]
     if len(filled) > 1:

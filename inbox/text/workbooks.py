@@ -16,6 +16,7 @@ MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_CELLS = 3_000_000  # an empty row counts as one
 EXACT_DIGITS = 15  # a spreadsheet keeps no more of a number
 FORMAT_PARTS = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ()])|_.|(.)')
+HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*?\bhidden=["'](?:1|true)""")
 
 NO_RESULT = Faulty.because("is a formula with no saved result. Paste it as a value")
 ERROR = Faulty.because("holds a spreadsheet's error, such as #N/A")
@@ -32,6 +33,13 @@ def sheets_in(data: bytes) -> dict[str, list[Record]]:
         raise
     except Exception:  # openpyxl raises whatever a broken part happens to cause
         raise UnreadableFile("The file is damaged, or is neither xlsx nor CSV.") from None
+
+
+def has_hidden_rows(data: bytes) -> bool:
+    """Of a workbook that has been read. openpyxl does not tell unless it loads all of it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        sheets = (name for name in archive.namelist() if re.search(r"worksheets/[^/]+xml$", name))
+        return any(HIDDEN_ROW.search(archive.read(name)) for name in sheets)
 
 
 def _parts(data: bytes) -> list[zipfile.ZipInfo]:

@@ -12,7 +12,7 @@ from inbox.console.pages import form_page, page
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files import cautions, dispatches, importing, listing
+from legacy_adapter.files import cautions, importing, listing
 from legacy_adapter.files.plan import Plan, make_plan
 from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.profile import their_name
@@ -21,6 +21,7 @@ from survey.console.timeline import mask
 
 TITLE = "Import dispatches"
 ROWS_SHOWN = 10
+MOST_ROWS = 10_000  # they wait in the page. The command takes more.
 
 
 class DispatchesUpload(Upload):
@@ -35,11 +36,11 @@ def show(request: HttpRequest) -> HttpResponse:
         request.POST or None,
         request.FILES or None,
         columns=f"the headings {', '.join(map(their_name, REQUIRED))}",
-        most_rows=dispatches.MOST_ROWS,
+        most_rows=MOST_ROWS,
     )
     if upload.is_valid():
         try:
-            plan = make_plan(*upload.content(), notify=not upload.cleaned_data["no_notice"])
+            plan = make_plan(*upload.content(), not upload.cleaned_data["no_notice"], MOST_ROWS)
             if not plan.errors:
                 return _preview(request, plan)
             causes = [*listing.in_words(plan.errors), *plan.listing.remarks()]

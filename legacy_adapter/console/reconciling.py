@@ -11,7 +11,8 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.text.cells import UnreadableFile, defused
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files.reconciling import MOST_ROWS, Report, reconcile
+from legacy_adapter.files.listing import MOST_ROWS
+from legacy_adapter.files.reconciling import Report, reconcile
 from legacy_adapter.profile import their_name
 
 MOST_SHOWN = 200

@@ -13,8 +13,6 @@ from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import FIELDS, REQUIRED, TERMS
 from survey.models import Task
 
-MOST_ROWS = 10_000
-
 
 class Skip(StrEnum):
     REGISTERED = "the survey is registered already, or its SEND is waiting"
@@ -36,12 +34,12 @@ class Entry:
         return self.message.kind == "SEND"
 
 
-def read(data: bytes, encoding: str, notify: bool) -> tuple[Listing, list[Entry]]:
+def read(data: bytes, encoding: str, notify: bool, most: int) -> tuple[Listing, list[Entry]]:
     """Raises UnreadableFile. A row that could never succeed goes into the listing's errors."""
     own = [name for route in profile.current().routes for name in route.own_fields]
     defaults = _defaults()
     needed = [field for field in REQUIRED if field not in defaults]
-    listing = Listing(data, encoding, [*FIELDS, *TERMS, *own], needed, MOST_ROWS)
+    listing = Listing(data, encoding, [*FIELDS, *TERMS, *own], needed, most)
     if not listing.table.rows:
         line = listing.table.header.line
         raise UnreadableFile(f"Line {line} has the headings, but no row follows.")

@@ -13,8 +13,12 @@ from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import Unusable
 from legacy_adapter.vocabulary import IGNORE, REQUIRED
 
+MOST_ROWS = 100_000
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
+HIDDEN_ROWS = (
+    "The workbook has rows that are hidden or filtered out. They are read like the others."
+)
 
 
 class RowError(NamedTuple):
@@ -79,9 +83,8 @@ class Listing:
             if place not in read and (heading or place in filled)
         ]
         unread = {"columns": columns, "sheets": self.table.other_sheets}
-        return [
-            f"These {kind} are not read: {some(names)}." for kind, names in unread.items() if names
-        ]
+        remarks = [f"These {kind} are not read: {some(x)}." for kind, x in unread.items() if x]
+        return [*remarks, HIDDEN_ROWS] if self.table.has_hidden_rows else remarks
 
     def _columns_among(self, known: list[Spelling]) -> dict[str, Spelling]:
         line, names = self.table.header.line, self.table.names

@@ -8,7 +8,7 @@ from functools import cached_property
 from legacy_adapter.files import dispatches, holdings
 from legacy_adapter.files.dispatches import Entry, Skip
 from legacy_adapter.files.holdings import Holding
-from legacy_adapter.files.listing import Listing, RowError, some
+from legacy_adapter.files.listing import MOST_ROWS, Listing, RowError, some
 from survey.models import Form
 from survey.notices.phone_numbers import mobile_number
 
@@ -62,9 +62,11 @@ class Plan:
         return lines
 
 
-def make_plan(data: bytes, encoding: str = "utf-8", notify: bool = True) -> Plan:
+def make_plan(
+    data: bytes, encoding: str = "utf-8", notify: bool = True, most_rows: int = MOST_ROWS
+) -> Plan:
     """Raises UnreadableFile."""
-    listing, entries = dispatches.read(data, encoding, notify)
+    listing, entries = dispatches.read(data, encoding, notify, most_rows)
     by_survey = defaultdict(list)
     for entry in entries:
         by_survey[entry.message.survey_number].append(entry)

@@ -13,11 +13,10 @@ from inbox.models import Status
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.files import comparing, holdings
 from legacy_adapter.files.holdings import Holding
-from legacy_adapter.files.listing import Listing, Row, RowError, in_words
+from legacy_adapter.files.listing import MOST_ROWS, Listing, Row, RowError, in_words
 from survey import keys, references
 from survey.models import Assignment, Task
 
-MOST_ROWS = 100_000
 NEVER_ARRIVED = "never arrived"
 
 

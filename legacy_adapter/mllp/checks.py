@@ -81,14 +81,12 @@ def _faults_of_route(route: Route) -> Iterator[str]:
         yield "key: MLLP has no headers, so the key must be a field, such as MSH-8"
     if route.dispatches and hl7_paths.parse(route.dispatches).field:
         yield "dispatches: it must name a segment, such as ORC, and no field"
-    paths = {f"fields.{name}": field.paths for name, field in route.fields.items()}
-    paths |= {"only": list(route.only), "ignore": list(route.ignore), "retry": route.retry}
-    for key, several in paths.items():
+    for key, several in route.value_paths.items():
         for place, path in map(split, several):
             if place in ("header", "query") and not route.path:
                 yield f"{key}: MLLP has no {place}"
             elif not place and not hl7_paths.parse(path).field:
                 yield f"{key}: {path} is a whole segment. Name a field, such as {path}-1"
-    for key, conditions in (("only", route.only), ("ignore", route.ignore)):
+    for key, conditions in route.conditions.items():
         if any("^" in value for values in conditions.values() for value in values):
             yield f"{key}: a path gives one component. Test each, as MSH-9.1 and MSH-9.2"

@@ -4,7 +4,6 @@ import asyncio
 import time
 from concurrent.futures import Executor
 from contextlib import suppress
-from ipaddress import ip_address
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -14,12 +13,13 @@ from opentelemetry.trace import SpanKind
 from inbox.access import client_address
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
+from legacy_adapter.arrival import Arrival
 from legacy_adapter.formats.hl7_header import HEAD_BYTES
 from legacy_adapter.formats.mllp_frames import Frame, FrameReader
 from legacy_adapter.mllp import acks
 from legacy_adapter.mllp.acks import Ack
 from legacy_adapter.profile.paths import Parcel
-from legacy_adapter.receiving import Arrival, Reception
+from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
 
 RETRY_SECONDS = 1
@@ -30,7 +30,10 @@ class Connection:
         self.reader = reader
         self._writer = writer
         self._threads = threads
-        self._is_admitted = _is_admitted(writer.get_extra_info("peername"))
+        host, *_ = writer.get_extra_info("peername") or [""]
+        self._address = client_address.plain(host)
+        networks = settings.ENV.INTAKE_ALLOWED_NETWORKS
+        self._is_admitted = client_address.is_within(self._address, networks)
         self.is_known = self._is_admitted  # or it has shown the key
         self.idle_since: float | None = time.monotonic()  # None: it has a message in hand
         if not self._is_admitted and not any(each.key for each in profile.current().routes_at("")):
@@ -75,16 +78,10 @@ class Connection:
         started = time.monotonic()
         close_old_connections()
         with tracing.span("intake", kind=SpanKind.SERVER) as span:
-            arrival = Arrival(Parcel(frame.body), self._is_admitted, frame.refusal)
+            arrival = Arrival(Parcel(frame.body), self._is_admitted, frame.refusal, self._address)
             reception = receiving.receive(profile.current().routes_at(""), arrival)
             answers = [] if frame.is_abandoned else acks.acks_for(reception)
             status = answers[0].code if answers else "none"
             span.set_attribute("hl7.ack", status)
         receiving.count(reception, status, started)
         return reception, answers
-
-
-def _is_admitted(peer: tuple[str, int] | None) -> bool:
-    address = ip_address(peer[0] if peer else client_address.UNKNOWN)
-    plain = str(getattr(address, "ipv4_mapped", None) or address)
-    return client_address.is_within(plain, settings.ENV.INTAKE_ALLOWED_NETWORKS)

@@ -13,6 +13,7 @@ from inbox.intake import Receipt
 from legacy_adapter import profile, receiving
 from legacy_adapter.arrival import Arrival
 from legacy_adapter.http.intake_view import arrival_of
+from legacy_adapter.mllp.acks import acks_for
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.reading import Found
 from legacy_adapter.receiving import Reception
@@ -110,7 +111,12 @@ def _never_found(reception: Reception) -> Iterator[str]:
 
 
 def _answer(reception: Reception) -> Iterator[str]:
-    status, headers, body = reception.answer()
-    assert reception.route.answer
-    yield f"HTTP {status}"
-    yield from as_text(headers, body, reception.route.answer.accepted.charset)
+    if answers := reception.route.answer:
+        status, headers, body = reception.answer()
+        yield f"HTTP {status}"
+        yield from as_text(headers, body, answers.accepted.charset)
+    elif acks := acks_for(reception):
+        for ack in acks:
+            yield from ack.body.decode(errors="backslashreplace").splitlines()
+    else:
+        yield "None, as the message asks."

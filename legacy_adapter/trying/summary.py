@@ -45,7 +45,11 @@ def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[
         yield f"{label}: none"
         return
     method, path, headers, body = calling.written(call, {**variables, "token": "HOSPITAL_TOKEN"})
-    yield f"{label}: {method} HOSPITAL_URL{path}"
+    if call.format == "hl7" and not path:
+        yield f"{label}: to HOSPITAL_URL"
+        headers.pop("Content-Type", None)
+    else:
+        yield f"{label}: {method} HOSPITAL_URL{path}"
     yield from indented(as_text(headers, body, call.charset))
 
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from inbox.text import tables
-from inbox.text.cells import Faulty
-from inbox.text.cells import UnreadableFile as UnreadableFile
-from inbox.text.tables import MAX_BYTES as MAX_BYTES
-from inbox.text.tables import OtherEncoding as OtherEncoding
+from inbox.text.cells import Faulty, UnreadableFile
 from survey.catalogue import missing
 from survey.catalogue.spelling import Spellings, folded
 from survey.models import Distribution, Form, Group

@@ -12,6 +12,8 @@ from django.urls import URLPattern, path
 from inbox.access import audit, permissions
 from inbox.console.failures import offer_requeue
 from inbox.console.pages import form_page
+from inbox.text import tables
+from inbox.text.cells import UnreadableFile
 from survey.catalogue import forms_csv, missing
 from survey.catalogue.spelling import Spellings
 from survey.console import urgent_marks
@@ -132,9 +134,9 @@ class FormAdmin(CodedAdmin):
         upload = FormsUpload(request.POST or None, request.FILES or None)
         if upload.is_valid():
             try:
-                data = upload.cleaned_data["file"].read(forms_csv.MAX_BYTES + 1)
+                data = upload.cleaned_data["file"].read(tables.MAX_BYTES + 1)
                 imported = forms_csv.import_forms(data, upload.cleaned_data["encoding"])
-            except forms_csv.UnreadableFile as error:
+            except UnreadableFile as error:
                 upload.add_error("file", f"{error} Nothing was imported.")
             else:
                 audit.record(audit.web_user(request), "import forms", str(imported))

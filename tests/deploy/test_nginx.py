@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from django.conf import settings
 
+from inbox.text import tables
 from legacy_adapter.profile.routes import SINGLE_BYTES
 from standalone.ports import free_port
-from survey.catalogue import forms_csv
 from testbed.stack import INTAKE
 from testbed.waiting import eventually
 from tests.deploy.nginx import Nginx
@@ -182,7 +182,7 @@ def test_a_patients_post_has_the_products_limit(nginx, link, excess, status):
 
 
 def test_the_largest_forms_file_reaches_the_import(admin):
-    file = b"formCd,title,grpCd\n".ljust(forms_csv.MAX_BYTES + 1, b" ")
+    file = b"formCd,title,grpCd\n".ljust(tables.MAX_BYTES + 1, b" ")
     upload = {"files": {"file": file}, "data": {"encoding": "utf-8"}, "headers": csrf(admin)}
     page = admin.post("/admin/survey/form/import/", **upload)
     assert "The file is over 5 MiB" in page.text

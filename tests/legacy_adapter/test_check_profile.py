@@ -4,6 +4,7 @@ from contextlib import suppress
 import pytest
 from django.core.management import CommandError, call_command
 
+from testbed import mllp
 from tests.legacy_adapter.profile.samples import entry, envelope
 from tests.support.driving import command
 from tests.support.profiles import example
@@ -66,3 +67,11 @@ def test_it_remarks_on_results_that_would_miss_a_refusal_or_an_urgent_answer(use
     report = command("check_profile")
     assert "any HTTP 2xx counts as delivered" in report
     assert "no result tells the hospital that an answer is urgent" in report
+
+
+def test_an_hl7_sample_gets_its_ack_with_or_without_its_frame(checked, use_profile):
+    use_profile(example("hl7"))
+    for sample in (mllp.order(), mllp.framed(mllp.order())):
+        report, succeeded = checked(sample)
+        assert ("Route: MLLP" in report, "MSA|AA|" in report, succeeded) == (True, True, True)
+    assert "|ORU^R01^ORU_R01|" in command("check_profile")

@@ -5,7 +5,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.models import Message
-from survey.catalogue.forms_csv import OtherEncoding, UnreadableFile, import_forms
+from inbox.text.cells import UnreadableFile
+from inbox.text.tables import OtherEncoding
+from survey.catalogue.forms_csv import import_forms
 
 
 class Command(BaseCommand):

@@ -91,3 +91,11 @@ def test_a_million_empty_rows_are_passed_over():
 def test_what_cannot_be_read_names_its_cause(make, named):
     with pytest.raises(UnreadableFile, match=named):
         read(make(), most_rows=5)
+
+
+def test_it_tells_whether_rows_are_hidden():
+    plain = workbook(["1", "2"])
+    hidden = with_sheet_edited(
+        plain, lambda xml: xml.replace(b'<row r="2"', b'<row hidden="1" r="2"')
+    )
+    assert [read(each).has_hidden_rows for each in (plain, hidden)] == [False, True]

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from legacy_adapter import profile, receiving
+from legacy_adapter.arrival import Arrival
 from legacy_adapter.mllp.acks import acks_for
 from legacy_adapter.profile.paths import Parcel
-from legacy_adapter.receiving import Arrival
 from legacy_adapter.refusal import Refusal
 from testbed.mllp import fields, order
 from tests.support.profiles import example
