@@ -48,15 +48,15 @@ def accept(envelope: Envelope, idempotency_key: str = "") -> Receipt:
     return receipt
 
 
-def accept_all(offers: Sequence[Offer], window: timedelta = IDEMPOTENCY_WINDOW) -> list[Receipt]:
-    """Commit those whose key has not come within `window`: all of them in their order, or none.
+def accept_all(offers: Sequence[Offer]) -> list[Receipt]:
+    """Commit those whose key has not come before: all of them in their order, or none.
 
     They share a topic, and no two share a key. Several always queue, even with the inbox off.
     """
     if not 0 < len(offers) <= LARGEST_BATCH:
         raise ValueError(f"A batch holds from 1 to {LARGEST_BATCH} messages.")
     first, is_alone = offers[0].envelope, len(offers) == 1
-    keys = _Keys(offers, window)
+    keys = _Keys(offers)
     if is_alone and settings.ENV.INBOX_ENABLED:  # in one round trip
         return [keys.add_once(first) if keys.digests else Receipt(ledger.add(first))]
 
@@ -97,8 +97,7 @@ def _must_queue(envelope: Envelope) -> bool:
 class _Keys:
     """The offers' idempotency keys, by each offer's place."""
 
-    def __init__(self, offers: Sequence[Offer], window: timedelta) -> None:
-        self._window = window
+    def __init__(self, offers: Sequence[Offer]) -> None:
         self._keys = {
             place: idempotency.Key(
                 keyring.digest(f"idempotency key {envelope.topic}", key),
@@ -112,13 +111,13 @@ class _Keys:
 
     def add_once(self, envelope: Envelope) -> Receipt:
         [key] = self._keys.values()
-        stored, is_new = ledger.add_once(envelope, key, self._window)
+        stored, is_new = ledger.add_once(envelope, key, IDEMPOTENCY_WINDOW)
         if stored.body_digest != key.body_digest:
             raise KeyReused
         return Receipt(stored.message_id, is_repeat=not is_new)
 
     def earlier_receipts(self, locking: Sequence[str] = ()) -> dict[int, Receipt]:
-        known = idempotency.known(self.digests, self._window, locking)
+        known = idempotency.known(self.digests, IDEMPOTENCY_WINDOW, locking)
         receipts = {}
         for place, key in self._keys.items():
             if earlier := known.get(key.digest):

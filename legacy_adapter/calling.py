@@ -29,17 +29,21 @@ class Request(NamedTuple):
     body: bytes
 
 
+class Success(NamedTuple):
+    reply: http.Reply
+    view: View
+
+
 def written(call: Call, variables: Variables) -> Request:
-    variables = {**variables_of_any_call(), **variables}
     return Request(call.method, call.templates["path"].render(variables), *call.write(variables))
 
 
-def make(call: Call, variables: Variables, cause: str) -> View:
+def make(call: Call, variables: Variables, cause: str) -> Success:
     """The answer, if it is a success. Raises Unavailable for an outage, and else a Failure."""
     url = settings.ENV.HOSPITAL_URL
     if not url:
         raise Unavailable("HOSPITAL_URL is not set.")
-    request = written(call, variables)
+    request = written(call, {**variables, **variables_of_any_call()})
     if calling_mllp.is_mllp(url):
         reply = calling_mllp.exchange(url, call, request.body)
     else:
@@ -51,7 +55,7 @@ def make(call: Call, variables: Variables, cause: str) -> View:
     _require_success(call.answer, reply, view, cause)
     if call.format == call.answer.format == "hl7" and "MSA" in call.answer.code.upper():
         calling_mllp.require_own_ack(call, request.body, view)
-    return view
+    return Success(reply, view)
 
 
 def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core import checks
+from django.utils.module_loading import import_string
 
 from inbox.checks import TAG, Faults, setting_check, unimportable
 from legacy_adapter import profile, result_wording
@@ -24,7 +25,10 @@ def hospital_settings() -> Faults:
     codes = result_wording.CODES
     if unknown := set(map(str.upper, env.RESULT_CODES)) - codes:
         yield "RESULT_CODES", f"{min(unknown)} is not one of {', '.join(sorted(codes))}"
-    yield from unimportable("HOSPITAL_CLIENT")
+    if faults := list(unimportable("HOSPITAL_CLIENT")):
+        yield from faults
+    elif hasattr(import_string(env.HOSPITAL_CLIENT), "_exchange"):  # or it would be passed over
+        yield "HOSPITAL_CLIENT", "its _exchange is not called. Override survey, consents and report"
 
 
 @checks.register(TAG)
@@ -39,11 +43,13 @@ def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
 
 
 def _try_every_result(call: Call) -> None:
+    fields = {name for route in profile.current().routes for name in route.fields}
     for outcome in Outcome:
         for text, answer in (("", {}), (AWKWARD_TEXT, {"urgent": True, "score": 1.5})):
             texts = dict.fromkeys(["dispatch_id", "patient_number", "form_code", "reason"], text)
             event = Event.model_validate(
                 {"outcome": outcome, "survey_number": AWKWARD_TEXT, **texts, **answer}
+                | {"echoes": dict.fromkeys(fields, text)}
             )
             variables = result_wording.variables(result_wording.as_result(event))
             call.try_with(variables_of_any_call() | variables)

@@ -34,7 +34,7 @@ def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8")
             survey=message.survey_code,
             charset=charset,
         ),
-        owner_key=keys.patient(message.patient_number),
+        owner_key=message.patient_number and keys.patient(message.patient_number),
         sender_key=keys.dispatch(message.dispatch_id),
         reading=message.reading,
     )

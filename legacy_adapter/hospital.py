@@ -51,16 +51,22 @@ class HospitalClient:
         """None if the hospital has not configured the survey code."""
         lookups = profile.current().lookups
         try:
-            rows = _look_up(lookups.survey, survey_code, "survey lookup")
+            lookup, (reply, view) = _ask(lookups.survey, survey_code, "survey lookup")
         except calling.NotConfigured:
             return None
+        if not lookup.fields:
+            return reply.read(SURVEY, lookup.answer.charset)
+        rows = calling.rows_in(view, lookup)
         if len(rows) > 1:
             raise Failure("The hospital's survey lookup gave several answers")
         return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
 
     def consents(self, survey_code: str) -> list[ConsentAnswer]:
-        rows = _look_up(profile.current().lookups.consents, survey_code, "consent lookup")
-        return http.shaped(rows, CONSENTS)
+        lookups = profile.current().lookups
+        lookup, (reply, view) = _ask(lookups.consents, survey_code, "consent lookup")
+        if not lookup.fields:
+            return reply.read(CONSENTS, lookup.answer.charset)
+        return http.shaped(calling.rows_in(view, lookup), CONSENTS)
 
     def report(self, result: dict[str, Any]) -> None:
         if not (call := profile.current().results):
@@ -73,8 +79,8 @@ def client() -> HospitalClient:
     return chosen()
 
 
-def _look_up(lookup: Lookup | None, survey_code: str, name: str) -> list[dict[str, Any]]:
+def _ask(lookup: Lookup | None, survey_code: str, name: str) -> tuple[Lookup, calling.Success]:
     if lookup is None:
         raise Failure(f"The profile has no {name}")
-    view = calling.make(lookup, {"srvyNo": survey_code}, f"The hospital refused the {name}")
-    return calling.rows_in(view, lookup)
+    cause = f"The hospital refused the {name}"
+    return lookup, calling.make(lookup, {"srvyNo": survey_code}, cause)

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from inbox.intake import LARGEST_BATCH
-from legacy_adapter.formats.document import Literal, Node
+from legacy_adapter.formats.document import MAX_STORED, Literal, Node
 from legacy_adapter.message import LegacyMessage, as_choice, bad_field
 from legacy_adapter.profile.fields import Conflicting, Unusable
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
-from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, NEVER_REFUSING
+from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, MAX_LENGTH, NEVER_REFUSING
 
 KEY_LEFT_OUT = "***"
 
@@ -33,17 +34,20 @@ def is_meant_for(route: Route, view: View) -> bool:
 
 def dispatches_in(route: Route, view: View) -> list[Found]:
     """Without those that are to be ignored. Raises Refusal if any could never succeed."""
-    if not is_meant_for(route, view) or any(_conditions_met(route.ignore, view)):
+    if any(_conditions_met(route.ignore, view)):
         return []
     nodes = nodes_in(route, view)
-    found = []
+    found, size = [], 0
     for place, node in enumerate(nodes, start=1):
         try:
             if message := _message(route, view, node):
                 found.append(_found(route, view, node, message))
+                size += len(found[-1].payload)
         except Refusal as refusal:
             which = f"Dispatch {place} of {len(nodes)}: " if len(nodes) > 1 else ""
             raise Refusal(refusal.code, which + refusal.detail) from None
+        if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
+            raise Refusal("too_large", f"Its dispatches come to over {MAX_STORED >> 20} MiB.")
     return _with_distinct_keys(found)
 
 
@@ -114,12 +118,21 @@ def _found(route: Route, view: View, node: Node, message: LegacyMessage) -> Foun
 
 def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> str:
     """One for each dispatch, so that it is erased with its patient, and a retry may add others."""
-    parts = [view.first(path, node) or view.first(path) for path in route.retry]
+    parts = [_in_it_or_at_the_top(view, path, node) for path in route.retry]
     if not parts or not parts[-1]:
         return ""
     if route.retry_repeats == "dispatches":
+        if max(map(len, parts)) > MAX_LENGTH:
+            raise bad_field("The id for retries", f"is over {MAX_LENGTH} characters")
         parts += [message.survey_number, message.patient_number, message.form_code, message.kind]
     return "\n".join(parts)
+
+
+def _in_it_or_at_the_top(view: View, path: str, node: Node) -> str:
+    with suppress(Refusal):  # a form's field that stands once for all
+        if value := view.first(path, node):
+            return value
+    return view.first(path)
 
 
 def _with_distinct_keys(found: list[Found]) -> list[Found]:

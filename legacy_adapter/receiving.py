@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 
 from inbox import intake
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
@@ -46,9 +45,9 @@ class Reception:
     def answer(self) -> Written:
         """For a route over HTTP."""
         assert self.route.answer
-        blank = dict.fromkeys(self.route.fields, "")
         dispatches = [
-            blank | found.message.reading | {"id": receipt.id, "state": receipt.status.value}
+            {name: found.message.text(name) for name in self.route.fields}
+            | {"id": receipt.id, "state": receipt.status.value}
             for found, receipt in zip(self.found, self.receipts, strict=True)
         ]
         return self.route.answer.write(self.view, self.refusal, dispatches)
@@ -68,9 +67,10 @@ def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
     for route in routes:
         reception = Reception(route, View(route, arrival.parcel))
         try:
-            _admit(route, reception.view, arrival)
+            _admit(route, reception.view, arrival, max(each.max_bytes for each in routes))
             if not reading.is_meant_for(route, reception.view):
                 continue
+            _require_within(route.max_bytes, arrival)
             reception.found = reading.dispatches_in(route, reception.view)
         except Exception as error:
             reception.refusal = as_refusal(error)
@@ -106,7 +106,7 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal("unavailable", f"{failure.reason} Please send it again.")
 
 
-def _admit(route: Route, view: View, arrival: Arrival) -> None:
+def _admit(route: Route, view: View, arrival: Arrival, max_bytes: int) -> None:
     key = None if arrival.is_admitted else route.key
     if key is None and not arrival.is_admitted:
         raise Refusal("bad_key", "The sender's address is not admitted.")
@@ -114,10 +114,14 @@ def _admit(route: Route, view: View, arrival: Arrival) -> None:
         key.require_valid(view)
     if arrival.refusal:
         raise arrival.refusal
-    if len(arrival.parcel.body) > route.max_bytes:
-        raise too_large(route.max_bytes)
+    _require_within(max_bytes, arrival)
     if key and key.field:
         key.require_valid(view)
+
+
+def _require_within(max_bytes: int, arrival: Arrival) -> None:
+    if len(arrival.parcel.body) > max_bytes:
+        raise too_large(max_bytes)
 
 
 def _store(route: Route, found: list[Found]) -> list[intake.Receipt]:
@@ -131,7 +135,7 @@ def _store(route: Route, found: list[Found]) -> list[intake.Receipt]:
         for each in found
     ]
     try:
-        return intake.accept_all(offers, timedelta(minutes=route.retry_minutes))
+        return intake.accept_all(offers)
     except intake.KeyReused:
         name = route.retry[-1].removeprefix("header(").removesuffix(")").lstrip("/")
         detail = f"This {name} came with another body before."

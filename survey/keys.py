@@ -8,7 +8,7 @@ def subject(survey_number: str) -> str:
 
 
 def patient(patient_number: str) -> str:
-    return patient_number and keyring.digest("patient", patient_number)
+    return keyring.digest("patient", patient_number)
 
 
 def dispatch(dispatch_id: str) -> str:

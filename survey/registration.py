@@ -172,7 +172,8 @@ def _registered(dispatch: Dispatch) -> Assignment:
     )
     if assignment is None:
         raise UnknownSurvey
-    if keys.patient(dispatch.patient_number) not in ("", assignment.recipient.account.patient_key):
+    patient_key = assignment.recipient.account.patient_key
+    if dispatch.patient_number and keys.patient(dispatch.patient_number) != patient_key:
         raise OtherPatient
     if dispatch.form_code not in ("", assignment.form.code):
         raise OtherForm(assignment.form.code)

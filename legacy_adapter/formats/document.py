@@ -7,6 +7,7 @@ from inbox.text import charsets
 from legacy_adapter.refusal import Refusal
 
 MAX_DEPTH = 32
+MAX_STORED = 16 * 2**20  # of one request: each dispatch is stored with what it shares
 
 Node = Any  # a place in a document, of which only its format knows more
 

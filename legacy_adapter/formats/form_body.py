@@ -3,13 +3,16 @@
 In a batch each field stands once for every dispatch. One that stands once for all is `/name`.
 """
 
-import email
+import io
 import re
 from collections import defaultdict
 from urllib.parse import parse_qsl, quote_plus
 
+from django.core.exceptions import SuspiciousOperation
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+
 from inbox.text import charsets
-from legacy_adapter.formats.document import Dialect, Document, Node, too_deep
+from legacy_adapter.formats.document import Dialect, Document, Node
 from legacy_adapter.refusal import Refusal
 
 FIRST_BOUNDARY = re.compile(r"\s*--([ !#-~]{1,70}?)\r?\nContent-", re.IGNORECASE)
@@ -68,21 +71,21 @@ def _pairs(text: str, charset: str) -> list[tuple[str, str]]:
     codec = charsets.encoding(charset).codec_info.name
     try:
         return parse_qsl(text.strip(), keep_blank_values=True, encoding=codec, errors="strict")
-    except UnicodeDecodeError:
+    except (UnicodeDecodeError, LookupError):
         detail = f"The form's percent escapes are not valid {charset}."
         raise Refusal("bad_encoding", detail) from None
 
 
 def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
-    head = f'Content-Type: multipart/form-data; boundary="{boundary}"\r\n\r\n'
+    if f"--{boundary}--" not in text:  # Django would take what there is
+        raise Refusal("bad_form", "The multipart form is cut short.")
+    body = text.encode(errors="replace")
+    head = {
+        "CONTENT_TYPE": f'multipart/form-data; boundary="{boundary}"',
+        "CONTENT_LENGTH": len(body),
+    }
     try:
-        whole = email.message_from_string(head + text.lstrip())
-    except RecursionError:
-        raise too_deep() from None
-    _, *parts = whole.walk()
-    if whole.defects or any(part.is_multipart() for part in parts):
-        raise Refusal("bad_form", "The multipart form is cut short, or has parts within parts.")
-    return [
-        (str(part.get_param("name", "", "Content-Disposition")), str(part.get_payload()))
-        for part in parts
-    ]
+        fields, _ = MultiPartParser(head, io.BytesIO(body), [], "utf-8").parse()
+    except (MultiPartParserError, SuspiciousOperation, TypeError):  # the last, for some headers
+        raise Refusal("bad_form", "The multipart form is malformed, or too large.") from None
+    return [(name, value) for name, values in fields.lists() for value in values]

@@ -7,7 +7,7 @@ from typing import Any
 from hl7.parser import _split, create_parse_plan
 
 from legacy_adapter.formats import hl7_paths
-from legacy_adapter.formats.document import Dialect, Document, Node
+from legacy_adapter.formats.document import MAX_STORED, Dialect, Document, Node
 from legacy_adapter.formats.hl7_delimiters import USUAL, Delimiters
 from legacy_adapter.formats.hl7_groups import Group, Scope, before_any, scopes_led_by
 from legacy_adapter.formats.hl7_header import Header
@@ -20,7 +20,6 @@ BETWEEN_SEGMENTS = re.compile(rf"\r\s*|\n[ \t]*(?={NAME}(?:[^\w ]|$))", re.ASCII
 SEGMENT = re.compile(rf"{NAME}(?:[^\w ]|\s*$)")
 MAX_SEGMENTS = 50_000
 MAX_PARTS = 100_000  # the repeats and components of the fields that are read
-MAX_STORED = 16 * 2**20  # each dispatch is stored with the segments that it shares
 
 
 class Hl7Document(Document):

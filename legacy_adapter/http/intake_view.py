@@ -5,22 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from opentelemetry.trace import SpanKind
-from rest_framework.views import APIView
 
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
 from legacy_adapter.arrival import Arrival
 from legacy_adapter.http import arrivals, errors, openapi
-from legacy_adapter.http.hospital_view import is_admitted_by_address
+from legacy_adapter.http.hospital_view import HospitalView, is_admitted_by_address
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
 
 
-class IntakeView(APIView):
-    """An APIView for the OpenAPI document alone. The route decides all that DRF would."""
+class IntakeView(HospitalView):
+    """DRF describes it and answers OPTIONS. The route decides all else."""
 
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if request.method == "OPTIONS":
+            return super().dispatch(request, *args, **kwargs)
         traceparent = request.META.get("HTTP_TRACEPARENT", "")
         with tracing.span("intake", traceparent, SpanKind.SERVER) as span:
             response: HttpResponse = self.post(request)
@@ -33,6 +35,7 @@ class IntakeView(APIView):
         routes = profile.current().routes_at(request.path_info)
         reception = receiving.receive(routes, arrival_of(request, routes))
         response = errors.response(reception.answer())
+        response["Allow"] = f"{routes[0].method}, OPTIONS"
         receiving.count(reception, str(response.status_code), started)
         return response
 
@@ -45,7 +48,7 @@ def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
 
 def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:
     if request.method != route.method:
-        return Refusal("method_not_allowed", f"The method must be {route.method}.")
+        return Refusal("method_not_allowed", f'Method "{request.method}" not allowed.')
     if route.media_types and not route.media_types.fullmatch(request.content_type or ""):
         return Refusal("unknown_media_type", f"Content-Type must be {route.media_type}.")
     return None

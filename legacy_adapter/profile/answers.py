@@ -1,5 +1,7 @@
 """What a request is answered with, for each way that it can go."""
 
+import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -11,6 +13,8 @@ from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.tables import Table, WrongKey, blaming, laid_over
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
 from legacy_adapter.refusal import Refusal
+
+logger = logging.getLogger(__name__)
 
 # Each outcome, and the one whose answer it gets unless it has its own.
 OUTCOMES = {
@@ -78,13 +82,14 @@ class Answers(Table):
                 raise WrongKey(f"echo.{name}", "a template cannot have a value of this name")
         return self
 
-    def try_out(self, dispatch: dict[str, Any]) -> None:
-        """`dispatch` has all the fields of its route."""
+    def try_out(self, fields: Iterable[str]) -> None:
+        """Raises WrongKey. `fields` are those of its route."""
         for outcome, usual in OUTCOMES.items():
             refusal = Refusal(outcome, AWKWARD_TEXT) if usual == "refused" else None
             answer: Answer = getattr(self, outcome)
             with blaming(outcome):
                 for echoed, size in (("", 1), (AWKWARD_TEXT, 2)):
+                    dispatch = dict.fromkeys(fields, echoed) | {"id": 1, "state": "RECEIVED"}
                     taken = [dispatch] * size if outcome == "accepted" else []
                     ours = self._ours(answer, refusal, taken)
                     answer.try_with(dict.fromkeys(self.echo, echoed) | ours)
@@ -97,7 +102,13 @@ class Answers(Table):
         outcome = refusal.outcome if refusal else "accepted" if dispatches else "ignored"
         answer: Answer = getattr(self, outcome)
         ours = self._ours(answer, refusal, dispatches)
-        return Written(ours["status"], *answer.write(self._echoed(view) | ours))
+        try:
+            return Written(ours["status"], *answer.write(self._echoed(view) | ours))
+        except Exception:  # it may be committed, so it gets the answer that start-up has tried
+            logger.exception("The profile's answer %s fails for a request's values", outcome)
+            blank = [dict.fromkeys(each, "") | {"id": each["id"]} for each in dispatches[:1]]
+            ours |= {"dispatches": blank}
+            return Written(ours["status"], *answer.write(self._echoed(None) | ours))
 
     def _ours(
         self, answer: Answer, refusal: Refusal | None, dispatches: list[dict[str, Any]]
@@ -120,6 +131,6 @@ class Answers(Table):
         """As far as the request can be read."""
         echoed = dict.fromkeys(self.echo, "")
         for name, path in self.echo.items():
-            with suppress(Refusal):
+            with suppress(Exception):
                 echoed[name] = view.first(path)[:LONGEST_ECHO] if view else ""
         return echoed

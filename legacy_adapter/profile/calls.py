@@ -79,14 +79,14 @@ def variables_of_any_call() -> dict[str, Any]:
 
 class Lookup(Call):
     rows: str = pydantic.Field("", alias="list")
-    fields: dict[str, Field]
+    fields: dict[str, Field]  # with none, the answer is the contract's JSON
 
     def check(self, known: tuple[str, ...], needed: list[str]) -> None:
         for name in self.fields:
             if name not in known:
                 raise WrongKey(f"fields.{name}", f"there is no such field. {nearest(name, known)}")
         for name in needed:
-            if name not in self.fields:
+            if name not in self.fields and (self.fields or self.answer.format != "json"):
                 raise WrongKey(f"fields.{name}", "it is missing")
         paths = {f"fields.{name}": field.paths for name, field in self.fields.items()}
         self.answer.check_paths(paths | {"list": [self.rows] if self.rows else []})
@@ -118,7 +118,7 @@ class Lookups(Table):
                 self.survey.check(TERMS, [name for name in TERMS if name not in self.fixed])
         if self.consents:
             with blaming("consents"):
-                if not self.consents.rows:
+                if self.consents.fields and not self.consents.rows:
                     raise WrongKey("list", "it is missing")
                 self.consents.check(CONSENT_FIELDS, ["consentCd", "requiredYn"])
         return self

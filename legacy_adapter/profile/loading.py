@@ -84,8 +84,6 @@ def _read(file: Path) -> Tables:
 
 def _built_in() -> Tables:
     env = settings.ENV
-    text = BUILT_IN.read_text().replace("X-Result-Message", env.RESULT_MESSAGE_HEADER)
-    tables = tomllib.loads(text.replace("X-Result-Code", env.RESULT_CODE_HEADER))
     try:
         charsets.encoding(env.INTAKE_CHARSET)
     except LookupError:
@@ -93,13 +91,20 @@ def _built_in() -> Tables:
             "The setting INTAKE_CHARSET is wrong: no such charset is known."
         ) from None
     names = {field: env.INTAKE_FIELD_NAMES.get(field, field) for field in FIELDS}
-    tables["calls"]["answer"]["charset"] = env.INTAKE_CHARSET
-    tables["intake"] |= {
-        "path": env.INTAKE_PATH,
-        "charset": env.INTAKE_CHARSET,
-        "fields": {ours: {"from": json.dumps(name), "name": name} for ours, name in names.items()},
+    code, message = env.RESULT_CODE_HEADER, env.RESULT_MESSAGE_HEADER
+    answers = {
+        "accepted": {"headers": {code: "SUCCESS"}},
+        "refused": {"headers": {code: "ERROR", message: "{{ detail | urlencode }}"}},
     }
-    return tables
+    fields = {ours: {"from": json.dumps(name), "name": name} for ours, name in names.items()}
+    charset = {"charset": env.INTAKE_CHARSET}
+    from_settings = {
+        "intake": {"path": env.INTAKE_PATH, "fields": fields, "answer": answers, **charset},
+        "calls": {
+            "answer": {"code": f"header({code})", "message": f"header({message})", **charset}
+        },
+    }
+    return dict(laid_over(tomllib.loads(BUILT_IN.read_text()), from_settings))
 
 
 def _with_shared_keys(written: Tables) -> Tables:

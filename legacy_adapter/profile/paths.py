@@ -1,9 +1,12 @@
 """Where a value is found: at a path of the body's format, or beside the body."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+
+# Python 3.11's own has one lock for all instances, so a large body would hold up the others.
+from django.utils.functional import cached_property
 
 from legacy_adapter.formats.document import Dialect, Document, Node
 from legacy_adapter.formats.opening import FORMATS, open_body
@@ -41,7 +44,7 @@ class Layout(Table):
     exact_names: bool = False
     wrapped_in: Wrapper | None = None
 
-    @cached_property
+    @functools.cached_property
     def dialect(self) -> Dialect:
         return Dialect(tuple(self.namespaces.items()), self.exact_names)
 
@@ -65,7 +68,7 @@ class Layout(Table):
             FORMATS[self.format].compile(path, self.dialect)
 
 
-@cache
+@functools.cache
 def split(path: str) -> tuple[str, str]:
     """`header(X-Id)` is header and X-Id. A path of the body has no place."""
     beside = BESIDE_THE_BODY.fullmatch(path)

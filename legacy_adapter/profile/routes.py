@@ -1,14 +1,12 @@
 """One way in: where the hospital's requests arrive, how they are read, and how answered."""
 
 import re
-from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import model_validator
 
-from inbox.intake import IDEMPOTENCY_WINDOW
 from legacy_adapter.formats.document import fold
 from legacy_adapter.formats.opening import FORMATS
 from legacy_adapter.profile.admission import Key
@@ -20,7 +18,6 @@ from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, REQUIRED, TERMS
 
 SINGLE_BYTES = 256 * 2**10
 BATCH_BYTES = 4 * 2**20
-WINDOW_MINUTES = IDEMPOTENCY_WINDOW // timedelta(minutes=1)
 
 Conditions = dict[str, Annotated[list[str], OneOrMore]]  # a path, and the values that meet it
 
@@ -36,7 +33,6 @@ class Route(Layout):
     only_dispatches: Conditions = {}
     ignore_dispatches: Conditions = {}
     retry: Annotated[list[str], OneOrMore] = []
-    retry_minutes: Annotated[float, pydantic.Field(gt=0, le=WINDOW_MINUTES)] = WINDOW_MINUTES
     retry_repeats: Literal["dispatches", "bytes"] = "dispatches"
     cancel_by_number: bool = False  # a CANCEL or a SUBMIT may leave out the patient and the form
     fields: dict[str, Field]
@@ -72,7 +68,7 @@ class Route(Layout):
         )
         if self.answer:
             with blaming("answer"):
-                self.answer.try_out(dict.fromkeys(self.fields, "") | {"id": 1, "state": "RECEIVED"})
+                self.answer.try_out(self.fields)
         return self
 
     def _check_fields(self) -> None:

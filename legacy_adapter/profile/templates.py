@@ -19,6 +19,7 @@ from markupsafe import Markup
 from inbox.text import charsets
 from legacy_adapter.formats.document import Dialect
 from legacy_adapter.formats.opening import FORMATS, open_body
+from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.profile.tables import Charset, Format, Table, WrongKey, blaming, nearest
 from legacy_adapter.refusal import Refusal
 
@@ -40,11 +41,9 @@ def _in_a_path(value: str, charset: str) -> str:
 
 
 def _date(moment: datetime | str, layout: str) -> str:
-    if isinstance(moment, str):
-        if not moment:
-            return ""
-        moment = datetime.fromisoformat(moment)
-    return (timezone.localtime(moment) if moment.tzinfo else moment).strftime(layout)
+    """Blank for a text that is no date."""
+    read = parse_send_time(moment) if isinstance(moment, str) else moment
+    return timezone.localtime(read).strftime(layout) if read else ""
 
 
 def _cut(text: str, length: int, charset: str = "") -> str:

@@ -35,6 +35,9 @@ class Profile(Table):
             raise WrongKey("path", "Survey Inbox has a page of its own there")
         if route is not self.routes_at(route.path)[-1] and not route.only:
             raise WrongKey("only", "it is missing, so a later route at this path would get nothing")
+        for key in ("method", "key", "media_types"):
+            if getattr(route, key) != getattr(self.routes_at(route.path)[0], key):
+                raise WrongKey(key, "it must be the same as in the first route at this path")
         for name in TERMS:
             if not (self.lookups.survey or name in self.lookups.fixed or name in route.fields):
                 cause = f"nothing gives it. Add this field, lookups.{name} or [lookups.survey]"

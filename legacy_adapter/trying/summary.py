@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from inbox.intake import LARGEST_BATCH
 from legacy_adapter import calling, profile, result_wording
-from legacy_adapter.profile.calls import Call
+from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.profile.templates import Variables
 from legacy_adapter.trying.printing import as_text, indented
@@ -44,7 +44,8 @@ def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[
     if call is None:
         yield f"{label}: none"
         return
-    method, path, headers, body = calling.written(call, {**variables, "token": "HOSPITAL_TOKEN"})
+    variables = {**variables, **variables_of_any_call(), "token": "HOSPITAL_TOKEN"}
+    method, path, headers, body = calling.written(call, variables)
     if call.format == "hl7" and not path:
         yield f"{label}: to HOSPITAL_URL"
         headers.pop("Content-Type", None)

@@ -73,7 +73,10 @@ def _surveys(key: str) -> QuerySet[Assignment]:
 
 def _messages(key: str) -> MessageQuerySet:
     """A cancel may have named only her survey."""
-    unowned = Message.objects.filter(subject__in=list(_subjects(key)), owner_key="")
+    subjects = _subjects(key)
+    others = Assignment.objects.filter(subject__in=subjects).exclude(pk__in=_surveys(key))
+    hers = subjects - set(others.values_list("subject", flat=True))
+    unowned = Message.objects.filter(subject__in=hers, owner_key="")
     ids = list(unowned.exclude(subject="").values_list("id", flat=True))
     return Message.objects.filter(Q(owner_key=key) | Q(id__in=ids))
 

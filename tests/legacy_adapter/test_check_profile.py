@@ -71,7 +71,7 @@ def test_it_remarks_on_results_that_would_miss_a_refusal_or_an_urgent_answer(use
 
 def test_an_hl7_sample_gets_its_ack_with_or_without_its_frame(checked, use_profile):
     use_profile(example("hl7"))
-    for sample in (mllp.order(), mllp.framed(mllp.order())):
+    for sample in (mllp.order("M1", "S-1"), mllp.framed(mllp.order("M1", "S-1"))):
         report, succeeded = checked(sample)
         assert ("Route: MLLP" in report, "MSA|AA|" in report, succeeded) == (True, True, True)
     assert "|ORU^R01^ORU_R01|" in command("check_profile")

@@ -4,7 +4,8 @@ import pytest
 from inbox.errors import Outage
 from inbox.models import Message
 from inbox.outbound.http import Reply
-from legacy_adapter.hospital import CONSENTS
+from legacy_adapter.checks import hospital_settings
+from legacy_adapter.hospital import CONSENTS, HospitalClient
 from tests.support.driving import send, status_of, work, work_to_the_end
 
 
@@ -30,3 +31,19 @@ def test_a_legacy_answer_is_read_as_leniently_as_a_message():
     assert (consent.code, consent.title, consent.text, consent.required) == ("1", "", "가\n나", "Y")
     with pytest.raises(Outage, match="cannot be read as utf-8"):
         reply.read(CONSENTS)
+
+
+def test_a_results_own_values_cannot_stand_for_the_token(simulator, configure):
+    configure(HOSPITAL_TOKEN="ours")
+    HospitalClient().report({"resultId": "1", "token": "another"})
+    assert simulator.last_headers["results"]["Authorization"] == "Bearer ours"
+
+
+class Signing(HospitalClient):
+    def _exchange(self, method, path, result=None):
+        raise NotImplementedError
+
+
+def test_a_client_whose_override_would_be_passed_over_stops_start_up(configure):
+    configure(HOSPITAL_CLIENT=f"{__name__}.Signing")
+    assert [name for name, _ in hospital_settings()] == ["HOSPITAL_CLIENT"]

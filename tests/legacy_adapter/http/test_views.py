@@ -10,8 +10,9 @@ from django.test import Client
 from inbox import ledger
 from inbox.models import IdempotencyKey, Message
 from survey.models import Recipient
+from testbed.stack import INTAKE
 from tests.legacy_adapter.bodies import CLEAN, with_member
-from tests.support.driving import MESSAGE, age, post, post_body, send, status_of, work
+from tests.support.driving import AUTHORIZED, MESSAGE, age, post, post_body, send, status_of, work
 
 pytestmark = pytest.mark.django_db
 
@@ -141,3 +142,9 @@ def test_fields_and_headers_can_take_the_hospitals_names(configure):
     configure(INTAKE_FIELD_NAMES={"patno": "PT_ID"}, RESULT_CODE_HEADER="Rslt")
     assert "PT_ID" in post().json()["detail"]
     assert post(ptId="1")["Rslt"] == "SUCCESS"
+
+
+def test_another_method_is_told_which_are_allowed():
+    options, get = (Client().generic(x, INTAKE, headers=AUTHORIZED) for x in ("OPTIONS", "GET"))
+    assert (options.status_code, get.status_code, get["Allow"]) == (200, 405, "POST, OPTIONS")
+    assert get.json()["detail"] == 'Method "GET" not allowed.'

@@ -159,3 +159,23 @@ def test_an_answer_can_list_each_dispatch(db, use_profile):
     response = post_to("/in/", json.dumps(batch), **AUTHORIZED)
     assert (response.status_code, response["X-Count"]) == (202, "2")
     assert response.json() == ['"1', '"2']
+
+
+def answered(use_profile, template, **dispatch):
+    head, _, _ = ANSWER_FOR_EACH.replace('line = "line"', 'sendDtm = "at"').rpartition("body =")
+    template = "{% for each in dispatches %}" + template + "{% endfor %}"
+    use_profile(f"{head}body = '''[\"{template}\"]'''")
+    batch = [{"no": 1, "pt": 1, "form": "F", **dispatch}]
+    response = post_to("/in", json.dumps(batch), **AUTHORIZED)
+    return response.status_code, *response.json()
+
+
+@pytest.mark.parametrize(("given", "written"), [("2027/1/5 9:30", "05.01."), ([], ""), ("x", "")])
+def test_an_answer_takes_any_date_that_intake_does(db, use_profile, given, written):
+    template = "{{ each.sendDtm | date('%d.%m.') }}"
+    assert answered(use_profile, template, at=given) == (202, written)
+
+
+def test_what_is_stored_is_acknowledged_even_if_its_template_fails(db, use_profile):
+    template = "{{ 1 // (each.sendDtm != 'x') }}"
+    assert answered(use_profile, template, at="x") == (202, "1")

@@ -230,3 +230,13 @@ def test_a_cancel_by_number_alone_is_reported_and_erased_as_its_surveys(hospital
     assert (last["RSLT_CD"], last["PT_NO"], last["ORD_SEQ"]) == ("CANCELLED", "00007001", "O1")
     erase("00007001", Actor("test", "test"))
     assert not Message.objects.exists()
+
+
+@pytest.mark.parametrize("erased", ["", "00007002"])
+def test_nobody_elses_erasure_takes_a_cancel_by_number(use_profile, erased):
+    use_profile(BY_NUMBER)
+    misnumbered = entry(2, DRAW_NO="D-1")
+    post_envelope(envelope([entry(), misnumbered, {"DRAW_NO": "D-1", "PROC_GB": "02"}]))
+    work_to_the_end()
+    erase(erased, Actor("test", "test"))
+    assert inbox().last().reference["kind"] == "CANCEL"

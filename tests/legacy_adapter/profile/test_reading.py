@@ -7,10 +7,10 @@ import pytest
 from django.test import Client
 from django.test.client import encode_multipart
 
-from inbox.models import IdempotencyKey, Message
+from inbox.models import Message
 from testbed.stack import KEY
 from tests.legacy_adapter.profile.samples import post_to
-from tests.support.driving import AUTHORIZED, age
+from tests.support.driving import AUTHORIZED
 
 pytestmark = pytest.mark.django_db
 
@@ -175,12 +175,42 @@ def test_a_charset_can_be_held_against_what_the_sender_declares(use_profile):
     assert stored("srvyDrawupNo") == [("가",)]
 
 
-def test_without_an_id_a_repeat_can_count_as_a_retry_for_a_while(use_profile):
-    use_profile(route('format = "json"\nretry = "no"\nretry_minutes = 10'))
-    for minutes in (0, 9, 2):
-        age(IdempotencyKey.objects.all(), "created_at", minutes=minutes)
-        post({"no": "S", "pt": "P"})
+def test_a_form_batchs_id_for_retries_may_stand_once_for_all(use_profile):
+    use_profile(route('format = "form"\ndispatches = "no"\nretry = "trx"'))
+    assert [post("trx=7&no=1&pt=A&no=2&pt=B") for _ in range(2)] == ["", ""]
     assert len(stored()) == 2
+
+
+def test_what_each_dispatch_would_repeat_is_bounded(use_profile):
+    use_profile(route('format = "xml"\ndispatches = "d"\nretry = "/r/@id"'))
+    rows = "<d><no>1</no><pt>1</pt></d>" * 400
+    assert "over 200 characters" in post(f'<r id="{"7" * 201}">{rows}</r>')
+    assert "over 16 MiB" in post(f'<r xmlns:z="urn:{"z" * 50_000}">{rows}</r>')
+
+
+def test_a_later_route_at_a_path_takes_batches_of_its_own_size(use_profile):
+    single = route('format = "json"\nonly = { op = "one" }')
+    use_profile(single + route('format = "json"\ndispatches = "all"'))
+    large = {"no": 1, "pt": 1, "memo": "m" * 300_000}
+    assert (post({"all": [large]}), post(large | {"op": "one"})) == (
+        "",
+        "The body is over 256 KiB.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "charset"),
+    [
+        ("no=%41&pt=1", "x-user-defined"),
+        ("--b\r\nContent-Disposition: form-data; name*0=a; name*=b\r\n\r\n1\r\n--b--", "utf-8"),
+        (f'--b\r\nContent-Disposition: form-data; name="{";" * 200_000}\r\n\r\n--b--', "utf-8"),
+    ],
+    ids=["charset", "names", "long header"],
+)
+def test_an_odd_form_is_refused_rather_than_asked_for_again(use_profile, body, charset):
+    use_profile(route('format = "form"'))
+    response = post_to("/in", body.encode(), f"text/plain; charset={charset}", **AUTHORIZED)
+    assert response.status_code in (400, 415)
 
 
 @pytest.mark.parametrize(
