@@ -10,7 +10,7 @@ from inbox.intake import LARGEST_BATCH
 from legacy_adapter.formats.document import MAX_STORED, Literal, Node
 from legacy_adapter.message import LegacyMessage, as_choice, bad_field
 from legacy_adapter.profile.fields import Conflicting, Unusable
-from legacy_adapter.profile.paths import View
+from legacy_adapter.profile.paths import View, is_from_the_top
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, MAX_LENGTH, NEVER_REFUSING
@@ -48,6 +48,7 @@ def dispatches_in(route: Route, view: View) -> list[Found]:
             raise Refusal(refusal.code, which + refusal.detail) from None
         if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
             raise Refusal("too_large", f"Its dispatches come to over {MAX_STORED >> 20} MiB.")
+    _require_own_contacts(route, found)
     return _with_distinct_keys(found)
 
 
@@ -61,6 +62,15 @@ def nodes_in(route: Route, view: View) -> list[Node]:
         detail = f"The request holds {len(nodes)} dispatches. The most is {LARGEST_BATCH}."
         raise Refusal("too_large", detail)
     return nodes
+
+
+def _require_own_contacts(route: Route, found: list[Found]) -> None:
+    """A path from the top, such as //mobile, would give one patient's number to another."""
+    if len({each.message.patient_number for each in found} - {""}) > 1:
+        for name in route.fields.keys() & {"mblNo", "patNm"}:
+            if any(map(is_from_the_top, route.fields[name].paths)):
+                fault = "is read from the top of a request that has several patients"
+                raise bad_field(route.names[name], fault)
 
 
 def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> Iterator[bool]:

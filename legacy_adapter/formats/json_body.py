@@ -80,9 +80,11 @@ class JsonDocument(Document):
             tree = deepcopy(jmespath.compile(expression).parsed)
         except JMESPathError:
             raise ValueError(
-                "it is no JMESPath. Put double quotes around a name that has a hyphen, a space "
-                "or a letter outside A to Z"
+                "it is no JMESPath. If a name has a hyphen, a space or a letter outside A to Z, "
+                "put double quotes around it"
             ) from None
+        if tree["type"] == "literal":
+            raise ValueError("single quotes make a fixed text. A name takes double quotes")
         _prepare(tree, dialect)
         return _Path(
             MAX_DEPTH if path.startswith("/") else (len(path) - len(expression)) // 3, tree

@@ -39,7 +39,9 @@ def read_layouts(text: str, layouts: list[str]) -> datetime | None:
                 if not re.fullmatch(r"\d{10}(\d{3})?", text):  # the latter, in milliseconds
                     continue
                 return datetime.fromtimestamp(int(text[:10]), UTC)
-            moment = datetime.strptime(text, layout)  # noqa: DTZ007
+            if "%p" in layout:
+                text = text.replace("오전", "AM").replace("오후", "PM")
+            moment = datetime.strptime(text, re.sub("Z$", "%z", layout))  # noqa: DTZ007
             # strptime lets a number be short, and would read 20271115 as 2027-1-1 1:5.
             if all(moment.strftime(run) in text for run in PACKED_NUMBERS.findall(layout)):
                 return moment

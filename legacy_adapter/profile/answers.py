@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Annotated, Any, NamedTuple, Self
 
 import pydantic
 from django.utils import timezone
 from pydantic import model_validator
 
-from legacy_adapter.profile.paths import View
+from inbox.intake import LARGEST_BATCH
+from legacy_adapter.profile.paths import View, split
 from legacy_adapter.profile.tables import Table, WrongKey, blaming, laid_over
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
 from legacy_adapter.refusal import Refusal
@@ -56,8 +58,16 @@ class Answer(Wording):
     code: str | None = None  # the hospital's own word for the outcome
 
 
+class EchoOfEach(Table):
+    """Of every entry of a list, whether it was taken, ignored or refused."""
+
+    rows: str = pydantic.Field(alias="list")
+    fields: dict[str, str]
+
+
 class Answers(Table):
     echo: dict[str, str] = {}
+    echo_each: dict[str, EchoOfEach] = {}
     accepted: Answer
     ignored: Answer
     refused: Answer
@@ -68,7 +78,9 @@ class Answers(Table):
     def spelled_out(cls, written: Any) -> Any:
         if not isinstance(written, dict):
             return written
-        own = {key: value for key, value in written.items() if key in (*OUTCOMES, "echo")}
+        own = {
+            key: value for key, value in written.items() if key in (*OUTCOMES, "echo", "echo_each")
+        }
         shared = {key: value for key, value in written.items() if key not in own}
         return own | {
             outcome: laid_over(laid_over(shared, own.get(usual, {})), own.get(outcome, {}))
@@ -77,10 +89,15 @@ class Answers(Table):
 
     @model_validator(mode="after")
     def _check_echo(self) -> Self:
-        for name in self.echo:
+        for name in (*self.echo, *self.echo_each):
             if not name.isidentifier() or name in self._ours(self.accepted, None, []):
                 raise WrongKey(f"echo.{name}", "a template cannot have a value of this name")
         return self
+
+    @property
+    def paths(self) -> list[str]:
+        of_each = ([each.rows, *each.fields.values()] for each in self.echo_each.values())
+        return [*self.echo.values(), *chain.from_iterable(of_each)]
 
     def try_out(self, fields: Iterable[str]) -> None:
         """Raises WrongKey. `fields` are those of its route."""
@@ -92,7 +109,11 @@ class Answers(Table):
                     dispatch = dict.fromkeys(fields, echoed) | {"id": 1, "state": "RECEIVED"}
                     taken = [dispatch] * size if outcome == "accepted" else []
                     ours = self._ours(answer, refusal, taken)
-                    answer.try_with(dict.fromkeys(self.echo, echoed) | ours)
+                    lists = {
+                        name: [dict.fromkeys(each.fields, echoed)] * 2 * bool(echoed)
+                        for name, each in self.echo_each.items()
+                    }
+                    answer.try_with(dict.fromkeys(self.echo, echoed) | lists | ours)
                 if refusal and self.write(None, refusal, []) == self.write(None, None, []):
                     raise ValueError("the hospital could not tell this answer from a success")
 
@@ -127,10 +148,20 @@ class Answers(Table):
             "now": timezone.now(),
         }
 
-    def _echoed(self, view: View | None) -> dict[str, str]:
+    def _echoed(self, view: View | None) -> dict[str, Any]:
         """As far as the request can be read."""
-        echoed = dict.fromkeys(self.echo, "")
-        for name, path in self.echo.items():
-            with suppress(Exception):
-                echoed[name] = view.first(path)[:LONGEST_ECHO] if view else ""
+        echoed: dict[str, Any] = dict.fromkeys(self.echo, "") | dict.fromkeys(self.echo_each, ())
+        if view is None:
+            return echoed
+        with suppress(Exception):
+            for name, path in sorted(self.echo.items(), key=lambda each: not split(each[1])[0]):
+                echoed[name] = view.first(path)[:LONGEST_ECHO]  # the headers first
+            for name, each in self.echo_each.items():
+                echoed[name] = [
+                    {
+                        key: view.first(path, node)[:LONGEST_ECHO]
+                        for key, path in each.fields.items()
+                    }
+                    for node in view.document.nodes(each.rows)[:LARGEST_BATCH]
+                ]
         return echoed

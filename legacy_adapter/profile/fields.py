@@ -16,6 +16,7 @@ from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
 
 ANY_OTHER = "*"
 PLAIN_NAME = re.compile(r"[\w .-]+")
+NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
 
@@ -31,6 +32,7 @@ class Field(Table):
     pattern: re.Pattern[str] | None = None
     pad: Annotated[int, pydantic.Field(ge=0, le=200)] = 0
     codes: dict[str, str] = {}
+    divide_by: Annotated[float, pydantic.Field(gt=0)] | None = None
     layout: Annotated[list[str], OneOrMore] = []
     default: str = ""
     required: bool = False
@@ -55,6 +57,8 @@ class Field(Table):
         if not self.parts and not self.default:
             raise ValueError("it needs from or default")
         for layout in set(self.layout) - {SECONDS_SINCE_1970}:
+            if "%Z" in layout or ("%p" in layout and "%H" in layout):
+                raise WrongKey("layout", "a zone is read by %z and not %Z, and %p goes with %I")
             moment = read_layouts(SOME_MOMENT.strftime(layout), [layout])
             if moment is None or moment.date() != SOME_MOMENT.date():
                 raise WrongKey("layout", f"{layout} gives no year, month and day, as %Y%m%d does")
@@ -69,7 +73,7 @@ class Field(Table):
         ]
 
     def name_or(self, ours: str) -> str:
-        names = [split(path)[1].lstrip("./") for path in self.paths]
+        names = [split(path)[1].lstrip("./").strip('"') for path in self.paths]
         are_plain = names and all(map(PLAIN_NAME.fullmatch, names))
         return self.name or ("+".join(names) if are_plain else ours)
 
@@ -95,6 +99,10 @@ class Field(Table):
             if code is None:
                 raise Unusable(f"must be one of {', '.join(list(self.codes)[:20])}")
             text = text if code == ANY_OTHER else code
+        if self.divide_by:
+            if not NUMBER.fullmatch(text):
+                raise Unusable("must be a number")
+            text = f"{float(text) / self.divide_by:.6f}"
         if self.layout:
             if not (moment := read_layouts(text, self.layout)):
                 raise Unusable("is not in its layout")

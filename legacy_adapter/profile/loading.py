@@ -97,6 +97,7 @@ def _built_in() -> Tables:
         "refused": {"headers": {code: "ERROR", message: "{{ detail | urlencode }}"}},
     }
     fields = {ours: {"from": json.dumps(name), "name": name} for ours, name in names.items()}
+    fields["msgType"]["default"] = ""
     charset = {"charset": env.INTAKE_CHARSET}
     from_settings = {
         "intake": {"path": env.INTAKE_PATH, "fields": fields, "answer": answers, **charset},

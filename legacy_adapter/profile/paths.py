@@ -75,6 +75,12 @@ def split(path: str) -> tuple[str, str]:
     return (beside[1], beside[2]) if beside else ("", path)
 
 
+@functools.cache
+def is_from_the_top(path: str) -> bool:
+    """Then it gives the same for each dispatch."""
+    return path[0] == "/" or bool(split(path)[0])
+
+
 class View:
     """A parcel as a layout's paths see it. Its body is parsed once a path needs it."""
 
@@ -87,11 +93,10 @@ class View:
         """Without a node, from the top. Raises Refusal if the body cannot be parsed."""
         if path in self._same_for_all:
             return self._same_for_all[path]
-        place, inner = split(path)
-        if not place and path[0] != "/":
+        if not is_from_the_top(path):
             return self.document.values(path, self.document.root if node is None else node)
         # Once only, or a search through the whole body would be made for each dispatch.
-        return self._same_for_all.setdefault(path, self._from_the_top(place, inner))
+        return self._same_for_all.setdefault(path, self._from_the_top(*split(path)))
 
     def first(self, path: str, node: Node = None) -> str:
         return next(filter(None, self.values(path, node)), "").strip()
@@ -112,6 +117,8 @@ class View:
 
     def _from_the_top(self, place: str, path: str) -> list[str | None]:
         match place:
+            case "header" if path.lower() == "soapaction":  # which SOAP puts in quotes
+                return [self.parcel.headers.get(path, "").strip('" ')]
             case "header":
                 return [self.parcel.headers.get(path, "")]
             case "status":

@@ -4,7 +4,6 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-import pydantic
 from pydantic import model_validator
 
 from legacy_adapter.formats.document import fold
@@ -23,7 +22,7 @@ Conditions = dict[str, Annotated[list[str], OneOrMore]]  # a path, and the value
 
 
 class Route(Layout):
-    path: Annotated[str, pydantic.Field(pattern=r"^[\w./~-]+$")] = ""  # none over MLLP
+    path: str = ""  # none over MLLP
     method: Annotated[Literal["POST", "PUT", "GET"], Method] = "POST"
     media_types: re.Pattern[str] | None = None
     key: Key | None = None
@@ -40,7 +39,11 @@ class Route(Layout):
 
     @classmethod
     def spelled_out(cls, written: Any) -> Any:
-        if not isinstance(written, dict) or "path" not in written:
+        if not isinstance(written, dict):
+            return written
+        if isinstance(fields := written.get("fields"), dict) and "msgType" in fields:
+            written = written | {"fields": fields | {"msgType": _never_guessed(fields["msgType"])}}
+        if "path" not in written:
             return written
         written = {"key": {"header": "Authorization", "scheme": "Bearer"}} | written
         if isinstance(answer := written.get("answer"), dict):
@@ -53,6 +56,8 @@ class Route(Layout):
     def _check(self) -> Self:
         if not self.path and self.format != "hl7":
             raise WrongKey("path", "it is missing. Only HL7 comes without one, over MLLP")
+        if not re.fullmatch(r"[\w./~-]*", self.path):
+            raise WrongKey("path", "write it as /his/send.do, with no host, query or varying part")
         if bool(self.path) != bool(self.answer):
             raise WrongKey("answer", "it is missing" if self.path else "over MLLP it is the ACK")
         if self.retry_repeats == "bytes" and self.dispatches:
@@ -62,7 +67,7 @@ class Route(Layout):
             {
                 "dispatches": [self.dispatches] if self.dispatches else [],
                 "key.field": [self.key.field] if self.key and self.key.field else [],
-                "answer.echo": list(self.answer.echo.values()) if self.answer else [],
+                "answer.echo": self.answer.paths if self.answer else [],
                 **self.value_paths,
             }
         )
@@ -119,6 +124,12 @@ class Route(Layout):
     @property
     def label(self) -> str:
         return f"{self.method} /{self.path.lstrip('/')}" if self.path else "MLLP"
+
+
+def _never_guessed(kind: Any) -> Any:
+    """Or a misspelt path would turn every cancel into a send."""
+    kind = Field.spelled_out(kind)
+    return {"required": "default" not in kind} | kind if isinstance(kind, dict) else kind
 
 
 def _check_choices(name: str, field: Field) -> None:

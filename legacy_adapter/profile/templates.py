@@ -1,6 +1,8 @@
 """What we write to the hospital: sandboxed templates, whose values are escaped for their place."""
 
 import base64
+import hashlib
+import hmac
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -8,10 +10,12 @@ from datetime import datetime
 from functools import cache, cached_property, partial
 from typing import Annotated, Any
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import jinja2
 import pydantic
 from django.utils import timezone
+from django.utils.encoding import force_bytes
 from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
@@ -40,10 +44,21 @@ def _in_a_path(value: str, charset: str) -> str:
     return quoted if value.strip(".") else value.replace(".", "%2E")
 
 
-def _date(moment: datetime | str, layout: str) -> str:
+def _date(moment: datetime | str, layout: str, zone: str = "") -> str:
     """Blank for a text that is no date."""
+    if "%" not in layout:
+        raise ValueError(f"{layout} is no layout, as %Y%m%d is")
+    zone = zone or ("UTC" if re.search("(?<!%)Z$", layout) else "")
     read = parse_send_time(moment) if isinstance(moment, str) else moment
-    return timezone.localtime(read).strftime(layout) if read else ""
+    return (
+        timezone.localtime(read, ZoneInfo(zone) if zone else None).strftime(layout) if read else ""
+    )
+
+
+def _digest(text: str, algorithm: str, key: str | None = None) -> bytes:
+    if key is None:
+        return hashlib.new(algorithm, text.encode()).digest()
+    return hmac.digest(key.encode(), text.encode(), algorithm)
 
 
 def _cut(text: str, length: int, charset: str = "") -> str:
@@ -79,7 +94,9 @@ def _environment(place: str, charset: str) -> jinja2.Environment:
     environment.filters |= {
         "date": _date,
         "cut": _cut,
-        "base64": lambda text: base64.b64encode(text.encode()).decode(),
+        "base64": lambda data: base64.b64encode(force_bytes(data)).decode(),
+        "hex": lambda data: force_bytes(data).hex(),
+        "digest": _digest,
         # Elsewhere, such as in a form's field, JSON is a text like any other.
         "tojson": (lambda value: Markup(_to_json(value))) if place == "json" else _to_json,
     }

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from http.client import HTTPException, parse_headers
 
@@ -64,8 +65,15 @@ def in_words(reception: Reception) -> Iterator[str]:
     yield from _of_its_key(reception)
     if reception.refusal:
         yield f"REFUSED ({reception.refusal.code}): {reception.refusal.detail}"
+        if reception.refusal.code == "bad_encoding":
+            yield "If the hospital cannot, give the route its charset."
+    elif found:
+        yield f"{len(found)} dispatch(es) would be stored."
     else:
-        yield f"{len(found)} dispatch(es) would be stored." if found else "It would be ignored."
+        yield "It would be acknowledged and IGNORED."
+        for path in (*route.only, *route.ignore):
+            with suppress(Refusal):
+                yield f"  {path} is {reception.view.first(path)!r}"
     for place, each in enumerate(found[:DISPATCHES_SHOWN], start=1):
         yield f"Dispatch {place}: {each.message.kind}"
         yield from indented(_of_a_dispatch(reception, each))

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from inbox.intake import LARGEST_BATCH
 from legacy_adapter import calling, profile, result_wording
+from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.profile.templates import Variables
+from legacy_adapter.refusal import Refusal
 from legacy_adapter.trying.printing import as_text, indented
 from survey.events import Event, Outcome
 
@@ -16,6 +18,8 @@ def in_words() -> Iterator[str]:
     for route in current.routes:
         whose = "Built-in route" if route is current.built_in_route else "Route"
         yield f"{whose} {route.label}: {_of_a_route(route)}"
+        if route.answer and route is not current.built_in_route:
+            yield from indented(_of_refusals(route.answer))
 
     lookups = current.lookups
     if lookups.group_code:
@@ -38,6 +42,18 @@ def _of_a_route(route: Route) -> str:
         f"retries known by {', '.join(route.retry)}" if route.retry else "a repeat is a resend"
     )
     return f"{route.format}, {size} in {route.max_bytes // 1024} KiB; {retries}"
+
+
+def _of_refusals(answers: Answers) -> Iterator[str]:
+    written = {
+        outcome: answers.write(None, Refusal(outcome, "The cause."), [])
+        for outcome in ("refused", "bad_key", "unavailable")
+    }
+    for outcome, (status, headers, body) in written.items():
+        yield f"When {outcome}: HTTP {status}"
+        yield from indented(as_text(headers, body, answers.refused.charset))
+    if written["unavailable"] == written["refused"]:
+        yield "NOTE: unavailable looks like refused, so the hospital may not send it again."
 
 
 def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:
@@ -63,7 +79,7 @@ def _a_result() -> dict[str, object]:
         patient_number="00000000",
         form_code="SAMPLE",
         echoes={name: name for name in own},
-        urgent=False,
+        urgent=True,
         score=7,
     )
     return result_wording.as_result(event)

@@ -75,3 +75,15 @@ def test_an_hl7_sample_gets_its_ack_with_or_without_its_frame(checked, use_profi
         report, succeeded = checked(sample)
         assert ("Route: MLLP" in report, "MSA|AA|" in report, succeeded) == (True, True, True)
     assert "|ORU^R01^ORU_R01|" in command("check_profile")
+
+
+def test_an_ignored_sample_shows_the_value_that_decided_it(checked, use_profile):
+    use_profile(example("envelope").replace("[intake]", '[intake]\nonly = { "header.IF" = "1" }'))
+    assert "IGNORED.\n    header.IF is ''" in checked(envelope([entry()]))[0]
+
+
+def test_it_remarks_on_an_outage_that_looks_like_a_refusal(use_profile):
+    use_profile(example("envelope"))
+    assert "looks like refused" not in command("check_profile")
+    use_profile(example("envelope").replace('unavailable.code = "9999"', ""))
+    assert "looks like refused" in command("check_profile")

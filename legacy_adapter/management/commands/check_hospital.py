@@ -36,12 +36,14 @@ class Command(BaseCommand):
             raise CommandError("Give a survey code to look up, --result, or both.")
         if options["field"] and not options["result"]:
             raise CommandError("--field goes with --result.")
-        if options["survey"]:
-            self._look_up(options["survey"])
+        group = self._look_up(options["survey"]) if options["survey"] else ""
         if options["result"]:
             self._report(options["field"])
+        if group:
+            self._list_forms(group)
 
-    def _look_up(self, code: str) -> None:
+    def _look_up(self, code: str) -> str:
+        """The survey's group, unless only a dispatch can tell it."""
         client, lookups = hospital.client(), profile.current().lookups
         group = lookups.group_code
         if lookups.survey:
@@ -57,11 +59,12 @@ class Command(BaseCommand):
             self.stdout.write("Survey lookup: the profile has none")
         if lookups.consents:
             consents = self._timed("Consent lookup", lambda: client.consents(code))
-            self.stdout.write(f"  {len(consents)} consent(s)")
+            where = lookups.consents.rows
+            hint = f": the answer has nothing at {where}" if where and not consents else ""
+            self.stdout.write(f"  {len(consents)} consent(s){hint}")
         else:
             self.stdout.write("Consent lookup: the profile has none")
-        if group:
-            self._list_forms(group)
+        return group
 
     def _list_forms(self, group: str) -> None:
         if not Group.objects.filter(code=group).exists():

@@ -8,8 +8,10 @@ from lxml import etree
 
 from inbox.errors import Failure, Outage
 from legacy_adapter import hospital, lookups
-from tests.legacy_adapter.profile.samples import post_to
+from legacy_adapter.profile.templates import Template
+from tests.legacy_adapter.profile.samples import entry, envelope, post_envelope, post_to
 from tests.support.driving import AUTHORIZED
+from tests.support.profiles import example
 
 AWKWARD = "\"}, <a b='c'/>&d=e\r\nX-Other: {{ token }} ../똠😀"
 RESULT = {"resultId": "1", "resultCd": "FAILED", "resultYn": "N", "reason": AWKWARD}
@@ -71,8 +73,8 @@ def test_a_text_can_be_cut_to_bytes_and_a_token_sent_as_basic(scripted, use_prof
 SOAP = """
 format = "xml"
 body = "<r/>"
-answer.code = "//Fault/faultcode"
-answer.codes = { "" = "success", "*Server*" = "outage" }
+answer.code = "concat(local-name(//Body/*[not(self::Fault)]), //Fault/faultcode)"
+answer.codes = { "*Response" = "success", "*Server*" = "outage" }
 answer.statuses = { 500 = "by_code", 409 = "success" }
 """
 TEXT = r"""
@@ -90,7 +92,9 @@ def fault(code):
 @pytest.mark.parametrize(
     ("keys", "answer", "verdict"),
     [
-        (SOAP, "<Body><Done/></Body>", None),
+        (SOAP, "<Body><ReportResponse/></Body>", None),
+        (SOAP, "<Error>Not allowed</Error>", Outage),
+        (SOAP, (500, "<Body><ReportResponse/></Body>"), Outage),
         (SOAP, (409, ""), None),
         (SOAP, fault("s:Client"), Failure),
         (SOAP, fault("s:Server.Busy"), Outage),
@@ -179,3 +183,31 @@ def test_an_answer_takes_any_date_that_intake_does(db, use_profile, given, writt
 def test_what_is_stored_is_acknowledged_even_if_its_template_fails(db, use_profile):
     template = "{{ 1 // (each.sendDtm != 'x') }}"
     assert answered(use_profile, template, at="x") == (202, "1")
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("'2027-01-05 09:30' | date('%H:%MZ')", "00:30Z"),
+        ("'2027-01-05 09:30' | date('%H:%M', 'Asia/Dubai')", "04:30"),
+        ("'abc' | digest('sha1') | base64", "qZk+NkcGgWq6PiVxeFDCbJzQ2J0="),
+        (
+            "'what do ya want for nothing?' | digest('md5', 'Jefe') | hex",
+            "750c783e6ab0b503eaa86e310a5db738",  # RFC 2104's own example
+        ),
+    ],
+)
+def test_filters(template, text):
+    assert Template(f"{{{{ {template} }}}}", "text", "utf-8").render({}) == text
+
+
+def test_an_answer_can_list_entries_that_were_ignored_or_refused(db, use_profile):
+    each = """echo_each.rows = { list = "body.list", fields = { no = "DRAW_NO" } }\nstatus"""
+    listed = """"RESULT_MSG": {{ rows | map(attribute="no") | list | tojson }}"""
+    text = example("envelope").replace("status", each)
+    use_profile(text.replace(""""RESULT_MSG": "{{ detail or 'OK' }}\"""", listed))
+    for second in ({"PROC_GB": "09"}, {"PT_NO": ""}):
+        assert post_envelope(envelope([entry(1), entry(2, **second)]))["RESULT_MSG"] == [
+            "D-1",
+            "D-2",
+        ]

@@ -51,6 +51,10 @@ MISTAKES = [
     ("form", '"EUC-KR"', '"korean-ish"', "intake.charset:", "no such charset"),
     ("form", '"%y/%m/%d"]', '"yy/MM/dd"]', "intake.fields.sendDtm.layout:", "%Y%m%d"),
     ("form", '"%y/%m/%d"]', '"%y/%M/%d"]', "intake.fields.sendDtm.layout:", "month"),
+    ("form", '%H:%M"', '%H:%M %p"', "intake.fields.sendDtm.layout:", "%p goes with %I"),
+    ("envelope", '"PT_NM"', "\"'PT_NM'\"", "intake.fields.patNm:", "single quotes"),
+    ("envelope", "{{ patno }}", "{{ now | date('yyyy') }}", "results.body:", "no layout"),
+    ("envelope", "send.do", "{id}", "intake.path:", "varying part"),
     ("form", "enabled = false", "", "results:", "enabled = false"),
 ]
 

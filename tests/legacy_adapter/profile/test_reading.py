@@ -131,6 +131,24 @@ def test_other_orders_in_a_batch_are_ignored_whatever_they_lack(use_profile):
     assert stored("srvyDrawupNo") == [("S",)]
 
 
+def test_a_number_from_the_top_never_goes_to_several_patients(use_profile):
+    use_profile(route('format = "xml"\ndispatches = "d"', mblNo='"//tel"'))
+    batch = "<r><d><no>1</no><pt>A</pt><tel>010</tel></d><d><no>2</no><pt>{}</pt></d></r>"
+    assert "several patients" in post(batch.format("B"))
+    assert post(batch.format("A")) == ""
+
+
+def test_a_missing_kind_is_not_taken_for_a_send(use_profile):
+    use_profile(route('format = "json"', msgType='"misspelt"'))
+    assert "misspelt is required" in post({"no": 1, "pt": 1, "kind": "CANCEL"})
+
+
+def test_a_soap_action_is_compared_without_its_quotes(use_profile):
+    use_profile(route('format = "xml"\nonly = { "header(SOAPAction)" = "urn:Send" }'))
+    post("<r><no>1</no><pt>A</pt></r>", SOAPAction='"urn:Send"')
+    assert stored("patno") == [("A",)]
+
+
 def test_lines_of_text_are_a_batch(use_profile):
     fields = {"srvyDrawupNo": "'^(\\w+)'", "patno": "'\\|(\\d+)$'"}
     use_profile(route("format = 'text'\ndispatches = '^.+$'", **fields))
@@ -158,6 +176,19 @@ def test_routes_at_one_path_are_chosen_by_their_conditions(use_profile):
         ("patno", "{ from = 'x', pattern = '^H-(\\d+)$', pad = 4 }", "H-42", "0042"),
         ("patNm", '{ from = ["x", "absent", "x"], join = " " }', "Kim", "Kim Kim"),
         ("validDays", '"x"', 0.5, "0.5"),
+        ("validDays", '{ from = "x", divide_by = 24 }', 36, "1.500000"),
+        (
+            "sendDtm",
+            '{ from = "x", layout = "%d/%m/%y %HZ" }',
+            "5/1/27 3Z",
+            "2027-01-05T03:00:00+00:00",
+        ),
+        (
+            "sendDtm",
+            '{ from = "x", layout = "%y%m%d %p %I" }',
+            "270105 오후 1",
+            "2027-01-05T13:00:00",
+        ),
         ("sendDtm", '{ from = "x", layout = "%d.%m.%Y" }', "5.1.2027", "2027-01-05T00:00:00"),
         ("sendDtm", '{ from = "x", layout = "%Y%m%d%H%M" }', "20271115", None),
         ("sendDtm", '{ from = "x", layout = "%s" }', 1799109000, "2027-01-05T00:30:00+00:00"),
