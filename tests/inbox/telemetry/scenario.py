@@ -42,12 +42,12 @@ def go_through_errors_and_success(stack, sink):
     stack.post(MESSAGE | {"srvyDrawupNo": "PLANTED-2", "srvyNo": "CRASH"})
     stack.post(MESSAGE | {"msgType": "PLANTED"})
     stack.http.post(INTAKE, json=MESSAGE, headers={"Authorization": "Bearer PLANTED-KEY"})
-    eventually(lambda: len(sink.bodies["/alerts"]) == 2, "an alert for each cause")
+    eventually(lambda: len(sink.bodies["/alerts"]) == 4, "alerts of two causes and two refusals")
 
     stack.sql("UPDATE survey_form SET code = 'LATER' WHERE code = 'QOL02'")
     stack.command("inbox_requeue", "1")
     link = eventually(lambda: simulator.alimtalk.messages)[0]["url"]
     assert stack.http.post(link, data={"q0": "0", "q1": "PLANTED"}).status_code == 200
     assert stack.http.post(link, data={"q0": "0"}).status_code == 303
-    eventually(lambda: len(sink.bodies["/alerts"]) == 3 and stack.is_drained(), "the recovery")
+    eventually(lambda: len(sink.bodies["/alerts"]) == 5 and stack.is_drained(), "the recovery")
     return link

@@ -136,7 +136,7 @@ def test_erasing_one_patient_of_a_batch_leaves_the_others_whole_and_nothing_of_h
     work()
     erase("00007001", Actor("test", "test"))
     stored = [(bytes(row.payload).decode(), row.reading) for row in Message.objects.all()]
-    assert json.loads(stored[0][0]) == entry(2)
+    assert json.loads(inbox().get().payload) == entry(2)
     assert not any(trace in str(stored) for trace in ("7001", "환자1", "D-1"))
     assert IdempotencyKey.objects.count() == 1
 
