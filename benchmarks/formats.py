@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchmarks import traffic
 from benchmarks.lab import Lab
-from standalone.ports import is_listened_on
+from standalone.ports import free_port, is_listened_on
 from testbed import wire
 from testbed.waiting import eventually
 
@@ -24,8 +24,8 @@ def frames(lab: Lab, count: int) -> float:
 
 def _rate(lab: Lab, role: str, written: Writing, size: int, count: int) -> float:
     """Each request has an id for retries, so each dispatch also stores a key."""
-    port_setting = {"MLLP_PORT": str(lab.port)} if role == "mllp" else {}
-    lab = replace(lab, settings={"HOSPITAL_PROFILE": wire.PROFILE, **port_setting})
+    ports = {"MLLP_PORT": str(lab.port), "PORT": str(free_port())} if role == "mllp" else {}
+    lab = replace(lab, settings={"HOSPITAL_PROFILE": wire.PROFILE, **ports})
     total = count + WARMING_REQUESTS * size
     messages = traffic.messages(total, total)
     requests = [written(str(n), messages[n : n + size]) for n in range(0, total, size)]
