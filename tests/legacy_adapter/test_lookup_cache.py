@@ -35,6 +35,7 @@ def test_not_configured_is_asked_again_each_time(hospital):
     assert hospital.lookups == {"survey UNCONFIGURED": 5}
 
 
+@pytest.mark.django_db(transaction=True)
 def test_concurrent_misses_make_one_call(hospital):
     hospital.speed = 0.3
     asking = [on_another_connection(lambda: lookups.terms_of("SV1")) for _ in range(6)]

@@ -11,6 +11,8 @@ from testbed.waiting import DEADLINE_SECONDS, eventually
 
 def on_another_connection(action):
     """Start `action` in a thread, and return its future."""
+    is_rolled_back = any(block._from_testcase for block in connection.atomic_blocks)
+    assert not is_rolled_back, "Without django_db(transaction=True), its commits outlive the test."
 
     def run():
         try:

@@ -59,6 +59,7 @@ def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
     assert (health.status_code, health.json()["chores"]) == (503, "late or failing")
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_daily_chore_that_is_running_is_not_started_again():
     started = []
     daily = Chore("daily", lambda: started.append(True), label="Daily", daily_at=time(3))
