@@ -59,7 +59,8 @@ def intake(lab: Lab, rounds: int) -> Rows:
 
 def built_in(lab: Lab, rounds: int) -> Rows:
     labs = {"ours": lab, "before profiles": lab.at_commit(BEFORE_PROFILES)}
-    rates = in_turns(rounds, {name: partial(engine.intake, x, "ours") for name, x in labs.items()})
+    turns = {name: partial(engine.intake, each, "ours") for name, each in labs.items()}
+    rates = in_turns(3 * rounds, turns)  # the two differ by less than one round does from the next
     yield "built_in", row(rates["ours"], rates["before profiles"], "/s")
 
 

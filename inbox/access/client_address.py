@@ -1,6 +1,7 @@
 """Where a request comes from. X-Forwarded-For counts only as far as TRUSTED_PROXIES wrote it."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address
 
 from django.conf import settings
@@ -21,6 +22,7 @@ def is_within(address: str, networks: Iterable[IPv4Network | IPv6Network]) -> bo
     return address != UNKNOWN and any(ip_address(address) in network for network in networks)
 
 
+@lru_cache  # intake asks for each request, and the hospital has few addresses
 def plain(text: str) -> str:
     try:
         address = ip_address(text.strip())

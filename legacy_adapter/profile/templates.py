@@ -113,6 +113,8 @@ class Template:
             self._compiled = environment.from_string(source)
         except jinja2.TemplateSyntaxError as error:
             raise ValueError(f"line {error.lineno} of the template: {error.message}") from None
+        # Jinja copies these for each rendering, which is slow from the ChainMap that it makes.
+        self._compiled.globals = dict(self._compiled.globals)
         self._fixed = None if self.names else self.tried({}, ())
 
     def render(self, variables: Variables) -> str:
