@@ -79,11 +79,10 @@ class Field(Table):
 
     def read(self, view: View, node: Node = None) -> str:
         """Raises Unusable."""
-        texts = [
-            _one(view.values(part, node)) if isinstance(part, str) else part.read(view, node)
-            for part in self.parts
-        ]
-        text = texts[0] if len(texts) == 1 else self.join.join(filter(None, texts))
+        if len(self.parts) == 1:
+            text = _text_of(self.parts[0], view, node)
+        else:
+            text = self.join.join(filter(None, [_text_of(part, view, node) for part in self.parts]))
         if not text and self.required:
             raise Unusable("is required, and is missing or blank")
         return self.refined(text) if text else self.default
@@ -124,7 +123,10 @@ class Conflicting(Unusable):
         self.values = values
 
 
-def _one(values: list[str | None]) -> str:
+def _text_of(part: Field | str, view: View, node: Node) -> str:
+    if not isinstance(part, str):
+        return part.read(view, node)
+    values = view.values(part, node)
     if len(values) > 1 and len({value and value.strip() for value in values}) > 1:
         raise Conflicting(values)
     value = values[0] if values else ""

@@ -91,12 +91,12 @@ class View:
 
     def values(self, path: str, node: Node = None) -> list[str | None]:
         """Without a node, from the top. Raises Refusal if the body cannot be parsed."""
-        if path in self._same_for_all:
-            return self._same_for_all[path]
-        if not is_from_the_top(path):
-            return self.document.values(path, self.document.root if node is None else node)
+        if node is not None and not is_from_the_top(path):
+            return self.document.values(path, node)
         # Once only, or a search through the whole body would be made for each dispatch.
-        return self._same_for_all.setdefault(path, self._from_the_top(*split(path)))
+        if path not in self._same_for_all:
+            self._same_for_all[path] = self._from_the_top(*split(path))
+        return self._same_for_all[path]
 
     def first(self, path: str, node: Node = None) -> str:
         return next(filter(None, self.values(path, node)), "").strip()
