@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -80,20 +79,20 @@ def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> It
 
 
 def _message(route: Route, view: View, node: Node) -> LegacyMessage | None:
-    if _is_ignored(route, view, node):
+    if _is_left_out(route, view, node):
         return None  # whatever else it lacks
-    values = {name: _value(route, name, view, node) for name in route.fields}
+    kind, known = route.fields.get("msgType"), {}
+    if kind and (kind.codes or kind.default):
+        known["msgType"] = _value(route, "msgType", view, node)
+        if as_choice(known["msgType"] or "") == IGNORE:
+            return None
+    values = {name: known.get(name) or _value(route, name, view, node) for name in route.fields}
     return LegacyMessage.of(values, route.names.__getitem__, route.cancel_by_number)
 
 
-def _is_ignored(route: Route, view: View, node: Node) -> bool:
-    if not all(_conditions_met(route.only_dispatches, view, node)):
-        return True
-    if any(_conditions_met(route.ignore_dispatches, view, node)):
-        return True
-    kind = route.fields.get("msgType")
-    has_codes = kind is not None and bool(kind.codes or kind.default)
-    return has_codes and as_choice(_value(route, "msgType", view, node) or "") == IGNORE
+def _is_left_out(route: Route, view: View, node: Node) -> bool:
+    is_wanted = all(_conditions_met(route.only_dispatches, view, node))
+    return not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node))
 
 
 def _value(route: Route, name: str, view: View, node: Node) -> str | None:
@@ -139,10 +138,11 @@ def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> 
 
 
 def _in_it_or_at_the_top(view: View, path: str, node: Node) -> str:
-    with suppress(Refusal):  # a form's field that stands once for all
-        if value := view.first(path, node):
-            return value
-    return view.first(path)
+    try:
+        value = view.first(path, node)
+    except Refusal:  # a form's field that stands once for all
+        value = ""
+    return value or view.first(path)
 
 
 def _with_distinct_keys(found: list[Found]) -> list[Found]:

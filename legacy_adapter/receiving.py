@@ -45,8 +45,9 @@ class Reception:
     def answer(self) -> Written:
         """For a route over HTTP."""
         assert self.route.answer
+        shown = self.route.fields if "dispatches" in self.route.answer.accepted.names else ()
         dispatches = [
-            {name: found.message.text(name) for name in self.route.fields}
+            {name: found.message.text(name) for name in shown}
             | {"id": receipt.id, "state": receipt.status.value}
             for found, receipt in zip(self.found, self.receipts, strict=True)
         ]
