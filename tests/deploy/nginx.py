@@ -31,6 +31,8 @@ http {
     proxy_request_buffering off;
     proxy_buffering off;
     proxy_http_version 1.1;
+    lingering_time 1h;
+    lingering_timeout 1h;
     client_body_temp_path body;
     proxy_temp_path proxy;
     fastcgi_temp_path fastcgi;
