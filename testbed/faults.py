@@ -116,12 +116,18 @@ def random_kills(round: Round) -> None:
     victims = [name for name in stack.programs() if name.startswith(("web", "beat", "worker"))]
     # Slow services keep messages in the workers' hands, where a kill matters.
     slow = {service: Fault("slow", seconds=0.2) for service in ("lookups", "results", "alimtalk")}
+    killed = set()
     with misbehaving(stack, **slow), ThreadPoolExecutor() as pool:
         sending = pool.submit(round.sender.send, round.messages, over=2 * round.seconds)
         for victim in chance.sample(victims, len(victims)) * (2 if round.seconds > 10 else 1):
             time.sleep(chance.uniform(0.5, 3))
+            killed.add(stack.programs()[victim])
             stack.signal(victim, signal.SIGKILL, children=chance.random() < 0.5)
         sending.result()
+    round.ended_at = time.monotonic()
+    # The work may be done before the last victim is back, and the next fault needs them all.
+    eventually(lambda: killed.isdisjoint(stack.programs().values()), "the victims' restart")
+    stack.wait_until_ready(stack.url, stack.process)
 
 
 def lethal_message(round: Round) -> None:
