@@ -12,7 +12,11 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
+import psycopg
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
+
+PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
 _prepared_on: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
@@ -33,15 +37,23 @@ def run(*statements: str, **params: Any) -> list[list[Any]]:
         return [result.fetchall() if result.rownumber == 0 else [] for result in cursor.results()]
 
 
+def run_in_binary(statement: str, **params: Any) -> list[Any]:
+    """For a batch's sealed bytes, which cost eight times as much when spelled out for EXECUTE."""
+    connection.ensure_connection()
+    with CursorWrapper(psycopg.Cursor(connection.connection), connection) as cursor:
+        cursor.execute(PLACEHOLDER.sub(r"%(\1)b", statement), params)
+        return list(cursor.fetchall())
+
+
 def as_json(values: Sequence[object]) -> str:
-    """A parameter that holds many values. psycopg is much slower to write an array."""
-    return json.dumps(values, default=lambda binary: f"\\x{binary.hex()}")
+    """A parameter that holds many values. psycopg is much slower to spell out an array."""
+    return json.dumps(values)
 
 
 @cache
 def prepared(statement: str) -> Prepared:
     name = f"ledger_{crc32(statement.encode())}"
-    placeholders = list(dict.fromkeys(re.findall(r"%\(\w+\)s", statement)))
+    placeholders = list(dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(statement)))
     for position, placeholder in enumerate(placeholders, start=1):
         statement = statement.replace(placeholder, f"${position}")
     arguments = f"({', '.join(placeholders)})" if placeholders else ""

@@ -74,14 +74,18 @@ SELECT message_id, body_digest, false, false FROM known
 UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 """
 
-# Stores rows of one topic in their order. Only the first of each subject can be current.
+# Stores rows of one topic in their order, from an array for each column.
+# Only the first of each subject can be current.
 ADD_ALL = f"""
 {_INSERT}
 SELECT %(box)s::text, %(topic)s::text, %(trace_context)s::text, {", ".join(_GIVEN)},
        CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY ordinality) = 1
              AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
             THEN statement_timestamp() END
-FROM json_populate_recordset(NULL::inbox_message, %(rows)s) WITH ORDINALITY AS new
+FROM unnest(
+    %(subject)s::text[], %(payload)s::bytea[], %(reading)s::bytea[], %(reference)s::bytea[],
+    %(owner_key)s::text[], %(sender_key)s::text[]
+) WITH ORDINALITY AS new ({", ".join(_GIVEN)})
 ORDER BY ordinality
 RETURNING id, due_at IS NOT NULL
 """

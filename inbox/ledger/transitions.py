@@ -13,7 +13,7 @@ from inbox.ledger import deaths, wakeups
 from inbox.ledger import statements as sql
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.idempotency import Key
-from inbox.ledger.prepared import as_json, run
+from inbox.ledger.prepared import as_json, run, run_in_binary
 from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
@@ -35,7 +35,8 @@ def lock_all(subjects: Iterable[str]) -> None:
 
 def add(envelope: Envelope) -> int:
     """Store a message behind its subject's open ones, in the caller's transaction or its own."""
-    [message_id] = _add(envelope.topic, sql.LOCK, sql.ADD, **_given(envelope))
+    _, added = run(sql.LOCK, sql.ADD, **_place_in(envelope.topic), **_given(envelope))
+    [message_id] = _woken(envelope.topic, added)
     return message_id
 
 
@@ -61,13 +62,15 @@ def add_all(envelopes: Sequence[Envelope]) -> list[int]:
     if len(envelopes) < 2:
         return [add(envelope) for envelope in envelopes]
     [topic] = {envelope.topic for envelope in envelopes}
-    rows = as_json([_given(envelope) for envelope in envelopes])
-    subjects = as_json(sorted({envelope.subject for envelope in envelopes}))
-    return _add(topic, sql.LOCK_ALL, sql.ADD_ALL, subjects=subjects, rows=rows)
+    rows = [_given(envelope) for envelope in envelopes]
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    with transaction.atomic(savepoint=False):
+        lock_all(envelope.subject for envelope in envelopes)
+        return _woken(topic, run_in_binary(sql.ADD_ALL, **_place_in(topic), **columns))
 
 
-def _add(topic: str, *statements: str, **given: object) -> list[int]:
-    _, added = run(*statements, **_place_in(topic), **given)
+def _woken(topic: str, added: list[tuple[int, bool]]) -> list[int]:
+    """The new rows' ids. A worker is woken if any of them is current."""
     if any(is_current for _, is_current in added):
         wakeups.wake_on_commit(topic)
     return sorted(message_id for message_id, _ in added)

@@ -1,9 +1,10 @@
 """Several messages taken in at once, beside whatever else holds their subjects."""
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from inbox import intake, ledger
+from inbox.errors import DATABASE_AWAY
 from inbox.intake import Offer
 from inbox.models import Message
 from inbox.topics import Envelope
@@ -26,6 +27,33 @@ def test_only_a_subjects_first_open_message_is_current(feed):
     assert (payloads, list(current)) == ([b"b1", b"a1", b"b2", b"c1", b"a2"], [b"a0", b"b1", b"c1"])
     work("toy")
     assert [each for each in feed.applied if each[0] == "a"] == ["a0", "a1", "a2"]
+
+
+@pytest.mark.parametrize("readings", [(None, None), (None, {"a": "홍"}), ({}, {"a": None})])
+def test_each_message_is_stored_as_it_was_given(feed, readings):
+    payloads = (b"", bytes(range(256)))
+    given = [
+        Envelope("toy", 'a,"\\{', payload, {"n": "1"}, "NULL", "", reading=reading)
+        for payload, reading in zip(payloads, readings, strict=True)
+    ]
+    intake.accept_all([*map(Offer, given)])
+    columns = ("subject", "payload", "reading", "reference", "owner_key", "sender_key")
+    assert list(Message.objects.order_by("id").values_list(*columns)) == [
+        tuple(getattr(envelope, name) for name in columns) for envelope in given
+    ]
+
+
+@racing
+def test_an_insert_that_times_out_counts_as_the_database_being_away(feed):
+    with uncommitted(lambda: connection.cursor().execute("LOCK inbox_message IN SHARE MODE")):
+        outcome = on_another_connection(_accept_impatiently)
+        assert isinstance(outcome.exception(), DATABASE_AWAY)
+
+
+def _accept_impatiently():
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL lock_timeout = 1")
+        intake.accept_all(offers("a1", "b1"))
 
 
 def test_known_keys_get_their_first_receipts_and_the_others_are_stored(feed):
