@@ -1,10 +1,11 @@
 """The senders' keys, by which a retry is known, and the locks under which they are looked up."""
 
+import json
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from inbox.ledger.prepared import as_json, run
+from inbox.ledger.prepared import run
 from inbox.ledger.statements import LOCK_ALL, OVER_AN_OLD_KEY
 
 # Finds those of the keys that have come within the window.
@@ -34,11 +35,11 @@ class Key(NamedTuple):
 def known(digests: Sequence[str], window: timedelta, locking: Sequence[str] = ()) -> dict[str, Key]:
     """By digest. The locks are taken first, in the order given, and in the same round trip."""
     _, rows = run(
-        LOCK_ALL, KNOWN, subjects=as_json(locking), digests=as_json(digests), window=window
+        LOCK_ALL, KNOWN, subjects=json.dumps(locking), digests=json.dumps(digests), window=window
     )
     return {row[0]: Key(*row) for row in rows}
 
 
 def remember(keys: Sequence[Key]) -> None:
     if keys:
-        run(REMEMBER, keys=as_json([key._asdict() for key in keys]))
+        run(REMEMBER, keys=json.dumps([key._asdict() for key in keys]))

@@ -2,11 +2,10 @@
 
 Statements that travel together share a transaction, yet each takes its own snapshot, which is what
 the subject's lock needs. psycopg prepares only statements that travel alone, hence PREPARE.
+They take a list as JSON, since psycopg is much slower to spell out an array.
 """
 
-import json
 import re
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -43,11 +42,6 @@ def run_in_binary(statement: str, **params: Any) -> list[Any]:
     with CursorWrapper(psycopg.Cursor(connection.connection), connection) as cursor:
         cursor.execute(PLACEHOLDER.sub(r"%(\1)b", statement), params)
         return list(cursor.fetchall())
-
-
-def as_json(values: Sequence[object]) -> str:
-    """A parameter that holds many values. psycopg is much slower to spell out an array."""
-    return json.dumps(values)
 
 
 @cache

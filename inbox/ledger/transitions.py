@@ -13,7 +13,7 @@ from inbox.ledger import deaths, wakeups
 from inbox.ledger import statements as sql
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.idempotency import Key
-from inbox.ledger.prepared import as_json, run, run_in_binary
+from inbox.ledger.prepared import run, run_in_binary
 from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
@@ -30,7 +30,7 @@ def lock_all(subjects: Iterable[str]) -> None:
     """Always in the same order, so that two holders of several cannot deadlock."""
     if not connection.in_atomic_block:
         raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
-    run(sql.LOCK_ALL, subjects=as_json(sorted(set(subjects))))
+    run(sql.LOCK_ALL, subjects=json.dumps(sorted(set(subjects))))
 
 
 def add(envelope: Envelope) -> int:
@@ -45,7 +45,7 @@ def add_once(envelope: Envelope, key: Key, window: timedelta) -> tuple[Key, bool
     _, [(message_id, body_digest, is_new, is_current)] = run(
         sql.LOCK_ALL,
         sql.ADD_ONCE,
-        subjects=as_json([envelope.subject, key.digest]),  # one key may come with two subjects
+        subjects=json.dumps([envelope.subject, key.digest]),  # a key may come with two subjects
         digest=key.digest,
         body_digest=key.body_digest,
         window=window,
