@@ -9,7 +9,6 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.models import F
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inbox import ledger, worker
@@ -110,6 +109,13 @@ def command(*arguments):
 
 
 def round_trips(action):
-    with CaptureQueriesContext(connection) as queries:
+    """Counted by a wrapper, since Django's query log misses a cursor that it did not make."""
+    statements = []
+
+    def note(execute, statement, *rest):
+        statements.append(statement)
+        return execute(statement, *rest)
+
+    with connection.execute_wrapper(note):
         action()
-    return sum(not re.match("(RELEASE )?SAVEPOINT|PREPARE", each["sql"]) for each in queries)
+    return sum(not re.match("(RELEASE )?SAVEPOINT|PREPARE", each) for each in statements)
