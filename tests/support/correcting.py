@@ -1,4 +1,4 @@
-"""Filling in the screens that correct a message or a survey's patient."""
+"""Driving the screens that correct a message or a survey's patient."""
 
 import re
 from html import unescape
@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 from django.test import Client
 
+from inbox.models import Message
 from survey import keys
 from survey.models import Assignment
+from tests.support.driving import send, work_to_the_end
 
 RIGHT = {"patno": "00067890", "patNm": "김영희", "mblNo": "010-0000-5678"}
 
@@ -63,3 +65,21 @@ def another_window(client):
     window = Client()
     window.cookies["sessionid"] = client.session.session_key
     return window
+
+
+def current():
+    return Assignment.objects.get(subject=keys.subject("S-1"))
+
+
+def patient_of(survey):
+    return survey.recipient.account.patient_number
+
+
+def died(**fields):
+    message = send(**fields)
+    work_to_the_end()
+    return message
+
+
+def corrections():
+    return list(Message.objects.exclude(corrects=None).order_by("id"))

@@ -1,5 +1,4 @@
 import json
-from functools import partial
 
 import pytest
 from django.contrib.auth.models import Group, Permission
@@ -7,10 +6,16 @@ from django.test import Client
 
 from inbox import ledger, requeue
 from inbox.models import AuditEntry, Message
-from legacy_adapter import correction as correcting
-from survey.models import Assignment, Task
+from survey.models import Assignment
 from testbed.stack import KEY
-from tests.support.correcting import RIGHT, another_window, correct, correction, link_to, said
+from tests.support.correcting import (
+    RIGHT,
+    correct,
+    corrections,
+    died,
+    link_to,
+    said,
+)
 from tests.support.driving import (
     NAME,
     PATIENT,
@@ -23,25 +28,8 @@ from tests.support.driving import (
     status_of,
     timeline,
     work,
-    work_to_the_end,
 )
 from tests.support.profiles import example
-from tests.support.racing import race
-
-
-def died(**fields):
-    message = send(**fields)
-    work_to_the_end()
-    return message
-
-
-@pytest.fixture
-def dead(simulator):
-    return died(formCd="PAIN1", msgId="M-1")
-
-
-def corrections():
-    return list(Message.objects.exclude(corrects=None).order_by("id"))
 
 
 def test_the_survey_is_registered_and_the_hospital_hears_under_its_own_id(operator, hospital, dead):
@@ -198,124 +186,3 @@ def test_retention_reaches_the_original(operator, dead):
     age(Message.objects.filter(id=dead), "finished_at", days=1000)
     command("inbox_purge")
     assert Message.objects.get(box="inbox").corrects == dead
-
-
-# Order
-
-
-def test_a_cancel_that_died_with_its_send_follows_it(operator, simulator, dead):
-    cancel = died(msgType="CANCEL", formCd="PAIN1", msgId="M-2")
-    assert (
-        "1 later DEAD message will be resubmitted" in operator.get(f"/admin/correct/{dead}/").text
-    )
-    correct(operator, dead, formCd="PAIN01")
-    notify()
-    assert [each.corrects for each in corrections()] == [dead, cancel]
-    assert codes(simulator.hospital)[2:] == ["REGISTERED", "CANCELLED"]
-    assert (simulator.hospital.results[-1]["msgId"], simulator.alimtalk.messages) == ("M-2", [])
-
-
-def test_a_cancel_under_the_right_number_follows_once_the_operator_has_seen_it(operator, dead):
-    died(srvyDrawupNo="S-2", msgType="CANCEL")
-    page = correct(operator, dead, srvyDrawupNo="S-2", formCd="PAIN01")
-    assert ("not those that you were shown" in page.text, corrections()) == (True, [])
-    operator.post(f"/admin/correct/{dead}/", correction(page))
-    work()
-    assert (Assignment.objects.get().number, Task.objects.get().status) == ("S-2", "CANCELLED")
-
-
-def test_a_second_correction_still_finds_what_came_after_the_first_message(operator, dead):
-    cancel = died(srvyDrawupNo="S-2", msgType="CANCEL")
-    correct(operator, dead, formCd="PAIN2")
-    work_to_the_end()
-    page = correct(operator, corrections()[0].pk, srvyDrawupNo="S-2", formCd="PAIN01")
-    assert [each.pk for each, *_ in page.context["following"]["rows"]] == [cancel]
-
-
-def test_a_reused_number_takes_only_that_patients_messages_to_the_new_one(operator, simulator):
-    died()
-    reused = died(**RIGHT)
-    died(msgType="CANCEL", **RIGHT)
-    others = died(formCd="QOL02")
-    page = correct(operator, reused, srvyDrawupNo="S-2")
-    operator.post(f"/admin/correct/{reused}/", correction(page))
-    work()
-    standing = {each.number: each.task.status for each in Assignment.objects.all()}
-    assert standing == {"S-1": "OPEN", "S-2": "CANCELLED"}
-    assert Message.objects.dead().get().pk == others
-
-
-def test_a_correction_does_not_supersede_an_earlier_message_before_it_has_run(operator, dead):
-    correct(operator, died(msgType="CANCEL", formCd="PAIN2"), formCd="PAIN1")
-    work_to_the_end()
-    assert list(requeue.requeue(Message.objects.filter(id=dead))) == [dead, corrections()[0].pk]
-
-
-@pytest.mark.parametrize("number", ["S-1", "S-2"])
-@pytest.mark.parametrize("cancel_is_kept", [True, False])
-def test_an_old_send_reopens_a_cancelled_survey_only_if_that_is_chosen(
-    operator, dead, number, cancel_is_kept
-):
-    later = [died(srvyDrawupNo=number), died(srvyDrawupNo=number, msgType="CANCEL")]
-    if not cancel_is_kept:
-        Message.objects.filter(id__in=later).delete()
-    page = correct(operator, dead, srvyDrawupNo=number, formCd="PAIN01")
-    assert ("would reopen a cancelled survey" in page.text, corrections()) == (True, [])
-    operator.post(f"/admin/correct/{dead}/", correction(page, ["even_if_late"]))
-    work()
-    assert Task.objects.get().status == "OPEN"
-
-
-def test_it_waits_for_a_later_message_that_would_run_before_it(operator, dead):
-    cancel = send(msgType="CANCEL")
-    assert f"#{cancel}, is still open" in correct(operator, dead, formCd="PAIN01").text
-    assert corrections() == []
-
-
-def test_too_many_later_messages_are_refused(operator, dead, monkeypatch):
-    monkeypatch.setattr(correcting, "MOST_FOLLOWING", 1)
-    died(msgType="CANCEL")
-    died(msgType="CANCEL")
-    assert "Over 1 later DEAD messages" in correct(operator, dead, formCd="PAIN01").text
-    assert corrections() == []
-
-
-# Two at once
-
-
-@pytest.mark.parametrize(
-    ("then", "words"), [(lambda: None, "is RECEIVED"), (work_to_the_end, "has failed again")]
-)
-def test_a_requeue_in_between_leaves_the_form_without_effect(operator, dead, then, words):
-    data = correction(operator.get(f"/admin/correct/{dead}/"), formCd="PAIN01")
-    command("inbox_requeue", dead)
-    then()
-    assert words in said(operator.post(f"/admin/correct/{dead}/", data, follow=True))
-    assert corrections() == []
-
-
-def click(operator, message, **fields):
-    address = f"/admin/correct/{message}/"
-    data = correction(operator.get(address), formCd="PAIN01", **fields)
-    return partial(another_window(operator).post, address, data, follow=True)
-
-
-@pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("number", ["S-1", "S-2"])
-def test_two_clicks_at_once_add_one_message(operator, dead, number):
-    second = race(click(operator, dead), click(operator, dead, srvyDrawupNo=number))
-    [new] = corrections()
-    assert said(second).startswith(f"#{dead} was resubmitted as {new} by operator at ")
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_requeue_that_waited_for_a_correction_does_nothing(operator, dead):
-    chosen = Message.objects.filter(id=dead)
-    assert race(click(operator, dead), lambda: list(requeue.requeue(chosen))) == []
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_cancel_that_arrives_under_the_new_number_meanwhile_stops_it(operator, dead):
-    cancel = partial(send, srvyDrawupNo="S-2", msgType="CANCEL")
-    assert "is still open" in race(cancel, click(operator, dead, srvyDrawupNo="S-2")).text
-    assert corrections() == []
