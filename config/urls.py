@@ -9,7 +9,9 @@ from survey.page import views as patient
 urlpatterns: list[URLPattern | URLResolver] = [
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("s/too-large/", patient.too_large),  # for a proxy's own limit
     path("s/<str:token>", patient.questionnaire, name="questionnaire"),
+    path("s/<path:token>", patient.questionnaire),
 ]
 
 if settings.ENV.SERVE == "all":

@@ -46,7 +46,7 @@ def as_result(event: Event) -> dict[str, Any]:
         "resultCd": code,
         "reason": f"{opening} {event.reason}".strip(),
         "occurredAt": timezone.localtime(event.occurred_at).isoformat(timespec="milliseconds"),
-        **event.model_dump(include={"urgent", "score"}, exclude_none=True),
+        **event.model_dump(include={"urgent", "score", "scores"}, exclude_none=True),
     }
 
 
@@ -59,8 +59,8 @@ def variables(result: dict[str, Any]) -> dict[str, Any]:
         **dict.fromkeys([*FIELDS, *TERMS, *own, "resultId"], ""),
         "urgent": False,
         "score": None,
-        "scores": {} if score is None else {"score": score},
         "shortId": base64.b32encode(digest).decode()[:SHORT_ID_LENGTH],
         **result,
+        "scores": ({} if score is None else {"score": score}) | result.get("scores", {}),
         "result": result,
     }

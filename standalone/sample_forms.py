@@ -2,8 +2,8 @@
 
 from standalone.demo import SAMPLES
 from survey.catalogue.forms_csv import import_forms
+from survey.catalogue.versions import import_questionnaire
 from survey.models import Form
-from survey.questions.importing import import_questionnaire
 
 
 def load() -> None:

@@ -45,6 +45,7 @@ class Event(BaseModel):
     reason: str = ""
     urgent: bool | None = None
     score: int | float | None = None
+    scores: dict[str, int | float] | None = None
 
 
 def queue(event: Event, subject: str, patient_key: str) -> None:

@@ -13,7 +13,7 @@ from inbox.telemetry import tracing
 from survey import keys
 from survey.catalogue import missing
 from survey.events import Outcome
-from survey.models import Assignment, Form, Group, GuestAccount, Recipient, Schedule, Task
+from survey.models import Assignment, Draft, Form, Group, GuestAccount, Recipient, Schedule, Task
 from survey.old_names import field_renamed
 
 
@@ -85,13 +85,15 @@ def cancel(dispatch: Dispatch) -> Outcome:
 
 
 def close(assignment: Assignment, status: Task.Status) -> None:
-    """End the patient's task, and drop any notice that still waits."""
+    """End the patient's task, and drop her draft and any notice that still waits."""
     assignment.task.move_to(status)
     Schedule.objects.filter(assignment=assignment).update(due_at=None, notice=None)
+    _discard_draft(assignment)
 
 
 def revoke_links(assignment: Assignment) -> None:
     assignment.notices.filter(revoked_at=None).update(revoked_at=timezone.now())
+    _discard_draft(assignment)
 
 
 def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
@@ -153,6 +155,8 @@ def _resend(dispatch: Dispatch) -> Outcome:
         revoke_links(assignment)
     recipient.save()
 
+    if assignment.task.is_expired:  # the chore may not have come to it yet
+        _discard_draft(assignment)
     assignment.task.expires_at = dispatch.notice_due_at + assignment.valid_for
     assignment.task.move_to(Task.Status.OPEN)
     skipped = _why_no_notice(dispatch, recipient)
@@ -179,6 +183,10 @@ def _registered(dispatch: Dispatch) -> Assignment:
         raise OtherForm(assignment.form.code)
     assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent(), dispatch.echoes)
     return assignment
+
+
+def _discard_draft(assignment: Assignment) -> None:
+    Draft.objects.filter(assignment=assignment).delete()
 
 
 def _why_no_notice(dispatch: Dispatch, recipient: Recipient) -> Outcome | None:

@@ -6,11 +6,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox import ledger
-from survey import events, keys, registration
+from survey import events, fhir_response, keys, registration
+from survey.catalogue import versions
 from survey.events import Outcome
 from survey.models import Assignment, Notice, Questionnaire, Response, Task
-from survey.questions.answering import Sheet
-from survey.questions.items import Answers, Definition, Item, answer_key
+from survey.questions.sheet import Sheet
+from survey.questions.urgency import Markable
 
 
 def notice_with(token: str) -> Notice | None:
@@ -30,29 +31,35 @@ def why_closed(notice: Notice) -> str | None:
     return "expired" if task.is_expired or notice.expires_at <= timezone.now() else None
 
 
-def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[str]) -> None:
-    """Does nothing if the link has closed meanwhile, as it has for the second of two taps."""
-    with transaction.atomic():
-        if notice := notice_with(token):
-            ledger.lock(notice.assignment.subject)
-            notice = notice_with(token)
-        if notice is None or why_closed(notice):
-            return
-        assignment = notice.assignment
-        urgent = _is_urgent(sheet.answers, questionnaire, assignment.form.questionnaire)
-        consents = [{**each, "agreed": each["code"] in agreed} for each in assignment.consents]
-        Response.objects.create(
-            assignment=assignment,
-            questionnaire=questionnaire,
-            content={
-                "answers": sheet.answers,
-                "score": sheet.score,
-                "urgent": urgent,
-                "consents": consents,
-            },
-        )
-        registration.close(assignment, Task.Status.ANSWERED)
-        events.queue_about(assignment, Outcome.ANSWERED, urgent=urgent, score=sheet.score)
+def locked_if_open(token: str) -> Assignment | None:
+    """The link's survey, held until the transaction ends."""
+    if notice := notice_with(token):
+        ledger.lock(notice.assignment.subject)
+        notice = notice_with(token)
+    return notice.assignment if notice and not why_closed(notice) else None
+
+
+@transaction.atomic
+def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[str]) -> bool:
+    """False if the link has closed meanwhile, as it has for the second of two taps."""
+    assignment = locked_if_open(token)
+    if assignment is None:
+        return False
+    marks = versions.marks_for(questionnaire, assignment.form.questionnaire)
+    outcome = {
+        "urgent": Markable(questionnaire.questions).is_urgent(sheet, marks),
+        "score": sheet.score,
+        "scores": sheet.scores,
+    }
+    consents = [{**each, "agreed": each["code"] in agreed} for each in assignment.consents]
+    Response.objects.create(
+        assignment=assignment,
+        questionnaire=questionnaire,
+        content={"answers": sheet.answers, "consents": consents, **outcome},
+    )
+    registration.close(assignment, Task.Status.ANSWERED)
+    events.queue_about(assignment, Outcome.ANSWERED, **outcome)
+    return True
 
 
 def void(assignment: Assignment, response_id: int | None = None) -> bool:
@@ -82,44 +89,4 @@ def standing(subject: str) -> Response | None:
 
 def as_fhir(survey_number: str) -> dict[str, Any] | None:
     response = standing(keys.subject(survey_number))
-    if response is None:
-        return None
-    definition = Definition.model_validate(response.questionnaire.definition)
-    patient_number = response.assignment.recipient.account.patient_number
-    resource = {
-        "resourceType": "QuestionnaireResponse",
-        "id": str(response.pk),
-        "identifier": {"value": survey_number},
-        "questionnaire": definition.url,
-        "status": "completed",
-        "subject": patient_number and {"type": "Patient", "identifier": {"value": patient_number}},
-        "authored": timezone.localtime(response.submitted_at).isoformat(timespec="seconds"),
-        "item": _fhir_items(definition.items, response.content["answers"]),
-    }
-    return _without_blanks(resource)
-
-
-def _is_urgent(answers: Answers, *versions: Questionnaire | None) -> bool:
-    marked = {key for version in versions if version for key in version.urgent_answers}
-    given = {answer_key(link_id, each) for link_id, several in answers.items() for each in several}
-    return bool(marked & given)
-
-
-def _fhir_items(items: list[Item], answers: Answers) -> list[dict[str, Any]]:
-    entries = []
-    for item in items:
-        children = _fhir_items(item.items, answers)
-        entry: dict[str, Any] = {"linkId": item.link_id, "text": item.text}
-        if given := answers.get(item.link_id):
-            entry["answer"] = [given[0] | ({"item": children} if children else {}), *given[1:]]
-        elif children:
-            entry["item"] = children
-        else:
-            continue
-        entries.append(_without_blanks(entry))
-    return entries
-
-
-def _without_blanks(element: dict[str, Any]) -> dict[str, Any]:
-    """FHIR allows no empty text or list."""
-    return {name: value for name, value in element.items() if value}
+    return fhir_response.resource(response, survey_number) if response else None

@@ -1,11 +1,13 @@
 """The ASGI application: it does all the waiting for clients, and leaves the rest to the lanes."""
 
 import asyncio
+import io
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 from wsgiref.types import WSGIApplication
 
+from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpResponse
 
 from legacy_adapter.http import errors
@@ -14,6 +16,7 @@ from legacy_adapter.refusal import Refusal
 from standalone.web import wsgi
 from standalone.web.body import Body, Receive, RefusedBody, busy
 from standalone.web.lanes import Lane, Lanes
+from survey.page import closed_pages
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
@@ -39,7 +42,7 @@ class Front:
             if not call.is_over:
                 await _stream(call, lane, receive, send)
         except Refusal as refusal:
-            answer = self._answer_to(refusal, lane, scope["path"])
+            answer = self._answer_to(refusal, lane, scope)
             await send(_head(answer.status_code, [*answer.items(), ("Connection", "close")]))
             await send(_part(answer.content, is_last=True))
         except Exception:  # granian would log the exception's words, which may quote a patient
@@ -57,9 +60,12 @@ class Front:
                 raise
             return RefusedBody(refusal)  # intake checks the key first, and counts its refusals
 
-    def _answer_to(self, refusal: Refusal, lane: Lane, path: str) -> HttpResponse:
+    def _answer_to(self, refusal: Refusal, lane: Lane, scope: Mapping[str, Any]) -> HttpResponse:
         if lane is self._lanes.hospital:
-            return errors.answer_to(refusal, path)
+            return errors.answer_to(refusal, scope["path"])
+        if lane is self._lanes.patients:
+            request = WSGIRequest(wsgi.environ_of(scope, io.BytesIO(), 0))
+            return closed_pages.refusal(request, status_of(refusal))
         return HttpResponse(refusal.detail, "text/plain; charset=utf-8", status_of(refusal))
 
 

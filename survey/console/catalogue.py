@@ -5,8 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.template.loader import render_to_string
+from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
 from inbox.access import audit, permissions
@@ -16,26 +15,14 @@ from inbox.text import tables
 from inbox.text.cells import UnreadableFile
 from survey.catalogue import forms_csv, missing
 from survey.catalogue.spelling import Spellings
-from survey.console import urgent_marks
+from survey.console import preview, questions, urgent_marks
 from survey.models import Distribution, Form, Group
-from survey.questions import importing
-from survey.questions.fhir_reader import UnusableQuestionnaire
-from survey.questions.items import Definition
 
 
 class FormsUpload(forms.Form):
     file = forms.FileField(help_text="CSV with the headings formCd, title and grpCd.")
     encoding = forms.ChoiceField(
         choices=[("utf-8", "UTF-8"), ("cp949", "Korean Excel (CP949)"), ("cp1252", "Western Excel")]
-    )
-
-
-class QuestionnaireUpload(forms.Form):
-    file = forms.FileField(help_text="A FHIR R4 Questionnaire, as JSON.")
-    total = forms.CharField(
-        label="Total score's linkId",
-        required=False,
-        help_text="Only if the file has such an item and does not mark it.",
     )
 
 
@@ -102,11 +89,7 @@ class FormAdmin(CodedAdmin):
         return ", ".join(group.code for group in form.groups.all())
 
     def questions(self, form: Form) -> str:
-        version = form.questionnaire
-        report = (
-            importing.describe(Definition.model_validate(version.definition)) if version else []
-        )
-        return render_to_string("survey/questions.html", {"form": form, "report": report})
+        return questions.summary(form)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save(update_fields=["title"] if change else None)  # never undo a concurrent import
@@ -122,8 +105,10 @@ class FormAdmin(CodedAdmin):
         view = self.admin_site.admin_view
         return [
             path("import/", view(self.import_forms), name="import_forms"),
-            path("<int:pk>/questions/", view(self.import_questions), name="import_questions"),
+            path("<int:pk>/questions/", view(questions.import_page), name="import_questions"),
             path("<int:pk>/urgent/", view(urgent_marks.show), name="mark_urgent"),
+            path("<int:pk>/waiting/", view(urgent_marks.confirm), name="make_live"),
+            path("<int:pk>/preview/<int:number>/", view(preview.show), name="preview"),
             *super().get_urls(),
         ]
 
@@ -144,19 +129,3 @@ class FormAdmin(CodedAdmin):
                 offer_requeue(request, imported.remedies)
                 return redirect("admin:survey_form_changelist")
         return form_page(request, "Import forms", upload, "Import")
-
-    def import_questions(self, request: HttpRequest, pk: int) -> HttpResponse:
-        permissions.require(request, "survey.change_form")
-        form = get_object_or_404(Form, pk=pk)
-        upload = QuestionnaireUpload(request.POST or None, request.FILES or None)
-        if upload.is_valid():
-            given = upload.cleaned_data
-            try:
-                report = importing.import_questionnaire(form, given["file"].read(), given["total"])
-            except UnusableQuestionnaire as error:
-                upload.add_error("file", forms.ValidationError(list(error.args)))
-            else:
-                audit.record(audit.web_user(request), "import questionnaire", report[0])
-                messages.success(request, " ".join(report))
-                return redirect("admin:survey_form_change", pk)
-        return form_page(request, f"New questions for {form.code}", upload, "Import")

@@ -12,7 +12,6 @@ from inbox.models import Message
 from survey import keys, reassignment
 from survey.models import Assignment, Notice, Response, Task
 from survey.notices import holds, standing
-from survey.questions.items import Definition
 
 
 def mask(text: str | None, first: int = 0, last: int = 0) -> str:
@@ -143,10 +142,10 @@ def _response_entries(responses: list[Response]) -> Iterator[Entry]:
 
 
 def _answers_in_words(response: Response) -> list[tuple[str, str]]:
-    items = Definition.model_validate(response.questionnaire.definition).by_link_id()
+    items = response.questionnaire.questions.by_link_id()
     answers = response.content["answers"]
     return [
-        (item.text, ", ".join(map(item.words_for, answers[link_id])))
+        (item.label or item.link_id, ", ".join(map(item.words_for, answers[link_id])))
         for link_id, item in items.items()
         if link_id in answers
     ]

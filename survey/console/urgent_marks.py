@@ -1,4 +1,4 @@
-"""The page on which an operator marks a form's urgent answers."""
+"""The pages on which an operator marks urgent answers, and lets a waiting version go live."""
 
 import hashlib
 from typing import Any
@@ -9,11 +9,18 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.html import escape
 
 from inbox.access import audit, permissions
 from inbox.console.pages import form_page
+from survey.catalogue import versions
 from survey.models import Form, Questionnaire
-from survey.questions.items import Definition
+from survey.questions.urgency import Markable, UnknownMark
+
+CHANGED = (
+    "Nothing was saved: the questions or their marks have changed since you saw them. "
+    "This is how they stand now."
+)
 
 
 class Marks(forms.Form):
@@ -24,43 +31,108 @@ class Marks(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
+    thresholds = forms.CharField(required=False, widget=forms.Textarea({"rows": 3}))
+
+    def __init__(self, data: Any, version: Questionnaire) -> None:
+        self._markable = markable = Markable(version.questions)
+        marks = version.urgent_answers
+        self._thresholds = [mark for mark in marks if markable.threshold(mark)]
+        initial = {"urgent": marks, "thresholds": "\n".join(self._thresholds)}
+        super().__init__(data, initial=initial | {"seen": _fingerprint(version)})
+        by_question: dict[str, list[tuple[str, str]]] = {}
+        for key, (item, option) in markable.options.items():
+            by_question.setdefault(item.label, []).append((key, option.words))
+        self.fields["urgent"].choices = list(by_question.items())  # type: ignore[attr-defined]
+        if markable.numbers:
+            names = [
+                f"{name} ({item.label if item else 'the total'})"
+                for name, item in markable.numbers.items()
+            ]
+            example = next(iter(markable.numbers))
+            help_text = f"One a line, as in {example}>=8. The numbers: {'; '.join(names)}."
+            self.fields["thresholds"].help_text = escape(help_text)
+        else:
+            del self.fields["thresholds"]
+
+    def clean_thresholds(self) -> list[str]:
+        if "thresholds" not in self.data:  # a program that knows only of options
+            return self._thresholds
+        lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
+        try:
+            return [self._markable.mark_for(line) for line in lines]
+        except UnknownMark as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def chosen(self) -> list[str] | None:
+        if not self.is_valid():
+            return None
+        return list(
+            dict.fromkeys(self.cleaned_data["urgent"] + self.cleaned_data.get("thresholds", []))
+        )
+
+    def is_outdated(self) -> bool:
+        return bool(self.data.get("seen", self.initial["seen"]) != self.initial["seen"])
 
 
 @transaction.atomic
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    permissions.require(request, "survey.change_form")
-    # Under the lock that an import takes.
-    forms_with_questions = Form.objects.exclude(questionnaire=None).select_for_update(no_key=True)
-    form = get_object_or_404(forms_with_questions, pk=pk)
+    form = _locked(request, Form.objects.exclude(questionnaire=None), pk)
     version: Any = form.questionnaire
-    as_it_stands = _fingerprint(version)
-    is_as_chosen = set(request.POST.getlist("urgent")) == set(version.urgent_answers)
-    if request.POST.get("seen", as_it_stands) != as_it_stands and not is_as_chosen:
-        words = "Nothing was saved: the questions or their marks have changed since you saw them."
-        messages.warning(request, f"{words} This is how they stand now.")
+    marks = Marks(request.POST or None, version)
+    chosen = marks.chosen()
+    is_as_chosen = chosen is not None and set(chosen) == set(version.urgent_answers)
+    if marks.is_outdated() and not is_as_chosen:
+        messages.warning(request, CHANGED)
         return redirect("admin:mark_urgent", pk)
-
-    initial = {"seen": as_it_stands, "urgent": version.urgent_answers}
-    marks = Marks(request.POST or None, initial=initial)
-    marks.fields["urgent"].choices = _choices(version)  # type: ignore[attr-defined]
-    if not marks.is_valid():
+    if chosen is None:
         return form_page(request, f"Urgent answers of {form.code}, {version}", marks, "Save")
-    page = reverse("admin:survey_form_change", args=[pk])
     if not is_as_chosen:
-        version.urgent_answers = marks.cleaned_data["urgent"]
-        version.save(update_fields=["urgent_answers"])
-        detail = f"{form.code}: {', '.join(version.urgent_answers) or 'none'}"
-        audit.record(audit.web_user(request), "mark urgent answers", detail, page=page)
+        _save(request, version, chosen, "mark urgent answers", form.code)
     messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
-    return redirect(page)
+    return redirect(_page_of(pk))
+
+
+@transaction.atomic
+def confirm(request: HttpRequest, pk: int) -> HttpResponse:
+    form = _locked(request, Form.objects.all(), pk)
+    version = form.waiting_version()
+    if version is None:
+        messages.info(request, "No version of this form is waiting.")
+        return redirect(_page_of(pk))
+    marks = Marks(request.POST or None, version)
+    if marks.is_outdated():
+        messages.warning(request, CHANGED)
+        return redirect("admin:make_live", pk)
+    if (chosen := marks.chosen()) is None:
+        for line in versions.changed_marks(form.questionnaire, version):
+            messages.warning(request, line)
+        title = f"Urgent answers of {form.code}, {version}"
+        return form_page(request, title, marks, "Confirm, and make it live")
+    _save(request, version, chosen, "make version live", f"{form.code}, {version}")
+    versions.make_live(form, version)
+    messages.success(request, f"Form {form.code} is now at {version}.")
+    return redirect(_page_of(pk))
+
+
+def _locked(request: HttpRequest, among: Any, pk: int) -> Form:
+    """Under the lock that an import takes."""
+    permissions.require(request, "survey.change_form")
+    form: Form = get_object_or_404(among.select_for_update(no_key=True), pk=pk)
+    return form
+
+
+def _save(
+    request: HttpRequest, version: Questionnaire, marks: list[str], action: str, of: str
+) -> None:
+    version.urgent_answers = marks
+    version.save(update_fields=["urgent_answers"])
+    detail = f"{of}: {', '.join(marks) or 'none'}"
+    audit.record(audit.web_user(request), action, detail, page=_page_of(version.form_id))
+
+
+def _page_of(pk: int) -> str:
+    return reverse("admin:survey_form_change", args=[pk])
 
 
 def _fingerprint(version: Questionnaire) -> str:
     return hashlib.sha256(repr((version.pk, sorted(version.urgent_answers))).encode()).hexdigest()
-
-
-def _choices(version: Questionnaire) -> list[tuple[str, list[tuple[str, str]]]]:
-    by_question: dict[str, list[tuple[str, str]]] = {}
-    for key, (item, option) in Definition.model_validate(version.definition).markable().items():
-        by_question.setdefault(item.text, []).append((key, option.label))
-    return list(by_question.items())

@@ -1,7 +1,11 @@
 """What operators set up: forms, their questions, and the groups they are distributed to."""
 
+from functools import cached_property
+
 from django.db import models
 from django.db.models.functions import Now
+
+from survey.questions.items import Definition
 
 CODE_LENGTH = 200
 TITLE_LENGTH = 200
@@ -33,6 +37,9 @@ class Form(models.Model):
     def __str__(self) -> str:
         return self.code
 
+    def waiting_version(self) -> "Questionnaire | None":
+        return self.versions.filter(is_waiting=True).first()
+
 
 class Distribution(models.Model):
     form = models.ForeignKey(Form, models.CASCADE)
@@ -46,17 +53,27 @@ class Distribution(models.Model):
 
 
 class Questionnaire(models.Model):
-    """One version of a form's questions. Only its urgent answers are ever changed."""
+    """One version of a form's questions. Only its marks are ever changed, and it may go live."""
 
     form = models.ForeignKey(Form, models.PROTECT, related_name="versions")
     version = models.PositiveIntegerField()
     definition = models.JSONField(help_text="A `survey.questions.items.Definition`.")
-    urgent_answers = models.JSONField(default=list, help_text="Keys of `Definition.markable`.")
+    urgent_answers = models.JSONField(default=list, help_text="See `survey.questions.urgency`.")
+    is_waiting = models.BooleanField(db_default=False, help_text="No patient has seen it yet.")
     imported_at = models.DateTimeField(db_default=Now())
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(name="one_of_a_version", fields=["form", "version"])]
+        constraints = [
+            models.UniqueConstraint(name="one_of_a_version", fields=["form", "version"]),
+            models.UniqueConstraint(
+                name="one_waiting_version", fields=["form"], condition=models.Q(is_waiting=True)
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"version {self.version}"
+
+    @cached_property
+    def questions(self) -> Definition:
+        return Definition.model_validate(self.definition)

@@ -29,3 +29,17 @@ class Response(models.Model):
 
     def __str__(self) -> str:
         return f"response {self.pk}"
+
+
+class Draft(models.Model):
+    """What a patient has filled in and not sent. It lasts only while her link takes answers."""
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
+    questionnaire = models.ForeignKey(Questionnaire, models.PROTECT)
+    content = Sealed(help_text="The page's fields, as she typed them.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"draft of survey {self.pk}"

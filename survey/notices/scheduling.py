@@ -1,11 +1,11 @@
 """Beat's chore that moves a notice from the schedule into the outbox, once it may go out."""
 
-import secrets
 from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
+from django.utils.crypto import get_random_string
 
 from inbox import ledger
 from inbox.background.chores import for_one_round
@@ -16,7 +16,7 @@ from survey import keys, references
 from survey.models import Notice, Schedule
 from survey.notices import holds, outcomes
 
-TOKEN_BYTES = 16
+TOKEN_LENGTH = 22  # 131 bits in letters and digits: gateways mangle "_"
 BATCH = 2000
 
 
@@ -76,7 +76,7 @@ def _take(schedules: QuerySet[Schedule], subject: str) -> Notice | None:
     )
     if schedule is None:
         return None
-    token = secrets.token_urlsafe(TOKEN_BYTES)
+    token = get_random_string(TOKEN_LENGTH)
     schedule.notice = Notice.objects.create(
         assignment=schedule.assignment,
         phone=schedule.assignment.recipient.phone,

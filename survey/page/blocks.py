@@ -1,26 +1,48 @@
 """The questions as the template shows them: with their words, what was typed, and what is wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from django.http import QueryDict
-
-from survey.questions import answering
-from survey.questions.items import Condition, Definition, Item
+from survey.page import limits_in_words
+from survey.page.sitting import Sitting
+from survey.questions import typed
+from survey.questions.answers import Answer, number_in, plain_number
+from survey.questions.items import Condition, Item, Option
+from survey.questions.urgency import key_of
 
 INPUT_TYPES = {"date": "date", "dateTime": "datetime-local", "time": "time"}
-KEYPADS = {"integer": "numeric", "decimal": "decimal"}
+KEYPADS = {"integer": "numeric", "decimal": "decimal", "quantity": "decimal", "url": "url"}
+MOST_SCALE_POINTS = 11
 
 
 @dataclass(frozen=True)
+class Choice:
+    value: str
+    words: str
+    language: str = ""
+    is_urgent: bool = False
+    is_exclusive: bool = False
+
+
+@dataclass
 class Block:
-    item: Item
+    item: Item  # in her language
+    language: str
     name: str
     only_if: str
-    typed: list[str]
-    fault: str
-    options: list[tuple[str, str]]
+    about_answer: str  # the parent's answer that it follows up
     children: list["Block"]
+    is_spare: bool
+    typed: list[str] = field(default_factory=list)
+    beside: str = ""
+    fault: str = ""
+    value: str = ""  # of a read-only item
+    choices: list[Choice] = field(default_factory=list)
+    units: list[Choice] = field(default_factory=list)
+    ends: list[str] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    urgent_if: str = ""
+    position: str = ""
 
     @property
     def input_type(self) -> str:
@@ -32,6 +54,19 @@ class Block:
         """A phone's number pad has no minus sign."""
         return KEYPADS.get(self.item.kind, "") if (self.item.minimum or 0) >= 0 else ""
 
+    @property
+    def unit(self) -> str:
+        """UCUM's braces hold a mere annotation, as in {score}."""
+        words = self.units[0].words if len(self.units) == 1 else ""
+        return "" if words.startswith("{") and words.endswith("}") else words
+
+    @property
+    def boxes(self) -> list[tuple[str, bool]]:
+        """Each box's text, and whether it is folded away."""
+        texts = [text for text in self.typed if text]
+        count, least = typed.most_answers(self.item), max(len(texts), self.item.fewest, 1)
+        return [(text, n >= least) for n, text in enumerate((texts + [""] * count)[:count])]
+
     def with_descendants(self) -> Iterator["Block"]:
         yield self
         for child in self.children:
@@ -39,51 +74,127 @@ class Block:
 
 
 class Layout:
-    def __init__(self, definition: Definition, posted: QueryDict, texts: dict[str, str]) -> None:
-        self._definition = definition
-        self._items = definition.by_link_id()
-        self._posted = posted
-        self._texts = texts
-        self.names = {link_id: f"q{position}" for position, link_id in enumerate(self._items)}
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+        self._language = sitting.language
+        self._texts = sitting.language.texts
+        self._thresholds = list(filter(None, map(sitting.markable.threshold, sitting.marks)))
 
-    def typed(self, item: Item) -> list[str]:
-        return self._posted.getlist(self.names[item.link_id])
+    def blocks(self, parent: Item | None = None) -> list[Block]:
+        items = parent.items if parent else self._sitting.definition.items
+        return [self._block(item, parent) for item in items if _has_something_to_show(item)]
 
-    def blocks(self, faults: dict[str, str], parent: Item | None = None) -> list[Block]:
-        return [
-            Block(
-                item,
-                self.names[item.link_id],
-                self._only_if(item, parent),
-                self.typed(item),
-                self._fault(item, faults.get(item.link_id)),
-                [(str(n), self._label(item, each.label)) for n, each in enumerate(item.options)],
-                self.blocks(faults, item),
-            )
-            for item in (parent.items if parent else self._definition.items)
-            if not item.is_total
+    def _block(self, item: Item, parent: Item | None) -> Block:
+        sitting = self._sitting
+        translated, language = self._language.translate(item)
+        block = Block(
+            translated,
+            language,
+            sitting.names[item.link_id],
+            self._only_if(item, parent),
+            self._words(parent, item.under) if parent and item.under else "",
+            self.blocks(item),
+            is_spare=any(child.link_id in sitting.sheet.spare for child in item.items),
+            value=", ".join(self._words(item, each) for each in item.fixed or []),
+        )
+        if item.is_asked:
+            self._ask(block, item)
+        return block
+
+    def _ask(self, block: Block, item: Item) -> None:
+        sitting = self._sitting
+        block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
+        if sitting.is_send and (fault := sitting.sheet.faults.get(item.link_id)):
+            block.fault = limits_in_words.fault(item, fault, self._texts)
+        block.choices = [self._choice(item, n, each) for n, each in enumerate(item.options)] or [
+            Choice(str(point), str(point), is_urgent=self._passes_a_threshold(item, point))
+            for point in _scale_points(item)
         ]
+        block.units = [self._choice(item, n, each) for n, each in enumerate(item.units)]
+        block.ends = self._ends(block)
+        block.limits = limits_in_words.notes(item, self._texts, has_buttons=bool(block.choices))
+        own = (each for each in self._thresholds if each.name == item.id_in_file)
+        block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
 
-    def _fault(self, item: Item, fault: str | None) -> str:
-        lowest, highest = answering.bounds(item)
-        limits = {"lowest": lowest, "highest": highest, "longest": answering.longest(item)}
-        return self._texts[fault].format(**limits) if fault else ""
+    def _choice(self, item: Item, position: int, option: Option) -> Choice:
+        translated, language = self._language.translate(option)
+        is_marked = key_of(item, option) in self._sitting.marks
+        is_urgent = is_marked or self._passes_a_threshold(
+            item, number_in(option.answer) if item.options else None
+        )
+        if item.kind == "boolean":
+            return Choice(str(position), self._texts[option.label], is_urgent=is_urgent)
+        return Choice(str(position), translated.words, language, is_urgent, option.is_exclusive)
 
-    def _label(self, item: Item, label: str) -> str:
-        return self._texts[label] if item.kind == "boolean" else label
+    def _passes_a_threshold(self, item: Item, number: float | None) -> bool:
+        return any(
+            each.name == item.id_in_file and each.is_passed_by(number) for each in self._thresholds
+        )
+
+    def _ends(self, block: Block) -> list[str]:
+        item = block.item
+        if block.choices:
+            points = [block.choices[0].words, block.choices[-1].words]
+        else:
+            limits = {"lowest": item.minimum, "highest": item.maximum}
+            points = [
+                self._texts[end] if at is None else str(plain_number(at))
+                for end, at in limits.items()
+            ]
+        labels = zip(points, (item.lower_label, item.upper_label), strict=True)
+        return [f"{point} = {label}" for point, label in labels if label]
+
+    def _words(self, item: Item, answer: Answer) -> str:
+        option = item.option_for(answer)
+        return self._choice(item, 0, option).words if option else item.words_for(answer)
 
     def _only_if(self, item: Item, parent: Item | None) -> str:
         """Without JavaScript nothing is hidden, so each question says when it applies."""
+        if item.enabled_if or any(
+            not self._sitting.items[each.question].is_asked for each in item.conditions
+        ):
+            return self._texts["depends"]
         joiner = self._texts["or" if item.any_condition else "and"]
         conditions = joiner.join(map(self._in_words, item.conditions))
         if not conditions and parent and parent.is_asked:
-            conditions = self._texts["exists"].format(question=parent.text)
+            operator, answer = (
+                ("=", item.under) if item.under else ("exists", {"valueBoolean": True})
+            )
+            conditions = self._in_words(
+                Condition(question=parent.link_id, operator=operator, answer=answer)
+            )
         return self._texts["only_if"].format(conditions=conditions) if conditions else ""
 
     def _in_words(self, condition: Condition) -> str:
-        question = self._items[condition.question]
+        question = self._sitting.items[condition.question]
+        label = self._language.translate(question)[0].label
         if condition.operator == "exists":
             key = "exists" if all(condition.answer.values()) else "not_exists"
-            return self._texts[key].format(question=question.text)
-        answer = self._label(question, question.words_for(condition.answer))
-        return self._texts[condition.operator].format(question=question.text, answer=answer)
+            return self._texts[key].format(question=label)
+        answer = self._words(question, condition.answer)
+        return self._texts[condition.operator].format(question=label, answer=answer)
+
+
+def _has_something_to_show(item: Item) -> bool:
+    """A group of nothing but scores has not even a heading."""
+    if item.is_hidden:
+        return False
+    is_plain_text = item.kind == "display" or (item.kind == "group" and not item.items)
+    return (
+        item.is_asked
+        or is_plain_text
+        or bool(item.fixed)
+        or any(map(_has_something_to_show, item.items))
+    )
+
+
+def _scale_points(item: Item) -> list[int | float]:
+    step = item.step or (1 if item.kind == "integer" else None)
+    is_simple = item.is_scale and not item.repeats and (item.kind != "quantity" or item.units)
+    if not is_simple or step is None or item.minimum is None or item.maximum is None:
+        return []
+    count = int(plain_number((item.maximum - item.minimum) / step)) + 1
+    return [
+        plain_number(item.minimum + n * step)
+        for n in range(count if count <= MOST_SCALE_POINTS else 0)
+    ]

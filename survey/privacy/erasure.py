@@ -10,7 +10,7 @@ from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from inbox.models.message import MessageQuerySet
 from survey import keys
-from survey.models import Assignment, GuestAccount, Notice, Response
+from survey.models import Assignment, Draft, GuestAccount, Notice, Response
 
 # Other apps add what they hold, by kind. Each takes her number and whether it is a dry run, and
 # gives the ids. It runs in the erasure's transaction, before any subject is locked.
@@ -89,6 +89,7 @@ def _holdings(key: str) -> dict[str, QuerySet]:
         "surveys": _surveys(key),
         "notices": Notice.objects.filter(assignment__in=_surveys(key)),
         "responses": Response.objects.filter(assignment__in=_surveys(key)),
+        "drafts": Draft.objects.filter(assignment__in=_surveys(key)),
         "guest accounts": GuestAccount.objects.filter(patient_key=key),
         "idempotency keys": IdempotencyKey.objects.filter(owner_key=key),
     }

@@ -6,6 +6,7 @@ from django.db.models.functions import Coalesce
 
 from inbox import ledger
 from inbox.retention import Step, days_ago
+from survey import drafts
 from survey.models import Assignment, GuestAccount, Notice, Recipient, Response, Task
 from survey.models.registration import HAS_CONTACT
 
@@ -48,6 +49,7 @@ def steps() -> list[Step]:
             answers.order_by("submitted_at"),
             lambda rows: rows.update(content=None),
         ),
+        Step("drafts of expired surveys removed", drafts.expired()),
     ]
 
 

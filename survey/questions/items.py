@@ -1,36 +1,54 @@
-"""A form's questions, as we keep them. Answers keep FHIR's shape: {"valueInteger": 3}."""
+"""A form's questions, as we keep them. Versions are stored so: a new field needs a default."""
 
-import operator
+import re
 from collections.abc import Iterator
-from datetime import datetime
 from graphlib import TopologicalSorter
-from typing import Any, Literal
+from typing import Literal, Self
 
-from django.utils import timezone
 from pydantic import BaseModel
 
-Answer = dict[str, Any]
-Answers = dict[str, list[Answer]]  # by link id
+from survey.questions.answers import (
+    ORDERINGS,
+    Answer,
+    Answers,
+    Json,
+    code_of,
+    comparable,
+    system_of,
+)
 
-NUMERIC = ("integer", "decimal")
-ASKED = ("choice", "boolean", *NUMERIC, "string", "text", "date", "dateTime", "time")
-ORDERINGS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operator.le}
+NUMERIC = ("integer", "decimal", "quantity")
+MOMENTS = ("date", "dateTime", "time")
+TEXTUAL = ("string", "text", "url")
+QUESTIONS = ("choice", "boolean", *NUMERIC, *MOMENTS, *TEXTUAL)
+
+# Blank: the total item's value or, without one, the sum of the weights. "own": only an item's.
+TotalRule = Literal["", "own", "sum", "none"]
 
 
-def comparable(answer: Answer) -> Any:
-    [(kind, value)] = answer.items()
-    if kind == "valueCoding":
-        return value.get("code") or value.get("display")
-    if kind == "valueDateTime":
-        moment = datetime.fromisoformat(value)
-        return moment if moment.tzinfo else timezone.make_aware(moment)
-    return value
+class Translated(BaseModel):
+    translations: dict[str, dict[str, str]] = {}  # by language, then by field
+
+    def in_language(self, language: str) -> Self:
+        return self.model_copy(update=self.translations.get(language, {}))
 
 
-class Option(BaseModel):
+class Option(Translated):
     label: str
     answer: Answer
     weight: float | None = None
+    prefix: str = ""
+    is_exclusive: bool = False
+
+    @property
+    def words(self) -> str:
+        """The middle of a scale often has only a dash beside its number."""
+        adds_nothing = self.label == self.prefix or re.fullmatch(
+            r"[\s.\-\u2013\u2014]*", self.label
+        )
+        return (
+            self.prefix if self.prefix and adds_nothing else f"{self.prefix} {self.label}".strip()
+        )
 
 
 class Condition(BaseModel):
@@ -38,53 +56,128 @@ class Condition(BaseModel):
     operator: Literal["exists", "=", "!=", ">", "<", ">=", "<="]
     answer: Answer
 
-    def holds(self, answers: Answers) -> bool:
-        given = [comparable(answer) for answer in answers.get(self.question, [])]
+    def holds(self, question: "Item", given: list[Answer]) -> bool:
         wanted = comparable(self.answer)
         if self.operator == "exists":
             return bool(given) is wanted
+        values = [comparable(answer) for answer in given]
         if self.operator in ORDERINGS:
-            return any(ORDERINGS[self.operator](value, wanted) for value in given)
-        return (wanted in given) == (self.operator == "=")
+            # An open choice of numbers may have been answered in words.
+            alike = (value for value in values if isinstance(value, str) == isinstance(wanted, str))
+            return any(ORDERINGS[self.operator](value, wanted) for value in alike)
+        if option := question.option_for(self.answer):
+            wanted, values = code_of(option.answer), list(map(code_of, given))
+        return (wanted in values) == (self.operator == "=")
 
 
-class Item(BaseModel):
+class Variable(BaseModel):
+    name: str
+    expression: str
+
+
+class Item(Translated):
     link_id: str
     kind: str
+
     text: str
+    text_in_file: str | None = None  # if patients see other words
+    prefix: str = ""
     hint: str = ""
+    lower_label: str = ""
+    upper_label: str = ""
+    is_scale: bool = False
+
+    options: list[Option] = []
+    takes_other: bool = False  # an open choice
+    units: list[Option] = []
+
     required: bool = False
     repeats: bool = False
-    is_total: bool = False
-    options: list[Option] = []
+    fewest: int = 0
+    most: int | None = None
     minimum: float | None = None
     maximum: float | None = None
+    step: float | None = None
+    decimal_places: int | None = None
+    earliest: str = ""
+    latest: str = ""
+    min_length: int | None = None
     max_length: int | None = None
+    pattern: str = ""
+
+    is_total: bool = False
+    calculation: str = ""  # FHIRPath
+    fixed: list[Answer] | None = None  # the value of a read-only item
+    is_hidden: bool = False
+    variables: list[Variable] = []
+
     conditions: list[Condition] = []
     any_condition: bool = False
+    enabled_if: str = ""  # FHIRPath
+
+    # What repeats is kept as copies, each with a link id of its own.
+    copy_of: str = ""
+    repetition: int = 0  # of a group: 1 is its second
+    under: Answer | None = None  # the answer of a repeating choice that this follows up
+
     items: list["Item"] = []
 
     @property
+    def id_in_file(self) -> str:
+        return self.copy_of or self.link_id
+
+    @property
+    def label(self) -> str:
+        return f"{self.prefix} {self.text}".strip()
+
+    @property
+    def is_computed(self) -> bool:
+        return self.is_total or bool(self.calculation)
+
+    @property
     def is_asked(self) -> bool:
-        return self.kind in ASKED and not self.is_total
+        return self.kind in QUESTIONS and not self.is_computed and self.fixed is None
+
+    @property
+    def is_numeric(self) -> bool:
+        kinds = {kind for option in self.options for kind in option.answer}
+        return self.kind in NUMERIC or kinds == {"valueInteger"}
 
     @property
     def is_scored(self) -> bool:
-        return any(option.weight is not None for option in self.options)
+        return self.is_asked and any(option.weight is not None for option in self.options)
 
     @property
     def highest_score(self) -> float:
-        weights = [option.weight for option in self.options if option.weight is not None]
-        gains = [weight for weight in weights if weight > 0]
-        return sum(gains) if self.repeats and gains else max(weights)
+        weighted = [(each.weight, each) for each in self.options if each.weight is not None]
+        gains = [weight for weight, each in weighted if weight > 0 and not each.is_exclusive]
+        together = sorted(gains, reverse=True)[: self.most] if self.repeats else []
+        return max(*(weight for weight, _ in weighted), sum(together) or float("-inf"))
 
     def option_for(self, answer: Answer) -> Option | None:
-        wanted = comparable(answer)
-        return next((each for each in self.options if comparable(each.answer) == wanted), None)
+        """By its code, and by its system too where that tells two apart."""
+        alike = [each for each in self.options if comparable(each.answer) == comparable(answer)]
+        exact = (each for each in alike if system_of(each.answer) == system_of(answer))
+        return next(exact, alike[0] if alike else None)
+
+    def chosen(self, answer: Answer) -> Option | None:
+        """None for her own words, even if they spell an option's code."""
+        return next((each for each in self.options if each.answer == answer), None)
 
     def words_for(self, answer: Answer) -> str:
-        option = self.option_for(answer)
-        return option.label if option else str(comparable(answer))
+        if option := self.chosen(answer):
+            return option.words
+        unit = self.units[0].label if self.units else ""
+        if "valueQuantity" in answer:
+            unit = answer["valueQuantity"].get("unit", "")
+        return f"{comparable(answer)} {unit}".strip()
+
+    def is_enabled_by(self, answers: Answers, items: dict[str, "Item"]) -> bool:
+        holding = [
+            each.holds(items[each.question], answers.get(each.question, []))
+            for each in self.conditions
+        ]
+        return any(holding) if holding and self.any_condition else all(holding)
 
     def descendants(self) -> Iterator["Item"]:
         for child in self.items:
@@ -95,7 +188,13 @@ class Item(BaseModel):
 class Definition(BaseModel):
     language: str = ""
     url: str = ""
+    version: str = ""
     items: list[Item]
+    total_rule: TotalRule = ""
+    # For expressions, which may read the file itself, and a weight as the extension it came in.
+    variables: list[Variable] = []
+    file: Json = {}
+    weight_url: str = ""
 
     def by_link_id(self) -> dict[str, Item]:
         """Every item, in the order of the page."""
@@ -104,34 +203,23 @@ class Definition(BaseModel):
     def scored(self) -> list[Item]:
         return [item for item in self.by_link_id().values() if item.is_scored]
 
+    def total_item(self) -> Item | None:
+        return next((item for item in self.by_link_id().values() if item.is_total), None)
+
     def parents(self) -> dict[str, Item]:
         return {child.link_id: item for item in self.by_link_id().values() for child in item.items}
 
+    def translated_into(self) -> list[str]:
+        return sorted({tag for item in self.by_link_id().values() for tag in item.translations})
+
     def in_order_of_dependence(self) -> list[Item]:
-        """Each item after all that decide whether it is shown. Raises graphlib.CycleError."""
+        """Each item after all that its enableWhen and its place name. Raises CycleError."""
         items, parents = self.by_link_id(), self.parents()
         order: TopologicalSorter[str] = TopologicalSorter()
         for link_id, item in items.items():
             order.add(link_id, *(condition.question for condition in item.conditions))
             if link_id in parents:
                 order.add(link_id, parents[link_id].link_id)
-            if item.is_total:
+            if item.is_total and not item.calculation:
                 order.add(link_id, *(scored.link_id for scored in self.scored()))
         return [items[link_id] for link_id in order.static_order()]
-
-    def markable(self) -> dict[str, tuple[Item, Option]]:
-        """The answers that an operator can mark as urgent, by a key that outlasts a version."""
-        return {
-            answer_key(item.link_id, option.answer): (item, option)
-            for item in self.by_link_id().values()
-            for option in item.options
-        }
-
-
-def answer_key(link_id: str, answer: Answer) -> str:
-    return f"{link_id}={comparable(answer)}"
-
-
-def plain_number(value: float) -> int | float:
-    rounded = round(value, 6)
-    return int(rounded) if rounded == int(rounded) else rounded

@@ -1,12 +1,16 @@
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
+from survey.catalogue.versions import import_questionnaire
 from survey.models import Form
-from survey.questions.fhir_reader import UnusableQuestionnaire
-from survey.questions.importing import import_questionnaire
+from survey.questions.answers import Json
+from survey.questions.reading import files
+from survey.questions.reading.faults import UnusableQuestionnaire
 
 
 class Command(BaseCommand):
@@ -15,8 +19,28 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("code", metavar="FORM_CD")
         parser.add_argument("file", metavar="FILE.json", type=Path)
+        total = parser.add_mutually_exclusive_group()
+        total.add_argument("--total", metavar="LINK_ID", default="", help="the total score's item")
+        for flag, rule, words in (
+            ("--sum", "sum", "the total is the sum of the weights, whatever the file calculates"),
+            ("--no-total", "none", "the weights are not meant to be summed"),
+        ):
+            total.add_argument(flag, dest="rule", action="store_const", const=rule, help=words)
         parser.add_argument(
-            "--total", metavar="LINK_ID", default="", help="the total score's item, if unmarked"
+            "--urgent",
+            metavar="LINK_ID=CODE",
+            action="append",
+            help="marks an urgent answer; or a threshold, as in 'pain>=8'. May be repeated",
+        )
+        parser.add_argument(
+            "--value-sets",
+            metavar="PATH",
+            type=Path,
+            action="append",
+            help="a file or folder of value sets; by default, the questionnaire's folder",
+        )
+        parser.add_argument(
+            "--hold", action="store_true", help="keep it from patients until it has been previewed"
         )
 
     def handle(self, *args: Any, code: str, file: Path, total: str, **options: Any) -> None:
@@ -24,10 +48,25 @@ class Command(BaseCommand):
         if form is None:
             raise CommandError(f"Form {code} is not registered. Add it first, or see import_forms.")
         try:
-            report = import_questionnaire(form, file.read_bytes(), total)
+            report = import_questionnaire(
+                form,
+                files.start_of(file),
+                total,
+                total_rule=options["rule"] or "",
+                urgent=options["urgent"] or [],
+                hold=options["hold"],
+                supplied=chain(*map(_terminology_at, options["value_sets"] or [file.parent])),
+            )
         except OSError as error:
-            raise CommandError(f"{file}: {error.strerror}.") from None
+            raise CommandError(f"{error.filename}: {error.strerror}.") from None
         except UnusableQuestionnaire as error:
             raise CommandError(f"{file} was not imported.\n{error}") from None
-        audit.record(audit.shell_user(), "import questionnaire", report[0])
+        marks = f" Marked as urgent: {', '.join(options['urgent'])}." if options["urgent"] else ""
+        audit.record(audit.shell_user(), "import questionnaire", report[0] + marks)
         self.stdout.write("\n".join(report))
+
+
+def _terminology_at(path: Path) -> Iterable[Json]:
+    if path.is_dir():
+        return files.terminology_under(path)
+    return files.terminology_in(files.start_of(path), str(path))

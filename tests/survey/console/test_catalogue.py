@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from survey.catalogue.versions import import_questionnaire
 from survey.models import Form, Group, Questionnaire
-from survey.questions.importing import import_questionnaire
 from tests.support.driving import send, work_to_the_end
 from tests.support.questionnaires import item, questionnaire, scale
 

@@ -7,8 +7,8 @@ from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
 from survey import responses
+from survey.catalogue.versions import import_questionnaire
 from survey.models import Assignment, Form, Notice, Questionnaire, Response
-from survey.questions.importing import import_questionnaire
 from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, notify, send, work
 from tests.support.questionnaires import item, questionnaire, scale, when
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked

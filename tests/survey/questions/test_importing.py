@@ -3,7 +3,7 @@ from django.core.management import CommandError
 
 from survey.models import Form
 from survey.questions import fhir_reader
-from survey.questions.importing import describe
+from survey.questions.report import describe
 from tests.support.driving import command
 from tests.support.questionnaires import extension, item, questionnaire, scale, when
 

@@ -1,0 +1,92 @@
+"""Giving a form a new version of its questions, and letting one that waits go live."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from survey.models import Form, Questionnaire
+from survey.questions import fhir_reader, report
+from survey.questions.answers import Json
+from survey.questions.items import Definition, TotalRule
+from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.succession import Succession
+from survey.questions.urgency import Markable, UnknownMark
+
+
+@transaction.atomic
+def import_questionnaire(
+    form: Form,
+    data: bytes,
+    total_item: str = "",
+    *,
+    total_rule: TotalRule = "",
+    urgent: Iterable[str] = (),
+    hold: bool = False,
+    supplied: Iterable[Json] = (),
+) -> list[str]:
+    """The lines of a report. Raises UnusableQuestionnaire, having changed nothing."""
+    form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
+    live = form.questionnaire
+    former = live.questions if live else Definition(items=[])
+    if not total_item and not total_rule and former.total_rule in ("sum", "none"):
+        total_rule = former.total_rule
+    definition, remarks = fhir_reader.read(
+        data, total_item, total_rule, supplied, former.total_item()
+    )
+    markable = Markable(definition)
+    try:
+        named = [markable.mark_for(each) for each in urgent]
+    except UnknownMark as error:
+        raise UnusableQuestionnaire(str(error)) from None
+    succession = Succession(former, live.urgent_answers if live else [], definition, named)
+    marks = sorted({*succession.marks, *named})
+
+    if waiting := form.waiting_version():
+        remarks.append(f"The {waiting} that was waiting is discarded.")
+        waiting.delete()
+    stored = definition.model_dump(mode="json", exclude_defaults=True)
+    if live and live.definition == stored and not (hold and {*marks} != {*live.urgent_answers}):
+        live.urgent_answers = marks
+        live.save(update_fields=["urgent_answers"])
+        outcome = f"Form {form.code} is at {live}, which has these very questions."
+    else:
+        number = live.version + 1 if live else 1
+        version = Questionnaire.objects.create(
+            form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
+        )
+        if hold or succession.doubts:
+            outcome = _waits(form, version, succession)
+        else:
+            make_live(form, version)
+            outcome = f"Form {form.code} is now at {version}."
+    return [outcome, *succession.lines(), *report.describe(definition, marks), *remarks]
+
+
+def make_live(form: Form, version: Questionnaire) -> None:
+    """Call this under the form's lock."""
+    version.is_waiting = False
+    version.save(update_fields=["is_waiting"])
+    form.questionnaire = version
+    form.save(update_fields=["questionnaire"])
+
+
+def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[str]:
+    return (
+        Succession(live.questions, live.urgent_answers, waiting.questions).lines() if live else []
+    )
+
+
+def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
+    """She may finish on an earlier version. A later mark counts where it means the same in both."""
+    if live is None or live.pk == shown.pk:
+        return list((live or shown).urgent_answers)
+    later = Succession(live.questions, live.urgent_answers, shown.questions)
+    return [*shown.urgent_answers, *later.unchanged]
+
+
+def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:
+    meanwhile = (
+        f"patients still get {form.questionnaire}" if form.questionnaire else "it has no questions"
+    )
+    step = "confirm its urgent answers" if succession.doubts else "preview it and make it live"
+    return f"Form {form.code} is NOT at {version} yet: {meanwhile}. On the form's page, {step}."

@@ -1,0 +1,90 @@
+"""Importing a form's questions in the admin, and what its page says of them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.utils.html import format_html_join
+
+from inbox.access import audit, permissions
+from inbox.console.pages import form_page
+from survey.catalogue import versions
+from survey.models import Form
+from survey.questions import report
+from survey.questions.reading import files
+from survey.questions.reading.faults import UnusableQuestionnaire
+
+
+class SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class Upload(forms.Form):
+    file = forms.FileField(help_text="A FHIR R4 Questionnaire, as JSON.")
+    value_sets = forms.Field(
+        required=False,
+        widget=SeveralFiles,
+        help_text="Only if its options stand in other files: ValueSets, CodeSystems or a Bundle.",
+    )
+    total_rule = forms.ChoiceField(
+        label="Total score",
+        required=False,
+        choices=[
+            ("", "As the file says, or as in the version before"),
+            ("sum", "The sum of the weights"),
+            ("none", "None: the weights are not meant to be summed"),
+        ],
+    )
+    total = forms.CharField(
+        label="Total score's linkId",
+        required=False,
+        help_text="Only if the file has such an item and does not mark it.",
+    )
+    hold = forms.BooleanField(label="Preview it before patients get it", required=False)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("total") and self.cleaned_data.get("total_rule"):
+            self.add_error("total", "Name an item or choose a total above, but not both.")
+
+
+def summary(form: Form) -> str:
+    context: dict[str, Any] = {"form": form}
+    if live := form.questionnaire:
+        context["report"] = report.describe(live.questions, live.urgent_answers)
+    if form.pk and (waiting := form.waiting_version()):
+        context["waiting"] = waiting
+        lines = report.describe(waiting.questions, waiting.urgent_answers)
+        context["waiting_report"] = [*versions.changed_marks(live, waiting), *lines]
+    return render_to_string("survey/questions.html", context)
+
+
+def import_page(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions.require(request, "survey.change_form")
+    form = get_object_or_404(Form, pk=pk)
+    upload = Upload(request.POST or None, request.FILES or None)
+    if upload.is_valid():
+        try:
+            lines = _import(form, upload.cleaned_data)
+        except UnusableQuestionnaire as error:
+            upload.add_error("file", forms.ValidationError(list(error.args)))
+        else:
+            audit.record(audit.web_user(request), "import questionnaire", lines[0])
+            level = messages.WARNING if form.waiting_version() else messages.SUCCESS
+            messages.add_message(request, level, format_html_join("", "{}<br>", zip(lines)))
+            return redirect("admin:survey_form_change", pk)
+    return form_page(request, f"New questions for {form.code}", upload, "Import")
+
+
+def _import(form: Form, given: dict[str, Any]) -> list[str]:
+    beside = given["value_sets"] or []
+    return versions.import_questionnaire(
+        form,
+        given["file"].read(),
+        given["total"],
+        total_rule=given["total_rule"],
+        hold=given["hold"],
+        supplied=[each for file in beside for each in files.terminology_in(file.read(), file.name)],
+    )

@@ -1,0 +1,46 @@
+"""What a patient has filled in so far. `registration` discards it when her links close."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from survey import responses
+from survey.models import Assignment, Draft, Questionnaire
+
+Fields = dict[str, list[str]]
+
+
+def of(assignment: Assignment) -> Draft | None:
+    return Draft.objects.select_related("questionnaire").filter(assignment=assignment).first()
+
+
+@transaction.atomic
+def save(token: str, version: Questionnaire, fields: Fields, cleared: Iterable[str]) -> bool:
+    """False if the link has closed.
+
+    What `fields` lacks stays, unless it is `cleared`: she may have answered it in another browser.
+    """
+    assignment = responses.locked_if_open(token)
+    if assignment is None:
+        return False
+    draft = of(assignment)
+    earlier = draft.content if draft and draft.questionnaire_id == version.pk else {}
+    content = {name: earlier[name] for name in earlier.keys() - set(cleared)} | fields
+    Draft(assignment=assignment, questionnaire=version, content=content).save()
+    return True
+
+
+@transaction.atomic
+def discard(token: str) -> None:
+    if assignment := responses.locked_if_open(token):
+        Draft.objects.filter(assignment=assignment).delete()
+
+
+def expired() -> QuerySet[Draft]:
+    return Draft.objects.filter(assignment__task__expires_at__lte=Now())
+
+
+def discard_expired() -> None:
+    expired().delete()

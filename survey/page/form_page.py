@@ -1,0 +1,86 @@
+"""The page with the questions, and what its script is told as she goes."""
+
+from typing import Any
+
+from django.http import HttpResponse, JsonResponse
+
+from survey.page import rendering
+from survey.page.blocks import Block, Layout
+from survey.page.sitting import Sitting
+
+LONG_FORM = 6  # questions
+
+
+def show(sitting: Sitting, title: str, status: str, **context: Any) -> HttpResponse:
+    """`status` is a key of the page's texts, and says whether her answers are saved."""
+    texts = sitting.language.texts
+    blocks = Layout(sitting).blocks()
+    questions = [each for top in blocks for each in top.with_descendants() if each.item.is_asked]
+    numbered = [each for each in questions if not each.item.copy_of]
+    is_long = len(numbered) >= LONG_FORM
+    for number, block in enumerate(numbered if is_long else [], 1):
+        block.position = f"{number} / {len(numbered)}"
+
+    consents = _consents(sitting)
+    faults = [(each["name"], each["title"], each["fault"]) for each in consents if each["fault"]]
+    faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
+    told = sitting.told or set()
+    untold = set(sitting.unanswered) - told if sitting.is_send else set()
+    return rendering.page(
+        "patient/form.html",
+        sitting.language,
+        title=title,
+        version=sitting.version.version,
+        consents=consents,
+        blocks=blocks,
+        faults=faults,
+        unanswered=_among(questions, set(sitting.unanswered)) if untold else [],
+        told=" ".join(sorted(told | untold)),
+        own=" ".join(sorted(sitting.own)),
+        hidden=" ".join(_hidden(sitting)),
+        progress=_progress(sitting) if is_long else None,
+        save_status=texts[status] if status else "",
+        can_be_urgent=bool(sitting.marks),
+        is_urgent=sitting.is_urgent,
+        **context,
+    )
+
+
+def sync(sitting: Sitting, status: str) -> HttpResponse:
+    """The script asks, so that the rules stand only here."""
+    state = {
+        "hidden": _hidden(sitting),
+        "urgent": sitting.is_urgent,
+        "progress": _progress(sitting),
+        "status": sitting.language.texts[status],
+        "settled": status != "needs_consent",
+    }
+    return rendering.private(JsonResponse(state))
+
+
+def which_apply(sitting: Sitting) -> HttpResponse:
+    return rendering.private(JsonResponse({"hidden": _hidden(sitting)}))
+
+
+def _hidden(sitting: Sitting) -> list[str]:
+    return [name for link_id, name in sitting.names.items() if link_id not in sitting.sheet.shown]
+
+
+def _among(questions: list[Block], names: set[str]) -> list[Block]:
+    return [block for block in questions if block.name in names]
+
+
+def _progress(sitting: Sitting) -> dict[str, Any]:
+    sheet = sitting.sheet
+    asked = sum(sitting.items[link_id].is_asked for link_id in sheet.shown - sheet.spare)
+    counts = {"done": asked - len(sheet.unanswered), "asked": asked}
+    return counts | {"words": sitting.language.texts["progress"].format(**counts)}
+
+
+def _consents(sitting: Sitting) -> list[dict[str, Any]]:
+    faulted = sitting.missing_consents if sitting.is_send else set()
+    words = sitting.language.texts["consent_required"]
+    return [
+        {**each, "name": name, "agreed": name in sitting.fields, "fault": name in faulted and words}
+        for name, each in sitting.consents.items()
+    ]

@@ -1,0 +1,29 @@
+"""What every page of a patient has in common."""
+
+from typing import Any, TypeVar
+
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+
+from survey.page import contact
+from survey.page.language import Language
+
+Response = TypeVar("Response", bound=HttpResponse)
+
+PRIVACY_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Robots-Tag": "noindex, nofollow",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+}
+
+
+def page(template: str, language: Language, status: int = 200, **context: Any) -> HttpResponse:
+    context |= {"language": language, "t": language.texts, "contact": contact.emergency()}
+    return private(HttpResponse(render_to_string(template, context), status=status))
+
+
+def private(response: Response) -> Response:
+    for name, value in PRIVACY_HEADERS.items():
+        response[name] = value
+    return response

@@ -1,0 +1,46 @@
+"""Answers keep FHIR's shape: {"valueInteger": 3}."""
+
+import operator
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from django.utils import timezone
+
+Json = dict[str, Any]
+Answer = dict[str, Any]
+Answers = dict[str, list[Answer]]  # by link id
+Number = int | float
+
+LARGEST_NUMBER = 2**31 - 1  # FHIR's integer
+ORDERINGS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operator.le}
+
+
+def comparable(answer: Answer) -> Any:
+    [(kind, value)] = answer.items()
+    if kind == "valueCoding":
+        return value.get("code") or value.get("display")
+    if kind == "valueQuantity":
+        return value["value"]
+    if kind == "valueDateTime":
+        moment = datetime.fromisoformat(value)
+        return moment if moment.tzinfo else timezone.make_aware(moment)
+    return value
+
+
+def system_of(answer: Answer) -> str:
+    return str(answer.get("valueCoding", {}).get("system", ""))
+
+
+def code_of(answer: Answer) -> tuple[str, Any]:
+    return system_of(answer), comparable(answer)
+
+
+def number_in(answer: Answer) -> Number | None:
+    value = comparable(answer)
+    return value if type(value) in (int, float) else None
+
+
+def plain_number(value: float | Decimal) -> Number:
+    rounded = round(float(value), 6)
+    return int(rounded) if rounded == int(rounded) else rounded

@@ -1,0 +1,1 @@
+"""A questionnaire's own expressions, evaluated by fhirpathpy."""

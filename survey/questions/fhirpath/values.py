@@ -1,0 +1,93 @@
+"""Answers as expressions see them, and their results as answers."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from fhirpathpy.engine.nodes import FP_Quantity
+
+from survey.questions import typed
+from survey.questions.answers import LARGEST_NUMBER, Answer, Json, plain_number
+from survey.questions.fhirpath.engine import Unevaluable
+from survey.questions.items import NUMERIC, Item
+
+
+class _WeightedElement(dict[str, Any]):
+    """Its weight can be read as an extension too, and still it equals the option's own coding."""
+
+    extension: Json
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return [self.extension] if key == "extension" else super().get(key, default)
+
+
+class _WeightedText(str):
+    pass
+
+
+class _WeightedInteger(int):
+    pass
+
+
+WEIGHTED: dict[type, Any] = {dict: _WeightedElement, str: _WeightedText, int: _WeightedInteger}
+
+
+def from_answer(item: Item, answer: Answer, weight_url: str) -> Json:
+    [(kind, value)] = with_decimals(answer).items()
+    option = item.chosen(answer)
+    if option is None or option.weight is None:
+        return {kind: value}
+    weight = with_decimals(plain_number(option.weight))
+
+    def weighted(plain: Any) -> Any:
+        marked = WEIGHTED[type(plain)](plain)
+        marked.weight, marked.extension = weight, {"url": weight_url, "valueDecimal": weight}
+        return marked
+
+    written: Json = weighted({kind: weighted(value)})
+    return written
+
+
+def with_decimals(element: Any) -> Any:
+    """FHIRPath's 0.1 is not Python's."""
+    return json.loads(json.dumps(element), parse_float=Decimal)
+
+
+def as_answer(item: Item, value: Any) -> Answer:
+    if item.options:
+        option = item.option_for({"valueCoding" if isinstance(value, dict) else "value": value})
+        if option and isinstance(value, bool) == (item.kind == "boolean"):
+            return option.answer
+    elif item.kind in NUMERIC:
+        return _as_number(item, value)
+    elif item.kind in ("string", "text") and not isinstance(value, dict):
+        return {"valueString": str(value)}
+    else:
+        answers, fault = typed.read(item, [str(value)], "")
+        if answers and not fault:
+            return answers[0]
+    raise Unevaluable(f"gives a value that does not fit a {item.kind}")
+
+
+def _as_number(item: Item, value: Any) -> Answer:
+    unit = item.units[0] if item.units else None
+    if isinstance(value, dict) and "value" in value:
+        value = FP_Quantity(value["value"], value.get("code"))
+    if isinstance(value, FP_Quantity):
+        if unit is None or str(value.unit).strip("'") != unit.answer["valueCoding"].get("code"):
+            raise Unevaluable("gives a quantity in another unit than its item's")
+        value = value.value
+    if (
+        type(value) is bool
+        or not isinstance(value, int | Decimal)
+        or abs(float(value)) > LARGEST_NUMBER
+    ):
+        raise Unevaluable("gives something other than a number")
+    return number_as_answer(item, plain_number(value))
+
+
+def number_as_answer(item: Item, number: int | float) -> Answer:
+    if item.kind == "quantity":
+        return typed.with_unit(number, item.units[0] if item.units else None)
+    is_whole = item.kind == "integer" and isinstance(number, int)
+    return {"valueInteger" if is_whole else "valueDecimal": number}

@@ -1,0 +1,18 @@
+"""Regular expressions from a questionnaire's file, run in linear time."""
+
+from functools import lru_cache
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+
+def is_found(pattern: str, text: str) -> bool:
+    """Raises ValueError for what needs backtracking, such as a look-ahead."""
+    return _compiled(pattern).isinstance_python(text)
+
+
+@lru_cache(maxsize=256)
+def _compiled(pattern: str) -> SchemaValidator:
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+    except SchemaError:
+        raise ValueError("a regular expression cannot be used") from None

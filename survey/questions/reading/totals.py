@@ -1,0 +1,70 @@
+"""Which number of a form reaches the hospital as `score`."""
+
+import re
+
+from survey.questions.answers import Json
+from survey.questions.items import NUMERIC, Definition, Item
+from survey.questions.reading.context import Reading
+from survey.questions.sheet import Sheet, sum_of_weights
+
+TOTAL_IN_WORDS = re.compile("total|총점|합계", re.IGNORECASE)
+SCORE_IN_WORDS = re.compile("total|score|sum\\b|총점|합계|점수", re.IGNORECASE)
+
+
+def reads_like_total(item: Item) -> bool:
+    return item.kind in NUMERIC and bool(TOTAL_IN_WORDS.search(item.text))
+
+
+def reads_like_score(item: Item) -> bool:
+    is_open = item.kind in NUMERIC and not item.is_scale
+    return is_open and bool(SCORE_IN_WORDS.search(f"{item.text} {item.link_id}"))
+
+
+def is_marked(item: Item, source: Json) -> bool:
+    """A pain rating may have the unit too."""
+    has_unit = [unit.answer["valueCoding"].get("code") for unit in item.units] == ["{score}"]
+    return has_unit and (bool(source.get("readOnly")) or reads_like_total(item))
+
+
+def succeeds(former_total: Item, item: Item, source: Json) -> bool:
+    label = f"{source.get('prefix') or ''} {item.text}".strip()
+    is_same = item.link_id == former_total.link_id or (bool(label) and label == former_total.label)
+    return is_same and item.kind in NUMERIC
+
+
+def settle(
+    definition: Definition, marked: list[Item], has_foreign_scoring: bool, reading: Reading
+) -> None:
+    """Among items that say they hold a score, and have no expression to say which."""
+    items = definition.by_link_id().values()
+    has_own = has_foreign_scoring or any(item.calculation for item in items)
+    if len(marked) == 1 and not has_own and definition.total_item() is None:
+        marked[0].is_total, marked[0].fixed = True, None
+        return
+    for item in marked:
+        reading.left_out.add(item.link_id)
+        reading.remarks.add(
+            item.link_id, "it holds a score but has no expression, so it is left out"
+        )
+    total = definition.total_item()
+    is_summed = total is not None and not total.calculation
+    if not definition.total_rule and not is_summed and (has_own or marked):
+        definition.total_rule = "own"
+
+
+def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
+    """The only one; or, of several, the first that came to the sum of the weights in each trial."""
+    if definition.total_item() or definition.total_rule != "own":
+        return
+    items = definition.by_link_id().values()
+    numbers = [
+        item for item in items if item.calculation and item.kind in NUMERIC and not item.copy_of
+    ]
+    sums = [sum_of_weights(definition, sheet) for sheet in trials]
+    whole = [
+        item
+        for item in numbers
+        if any(sums) and [each.scores.get(item.link_id) for each in trials] == sums
+    ]
+    for item in (numbers if len(numbers) == 1 else whole)[:1]:
+        item.is_total = True

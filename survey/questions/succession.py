@@ -1,0 +1,63 @@
+"""What becomes of one version's urgent marks in another."""
+
+from collections.abc import Sequence
+
+from survey.questions.items import Definition
+from survey.questions.urgency import Markable
+
+
+class Succession:
+    def __init__(
+        self, former: Definition, marks: list[str], later: Definition, named: Sequence[str] = ()
+    ) -> None:
+        """Whoever has `named` a question's marks in the later version has settled the doubts."""
+        self._old, self._new = Markable(former), Markable(later)
+        self._later = later.by_link_id().values()
+        self.unchanged: list[str] = []
+        self.doubts: dict[str, str | None] = {}  # each with its likeliest successor
+        self.gone: list[str] = []
+        settled = set(map(self._new.question_of, named))
+        for mark in marks:
+            meaning = self._old.meaning_of(mark)
+            if meaning is None:
+                continue
+            if meaning == self._new.meaning_of(mark):
+                self.unchanged.append(mark)
+            elif not (questions := self._successors_of_question(mark)):
+                self.gone.append(mark)
+            elif not questions & settled:
+                self.doubts[mark] = self._successor(mark)
+
+    @property
+    def marks(self) -> list[str]:
+        return [*self.unchanged, *filter(None, self.doubts.values())]
+
+    def lines(self) -> list[str]:
+        lines = []
+        for mark in self.doubts:
+            now = "is not offered" if self._new.meaning_of(mark) is None else "has changed"
+            if self._new.meaning_of(mark) is not None and mark in self._new.options:
+                now = f"now reads “{self._new.words_for(mark)}”"
+            lines.append(f"The urgent answer {mark} was “{self._old.words_for(mark)}”, and {now}.")
+        if self.gone:
+            lines.append(
+                f"{len(self.gone)} answer(s) marked as urgent are gone ({', '.join(self.gone)}). "
+                "Mark their successors."
+            )
+        return lines
+
+    def _successors_of_question(self, mark: str) -> set[str]:
+        name = self._old.question_of(mark)
+        item = self._old.options[mark][0] if mark in self._old.options else self._old.numbers[name]
+        if item is None:  # the total, which a changed scoring must not drop unseen
+            return {name}
+        alike = (
+            each for each in self._later if each.id_in_file == name or each.label == item.label
+        )
+        return {each.id_in_file for each in alike}
+
+    def _successor(self, mark: str) -> str | None:
+        """The option with the same words, before the one with the same code."""
+        meaning = self._old.meaning_of(mark)
+        same_words = (key for key in self._new.options if self._new.meaning_of(key) == meaning)
+        return next(same_words, None if self._new.meaning_of(mark) is None else mark)

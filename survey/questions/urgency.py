@@ -1,0 +1,146 @@
+"""Marks of urgency. `mood=c3` names an option, `pain>=8` a threshold, and `score` the total."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from survey.questions.answers import (
+    ORDERINGS,
+    Number,
+    comparable,
+    number_in,
+    plain_number,
+)
+from survey.questions.items import Definition, Item, Option
+from survey.questions.sheet import Sheet
+
+TOTAL = "score"
+THRESHOLD = re.compile(r"(.+?)\s*([<>]=?)\s*(-?\d{1,10}(?:\.\d+)?)")
+
+
+class UnknownMark(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Threshold:
+    name: str
+    operator: str
+    number: Number
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.operator}{self.number}"
+
+    def is_passed_by(self, number: Number | None) -> bool:
+        return number is not None and bool(ORDERINGS[self.operator](number, self.number))
+
+
+def key_of(item: Item, option: Option) -> str:
+    """It outlasts a version. Where options share a code, the later ones add their words."""
+    code = comparable(option.answer)
+    is_first = item.option_for({"value": code}) is option
+    return f"{item.id_in_file}={code}" + ("" if is_first else f"|{option.label}")
+
+
+class Markable:
+    """What can be marked in one version."""
+
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._items = definition.by_link_id()
+        marked = [item for item in self._items.values() if item.fixed is None]
+        self.options = {
+            key_of(item, each): (item, each) for item in marked for each in item.options
+        }
+        # Each with its item; the total may have none.
+        self.numbers: dict[str, Item | None] = {
+            item.id_in_file: item for item in marked if item.is_numeric and len(item.units) < 2
+        }
+        is_summed = definition.scored() and definition.total_rule in ("", "sum")
+        if is_summed or (definition.total_item() and definition.total_rule != "none"):
+            self.numbers.setdefault(TOTAL, None)
+
+    def threshold(self, mark: str) -> Threshold | None:
+        found = None if mark in self.options else THRESHOLD.fullmatch(mark)
+        if found is None or found[1] not in self.numbers:
+            return None
+        return Threshold(found[1], found[2], plain_number(float(found[3])))
+
+    def mark_for(self, typed: str) -> str:
+        """The mark that somebody means by what they typed."""
+        typed = typed.strip()
+        if typed in self.options:
+            return typed
+        if threshold := self.threshold(typed):
+            return str(threshold)
+        meant = {
+            key
+            for key, (item, option) in self.options.items()
+            if _plain(typed) in (_plain(key), _plain(f"{item.id_in_file}={option.label}"))
+        }
+        if len(meant) == 1:
+            return meant.pop()
+        question = typed.partition("=")[0].strip()
+        offered = [key for key, (item, _) in self.options.items() if item.id_in_file == question]
+        hint = ", ".join(offered) or "LINK_ID=CODE for an option, or LINK_ID>=NUMBER for a number"
+        raise UnknownMark(f"The urgent answer {typed} is not in this version. Write {hint}.")
+
+    def question_of(self, mark: str) -> str:
+        threshold = self.threshold(mark)
+        return threshold.name if threshold else self.options[mark][0].id_in_file
+
+    def is_on_a_score(self, mark: str) -> bool:
+        if threshold := self.threshold(mark):
+            item = self.numbers[threshold.name]
+            return item is None or item.is_computed
+        return mark in self.options and self.options[mark][0].is_computed
+
+    def words_for(self, mark: str) -> str:
+        if threshold := self.threshold(mark):
+            item = self.numbers[threshold.name]
+            name = item.label or item.link_id if item else "The total score"
+            return f"{name}: {threshold.operator} {threshold.number}"
+        item, option = self.options[mark]
+        return f"{item.label}: {option.words}"
+
+    def meaning_of(self, mark: str) -> Any:
+        """Equal in two versions if the mark can pass from one to the other unseen."""
+        if mark in self.options:
+            item, option = self.options[mark]
+            return _plain(item.label), _plain(option.label)
+        if (threshold := self.threshold(mark)) is None:
+            return None
+        number = self.numbers[threshold.name] or self._definition.total_item()
+        highest = sum(each.highest_score for each in self._definition.scored())
+        if number is None:
+            return highest
+        scale = (number.minimum, number.maximum, [unit.label for unit in number.units])
+        return _plain(number.label), scale, number.calculation, number.is_computed and highest
+
+    def is_urgent(self, sheet: Sheet, marks: list[str]) -> bool:
+        """A score that is absent is urgent if it would be, whatever her blanks had been."""
+        chosen = {
+            key_of(self._items[link_id], option)
+            for link_id, answers in sheet.answers.items()
+            for option in filter(None, map(self._items[link_id].chosen, answers))
+        }
+        return bool(chosen & {*marks}) or any(
+            self._is_passed(threshold, sheet) or self._is_bound_to_pass(threshold, sheet)
+            for threshold in filter(None, map(self.threshold, marks))
+        )
+
+    def _is_bound_to_pass(self, threshold: Threshold, sheet: Sheet) -> bool:
+        passed = [self._is_passed(threshold, each) for each in sheet.completions]
+        return self.is_on_a_score(str(threshold)) and bool(passed) and all(passed)
+
+    def _is_passed(self, threshold: Threshold, sheet: Sheet) -> bool:
+        if self.numbers[threshold.name] is None:
+            return threshold.is_passed_by(sheet.score)
+        copies = [key for key, item in self._items.items() if item.id_in_file == threshold.name]
+        numbers = [sheet.scores.get(key) for key in copies]
+        numbers += [number_in(answer) for key in copies for answer in sheet.answers.get(key, [])]
+        return any(map(threshold.is_passed_by, numbers))
+
+
+def _plain(words: str) -> str:
+    return "".join(words.casefold().split())
