@@ -12,7 +12,12 @@ from simulator.settings import simulator_settings
 from standalone import sample_forms
 from tests.support.toy_feed import ToyFeed
 
-pytest_plugins = ["tests.support.installs", "tests.support.browser", "tests.support.profiles"]
+pytest_plugins = [
+    "tests.support.installs",
+    "tests.support.browser",
+    "tests.support.profiles",
+    "tests.support.patient",
+]
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ def test_every_apps_chores_are_scheduled_once_as_tasks_that_exist():
         ("inbox.purge", "chores"),
         ("inbox.sweep", "chores"),
         ("inbox.watch", "chores"),
+        ("survey.discard_drafts", "chores"),
         ("survey.follow_notices", "notices"),
         ("survey.queue_notices", "chores"),
     ]

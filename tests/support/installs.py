@@ -109,6 +109,7 @@ def _emptied(stack):
         if not database.execute("SELECT FROM inbox_message WHERE status = 'PROCESSING'").rowcount:
             database.execute(f"TRUNCATE {WORK} CASCADE")
             database.execute(f"DELETE FROM survey_distribution WHERE form_id IN {ADDED_FORMS}")
+            database.execute(f"DELETE FROM survey_questionnaire WHERE form_id IN {ADDED_FORMS}")
             database.execute(f"DELETE FROM survey_form WHERE id IN {ADDED_FORMS}")
             return True
     return False

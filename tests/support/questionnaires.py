@@ -2,6 +2,8 @@
 
 import json
 
+from survey.questions import answering, fhir_reader
+
 EXTENSIONS = "http://hl7.org/fhir/StructureDefinition"
 
 
@@ -32,3 +34,69 @@ def when(question, operator, **answer):
 
 def questionnaire(*items, **rest):
     return json.dumps({"resourceType": "Questionnaire", "item": items, **rest}).encode()
+
+
+def expression(kind, text, language="text/fhirpath", **rest):
+    return extension(kind, valueExpression={"language": language, "expression": text, **rest})
+
+
+def variable(name, text):
+    return expression("variable", text, name=name)
+
+
+def calculated(link_id, text, kind="decimal", *variables, **rest):
+    calculation = expression("sdc-questionnaire-calculatedExpression", text)
+    return item(link_id, kind, extension=[*variables, calculation], **rest)
+
+
+def enabled_if(text, language="text/fhirpath"):
+    return [expression("sdc-questionnaire-enableWhenExpression", text, language)]
+
+
+def answers_to(*link_ids):
+    named = " or ".join(f"linkId = '{link_id}'" for link_id in link_ids)
+    return f"%resource.repeat(item).where({named}).answer"
+
+
+def limits(**values):
+    """As in `minValue=0`."""
+    kinds = {int: "valueInteger", float: "valueDecimal", str: "valueString", bool: "valueBoolean"}
+    return [extension(name, **{kinds[type(value)]: value}) for name, value in values.items()]
+
+
+def control(code):
+    return extension("questionnaire-itemControl", valueCodeableConcept={"coding": [{"code": code}]})
+
+
+def unit(code, display=None, name="questionnaire-unit"):
+    coding = {"system": "http://unitsofmeasure.org", "code": code, "display": display or code}
+    return extension(name, valueCoding=coding)
+
+
+def translated(**by_language):
+    parts = [
+        [{"url": "lang", "valueCode": language}, {"url": "content", "valueString": words}]
+        for language, words in by_language.items()
+    ]
+    return {"extension": [extension("translation", extension=each) for each in parts]}
+
+
+def read(*items, total="", **rest):
+    return fhir_reader.read(questionnaire(*items, **rest), total)
+
+
+def remarks_on(*items, **rest):
+    return "\n".join(read(*items, **rest)[1])
+
+
+def answer(definition, typed):
+    """`typed` is by link id, with `|` between several texts, and `ID-beside` for a second field."""
+    return answering.fill_in(
+        definition,
+        lambda item: str(typed.get(item.link_id, "")).split("|"),
+        lambda item: typed.get(f"{item.link_id}-beside", ""),
+    )
+
+
+def fill_in(items, total="", **typed):
+    return answer(read(*items, total=total)[0], typed)

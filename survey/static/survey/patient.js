@@ -1,7 +1,8 @@
 // Saves as she goes, and hides the questions that do not apply. The server decides which; without
 // this script there is a Save button, and each question says when it applies.
 const form = document.querySelector("#answers");
-const status = form.querySelector("[role=status]");
+const bar = document.querySelector(".bar");
+const status = bar.querySelector("[role=status]");
 const all = (selector) => [...form.querySelectorAll(selector)];
 const fieldsNamed = (name) => all(`[name="${name}"]`);
 const isTicked = (field) => field.type === "radio" || field.type === "checkbox";
@@ -13,7 +14,7 @@ const COMPARE = { ">": (a, b) => a > b, "<": (a, b) => a < b, ">=": (a, b) => a 
 
 const unsaved = new Set();
 const keptAs = `${location.pathname} ${form.elements.version.value}`;
-let serverSaysUrgent = form.querySelector(".urgent.on") !== null;
+let serverSaysUrgent = bar.querySelector(".urgent.on") !== null;
 let timer, isSyncing, isOutdated, isOffline, isLeaving;
 
 function hide(names) {
@@ -30,7 +31,7 @@ function showUrgency() {
   const urgent = all("[data-urgent]:checked, [data-urgent-if]")
     .filter((field) => !field.closest("[hidden]"))
     .some((field) => isTicked(field) || field.dataset.urgentIf.split(",").some(passes(field)));
-  form.querySelector(".urgent")?.classList.toggle("on", urgent || serverSaysUrgent);
+  bar.querySelector(".urgent")?.classList.toggle("on", urgent || serverSaysUrgent);
 }
 
 function show(state) {
@@ -40,7 +41,7 @@ function show(state) {
   if (status.textContent !== words) status.textContent = words;
   serverSaysUrgent = state?.urgent ?? serverSaysUrgent;
   showUrgency();
-  const progress = form.querySelector("progress");
+  const progress = bar.querySelector("progress");
   if (state && progress) {
     Object.assign(progress, { max: state.progress.asked, value: state.progress.done });
     progress.previousElementSibling.textContent = state.progress.words;

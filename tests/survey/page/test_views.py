@@ -1,36 +1,20 @@
-from urllib.parse import urlsplit
+import re
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
-from survey import responses
+from survey import keys, responses
 from survey.catalogue.versions import import_questionnaire
-from survey.models import Assignment, Form, Notice, Questionnaire, Response
-from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, notify, send, work
-from tests.support.questionnaires import item, questionnaire, scale, when
+from survey.models import Assignment, Form, Notice, Response
+from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, send, work
+from tests.support.patient import ANSWERS
+from tests.support.questionnaires import item, questionnaire
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
-# For the sample form PAIN01: pain, in the chest, two bad nights, walking very hard.
-ANSWERS = {
-    "consent0": "yes",
-    "q1": "0",
-    "q2": "1",
-    "q3": "1",
-    "q4": "2",
-    "q5": "Dizzy",
-    "version": 1,
-}
 FHIR = "/api/legacy/surveys/S-1/response"
-
-
-@pytest.fixture
-def link(simulator):
-    send(srvyNo="SV1", msgId="M1")
-    notify()
-    return urlsplit(simulator.alimtalk.messages[0]["url"]).path
 
 
 def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
@@ -40,7 +24,6 @@ def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
     assert (page["Referrer-Policy"], page["Cache-Control"]) == ("no-referrer", "no-store")
     assert not page.cookies
     assert NAME not in page.text
-    assert len(link) == len("/s/") + 22
     assert page.text.index("Use of your answers") < page.text.index("Have you had any pain?")
 
 
@@ -80,20 +63,6 @@ def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospit
     assert resource.item[1].answer[0].valueString == "Chest"
 
 
-def test_nested_answers_of_every_type_are_valid_fhir(client, link):
-    typed = {"integer": "1", "decimal": "1.5", "date": "2027-01-05", "time": "09:30"}
-    typed["dateTime"] = "2027-01-05 09:30"
-    children = [item(kind, kind) for kind in typed]
-    source = questionnaire(item("g", "group", item=[scale("parent", 1, item=children)]))
-    import_questionnaire(Form.objects.get(code="PAIN01"), source)
-    client.post(
-        link,
-        {"consent0": "y", "q1": "0"} | {f"q{n}": text for n, text in enumerate(typed.values(), 2)},
-    )
-    resource = QuestionnaireResponse.model_validate(client.get(FHIR, headers=AUTHORIZED).json())
-    assert [each.linkId for each in resource.item[0].item[0].answer[0].item] == list(typed)
-
-
 @pytest.mark.parametrize("missing", ["consent0", "q3"])
 def test_a_validation_error_keeps_the_answers_as_text(client, link, missing):
     page = client.post(link, ANSWERS | {missing: "", "q5": "<b>Dizzy"}).text
@@ -124,7 +93,6 @@ def test_a_survey_keeps_the_version_it_was_answered_on(client, link):
     [
         (lambda: age(Notice.objects.all(), "expires_at", days=14), 410, "has expired"),
         (lambda: send(msgType="CANCEL"), 410, "was cancelled"),
-        (lambda: send(msgType="SUBMIT"), 200, "Thank you"),
         (lambda: send(mblNo="010-0000-5678"), 410, "no longer in use"),
         (lambda: Notice.objects.update(token_key="another"), 404, "could not find"),
     ],
@@ -141,21 +109,6 @@ def test_a_resend_to_the_same_number_leaves_the_link_working(client, link):
     send(mblNo="+82 10 0000 1234")
     work()
     assert client.post(link, ANSWERS).status_code == 303
-
-
-@pytest.mark.parametrize("urgent", [False, True])
-def test_an_urgent_answer_shows_the_emergency_contact(
-    client, link, hospital, operator, configure, urgent
-):
-    configure(EMERGENCY_CONTACT="Ward 7: 02-000-0000")
-    form = Form.objects.get(code="PAIN01")
-    operator.post(f"/admin/survey/form/{form.pk}/urgent/", {"urgent": "where=Chest"})
-    assert Questionnaire.objects.get(form=form).urgent_answers == ["where=Chest"]
-    page = client.post(link, ANSWERS | {"q2": "1" if urgent else "0"}, follow=True).text
-    work()
-    assert ('href="tel:02-000-0000"' in page) == hospital.results[1]["urgent"] == urgent
-    age(Response.objects.all(), "submitted_at", hours=25)
-    assert "tel:" not in client.get(link).text
 
 
 def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(client, link, hospital):
@@ -181,18 +134,6 @@ def test_a_strangers_response_can_be_voided_once(client, link, hospital, operato
     assert client.get(link).status_code == 410
 
 
-def test_while_the_database_is_away_the_patient_is_not_thanked(client, link, monkeypatch):
-    def away(*args):
-        raise OperationalError
-
-    with monkeypatch.context() as outage:
-        outage.setattr(responses, "store", away)
-        page = client.post(f"{link}?lang=en", ANSWERS)
-    assert (page.status_code, page["Cache-Control"]) == (503, "no-store")
-    assert ("reload it" in page.text, "Thank you" in page.text) == (True, False)
-    assert client.post(link, ANSWERS).status_code == 303
-
-
 def test_asking_which_questions_apply_stores_nothing(client, link):
     no_pain = ANSWERS | {"q1": "1", "which_apply": ""}
     assert "q2" in client.post(link, no_pain).json()["hidden"]
@@ -200,9 +141,13 @@ def test_asking_which_questions_apply_stores_nothing(client, link):
     assert not Response.objects.exists()
 
 
-@pytest.mark.parametrize(("exists", "words"), [(True, "answered"), (False, "did not answer")])
-def test_a_question_says_on_which_answer_it_depends(client, link, exists, words):
-    condition = when("a", "exists", answerBoolean=exists)
-    source = questionnaire(item("a", "integer"), item("b", "text", enableWhen=[condition]))
-    import_questionnaire(Form.objects.get(code="PAIN01"), source)
-    assert f"you {words} “Question a”" in client.get(f"{link}?lang=en").text
+def test_a_new_token_is_letters_and_digits_and_an_old_one_still_opens(client, link):
+    assert re.fullmatch("/s/[A-Za-z0-9]{22}", link)
+    Notice.objects.update(token_key=keys.link("old_token-with_signs"))
+    assert client.get("/s/old_token-with_signs").status_code == 200
+
+
+@pytest.mark.parametrize("tail", ["/", ".", "/.", ")", "%20", "입니다"])
+def test_what_a_messenger_adds_to_the_link_does_not_matter(client, link, tail):
+    assert "Have you had any pain?" in client.get(link + tail).text
+    assert client.post(link + tail, ANSWERS).status_code == 303

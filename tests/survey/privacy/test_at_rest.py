@@ -16,6 +16,10 @@ def test_the_database_and_redis_hold_no_personal_data(running):
     running.post(MESSAGE | {"formCd": "QOL02"})
     notices = running.simulator.alimtalk.messages
     eventually(lambda: len(notices) == 4, "the notices")
+    draft = {"consent0": "yes", "q5": "a draft's words", "autosave": "1"}
+    for other in (notice["url"] for notice in notices if notice["name"] != NAME):
+        running.http.post(other, data=draft | {"q2": draft["q5"]})
+    assert running.sql("SELECT count(*) FROM survey_draft") == [(3,)]
     [link] = (notice["url"] for notice in notices if notice["name"] == NAME)
     assert running.http.post(link, data={"q0": "0"}).status_code == 303
     eventually(running.is_drained)
@@ -29,6 +33,7 @@ def test_the_database_and_redis_hold_no_personal_data(running):
     in_redis = (running.home / "dump.rdb").read_bytes()
     assert (b"PAIN07" in dump, b"lookup" in in_redis) == (True, True)
     token = link.rpartition("/")[2]
-    for secret in ("Sample patient", NAME, "70000002", PATIENT, "1000001234", "DEMO-0002", token):
+    numbers = ("70000002", PATIENT, "1000001234", "DEMO-0002")
+    for secret in ("Sample patient", NAME, *numbers, token, draft["q5"]):
         for form in (secret.encode(), secret.encode().hex().encode(), json.dumps(secret).encode()):
             assert form not in dump + in_redis

@@ -1,13 +1,7 @@
 import pytest
 
 from survey.page.texts import TEXTS
-from survey.questions import answering, fhir_reader
-from tests.support.questionnaires import extension, item, questionnaire, scale, when
-
-
-def fill_in(items, total="", **typed):
-    definition, _ = fhir_reader.read(questionnaire(*items), total)
-    return answering.fill_in(definition, lambda item: typed.get(item.link_id, "").split("|"))
+from tests.support.questionnaires import extension, fill_in, item, scale, when
 
 
 @pytest.mark.parametrize(
@@ -18,6 +12,7 @@ def fill_in(items, total="", **typed):
         ("decimal", "36.5", {"valueDecimal": 36.5}),
         ("text", "a\r\nb", {"valueString": "a\nb"}),
         ("date", "2027.1.5", {"valueDate": "2027-01-05"}),
+        ("url", "example.org", {"valueUri": "https://example.org"}),
         ("time", "9:30", {"valueTime": "09:30:00"}),
         ("dateTime", "2027-01-05T09:30", {"valueDateTime": "2027-01-05T09:30:00+09:00"}),
     ],
@@ -31,7 +26,7 @@ def test_each_type_becomes_its_fhir_value(kind, text, answer):
     [
         (item("q", "string", required=True), " ", "required"),
         (item("q", "integer"), "1.5", "bad_integer"),
-        (item("q", "integer"), "9" * 12, "out_of_range"),
+        (item("q", "integer"), "9" * 12, "too_large"),
         (
             item("q", "integer", extension=[extension("maxValue", valueInteger=7)]),
             "8",
@@ -118,3 +113,29 @@ def test_a_blank_gate_gives_no_score_rather_than_a_low_one(gate, score):
         fill_in([scale("a", 3), item("gate", "boolean"), gated], a="0", gate=gate, b="0").score
         == score
     )
+
+
+@pytest.mark.parametrize(
+    ("is_required", "typed", "faults"),
+    [(False, {}, {}), (False, {"b": "x"}, {"a": "required"}), (True, {}, {"a": "required"})],
+)
+def test_an_optional_group_may_be_left_out_whole(is_required, typed, faults):
+    inside = [item("a", "text", required=True), item("b", "text")]
+    assert (
+        fill_in([item("g", "group", required=is_required, item=inside)], **typed).faults == faults
+    )
+
+
+@pytest.mark.parametrize(("typed", "is_shown"), [("0", False), ("1", True)])
+def test_a_condition_tells_two_systems_apart(typed, is_shown):
+    ours, theirs = ({"system": system, "code": "1", "display": system} for system in "xy")
+    question = item("a", "choice", answerOption=[{"valueCoding": ours}, {"valueCoding": theirs}])
+    follow_up = item("b", "text", enableWhen=[when("a", "=", answerCoding=theirs)])
+    assert ("b" in fill_in([question, follow_up], a=typed).shown) == is_shown
+
+
+def test_a_read_only_value_is_given_and_can_decide():
+    site = item("site", "string", readOnly=True, initial=[{"valueString": "north"}])
+    follow_up = item("q", "text", enableWhen=[when("site", "=", answerString="north")])
+    sheet = fill_in([site, follow_up], site="south")
+    assert (sheet.answers, sheet.unanswered) == ({"site": [{"valueString": "north"}]}, ["q"])

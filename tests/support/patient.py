@@ -1,0 +1,86 @@
+"""A patient at her link: through Django's test client, or in a browser at a real install."""
+
+from urllib.parse import urlsplit
+
+import lxml.html
+import pytest
+from django.test import Client
+
+from survey.catalogue.versions import import_questionnaire
+from survey.models import Form
+from testbed.waiting import eventually
+from tests.support.driving import MESSAGE, notify, send
+from tests.support.questionnaires import questionnaire
+
+CONTACT = "Ward 7: 02-000-0000"
+CONSENT = {"consent0": "yes"}
+# For the sample form PAIN01: pain, in the chest, two bad nights, walking very hard.
+ANSWERS = CONSENT | {"q1": "0", "q2": "1", "q3": "1", "q4": "2", "q5": "Dizzy", "version": 1}
+PHONE_SCREEN = {"viewport": {"width": 360, "height": 740}, "locale": "en-GB"}
+
+
+@pytest.fixture
+def link(simulator, configure):
+    """To the sample form PAIN01, with one required consent."""
+    configure(EMERGENCY_CONTACT=CONTACT)
+    send(srvyNo="SV1", msgId="M1")
+    notify()
+    return urlsplit(simulator.alimtalk.messages[0]["url"]).path
+
+
+def ask(*items, root=None, **choices):
+    """Give PAIN01 these questions."""
+    source = questionnaire(*items, **root or {})
+    return "\n".join(import_questionnaire(Form.objects.get(code="PAIN01"), source, **choices))
+
+
+class Page:
+    """As a browser without JavaScript has it."""
+
+    def __init__(self, link, response=None, language="en"):
+        self.link = link
+        self.response = response or Client().get(f"{link}?lang={language}")
+        self.root = lxml.html.fromstring(self.response.text)
+        self.words = " ".join(self.root.body.text_content().split())
+
+    @property
+    def fields(self):
+        fields = {}
+        for name, value in self.root.forms[0].form_values():
+            fields.setdefault(name, []).append(value)
+        return fields
+
+    @property
+    def answers(self):
+        given = {name: [*filter(None, values)] for name, values in self.fields.items()}
+        return {name: "|".join(each) for name, each in given.items() if each and name[0] in "qc"}
+
+    @property
+    def is_urgent(self):
+        return bool(self.root.xpath("//*[@class='urgent on']//a[starts-with(@href, 'tel:')]"))
+
+    def send(self, language="en", **changes):
+        address = f"{self.link}?lang={language}"
+        return Page(self.link, Client().post(address, self.fields | changes, follow=True))
+
+    def save(self, **changes):
+        return self.send(save="1", **changes)
+
+
+@pytest.fixture
+def link_to(running, tmp_path):
+    """At a real install, to a form of these questions, with one required consent."""
+
+    def register(*items, flags=(), **root):
+        (tmp_path / "q.json").write_bytes(questionnaire(*items, **root))
+        running.sql("INSERT INTO survey_form (code, title) VALUES ('OWN', 'A test') RETURNING id")
+        running.sql(
+            "INSERT INTO survey_distribution (form_id, group_id) SELECT f.id, g.id "
+            "FROM survey_form f, survey_group g WHERE f.code = 'OWN' RETURNING id"
+        )
+        running.command("import_questionnaire", "OWN", str(tmp_path / "q.json"), *flags)
+        running.post(MESSAGE | {"formCd": "OWN", "srvyNo": "SV1"})
+        [notice] = eventually(lambda: running.simulator.alimtalk.messages, "the notice")
+        return notice["url"]
+
+    return register

@@ -1,0 +1,48 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from survey.models import Draft, Form, Response
+from tests.support.patient import Page, ask
+from tests.support.questionnaires import answers_to, calculated, item, questionnaire, scale
+
+ITEMS = [scale("a", 0, 3), scale("b", 0, 3), calculated("half", f"{answers_to('a')}.weight() / 2")]
+
+
+@pytest.fixture
+def address(simulator):
+    return f"/admin/survey/form/{Form.objects.get(code='PAIN01').pk}"
+
+
+def test_staff_try_a_version_before_it_goes_live(operator, viewer, address):
+    upload = {"file": SimpleUploadedFile("q.json", questionnaire(*ITEMS)), "hold": "on"}
+    page = operator.post(f"{address}/questions/", upload, follow=True)
+    assert [each.level_tag for each in page.context["messages"]] == ["warning"]
+    assert f'href="{address}/preview/2/"' in page.text
+    assert "patients do not get yet" in viewer.get(f"{address}/preview/2/").text
+
+    tried = Page("", viewer.post(f"{address}/preview/2/?lang=en", {"q0": "1"}))
+    rows = [[cell.text for cell in row] for row in tried.root.iter("tr")]
+    assert rows == [["score", "1.5"], ["urgent", "no"], ["Question half (half)", "1.5"]]
+    assert (
+        "Nothing is stored"
+        in viewer.post(f"{address}/preview/2/?lang=en", {"autosave": 1}).json()["status"]
+    )
+    assert not Response.objects.exists() | Draft.objects.exists()
+    assert Form.objects.get(code="PAIN01").questionnaire.version == 1
+
+
+def test_a_preview_needs_a_login(client, address):
+    assert client.get(f"{address}/preview/1/").url.startswith("/admin/login/")
+
+
+def test_thresholds_are_typed_one_a_line_and_kept_by_a_post_without_them(operator, address):
+    ask(item("pain", "integer", text="<b>Pain"), scale("a", 0, 3))
+    assert "&lt;b&gt;Pain" in operator.get(f"{address}/urgent/").text
+    assert (
+        "ache&gt;=8 is not in this version"
+        in operator.post(f"{address}/urgent/", {"thresholds": "ache>=8"}).text
+    )
+    operator.post(f"{address}/urgent/", {"thresholds": "pain >= 8\r\n\r\nscore>2"})
+    operator.post(f"{address}/urgent/", {"urgent": "a=c1"})
+    marks = Form.objects.get(code="PAIN01").questionnaire.urgent_answers
+    assert marks == ["a=c1", "pain>=8", "score>2"]

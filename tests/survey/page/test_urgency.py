@@ -1,0 +1,98 @@
+import pytest
+
+from survey.models import Form, Notice, Response
+from survey.page import contact
+from tests.support.driving import age, send, work
+from tests.support.patient import ANSWERS, CONSENT, Page, ask
+from tests.support.questionnaires import calculated, item, limits, scale, unit
+
+THREE = [scale(link_id, 0, 3) for link_id in "abc"]
+MOOD = calculated("mood", "%resource.answers().weight().sum()")
+
+
+@pytest.fixture
+def page(link, operator):
+    form = Form.objects.get(code="PAIN01")
+    operator.post(f"/admin/survey/form/{form.pk}/urgent/", {"urgent": "where=Chest"})
+    return Page(link)
+
+
+@pytest.mark.parametrize("urgent", [False, True])
+def test_an_urgent_answer_shows_the_contact_for_a_day_and_no_other_advice(page, hospital, urgent):
+    thanks = page.send(**ANSWERS | {"q2": "1" if urgent else "0"})
+    work()
+    assert thanks.is_urgent == hospital.results[1]["urgent"] == urgent
+    assert ("close this page" in thanks.words) == ("call the hospital" in thanks.words) != urgent
+    age(Response.objects.all(), "submitted_at", hours=25)
+    assert "tel:" not in Page(page.link).response.text
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "changes"),
+    [
+        (lambda link: None, {"consent0": []}),
+        (lambda link: None, {"q3": ""}),
+        (lambda link: send(msgType="CANCEL"), {}),
+        (lambda link: send(msgType="SUBMIT"), {}),
+        (lambda link: send(mblNo="010-0000-5678"), {}),
+        (lambda link: age(Notice.objects.all(), "expires_at", days=30), {}),
+        (lambda link: Page(link).send(**ANSWERS | {"q2": "0"}), {}),
+    ],
+    ids=["no consent", "a fault", "cancelled", "submitted", "revoked", "expired", "answered"],
+)
+def test_the_contact_shows_though_the_answer_is_not_stored(page, client, meanwhile, changes):
+    meanwhile(page.link)
+    work()
+    assert client.post(page.link, ANSWERS | changes | {"autosave": 1}).json()["urgent"]
+    following = page.send(**ANSWERS | changes)
+    assert (following.is_urgent, "received" in following.words) == (True, False)
+    assert following.save(language="ko").is_urgent
+
+
+def test_an_urgent_answer_among_too_many_still_counts(link):
+    ask(scale("a", 0, 0, 0, repeats=True, extension=limits(maxOccurs=1)), urgent=["a=c2"])
+    assert Page(link).send(q0=["0", "2"]).is_urgent
+
+
+@pytest.mark.parametrize(
+    ("items", "mark", "calm", "urgent"),
+    [
+        ([item("pain", "integer")], "pain>=8", ["7"], ["8"]),
+        ([item("oxygen", "quantity", extension=[unit("%")])], "oxygen<90", ["90"], ["89.5"]),
+        ([item("oxygen", "integer"), item("a", "text")], "oxygen<200", ["", "x"], ["1", "x"]),
+        (THREE, "score>=6", ["1", "0", "0"], ["1", "1", "0"]),
+        (THREE, "score>=6", ["1", "0"], ["1", "1"]),
+        ([*THREE, MOOD], "mood>5", ["1", "0"], ["1", "1"]),
+        ([*THREE, MOOD], "mood<=3", ["0"], ["0", "0"]),
+    ],
+    ids=["number", "quantity", "blank", "total", "absent total", "absent score", "low score"],
+)
+def test_a_threshold_makes_a_number_or_a_score_urgent(link, client, items, mark, calm, urgent):
+    def fields(texts):
+        return CONSENT | {f"q{position}": text for position, text in enumerate(texts)}
+
+    ask(*items, urgent=[mark])
+    said = [
+        client.post(link, fields(each) | {"autosave": 1}).json()["urgent"]
+        for each in (calm, urgent)
+    ]
+    assert said == [False, True]
+    client.post(link, fields(urgent))
+    assert Response.objects.get().content["urgent"]
+
+
+@pytest.mark.parametrize(
+    ("words", "number"),
+    [
+        ("109", "109"),
+        ("응급실 (02) 2072-0000", "022072-0000"),
+        ("119 (24시간)", "119"),
+        ("Ward 12: 02.2072.0000", "02.2072.0000"),
+        ("+82 (0)2 2072 0000", "+82220720000"),
+        ("1577-0199 / 119", "1577-0199"),
+        ("Ask at the desk", ""),
+    ],
+)
+def test_the_whole_number_is_dialled(configure, words, number):
+    configure(EMERGENCY_CONTACT=words)
+    assert contact.emergency() == {"words": words, "number": number}
