@@ -1,7 +1,5 @@
 """What a patient has filled in so far. `registration` discards it when her links close."""
 
-from collections.abc import Iterable
-
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
@@ -16,18 +14,21 @@ def of(assignment: Assignment) -> Draft | None:
     return Draft.objects.select_related("questionnaire").filter(assignment=assignment).first()
 
 
-@transaction.atomic
-def save(token: str, version: Questionnaire, fields: Fields, cleared: Iterable[str]) -> bool:
-    """False if the link has closed.
+def changed(fields: Fields, changes: Fields) -> Fields:
+    return {name: values for name, values in (fields | changes).items() if values}
 
-    What `fields` lacks stays, unless it is `cleared`: she may have answered it in another browser.
-    """
+
+def on(version: Questionnaire, draft: Draft | None) -> Fields:
+    return dict(draft.content) if draft and draft.questionnaire_id == version.pk else {}
+
+
+@transaction.atomic
+def save(token: str, version: Questionnaire, changes: Fields) -> bool:
+    """False if the link has closed."""
     assignment = responses.locked_if_open(token)
     if assignment is None:
         return False
-    draft = of(assignment)
-    earlier = draft.content if draft and draft.questionnaire_id == version.pk else {}
-    content = {name: earlier[name] for name in earlier.keys() - set(cleared)} | fields
+    content = changed(on(version, of(assignment)), changes)
     Draft(assignment=assignment, questionnaire=version, content=content).save()
     return True
 

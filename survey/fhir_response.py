@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from survey.models import Response
 from survey.questions.answers import Answers, Json
-from survey.questions.items import Definition, Item
+from survey.questions.items import QUESTIONS, Definition, Item
 from survey.questions.response_items import ResponseItems
 
 UNKNOWN = {
@@ -54,19 +54,33 @@ def _consent(number: int, consent: Json, subject: Json | None, authored: str) ->
 
 
 def _items(definition: Definition, answers: Answers) -> list[Json]:
-    """A required item that she is not asked must stand there, even without a value."""
-    present = ResponseItems(definition, answers).by_link_id
-    items, parents = definition.by_link_id(), definition.parents()
+    items = definition.by_link_id()
+    answers = dict(answers)
 
-    def is_missing(item: Item) -> bool:
-        parent = parents.get(item.link_id)
-        has_place = parent is None or parent.link_id in present
-        applies = has_place and not item.enabled_if and item.is_enabled_by(answers, items)
-        is_ours_to_fill = bool(item.calculation) or (item.fixed == [] and item.kind != "group")
-        return item.required and is_ours_to_fill and applies and item.link_id not in answers
+    def complete(item: Item) -> None:
+        """What is required must stand wherever its parent does."""
+        within = list(item.descendants())
+        is_begun = any(each.is_asked and each.link_id in answers for each in within)
+        if (
+            item.kind == "group"
+            and not is_begun
+            and any(each.is_asked and each.required for each in within)
+        ):
+            for each in within:  # she left it out, and a calculation must not bring it in
+                answers.pop(each.link_id, None)
+        if item.enabled_if and item.link_id not in answers and not is_begun:
+            return  # we no longer know whether it applied
+        if not item.is_enabled_by(answers, items):
+            return
+        if item.required and item.kind in QUESTIONS and not item.is_asked:
+            answers.setdefault(item.link_id, [UNKNOWN])
+        is_there = any(each.link_id in answers for each in (item, *within))
+        for child in item.items if is_there or (item.required and not item.is_asked) else []:
+            complete(child)
 
-    unknown = {link_id: [UNKNOWN] for link_id, item in items.items() if is_missing(item)}
-    return ResponseItems(definition, answers | unknown).top
+    for item in definition.items:
+        complete(item)
+    return ResponseItems(definition, answers).top
 
 
 def _without_blanks(**element: object) -> Json:

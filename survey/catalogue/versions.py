@@ -70,6 +70,17 @@ def make_live(form: Form, version: Questionnaire) -> None:
     form.save(update_fields=["questionnaire"])
 
 
+def pass_on_marks(live: Questionnaire, before: list[str]) -> None:
+    """A version that waits gets the changes that were made to the live one's marks meanwhile."""
+    if waiting := live.form.waiting_version():
+        old, new = (
+            {*Succession(live.questions, marks, waiting.questions).marks}
+            for marks in (before, live.urgent_answers)
+        )
+        waiting.urgent_answers = sorted({*waiting.urgent_answers} - (old - new) | (new - old))
+        waiting.save(update_fields=["urgent_answers"])
+
+
 def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[str]:
     return (
         Succession(live.questions, live.urgent_answers, waiting.questions).lines() if live else []

@@ -87,7 +87,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if chosen is None:
         return form_page(request, f"Urgent answers of {form.code}, {version}", marks, "Save")
     if not is_as_chosen:
+        before = version.urgent_answers
         _save(request, version, chosen, "mark urgent answers", form.code)
+        versions.pass_on_marks(version, before)
     messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
     return redirect(_page_of(pk))
 

@@ -8,7 +8,7 @@ from survey.page.sitting import Sitting
 from survey.questions import typed
 from survey.questions.answers import Answer, number_in, plain_number
 from survey.questions.items import Condition, Item, Option
-from survey.questions.urgency import key_of
+from survey.questions.urgency import keys_of
 
 INPUT_TYPES = {"date": "date", "dateTime": "datetime-local", "time": "time"}
 KEYPADS = {"integer": "numeric", "decimal": "decimal", "quantity": "decimal", "url": "url"}
@@ -106,25 +106,33 @@ class Layout:
         block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
         if sitting.is_send and (fault := sitting.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault, self._texts)
-        block.choices = [self._choice(item, n, each) for n, each in enumerate(item.options)] or [
+        marks = {*sitting.marks}
+        block.choices = [
+            self._choice(item, position, option, is_marked=key in marks)
+            for position, (key, option) in enumerate(zip(keys_of(item), item.options, strict=True))
+        ] or [
             Choice(str(point), str(point), is_urgent=self._passes_a_threshold(item, point))
             for point in _scale_points(item)
         ]
-        block.units = [self._choice(item, n, each) for n, each in enumerate(item.units)]
+        block.units = [
+            Choice(str(n), self._language.translate(each)[0].words)
+            for n, each in enumerate(item.units)
+        ]
         block.ends = self._ends(block)
         block.limits = limits_in_words.notes(item, self._texts, has_buttons=bool(block.choices))
         own = (each for each in self._thresholds if each.name == item.id_in_file)
         block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
 
-    def _choice(self, item: Item, position: int, option: Option) -> Choice:
-        translated, language = self._language.translate(option)
-        is_marked = key_of(item, option) in self._sitting.marks
-        is_urgent = is_marked or self._passes_a_threshold(
-            item, number_in(option.answer) if item.options else None
-        )
+    def _choice(self, item: Item, position: int, option: Option, is_marked: bool) -> Choice:
+        is_urgent = is_marked or self._passes_a_threshold(item, number_in(option.answer))
+        words, language = self._option_in_words(item, option)
+        return Choice(str(position), words, language, is_urgent, option.is_exclusive)
+
+    def _option_in_words(self, item: Item, option: Option) -> tuple[str, str]:
         if item.kind == "boolean":
-            return Choice(str(position), self._texts[option.label], is_urgent=is_urgent)
-        return Choice(str(position), translated.words, language, is_urgent, option.is_exclusive)
+            return self._texts[option.label], ""
+        translated, language = self._language.translate(option)
+        return translated.words, language
 
     def _passes_a_threshold(self, item: Item, number: float | None) -> bool:
         return any(
@@ -146,7 +154,7 @@ class Layout:
 
     def _words(self, item: Item, answer: Answer) -> str:
         option = item.option_for(answer)
-        return self._choice(item, 0, option).words if option else item.words_for(answer)
+        return self._option_in_words(item, option)[0] if option else item.words_for(answer)
 
     def _only_if(self, item: Item, parent: Item | None) -> str:
         """Without JavaScript nothing is hidden, so each question says when it applies."""

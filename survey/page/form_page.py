@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse, JsonResponse
 
-from survey.page import rendering
+from survey.page import merging, rendering
 from survey.page.blocks import Block, Layout
 from survey.page.sitting import Sitting
 
@@ -24,8 +24,7 @@ def show(sitting: Sitting, title: str, status: str, **context: Any) -> HttpRespo
     consents = _consents(sitting)
     faults = [(each["name"], each["title"], each["fault"]) for each in consents if each["fault"]]
     faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
-    told = sitting.told or set()
-    untold = set(sitting.unanswered) - told if sitting.is_send else set()
+    untold = sitting.untold if sitting.is_send else set()
     return rendering.page(
         "patient/form.html",
         sitting.language,
@@ -34,9 +33,11 @@ def show(sitting: Sitting, title: str, status: str, **context: Any) -> HttpRespo
         consents=consents,
         blocks=blocks,
         faults=faults,
-        unanswered=_among(questions, set(sitting.unanswered)) if untold else [],
-        told=" ".join(sorted(told | untold)),
-        own=" ".join(sorted(sitting.own)),
+        unanswered=_among(questions, sitting.unanswered) if untold else [],
+        set_aside=_among(questions, sitting.set_aside) if untold else [],
+        is_outdated=sitting.is_send and sitting.is_outdated,
+        told=" ".join(sorted(untold.union(sitting.told or []))),
+        base=_base(sitting, status),
         hidden=" ".join(_hidden(sitting)),
         progress=_progress(sitting) if is_long else None,
         save_status=texts[status] if status else "",
@@ -54,6 +55,12 @@ def sync(sitting: Sitting, status: str) -> HttpResponse:
         "progress": _progress(sitting),
         "status": sitting.language.texts[status],
         "settled": status != "needs_consent",
+        "base": _base(sitting, status),
+        "elsewhere": {
+            name: sitting.fields.get(name, [])
+            for name in sitting.fields.keys() | sitting.on_the_page.keys()
+            if sitting.fields.get(name) != sitting.on_the_page.get(name)
+        },
     }
     return rendering.private(JsonResponse(state))
 
@@ -62,11 +69,15 @@ def which_apply(sitting: Sitting) -> HttpResponse:
     return rendering.private(JsonResponse({"hidden": _hidden(sitting)}))
 
 
+def _base(sitting: Sitting, status: str) -> str:
+    return merging.base_of(sitting.fields) if status == "saved" else sitting.base
+
+
 def _hidden(sitting: Sitting) -> list[str]:
     return [name for link_id, name in sitting.names.items() if link_id not in sitting.sheet.shown]
 
 
-def _among(questions: list[Block], names: set[str]) -> list[Block]:
+def _among(questions: list[Block], names: list[str]) -> list[Block]:
     return [block for block in questions if block.name in names]
 
 

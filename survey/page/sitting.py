@@ -5,8 +5,10 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from survey import drafts
 from survey.drafts import Fields
 from survey.models import Questionnaire, Response
+from survey.page import merging
 from survey.page.language import Language
 from survey.questions import answering
 from survey.questions.items import Item
@@ -27,6 +29,7 @@ class Sitting:
         consents: list[dict[str, Any]],
         draft: Fields | None = None,
     ) -> None:
+        """Without a `draft`, not even an empty one, the post is taken as it is."""
         self.version, self.definition = version, version.questions
         self.marks, self.markable = marks, Markable(self.definition)
         self.language = Language.wished(request, self.definition)
@@ -43,12 +46,29 @@ class Sitting:
             *(each + BESIDE for each in self.names.values()),
         }
         self.is_from_the_page = bool(posted.keys() & {"version", *known, *SYNC})
-        source = dict(posted.lists()) if request.method == "POST" else draft or {}
-        self.fields = {name: source[name] for name in known & source.keys() if any(source[name])}
-        # The fields that this page has had a value in, and so may clear.
-        self.own = known & {*posted.get("own", "").split(), *self.fields}
+        self.on_the_page = {
+            name: values for name, values in posted.lists() if name in known and any(values)
+        }
+        self.base = posted.get("base", "")
+        self.changes = merging.changes(self.on_the_page, self.base, known)
+        self.fields = self._with(draft)
+        # She must see what another page has changed before it is sent in her name.
+        self.is_outdated = "base" in posted and self.fields != self.on_the_page
+        if self.is_send and "base" not in posted:
+            self.fields = self.on_the_page
         # None for a page of an earlier release, which cannot tell her.
         self.told = known & {*posted["told"].split()} if "told" in posted else None
+
+    def _with(self, draft: Fields | None) -> Fields:
+        if draft is None:
+            return self.on_the_page
+        if not draft:  # if this page had saved one, she has withdrawn her consent in another
+            self.changes |= {
+                name: values
+                for name, values in self.on_the_page.items()
+                if name not in self.consents
+            }
+        return drafts.changed(draft, self.changes)
 
     def typed(self, item: Item) -> list[str]:
         return self.fields.get(self.names[item.link_id], [])
@@ -81,10 +101,18 @@ class Sitting:
         return [self.names[each] for each in self.sheet.unanswered if each not in self.sheet.faults]
 
     @property
-    def is_ready(self) -> bool:
+    def set_aside(self) -> list[str]:
+        return [self.names[each] for each in self.sheet.set_aside]
+
+    @property
+    def untold(self) -> set[str]:
         """She is told of each blank once, so a follow-up that opened unseen is shown too."""
-        is_told = self.told is None or self.told.issuperset(self.unanswered)
-        return self.is_send and is_told and not self.sheet.faults and not self.missing_consents
+        return set() if self.told is None else {*self.unanswered, *self.set_aside} - self.told
+
+    @property
+    def is_ready(self) -> bool:
+        holds = (self.untold, self.sheet.faults, self.missing_consents, self.is_outdated)
+        return self.is_send and not any(holds)
 
     def is_the_same_as(self, response: Response) -> bool:
         def hers(answers: dict[str, Any]) -> dict[str, Any]:

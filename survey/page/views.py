@@ -12,11 +12,11 @@ from django.views.decorators.http import require_http_methods
 from inbox.telemetry import tracing
 from survey import drafts, responses
 from survey.catalogue import versions
-from survey.models import Assignment, Notice, Questionnaire
+from survey.models import Assignment, Questionnaire
 from survey.page import closed_pages, form_page, rendering
 from survey.page.sitting import Sitting
 
-# A messenger takes a full stop, a bracket or the next word into the link.
+# A messenger takes a full stop, a bracket or a Korean word after it into the link.
 AFTER_THE_TOKEN = re.compile(r"[^\w-].*", re.ASCII | re.DOTALL)
 
 
@@ -50,30 +50,33 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
 
     draft = drafts.of(notice.assignment)
     version = draft.questionnaire if draft else live
-    sitting = _sitting(request, notice.assignment, version, draft.content if draft else None)
+    sitting = _sitting(request, notice.assignment, version, drafts.on(version, draft))
     return form_page.show(sitting, notice.assignment.form.title, "saved" if draft else "")
 
 
 def _take(
     request: HttpRequest, token: str, survey: Assignment, live: Questionnaire
 ) -> HttpResponse:
-    sitting = _sitting(request, survey, _version_begun(request, survey) or live)
+    version = _version_begun(request, survey) or live
+    sitting = _sitting(request, survey, version, drafts.on(version, drafts.of(survey)))
     if not sitting.is_from_the_page:  # it would be stored as a response without answers
         return closed_pages.refusal(request, 400)
     if "which_apply" in request.POST:
         return form_page.which_apply(sitting)
     if sitting.is_ready:
         with tracing.span("store response", survey.trace_context):
-            was_taken = responses.store(token, sitting.version, sitting.sheet, sitting.agreed)
+            was_taken = responses.store(token, version, sitting.sheet, sitting.agreed)
     elif sitting.missing_consents:
         was_taken = False
-        if sitting.missing_consents & sitting.own:  # she has withdrawn it
+        if sitting.missing_consents & sitting.changes.keys():  # she has withdrawn it
             drafts.discard(token)
     else:
-        was_taken = drafts.save(token, sitting.version, sitting.fields, cleared=sitting.own)
+        was_taken = drafts.save(token, version, sitting.changes)
 
-    if not was_taken and (closed := _if_closed(request, responses.notice_with(token), sitting)):
-        return closed
+    if not was_taken:
+        notice = responses.notice_with(token)
+        if reason := responses.why_closed(notice) if notice else "unknown":
+            return _closed_meanwhile(request, reason, survey, _sitting(request, survey, version))
     status = "saved" if was_taken else "needs_consent"
     if sitting.is_sync:
         return form_page.sync(sitting, status)
@@ -82,15 +85,12 @@ def _take(
     return form_page.show(sitting, survey.form.title, status)
 
 
-def _if_closed(
-    request: HttpRequest, notice: Notice | None, sitting: Sitting
-) -> HttpResponse | None:
-    reason = responses.why_closed(notice) if notice else "unknown"
-    if reason is None:
-        return None
+def _closed_meanwhile(
+    request: HttpRequest, reason: str, survey: Assignment, sitting: Sitting
+) -> HttpResponse:
     if sitting.is_sync:
         return form_page.sync(sitting, "closed_meanwhile")
-    stored = notice and reason == "answered" and responses.standing(notice.assignment.subject)
+    stored = reason == "answered" and responses.standing(survey.subject)
     if stored and sitting.is_the_same_as(stored):
         return _as_it_stands(sitting)
     return closed_pages.not_stored(request, reason, sitting.is_urgent)

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from survey.questions import scoring, typed
+from survey.questions import blanks, scoring, typed
 from survey.questions.answers import Answers
-from survey.questions.fhirpath.evaluator import Budget
 from survey.questions.items import Definition, Item
-from survey.questions.sheet import Sheet, settled
+from survey.questions.sheet import Premises, Sheet, settled
 
 
 def fill_in(
@@ -34,10 +33,12 @@ def fill_in(
         if group.repetition and not group.required and not _within(group) & begun
         for link_id in _within(group)
     }
-    budget = Budget()
-    sheet = settled(definition, given, spare, budget)
+    premises = Premises(given, spare)
+    sheet = settled(definition, premises)
     if with_scores:
-        scoring.score(definition, sheet, given, budget)
+        blanks.withhold(definition, sheet, premises)
+        scoring.note_scores(definition, sheet)
+    sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
     sheet.faults = {link_id: fault for link_id, fault in faults.items() if link_id in sheet.shown}
     asked = [key for key, item in items.items() if item.is_asked and key in sheet.shown - spare]
     sheet.unanswered = [link_id for link_id in asked if link_id not in begun]

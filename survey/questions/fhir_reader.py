@@ -79,9 +79,11 @@ def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -
         reading.remarks.add("", "its status is retired")
     # Patients see the form's title, and none of the file's other descriptions.
     reading.remark_on_the_rest("", {"extension": resource.get("extension")})
+    reading.remark_on_elements("", resource, "Questionnaire")
     totals.settle(definition, tree.marked_totals, tree.has_foreign_scoring, reading)
     definition.items = repetition.laid_out(definition.items, reading.remarks)
-    return definition
+    # Fields were set unchecked, and what is stored must open again.
+    return Definition.model_validate(definition.model_dump(warnings=False))
 
 
 def _remark_on_scores(definition: Definition, sheets: list[Sheet], reading: Reading) -> None:

@@ -19,13 +19,20 @@ TYPED: dict[str, list[Answer]] = {
 
 def answers(definition: Definition, way: Way) -> Answers:
     """One for each question. "mixed" shows what two blanks would hide by cancelling out."""
-    asked = (item for item in definition.by_link_id().values() if item.is_asked)
-    made_up = {}
-    for position, item in enumerate(asked):
-        rising = _from_low_to_high(item)
-        chosen = {"low": 0, "high": -1, "mixed": (position + 1) % len(rising)}[way]
-        made_up[item.link_id] = [rising[chosen]]
-    return made_up
+    if way != "mixed":
+        return at(definition, 0 if way == "low" else -1)
+    return {
+        key: [each[(n + 1) % len(each)]] for n, (key, each) in enumerate(_all(definition).items())
+    }
+
+
+def at(definition: Definition, position: int) -> Answers:
+    return {key: [each[position % len(each)]] for key, each in _all(definition).items()}
+
+
+def _all(definition: Definition) -> Answers:
+    items = definition.by_link_id().items()
+    return {link_id: _from_low_to_high(item) for link_id, item in items if item.is_asked}
 
 
 def _from_low_to_high(item: Item) -> list[Answer]:
@@ -34,6 +41,6 @@ def _from_low_to_high(item: Item) -> list[Answer]:
         return [each.answer for each in sorted(options, key=lambda option: option.weight or 0)]
     if item.kind in NUMERIC:
         low = min(1, item.maximum or 1) if item.minimum is None else item.minimum
-        high = low + 100 if item.maximum is None else item.maximum
+        high = low + 1000 if item.maximum is None else item.maximum
         return [number_as_answer(item, plain_number(number)) for number in (low, high)]
     return TYPED.get(item.kind, [{"valueString": "1"}, {"valueString": "22"}])

@@ -25,7 +25,9 @@ class ResponseItems:
         if given := self._answers.get(item.link_id):
             content = {"answer": [self._answer(item, given, n) for n in range(len(given))]}
         elif children := self._entries(item.items):
-            content = {"item": children}
+            content = (
+                {"item": children} if item.kind == "group" else {"answer": [{"item": children}]}
+            )
         else:
             return None
         self.by_link_id[item.link_id] = _head(item) | content

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from survey.questions.answers import Answers, Number, plain_number
-from survey.questions.fhirpath.engine import Unevaluable
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
+from survey.questions.fhirpath.parsing import Unevaluable
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item
 
@@ -20,23 +20,36 @@ class Sheet:
     score: Number | None = None
     scores: dict[str, Number] = field(default_factory=dict)
     unanswered: list[str] = field(default_factory=list)
+    set_aside: Answers = field(default_factory=dict)  # given to questions that are undecided
     spare: set[str] = field(default_factory=set)  # in a repetition that she has not begun
     failures: dict[str, Unevaluable] = field(default_factory=dict)
     # With her blanks filled in, in several ways. What holds in all of them is certain.
     completions: list["Sheet"] = field(default_factory=list)
 
 
-def settled(definition: Definition, given: Answers, spare: set[str], budget: Budget) -> Sheet:
+@dataclass(frozen=True)
+class Premises:
+    given: Answers
+    spare: set[str] = field(default_factory=set)
+    budget: Budget = field(default_factory=Budget)
+    pinned: Answers = field(default_factory=dict)  # in place of their calculations
+    opened: set[str] = field(default_factory=set)  # shown, whatever their conditions say
+
+
+def settled(definition: Definition, premises: Premises) -> Sheet:
     """An expression may read any answer, so the form is gone through until nothing changes."""
     order = definition.in_order_of_dependence()
     has_expressions = any(item.calculation or item.enabled_if for item in order)
-    before = given
+    asked = {item.link_id for item in order if item.is_asked}
+    answers, blank = premises.given, asked - premises.given.keys()
     for _ in range(MOST_ROUNDS):
-        sheet = _round(definition, order, given, spare, Evaluator(definition, before, budget))
-        if sheet.answers == before or not has_expressions:
+        evaluator = Evaluator(definition, answers, premises.budget)
+        sheet = _round(definition, order, premises, evaluator, blank)
+        found = sheet.answers, asked & (sheet.shown | sheet.undecided) - sheet.answers.keys()
+        if found == (answers, blank) or not has_expressions:
             return sheet
-        before = sheet.answers
-    return _round(definition, order, given, spare, None)
+        answers, blank = found
+    return _round(definition, order, premises, None, blank)
 
 
 def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
@@ -56,34 +69,39 @@ def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
 def _round(
     definition: Definition,
     order: list[Item],
-    given: Answers,
-    spare: set[str],
+    premises: Premises,
     evaluator: Evaluator | None,
+    blank: set[str],
 ) -> Sheet:
-    sheet = Sheet(spare=spare)
+    """`evaluator` and `blank` are as the round before left them."""
+    sheet = Sheet(spare=premises.spare)
     items, parents = definition.by_link_id(), definition.parents()
     for item in order:
-        parent = parents.get(item.link_id)
-        if not (_has_its_place(item, parent, sheet) and item.is_enabled_by(sheet.answers, items)):
-            if _hangs_on_a_blank(item, parent, sheet):
-                sheet.undecided.add(item.link_id)
+        link_id, parent = item.link_id, parents.get(item.link_id)
+        is_opened = link_id in premises.opened
+        applies = _has_its_place(item, parent, sheet) and item.is_enabled_by(sheet.answers, items)
+        if not applies and not is_opened:
+            sheet.undecided |= {link_id} if _hangs_on_a_blank(item, parent, sheet) else set()
             continue
-        answers = given.get(item.link_id) if item.is_asked else item.fixed
+        answers = premises.given.get(link_id) if item.is_asked else item.fixed
         try:
             if item.calculation or item.enabled_if:
                 if evaluator is None:
                     raise Unevaluable("never settles on a value")
-                if item.enabled_if and not evaluator.holds(item):
+                if item.enabled_if and not is_opened and not evaluator.holds(item):
+                    sheet.undecided |= {link_id} if evaluator.hangs_on(item) & blank else set()
                     continue
-                answers = evaluator.calculate(item) if item.calculation else answers
+                if item.calculation:
+                    is_pinned = link_id in premises.pinned
+                    answers = premises.pinned[link_id] if is_pinned else evaluator.calculate(item)
         except Unevaluable as failure:  # a question is asked rather than skipped
-            sheet.failures[item.link_id] = failure
+            sheet.failures[link_id] = failure
         if item.is_total and not item.calculation and definition.total_rule != "none":
             total = sum_of_weights(definition, sheet)
             answers = None if total is None else [number_as_answer(item, total)]
-        sheet.shown.add(item.link_id)
-        if answers and item.link_id not in spare:
-            sheet.answers[item.link_id] = answers
+        sheet.shown.add(link_id)
+        if answers and link_id not in sheet.spare:
+            sheet.answers[link_id] = answers
     return sheet
 
 

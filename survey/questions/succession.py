@@ -16,6 +16,7 @@ class Succession:
         self.unchanged: list[str] = []
         self.doubts: dict[str, str | None] = {}  # each with its likeliest successor
         self.gone: list[str] = []
+        self.replaced: list[str] = []
         settled = set(map(self._new.question_of, named))
         for mark in marks:
             meaning = self._old.meaning_of(mark)
@@ -27,6 +28,10 @@ class Succession:
                 self.gone.append(mark)
             elif not questions & settled:
                 self.doubts[mark] = self._successor(mark)
+            elif self._has_the_same_option(mark):
+                self.unchanged.append(mark)
+            elif mark not in named:
+                self.replaced.append(mark)
 
     @property
     def marks(self) -> list[str]:
@@ -39,6 +44,9 @@ class Succession:
             if self._new.meaning_of(mark) is not None and mark in self._new.options:
                 now = f"now reads “{self._new.words_for(mark)}”"
             lines.append(f"The urgent answer {mark} was “{self._old.words_for(mark)}”, and {now}.")
+        for mark in self.replaced:
+            was = self._old.words_for(mark)
+            lines.append(f"The urgent answer {mark} (“{was}”) gives way to those that you named.")
         if self.gone:
             lines.append(
                 f"{len(self.gone)} answer(s) marked as urgent are gone ({', '.join(self.gone)}). "
@@ -55,6 +63,10 @@ class Succession:
             each for each in self._later if each.id_in_file == name or each.label == item.label
         )
         return {each.id_in_file for each in alike}
+
+    def _has_the_same_option(self, mark: str) -> bool:
+        old, new = self._old.options.get(mark), self._new.options.get(mark)
+        return bool(old and new and old[1].label == new[1].label)
 
     def _successor(self, mark: str) -> str | None:
         """The option with the same words, before the one with the same code."""

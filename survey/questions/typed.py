@@ -33,6 +33,8 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
             answers.append(_answer(item, text, beside))
         if beside and item.takes_other:
             answers.append({"valueString": _text(item, beside)})
+        for answer in answers if item.kind in NUMERIC else []:
+            _check_number(item, comparable(answer))
         _check_together(item, answers)
     except ValidationError:
         fault = f"bad_{item.kind}"
@@ -101,17 +103,20 @@ def _unit(item: Item, text: str) -> Option | None:
 
 def _number(item: Item, text: str) -> Any:
     number = (forms.IntegerField() if item.kind == "integer" else forms.FloatField()).clean(text)
+    if abs(number) > LARGEST_NUMBER:
+        raise Wrong("too_large")
+    return number
+
+
+def _check_number(item: Item, number: Number) -> None:
     is_low = item.minimum is not None and number < item.minimum
     if is_low or (item.maximum is not None and number > item.maximum):
         raise Wrong("out_of_range")
-    if abs(number) > LARGEST_NUMBER:
-        raise Wrong("too_large")
     exact = Decimal(str(number))
     if item.step and (exact - Decimal(str(item.minimum or 0))) % Decimal(str(item.step)):
         raise Wrong("off_step")
     if item.decimal_places is not None and round(number, item.decimal_places) != number:
         raise Wrong("too_precise")
-    return number
 
 
 def _moment(item: Item, text: str) -> Answer:

@@ -6,12 +6,13 @@ from typing import Any
 
 from survey.questions.answers import (
     ORDERINGS,
+    Answers,
     Number,
     comparable,
     number_in,
     plain_number,
 )
-from survey.questions.items import Definition, Item, Option
+from survey.questions.items import Definition, Item
 from survey.questions.sheet import Sheet
 
 TOTAL = "score"
@@ -35,11 +36,15 @@ class Threshold:
         return number is not None and bool(ORDERINGS[self.operator](number, self.number))
 
 
-def key_of(item: Item, option: Option) -> str:
-    """It outlasts a version. Where options share a code, the later ones add their words."""
-    code = comparable(option.answer)
-    is_first = item.option_for({"value": code}) is option
-    return f"{item.id_in_file}={code}" + ("" if is_first else f"|{option.label}")
+def keys_of(item: Item) -> list[str]:
+    """Of its options. They outlast a version. A later option with the same code adds its words."""
+    keys: dict[str, None] = {}
+    for option in item.options:
+        key = f"{item.id_in_file}={comparable(option.answer)}"
+        while key in keys:
+            key += f"|{option.label}"
+        keys[key] = None
+    return list(keys)
 
 
 class Markable:
@@ -50,7 +55,9 @@ class Markable:
         self._items = definition.by_link_id()
         marked = [item for item in self._items.values() if item.fixed is None]
         self.options = {
-            key_of(item, each): (item, each) for item in marked for each in item.options
+            key: (item, option)
+            for item in marked
+            for key, option in zip(keys_of(item), item.options, strict=True)
         }
         # Each with its item; the total may have none.
         self.numbers: dict[str, Item | None] = {
@@ -107,39 +114,47 @@ class Markable:
         """Equal in two versions if the mark can pass from one to the other unseen."""
         if mark in self.options:
             item, option = self.options[mark]
-            return _plain(item.label), _plain(option.label)
+            return _plain(item.label), item.lower_label, item.upper_label, _plain(option.label)
         if (threshold := self.threshold(mark)) is None:
             return None
         number = self.numbers[threshold.name] or self._definition.total_item()
         highest = sum(each.highest_score for each in self._definition.scored())
         if number is None:
             return highest
-        scale = (number.minimum, number.maximum, [unit.label for unit in number.units])
+        ends = (number.minimum, number.maximum, number.lower_label, number.upper_label)
+        scale = ends, [unit.label for unit in number.units]
         return _plain(number.label), scale, number.calculation, number.is_computed and highest
 
     def is_urgent(self, sheet: Sheet, marks: list[str]) -> bool:
         """A score that is absent is urgent if it would be, whatever her blanks had been."""
-        chosen = {
-            key_of(self._items[link_id], option)
-            for link_id, answers in sheet.answers.items()
-            for option in filter(None, map(self._items[link_id].chosen, answers))
-        }
-        return bool(chosen & {*marks}) or any(
-            self._is_passed(threshold, sheet) or self._is_bound_to_pass(threshold, sheet)
-            for threshold in filter(None, map(self.threshold, marks))
+        return any(
+            self._holds(mark, sheet)
+            or (
+                self.is_on_a_score(mark)
+                and bool(sheet.completions)
+                and all(self._holds(mark, each) for each in sheet.completions)
+            )
+            for mark in marks
         )
 
-    def _is_bound_to_pass(self, threshold: Threshold, sheet: Sheet) -> bool:
-        passed = [self._is_passed(threshold, each) for each in sheet.completions]
-        return self.is_on_a_score(str(threshold)) and bool(passed) and all(passed)
-
-    def _is_passed(self, threshold: Threshold, sheet: Sheet) -> bool:
-        if self.numbers[threshold.name] is None:
+    def _holds(self, mark: str, sheet: Sheet) -> bool:
+        threshold = self.threshold(mark)
+        if threshold and self.numbers[threshold.name] is None:
             return threshold.is_passed_by(sheet.score)
-        copies = [key for key, item in self._items.items() if item.id_in_file == threshold.name]
-        numbers = [sheet.scores.get(key) for key in copies]
-        numbers += [number_in(answer) for key in copies for answer in sheet.answers.get(key, [])]
+        if threshold is None and mark not in self.options:
+            return False
+        name, given = self.question_of(mark), _given(sheet)
+        copies = [key for key, item in self._items.items() if item.id_in_file == name]
+        answers = [answer for key in copies for answer in given.get(key, [])]
+        if threshold is None:
+            return self.options[mark][1].answer in answers
+        numbers = [*map(sheet.scores.get, copies), *map(number_in, answers)]
         return any(map(threshold.is_passed_by, numbers))
+
+
+def _given(sheet: Sheet) -> Answers:
+    """A cry for help counts though she left blank the question that leads to it."""
+    return sheet.answers | sheet.set_aside
 
 
 def _plain(words: str) -> str:

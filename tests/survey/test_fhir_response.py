@@ -62,6 +62,14 @@ def test_required_read_only_items_are_there(respond):
     assert age["answer"][0]["extension"][0]["valueCode"] == "unknown"
 
 
+def test_a_required_score_stands_in_its_group_and_brings_no_optional_group_in(respond):
+    absent = calculated("t", f"{answers_to('a')}.weight()", required=True)
+    skipped = item("skipped", "group", item=[scale("a", 1, required=True), calculated("one", "1")])
+    ask(item("q", "text"), skipped, item("scores", "group", required=True, item=[absent]))
+    _, scores = respond(q0="x")["item"]
+    assert "extension" in scores["item"][0]["answer"][0]
+
+
 def test_each_consent_is_there_as_it_was_put_and_answered(respond):
     survey = Assignment.objects.get()
     survey.consents.append({"code": "STUDY", "title": "Research", "text": "", "required": False})

@@ -23,6 +23,9 @@ TEXTS = {
     "saved": "Saved so far, and not sent yet.",
     "needs_consent": "Nothing is saved until you give the required consent.",
     "not_saved": "No connection, so not saved yet. Keep this page open, and we will try again.",
+    "not_sent": "Not sent: there is no connection. "
+    "Keep this page open, and press the button again when there is.",
+    "too_much_to_save": "Not saved: an answer is too long.",
     "closed_meanwhile": "This survey has closed meanwhile, so these answers cannot be stored.",
     "previewing": "This is a preview. Nothing is stored.",
     "progress": "{done} of {asked} answered",
@@ -30,6 +33,8 @@ TEXTS = {
     "unanswered_title": "Not sent yet: some questions are unanswered",
     "unanswered": "You can answer them now, or leave them blank and press the button again. "
     "After that you cannot change your answers.",
+    "set_aside": "These are left out unless you answer the question that leads to them:",
+    "outdated": "Not sent yet: you changed answers on another page. Please check them here.",
     "to_the_end": "Go to the end of the form",
     # When a question applies
     "only_if": "Only if {conditions}.",

@@ -10,8 +10,9 @@ from fhirpathpy.engine.util import get_data
 
 from survey.questions.answers import Answer, Answers, Json
 from survey.questions.fhirpath import engine, values
-from survey.questions.fhirpath.engine import TooSlow, Unevaluable
+from survey.questions.fhirpath.engine import TooSlow
 from survey.questions.fhirpath.functions import Values
+from survey.questions.fhirpath.parsing import Unevaluable
 from survey.questions.fhirpath.scopes import CODE_SYSTEMS, FILE, RESPONSE, Scopes
 from survey.questions.items import Definition, Item
 from survey.questions.response_items import ResponseItems
@@ -40,6 +41,7 @@ class Evaluator:
         self._answers = answers
         self._budget = budget
         self._variables: dict[int, Values] = {}
+        self._shared = {"now": budget.now, "walks": {}}
 
     def holds(self, item: Item) -> bool:
         """Its enableWhenExpression. Raises Unevaluable."""
@@ -49,6 +51,11 @@ class Evaluator:
             case [bool(result)]:
                 return result
         raise Unevaluable("gives something other than true or false")
+
+    def hangs_on(self, item: Item) -> set[str]:
+        """The link ids that its enableWhenExpression names, unless it tests for answers itself."""
+        used = self._scopes.used_by(item.enabled_if, item)
+        return set() if used.tests_presence else used.texts
 
     def calculate(self, item: Item) -> list[Answer]:
         """Raises Unevaluable."""
@@ -77,7 +84,7 @@ class Evaluator:
                 self._variables[id(variable)] = self._evaluate(variable.expression, owner, until)
             return self._variables[id(variable)]
 
-        return engine.evaluate(expression, focus, look_up, self._budget.now, until)
+        return engine.evaluate(expression, focus, look_up, self._shared, until)
 
     def _given(self, name: str, item: Item | None, focus: Any) -> Any:
         if name in RESPONSE:

@@ -3,6 +3,8 @@
 Each takes the library's context and its input. A value in a resource comes wrapped in a node.
 """
 
+import operator
+from collections import deque
 from collections.abc import Callable, Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
@@ -83,6 +85,29 @@ def _select(context: Json, values: Values, projection: Criteria) -> Values:
     return selected
 
 
+def _repeat(_: Json, values: Values, projection: Criteria) -> Values:
+    """The library's drops a repetition of a group that is answered like an earlier one."""
+    found: dict[Any, Any] = {}
+    pending = deque(values)
+    while pending:
+        for value in projection(pending.popleft()):
+            data = get_data(value)
+            key = (id(data),) if isinstance(data, dict) else repr(data)
+            if key not in found:
+                found[key] = value
+                pending.append(value)
+    return list(found.values())
+
+
+def _in_decimals(operate: Callable[[Decimal, Decimal], Decimal]) -> Json:
+    """The library divides in binary fractions, and gives a remainder the divisor's sign."""
+    return {
+        "fn": lambda _, left, right: operate(Decimal(left), Decimal(right)) if right else [],
+        "arity": {2: ["Number", "Number"]},
+        "nullable": True,
+    }
+
+
 def _distinct(_: Json, values: Values, others: Values | None = None) -> Values:
     """The library's forgets the nodes' types, after which `answer.value` finds nothing."""
     by_value: dict[Any, Any] = {}
@@ -148,6 +173,9 @@ OURS: dict[str, Json] = {
     "where": {"fn": _where, "arity": {1: ["Expr"]}},
     "exists": {"fn": _exists, "arity": {0: [], 1: ["Expr"]}},
     "select": {"fn": _select, "arity": {1: ["Expr"]}},
+    "repeat": {"fn": _repeat, "arity": {1: ["Expr"]}},
+    "/": _in_decimals(operator.truediv),
+    "mod": _in_decimals(operator.mod),
     "distinct": {"fn": _distinct},
     "union": {"fn": _distinct, "arity": {1: ["AnyAtRoot"]}},
     "|": {"fn": _distinct, "arity": {2: ["Any", "Any"]}},

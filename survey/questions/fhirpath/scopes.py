@@ -1,7 +1,7 @@
 """Which variable a name means at an item, and so what an expression uses in all."""
 
-from survey.questions.fhirpath import engine
-from survey.questions.fhirpath.engine import Parsed, Unevaluable
+from survey.questions.fhirpath import parsing
+from survey.questions.fhirpath.parsing import Parsed, Unevaluable
 from survey.questions.items import Definition, Item, Variable
 
 CODE_SYSTEMS = {
@@ -36,13 +36,16 @@ class Scopes:
         seen: set[int] = set()
         while pending:
             expression, item = pending.pop()
-            parsed = engine.parse(expression)
+            parsed = parsing.parse(expression)
             used.calls |= parsed.calls
             used.variables |= parsed.variables
             used.texts |= parsed.texts
             used.link_ids |= parsed.link_ids
+            used.tests_presence |= parsed.tests_presence
             for name in sorted(parsed.variables - GIVEN):
                 variable, owner = self.variable(name, item)
+                if name in parsed.tested_variables:
+                    used.tests_presence |= not parsing.parse(variable.expression).picks_by_value
                 if id(variable) not in seen:
                     seen.add(id(variable))
                     pending.append((variable.expression, owner))

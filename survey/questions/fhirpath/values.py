@@ -8,7 +8,7 @@ from fhirpathpy.engine.nodes import FP_Quantity
 
 from survey.questions import typed
 from survey.questions.answers import LARGEST_NUMBER, Answer, Json, plain_number
-from survey.questions.fhirpath.engine import Unevaluable
+from survey.questions.fhirpath.parsing import Unevaluable
 from survey.questions.items import NUMERIC, Item
 
 
@@ -61,7 +61,7 @@ def as_answer(item: Item, value: Any) -> Answer:
     elif item.kind in NUMERIC:
         return _as_number(item, value)
     elif item.kind in ("string", "text") and not isinstance(value, dict):
-        return {"valueString": str(value)}
+        return {"valueString": json.dumps(value) if isinstance(value, bool) else str(value)}
     else:
         answers, fault = typed.read(item, [str(value)], "")
         if answers and not fault:

@@ -1,11 +1,22 @@
 """What the readers of one file share."""
 
+import re
 from collections.abc import Iterable
 
 from survey.questions.answers import Json
 from survey.questions.reading.extensions import Extensions, value_of
 from survey.questions.reading.faults import Remarks
 from survey.questions.reading.value_sets import ValueSets
+
+ELEMENTS_OF_R4 = {
+    "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier|version"
+    "|name|title|derivedFrom|status|experimental|subjectType|date|publisher|contact|description"
+    "|useContext|jurisdiction|purpose|copyright|approvalDate|lastReviewDate"
+    "|effectivePeriod|code|item",
+    "item": "linkId|definition|code|prefix|text|type|enableWhen|enableBehavior|required|repeats"
+    "|readOnly|maxLength|answerValueSet|answerOption|initial|item",
+    "answerOption": "value(Integer|Date|Time|String|Coding|Reference)|initialSelected",
+}
 
 
 class Reading:
@@ -28,3 +39,8 @@ class Reading:
     def remark_on_the_rest(self, link_id: str, element: Json) -> None:
         for name in self.extensions.left_in(element):
             self.remarks.add(link_id, f"the extension {name} is not honoured")
+
+    def remark_on_elements(self, link_id: str, element: Json, kind: str) -> None:
+        for key in sorted({key.removeprefix("_") for key in element}):
+            if not re.fullmatch(f"id|extension|modifierExtension|{ELEMENTS_OF_R4[kind]}", key):
+                self.remarks.add(link_id, f"`{key}` is no element of R4, and is ignored")

@@ -1,11 +1,12 @@
 """The limits on a question's answers. One that does not fit its type is left for a remark."""
 
+import math
 from contextlib import suppress
 
 from django.utils.dateparse import parse_date, parse_datetime, parse_time
 
 from survey.questions import patterns, typed
-from survey.questions.answers import Json
+from survey.questions.answers import LARGEST_NUMBER, Json, plain_number
 from survey.questions.items import MOMENTS, NUMERIC, TEXTUAL, Item
 from survey.questions.reading.context import Reading
 from survey.questions.reading.extensions import value_of
@@ -25,7 +26,7 @@ def limit(item: Item, source: Json, reading: Reading) -> None:
         _bound_text(item, source, reading)
     elif source.get("maxLength") and not item.options:
         reading.remarks.add(item.link_id, "maxLength is enforced only on text")
-    Item.model_validate(item.model_dump(exclude={"items"}, warnings=False))
+    Item.model_validate(item.model_dump(exclude={"items"}, warnings=False))  # to name the item
 
 
 def _count(item: Item, source: Json, reading: Reading) -> None:
@@ -49,17 +50,23 @@ def _bound_number(item: Item, source: Json, reading: Reading) -> None:
     item.maximum = _number(item, take(source, "maxValue", "maxQuantity"))
     item.decimal_places = take(source, "maxDecimalPlaces")
     step = _number(item, take(source, "sliderStepValue"))
-    item.step = step if step and step > 0 and (step != 1 or item.kind != "integer") else None
+    item.step = (
+        step if step and plain_number(step) > 0 and (step != 1 or item.kind != "integer") else None
+    )
     if item.minimum is not None and item.maximum is not None and item.minimum > item.maximum:
         raise CannotHonour("its minValue is above its maxValue")
 
 
 def _number(item: Item, limit: Json | float | None) -> float | None:
-    if not isinstance(limit, dict):
-        return None if limit is None else float(limit)
-    if [limit.get("code")] != [unit.answer["valueCoding"].get("code") for unit in item.units]:
-        raise CannotHonour("a limit is in another unit than its answer")
-    return float(limit["value"])
+    if limit is None:
+        return None
+    if isinstance(limit, dict):
+        if [limit.get("code")] != [unit.answer["valueCoding"].get("code") for unit in item.units]:
+            raise CannotHonour("a limit is in another unit than its answer")
+        return _number(item, limit["value"])
+    if math.isnan(float(limit)):
+        raise CannotHonour("a limit is not a number")
+    return float(limit) if abs(float(limit)) < LARGEST_NUMBER else None  # that limit always holds
 
 
 def _moment(item: Item, source: Json, name: str, reading: Reading) -> str:

@@ -1,8 +1,13 @@
 """What decides whether an item applies, and what gives a value to one that is not asked."""
 
+from typing import Any
+
 from survey.questions.answers import Answer, Json, comparable
+from survey.questions.fhirpath import values
+from survey.questions.fhirpath.parsing import Unevaluable
 from survey.questions.items import QUESTIONS, Condition, Item, Variable
 from survey.questions.reading.context import Reading
+from survey.questions.reading.extensions import value_of
 from survey.questions.reading.faults import CannotHonour
 
 CALCULATIONS = ("calculatedExpression", "cqf-expression", "cqf-calculatedValue")
@@ -62,15 +67,15 @@ def require_nothing_we_lack(source: Json, reading: Reading) -> None:
             raise CannotHonour(f"it relies on {name}, which is not supported")
 
 
-def initial_answers(item: Item, source: Json) -> list[Answer]:
-    entries = source.get("initial") or []
-    entries = entries + [
-        each for each in source.get("answerOption") or [] if each.get("initialSelected")
-    ]
-    answers = [
-        {key: value} for each in entries for key, value in each.items() if key.startswith("value")
-    ]
-    known = (item.option_for(answer) for answer in answers)
-    return [
-        option.answer if option else answer for option, answer in zip(known, answers, strict=True)
-    ]
+def initial_values(source: Json) -> list[Any]:
+    selected = [each for each in source.get("answerOption") or [] if each.get("initialSelected")]
+    return [value_of(entry) for entry in source.get("initial") or selected]
+
+
+def fixed_answers(item: Item, initial: list[Any]) -> list[Answer]:
+    """None at all if they do not fit the item."""
+    try:
+        answers = [values.as_answer(item, values.with_decimals(each)) for each in initial]
+    except Unevaluable:
+        return []
+    return answers if item.repeats or len(answers) == 1 else []

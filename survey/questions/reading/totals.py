@@ -2,10 +2,12 @@
 
 import re
 
+from survey.questions import made_up
 from survey.questions.answers import Json
 from survey.questions.items import NUMERIC, Definition, Item
 from survey.questions.reading.context import Reading
-from survey.questions.sheet import Sheet, sum_of_weights
+from survey.questions.scoring import note_scores
+from survey.questions.sheet import Premises, Sheet, settled, sum_of_weights
 
 TOTAL_IN_WORDS = re.compile("total|총점|합계", re.IGNORECASE)
 SCORE_IN_WORDS = re.compile("total|score|sum\\b|총점|합계|점수", re.IGNORECASE)
@@ -53,7 +55,7 @@ def settle(
 
 
 def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
-    """The only one; or, of several, the first that came to the sum of the weights in each trial."""
+    """The only one, unless it passes over the weights as a BMI does; or one that is their sum."""
     if definition.total_item() or definition.total_rule != "own":
         return
     items = definition.by_link_id().values()
@@ -66,5 +68,15 @@ def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
         for item in numbers
         if any(sums) and [each.scores.get(item.link_id) for each in trials] == sums
     ]
-    for item in (numbers if len(numbers) == 1 else whole)[:1]:
+    is_sole = len(numbers) == 1 and _follows_the_weights(definition, numbers[0], trials[0])
+    for item in (numbers if is_sole else whole)[:1]:
         item.is_total = True
+
+
+def _follows_the_weights(definition: Definition, item: Item, low: Sheet) -> bool:
+    high = made_up.answers(definition, "high")
+    raised = {each.link_id: high[each.link_id] for each in definition.scored()}
+    sheet = settled(definition, Premises(made_up.answers(definition, "low") | raised))
+    return not raised or note_scores(definition, sheet).scores.get(item.link_id) != low.scores.get(
+        item.link_id
+    )

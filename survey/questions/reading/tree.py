@@ -14,11 +14,6 @@ from survey.questions.reading.value_sets import NotSupplied
 MAX_ITEMS = 500
 MAX_DEPTH = 10
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError)
-KEYS_OF_R4 = {
-    *("id", "extension", "modifierExtension", "linkId", "definition", "code", "prefix", "text"),
-    *("type", "enableWhen", "enableBehavior", "required", "repeats", "readOnly", "maxLength"),
-    *("answerValueSet", "answerOption", "initial", "item"),
-}
 
 
 def malformed(error: Exception) -> str:
@@ -122,7 +117,7 @@ class Tree:
     def _give_a_value(self, item: Item, source: Json, is_locked: bool) -> None:
         reading = self._reading
         is_calculated = logic.take_calculation(item, source, reading)
-        initial = logic.initial_answers(item, source)
+        initial = logic.initial_values(source)
         if self._former_total and totals.succeeds(self._former_total, item, source):
             self.named_total, self._former_total = item.link_id, None
             reading.remarks.add(item.link_id, "it is the total, as in the version before")
@@ -144,10 +139,12 @@ class Tree:
         elif totals.is_marked(item, source) and not initial:
             item.fixed = []
             self.marked_totals.append(item)
-        elif is_locked and initial:
-            item.fixed = initial
+        elif is_locked and (fixed := logic.fixed_answers(item, initial)):
+            item.fixed = fixed
         elif is_locked:
-            self._leave_blank(item, "it is hidden or read-only and has no value, so it is left out")
+            self._leave_blank(
+                item, "it is hidden or read-only and has no usable value, so it is left out"
+            )
         elif initial:
             reading.remarks.add(item.link_id, "its initial answer is not filled in for her")
 
@@ -190,5 +187,6 @@ class Tree:
                 source, "minValue", "maxValue", "minOccurs", "maxOccurs"
             )
         self._reading.remark_on_the_rest(item.link_id, source)
-        for key in sorted({key.removeprefix("_") for key in source} - KEYS_OF_R4):
-            self._reading.remarks.add(item.link_id, f"`{key}` is no element of R4, and is ignored")
+        self._reading.remark_on_elements(item.link_id, source, "item")
+        for entry in source.get("answerOption") or []:
+            self._reading.remark_on_elements(item.link_id, entry, "answerOption")

@@ -1,15 +1,22 @@
 """Trying a form's expressions at import, since the library meets many faults only as it goes."""
 
+from collections.abc import Iterator
+
 from survey.questions import made_up, scoring
-from survey.questions.fhirpath.engine import TooSlow, Unevaluable
+from survey.questions.blanks import Rules
+from survey.questions.fhirpath.engine import TooSlow
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
+from survey.questions.fhirpath.parsing import Parsed, Unevaluable
 from survey.questions.fhirpath.scopes import Scopes
+from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item
 from survey.questions.reading.context import Reading
 from survey.questions.reading.faults import UnusableQuestionnaire
-from survey.questions.sheet import Sheet, settled
+from survey.questions.sheet import Premises, Sheet, settled
 
 MAX_CHARACTERS = 100_000  # parsing is slow
+FURTHER_TRIALS = 11
+CALCULATION, RULE = "calculatedExpression", "enableWhenExpression"
 
 
 def names_used(definition: Definition, reading: Reading) -> set[str]:
@@ -21,7 +28,6 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
         raise UnusableQuestionnaire(
             f"The expressions are over {MAX_CHARACTERS:,} characters in all."
         )
-    known = {item.id_in_file for item in items.values()}
     names: set[str] = set()
     faults = []
     for item, role, expression in _expressions(definition):
@@ -33,14 +39,8 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
             faults.append(f"Item {item.id_in_file}: its {role} {fault}.")
             continue
         names |= used.variables
-        for link_id in sorted(used.link_ids - known):
-            reading.remarks.add(
-                item.id_in_file, f"an expression names {link_id}, which is no question here"
-            )
-        if expression == item.calculation and scoring.has_rule_for_blanks(used.calls):
-            reading.remarks.add(
-                item.id_in_file, "the expression has its own rule for blank answers"
-            )
+        for doubt in _doubts(used, items):
+            reading.remarks.add(item.id_in_file, doubt)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return names
@@ -50,25 +50,36 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
     """A sheet for each way of answering everything. Raises UnusableQuestionnaire."""
     budget = Budget()  # the same as one patient's answers have
     answers = [made_up.answers(definition, way) for way in made_up.WAYS]
-    sheets = [settled(definition, each, set(), budget) for each in answers]
+    sheets = [settled(definition, Premises(each, budget=budget)) for each in answers]
     # As if nothing were hidden, so that an expression behind a condition is tried too.
     evaluators = [
         Evaluator(definition, given | sheet.answers, budget)
         for given, sheet in zip(answers, sheets, strict=True)
     ]
-    faults = []
-    for item, role, expression in _expressions(definition):
-        outcomes = [_outcome(item, expression, each) for each in evaluators]
+    rules, faults = Rules(definition), []
+    for item, role, _ in _expressions(definition):
+        outcomes = [_outcome(item, role, each) for each in evaluators]
         failures = [each for each in outcomes if isinstance(each, Unevaluable)]
         met = [sheet.failures[item.link_id] for sheet in sheets if item.link_id in sheet.failures]
-        if slow := [each for each in failures + met if isinstance(each, TooSlow)]:
-            faults.append(f"Item {item.id_in_file}: its {role} {slow[0]}.")
-        elif len(outcomes) in (len(failures), len(met)):
-            faults.append(f"Item {item.id_in_file}: its {role} {(failures or met)[0]}.")
+        slow = [each for each in failures + met if isinstance(each, TooSlow)]
+        if slow or len(outcomes) in (len(failures), len(met)):
+            faults.append(f"Item {item.id_in_file}: its {role} {(slow or failures or met)[0]}.")
         elif failures:
             reading.remarks.add(item.id_in_file, f"with some answers the {role} {failures[0]}")
-        elif expression == item.calculation and not any(outcomes):
+        elif (
+            role == CALCULATION
+            and "iif" not in rules.uses[item.link_id].calls
+            and _is_always_zero(definition, item, outcomes)
+        ):
+            item.calculation, item.fixed, item.is_total = "", [], False
+            definition.total_rule = definition.total_rule or "own"
+            reading.remarks.add(item.id_in_file, "it is 0 whatever the answers, so it is left out")
+        elif role == CALCULATION and not any(outcomes):
             reading.remarks.add(item.id_in_file, "the expression gave no value in any trial")
+        if item.link_id in rules.authors_own:
+            reading.remarks.add(
+                item.id_in_file, "the expression has its own rule for blank answers"
+            )
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return [scoring.note_scores(definition, sheet) for sheet in sheets]
@@ -78,18 +89,34 @@ def _expressions(definition: Definition) -> list[tuple[Item, str, str]]:
     return [
         (item, role, expression)
         for item in definition.by_link_id().values()
-        for role, expression in (
-            ("calculatedExpression", item.calculation),
-            ("enableWhenExpression", item.enabled_if),
-        )
+        for role, expression in ((CALCULATION, item.calculation), (RULE, item.enabled_if))
         if expression
     ]
 
 
-def _outcome(item: Item, expression: str, evaluator: Evaluator) -> object:
+def _doubts(used: Parsed, items: dict[str, Item]) -> Iterator[str]:
+    for link_id in sorted(used.link_ids - items.keys()):
+        yield f"an expression names {link_id}, which is no question here"
+    if {"|", "sum"} <= used.calls:
+        yield "`|` drops equal numbers before they are summed, where combine() would not"
+    follow_ups = (each for item in items.values() if item.is_asked for each in item.descendants())
+    is_shallow = "repeat" in used.calls and not used.calls & {"descendants", "answers"}
+    if is_shallow and any(each.is_scored for each in follow_ups):
+        yield "repeat(item) does not reach a scored question that stands under a question"
+
+
+def _outcome(item: Item, role: str, evaluator: Evaluator) -> object:
     try:
-        return (
-            evaluator.calculate(item) if expression == item.calculation else evaluator.holds(item)
-        )
+        return evaluator.calculate(item) if role == CALCULATION else evaluator.holds(item)
     except Unevaluable as failure:
         return failure
+
+
+def _is_always_zero(definition: Definition, item: Item, outcomes: list[object]) -> bool:
+    """As one is that was written for another shape of response than R4's."""
+    zero = [number_as_answer(item, 0)]
+    return all(outcome == zero for outcome in outcomes) and all(
+        settled(definition, Premises(made_up.at(definition, position))).answers.get(item.link_id)
+        == zero
+        for position in range(1, FURTHER_TRIALS)
+    )

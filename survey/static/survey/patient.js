@@ -9,13 +9,15 @@ const isTicked = (field) => field.type === "radio" || field.type === "checkbox";
 
 const TYPING_PAUSE_MS = 400;
 const RETRY_MS = 3000;
+const STALL_MS = 2000;
 const PATIENCE_MS = 20000;
 const COMPARE = { ">": (a, b) => a > b, "<": (a, b) => a < b, ">=": (a, b) => a >= b, "<=": (a, b) => a <= b };
 
 const unsaved = new Set();
 const keptAs = `${location.pathname} ${form.elements.version.value}`;
 let serverSaysUrgent = bar.querySelector(".urgent.on") !== null;
-let timer, isSyncing, isOutdated, isOffline, isLeaving;
+let last = Promise.resolve();
+let next, timer, unsavedSince, isOffline, isLeaving, wasHeldBack;
 
 function hide(names) {
   for (const item of all("[data-item]")) item.hidden = names.includes(item.id);
@@ -34,10 +36,9 @@ function showUrgency() {
   bar.querySelector(".urgent")?.classList.toggle("on", urgent || serverSaysUrgent);
 }
 
-function show(state) {
+function show(state, words) {
   form.classList.toggle("live", state !== null);
   hide(state?.hidden ?? []); // without the server everything shows, with its conditions
-  const words = state?.status ?? form.dataset.notSaved;
   if (status.textContent !== words) status.textContent = words;
   serverSaysUrgent = state?.urgent ?? serverSaysUrgent;
   showUrgency();
@@ -63,45 +64,62 @@ function restoreUnsaved() {
   try {
     kept = JSON.parse(sessionStorage.getItem(keptAs)) ?? [];
   } catch {}
-  for (const [name, values] of kept) {
-    fieldsNamed(name).forEach((field, position) => {
-      if (isTicked(field)) field.checked = values.includes(field.value);
-      else field.value = values[position] ?? "";
-      const isFilled = isTicked(field) ? field.checked : field.value;
-      if (isFilled && field.closest("details")) field.closest("details").open = true;
-    });
-    noteChange(name);
-  }
-  if (kept.length) sync();
+  // On a slow connection she may have begun before this script came.
+  const hasBegun = (field) => (isTicked(field) ? field.checked !== field.defaultChecked : field.value !== (field.defaultValue ?? ""));
+  const begun = all("input, textarea").filter(hasBegun).map((field) => field.name);
+  for (const [name, values] of kept) if (!begun.includes(name)) fill(name, values);
+  for (const name of [...begun, ...kept.map(([name]) => name)]) noteChange(name);
 }
 
+function fill(name, values) {
+  fieldsNamed(name).forEach((field, position) => {
+    if (isTicked(field)) field.checked = values.includes(field.value);
+    else field.value = values[position] ?? "";
+    if (isTicked(field) ? field.checked : field.value) unfold(field);
+  });
+}
+
+function unfold(field) {
+  for (const folded of all("details")) if (folded.contains(field)) folded.open = true;
+}
+
+// The server takes a field for changed if it differs from the base, so its entry there is spoilt.
 function noteChange(name) {
+  if (unsaved.size === 0) unsavedSince = Date.now();
   unsaved.add(name);
-  const own = form.elements.own;
-  if (!own.value.split(" ").includes(name)) own.value += ` ${name}`;
+  if (!form.elements.base.value.endsWith(` ${name}:`)) form.elements.base.value += ` ${name}:`;
 }
 
 // One at a time, so that an older post never overtakes a newer one.
-async function sync() {
+function sync() {
   clearTimeout(timer);
-  isOutdated = isSyncing;
-  if (isSyncing) return;
-  isSyncing = true;
+  next ??= last = last.then(() => ((next = null), post()));
+  return next;
+}
+
+async function post() {
   const body = new URLSearchParams(new FormData(form));
   body.set("autosave", "1");
-  const state = await fetch(form.action, { method: "POST", body, signal: AbortSignal.timeout?.(PATIENCE_MS) })
-    .then((response) => response.json())
-    .catch(() => null);
-  isSyncing = false;
-  isOffline = state === null;
+  const signal = AbortSignal.timeout?.(PATIENCE_MS);
+  const response = await fetch(form.action, { method: "POST", body, signal }).catch(() => null);
+  const state = await response?.json().catch(() => null);
+  const refusal = form.dataset[`status${response?.status}`];
+  isOffline = !state && !refusal;
+  if (!state) {
+    if (isOffline) timer = setTimeout(sync, RETRY_MS);
+    return show(null, refusal ?? (wasHeldBack ? form.dataset.notSent : form.dataset.notSaved));
+  }
+  wasHeldBack = false;
   const now = new FormData(form);
-  for (const name of state?.settled ? unsaved : []) {
-    if (JSON.stringify(now.getAll(name)) === JSON.stringify(body.getAll(name))) unsaved.delete(name);
+  const since = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
+  for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);
+  if (state.settled) {
+    unsaved.clear();
+    form.elements.base.value = state.base;
+    since.forEach(noteChange);
   }
   keepUnsaved();
-  if (isOutdated && state) return sync();
-  show(state);
-  if (isOffline) timer = setTimeout(sync, RETRY_MS);
+  if (since.length === 0) show(state, state.status);
 }
 
 // An exclusive option and her own words each clear what cannot go with them.
@@ -121,30 +139,40 @@ form.addEventListener("input", ({ target }) => {
   clearRivals(target);
   noteChange(target.name);
   keepUnsaved();
-  isOutdated = true;
   if (!isOffline) status.textContent = ""; // it is not saved yet
-  if (isTicked(target)) showUrgency();
   clearTimeout(timer);
-  timer = setTimeout(sync, isTicked(target) ? 0 : TYPING_PAUSE_MS);
+  timer = setTimeout(() => (showUrgency(), sync()), isTicked(target) ? 0 : TYPING_PAUSE_MS);
 });
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.isComposing && event.target.matches("input, select")) event.preventDefault();
 });
-form.addEventListener("submit", (event) => {
-  isLeaving = navigator.onLine;
+form.addEventListener("invalid", ({ target }) => unfold(target), true);
+// The browser's error page would take the place of her answers and of the emergency contact.
+// If she insists, it may be only this script that cannot get through.
+form.addEventListener("submit", async (event) => {
+  isLeaving = navigator.onLine && (!isOffline || wasHeldBack);
   if (isLeaving) return;
   event.preventDefault();
-  show(null);
+  wasHeldBack = true;
+  await sync();
+  if (!isOffline && navigator.onLine) form.requestSubmit(event.submitter);
 });
 addEventListener("online", () => isOffline && sync());
 addEventListener("beforeunload", (event) => {
-  if (isOffline && unsaved.size && !isLeaving) event.preventDefault();
+  if (unsaved.size && !isLeaving && Date.now() - unsavedSince > STALL_MS) event.preventDefault();
 });
 document.addEventListener("visibilitychange", () => document.hidden && unsaved.size && !isLeaving && sync());
-addEventListener("pageshow", () => (isLeaving = false));
+addEventListener("pageshow", (event) => {
+  isLeaving = false;
+  if (event.persisted) sync(); // Back has brought an older page
+});
 
 // A reload must fetch her draft, and not post an older page's answers again.
 history.replaceState(null, "", form.action);
-form.classList.add("live");
-hide(form.dataset.hidden.split(" "));
 restoreUnsaved();
+showUrgency();
+if (unsaved.size) sync();
+else {
+  form.classList.add("live");
+  hide(form.dataset.hidden.split(" "));
+}

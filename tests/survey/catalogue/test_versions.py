@@ -7,7 +7,7 @@ from inbox.models import AuditEntry
 from survey.models import Form, Response
 from tests.support.driving import command
 from tests.support.patient import CONSENT, Page, ask
-from tests.support.questionnaires import item, limits, questionnaire, scale
+from tests.support.questionnaires import control, item, limits, questionnaire, scale
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
@@ -15,6 +15,10 @@ pytestmark = pytest.mark.usefixtures("simulator")
 def harm(*labels, **rest):
     options = [{"valueCoding": {"code": f"c{n}", "display": each}} for n, each in enumerate(labels)]
     return item("harm", "choice", answerOption=options) | rest
+
+
+def worst_at(end):
+    return item("pain", "integer", item=[item("end", "display", extension=[control(end)])])
 
 
 def form():
@@ -87,9 +91,18 @@ def test_a_new_version_keeps_the_marks_that_still_apply():
             item("pain", "integer", extension=limits(maxValue=100)),
             ["pain>=8"],
         ),
+        (worst_at("upper"), "pain>=8", worst_at("lower"), ["pain>=8"]),
         (scale("a", 0, 3), "score>=3", scale("a", 0, 30), ["score>=3"]),
     ],
-    ids=["other words", "code gone", "other question", "other id", "other range", "other weights"],
+    ids=[
+        "other words",
+        "code gone",
+        "other question",
+        "other id",
+        "other range",
+        "reversed",
+        "other weights",
+    ],
 )
 def test_a_version_waits_if_a_mark_may_mean_something_else(before, mark, after, proposed):
     ask(before, urgent=[mark])
@@ -106,6 +119,21 @@ def test_naming_the_marks_at_import_confirms_them():
         harm("Daily", "Never"), urgent=["harm=c0"]
     )
     assert (form().questionnaire.version, form().questionnaire.urgent_answers) == (3, ["harm=c0"])
+
+
+def test_naming_one_mark_drops_no_other_unseen():
+    ask(harm("Never", "Often", "Daily"), urgent=["harm=c1", "harm=c2"])
+    ask(harm("Never", "Often", "Daily", text="Harm?"), urgent=["harm=c2"])
+    assert form().questionnaire.urgent_answers == ["harm=c1", "harm=c2"]
+    report = ask(harm("Never", "Rarely", "Daily", text="Harm?"), urgent=["harm=c2"])
+    assert "harm=c1 (“Harm?: Often”) gives way" in report
+
+
+def test_marks_that_change_while_a_version_waits_reach_it(operator):
+    ask(harm("Never", "Daily"), urgent=["harm=c0"])
+    ask(harm("Never", "Daily"), item("new", "text"), hold=True)
+    operator.post(f"/admin/survey/form/{form().pk}/urgent/", {"urgent": "harm=c1"})
+    assert form().waiting_version().urgent_answers == ["harm=c1"]
 
 
 def test_the_forms_page_lists_the_marks_and_an_operator_confirms_them(operator, viewer):

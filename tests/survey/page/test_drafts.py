@@ -53,6 +53,24 @@ def test_an_old_tab_clears_only_what_it_had_itself(link):
     assert "q2" not in Page(link).save(q2=[]).answers
 
 
+def test_an_old_tab_undoes_neither_a_newer_answer_nor_a_withdrawal(link):
+    old_tab = Page(link).save(**HALF)
+    Page(link).save(q5="Worse")
+    assert old_tab.save(q3="1").answers == KEPT | {"q3": "1", "q5": "Worse"}
+    Page(link).save(consent0=[])
+    assert "consent0" not in old_tab.save(q4="1").answers
+    assert not Draft.objects.exists()
+
+
+def test_an_old_tab_shows_the_newer_answers_before_it_sends(link):
+    old_tab = Page(link)
+    Page(link).save(**CONSENT, q5="Chest pain")
+    page = old_tab.send(**ANSWERS | {"q5": ""})
+    assert ("on another page" in page.words, Response.objects.exists()) == (True, False)
+    page.send()
+    assert Response.objects.get().content["answers"]["remarks"] == [{"valueString": "Chest pain"}]
+
+
 def test_she_goes_on_with_the_version_that_she_began(link):
     Page(link).save(**HALF)
     ask(item("new", "text"))

@@ -161,3 +161,41 @@ def test_she_learns_while_answering_that_the_survey_has_closed(open_page, runnin
     eventually(running.is_drained)
     page.get_by_label("Yes").check()
     expect(page.get_by_role("status")).to_contain_text("cannot be stored")
+
+
+def test_an_older_tab_takes_over_newer_answers_and_undoes_none(open_page, new_page, address):
+    older = open_page()
+    older.get_by_label("Question words").fill("Fine")
+    wait_until_saved(older)
+    newer = new_page(**PHONE_SCREEN)
+    newer.goto(address)
+    fill_in(newer)
+    wait_until_saved(newer)
+    older.get_by_label("Nowhere").check()
+    assert_filled_in(older)
+    newer.reload()
+    assert_filled_in(newer)
+    expect(newer.get_by_label("Nowhere")).to_be_checked()
+
+
+def test_what_she_answers_before_the_script_has_come_is_saved(new_page, address):
+    page, held = new_page(**PHONE_SCREEN), []
+    page.route("**/patient.js", lambda route: held.append(route))
+    page.goto(address, wait_until="commit")
+    page.get_by_label("I agree").check()
+    page.get_by_label("Chest").check()
+    eventually(lambda: page.evaluate("true") and held)[0].continue_()
+    wait_until_saved(page)
+    expect(page.get_by_role("link", name="119")).to_be_in_viewport()
+
+
+def test_on_a_weak_signal_send_stays_on_the_page_and_says_so(open_page, address):
+    page = open_page()
+    page.route(f"{address}*", lambda route: route.abort())
+    fill_in(page)
+    expect(page.get_by_role("status")).to_contain_text("not saved yet")
+    send(page)
+    expect(page.get_by_role("status")).to_contain_text("Not sent")
+    page.unroute_all()
+    wait_until_saved(page)
+    assert_filled_in(page)

@@ -4,7 +4,7 @@ from survey.models import Form, Notice, Response
 from survey.page import contact
 from tests.support.driving import age, send, work
 from tests.support.patient import ANSWERS, CONSENT, Page, ask
-from tests.support.questionnaires import calculated, item, limits, scale, unit
+from tests.support.questionnaires import answers_to, calculated, item, limits, scale, unit, when
 
 THREE = [scale(link_id, 0, 3) for link_id in "abc"]
 MOOD = calculated("mood", "%resource.answers().weight().sum()")
@@ -49,6 +49,25 @@ def test_the_contact_shows_though_the_answer_is_not_stored(page, client, meanwhi
     assert following.save(language="ko").is_urgent
 
 
+def test_an_urgent_answer_behind_a_blank_question_is_pointed_out_and_still_counts(link):
+    hit = item("hit", "boolean", enableWhen=[when("fell", "=", answerBoolean=True)])
+    ask(item("fell", "boolean"), hit, urgent=["hit=True"])
+    page = Page(link).send(**CONSENT, q1="0")
+    assert "leads to them: Question hit" in page.words
+    assert page.send().is_urgent
+
+
+def test_a_number_that_breaks_a_limit_still_counts(link):
+    ask(item("fever", "decimal", extension=limits(maxDecimalPlaces=1)), urgent=["fever>=39"])
+    assert Page(link).send(q0="39.55").is_urgent
+
+
+def test_a_calculated_flag_counts_if_no_blank_could_lower_it(link):
+    either = " or ".join(f"{answers_to(each)}.weight() > 0" for each in "ab")
+    ask(*THREE, calculated("risk", either, "boolean"), urgent=["risk=true"])
+    assert [Page(link).send(q0=text).is_urgent for text in "01"] == [False, True]
+
+
 def test_an_urgent_answer_among_too_many_still_counts(link):
     ask(scale("a", 0, 0, 0, repeats=True, extension=limits(maxOccurs=1)), urgent=["a=c2"])
     assert Page(link).send(q0=["0", "2"]).is_urgent
@@ -90,6 +109,12 @@ def test_a_threshold_makes_a_number_or_a_score_urgent(link, client, items, mark,
         ("Ward 12: 02.2072.0000", "02.2072.0000"),
         ("+82 (0)2 2072 0000", "+82220720000"),
         ("1577-0199 / 119", "1577-0199"),
+        ("응급실 02) 2072-0000", "022072-0000"),
+        ("031)787-7575", "031787-7575"),
+        ("1577-0199 365일 24시간", "1577-0199"),
+        ("119 24시간", "119"),
+        ("02 2072 0000으로", "0220720000"),
+        ("02\u20132072\u20130000", "02-2072-0000"),
         ("Ask at the desk", ""),
     ],
 )

@@ -41,6 +41,8 @@ ENDLESS = "1.repeat($this + 1).count()"
         (f"iif({N}.value = 0.1, 1, 0)", 1),
         (f"-{N}.value", -0.1),
         (f"({N}.value * 25).round()", 3),
+        ("(10 / 6 * 9).ceiling() + (2 / 3 * 3).floor()", 17),
+        ("-7 mod 2", -1),
         ("16.power(0.5)", 4),
         (f"{YES}.where(valueBoolean).count()", 0),
         (f"iif({YES}.value.toBoolean() = false, 1, 0)", 1),
@@ -138,6 +140,8 @@ def test_a_question_whose_rule_cannot_be_evaluated_is_refused(rule, fault):
     [
         (f"{answers_to('typo')}.value", "names typo, which is no question here"),
         ("%resource.subject.identifier.value", "gave no value in any trial"),
+        (f"({A}.weight() | {B}.weight()).sum()", "drops equal numbers"),
+        (f"{A}.children().children().where(code = 'c1').count()", "is 0 whatever the answers"),
         (f"iif({A}.exists(), 1, 0)", "has its own rule for blank answers"),
         (f"iif({A}.weight() = 2, 'a', 1)", "with some answers the calculatedExpression gives"),
     ],
@@ -169,3 +173,21 @@ def test_all_expressions_together_have_a_limit(monkeypatch):
 def test_a_trace_prints_no_answer(capsys):
     assert fill_in([*QUESTIONS, calculated("t", f"{N}.value.trace('n')")], n=5).scores == {"t": 5}
     assert capsys.readouterr().out == ""
+
+
+def test_repetitions_that_are_answered_alike_all_count():
+    group = item("g", "group", repeats=True, item=[scale("a", 1, 3)])
+    sheet = fill_in([group, calculated("t", f"{A}.weight().sum()")], **{"a": 1, "a#2": 1, "a#3": 0})
+    assert sheet.scores == {"t": 7}
+
+
+def test_an_instrument_of_ninety_questions_is_within_the_limits():
+    names = [f"q{n}" for n in range(90)]
+    sums = [" + ".join(f"{answers_to(each)}.weight()" for each in names[n::10]) for n in range(10)]
+    items = [
+        *(scale(each, 0, 4) for each in names),
+        *(calculated(f"s{n}", each) for n, each in enumerate(sums)),
+    ]
+    assert fill_in(items, **dict.fromkeys(names[1:], 1)).scores == {
+        f"s{n}": 36 for n in range(1, 10)
+    }

@@ -41,7 +41,10 @@ def test_formatted_text_is_shown_as_plain_words_and_not_as_its_placeholder():
 @pytest.mark.parametrize(
     ("rest", "remark"),
     [
-        ({"readOnly": True}, "it is hidden or read-only and has no value, so it is left out"),
+        (
+            {"readOnly": True},
+            "it is hidden or read-only and has no usable value, so it is left out",
+        ),
         ({"text": "", "code": [{"display": "Pain"}]}, "it has no text, so patients see “Pain”"),
         ({"initial": [{"valueString": "None"}]}, "its initial answer is not filled in for her"),
         ({"extension": limits(minValue=1)}, "the extension minValue is not honoured"),
@@ -66,6 +69,14 @@ def test_formatted_text_is_shown_as_plain_words_and_not_as_its_placeholder():
             "the extension minValue is not honoured",
         ),
         ({"type": "integer", "maxLength": 2}, "maxLength is enforced only on text"),
+        (
+            {"type": "dateTime", "readOnly": True, "initial": [{"valueDateTime": "2020-05"}]},
+            "it is hidden or read-only and has no usable value, so it is left out",
+        ),
+        (
+            {"answerOption": [{"valueString": "a", "score": 3}]},
+            "`score` is no element of R4, and is ignored",
+        ),
         ({"repeats": True}, "at most 10 answers are taken"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -167,6 +178,8 @@ def nested(depth):
         ([item("q", "choice", answerOption=[{"valueString": "a"}] * 2)], "Item q: .*same code"),
         ([item("q", "choice", answerOption=[{"valueReference": {}}])], "Item q: .*no value"),
         ([item("q", "text", modifierExtension=[{"url": "urn:x"}])], "Item q: .*modifierExtension"),
+        ([item("q", "decimal", extension=limits(maxValue="nan"))], "Item q: .*not a number"),
+        ([item("g", "group", _text=translated(ko=None), item=[item("q", "text")])], "not shaped"),
         ([item("q", "group", item="none")], "not a list of objects"),
         ([item("q", "text", text="q" * 2**21)], "over 2 MiB"),
         ([item("q", "display")], "no question"),
