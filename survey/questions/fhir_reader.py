@@ -11,7 +11,6 @@ from survey.questions.reading.context import Reading
 from survey.questions.reading.extensions import is_modified
 from survey.questions.reading.faults import UnusableQuestionnaire
 from survey.questions.reading.tree import MALFORMED, Tree, malformed
-from survey.questions.sheet import Sheet
 
 __all__ = ["UnusableQuestionnaire", "read"]
 
@@ -49,7 +48,7 @@ def read(
         definition.weight_url = reading.weight_url
     sheets = trials.run(definition, reading)
     totals.find_among_calculated(definition, sheets)
-    _remark_on_scores(definition, sheets, reading)
+    totals.remark_on_scores(definition, sheets, reading)
     return definition, reading.remarks.lines()
 
 
@@ -84,23 +83,3 @@ def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -
     definition.items = repetition.laid_out(definition.items, reading.remarks)
     # Fields were set unchecked, and what is stored must open again.
     return Definition.model_validate(definition.model_dump(warnings=False))
-
-
-def _remark_on_scores(definition: Definition, sheets: list[Sheet], reading: Reading) -> None:
-    scored = definition.scored()
-    is_summed = bool(scored) and definition.total_rule in ("", "sum")
-    has_fractions = any((each.weight or 0) % 1 for item in scored for each in item.options)
-    for item in definition.by_link_id().values():
-        name = item.id_in_file
-        if is_summed and item.is_asked and item.kind == "choice" and not item.is_scored:
-            reading.remarks.add(name, "no option has a weight, so the sum leaves the question out")
-        if item.is_scored and (item.takes_other or any(o.weight is None for o in item.options)):
-            reading.remarks.add(name, "an answer without a weight counts as a blank in a score")
-        if item.is_asked and totals.reads_like_score(item):
-            words = "it reads like a score, but will be asked. If it is the sum of the weights, "
-            reading.remarks.add(name, f"{words}import again, and name {name} as the total")
-        results = [sheet.scores.get(item.link_id, 0) for sheet in sheets]
-        may_be_broken = any(each % 1 for each in results) or (item.is_total and has_fractions)
-        if item.is_computed and item.kind == "integer" and may_be_broken:
-            words = "it is an integer, so a result with a fraction stands in `scores` alone"
-            reading.remarks.add(name, f"{words}, and not in the QuestionnaireResponse")

@@ -9,8 +9,8 @@ from survey.questions.reading.faults import Remarks
 from survey.questions.reading.value_sets import ValueSets
 
 ELEMENTS_OF_R4 = {
-    "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier|version"
-    "|name|title|derivedFrom|status|experimental|subjectType|date|publisher|contact|description"
+    "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier"
+    "|version|name|title|derivedFrom|status|experimental|subjectType|date|publisher|contact|description"
     "|useContext|jurisdiction|purpose|copyright|approvalDate|lastReviewDate"
     "|effectivePeriod|code|item",
     "item": "linkId|definition|code|prefix|text|type|enableWhen|enableBehavior|required|repeats"

@@ -17,11 +17,6 @@ def reads_like_total(item: Item) -> bool:
     return item.kind in NUMERIC and bool(TOTAL_IN_WORDS.search(item.text))
 
 
-def reads_like_score(item: Item) -> bool:
-    is_open = item.kind in NUMERIC and not item.is_scale
-    return is_open and bool(SCORE_IN_WORDS.search(f"{item.text} {item.link_id}"))
-
-
 def is_marked(item: Item, source: Json) -> bool:
     """A pain rating may have the unit too."""
     has_unit = [unit.answer["valueCoding"].get("code") for unit in item.units] == ["{score}"]
@@ -80,3 +75,37 @@ def _follows_the_weights(definition: Definition, item: Item, low: Sheet) -> bool
     return not raised or note_scores(definition, sheet).scores.get(item.link_id) != low.scores.get(
         item.link_id
     )
+
+
+def remark_on_scores(definition: Definition, trials: list[Sheet], reading: Reading) -> None:
+    is_summed = bool(definition.scored()) and definition.total_rule in ("", "sum")
+    for item in definition.by_link_id().values():
+        if (
+            remark := _about_asked(item, is_summed)
+            if item.is_asked
+            else _about_fractions(item, trials)
+        ):
+            reading.remarks.add(item.id_in_file, remark)
+
+
+def _about_asked(item: Item, is_summed: bool) -> str:
+    if item.is_scored:
+        has_gaps = item.takes_other or any(option.weight is None for option in item.options)
+        return "an answer without a weight counts as a blank in a score" if has_gaps else ""
+    if (
+        item.kind in NUMERIC
+        and not item.is_scale
+        and SCORE_IN_WORDS.search(f"{item.text} {item.link_id}")
+    ):
+        return (
+            "it reads like a score, but will be asked. If it is the sum of the weights, import "
+            f"again, and name {item.id_in_file} as the total"
+        )
+    could_count = bool(item.options) or item.kind in NUMERIC
+    return "it has no weights, so the sum leaves it out" if is_summed and could_count else ""
+
+
+def _about_fractions(item: Item, trials: list[Sheet]) -> str:
+    if item.kind != "integer" or not any(sheet.scores.get(item.link_id, 0) % 1 for sheet in trials):
+        return ""
+    return "it is an integer, so a result with a fraction stands in `scores` alone"

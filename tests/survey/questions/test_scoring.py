@@ -3,6 +3,7 @@
 import pytest
 
 from survey.questions import fhir_reader
+from survey.questions.items import Definition
 from survey.questions.report import describe
 from tests.support.questionnaires import (
     answer,
@@ -189,9 +190,27 @@ def test_the_report_names_the_scored_questions_and_the_highest_total():
     ]
     definition, remarks = read(*items)
     assert "Scored questions: 2 (a, b). Highest total: 7.5." in " ".join(describe(definition))
-    assert remarks[0] == "Item c: no option has a weight, so the sum leaves the question out."
+    assert remarks[0] == "Item c: it has no weights, so the sum leaves it out."
     assert "name sum as the total" in remarks[1]
     assert "sum is the total score" in " ".join(describe(read(*items, total="sum")[0]))
+
+
+def test_a_number_or_a_yes_that_the_sum_leaves_out_is_named_too():
+    remarks = remarks_on(
+        *TWO, item("drinks", "decimal"), item("fell", "boolean"), item("why", "text")
+    )
+    assert remarks == "Items drinks, fell: it has no weights, so the sum leaves it out."
+
+
+def test_a_version_that_an_earlier_release_stored_is_scored_as_it_was():
+    options = [{"label": "Yes", "answer": {"valueCoding": {"code": "y"}}, "weight": 2.0}]
+    asked = [
+        {"link_id": name, "kind": "choice", "text": f"1. {name}", "options": options}
+        for name in "ab"
+    ]
+    total = {"link_id": "t", "kind": "integer", "text": "Total", "is_total": True}
+    sheet = answer(Definition.model_validate({"items": [*asked, total]}), {"a": 0, "b": 0})
+    assert (sheet.score, sheet.answers["t"]) == (4, [{"valueInteger": 4}])
 
 
 def test_a_rating_in_points_is_asked():
