@@ -23,20 +23,18 @@ def on(version: Questionnaire, draft: Draft | None) -> Fields:
 
 
 @transaction.atomic
-def save(token: str, version: Questionnaire, changes: Fields) -> bool:
-    """False if the link has closed."""
+def save(token: str, version: Questionnaire, changes: Fields, consents: set[str]) -> bool:
+    """False if the link has closed, or if one of the `consents` is not given, or no longer."""
     assignment = responses.locked_if_open(token)
     if assignment is None:
         return False
     content = changed(on(version, of(assignment)), changes)
-    Draft(assignment=assignment, questionnaire=version, content=content).save()
-    return True
-
-
-@transaction.atomic
-def discard(token: str) -> None:
-    if assignment := responses.locked_if_open(token):
+    if consents <= content.keys():
+        Draft(assignment=assignment, questionnaire=version, content=content).save()
+        return True
+    if consents & changes.keys() - content.keys():  # she has withdrawn it
         Draft.objects.filter(assignment=assignment).delete()
+    return False
 
 
 def expired() -> QuerySet[Draft]:

@@ -70,7 +70,7 @@ def which_apply(sitting: Sitting) -> HttpResponse:
 
 
 def _base(sitting: Sitting, status: str) -> str:
-    return merging.base_of(sitting.fields) if status == "saved" else sitting.base
+    return merging.base_of(sitting.fields) if status == "saved" else ""
 
 
 def _hidden(sitting: Sitting) -> list[str]:

@@ -49,13 +49,11 @@ class Sitting:
         self.on_the_page = {
             name: values for name, values in posted.lists() if name in known and any(values)
         }
-        self.base = posted.get("base", "")
-        self.changes = merging.changes(self.on_the_page, self.base, known)
-        self.fields = self._with(draft)
+        self.changes = merging.changes(self.on_the_page, posted.get("base", ""), known)
+        # A page of an earlier release cannot show her a draft, so it sends only its own.
+        self.fields = self._with(None if self.is_send and "base" not in posted else draft)
         # She must see what another page has changed before it is sent in her name.
-        self.is_outdated = "base" in posted and self.fields != self.on_the_page
-        if self.is_send and "base" not in posted:
-            self.fields = self.on_the_page
+        self.is_outdated = self.fields != self.on_the_page
         # None for a page of an earlier release, which cannot tell her.
         self.told = known & {*posted["told"].split()} if "told" in posted else None
 
@@ -91,10 +89,12 @@ class Sitting:
         return {each["code"] for name, each in self.consents.items() if name in self.fields}
 
     @property
+    def required_consents(self) -> set[str]:
+        return {name for name, each in self.consents.items() if each["required"]}
+
+    @property
     def missing_consents(self) -> set[str]:
-        return {
-            name for name, each in self.consents.items() if each["required"]
-        } - self.fields.keys()
+        return self.required_consents - self.fields.keys()
 
     @property
     def unanswered(self) -> list[str]:

@@ -66,12 +66,8 @@ def _take(
     if sitting.is_ready:
         with tracing.span("store response", survey.trace_context):
             was_taken = responses.store(token, version, sitting.sheet, sitting.agreed)
-    elif sitting.missing_consents:
-        was_taken = False
-        if sitting.missing_consents & sitting.changes.keys():  # she has withdrawn it
-            drafts.discard(token)
     else:
-        was_taken = drafts.save(token, version, sitting.changes)
+        was_taken = drafts.save(token, version, sitting.changes, sitting.required_consents)
 
     if not was_taken:
         notice = responses.notice_with(token)

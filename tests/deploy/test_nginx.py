@@ -2,6 +2,7 @@
 
 import json
 import re
+from http.client import HTTPResponse
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +11,7 @@ from django.conf import settings
 from inbox.text import tables
 from legacy_adapter.profile.routes import SINGLE_BYTES
 from standalone.ports import free_port
+from testbed import clients
 from testbed.stack import INTAKE
 from testbed.waiting import eventually
 from tests.deploy.nginx import Nginx
@@ -180,6 +182,15 @@ def test_a_patients_post_has_the_products_limit(nginx, link, excess, status):
     body = b"which_apply=".ljust(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + excess, b"1")
     answer = nginx.public.request("POST", link, content=body, headers=FORM)
     assert (answer.status_code, "내용이 너무 많습니다" in answer.text) == (status, bool(excess))
+
+
+def test_a_patient_is_told_of_the_limit_while_her_post_is_still_coming(nginx, link):
+    length = f"Content-Length: {settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1}"
+    head = clients.head(f"POST {link}", length, "Accept-Language: en").decode()
+    with nginx.public.send(head + "q0=the+start") as phone:
+        answer = HTTPResponse(phone)
+        answer.begin()
+        assert (answer.status, b"too much to send" in answer.read()) == (413, True)
 
 
 def test_the_largest_forms_file_reaches_the_import(admin):

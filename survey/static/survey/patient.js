@@ -65,7 +65,7 @@ function restoreUnsaved() {
     kept = JSON.parse(sessionStorage.getItem(keptAs)) ?? [];
   } catch {}
   // On a slow connection she may have begun before this script came.
-  const hasBegun = (field) => (isTicked(field) ? field.checked !== field.defaultChecked : field.value !== (field.defaultValue ?? ""));
+  const hasBegun = (field) => (isTicked(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
   const begun = all("input, textarea").filter(hasBegun).map((field) => field.name);
   for (const [name, values] of kept) if (!begun.includes(name)) fill(name, values);
   for (const name of [...begun, ...kept.map(([name]) => name)]) noteChange(name);
@@ -113,11 +113,9 @@ async function post() {
   const now = new FormData(form);
   const since = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
   for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);
-  if (state.settled) {
-    unsaved.clear();
-    form.elements.base.value = state.base;
-    since.forEach(noteChange);
-  }
+  if (state.settled) unsaved.clear();
+  form.elements.base.value = state.base;
+  since.forEach(noteChange);
   keepUnsaved();
   if (since.length === 0) show(state, state.status);
 }

@@ -28,6 +28,8 @@ def test_each_queue_keeps_moving_while_anothers_service_hangs(running, hung):
     simulator.faults[hung] = Fault("hang")
     for message in burst.messages(12, 0, prefix=hung):
         running.post(message | {"srvyNo": message["msgId"]})
+    if hung == "alimtalk":  # a chore queues the notices, in its own time
+        eventually(lambda: running.sql("SELECT 1 FROM inbox_message WHERE topic = 'notices'"))
     running.post(known | {"patNm": "Resent"})  # needs no lookup
     if hung != "results":
         eventually(lambda: "RESENT" in [each["resultCd"] for each in simulator.hospital.results])

@@ -34,8 +34,10 @@ def test_nothing_is_stored_before_the_required_consent_or_after_its_withdrawal(l
     page = Page(link).save(q5="Dizzy")
     assert ("Nothing is saved until" in page.words, page.answers) == (True, {"q5": "Dizzy"})
     assert not Draft.objects.exists()
-    page.save(**CONSENT).save(consent0=[])
+    page = page.save(**CONSENT).save(consent0=[])
     assert not Draft.objects.exists()
+    page.save(**CONSENT)
+    assert Page(link).answers == CONSENT | {"q5": "Dizzy"}
 
 
 def test_the_other_language_takes_unsaved_answers_along(link):
