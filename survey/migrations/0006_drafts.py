@@ -56,4 +56,9 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, to="survey.questionnaire"
             ),
         ),
+        # Going back, a version that waits would pass for one that patients may get.
+        migrations.RunSQL(
+            migrations.RunSQL.noop,
+            ["SET CONSTRAINTS ALL IMMEDIATE", "DELETE FROM survey_questionnaire WHERE is_waiting"],
+        ),
     ]
