@@ -6,6 +6,7 @@ import inbox.crypto.fields
 
 class Migration(migrations.Migration):
     dependencies = [
+        ("django_celery_beat", "0001_initial"),
         ("survey", "0005_withdrawn_surveys"),
     ]
 
@@ -56,9 +57,13 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, to="survey.questionnaire"
             ),
         ),
-        # Going back, a version that waits would pass for one that patients may get.
+        # Earlier releases know neither a version that waits nor the drafts' chore.
         migrations.RunSQL(
             migrations.RunSQL.noop,
-            ["SET CONSTRAINTS ALL IMMEDIATE", "DELETE FROM survey_questionnaire WHERE is_waiting"],
+            [
+                "SET CONSTRAINTS ALL IMMEDIATE",
+                "DELETE FROM survey_questionnaire WHERE is_waiting",
+                "DELETE FROM django_celery_beat_periodictask WHERE name = 'survey.discard_drafts'",
+            ],
         ),
     ]
