@@ -53,34 +53,30 @@ def _consent(number: int, consent: Json, subject: Json | None, authored: str) ->
     )
 
 
-def _items(definition: Definition, answers: Answers) -> list[Json]:
-    items = definition.by_link_id()
-    answers = dict(answers)
-
-    def complete(item: Item) -> None:
-        """What is required must stand wherever its parent does."""
-        within = list(item.descendants())
-        is_begun = any(each.is_asked and each.link_id in answers for each in within)
-        if (
-            item.kind == "group"
-            and not is_begun
-            and any(each.is_asked and each.required for each in within)
-        ):
-            for each in within:  # she left it out, and a calculation must not bring it in
-                answers.pop(each.link_id, None)
-        if item.enabled_if and item.link_id not in answers and not is_begun:
-            return  # we no longer know whether it applied
-        if not item.is_enabled_by(answers, items):
-            return
-        if item.required and item.kind in QUESTIONS and not item.is_asked:
-            answers.setdefault(item.link_id, [UNKNOWN])
-        is_there = any(each.link_id in answers for each in (item, *within))
-        for child in item.items if is_there or (item.required and not item.is_asked) else []:
-            complete(child)
-
-    for item in definition.items:
-        complete(item)
+def _items(definition: Definition, stored: Answers) -> list[Json]:
+    """Validators want whatever is required to stand wherever its parent does."""
+    items, answers = definition.by_link_id(), dict(stored)
+    pending = list(definition.items)
+    while pending:
+        item = pending.pop()
+        within = {each.link_id for each in (item, *item.descendants())}
+        is_there = bool(within & stored.keys())
+        # Of an enableWhenExpression we no longer know whether it held.
+        applies = is_there or (not item.enabled_if and item.is_enabled_by(stored, items))
+        if _was_left_out(item, stored):  # a calculation must not bring it in
+            answers = {key: each for key, each in answers.items() if key not in within}
+        elif is_there or (applies and item.required and not item.is_asked):
+            if item.required and item.kind in QUESTIONS:
+                answers.setdefault(item.link_id, [UNKNOWN])
+            pending += item.items
     return ResponseItems(definition, answers).top
+
+
+def _was_left_out(item: Item, stored: Answers) -> bool:
+    """Only an optional group that she never began can lack a question that is always required."""
+    always_asked = (each for each in item.items if not (each.conditions or each.enabled_if))
+    required = (each.link_id for each in always_asked if each.is_asked and each.required)
+    return item.kind == "group" and any(link_id not in stored for link_id in required)
 
 
 def _without_blanks(**element: object) -> Json:

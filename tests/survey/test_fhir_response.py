@@ -6,7 +6,7 @@ from legacy_adapter import result_wording
 from survey.models import Assignment, Questionnaire
 from tests.support.driving import AUTHORIZED, work
 from tests.support.patient import CONSENT, ask
-from tests.support.questionnaires import answers_to, calculated, item, scale, unit
+from tests.support.questionnaires import answers_to, calculated, item, scale, unit, when
 
 SCORES = [calculated(name, f"{answers_to(name[0])}.weight()", "integer") for name in ("a2", "b2")]
 
@@ -65,9 +65,10 @@ def test_required_read_only_items_are_there(respond):
 def test_a_required_score_stands_in_its_group_and_brings_no_optional_group_in(respond):
     absent = calculated("t", f"{answers_to('a')}.weight()", required=True)
     skipped = item("skipped", "group", item=[scale("a", 1, required=True), calculated("one", "1")])
-    ask(item("q", "text"), skipped, item("scores", "group", required=True, item=[absent]))
+    high = calculated("high", "1", required=True, enableWhen=[when("t", ">", answerInteger=0)])
+    ask(item("q", "text"), skipped, item("scores", "group", required=True, item=[absent, high]))
     _, scores = respond(q0="x")["item"]
-    assert "extension" in scores["item"][0]["answer"][0]
+    assert [[*each["answer"][0]] for each in scores["item"]] == [["extension"]]
 
 
 def test_each_consent_is_there_as_it_was_put_and_answered(respond):

@@ -16,6 +16,7 @@ from survey.questions.sheet import Premises, Sheet, settled
 
 MAX_CHARACTERS = 100_000  # parsing is slow
 FURTHER_TRIALS = 11
+OWN_RULE = "the expression has its own rule for blank answers"
 CALCULATION, RULE = "calculatedExpression", "enableWhenExpression"
 
 
@@ -66,20 +67,10 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
             faults.append(f"Item {item.id_in_file}: its {role} {(slow or failures or met)[0]}.")
         elif failures:
             reading.remarks.add(item.id_in_file, f"with some answers the {role} {failures[0]}")
-        elif (
-            role == CALCULATION
-            and "iif" not in rules.uses[item.link_id].calls
-            and _is_always_zero(definition, item, outcomes)
-        ):
-            item.calculation, item.fixed, item.is_total = "", [], False
-            definition.total_rule = definition.total_rule or "own"
-            reading.remarks.add(item.id_in_file, "it is 0 whatever the answers, so it is left out")
-        elif role == CALCULATION and not any(outcomes):
-            reading.remarks.add(item.id_in_file, "the expression gave no value in any trial")
+        elif role == CALCULATION:
+            _judge_values(definition, item, outcomes, rules, reading)
         if item.link_id in rules.authors_own:
-            reading.remarks.add(
-                item.id_in_file, "the expression has its own rule for blank answers"
-            )
+            reading.remarks.add(item.id_in_file, OWN_RULE)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return [scoring.note_scores(definition, sheet) for sheet in sheets]
@@ -110,6 +101,18 @@ def _outcome(item: Item, role: str, evaluator: Evaluator) -> object:
         return evaluator.calculate(item) if role == CALCULATION else evaluator.holds(item)
     except Unevaluable as failure:
         return failure
+
+
+def _judge_values(
+    definition: Definition, item: Item, outcomes: list[object], rules: Rules, reading: Reading
+) -> None:
+    has_branches = "iif" in rules.uses[item.link_id].calls  # the trials may have missed one
+    if not has_branches and _is_always_zero(definition, item, outcomes):
+        item.calculation, item.fixed, item.is_total = "", [], False
+        definition.total_rule = definition.total_rule or "own"
+        reading.remarks.add(item.id_in_file, "it is 0 whatever the answers, so it is left out")
+    elif not any(outcomes):
+        reading.remarks.add(item.id_in_file, "the expression gave no value in any trial")
 
 
 def _is_always_zero(definition: Definition, item: Item, outcomes: list[object]) -> bool:

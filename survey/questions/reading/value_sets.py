@@ -58,9 +58,8 @@ class ValueSets:
         """Each as the value set lists it, and as its code system defines it, if we have that."""
         expansion = value_set.get("expansion", {})
         if listed := list(_flattened(expansion.get("contains", []), "contains")):
-            if expansion.get("total", 0) > len(
-                list(_flattened(expansion["contains"], "contains", True))
-            ):
+            counted = list(_flattened(expansion["contains"], "contains", with_headings=True))
+            if expansion.get("total", 0) > len(counted):
                 raise CannotHonour("its value set's expansion lists only some of the options")
         else:
             listed = list(self._composed(value_set.get("compose", {}), depth))
