@@ -11,7 +11,7 @@ Fields = dict[str, list[str]]
 
 
 def of(assignment: Assignment) -> Draft | None:
-    return Draft.objects.select_related("questionnaire").filter(assignment=assignment).first()
+    return Draft.objects.filter(assignment=assignment).first()
 
 
 def changed(fields: Fields, changes: Fields) -> Fields:

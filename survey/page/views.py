@@ -49,7 +49,7 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
         return _take(request, token, notice.assignment, live)
 
     draft = drafts.of(notice.assignment)
-    version = draft.questionnaire if draft else live
+    version = draft.questionnaire if draft and draft.questionnaire_id != live.pk else live
     sitting = _sitting(request, notice.assignment, version, drafts.on(version, draft))
     return form_page.show(sitting, notice.assignment.form.title, "saved" if draft else "")
 
@@ -57,7 +57,7 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
 def _take(
     request: HttpRequest, token: str, survey: Assignment, live: Questionnaire
 ) -> HttpResponse:
-    version = _version_begun(request, survey) or live
+    version = _version_begun(request, survey, live)
     sitting = _sitting(request, survey, version, drafts.on(version, drafts.of(survey)))
     if not sitting.is_from_the_page:  # it would be stored as a response without answers
         return closed_pages.refusal(request, 400)
@@ -106,8 +106,9 @@ def _sitting(
     return Sitting(request, version, marks, survey.consents, draft)
 
 
-def _version_begun(request: HttpRequest, survey: Assignment) -> Questionnaire | None:
+def _version_begun(request: HttpRequest, survey: Assignment, live: Questionnaire) -> Questionnaire:
     """A patient who began before a new import finishes on the questions she saw."""
     shown = request.POST.get("version", "")
-    released = survey.form.versions.filter(is_waiting=False)
-    return released.filter(version=shown[:9]).first() if shown.isdecimal() else None
+    if shown == str(live.version) or not shown.isdecimal():
+        return live
+    return survey.form.versions.filter(is_waiting=False, version=shown[:9]).first() or live

@@ -40,7 +40,8 @@ def fill_in(
         scoring.note_scores(definition, sheet)
     sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
     sheet.faults = {link_id: fault for link_id, fault in faults.items() if link_id in sheet.shown}
-    asked = [key for key, item in items.items() if item.is_asked and key in sheet.shown - spare]
+    applying = sheet.shown - spare
+    asked = [key for key, item in items.items() if item.is_asked and key in applying]
     sheet.unanswered = [link_id for link_id in asked if link_id not in begun]
     _require(definition.items, sheet, begun=set(asked) & begun, blank=set(sheet.unanswered))
     return sheet

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from survey.questions import made_up
-from survey.questions.answers import Answers
+from survey.questions.answers import Answer, Answers
 from survey.questions.fhirpath.parsing import Parsed
 from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.items import Definition, Item
@@ -30,6 +30,7 @@ class Rules:
             if used.calls & {"avg", "coalesce"}
             or (key in testing | self.on_counters and _decides(used))
         }
+        self.without_one = self.uses.keys() - self.authors_own
 
 
 def withhold(definition: Definition, sheet: Sheet, premises: Premises) -> None:
@@ -49,8 +50,7 @@ def withhold(definition: Definition, sheet: Sheet, premises: Premises) -> None:
         sheet.completions.append(settled(definition, completed))
 
     named = {items[key].id_in_file for key in blanks}
-    doubtful = rules.uses.keys() - rules.authors_own
-    withheld = {key for key in doubtful if not _is_certain(key, rules, named, sheet)}
+    withheld = {key for key in rules.without_one if not _is_certain(key, rules, named, sheet)}
     sheet.answers = _without(withheld, definition, sheet, premises, rules)
 
 
@@ -58,10 +58,9 @@ def _decides(used: Parsed) -> bool:
     return bool(used.calls & {"iif", "/"})
 
 
-def _is_usable(item: Item, answers: list[dict[str, object]]) -> bool:
-    """An unweighted option among weighted ones, such as "I'd rather not say", is a blank."""
-    chosen = map(item.chosen, answers)
-    return not item.is_scored or all(option and option.weight is not None for option in chosen)
+def _is_usable(item: Item, answers: list[Answer]) -> bool:
+    """An unweighted option among weighted ones is a blank."""
+    return not item.is_scored or item.weights_of(answers) is not None
 
 
 def _is_certain(link_id: str, rules: Rules, blanks: set[str], sheet: Sheet) -> bool:
@@ -88,6 +87,5 @@ def _without(
         again = settled(definition, replace(premises, pinned=pinned, opened=sheet.shown)).answers
         answers = {key: each for key, each in sheet.answers.items() if key not in rules.uses}
         answers |= {key: again[key] for key in rules.uses.keys() & again.keys() & sheet.shown}
-        doubtful = rules.uses.keys() - rules.authors_own
-        withheld |= {key for key in doubtful if again.get(key) != sheet.answers.get(key)}
+        withheld |= {key for key in rules.without_one if again.get(key) != sheet.answers.get(key)}
     return answers

@@ -12,8 +12,6 @@ from survey.questions.reading.extensions import is_modified
 from survey.questions.reading.faults import UnusableQuestionnaire
 from survey.questions.reading.tree import MALFORMED, Tree, malformed
 
-__all__ = ["UnusableQuestionnaire", "read"]
-
 
 def read(
     data: bytes,
@@ -44,7 +42,7 @@ def read(
 
     if trials.names_used(definition, reading) & scopes.FILE:
         definition.file = resource
-    if any(item.calculation or item.enabled_if for item in definition.by_link_id().values()):
+    if any(item.has_expression for item in definition.by_link_id().values()):
         definition.weight_url = reading.weight_url
     sheets = trials.run(definition, reading)
     totals.find_among_calculated(definition, sheets)

@@ -135,6 +135,14 @@ class Item(Translated):
         return self.is_total or bool(self.calculation)
 
     @property
+    def has_expression(self) -> bool:
+        return bool(self.calculation or self.enabled_if)
+
+    @property
+    def unit_codes(self) -> list[str | None]:
+        return [unit.answer["valueCoding"].get("code") for unit in self.units]
+
+    @property
     def is_asked(self) -> bool:
         return self.kind in QUESTIONS and not self.is_computed and self.fixed is None
 
@@ -163,6 +171,12 @@ class Item(Translated):
     def chosen(self, answer: Answer) -> Option | None:
         """None for her own words, even if they spell an option's code."""
         return next((each for each in self.options if each.answer == answer), None)
+
+    def weights_of(self, answers: list[Answer]) -> list[float] | None:
+        """None if one has no weight, as "I'd rather not say" may not."""
+        chosen = map(self.chosen, answers)
+        weights = [option.weight for option in chosen if option and option.weight is not None]
+        return weights if len(weights) == len(answers) else None
 
     def words_for(self, answer: Answer) -> str:
         if option := self.chosen(answer):
@@ -202,6 +216,12 @@ class Definition(BaseModel):
 
     def scored(self) -> list[Item]:
         return [item for item in self.by_link_id().values() if item.is_scored]
+
+    def sums_weights(self) -> bool:
+        return self.total_rule in ("", "sum") and bool(self.scored())
+
+    def highest_total(self) -> float:
+        return sum(item.highest_score for item in self.scored())
 
     def total_item(self) -> Item | None:
         return next((item for item in self.by_link_id().values() if item.is_total), None)

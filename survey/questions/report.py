@@ -17,11 +17,7 @@ def describe(definition: Definition, marks: list[str] | None = None) -> list[str
     if languages := definition.translated_into():
         lines.append(f"Translations: {', '.join(languages)}.")
     markable = Markable(definition)
-    urgent = [
-        f"{mark} ({markable.words_for(mark)})"
-        for mark in marks or []
-        if markable.meaning_of(mark) is not None
-    ]
+    urgent = [f"{mark} ({markable.words_for(mark)})" for mark in marks or [] if markable.has(mark)]
     return [*lines, f"Urgent answers: {'; '.join(urgent) or 'none'}."]
 
 
@@ -38,7 +34,7 @@ def _about_the_total(definition: Definition) -> list[str]:
         ]
     if not scored:
         return ["No option has a weight, so the form has no score."]
-    lines = [f"Highest total: {plain_number(sum(item.highest_score for item in scored))}."]
+    lines = [f"Highest total: {plain_number(definition.highest_total())}."]
     if total and not total.calculation:
         return [*lines, f"Item {total.link_id} is the total score: computed, never asked."]
     return [*lines, "The total is the sum of the weights. If that means nothing, choose no total."]

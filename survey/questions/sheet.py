@@ -39,7 +39,7 @@ class Premises:
 def settled(definition: Definition, premises: Premises) -> Sheet:
     """An expression may read any answer, so the form is gone through until nothing changes."""
     order = definition.in_order_of_dependence()
-    has_expressions = any(item.calculation or item.enabled_if for item in order)
+    has_expressions = any(item.has_expression for item in order)
     asked = {item.link_id for item in order if item.is_asked}
     answers, blank = premises.given, asked - premises.given.keys()
     for _ in range(MOST_ROUNDS):
@@ -58,9 +58,8 @@ def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
     for item in definition.scored():
         if item.link_id in sheet.spare or item.link_id not in sheet.shown | sheet.undecided:
             continue
-        chosen = [item.chosen(answer) for answer in sheet.answers.get(item.link_id, [])]
-        weighted = [option.weight for option in chosen if option and option.weight is not None]
-        if not chosen or len(weighted) < len(chosen):
+        weighted = item.weights_of(sheet.answers.get(item.link_id, []))
+        if not weighted:
             return None
         weights += weighted
     return plain_number(sum(weights)) if weights else None
@@ -85,7 +84,7 @@ def _round(
             continue
         answers = premises.given.get(link_id) if item.is_asked else item.fixed
         try:
-            if item.calculation or item.enabled_if:
+            if item.has_expression:
                 if evaluator is None:
                     raise Unevaluable("never settles on a value")
                 if item.enabled_if and not is_opened and not evaluator.holds(item):

@@ -19,10 +19,9 @@ class Succession:
         self.replaced: list[str] = []
         settled = set(map(self._new.question_of, named))
         for mark in marks:
-            meaning = self._old.meaning_of(mark)
-            if meaning is None:
+            if not self._old.has(mark):
                 continue
-            if meaning == self._new.meaning_of(mark):
+            if self._old.meaning_of(mark) == self._new.meaning_of(mark):
                 self.unchanged.append(mark)
             elif not (questions := self._successors_of_question(mark)):
                 self.gone.append(mark)
@@ -40,8 +39,8 @@ class Succession:
     def lines(self) -> list[str]:
         lines = []
         for mark in self.doubts:
-            now = "is not offered" if self._new.meaning_of(mark) is None else "has changed"
-            if self._new.meaning_of(mark) is not None and mark in self._new.options:
+            now = "has changed" if self._new.has(mark) else "is not offered"
+            if mark in self._new.options:
                 now = f"now reads “{self._new.words_for(mark)}”"
             lines.append(f"The urgent answer {mark} was “{self._old.words_for(mark)}”, and {now}.")
         for mark in self.replaced:
@@ -72,4 +71,4 @@ class Succession:
         """The option with the same words, before the one with the same code."""
         meaning = self._old.meaning_of(mark)
         same_words = (key for key in self._new.options if self._new.meaning_of(key) == meaning)
-        return next(same_words, None if self._new.meaning_of(mark) is None else mark)
+        return next(same_words, mark if self._new.has(mark) else None)

@@ -63,8 +63,8 @@ class Markable:
         self.numbers: dict[str, Item | None] = {
             item.id_in_file: item for item in marked if item.is_numeric and len(item.units) < 2
         }
-        is_summed = definition.scored() and definition.total_rule in ("", "sum")
-        if is_summed or (definition.total_item() and definition.total_rule != "none"):
+        has_total_item = definition.total_item() and definition.total_rule != "none"
+        if definition.sums_weights() or has_total_item:
             self.numbers.setdefault(TOTAL, None)
 
     def threshold(self, mark: str) -> Threshold | None:
@@ -72,6 +72,9 @@ class Markable:
         if found is None or found[1] not in self.numbers:
             return None
         return Threshold(found[1], found[2], plain_number(float(found[3])))
+
+    def has(self, mark: str) -> bool:
+        return mark in self.options or self.threshold(mark) is not None
 
     def mark_for(self, typed: str) -> str:
         """The mark that somebody means by what they typed."""
@@ -118,7 +121,7 @@ class Markable:
         if (threshold := self.threshold(mark)) is None:
             return None
         number = self.numbers[threshold.name] or self._definition.total_item()
-        highest = sum(each.highest_score for each in self._definition.scored())
+        highest = self._definition.highest_total()
         if number is None:
             return highest
         ends = (number.minimum, number.maximum, number.lower_label, number.upper_label)
@@ -138,11 +141,11 @@ class Markable:
         )
 
     def _holds(self, mark: str, sheet: Sheet) -> bool:
+        if not self.has(mark):
+            return False
         threshold = self.threshold(mark)
         if threshold and self.numbers[threshold.name] is None:
             return threshold.is_passed_by(sheet.score)
-        if threshold is None and mark not in self.options:
-            return False
         name, given = self.question_of(mark), _given(sheet)
         copies = [key for key, item in self._items.items() if item.id_in_file == name]
         answers = [answer for key in copies for answer in given.get(key, [])]

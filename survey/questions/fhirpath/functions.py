@@ -156,7 +156,7 @@ def _join(_: Json, values: Values, separator: str = "") -> Values:
     return [separator.join(texts)] if texts else []
 
 
-def require_small(size: int | Decimal) -> None:
+def require_small(size: int) -> None:
     if size > LARGEST_RESULT:
         raise OverflowError("a value grows too large")
 

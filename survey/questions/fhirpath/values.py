@@ -70,11 +70,10 @@ def as_answer(item: Item, value: Any) -> Answer:
 
 
 def _as_number(item: Item, value: Any) -> Answer:
-    unit = item.units[0] if item.units else None
     if isinstance(value, dict) and "value" in value:
         value = FP_Quantity(value["value"], value.get("code"))
     if isinstance(value, FP_Quantity):
-        if unit is None or str(value.unit).strip("'") != unit.answer["valueCoding"].get("code"):
+        if str(value.unit).strip("'") not in item.unit_codes[:1]:
             raise Unevaluable("gives a quantity in another unit than its item's")
         value = value.value
     if (

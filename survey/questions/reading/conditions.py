@@ -3,7 +3,7 @@
 from collections import Counter
 from graphlib import CycleError
 
-from survey.questions.answers import ORDERINGS, comparable, system_of
+from survey.questions.answers import ORDERINGS, number_in, system_of
 from survey.questions.items import QUESTIONS, Condition, Definition, Item
 
 
@@ -51,12 +51,12 @@ def _fault_of(condition: Condition, question: Item | None, left_out: set[str]) -
         is_offered = _is_offered(condition, question)
         return "" if is_offered else f"names an answer that {condition.question} does not offer"
     if question.kind == "quantity" or value_type == "valueQuantity":
-        units = [unit.answer["valueCoding"].get("code") for unit in question.units]
+        units = question.unit_codes
         unit = value.get("code") if isinstance(value, dict) else None
         if len(units) != 1 or unit not in (None, *units):
             return f"compares the answer to {condition.question} without a common unit"
     if question.is_numeric:
-        fits = type(comparable(condition.answer)) in (int, float)
+        fits = number_in(condition.answer) is not None
     else:
         expected = "string" if question.kind == "text" else question.kind
         fits = isinstance(value, str) and value_type.lower() == f"value{expected}".lower()

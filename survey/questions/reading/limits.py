@@ -61,7 +61,7 @@ def _number(item: Item, limit: Json | float | None) -> float | None:
     if limit is None:
         return None
     if isinstance(limit, dict):
-        if [limit.get("code")] != [unit.answer["valueCoding"].get("code") for unit in item.units]:
+        if [limit.get("code")] != item.unit_codes:
             raise CannotHonour("a limit is in another unit than its answer")
         return _number(item, limit["value"])
     if math.isnan(float(limit)):

@@ -19,7 +19,7 @@ def reads_like_total(item: Item) -> bool:
 
 def is_marked(item: Item, source: Json) -> bool:
     """A pain rating may have the unit too."""
-    has_unit = [unit.answer["valueCoding"].get("code") for unit in item.units] == ["{score}"]
+    has_unit = item.unit_codes == ["{score}"]
     return has_unit and (bool(source.get("readOnly")) or reads_like_total(item))
 
 
@@ -71,20 +71,17 @@ def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
 def _follows_the_weights(definition: Definition, item: Item, low: Sheet) -> bool:
     high = made_up.answers(definition, "high")
     raised = {each.link_id: high[each.link_id] for each in definition.scored()}
+    if not raised:
+        return True
     sheet = settled(definition, Premises(made_up.answers(definition, "low") | raised))
-    return not raised or note_scores(definition, sheet).scores.get(item.link_id) != low.scores.get(
-        item.link_id
-    )
+    return note_scores(definition, sheet).scores.get(item.link_id) != low.scores.get(item.link_id)
 
 
 def remark_on_scores(definition: Definition, trials: list[Sheet], reading: Reading) -> None:
-    is_summed = bool(definition.scored()) and definition.total_rule in ("", "sum")
+    is_summed = definition.sums_weights()
     for item in definition.by_link_id().values():
-        if (
-            remark := _about_asked(item, is_summed)
-            if item.is_asked
-            else _about_fractions(item, trials)
-        ):
+        remark = _about_asked(item, is_summed) if item.is_asked else _about_fractions(item, trials)
+        if remark:
             reading.remarks.add(item.id_in_file, remark)
 
 
