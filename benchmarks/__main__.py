@@ -10,6 +10,7 @@ from benchmarks import chart, lab, rows
 
 def main() -> None:
     known = {measure.__name__: measure for measure in (*rows.USUAL, *rows.EXTRA)}
+    known |= dict.fromkeys(("slow_neighbours", "whole_stack"), rows.whole_job)
     parser = argparse.ArgumentParser(prog="bin/bench", description=__doc__)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
@@ -19,7 +20,7 @@ def main() -> None:
 
     report: dict[str, dict] = {}
     with lab.opened() as servers:
-        for measure in [known[name] for name in options.only] if options.only else rows.USUAL:
+        for measure in dict.fromkeys(known[name] for name in options.only or ()) or rows.USUAL:
             print(f"{measure.__name__} ...", file=sys.stderr)
             for key, row in measure(servers, options.rounds):
                 print(f"  {key}: {row}", file=sys.stderr)

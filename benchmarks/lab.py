@@ -16,9 +16,8 @@ import redis
 from standalone import servers
 from standalone.ports import free_port
 from standalone.supervisor import Program, Supervisor
+from testbed import releases
 from testbed.stack import KEY, clean_environ
-
-CHECKOUT = Path(__file__).parents[1]
 
 
 @dataclass
@@ -27,17 +26,14 @@ class Lab:
     server: str
     redis_url: str
     port: int
-    source: Path = CHECKOUT  # the code that the contenders run
+    source: Path = releases.CHECKOUT  # the code that the contenders run
     template: str = servers.DATABASE
     settings: dict[str, str] = field(default_factory=dict)
 
     def at_commit(self, commit: str) -> "Lab":
         """The same servers, with the product as it was then."""
-        source = self.folder / "earlier"
-        source.mkdir()
-        tree = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
-        subprocess.run(["tar", "-x"], input=tree, cwd=source, check=True)
-        earlier = replace(self, source=source, template="earlier")
+        source = releases.unpacked(commit, self.folder)
+        earlier = replace(self, source=source, template=f"at_{commit}")
         self.sql("postgres", f"CREATE DATABASE {earlier.template}")
         earlier.run(earlier.template, "ours", "migrate")
         return earlier

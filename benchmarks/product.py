@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
-
 from benchmarks import traffic
 from standalone.ports import free_port
 from testbed.stack import INTAKE, TIMERS, Stack
@@ -17,8 +15,8 @@ SYNCHRONOUS_SAMPLE = 5
 
 
 @contextmanager
-def installed(speed: float = 1, **settings: str) -> Iterator[Stack]:
-    with Stack(speed, False, **dict.fromkeys(TIMERS, ""), **settings) as stack:
+def installed(speed: float = 1, notices: bool = False, **settings: str) -> Iterator[Stack]:
+    with Stack(speed, notices, **dict.fromkeys(TIMERS, ""), **settings) as stack:
         yield stack.up().with_sample_forms()
 
 
@@ -63,22 +61,3 @@ def nodes(rounds: int, count: int = 64) -> dict[str, list[float]]:
                 burst(stack, count)  # while the second node starts
                 rates["two"].append(count / burst(stack, count)[1])
     return rates
-
-
-def memory(marks: tuple[int, ...] = (10_000, 100_000)) -> dict[int, dict[str, float]]:
-    """Megabytes by program after so many messages. Shared pages are split among their sharers."""
-    readings, sent = {}, 0
-    with installed(speed=0) as stack:
-        for mark in marks:
-            while sent < mark:
-                burst(stack, 5000, connections=4)
-                sent += 5000
-            readings[mark] = {name: _megabytes(pid) for name, pid in stack.programs().items()}
-            readings[mark]["whole stack"] = _megabytes(stack.process.pid)
-    return readings
-
-
-def _megabytes(pid: int) -> float:
-    parent = psutil.Process(pid)
-    family = [parent, *parent.children(recursive=True)]
-    return round(sum(each.memory_full_info().pss for each in family) / 1e6)

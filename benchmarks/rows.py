@@ -7,20 +7,13 @@ from statistics import median
 from typing import Any
 
 from benchmarks import engine, floor, formats, product, scale
+from benchmarks import whole_job as jobs
 from benchmarks.lab import Lab
+from testbed import releases
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 
 BEFORE_PROFILES = "fcf34ab"  # version 1.2.0
-
-
-def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    results: dict[str, list[float]] = {name: [] for name in turns}
-    for _ in range(rounds):
-        for name, turn in turns.items():
-            results[name].append(turn())
-            print(f"  {name}: {results[name][-1]:.0f}/s", file=sys.stderr)
-    return {name: round(median(rates), 1) for name, rates in results.items()}
 
 
 def row(ours: float, baseline: float, unit: str, **more: object) -> dict[str, Any]:
@@ -33,6 +26,51 @@ def against_peers(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict
     peers = in_turns(rounds, turns)
     ours = peers.pop("ours")
     return row(ours, max(peers.values()), "/s", peers=peers)
+
+
+def figures_in_turns(
+    rounds: int, turns: Mapping[str, Callable[[], jobs.Figures]]
+) -> dict[str, jobs.Figures]:
+    results: dict[str, list[jobs.Figures]] = {name: [] for name in turns}
+    for _ in range(rounds):
+        for name, turn in turns.items():
+            results[name].append({what: round(figure, 1) for what, figure in turn().items()})
+            print(f"  {name}: {results[name][-1]}", file=sys.stderr)
+    return {
+        name: {what: median(each[what] for each in all_rounds) for what in all_rounds[0]}
+        for name, all_rounds in results.items()
+    }
+
+
+def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    def as_figures(turn: Callable[[], float]) -> jobs.Figures:
+        return {"rate": turn()}
+
+    wrapped = {name: partial(as_figures, turn) for name, turn in turns.items()}
+    return {name: each["rate"] for name, each in figures_in_turns(rounds, wrapped).items()}
+
+
+def whole_job(lab: Lab, rounds: int) -> Rows:
+    turns = {
+        "ours": partial(jobs.dispatches, lab.source),
+        "first release": partial(jobs.dispatches, releases.unpacked(releases.FIRST, lab.folder)),
+        "slow neighbours": partial(jobs.dispatches, lab.source, neighbour_seconds=0.2),
+    }
+    parts = figures_in_turns(rounds, turns)
+    ours, first, slow = parts.values()
+    yield "whole_job", row(ours["rate"], first["rate"], "/s", parts=parts)
+    yield "slow_neighbours", row(slow["rate"], ours["rate"], "/s")
+    yield "whole_stack", row(ours["MB"], first["MB"], "MB")
+
+
+def campaign(lab: Lab, rounds: int) -> Rows:
+    first_release = releases.unpacked(releases.FIRST, lab.folder)
+    turns = {
+        "ours": partial(jobs.campaign, lab.source, 20_000),
+        "first release": partial(jobs.campaign, first_release, 500),  # 20,000 take it over an hour
+    }
+    parts = figures_in_turns(rounds, turns)
+    yield "campaign", row(parts["ours"]["rate"], parts["first release"]["rate"], "/s", parts=parts)
 
 
 def drain_many(lab: Lab, rounds: int) -> Rows:
@@ -143,7 +181,7 @@ def two_nodes(lab: Lab, rounds: int) -> Rows:
 
 
 def memory(lab: Lab, rounds: int) -> Rows:
-    early, late = product.memory().values()
+    early, late = jobs.memory(lab.source).values()
     for name in late:
         yield f"memory: {name}", row(late[name], early[name], "MB")
 
@@ -173,5 +211,16 @@ def _large_database(lab: Lab) -> str:
     return "large"
 
 
-USUAL = [drain_many, drain_one, intake, built_in, batch, mllp, vs_sync, at_scale]
+USUAL = [
+    whole_job,
+    campaign,
+    drain_many,
+    drain_one,
+    intake,
+    built_in,
+    batch,
+    mllp,
+    vs_sync,
+    at_scale,
+]
 EXTRA = [screens, uptake, export, purge, postgres_floor, handler_alone, two_nodes, memory]

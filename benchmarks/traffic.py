@@ -23,6 +23,14 @@ def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str
     ]
 
 
+def new_patients(first: int, count: int) -> list[dict[str, str]]:
+    """Each has a name of her own, by which her notice is known."""
+    return [
+        each | {"msgType": "SEND", "patNm": f"Patient {each['patno']}"}
+        for each in messages(first + count, first + count)[first:]
+    ]
+
+
 def post(port: int, path: str, bodies: Iterable[dict[str, str]], connections: int) -> list[float]:
     return send(port, [wire.request(path, body) for body in bodies], connections)
 

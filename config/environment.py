@@ -104,6 +104,7 @@ Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
 HttpUrl = Annotated[str, _url("http", "https")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
+Calls = Annotated[int, Field(ge=1, le=1000)]
 Percentage = Annotated[int, Field(ge=1, le=100)]
 
 
@@ -138,6 +139,8 @@ class Environment(BaseModel):
     REGISTRATION_SLOTS: PositiveInt = 4
     RESULT_SLOTS: PositiveInt = 2
     NOTICE_SLOTS: PositiveInt = 2
+    RESULT_CALLS: Calls = 16
+    NOTICE_CALLS: Calls = 32
 
     # Secrets and access
     SECRET_KEY: str = ""
@@ -247,6 +250,10 @@ class Environment(BaseModel):
                 for fault in error.errors()
             )
             raise ImproperlyConfigured("\n".join(faults)) from None
+
+    def any_given(self, *names: str) -> bool:
+        """Rather than left at their defaults."""
+        return not self.model_fields_set.isdisjoint(names)
 
     @property
     def local_url(self) -> str:

@@ -52,6 +52,7 @@ class Envelope:
     received_at: datetime = field(default_factory=timezone.now)
     # What the payload was read as when it came, so that a later reader need not agree.
     reading: Reading | None = None
+    trace: str = ""  # the `traceparent` to store it under; by default, the current one
 
 
 Effect = Callable[[], object]
@@ -83,6 +84,9 @@ class Topic:
     aftermaths: Callable[[list[Reference]], list[Aftermath | None]] | None = None
     # The name of the admin's screen that corrects a DEAD row. It takes the row's id.
     correction_screen: str = ""
+    # How many of its messages one machine's slots have in hand together; by default, one each.
+    # With more, `handle` gives way to another message whenever it is in `http.exchange`.
+    calls: Callable[[Settings], int] = lambda env: 0
 
 
 TOPICS: dict[str, Topic] = {}

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from contextlib import nullcontext
+from functools import partial
 
 import tenacity
 from django.conf import settings
@@ -9,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from inbox import ledger, topics
+from inbox.background import interleaving, queues
 from inbox.background.diagnosis import as_failure as as_failure
 from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
@@ -32,14 +35,27 @@ def drain(topic: str) -> None:
     """Work through due messages for a moment. A stopping worker waits for no more than that."""
     keyring.hash_key()  # with a wrong key, claim nothing
     stop_at = time.monotonic() + min(1, settings.ENV.INBOX_LEASE_SECONDS / 10)
-    claim = ledger.claim(topic)
-    if claim:
-        # Each worker that finds work wakes one more, until one finds none.
+    found_work = False
+
+    def next_job() -> interleaving.Job | None:
+        nonlocal found_work
+        claim = None if found_work and time.monotonic() > stop_at else ledger.claim(topic)
+        if claim and not found_work:
+            found_work = True
+            wakeups.wake(topic)  # each worker that finds work wakes one more, until one finds none
+        return claim and partial(_attempt_in_turn, claim, stop_at)
+
+    interleaving.run(next_job, queues.in_hand_per_slot(topics.named(topic), settings.ENV))
+    if found_work and time.monotonic() > stop_at:
         wakeups.wake(topic)
+
+
+def _attempt_in_turn(claim: ledger.Claim | None, go_on_until: float) -> None:
     while claim:
-        claim = attempt(claim, go_on_until=stop_at)
-        if time.monotonic() > stop_at and not claim:
-            wakeups.wake(topic)
+        # A message that kills its worker costs all those in hand a lease. One that has lost a
+        # lease never waits among others again, so only the culprit can lose enough to be DEAD.
+        with interleaving.uninterrupted() if claim.lost_leases else nullcontext():
+            claim = attempt(claim, go_on_until)
 
 
 def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:

@@ -7,6 +7,7 @@ import httpx
 from django.conf import settings
 from hl7.mllp import MLLPStreamWriter
 
+from inbox.background import interleaving
 from inbox.outbound import call_budget, http
 from inbox.outbound.service import Unavailable
 from legacy_adapter.formats.hl7_header import Header
@@ -46,7 +47,8 @@ def exchange(url: str, call: Call, message: bytes) -> http.Reply:
         )
 
     try:
-        return http.Reply(200, httpx.Headers(), asyncio.run(asyncio.wait_for(converse(), timeout)))
+        ack = interleaving.aside(lambda: asyncio.run(asyncio.wait_for(converse(), timeout)))
+        return http.Reply(200, httpx.Headers(), ack)
     except TimeoutError:
         silence = f"It did not answer within {timeout:.3g} s."
         raise Unavailable(ANSWERS_ANOTHER if saw_another else silence) from None

@@ -21,6 +21,7 @@ KOREA = timezone(timedelta(hours=9))
 
 INVALID_NUMBER = "9999"  # refused at once
 FIRST_DELIVERY_CODE = 1000
+LARGEST_PAGE = 1000
 # The message does not match its template. AlimTalk refuses it, but the fallback still goes.
 MISMATCHES = (-3010, -3011, -3042, -3043, -3046)
 ABOUT_A_RECIPIENT = (*MISMATCHES, -1017, -1028, -3004, -4019, -5000, -7000)
@@ -62,8 +63,9 @@ class Alimtalk:
             if template is None:
                 return _answer(-3003, "Template does not exist.")
             request_id, sent_before = uuid.uuid4().hex[:20], len(self.messages)
+            whole = {"requestId": request_id, "senderGroupingKey": request.get("senderGroupingKey")}
             results = [
-                self._take(request_id, sequence, recipient, template, code)
+                self._take(whole, sequence, recipient, template, code)
                 for sequence, recipient in enumerate(request["recipientList"], start=1)
             ]
             if len(self.messages) == sent_before:
@@ -74,24 +76,21 @@ class Alimtalk:
     def search(self, secret: str, query: dict[str, str], code: int = 0) -> Json:
         if refusal := _refusal(secret, code):
             return refusal
-        everything = self.failed + self.messages
-        if "requestId" in query:
-            found = [each for each in everything if each["requestId"] == query["requestId"]]
-        elif {"startRequestDate", "endRequestDate"} <= query.keys():
+        found = self.failed + self.messages
+        for name in ("requestId", "recipientGroupingKey", "senderGroupingKey"):
+            if wanted := query.get(name):
+                found = [each for each in found if each.get(name) == wanted]
+        if {"startRequestDate", "endRequestDate"} <= query.keys():
             start, end = (_minute(query[f"{edge}RequestDate"]) for edge in ("start", "end"))
             if end - start > timedelta(days=30):
                 return _answer(-4003, "The range is over a month.")
-            found = [each for each in everything if start <= _minute(each["requestDate"]) <= end]
-        else:
+            found = [each for each in found if start <= _minute(each["requestDate"]) <= end]
+        elif "requestId" not in query:
             return _answer(-4103, "Give requestId, or both request dates.")
-        wanted = query.get("recipientGroupingKey")
-        listed = [
-            self.status_of(each)
-            for each in found
-            if wanted in (None, each["recipientGroupingKey"])
-            and time.monotonic() - each["at"] >= self.listing_seconds
-        ]
-        page = {"messages": listed[: int(query.get("pageSize", 15))], "totalCount": len(listed)}
+        listed = [each for each in found if time.monotonic() - each["at"] >= self.listing_seconds]
+        size = min(int(query.get("pageSize", 15)), LARGEST_PAGE)
+        shown = listed[(int(query.get("pageNum", 1)) - 1) * size :][:size]
+        page = {"messages": list(map(self.status_of, shown)), "totalCount": len(listed)}
         return _answer(0, "SUCCESS", messageSearchResultResponse=page)
 
     def sender(self, secret: str, code: int = 0) -> Json:
@@ -109,7 +108,7 @@ class Alimtalk:
         return list(filter(None, map(delivery.on_the_phone, self.messages)))
 
     def _take(
-        self, request_id: str, sequence: int, recipient: Json, template: dict[str, str], code: int
+        self, request: Json, sequence: int, recipient: Json, template: dict[str, str], code: int
     ) -> Json:
         values, resend = recipient["templateParameter"], recipient.get("resendParameter", {})
         known = {
@@ -125,7 +124,7 @@ class Alimtalk:
                 **values,
                 **filled(template, values),
                 **resend,
-                "requestId": request_id,
+                **request,
                 "requestDate": f"{datetime.now(KOREA):%Y-%m-%d %H:%M}",
                 "fallback": falls_back,
                 "refused": refused,

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import warnings
+from functools import cache
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
@@ -82,6 +83,7 @@ def run_beat() -> None:
     Beat(app=app, quiet=True, max_interval=1).run()  # it notices a stop between rounds
 
 
+@cache  # a fork is prepared already
 def prepare() -> None:
     """Stop with a plain message if this process could not do its work; else ready it to fork."""
     _require("REDIS_URL")

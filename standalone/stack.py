@@ -12,7 +12,7 @@ import httpx
 
 from config.environment import Environment
 from config.home import Home
-from standalone import ports, programs, servers, workers
+from standalone import programs, servers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
@@ -64,14 +64,8 @@ class Stack:
         self.supervisor.run_once(Program(arguments[0], own_command(*arguments), self.environ))
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
-        if port := self.settings.MLLP_PORT:  # first, so that a web that is ready stands for both
-            self.supervisor.start(Program("mllp", own_command("mllp"), self.environ, log))
-            host = httpx.URL(self.settings.local_url).host
-            self.supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
-        self.supervisor.start(Program("web", own_command("web"), self.environ, log))
-        self.supervisor.start(Program("beat", own_command("beat"), self.environ, log))
-        for program in workers.programs(self.settings, self.environ, log):
-            self.supervisor.start(program)
+        roles = own_command("roles", f"--pids={self.home.path / 'role-pids.json'}")
+        self.supervisor.start(Program("roles", roles, self.environ, log))
         self.supervisor.wait_until(self._is_ready, "The web server")
 
     def _is_ready(self) -> bool:

@@ -14,6 +14,9 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from standalone.errors import CannotStart
+from standalone.forks import Fork
+
+Process = subprocess.Popen[bytes] | Fork
 
 RESTART_PAUSE_SECONDS = 1
 PR_SET_PDEATHSIG = 1
@@ -33,6 +36,7 @@ class Program:
     stop_signal: signal.Signals = signal.SIGTERM
     is_server: bool = False  # servers stop last, so that the others can finish their work
     spawn_options: dict[str, Any] = field(default_factory=dict)
+    is_fork: bool = False  # then `command` is one of our own, and gets our environment and log
 
 
 def own_command(*arguments: str) -> list[str]:
@@ -57,7 +61,7 @@ class Supervisor:
     def __init__(self, grace_seconds: float, pid_file: Path | None = None) -> None:
         self._grace_seconds = grace_seconds
         self._pid_file = pid_file
-        self._running: dict[str, tuple[Program, subprocess.Popen[bytes], float]] = {}
+        self._running: dict[str, tuple[Program, Process, float]] = {}
         self._stop_requests = 0
 
     def __enter__(self) -> Self:
@@ -126,7 +130,7 @@ class Supervisor:
                 _kill_group(process)
                 self.start(program)
 
-    def _stop(self, running: list[tuple[Program, subprocess.Popen[bytes]]]) -> None:
+    def _stop(self, running: list[tuple[Program, Process]]) -> None:
         for program, process in running:
             process.send_signal(program.stop_signal)
             process.send_signal(signal.SIGCONT)
@@ -140,9 +144,11 @@ class Supervisor:
             process.wait()
 
 
-def _spawn(program: Program) -> subprocess.Popen[bytes]:
+def _spawn(program: Program) -> Process:
     # If we are killed, nobody is left to follow up a gentle signal. The ledger mends what is cut.
     when_orphaned = program.stop_signal if program.is_server else signal.SIGKILL
+    if program.is_fork:
+        return Fork(program.command, tie_to_this_process(when_orphaned))
     return subprocess.Popen(
         program.command,
         env=program.env,
@@ -155,7 +161,7 @@ def _spawn(program: Program) -> subprocess.Popen[bytes]:
     )
 
 
-def _kill_group(process: subprocess.Popen[bytes]) -> None:
+def _kill_group(process: Process) -> None:
     """A dead parent's children would keep its port, or its claims."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

@@ -1,5 +1,6 @@
 """A patient's wish to get no notices. It is a keyed hash and no more, so erasure can leave it."""
 
+import json
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -8,7 +9,13 @@ from django.db import transaction
 from inbox import ledger
 from inbox.access import audit
 from inbox.keys import keyring
+from inbox.ledger import prepared
 from survey.models import Assignment, Decline, Draft
+
+# Gives those of the keys under which a decline stands.
+HELD = """
+SELECT key FROM survey_decline WHERE key = ANY(ARRAY(SELECT json_array_elements_text(%(keys)s)))
+"""
 
 
 class Scope(StrEnum):
@@ -41,7 +48,8 @@ def among(surveys: Iterable[Assignment]) -> set[int]:
 
 
 def _held(keys: Iterable[str]) -> set[str]:
-    return set(Decline.objects.filter(key__in=list(keys)).values_list("key", flat=True))
+    [rows] = prepared.run(HELD, keys=json.dumps(list(keys)))
+    return {key for (key,) in rows}
 
 
 @transaction.atomic

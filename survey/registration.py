@@ -3,17 +3,21 @@
 Each runs inside a transaction that holds the subject's lock, and makes no outside call.
 """
 
+import json
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from inbox.crypto.fields import Sealed
 from inbox.errors import BusinessError
+from inbox.ledger import prepared
 from inbox.telemetry import tracing
 from survey import declines, keys
+from survey import registration_sql as sql
 from survey.catalogue import missing
 from survey.events import Outcome
-from survey.models import Assignment, Draft, Form, Group, GuestAccount, Recipient, Schedule, Task
+from survey.models import Assignment, Draft, Form, Group, GuestAccount, Schedule, Task
 from survey.old_names import field_renamed
 
 DECLINED = {
@@ -66,7 +70,7 @@ class Terms:
 
 
 def is_registered(survey_number: str) -> bool:
-    return Assignment.objects.filter(subject=keys.subject(survey_number)).exists()
+    return any(prepared.run(sql.IS_REGISTERED, subject=keys.subject(survey_number)))
 
 
 def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -116,32 +120,32 @@ def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
-    form, group = form_and_group(dispatch.form_code, terms.group_code)
-    # The unique key makes a second subject of the same new patient wait for the first's account.
-    # The row's lock makes it take turns with erasure and retention.
-    account, _ = GuestAccount.objects.select_for_update().get_or_create(
-        patient_key=keys.patient(dispatch.patient_number),
-        defaults={"patient_number": dispatch.patient_number},
-    )
-    _restore_wiped_number(account, dispatch)
-    recipient = Recipient.objects.create(
-        account=account, name=dispatch.name or None, phone=dispatch.phone or None
-    )
-    assignment = Assignment.objects.create(
+    patient_key = keys.patient(dispatch.patient_number)
+    skipped = _why_no_notice(dispatch, patient_key, dispatch.phone)
+    personal = {
+        "patient_number": dispatch.patient_number,
+        "name": dispatch.name or None,
+        "phone": dispatch.phone or None,
+        "number": dispatch.survey_number,
+        "dispatch_id": dispatch.dispatch_id,
+        "echoes": dispatch.echoes or None,
+    }
+    [stored] = prepared.run(
+        sql.STORE,
         subject=keys.subject(dispatch.survey_number),
-        number=dispatch.survey_number,
-        newest_reference=dispatch.dispatch_id,
-        echoes=dispatch.echoes or None,
-        recipient=recipient,
-        form=form,
-        group=group,
+        patient_key=patient_key,
+        form_code=dispatch.form_code,
+        group_code=terms.group_code,
         valid_for=terms.valid_for,
-        consents=[asdict(consent) for consent in terms.consents],
+        expires_at=dispatch.notice_due_at + terms.valid_for,
+        consents=json.dumps([asdict(consent) for consent in terms.consents]),
         trace_context=tracing.traceparent(),
+        **_scheduled(dispatch, skipped),
+        **{name: Sealed.seal(value) for name, value in personal.items()},
     )
-    skipped = _why_no_notice(dispatch, assignment)
-    Schedule.objects.create(assignment=assignment, **_scheduled(dispatch, skipped))
-    Task.objects.create(assignment=assignment, expires_at=dispatch.notice_due_at + terms.valid_for)
+    if not stored:
+        form_and_group(dispatch.form_code, terms.group_code)  # raises what is missing
+        return _register(dispatch, terms)  # it has been added this instant
     return skipped or Outcome.REGISTERED
 
 
@@ -162,8 +166,8 @@ def _resend(dispatch: Dispatch) -> Outcome:
         _discard_draft(assignment)
     assignment.task.expires_at = dispatch.notice_due_at + assignment.valid_for
     assignment.task.move_to(Task.Status.OPEN)
-    skipped = _why_no_notice(dispatch, assignment)
-    Schedule.objects.filter(assignment=assignment).update(**_scheduled(dispatch, skipped))
+    skipped = _why_no_notice(dispatch, assignment.patient_key, recipient.phone)
+    Schedule.objects.filter(pk=assignment.pk).update(notice=None, **_scheduled(dispatch, skipped))
     return skipped or Outcome.RESENT
 
 
@@ -194,18 +198,17 @@ def _discard_draft(assignment: Assignment) -> None:
     Draft.objects.filter(assignment=assignment).delete()
 
 
-def _why_no_notice(dispatch: Dispatch, assignment: Assignment) -> Outcome | None:
+def _why_no_notice(dispatch: Dispatch, patient_key: str, phone: str | None) -> Outcome | None:
     if not dispatch.wants_notice:
         return Outcome.NOTICE_NOT_WANTED
-    if declined := declines.of(assignment.patient_key, assignment.subject):
+    if declined := declines.of(patient_key, keys.subject(dispatch.survey_number)):
         return DECLINED[declined[0]]
-    return None if assignment.recipient.phone else Outcome.NO_NUMBER
+    return None if phone else Outcome.NO_NUMBER
 
 
 def _scheduled(dispatch: Dispatch, skipped: Outcome | None) -> dict[str, object]:
     return {
         "due_at": None if skipped else dispatch.notice_due_at,
-        "notice": None,
         "was_declined": skipped in DECLINED.values(),
     }
 

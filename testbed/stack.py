@@ -91,7 +91,8 @@ class Stack:
         return self
 
     def with_sample_forms(self, with_urgent_answers: bool = False) -> Self:
-        load = f"from standalone import sample_forms; sample_forms.load({with_urgent_answers})"
+        argument = with_urgent_answers or ""  # the first release takes none
+        load = f"from standalone import sample_forms; sample_forms.load({argument})"
         self.command("shell", "--command", load)
         return self
 
@@ -166,7 +167,8 @@ class Stack:
         return self.is_drained() and not self.sql(NOTICES_TO_QUEUE) and self.is_drained()
 
     def programs(self) -> dict[str, int]:
-        return dict(json.loads((self.home / "pids.json").read_text()))
+        listed = (json.loads(file.read_text()) for file in self.home.glob("*pids.json"))
+        return {name: pid for pids in listed for name, pid in pids.items()}
 
     def signal(self, program: str, number: signal.Signals, children: bool = True) -> None:
         """Signal one of the programs that `up` started."""

@@ -4,6 +4,7 @@ from django.test import Client
 from django_redis import get_redis_connection
 
 from inbox.models import Box
+from inbox.outbound import breaker
 from inbox.telemetry import meters
 from inbox.topics import TOPICS, Topic
 from legacy_adapter import lookup_cache
@@ -36,6 +37,7 @@ def _fresh_start(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     meters.batcher.flush()
     get_redis_connection().flushall()
+    breaker._seen_well.clear()
     lookup_cache._skip_redis_until = 0
 
 

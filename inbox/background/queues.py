@@ -1,6 +1,6 @@
 """Each queue has processes of its own, so that one hung service holds up no other work."""
 
-from inbox.topics import TOPICS, Settings
+from inbox.topics import TOPICS, Settings, Topic
 
 CHORES = "chores"
 CHORE_SLOTS = 2  # the sweep goes on during the daily purge
@@ -8,8 +8,17 @@ CHORE_SLOTS = 2  # the sweep goes on during the daily purge
 
 def slots_by_queue(env: Settings) -> dict[str, int]:
     """The queues that get a worker, and how many processes each has."""
-    slots = {name: topic.slots(env) for name, topic in TOPICS.items()}
+    slots = {name: _slots(topic, env) for name, topic in TOPICS.items()}
     return {name: count for name, count in slots.items() if count} | {CHORES: CHORE_SLOTS}
+
+
+def in_hand_per_slot(topic: Topic, env: Settings) -> int:
+    """Rounded down, so that the machine stays within the topic's limit on calls."""
+    return max(1, topic.calls(env) // max(1, _slots(topic, env)))
+
+
+def _slots(topic: Topic, env: Settings) -> int:
+    return min(topic.slots(env), topic.calls(env) or topic.slots(env))
 
 
 def served_with(queue: str, env: Settings) -> list[str]:

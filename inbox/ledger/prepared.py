@@ -1,4 +1,4 @@
-"""Running the ledger's statements: planned once per connection, and several per round trip.
+"""Running the busiest statements: planned once per connection, and several per round trip.
 
 Statements that travel together share a transaction, yet each takes its own snapshot, which is what
 the subject's lock needs. psycopg prepares only statements that travel alone, hence PREPARE.
@@ -14,6 +14,8 @@ from zlib import crc32
 import psycopg
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
@@ -42,6 +44,17 @@ def run_in_binary(statement: str, **params: Any) -> list[Any]:
     with CursorWrapper(psycopg.Cursor(connection.connection), connection) as cursor:
         cursor.execute(PLACEHOLDER.sub(r"%(\1)b", statement), params)
         return list(cursor.fetchall())
+
+
+def placeholder(name: str) -> RawSQL:
+    """For `sql_of`: a value that `run` will be given."""
+    return RawSQL(f"%%({name})s", ())
+
+
+def sql_of(query: QuerySet) -> str:
+    """The ORM's query as a statement for `run`."""
+    with connection.cursor() as cursor:
+        return str(cursor.mogrify(*query.query.sql_with_params()))
 
 
 @cache

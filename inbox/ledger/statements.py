@@ -20,6 +20,12 @@ SELECT count(pg_advisory_xact_lock(hashtextextended(subject, 0)))
 FROM json_array_elements_text(%(subjects)s) AS subject
 """
 
+# Takes those locks that nobody holds, and gives their subjects.
+LOCK_FREE = """
+SELECT subject FROM json_array_elements_text(%(subjects)s) AS subject
+WHERE pg_try_advisory_xact_lock(hashtextextended(subject, 0))
+"""
+
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
 _HELD = "status IN ('RECEIVED', 'FAILED') AND due_at IS NULL"
 
@@ -33,8 +39,8 @@ _FIRST_HELD = f"""(
 )"""
 _NONE_IS_OPEN = f"(SELECT id FROM inbox_message WHERE {_CURRENT}) IS NULL AND {_FIRST_HELD} IS NULL"
 
-_GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key")
-_INSERT = f"INSERT INTO inbox_message (box, topic, trace_context, {', '.join(_GIVEN)}, due_at)"
+_GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key", "trace_context")
+_INSERT = f"INSERT INTO inbox_message (box, topic, {', '.join(_GIVEN)}, due_at)"
 
 OVER_AN_OLD_KEY = """
 ON CONFLICT (digest) DO UPDATE
@@ -46,7 +52,7 @@ SET (body_digest, owner_key, message_id, created_at)
 ADD = f"""
 {_INSERT}
 VALUES (
-    %(box)s, %(topic)s, %(trace_context)s, {", ".join(f"%({name})s" for name in _GIVEN)},
+    %(box)s, %(topic)s, {", ".join(f"%({name})s" for name in _GIVEN)},
     CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
 )
 RETURNING id, due_at IS NOT NULL
@@ -60,8 +66,8 @@ WITH known AS (
     WHERE digest = %(digest)s AND statement_timestamp() - created_at < %(window)s
 ), added AS (
     {_INSERT}
-    SELECT %(box)s, %(topic)s::text, %(trace_context)s, %(subject)s::text, %(payload)s, %(reading)s,
-           %(reference)s, %(owner_key)s::text, %(sender_key)s,
+    SELECT %(box)s, %(topic)s::text, %(subject)s::text, %(payload)s, %(reading)s,
+           %(reference)s, %(owner_key)s::text, %(sender_key)s, %(trace_context)s,
            CASE WHEN {_NONE_IS_OPEN} THEN statement_timestamp() END
     WHERE NOT EXISTS (SELECT FROM known)
     RETURNING id, due_at
@@ -78,13 +84,13 @@ UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 # Only the first of each subject can be current.
 ADD_ALL = f"""
 {_INSERT}
-SELECT %(box)s::text, %(topic)s::text, %(trace_context)s::text, {", ".join(_GIVEN)},
+SELECT %(box)s::text, %(topic)s::text, {", ".join(_GIVEN)},
        CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY ordinality) = 1
              AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
             THEN statement_timestamp() END
 FROM unnest(
     %(subject)s::text[], %(payload)s::bytea[], %(reading)s::bytea[], %(reference)s::bytea[],
-    %(owner_key)s::text[], %(sender_key)s::text[]
+    %(owner_key)s::text[], %(sender_key)s::text[], %(trace_context)s::text[]
 ) WITH ORDINALITY AS new ({", ".join(_GIVEN)})
 ORDER BY ordinality
 RETURNING id, due_at IS NOT NULL

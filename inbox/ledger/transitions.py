@@ -28,9 +28,18 @@ def lock(subject: str) -> None:
 
 def lock_all(subjects: Iterable[str]) -> None:
     """Always in the same order, so that two holders of several cannot deadlock."""
+    _run_locking(sql.LOCK_ALL, subjects)
+
+
+def lock_free(subjects: Iterable[str]) -> list[str]:
+    """Hold, without waiting, those that nobody else does."""
+    return [subject for (subject,) in _run_locking(sql.LOCK_FREE, subjects)]
+
+
+def _run_locking(statement: str, subjects: Iterable[str]) -> list[tuple[str]]:
     if not connection.in_atomic_block:
         raise transaction.TransactionManagementError("Outside a transaction, a lock holds nothing.")
-    run(sql.LOCK_ALL, subjects=json.dumps(sorted(set(subjects))))
+    return run(statement, subjects=json.dumps(sorted(set(subjects))))[0]
 
 
 def add(envelope: Envelope) -> int:
@@ -77,7 +86,7 @@ def _woken(topic: str, added: list[tuple[int, bool]]) -> list[int]:
 
 
 def _place_in(topic: str) -> dict[str, object]:
-    return {"box": TOPICS[topic].box.value, "topic": topic, "trace_context": tracing.traceparent()}
+    return {"box": TOPICS[topic].box.value, "topic": topic}
 
 
 def _given(envelope: Envelope) -> dict[str, object]:
@@ -88,6 +97,7 @@ def _given(envelope: Envelope) -> dict[str, object]:
         "reference": Sealed.seal(envelope.reference),
         "owner_key": envelope.owner_key,
         "sender_key": envelope.sender_key,
+        "trace_context": envelope.trace or tracing.traceparent(),
     }
 
 

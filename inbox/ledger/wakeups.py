@@ -34,4 +34,4 @@ def _publish(topics: Counter[str]) -> None:
                 raise
 
 
-_batcher = Batcher("wake a worker", _publish, rest=0.05)
+_batcher = Batcher("wake a worker", _publish, rest=0.2)

@@ -8,6 +8,7 @@ Slow answers are counted, to be shown, but stop nothing. One that is too slow ti
 """
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,6 +26,10 @@ logger = logging.getLogger(__name__)
 
 SUSPECTS_KEPT = 200
 ANSWER_NOTED_EVERY = timedelta(minutes=1)
+# For so long, a process that found all well does not ask again. Its own failure ends that at once.
+TRUSTED_SECONDS = 0.25
+
+_seen_well: dict[str, tuple[Breaker, float]] = {}  # by service, with when the trust ends
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Admission:
 
 def admit(service: str, target: str) -> Admission | None:
     """Leave to make one call, or None while the breaker is open."""
-    seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
+    seen = _recent_state(service)
     if seen.opened_at is None:
         troubled = target in seen.suspects or any(map(any, seen.recent_calls))
         is_noted = bool(seen.answered_at and seen.answered_at > timezone.now() - ANSWER_NOTED_EVERY)
@@ -55,6 +60,15 @@ def admit(service: str, target: str) -> Admission | None:
             return Admission(service, target) if breaker.opened_at is None else None
         breaker.trials_left -= 1
     return Admission(service, target, is_trial=True)
+
+
+def _recent_state(service: str) -> Breaker:
+    if service in _seen_well and time.monotonic() < _seen_well[service][1]:
+        return _seen_well[service][0]
+    seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
+    if seen.opened_at is None and not any(map(any, seen.recent_calls)):
+        _seen_well[service] = seen, time.monotonic() + TRUSTED_SECONDS
+    return seen
 
 
 def record(admission: Admission, seconds: float, outage: Outage | None, hold_off: float) -> None:
@@ -97,6 +111,7 @@ def tend(service: str) -> None:
 
 @contextmanager
 def _locked(service: str) -> Iterator[Breaker]:
+    _seen_well.pop(service, None)
     with transaction.atomic():
         breaker, _ = Breaker.objects.select_for_update().get_or_create(service=service)
         yield breaker

@@ -4,16 +4,18 @@ import json
 import os
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 import httpx
 from django.conf import settings
 from pydantic import TypeAdapter, ValidationError
 
+from inbox.background import interleaving
 from inbox.errors import Failure
 from inbox.outbound import call_budget
 from inbox.outbound.service import Unavailable
@@ -100,16 +102,21 @@ def exchange(
     """Any reply, whatever its status. Raises Unavailable if there is none."""
     client = _client(os.getpid())  # before the clock starts: the first is slow to set up
     timeout = call_budget.current().timeout
-    deadline = time.monotonic() + timeout
-    limit = settings.ENV.HTTP_MAX_REPLY_BYTES
     if traceparent := tracing.traceparent():
         headers = {**headers, "traceparent": traceparent}
+    streaming = client.stream(
+        method, url, headers=headers, json=json, params=params, content=content, timeout=timeout
+    )
+    return interleaving.aside(partial(_whole_reply, streaming, timeout))
+
+
+def _whole_reply(streaming: AbstractContextManager[httpx.Response], timeout: float) -> Reply:
+    deadline = time.monotonic() + timeout
+    limit = settings.ENV.HTTP_MAX_REPLY_BYTES
     body = bytearray()
     # httpx's own error texts are left out: they may quote the address, and so a key.
     try:
-        with client.stream(
-            method, url, headers=headers, json=json, params=params, content=content, timeout=timeout
-        ) as response:
+        with streaming as response:
             for chunk in response.iter_raw():
                 body += chunk
                 if len(body) > limit:
@@ -129,4 +136,6 @@ def exchange(
 def _client(pid: int) -> httpx.Client:
     """One per process, since a fork must not share its parent's connections."""
     # Uncompressed, so that the cap on a reply's size means what it says.
-    return httpx.Client(headers={"Accept-Encoding": "identity", "User-Agent": "survey-inbox"})
+    headers = {"Accept-Encoding": "identity", "User-Agent": "survey-inbox"}
+    unlimited = httpx.Limits()  # the topics' own limits on calls bound the connections
+    return httpx.Client(headers=headers, limits=unlimited)

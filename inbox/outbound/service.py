@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import tenacity
 from django.conf import settings
 from opentelemetry.trace import SpanKind
 
+from inbox.background import interleaving
 from inbox.errors import BreakerOpen, Failure, Outage
 from inbox.outbound import breaker, call_budget
 from inbox.telemetry import tracing
@@ -58,6 +60,7 @@ class Service:
             stop=tenacity.stop_after_attempt(settings.ENV.HTTP_TRIES if repeatable else 1)
             | tenacity.stop_before_delay(budget.seconds_left),
             wait=_pause,
+            sleep=lambda seconds: interleaving.aside(partial(time.sleep, seconds)),
             reraise=True,
         )
         try:

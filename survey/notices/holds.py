@@ -4,21 +4,24 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from inbox import topics
-from inbox.models import Box, Message, Pause
+from inbox.ledger import prepared
+from inbox.models import Box, Message
 from survey.models import Notice, Schedule
 from survey.notices import provider
 
 TOPIC = "notices"
 TOO_RECENT = "The last notice was too recent"
+IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"
 
 
 def hold_on_all() -> str:
     if provider.configured() is None:
         return "No notice provider is set"
-    if Pause.objects.filter(topic=TOPIC).exists():
+    if any(prepared.run(IS_PAUSED)):
         return "Notices are paused"
     if quiet_until := end_of_quiet_hours():
         return f"Quiet hours, until {quiet_until:%H:%M}"
@@ -46,7 +49,7 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice]) -> QuerySet:
     if minutes := settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
         recent = Notice.objects.filter(
             assignment=OuterRef("assignment"),
-            accepted_at__gt=timezone.now() - timedelta(minutes=minutes),
+            accepted_at__gt=Now() - timedelta(minutes=minutes),
             revoked_at=None,  # one sent to a wrong number has not bothered this patient
         )
         reasons.append(When(Exists(recent), then=Value(TOO_RECENT)))

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 KOREA = ZoneInfo("Asia/Seoul")
 LARGEST_PAGE = "1000"
+WAVE_PAGE = "200"  # an entry quotes up to 1,300 Korean letters, and the page must fit in 1 MB
 
 
 class NhnAlimtalk(Provider):
@@ -48,6 +49,7 @@ class NhnAlimtalk(Provider):
             json={
                 "senderKey": env.ALIMTALK_SENDER_KEY,
                 "templateCode": own_template or env.ALIMTALK_TEMPLATE_CODE,
+                "senderGroupingKey": notice.wave or None,
                 "recipientList": [recipient],
             },
         )
@@ -61,20 +63,18 @@ class NhnAlimtalk(Provider):
         return answer.message.request_id
 
     def find(self, notice_id: str, since: datetime) -> str | None:
-        # A day's margin for clocks and zones, within the 30 days that one search may span.
-        start = since - timedelta(days=1)
-        end = min(timezone.now() + timedelta(days=1), start + timedelta(days=30))
-        listed = self._list(
-            recipientGroupingKey=notice_id,
-            pageSize=LARGEST_PAGE,  # each refused try is listed too
-            startRequestDate=f"{start.astimezone(KOREA):%Y-%m-%d %H:%M}",
-            endRequestDate=f"{end.astimezone(KOREA):%Y-%m-%d %H:%M}",
-        )
+        # Each refused try is listed too.
+        listed = self._list(recipientGroupingKey=notice_id, pageSize=LARGEST_PAGE, **_from(since))
         ours = (each for each in listed if each.recipient_grouping_key == notice_id)
         return next((each.request_id for each in ours if each.took_effect), None)
 
     def delivery(self, receipt: str) -> Delivery | None:
         return next((each.delivery for each in self._list(requestId=receipt)), None)
+
+    def deliveries(self, wave: str, since: datetime, page: int) -> dict[str, Delivery | None]:
+        paging = {"pageNum": str(page), "pageSize": WAVE_PAGE}
+        listed = self._list(senderGroupingKey=wave, **paging, **_from(since))
+        return {each.request_id: each.delivery for each in listed}
 
     def _refusal(self, code: int) -> Failure:
         failure = failure_for(code)
@@ -114,3 +114,13 @@ class NhnAlimtalk(Provider):
         except Unavailable:
             reply.require_success("The notice provider refused the request")
             raise
+
+
+def _from(since: datetime) -> dict[str, str]:
+    """With a day's margin for clocks and zones, within the 30 days that one search may span."""
+    start = since - timedelta(days=1)
+    end = min(timezone.now() + timedelta(days=1), start + timedelta(days=30))
+    return {
+        "startRequestDate": f"{start.astimezone(KOREA):%Y-%m-%d %H:%M}",
+        "endRequestDate": f"{end.astimezone(KOREA):%Y-%m-%d %H:%M}",
+    }

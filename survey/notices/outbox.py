@@ -1,5 +1,7 @@
 """A notice's row in the outbox."""
 
+from collections.abc import Iterable
+
 from inbox import ledger
 from inbox.telemetry import tracing
 from inbox.topics import Envelope, Reference
@@ -7,16 +9,21 @@ from survey import references
 from survey.models import Notice
 from survey.notices import holds
 
-# What queueing and sending read of a notice's survey.
+# What queueing reads of a notice's survey.
 RELATED = ("assignment__task", "assignment__form", "assignment__recipient__account")
 
 
-def add(notice: Notice) -> None:
+def add(notices: Iterable[Notice]) -> None:
+    ledger.add_all([_envelope(notice) for notice in notices])
+
+
+def _envelope(notice: Notice) -> Envelope:
     survey = notice.assignment
     reference = references.about(survey.number, notice=str(notice.id))
     reference |= {"reminds_of": str(notice.reminds_of)} if notice.reminds_of else {}
     with tracing.span("queue notice", survey.trace_context):
-        ledger.add(Envelope(holds.TOPIC, survey.subject, b"", reference, survey.patient_key))
+        trace = tracing.traceparent()
+    return Envelope(holds.TOPIC, survey.subject, b"", reference, survey.patient_key, trace=trace)
 
 
 def describe(reference: Reference) -> str:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from inbox.ledger import prepared
 from survey import events
 from survey.events import Outcome
 from survey.models import Assignment, Notice, Schedule
@@ -12,13 +13,21 @@ from survey.notices import reminder_times
 
 EXPIRED = "The survey expired before the notice could be sent."
 
+# Notes that the provider has taken the notice.
+ACCEPT = """
+UPDATE survey_notice
+SET state = 'ACCEPTED', note = '', ended_at = NULL, was_reported_failed = %(was_reported_failed)s,
+    receipt = %(receipt)s, accepted_at = %(accepted_at)s, follow_at = %(follow_at)s,
+    remind_at = %(remind_at)s
+WHERE id = %(id)s
+"""
+
 
 def accept(notice: Notice, receipt: str) -> None:
     now = timezone.now()
-    Notice.objects.filter(pk=notice.pk).update(
-        state=Notice.State.ACCEPTED,
-        note="",
-        ended_at=None,
+    prepared.run(
+        ACCEPT,
+        id=notice.pk,
         was_reported_failed=notice.state == Notice.State.FAILED,
         receipt=receipt,
         accepted_at=now,
@@ -28,12 +37,17 @@ def accept(notice: Notice, receipt: str) -> None:
 
 
 def end(notice: Notice, note: str, state: Notice.State) -> None:
-    Notice.objects.filter(pk=notice.pk).update(
+    end_all([notice], note, state)
+
+
+def end_all(notices: list[Notice], note: str, state: Notice.State) -> None:
+    Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
         state=state, note=note, ended_at=timezone.now(), follow_at=None
     )
-    is_correction = state == Notice.State.DELIVERED and notice.was_reported_failed
-    if is_correction and settings.ENV.REPORT_LATE_NOTICES:
-        _tell_hospital(notice, Outcome.NOTICE_DELIVERED)
+    if state == Notice.State.DELIVERED and settings.ENV.REPORT_LATE_NOTICES:
+        for notice in notices:
+            if notice.was_reported_failed:
+                _tell_hospital(notice, Outcome.NOTICE_DELIVERED)
 
 
 def give_up(

@@ -40,6 +40,7 @@ class Outgoing:
     title: str
     url: str
     is_reminder: bool = False
+    wave: str = ""  # shared by the notices that set out within the same few seconds
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,18 @@ class Provider(ABC):
     @abstractmethod
     def delivery(self, receipt: str) -> Delivery | None:
         """How it ended; None while it is on its way."""
+
+    def deliveries(self, wave: str, since: datetime, page: int) -> dict[str, Delivery | None]:
+        """What `delivery` would say of a wave's notices, by receipt. Empty after the last page."""
+        return {}
+
+    @property
+    def lists_waves(self) -> bool:
+        """A subclass that has a `delivery` of its own is asked that, unless it also has a list."""
+        nearest = next(
+            vars(each) for each in type(self).__mro__ if {"delivery", "deliveries"} & {*vars(each)}
+        )
+        return "deliveries" in nearest
 
 
 def configured() -> Provider | None:

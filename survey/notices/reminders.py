@@ -6,12 +6,10 @@ waiting, however long an outage lasts.
 
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from inbox import ledger
 from survey import declines
 from survey.models import Form, Notice
 from survey.notices import holds, outbox, outcomes, reminder_times
@@ -38,16 +36,22 @@ def ready() -> QuerySet[Notice]:
     return holds.with_holds(due).filter(hold="").order_by("remind_at")
 
 
-@transaction.atomic
-def queue(subject: str) -> None:
-    ledger.lock(subject)
-    for notice in ready().filter(assignment__subject=subject).select_related(*outbox.RELATED):
+def queue(subjects: list[str]) -> None:
+    """Under their locks."""
+    reminders = []
+    for notice in ready().filter(assignment__subject__in=subjects).select_related(*outbox.RELATED):
         due_at = next_after(notice)
         if due_at and due_at <= timezone.now():
             due_at = None
-            outbox.add(
-                notice.assignment.notices.create(
-                    reminds_of=notice.first_id, phone=notice.phone, expires_at=notice.expires_at
-                )
-            )
+            reminders.append(_reminder_of(notice))
         Notice.objects.filter(pk=notice.pk).update(remind_at=due_at)
+    outbox.add(Notice.objects.bulk_create(reminders))
+
+
+def _reminder_of(notice: Notice) -> Notice:
+    return Notice(
+        assignment=notice.assignment,
+        reminds_of=notice.first_id,
+        phone=notice.phone,
+        expires_at=notice.expires_at,
+    )

@@ -1,19 +1,25 @@
-"""Beat's chore that moves a notice or a reminder into the outbox, once it may go out."""
+"""Beat's chore that moves a notice or a reminder into the outbox, once it may go out.
 
-from collections.abc import Iterable
+The outbox is first come, first served. So it is given only what the workers will soon send, and
+the newest notices get half of that room: a patient at the desk does not wait behind a campaign.
+"""
 
-from django.db import transaction
+from datetime import timedelta
+
+from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from inbox import ledger
 from inbox.background.chores import for_one_round
-from inbox.background.heartbeats import survive
+from inbox.ledger.together import under_their_locks
+from inbox.models import Message
 from survey import keys, links
 from survey.models import Notice, Schedule
 from survey.notices import holds, outbox, outcomes, reminders
 
-BATCH = 2000
+MOST_EXPIRED_PER_ROUND = 2000
+LEAST_ROOM = 500
+ROUNDS_IN_STOCK = 2
 
 
 def due() -> QuerySet[Schedule]:
@@ -27,16 +33,28 @@ def unsent() -> QuerySet[Schedule]:
 
 
 def queue_due_notices() -> None:
-    work = [(_expire, subject) for subject in _subjects(_expired())]
-    if not holds.hold_on_all():
-        work += [(_queue, subject) for subject in _subjects(_ready())]
-        work += [(reminders.queue, subject) for subject in _subjects(reminders.ready())]
-    for step, subject in for_one_round(work):
-        survive(step, subject)
+    under_their_locks(_expire, for_one_round(_subjects(_expired(), MOST_EXPIRED_PER_ROUND)))
+    if holds.hold_on_all():
+        return
+    room = _room_in_the_outbox()
+    oldest = _subjects(_ready(), room)
+    newest = _subjects(_ready().reverse(), room // 2) if len(oldest) == room else []
+    chosen = list(dict.fromkeys([*newest, *oldest]))[:room]
+    under_their_locks(_queue, for_one_round(chosen))
+    reminded = _subjects(reminders.ready(), room - len(chosen))
+    under_their_locks(reminders.queue, for_one_round(reminded))
 
 
-def _subjects(rows: QuerySet[Schedule] | QuerySet[Notice]) -> Iterable[str]:
-    return rows.values_list("assignment__subject", flat=True)[:BATCH]
+def _room_in_the_outbox() -> int:
+    """A row that waits for a retry takes no room, or a few stuck ones would hold up the rest."""
+    rows = Message.objects.filter(topic=holds.TOPIC)
+    last_round = Now() - timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
+    stock = max(LEAST_ROOM, ROUNDS_IN_STOCK * rows.filter(finished_at__gt=last_round).count())
+    return max(0, stock - rows.due().count() - rows.parked().count())
+
+
+def _subjects(rows: QuerySet[Schedule] | QuerySet[Notice], most: int) -> list[str]:
+    return list(rows.values_list("assignment__subject", flat=True)[:most])
 
 
 def _expired() -> QuerySet[Schedule]:
@@ -47,31 +65,34 @@ def _ready() -> QuerySet[Schedule]:
     return holds.with_holds(due()).filter(hold="").order_by("due_at")
 
 
-@transaction.atomic
-def _expire(subject: str) -> None:
-    if notice := _take(_expired(), subject):
+def _expire(subjects: list[str]) -> None:
+    for notice in _take(_expired(), subjects):
         outcomes.give_up(notice, outcomes.EXPIRED, Notice.State.DROPPED)
 
 
-@transaction.atomic
-def _queue(subject: str) -> None:
-    if notice := _take(_ready(), subject):
-        outbox.add(notice)
+def _queue(subjects: list[str]) -> None:
+    outbox.add(_take(_ready(), subjects))
 
 
-def _take(schedules: QuerySet[Schedule], subject: str) -> Notice | None:
-    """Make the subject's notice, if under the lock it is still among `schedules`."""
-    ledger.lock(subject)
-    schedule = schedules.filter(assignment__subject=subject).select_related(*outbox.RELATED).first()
-    if schedule is None:
-        return None
-    token = links.new_token()
-    schedule.notice = Notice.objects.create(
-        assignment=schedule.assignment,
-        phone=schedule.assignment.recipient.phone,
+def _take(among: QuerySet[Schedule], subjects: list[str]) -> list[Notice]:
+    """Make the notices of those subjects that, under their locks, are still `among`."""
+    schedules = list(among.filter(assignment__subject__in=subjects).select_related(*outbox.RELATED))
+    notices = Notice.objects.bulk_create(map(_new_notice, schedules))
+    for schedule, notice in zip(schedules, notices, strict=True):
+        schedule.notice = notice
+    # As bulk_update would, without its CASE of one branch per row.
+    Schedule.objects.bulk_create(
+        schedules, update_conflicts=True, unique_fields=["assignment"], update_fields=["notice"]
+    )
+    return notices
+
+
+def _new_notice(schedule: Schedule) -> Notice:
+    survey, token = schedule.assignment, links.new_token()
+    return Notice(
+        assignment=survey,
+        phone=survey.recipient.phone,
         token=token,
         token_key=keys.link(token),
-        expires_at=schedule.assignment.task.expires_at,
+        expires_at=survey.task.expires_at,
     )
-    schedule.save(update_fields=["notice"])
-    return schedule.notice

@@ -7,11 +7,21 @@ from django.db.models import F
 from django.utils import timezone
 
 from inbox.errors import Postponed
+from inbox.ledger import prepared
 from inbox.models import Box
-from inbox.topics import Consequences, Effect, Envelope, Topic
+from inbox.topics import Consequences, Effect, Envelope, Settings, Topic
 from survey import declines, links, references
 from survey.models import Notice, Task
-from survey.notices import holds, outbox, outcomes, phone_numbers, provider, standing
+from survey.notices import (
+    holds,
+    last_look,
+    outbox,
+    outcomes,
+    phone_numbers,
+    provider,
+    standing,
+    waves,
+)
 from survey.notices.provider import (
     SERVICE,
     BadNumber,
@@ -24,27 +34,29 @@ from survey.notices.provider import (
 
 LIMIT_WAIT_SECONDS = 3600
 
+# Marks the notice as tried, and gives a row unless it was so already.
+MARK_AS_TRIED = """
+UPDATE survey_notice SET tried_at = %(now)s WHERE id = %(id)s AND tried_at IS NULL RETURNING id
+"""
+
 
 def handle(envelope: Envelope) -> Effect | None:
-    notice = _notice_of(envelope)
-    if notice is None:
-        return None
-    if dropping := _dropping(notice):
+    look, dropping = last_look.at(envelope.reference["notice"]), None
+    if look is None or (dropping := _dropping(look)):
         return dropping
 
-    sweep = settings.ENV.INBOX_SWEEP_SECONDS
     sender = provider.configured()
-    if sender and notice.tried_at:
-        find = partial(sender.find, str(notice.id), notice.tried_at)
+    if sender and look.notice.tried_at:
+        find = partial(sender.find, str(look.notice.id), look.notice.tried_at)
         if receipt := SERVICE.call("find", envelope.subject, find):
-            return partial(outcomes.accept, notice, receipt)
-    if (hold := holds.hold_on(notice.assignment_id)) or sender is None:
+            return partial(outcomes.accept, look.notice, receipt)
+        look = last_look.at(envelope.reference["notice"])  # the search took its time
+        if look is None or (dropping := _dropping(look)):
+            return dropping
+    notice, sweep = look.notice, settings.ENV.INBOX_SWEEP_SECONDS
+    if (hold := holds.hold_on_all() or look.hold) or sender is None:
         quiet_until = holds.end_of_quiet_hours()
         raise Postponed(hold, (quiet_until - timezone.now()).seconds + 1 if quiet_until else sweep)
-    # Asked again, and last: a CANCEL that is no longer open by now has taken effect.
-    notice = _notice_of(envelope)
-    if notice is None or (dropping := _dropping(notice)):
-        return dropping
 
     try:
         send = partial(_send, sender, notice)
@@ -59,15 +71,10 @@ def handle(envelope: Envelope) -> Effect | None:
     return partial(outcomes.accept, notice, receipt)
 
 
-def _notice_of(envelope: Envelope) -> Notice | None:
-    notices = Notice.objects.select_related(*outbox.RELATED)
-    return notices.filter(pk=envelope.reference["notice"]).first()
-
-
-def _dropping(notice: Notice) -> Effect | None:
-    task, dropped = notice.assignment.task, Notice.State.DROPPED
-    doubt = _doubt_about(notice)
-    if not outcomes.is_wanted(notice):
+def _dropping(look: last_look.Look) -> Effect | None:
+    notice, dropped = look.notice, Notice.State.DROPPED
+    task, doubt = notice.assignment.task, _doubt_about(notice)
+    if not look.is_wanted:
         is_open = task.status == Task.Status.OPEN
         why = "A resend replaced it." if is_open else f"The survey is {str(task).lower()}."
         return partial(outcomes.end, notice, why + doubt, dropped)
@@ -93,9 +100,9 @@ def allowed_numbers() -> list[str | None]:
 def _send(sender: Provider, notice: Notice) -> str:
     recipient = notice.assignment.recipient
     token = notice.token or Notice.objects.get(pk=notice.first_id).token
-    row = Notice.objects.filter(pk=notice.pk)
+    now = timezone.now()
     # Committed first: after a crash from here on, the next attempt looks before it sends.
-    is_first_in_doubt = row.filter(tried_at=None).update(tried_at=timezone.now())
+    is_first_in_doubt = any(prepared.run(MARK_AS_TRIED, id=notice.pk, now=now))
     try:
         return sender.send(
             Outgoing(
@@ -106,21 +113,33 @@ def _send(sender: Provider, notice: Notice) -> str:
                 title=notice.assignment.form.title,
                 url=links.url_of(token),
                 is_reminder=bool(notice.reminds_of),
+                wave=waves.name_of(notice.tried_at or now),
             )
         )
     except Rejected:
         if is_first_in_doubt:
             # Nothing went out, so the next try need not wait for this key to lapse.
-            row.update(tried_at=None, refusals=F("refusals") + 1)
+            Notice.objects.filter(pk=notice.pk).update(tried_at=None, refusals=F("refusals") + 1)
         raise
 
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
-    if notice := _notice_of(envelope):
+    if notice := Notice.objects.filter(pk=envelope.reference["notice"]).first():
         unsent, doubt = "The notice could not be sent", _doubt_about(notice)
         # The note stays on the screens, also when no operator is awaited any more.
         told = f"{unsent}, and waits for an operator.{doubt}"
         outcomes.give_up(notice, f"{unsent}.{doubt}", reason=told)
+
+
+def _calls(env: Settings) -> int:
+    """Slots that were chosen, or a provider of one's own, may count on one call in each."""
+    is_delicate = env.any_given("NOTICE_SLOTS") or env.NOTICE_PROVIDER not in (
+        "",
+        provider.NHN_ALIMTALK,
+    )
+    return int(
+        env.NOTICE_SLOTS if is_delicate and not env.any_given("NOTICE_CALLS") else env.NOTICE_CALLS
+    )
 
 
 TOPIC = Topic(
@@ -131,6 +150,7 @@ TOPIC = Topic(
     describe=outbox.describe,
     on_dead=_on_dead,
     slots=lambda env: env.NOTICE_SLOTS,
+    calls=_calls,
     identify=references.identify,
     can_be_superseded=False,  # `handle` itself drops one that is no longer wanted
     consequences=Consequences(

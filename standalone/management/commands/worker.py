@@ -4,8 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.background import queues
-from standalone import roles, workers
-from standalone.supervisor import Supervisor
+from standalone import family, roles
 
 
 class Command(BaseCommand):
@@ -19,10 +18,5 @@ class Command(BaseCommand):
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
             roles.run_worker(queue, queues.slots_by_queue(settings.ENV)[queue])
-            return
-        roles.prepare()
-        with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
-            supervisor.handle_signals()
-            for program in workers.programs(settings.ENV):
-                supervisor.start(program)
-            supervisor.run_until_stopped()
+        else:
+            family.run(workers_only=True)

@@ -1,0 +1,88 @@
+"""Several messages in one worker's hands, so that it need not idle while a service answers.
+
+Each is a strand, and only one strand runs at a time, on the main thread. A strand gives way only
+in `aside`, while a thread does its waiting. So they share one database connection, and need no
+locks. Celery's time limit ends the process, with all its strands and threads.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from queue import SimpleQueue
+from typing import NamedTuple, TypeVar
+
+from django.db import connection
+from greenlet import getcurrent, greenlet
+
+Answer = TypeVar("Answer")
+Job = Callable[[], object]
+
+MOST_THREADS = 1000  # they are started as needed, and at most one for each strand
+
+
+class _Weave(NamedTuple):
+    scheduler: greenlet
+    answered: SimpleQueue[greenlet]
+    open_transactions: int
+
+
+_weave: ContextVar[_Weave | None] = ContextVar("weave", default=None)
+
+
+def run(next_job: Callable[[], Job | None], at_once: int) -> None:
+    """Run jobs until there is no next one. After an error, the others in hand are finished."""
+    weave = _Weave(getcurrent(), SimpleQueue(), len(connection.atomic_blocks))
+    errors: list[Exception] = []
+
+    def take_next() -> None:
+        nonlocal may_be_more
+        try:
+            job = next_job()
+            may_be_more = job is not None
+            if job:
+                _weave.set(weave if at_once > 1 else None)
+                job()
+        except Exception as error:
+            errors.append(error)
+
+    waiting, may_be_more = 0, True
+    while (has_room := may_be_more and waiting < at_once and not errors) or waiting:
+        # An answer goes first, since its message's lease is running.
+        if has_room and weave.answered.empty():
+            strand = greenlet(take_next)
+        else:
+            strand, waiting = weave.answered.get(), waiting - 1
+            may_be_more = True
+        strand.switch()
+        waiting += not strand.dead
+        may_be_more &= not strand.dead  # a job ends only when it finds no more work
+    if errors:
+        raise errors[0]
+
+
+def aside(blocking: Callable[[], Answer]) -> Answer:
+    """Let other strands run meanwhile. `blocking` must not touch the database."""
+    weave, strand = _weave.get(), getcurrent()
+    if weave is None or len(connection.atomic_blocks) > weave.open_transactions:
+        return blocking()  # the others would find themselves inside this one's transaction
+    outcome: Future[Answer] = _threads(os.getpid()).submit(blocking)
+    outcome.add_done_callback(lambda _: weave.answered.put(strand))
+    weave.scheduler.switch()
+    return outcome.result()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    outer = _weave.set(None)
+    try:
+        yield
+    finally:
+        _weave.reset(outer)
+
+
+@cache
+def _threads(pid: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="aside")

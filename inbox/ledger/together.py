@@ -1,0 +1,45 @@
+"""A chore's step on many subjects, at the cost of few transactions."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import wraps
+from itertools import islice
+
+from django.db import transaction
+
+from inbox.background.heartbeats import survive
+from inbox.ledger import transitions
+
+logger = logging.getLogger(__name__)
+
+SUBJECTS_AT_ONCE = 100
+
+Step = Callable[[list[str]], object]
+
+
+def under_their_locks(step: Step, subjects: Iterable[str]) -> None:
+    """A subject that is busy, or on which the step fails, holds up no other: it goes alone."""
+
+    @wraps(step)
+    @transaction.atomic
+    def alone(subject: str) -> None:
+        transitions.lock(subject)
+        step([subject])
+
+    left = iter(subjects)
+    while batch := list(islice(left, SUBJECTS_AT_ONCE)):
+        done = _try_together(step, batch)
+        for subject in batch:
+            if subject not in done:
+                survive(alone, subject)
+
+
+def _try_together(step: Step, subjects: list[str]) -> list[str]:
+    try:
+        with transaction.atomic():
+            free = transitions.lock_free(subjects)
+            step(free)
+    except Exception as error:
+        logger.info("%s goes one by one, after %s", step.__name__, type(error).__name__)
+        return []
+    return free

@@ -1,0 +1,55 @@
+"""One of our own commands in a fork, which shares the memory of all that is loaded already."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+from setproctitle import setproctitle
+
+from config import cli
+
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Fork:
+    """Answers as a `subprocess.Popen` with a session of its own does."""
+
+    def __init__(self, arguments: Sequence[str], first: Callable[[], None]) -> None:
+        self._process = multiprocessing.get_context("fork").Process(
+            target=_run, args=[arguments, first]
+        )
+        # Or a signal could reach our own handlers in the child, and be lost.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
+        try:
+            self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
+        self.pid = self._process.pid or 0
+
+    @property
+    def returncode(self) -> int | None:
+        return self._process.exitcode
+
+    def poll(self) -> int | None:
+        return self.returncode
+
+    def send_signal(self, number: int) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
+    def wait(self) -> None:
+        self._process.join()
+
+
+def _run(arguments: Sequence[str], first: Callable[[], None]) -> None:
+    os.setsid()
+    first()
+    for number in STOPPING:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
+    setproctitle(" ".join(["survey-inbox", *arguments]))
+    sys.argv[1:] = [*arguments, "--skip-checks"]
+    cli.main()

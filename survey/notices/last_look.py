@@ -1,0 +1,73 @@
+"""All that decides whether a notice goes out, read at one moment.
+
+So a CANCEL cannot slip through: it is either still open, and holds the notice, or has taken effect.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Exists, Model, OuterRef
+from django.db.models.functions import Coalesce
+
+from inbox import topics
+from inbox.ledger import prepared
+from inbox.models import Box
+from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Schedule, Task
+from survey.notices import holds
+
+Row = TypeVar("Row", bound=Model)
+
+PATHS: dict[type[Model], str] = {
+    Notice: "",
+    Assignment: "assignment__",
+    Task: "assignment__task__",
+    Form: "assignment__form__",
+    Recipient: "assignment__recipient__",
+    GuestAccount: "assignment__recipient__account__",
+}
+
+
+class Look(NamedTuple):
+    notice: Notice  # with its survey, task, form, recipient and account
+    is_wanted: bool
+    hold: str
+
+
+def at(notice_id: str) -> Look | None:
+    statement = _statement(settings.ENV.NOTICE_MIN_INTERVAL_MINUTES, *topics.names_in(Box.INBOX))
+    [rows] = prepared.run(statement, id=notice_id)
+    if not rows:
+        return None
+    values = iter(rows[0])
+    notice, survey = _take(Notice, values), _take(Assignment, values)
+    survey.task, survey.form = _take(Task, values), _take(Form, values)
+    survey.recipient = _take(Recipient, values)
+    survey.recipient.account = _take(GuestAccount, values)
+    notice.assignment = survey
+    return Look(notice, *values)
+
+
+@cache
+def _statement(*what_holds_depend_on: object) -> str:
+    """The ORM takes ten times as long to write this query as PostgreSQL takes to run it."""
+    wanting = Schedule.objects.filter(notice=Coalesce(OuterRef("reminds_of"), OuterRef("id")))
+    notice = Notice.objects.filter(pk=prepared.placeholder("id"))
+    columns = (
+        path + field.attname
+        for model, path in PATHS.items()
+        for field in model._meta.concrete_fields
+    )
+    looked_at = holds.with_holds(notice.annotate(is_wanted=Exists(wanting)))
+    return prepared.sql_of(looked_at.values_list(*columns, "is_wanted", "hold"))
+
+
+def _take(model: type[Row], values: Iterator[Any]) -> Row:
+    fields = model._meta.concrete_fields
+    converted = [
+        field.from_db_value(value, None, connection) if hasattr(field, "from_db_value") else value
+        for field, value in zip(fields, values, strict=False)
+    ]
+    return model.from_db(connection.alias, [field.attname for field in fields], converted)

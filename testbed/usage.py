@@ -1,0 +1,28 @@
+"""What a program uses, together with its children."""
+
+from contextlib import suppress
+
+import psutil
+
+
+def megabytes(pid: int) -> int:
+    """Shared pages are split among their sharers."""
+    total = 0
+    for process in _family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return round(total / 1e6)
+
+
+def processor_seconds(pid: int) -> float:
+    total = 0.0
+    for process in _family(pid):
+        with suppress(psutil.NoSuchProcess):
+            used = process.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
+    return total
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    parent = psutil.Process(pid)
+    return [parent, *parent.children(recursive=True)]
