@@ -17,17 +17,20 @@ MANY_SUBJECTS: dict[str, dict[str, float]] = {
     "procrastinate": {"concurrency": 8, "polling": 0.1},
     "textbook": {"prefetch": 4},
     "dbos": {"concurrency": 64, "polling": 0.05},
+    "pgqueuer": {"batch": 50, "limit": 0},
 }
 ONE_SUBJECT: dict[str, dict[str, float]] = {
     "ours": {},
     "procrastinate": {"concurrency": 1, "polling": 1},
     "dbos": {"concurrency": 1, "polling": 0.005},
+    "pgqueuer": {"batch": 1, "limit": 1},
 }
 STORED = {
     "ours": "inbox_message WHERE status = 'RECEIVED' AND due_at IS NOT NULL",
     "procrastinate": "procrastinate_jobs",
     "textbook": "benchmarks_textbookrow",
     "dbos": "dbos.workflow_status",
+    "pgqueuer": "pgqueuer",
 }
 
 DONE = "SELECT count(*) / 4 FROM benchmarks_effect"

@@ -102,4 +102,5 @@ def opened() -> Iterator[Lab]:
         server = servers.start_postgres(supervisor, folder).rpartition("/")[0]
         lab = Lab(folder, server, servers.start_redis(supervisor, folder), free_port())
         lab.run(lab.template, "ours", "migrate")
+        lab.run(lab.template, "pgqueuer", "install")
         yield lab

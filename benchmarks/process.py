@@ -75,6 +75,7 @@ def main(role: str, arguments: str = "{}") -> None:
     jobs: dict[str, Callable[..., object]] = {
         "migrate": partial(call_command, "migrate", run_syncdb=True, verbosity=0),
         "purge": partial(call_command, "inbox_purge", older_than_days=0),
+        "install": lambda: contender.install(),
         "load": load,
         "seal": seal,
         "statements": show_statements,

@@ -136,9 +136,10 @@ class Environment(BaseModel):
     WEB_PROCESSES: PositiveInt = 2
     WEB_THREADS: PositiveInt = 4
     WEB_READ_SECONDS: PositiveFloat = 30
-    REGISTRATION_SLOTS: PositiveInt = 4
+    REGISTRATION_SLOTS: PositiveInt = 2
     RESULT_SLOTS: PositiveInt = 2
     NOTICE_SLOTS: PositiveInt = 2
+    LOOKUP_CALLS: Calls = 4
     RESULT_CALLS: Calls = 16
     NOTICE_CALLS: Calls = 32
 
@@ -251,9 +252,12 @@ class Environment(BaseModel):
             )
             raise ImproperlyConfigured("\n".join(faults)) from None
 
-    def any_given(self, *names: str) -> bool:
-        """Rather than left at their defaults."""
-        return not self.model_fields_set.isdisjoint(names)
+    def limit_on_calls(self, calls: str, slots: str, is_delicate: bool) -> int:
+        """The setting named `calls`. Unset, it gives way to one call for each slot wherever that
+        may be counted on: the slots were chosen, or the service or its client `is_delicate`."""
+        given = self.model_fields_set
+        by_slots = calls not in given and (slots in given or is_delicate)
+        return int(getattr(self, slots if by_slots else calls))
 
     @property
     def local_url(self) -> str:

@@ -32,30 +32,55 @@ END_TO_END = Meter(
 
 
 def drain(topic: str) -> None:
-    """Work through due messages for a moment. A stopping worker waits for no more than that."""
+    """Work through due messages for a moment, and finish those in hand."""
     keyring.hash_key()  # with a wrong key, claim nothing
-    stop_at = time.monotonic() + min(1, settings.ENV.INBOX_LEASE_SECONDS / 10)
-    found_work = False
-
-    def next_job() -> interleaving.Job | None:
-        nonlocal found_work
-        claim = None if found_work and time.monotonic() > stop_at else ledger.claim(topic)
-        if claim and not found_work:
-            found_work = True
-            wakeups.wake(topic)  # each worker that finds work wakes one more, until one finds none
-        return claim and partial(_attempt_in_turn, claim, stop_at)
-
-    interleaving.run(next_job, queues.in_hand_per_slot(topics.named(topic), settings.ENV))
-    if found_work and time.monotonic() > stop_at:
+    shift = _Shift(topic)
+    interleaving.run(shift.next_job, queues.in_hand_per_slot(topics.named(topic), settings.ENV))
+    if shift.found_work and time.monotonic() > shift.ends_at:
         wakeups.wake(topic)
 
 
-def _attempt_in_turn(claim: ledger.Claim | None, go_on_until: float) -> None:
-    while claim:
-        # A message that kills its worker costs all those in hand a lease. One that has lost a
-        # lease never waits among others again, so only the culprit can lose enough to be DEAD.
-        with interleaving.uninterrupted() if claim.lost_leases else nullcontext():
-            claim = attempt(claim, go_on_until)
+class _Shift:
+    """One task's time for taking messages. It is short, since a stopping worker waits it out."""
+
+    def __init__(self, topic: str) -> None:
+        now, lease = time.monotonic(), settings.ENV.INBOX_LEASE_SECONDS
+        self.topic = topic
+        self.found_work = False
+        self.ends_at = now + min(1, lease / 10)
+        # While one of its messages is still waiting for an answer, the slot stays open to others.
+        # This leaves the last of them its calls' share of the lease, within the task's limit.
+        self._overtime_ends_at = now + lease / 5
+        self._in_hand = 0  # of those taken in regular time
+        self._look_again_at = now
+
+    def next_job(self) -> interleaving.Job | None:
+        now = time.monotonic()
+        is_open = now <= (self._overtime_ends_at if self._in_hand else self.ends_at)
+        if now < self._look_again_at or (self.found_work and not is_open):
+            return None
+        claim = ledger.claim(self.topic)
+        if claim is None:
+            self._found_none()
+            return None
+        if not self.found_work:
+            self.found_work = True
+            wakeups.wake(self.topic)  # each worker that finds work wakes one more
+        return partial(self._work, claim, is_regular=now <= self.ends_at)
+
+    def _work(self, claim: ledger.Claim | None, is_regular: bool) -> None:
+        self._in_hand += is_regular
+        while claim:
+            # A message that kills its worker costs all those in hand a lease. One that has lost a
+            # lease never waits among others again, so only the culprit loses enough to be DEAD.
+            with interleaving.uninterrupted() if claim.lost_leases else nullcontext():
+                claim = attempt(claim, go_on_until=self.ends_at)
+        self._in_hand -= is_regular
+        if time.monotonic() < self.ends_at:
+            self._found_none()
+
+    def _found_none(self) -> None:
+        self._look_again_at = time.monotonic() + interleaving.LOOK_AGAIN_SECONDS / 2
 
 
 def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:

@@ -9,7 +9,7 @@ from inbox.errors import BusinessError
 from inbox.models import Box
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
-from legacy_adapter import lookups, profile, reading
+from legacy_adapter import hospital, lookups, profile, reading
 from legacy_adapter.message import LegacyMessage
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.paths import Parcel, View
@@ -128,6 +128,9 @@ TOPIC = Topic(
     on_requeue=lambda reference: lookups.forget(reference["survey"]),
     outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
     slots=lambda env: env.REGISTRATION_SLOTS,
+    calls=lambda env: env.limit_on_calls(
+        "LOOKUP_CALLS", "REGISTRATION_SLOTS", hospital.is_delicate(env)
+    ),
     identify=references.identify,
     charset=lambda reference: reference["charset"],
     correction_screen="correct",

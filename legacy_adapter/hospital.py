@@ -9,7 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from inbox.errors import Failure
 from inbox.outbound import http
-from legacy_adapter import calling, profile, result_wording
+from inbox.topics import Settings
+from legacy_adapter import calling, calling_mllp, profile, result_wording
 from legacy_adapter.profile.calls import Lookup
 from legacy_adapter.vocabulary import MAX_VALID_DAYS
 
@@ -77,6 +78,12 @@ class HospitalClient:
 def client() -> HospitalClient:
     chosen: type[HospitalClient] = import_string(settings.ENV.HOSPITAL_CLIENT)
     return chosen()
+
+
+def is_delicate(env: Settings) -> bool:
+    """An HL7 listener takes few connections, and a client of one's own may count on being alone."""
+    is_ours = f"{__name__}.{HospitalClient.__name__}" == env.HOSPITAL_CLIENT
+    return calling_mllp.is_mllp(env.HOSPITAL_URL) or not is_ours
 
 
 def _ask(lookup: Lookup | None, survey_code: str, name: str) -> tuple[Lookup, calling.Success]:

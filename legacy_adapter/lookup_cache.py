@@ -12,6 +12,7 @@ from django.core.cache import cache
 from pydantic import TypeAdapter
 from redis.exceptions import LockError, RedisError
 
+from inbox.background import interleaving
 from inbox.errors import Outage
 from inbox.outbound import call_budget
 from inbox.telemetry import tracing
@@ -74,8 +75,11 @@ def _is_fresh(entry: dict[str, Any] | None) -> bool:
 def _turn_to_ask(key: str) -> Iterator[None]:
     """Wait for whoever is asking already, but for no longer than a call may take."""
     patience = call_budget.current().timeout
-    lock = cache.lock(f"{key}:asking", timeout=patience, sleep=0.02)  # type: ignore[attr-defined]
-    held = _redis(lock.acquire, blocking_timeout=patience)
+    lock = cache.lock(  # type: ignore[attr-defined]
+        f"{key}:asking", timeout=patience, sleep=0.02, thread_local=False
+    )
+    # Aside, since the one who is asking may be in this very worker's hands.
+    held = interleaving.aside(lambda: _redis(lock.acquire, blocking_timeout=patience))
     try:
         yield
     finally:

@@ -5,8 +5,8 @@ from django.conf import settings
 from inbox.errors import Final
 from inbox.models import Box
 from inbox.outbound.service import Service
-from inbox.topics import Consequences, Envelope, Reference, Settings, Topic
-from legacy_adapter import calling_mllp, hospital, profile
+from inbox.topics import Consequences, Envelope, Reference, Topic
+from legacy_adapter import hospital, profile
 from legacy_adapter.result_wording import CODES, WORDING, as_result
 from survey import events, references
 from survey.events import Event, Outcome
@@ -44,18 +44,6 @@ def _describe(reference: Reference) -> str:
     return f"Result {code}" if _is_wanted(code) else f"Result {code} (left out by RESULT_CODES)"
 
 
-def _calls(env: Settings) -> int:
-    """Slots that were chosen may be what the hospital can bear, and an HL7 listener bears few."""
-    is_delicate = (
-        env.any_given("RESULT_SLOTS")
-        or calling_mllp.is_mllp(env.HOSPITAL_URL)
-        or env.HOSPITAL_CLIENT != "legacy_adapter.hospital.HospitalClient"
-    )
-    return int(
-        env.RESULT_SLOTS if is_delicate and not env.any_given("RESULT_CALLS") else env.RESULT_CALLS
-    )
-
-
 TOPIC = Topic(
     events.TOPIC,
     "Results to the hospital",
@@ -63,7 +51,7 @@ TOPIC = Topic(
     deliver,
     _describe,
     slots=lambda env: env.RESULT_SLOTS,
-    calls=_calls,
+    calls=lambda env: env.limit_on_calls("RESULT_CALLS", "RESULT_SLOTS", hospital.is_delicate(env)),
     identify=references.identify,
     can_be_superseded=False,  # no later result says what an undelivered one would have
     consequences=Consequences(

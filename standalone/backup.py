@@ -54,6 +54,7 @@ def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
                 "--secrets, or set ENCRYPTION_KEYS."
             )
         try:
+            stack.choose_servers()
             stack.start_servers()
             options = ("--no-owner", "--no-privileges", "--single-transaction")
             postgres_tools.own("pg_restore").run(

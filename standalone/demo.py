@@ -5,6 +5,7 @@ import secrets
 import sys
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from config.home import Home
 from simulator.sender_profile import REMINDER_TEMPLATE_CODE
@@ -41,25 +42,24 @@ def own_home() -> Home:
     return Home(home.path / "demo") if holds_real_install else home
 
 
-def run(stack: Stack) -> None:
+def choose_settings(stack: Stack) -> None:
     home = stack.home
     if not password_file(home).exists():
         write_private(password_file(home), secrets.token_urlsafe(12))
-    port = free_port()
-    simulator_url = f"http://127.0.0.1:{port}"
+    simulator_url = f"http://127.0.0.1:{free_port()}"
     stack.added |= {name: os.environ.get(name, value) for name, value in SHORT_TIMERS.items()}
     # These win over the operator's, so that a demo never reaches a real hospital or phone.
     stack.added |= simulator_settings(simulator_url) | {
         "ALIMTALK_REMINDER_TEMPLATE_CODE": REMINDER_TEMPLATE_CODE,
         "URGENT_ALERT_URLS": pager_url(simulator_url),
     }
-    log = open_private(home.path / "demo.log")
 
-    stack.generate_secrets()
-    stack.start_servers()
-    stack.run("migrate", "--verbosity=0")
+
+def run(stack: Stack) -> None:
+    home, simulator_url = stack.home, stack.settings.HOSPITAL_URL
+    log = open_private(home.path / "demo.log")
     stack.run("load_samples")
-    serve = [*SIMULATOR, "serve", f"--port={port}", "--patients"]
+    serve = [*SIMULATOR, "serve", f"--port={urlsplit(simulator_url).port}", "--patients"]
     stack.supervisor.start(Program("simulator", serve, log=log))
     stack.start_roles(log)
 

@@ -1,8 +1,7 @@
 """A machine's roles as forks of one process, so that the product is in memory once."""
 
-import gc
 from importlib import import_module
-from pathlib import Path
+from typing import IO
 
 import httpx
 from django.conf import settings
@@ -25,26 +24,26 @@ LOADED_LATER = (
 )
 
 
-def run(workers_only: bool, pid_file: Path | None = None) -> None:
-    env = settings.ENV
-    roles.prepare()
+def start_all(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
+    _load()
+    if port := settings.ENV.MLLP_PORT:  # first, so that a web that is ready stands for both
+        supervisor.start(Program("mllp", ["mllp"], log=log, is_fork=True))
+        host = httpx.URL(settings.ENV.local_url).host
+        supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
+    for role in ("web", "beat"):
+        supervisor.start(Program(role, [role], log=log, is_fork=True))
+    start_workers(supervisor, log)
+
+
+def start_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
+    _load()
+    for queue in queues.slots_by_queue(settings.ENV):
+        command = ["worker", "--queue", queue]
+        supervisor.start(Program(f"worker-{queue}", command, log=log, is_fork=True))
+
+
+def _load() -> None:
     for module in LOADED_LATER:
         import_module(module)
     app.loader.import_default_modules()
-    gc.freeze()
-    with Supervisor(env.INBOX_LEASE_SECONDS + 5, pid_file) as supervisor:
-        supervisor.handle_signals()
-        if not workers_only:
-            _start_intake(supervisor)
-            supervisor.start(Program("beat", ["beat"], is_fork=True))
-        for queue in queues.slots_by_queue(env):
-            supervisor.start(Program(f"worker-{queue}", ["worker", "--queue", queue], is_fork=True))
-        supervisor.run_until_stopped()
-
-
-def _start_intake(supervisor: Supervisor) -> None:
-    if port := settings.ENV.MLLP_PORT:  # first, so that a web that is ready stands for both
-        supervisor.start(Program("mllp", ["mllp"], is_fork=True))
-        host = httpx.URL(settings.ENV.local_url).host
-        supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
-    supervisor.start(Program("web", ["web"], is_fork=True))
+    roles.prepare()

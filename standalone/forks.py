@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from typing import IO
 
 from setproctitle import setproctitle
 
@@ -16,9 +17,11 @@ STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class Fork:
     """Answers as a `subprocess.Popen` with a session of its own does."""
 
-    def __init__(self, arguments: Sequence[str], first: Callable[[], None]) -> None:
+    def __init__(
+        self, arguments: Sequence[str], log: IO[bytes] | None, first: Callable[[], None]
+    ) -> None:
         self._process = multiprocessing.get_context("fork").Process(
-            target=_run, args=[arguments, first]
+            target=_run, args=[arguments, log, first]
         )
         # Or a signal could reach our own handlers in the child, and be lost.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
@@ -43,9 +46,12 @@ class Fork:
         self._process.join()
 
 
-def _run(arguments: Sequence[str], first: Callable[[], None]) -> None:
+def _run(arguments: Sequence[str], log: IO[bytes] | None, first: Callable[[], None]) -> None:
     os.setsid()
     first()
+    if log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
+        os.dup2(log.fileno(), sys.stderr.fileno())
     for number in STOPPING:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)

@@ -9,6 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import psycopg
 import redis
@@ -31,15 +32,27 @@ POSTGRES_OPTIONS = {
 }
 
 
-def start_postgres(supervisor: Supervisor, home: Path) -> str:
+def postgres_url(home: Path) -> str:
+    """Where it is to be started. Its password is made once."""
+    password = home / "postgres" / "password"
+    password.parent.mkdir(mode=0o700, exist_ok=True)
+    if not password.exists():
+        write_private(password, secrets.token_hex(24))
+    return f"postgresql://survey_inbox:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
+
+
+def redis_url() -> str:
+    return f"redis://:{secrets.token_hex(24)}@127.0.0.1:{free_port()}/0"
+
+
+def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """Create it if need be, start it, and return its URL."""
-    folder = home / "postgres"
-    folder.mkdir(mode=0o700, exist_ok=True)
+    url, folder = url or postgres_url(home), home / "postgres"
     seen_as, as_owner = _run_as_owner(folder)
     if not (folder / "data").exists():
         _create_cluster(folder, seen_as, as_owner)
 
-    port = free_port()
+    server, port = url.rpartition("/")[0], urlsplit(url).port
     options = (f"--{name}={value}" for name, value in POSTGRES_OPTIONS.items())
     supervisor.start(
         Program(
@@ -52,16 +65,16 @@ def start_postgres(supervisor: Supervisor, home: Path) -> str:
             spawn_options=as_owner,
         )
     )
-    server = f"postgresql://survey_inbox:{(folder / 'password').read_text()}@127.0.0.1:{port}"
     supervisor.wait_until(
         lambda: _has_database(server), f"PostgreSQL (see {home / 'postgres.log'})", seconds=300
     )
-    return f"{server}/{DATABASE}"
+    return url
 
 
-def start_redis(supervisor: Supervisor, home: Path) -> str:
+def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """It keeps nothing on disk: all that it holds may be lost at any moment."""
-    port, password = free_port(), secrets.token_hex(24)
+    url = url or redis_url()
+    port, password = urlsplit(url).port, urlsplit(url).password
     configuration = home / "redis.conf"
     write_private(
         configuration,
@@ -76,7 +89,6 @@ def start_redis(supervisor: Supervisor, home: Path) -> str:
             spawn_options={"cwd": home},
         )
     )
-    url = f"redis://:{password}@127.0.0.1:{port}/0"
     supervisor.wait_until(lambda: _answers_ping(url), f"Redis (see {home / 'redis.log'})")
     return url
 
@@ -116,7 +128,6 @@ def _system_user() -> pwd.struct_passwd:
 def _create_cluster(folder: Path, seen_as: str, as_owner: dict[str, Any]) -> None:
     """Under another name until it is whole, so that an interrupted start can be repeated."""
     shutil.rmtree(folder / "draft", ignore_errors=True)
-    write_private(folder / "password", secrets.token_hex(24))
     os.chown(folder / "password", folder.stat().st_uid, -1)
     command = [
         programs.path_of("initdb"),

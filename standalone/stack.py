@@ -12,7 +12,7 @@ import httpx
 
 from config.environment import Environment
 from config.home import Home
-from standalone import programs, servers
+from standalone import family, programs, servers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
@@ -44,11 +44,18 @@ class Stack:
             kept = f"{file.read_text().rstrip()}\n" if file.exists() else ""
             write_private(file, kept + as_dotenv({name: secrets.token_hex(32) for name in missing}))
 
-    def start_servers(self) -> None:
+    def choose_servers(self) -> None:
+        """Private ones, unless the operator has given their URLs."""
         if not self.settings.DATABASE_URL:
-            self.added["DATABASE_URL"] = servers.start_postgres(self.supervisor, self.home.path)
+            self.added["DATABASE_URL"] = servers.postgres_url(self.home.path)
         if not self.settings.REDIS_URL:
-            self.added["REDIS_URL"] = servers.start_redis(self.supervisor, self.home.path)
+            self.added["REDIS_URL"] = servers.redis_url()
+
+    def start_servers(self) -> None:
+        if url := self.added.get("DATABASE_URL"):
+            servers.start_postgres(self.supervisor, self.home.path, url)
+        if url := self.added.get("REDIS_URL"):
+            servers.start_redis(self.supervisor, self.home.path, url)
         # Keys that came from the environment were kept off this disk on purpose.
         shared = {
             name: value
@@ -64,8 +71,8 @@ class Stack:
         self.supervisor.run_once(Program(arguments[0], own_command(*arguments), self.environ))
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
-        roles = own_command("roles", f"--pids={self.home.path / 'role-pids.json'}")
-        self.supervisor.start(Program("roles", roles, self.environ, log))
+        """They are forks, so this process must itself have been started with `environ`."""
+        family.start_all(self.supervisor, log)
         self.supervisor.wait_until(self._is_ready, "The web server")
 
     def _is_ready(self) -> bool:

@@ -36,7 +36,7 @@ class Program:
     stop_signal: signal.Signals = signal.SIGTERM
     is_server: bool = False  # servers stop last, so that the others can finish their work
     spawn_options: dict[str, Any] = field(default_factory=dict)
-    is_fork: bool = False  # then `command` is one of our own, and gets our environment and log
+    is_fork: bool = False  # then `command` is one of our own, and has our settings
 
 
 def own_command(*arguments: str) -> list[str]:
@@ -111,12 +111,15 @@ class Supervisor:
     def wait_until(self, is_ready: Callable[[], bool], what: str, seconds: float = 90) -> None:
         deadline = time.monotonic() + seconds
         while not is_ready():
-            if self._stop_requests:
-                raise Interrupted
+            self.stop_if_asked()
             if time.monotonic() > deadline:
                 raise CannotStart(f"{what} did not start within {seconds:g} s.")
             self._restart_the_dead()
             time.sleep(0.05)
+
+    def stop_if_asked(self) -> None:
+        if self._stop_requests:
+            raise Interrupted
 
     def run_until_stopped(self) -> None:
         while not self._stop_requests:
@@ -148,7 +151,7 @@ def _spawn(program: Program) -> Process:
     # If we are killed, nobody is left to follow up a gentle signal. The ledger mends what is cut.
     when_orphaned = program.stop_signal if program.is_server else signal.SIGKILL
     if program.is_fork:
-        return Fork(program.command, tie_to_this_process(when_orphaned))
+        return Fork(program.command, program.log, tie_to_this_process(when_orphaned))
     return subprocess.Popen(
         program.command,
         env=program.env,

@@ -1,21 +1,26 @@
 """Injects each fault into a throwaway stack, and judges the outcome from outside."""
 
 import argparse
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from config.environment import Environment
 from simulator.settings import pager_url
 from standalone.ports import free_port
-from testbed import faults, rabbitmq, urgent, wire
+from testbed import faults, rabbitmq, upgrade, urgent, wire
 from testbed.judge import judge
 from testbed.round import Round
 from testbed.sender import Sender, stream
+from testbed.soak import running
 from testbed.stack import Stack
 from testbed.waiting import eventually
 
 HEADINGS = ("fault", "accepted", "lost", "doubled", "reordered", "DEAD", "s to recover", "verdict")
+CALLS = ("LOOKUP_CALLS", "RESULT_CALLS")
 RABBITMQ = "RabbitMQ, two beats, two nodes"
 
 
@@ -23,6 +28,8 @@ RABBITMQ = "RabbitMQ, two beats, two nodes"
 def drill_stack(**settings: str) -> Iterator[Stack]:
     settings |= {
         "HOSPITAL_CLIENT": "testbed.lethal_client.LethalClient",
+        # The defaults, which a client of one's own gets only by asking.
+        **{name: str(Environment.model_fields[name].default) for name in CALLS},
         "HOSPITAL_PROFILE": wire.PROFILE,
         "MLLP_PORT": str(free_port()),
         "URGENT_REPEAT_MINUTES": str(urgent.REPEAT_SECONDS / 60),
@@ -72,7 +79,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bin/drill", description=__doc__)
     parser.add_argument("--short", action="store_true", help="fewer faults and messages, as in CI")
     parser.add_argument("--only", default="", metavar="WORD", help="the faults with this word")
+    long = parser.add_argument_group("long runs, which are no part of CI")
+    instead = long.add_mutually_exclusive_group()
+    instead.add_argument("--soak", action="store_true", help="faults that overlap; it can resume")
+    instead.add_argument("--sabotage", action="store_true", help="see the soak's judge fail")
+    instead.add_argument("--upgrade", action="store_true", help="from the first release, in use")
+    long.add_argument("--messages", type=int, default=1_000_000, help="to send, or to upgrade")
+    long.add_argument("--minutes", type=float, default=math.inf, help="then no chapter begins")
+    long.add_argument("--seed", type=int, default=1)
+    long.add_argument("--folder", type=Path, default=Path(".soak"), help="of the soak's install")
     options = parser.parse_args()
+    if options.soak:
+        sys.exit(not running.soak(options.folder, options.seed, options.messages, options.minutes))
+    if options.sabotage:
+        sys.exit(not running.sabotaged())
+    if options.upgrade:
+        sys.exit(not upgrade.under_load(options.messages))
+
     word = options.only.lower()
     chosen = [
         (name, fault)

@@ -167,8 +167,7 @@ class Stack:
         return self.is_drained() and not self.sql(NOTICES_TO_QUEUE) and self.is_drained()
 
     def programs(self) -> dict[str, int]:
-        listed = (json.loads(file.read_text()) for file in self.home.glob("*pids.json"))
-        return {name: pid for pids in listed for name, pid in pids.items()}
+        return dict(json.loads((self.home / "pids.json").read_text()))
 
     def signal(self, program: str, number: signal.Signals, children: bool = True) -> None:
         """Signal one of the programs that `up` started."""

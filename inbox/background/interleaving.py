@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from queue import SimpleQueue
+from functools import cache, partial
+from queue import Empty, SimpleQueue
 from typing import NamedTuple, TypeVar
 
 from django.db import connection
@@ -20,6 +20,7 @@ from greenlet import getcurrent, greenlet
 Answer = TypeVar("Answer")
 Job = Callable[[], object]
 
+LOOK_AGAIN_SECONDS = 0.25
 MOST_THREADS = 1000  # they are started as needed, and at most one for each strand
 
 
@@ -33,32 +34,34 @@ _weave: ContextVar[_Weave | None] = ContextVar("weave", default=None)
 
 
 def run(next_job: Callable[[], Job | None], at_once: int) -> None:
-    """Run jobs until there is no next one. After an error, the others in hand are finished."""
+    """Run jobs until none is in hand or to be had. After an error, those in hand are finished."""
     weave = _Weave(getcurrent(), SimpleQueue(), len(connection.atomic_blocks))
     errors: list[Exception] = []
+    in_hand: set[greenlet] = set()
 
-    def take_next() -> None:
-        nonlocal may_be_more
+    def guarded(step: Callable[[], Answer]) -> Answer | None:
+        _weave.set(weave if at_once > 1 and getcurrent() in in_hand else None)
         try:
-            job = next_job()
-            may_be_more = job is not None
-            if job:
-                _weave.set(weave if at_once > 1 else None)
-                job()
+            return step()
         except Exception as error:
             errors.append(error)
+            return None
 
-    waiting, may_be_more = 0, True
-    while (has_room := may_be_more and waiting < at_once and not errors) or waiting:
+    while True:
         # An answer goes first, since its message's lease is running.
-        if has_room and weave.answered.empty():
-            strand = greenlet(take_next)
+        has_room = len(in_hand) < at_once and not errors and weave.answered.empty()
+        if has_room and (job := guarded(next_job)):
+            in_hand.add(strand := greenlet(partial(guarded, job)))
+        elif not in_hand:
+            break
         else:
-            strand, waiting = weave.answered.get(), waiting - 1
-            may_be_more = True
+            try:
+                strand = weave.answered.get(timeout=LOOK_AGAIN_SECONDS)
+            except Empty:
+                continue
         strand.switch()
-        waiting += not strand.dead
-        may_be_more &= not strand.dead  # a job ends only when it finds no more work
+        if strand.dead:
+            in_hand.remove(strand)
     if errors:
         raise errors[0]
 

@@ -81,13 +81,13 @@ UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 """
 
 # Stores rows of one topic in their order, from an array for each column.
-# Only the first of each subject can be current.
+# Only the first of each subject can be current, and those fall due in their order.
 ADD_ALL = f"""
 {_INSERT}
 SELECT %(box)s::text, %(topic)s::text, {", ".join(_GIVEN)},
        CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY ordinality) = 1
              AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
-            THEN statement_timestamp() END
+            THEN statement_timestamp() + ordinality * interval '1 microsecond' END
 FROM unnest(
     %(subject)s::text[], %(payload)s::bytea[], %(reading)s::bytea[], %(reference)s::bytea[],
     %(owner_key)s::text[], %(sender_key)s::text[], %(trace_context)s::text[]

@@ -132,14 +132,8 @@ def _on_dead(envelope: Envelope, reason: str) -> None:
 
 
 def _calls(env: Settings) -> int:
-    """Slots that were chosen, or a provider of one's own, may count on one call in each."""
-    is_delicate = env.any_given("NOTICE_SLOTS") or env.NOTICE_PROVIDER not in (
-        "",
-        provider.NHN_ALIMTALK,
-    )
-    return int(
-        env.NOTICE_SLOTS if is_delicate and not env.any_given("NOTICE_CALLS") else env.NOTICE_CALLS
-    )
+    is_ones_own = env.NOTICE_PROVIDER not in ("", provider.NHN_ALIMTALK)
+    return int(env.limit_on_calls("NOTICE_CALLS", "NOTICE_SLOTS", is_delicate=is_ones_own))
 
 
 TOPIC = Topic(

@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 
 import pytest
+from django.db import connection
 
 from inbox import ledger, worker
 from inbox.models import Message
@@ -135,7 +136,10 @@ def test_a_failure_at_any_step_leaves_no_row_behind(hospital, monkeypatch, step)
         raise RuntimeError
 
     message = send()
-    monkeypatch.setattr(*((events, "queue") if step == "result" else (step, "save")), fail)
+    if step == "result":
+        monkeypatch.setattr(events, "queue", fail)
+    else:
+        connection.cursor().execute(f"ALTER TABLE {step._meta.db_table} ADD CHECK (false)")
     work()
     assert [part.objects.count() for part in PARTS] == [0] * 5
     assert list(Message.objects.values_list("id", "status")) == [(message, "FAILED")]

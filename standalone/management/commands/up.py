@@ -1,6 +1,8 @@
+import argparse
+import os
 import shlex
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
@@ -9,6 +11,7 @@ from legacy_adapter.mllp.checks import require_listener_settings
 from standalone import demo, ports
 from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy
+from standalone.supervisor import own_command
 
 
 class Command(BaseCommand):
@@ -18,26 +21,45 @@ class Command(BaseCommand):
         parser.add_argument(
             "--demo", action="store_true", help="with a simulated hospital and sample data"
         )
+        parser.add_argument("--chosen", nargs="*", help=argparse.SUPPRESS)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: Any, chosen: list[str] | None, **options: Any) -> None:
         home = demo.own_home() if options["demo"] else settings.HOME
         if not options["demo"] and demo.password_file(home).exists():
             raise CannotStart(f"{home.path} holds a demo. Set SURVEY_INBOX_HOME to another folder.")
         with occupy(home) as stack:
-            env = stack.settings
-            require_listener_settings(env)
-            ports.require_free(str(env.BIND), env.PORT)
-            if env.MLLP_PORT:
-                ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
+            if chosen is None:
+                _choose_settings(stack, options["demo"])
+                _start_over_with_them(stack)
+            stack.added = {name: os.environ[name] for name in chosen}
+            stack.start_servers()
+            stack.run("migrate", "--verbosity=0")
             if options["demo"]:
                 demo.run(stack)
             else:
-                stack.generate_secrets()
-                stack.start_servers()
-                stack.run("migrate", "--verbosity=0")
                 stack.start_roles()
                 print(_welcome(stack), flush=True)
             stack.supervisor.run_until_stopped()
+
+
+def _choose_settings(stack: Stack, is_demo: bool) -> None:
+    env = stack.settings
+    require_listener_settings(env)
+    ports.require_free(str(env.BIND), env.PORT)
+    if env.MLLP_PORT:
+        ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
+    if is_demo:
+        demo.choose_settings(stack)
+    stack.generate_secrets()
+    stack.choose_servers()
+
+
+def _start_over_with_them(stack: Stack) -> NoReturn:
+    """Django reads its settings once, and the roles will be forks of this process."""
+    stack.supervisor.stop_if_asked()
+    is_demo = demo.password_file(stack.home).exists()
+    command = own_command("up", *["--demo"] * is_demo, "--chosen", *stack.added)
+    os.execve(command[0], command, stack.environ)
 
 
 def _welcome(stack: Stack) -> str:

@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.background import queues
 from standalone import family, roles
+from standalone.supervisor import Supervisor
 
 
 class Command(BaseCommand):
@@ -18,5 +19,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
             roles.run_worker(queue, queues.slots_by_queue(settings.ENV)[queue])
-        else:
-            family.run(workers_only=True)
+            return
+        with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
+            supervisor.handle_signals()
+            family.start_workers(supervisor)
+            supervisor.run_until_stopped()

@@ -1,6 +1,8 @@
 import pytest
 
+from config.environment import Environment
 from inbox.background import queues
+from inbox.topics import TOPICS
 
 
 def test_each_topic_has_a_queue_with_the_slots_of_its_setting(settings, configure):
@@ -19,3 +21,27 @@ def test_alerts_are_served_by_one_worker_with_or_without_a_channel(settings, con
     workers = queues.slots_by_queue(settings.ENV)
     serving = [name for name in workers if "alerts" in queues.served_with(name, settings.ENV)]
     assert serving == (["alerts"] if urls else ["chores"])
+
+
+@pytest.mark.parametrize(
+    ("given", "topic", "slots", "each"),
+    [
+        ({}, "registration", 2, 2),
+        ({}, "results", 2, 8),
+        ({}, "notices", 2, 16),
+        ({"REGISTRATION_SLOTS": 4}, "registration", 4, 1),
+        ({"RESULT_SLOTS": 1}, "results", 1, 1),
+        ({"NOTICE_SLOTS": 3}, "notices", 3, 1),
+        ({"HOSPITAL_URL": "mllp://his:2575"}, "results", 2, 1),
+        ({"HOSPITAL_CLIENT": "his.Client"}, "results", 2, 1),
+        ({"HOSPITAL_CLIENT": "his.Client"}, "registration", 2, 1),
+        ({"NOTICE_PROVIDER": "sms.Gateway"}, "notices", 2, 1),
+        ({"NOTICE_PROVIDER": "sms.Gateway", "NOTICE_CALLS": 6}, "notices", 2, 3),
+        ({"RESULT_SLOTS": 3, "RESULT_CALLS": 8}, "results", 3, 2),
+        ({"RESULT_CALLS": 1}, "results", 1, 1),
+    ],
+)
+def test_a_machine_stays_within_the_limit_on_calls(given, topic, slots, each):
+    env = Environment.load(environ=given)
+    assert queues.slots_by_queue(env)[topic] == slots
+    assert queues.in_hand_per_slot(TOPICS[topic], env) == each

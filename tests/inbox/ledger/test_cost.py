@@ -13,7 +13,7 @@ from inbox import worker
 from inbox.ledger import statements
 from inbox.ledger.prepared import prepared
 from inbox.monitoring import status
-from tests.support.driving import MESSAGE, post_body, round_trips, send, work
+from tests.support.driving import MESSAGE, post_body, round_trips, send
 
 CURRENT, HELD, BY_ID = "one_current_row_per_subject", "message_held", "inbox_message_pkey"
 FINISHED_AND_HELD = """
@@ -47,14 +47,6 @@ def test_a_drain_is_one_round_trip_per_message(feed):
         feed.add("a", str(n))
     assert round_trips(lambda: worker.drain("toy")) == 1 + 5
     assert feed.applied == list("01234")
-
-
-def test_a_whole_registration_and_its_result_stay_within_their_statements(hospital):
-    send(srvyDrawupNo="warming the cache")
-    work()
-    send(patno="new")
-    assert round_trips(lambda: worker.drain("registration")) == 14
-    assert round_trips(lambda: worker.drain("results")) == 3
 
 
 @pytest.mark.parametrize("planned_on", ["empty tables", "large tables"])

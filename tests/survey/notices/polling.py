@@ -1,7 +1,9 @@
+from datetime import timedelta
+
 from django.utils import timezone
 
 from survey.models import Notice
-from survey.notices import following
+from survey.notices import following, waves
 from tests.support.driving import work
 
 
@@ -13,3 +15,10 @@ def follow(simulator, steps=10):
     following.follow_notices()
     work()
     return Notice.objects.latest("queued_at")
+
+
+def in_one_wave(monkeypatch):
+    """However slow the machine."""
+    start = timezone.now()
+    monkeypatch.setattr(waves, "start_of", lambda _: start)
+    monkeypatch.setattr(waves, "LENGTH", timedelta(hours=1))

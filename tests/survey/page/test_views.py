@@ -1,8 +1,7 @@
 import re
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from django.db import connection, transaction
 from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
@@ -18,9 +17,11 @@ FHIR = "/api/legacy/surveys/S-1/response"
 
 
 def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
-    with CaptureQueriesContext(connection) as queries:
+    with transaction.atomic():
+        connection.cursor().execute("SET LOCAL transaction_read_only = on")
         page = client.get(link)
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+        transaction.set_rollback(True)
+    assert page.status_code == 200
     assert (page["Referrer-Policy"], page["Cache-Control"]) == ("no-referrer", "no-store")
     assert not page.cookies
     assert NAME not in page.text

@@ -1,0 +1,45 @@
+"""Ways to break a guarantee on purpose, in the soak's own database, to see the judge fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from testbed.stack import Stack
+
+_NEW_ROW = "BEFORE INSERT ON inbox_message"
+_SOME_RESULTS = "NEW.topic = 'results' AND NEW.id % 20 = 0"
+_FINISHED = "NEW.due_at = NULL; NEW.finished_at = now(); NEW.status ="
+
+# By the breach that the judge must find: when a trigger fires, on what condition, and what it does.
+SABOTAGE = {
+    "lost": (_NEW_ROW, _SOME_RESULTS, f"{_FINISHED} 'COMPLETED'"),
+    "doubled": (
+        "AFTER UPDATE ON survey_notice",
+        "OLD.state = 'QUEUED' AND NEW.state = 'ACCEPTED' AND NEW.id::text < '1'",
+        "UPDATE survey_schedule SET notice_id = NULL WHERE notice_id = NEW.id",
+    ),
+    "reordered": (
+        _NEW_ROW,
+        "NEW.topic = 'registration' AND NEW.due_at IS NULL",
+        "NEW.id = -NEW.id",
+    ),
+    "dead": (_NEW_ROW, _SOME_RESULTS, f"{_FINISHED} 'DEAD'"),
+    "after a cancel": ("BEFORE UPDATE ON survey_schedule", "NEW.due_at IS NULL", "NEW = OLD"),
+    "not followed up": (
+        "BEFORE INSERT ON survey_followup",
+        "true",
+        "NEW.taken_at = now()",
+    ),
+}
+TRIGGER = """
+CREATE FUNCTION sabotage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {2}; RETURN NEW; END $$;
+CREATE TRIGGER sabotage {0} FOR EACH ROW WHEN ({1}) EXECUTE FUNCTION sabotage()
+"""
+
+
+@contextmanager
+def causing(stack: Stack, breach: str) -> Iterator[None]:
+    stack.sql(TRIGGER.format(*SABOTAGE[breach]))
+    try:
+        yield
+    finally:
+        stack.sql("DROP FUNCTION sabotage CASCADE")

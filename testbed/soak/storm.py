@@ -1,0 +1,97 @@
+"""Faults that strike at seeded random times, whether or not the last one is over."""
+
+import random
+import signal
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+
+import psycopg
+import redis
+
+from simulator.faults import Fault
+from testbed.faults import frozen, misbehaving
+from testbed.round import Trouble
+from testbed.stack import Stack
+from testbed.starvation import END_OTHERS
+
+MEAN_GAP_SECONDS = 5
+SECONDS = (1, 6)
+WORKERS = [
+    f"worker-{queue}" for queue in ("registration", "results", "notices", "chores", "urgent")
+]
+
+
+def _at_once(blow: Callable[[Stack], object]) -> Trouble:
+    @contextmanager
+    def trouble(stack: Stack) -> Iterator[None]:
+        with suppress(redis.RedisError, psycopg.OperationalError):  # another fault has it down
+            blow(stack)
+        yield
+
+    return trouble
+
+
+def _killed(program: str, children: bool = True) -> Trouble:
+    return _at_once(lambda stack: stack.signal(program, signal.SIGKILL, children))
+
+
+def _flush(stack: Stack) -> None:
+    with redis.Redis.from_url(stack.setting("REDIS_URL"), socket_timeout=1) as client:
+        client.flushall()
+
+
+def _answering(service: str, *faults: Fault) -> list[Trouble]:
+    return [partial(misbehaving, **{service: fault}) for fault in faults]
+
+
+_AWAY = (Fault("fail"), Fault("refuse"), Fault("hang"), Fault("slow", seconds=0.5))
+# By target. One target has one fault at a time.
+TROUBLES: dict[str, list[Trouble]] = {
+    **{
+        name: [_killed(name), _killed(name, children=False), partial(frozen, program=name)]
+        for name in ("web", "beat", *WORKERS)
+    },
+    "postgres": [
+        _killed("postgres"),
+        partial(frozen, program="postgres"),
+        _at_once(lambda stack: stack.sql(END_OTHERS)),
+    ],
+    "redis": [_killed("redis"), partial(frozen, program="redis"), _at_once(_flush)],
+    "lookups": _answering("lookups", *_AWAY),
+    "results": _answering("results", *_AWAY, Fault("lose-answer")),
+    "alimtalk": _answering("alimtalk", *_AWAY, Fault("lose-answer"), Fault("lose-answer")),
+    "alerts": _answering("alerts", *_AWAY),
+}
+
+
+@dataclass
+class Struck:
+    faults: int = 0
+    overlapping: int = 0  # began while another's time was still running
+
+
+def rage(stack: Stack, chance: random.Random, calm: Event) -> Struck:
+    """Until `calm` is set, and the last fault is over."""
+    struck, lasting = Struck(), dict[str, Future[None]]()
+    with ThreadPoolExecutor(len(TROUBLES)) as pool:
+        while not calm.wait(chance.expovariate(1 / MEAN_GAP_SECONDS)):
+            target = chance.choice(list(TROUBLES))
+            trouble, seconds = chance.choice(TROUBLES[target]), chance.uniform(*SECONDS)
+            if target in lasting:
+                lasting.pop(target).result()
+            struck.faults += 1
+            struck.overlapping += not all(each.done() for each in lasting.values())
+            lasting[target] = pool.submit(_strike, stack, trouble, seconds)
+    for each in lasting.values():
+        each.result()
+    return struck
+
+
+def _strike(stack: Stack, trouble: Trouble, seconds: float) -> None:
+    with trouble(stack):
+        time.sleep(seconds)

@@ -1,0 +1,143 @@
+"""From the first release to today's, in the manual's order, on large tables and under traffic."""
+
+import itertools
+import secrets
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from threading import Event
+
+from standalone import servers
+from standalone.ports import free_port
+from standalone.supervisor import Supervisor
+from testbed import releases
+from testbed.judge import judge
+from testbed.round import soon
+from testbed.sender import Sender, stream
+from testbed.stack import TIMERS, Stack, stop
+from testbed.waiting import eventually
+
+PER_SECOND, STAGE_MESSAGES, MOST_MESSAGES = 10, 60, 30_000
+LONGEST_STOP_SECONDS = 5
+REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > 0"
+TEMPLATE = {"srvyDrawupNo": "OLD", "patno": "OLD", "formCd": "PAIN01", "mblNo": "010-0000-0001"}
+
+# Copies the one finished survey and its message, under negative ids. The keys hold by construction.
+FILL = """
+SET session_replication_role = replica;
+CREATE TEMP TABLE ids AS SELECT n, md5(n::text) AS key FROM generate_series(-{rows}, -1) AS n;
+INSERT INTO inbox_message (id, box, topic, subject, payload, reference, owner_key, sender_key,
+                           status, finished_at)
+SELECT n, box, topic, key, payload, reference, key, key, status, finished_at
+FROM ids, inbox_message WHERE box = 'inbox';
+INSERT INTO inbox_attempt (id, message_id, started_at, ended_at, outcome, cause, detail, calls)
+SELECT n, n, now(), now(), 'COMPLETED', '', '', '[]' FROM ids;
+INSERT INTO survey_guestaccount (id, patient_key, patient_number)
+SELECT n, key, patient_number FROM ids, survey_guestaccount;
+INSERT INTO survey_recipient (id, account_id, name, phone)
+SELECT n, n, name, phone FROM ids, survey_recipient;
+INSERT INTO survey_assignment (id, recipient_id, subject, number, newest_reference, form_id,
+                               group_id, valid_for, consents, trace_context)
+SELECT n, n, key, number, newest_reference, form_id, group_id, valid_for, consents, ''
+FROM ids, survey_assignment;
+INSERT INTO survey_task (assignment_id, status, expires_at)
+SELECT n, status, expires_at FROM ids, survey_task;
+INSERT INTO survey_notice (id, assignment_id, state, note, token, token_key, expires_at, refusals,
+                           receipt, accepted_at, ended_at)
+SELECT md5(key)::uuid, n, 'DELIVERED', '', token, key, expires_at, 0, key, now(), now()
+FROM ids, survey_notice;
+INSERT INTO survey_schedule (assignment_id, due_at, notice_id)
+SELECT n, now(), md5(key)::uuid FROM ids
+"""
+
+
+def under_load(rows: int) -> bool:
+    """At the default timers. Two webs stand behind a balancer, which the sender plays."""
+    keys = {name: secrets.token_hex(32) for name in ("SECRET_KEY", "ENCRYPTION_KEYS")}
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Supervisor(grace_seconds=300) as supervisor,
+        Stack(0.05, True, **dict.fromkeys(TIMERS, ""), **keys) as stack,
+    ):
+        stack.environ |= {
+            "DATABASE_URL": servers.start_postgres(supervisor, Path(name)),
+            "REDIS_URL": servers.start_redis(supervisor, Path(name)),
+            "PYTHONPATH": str(releases.unpacked(releases.FIRST, Path(name))),
+        }
+        return _upgrade(stack, rows)
+
+
+def _upgrade(stack: Stack, rows: int) -> bool:
+    stack.command("migrate")
+    stack.with_sample_forms()
+    ports = [int(stack.environ["PORT"]), free_port()]
+    webs = [_web(stack, port) for port in ports]
+    others = {role: stack.spawn(role) for role in ("worker", "beat")}
+    _fill(stack, rows)
+
+    sender, over, stops = Sender(stack), Event(), [0.0]
+
+    def go_on(after: str) -> None:
+        sent = len(sender.acknowledged)
+        eventually(lambda: len(sender.acknowledged) > sent + STAGE_MESSAGES, "more traffic")
+        print(f"{after}: the longest that a message waited was {stops[-1]:.1f} s", flush=True)
+        stops.append(0)
+
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(_send, sender, ports, over, stops)
+        try:
+            go_on(f"The first release, on {rows:,} rows")
+            stack.environ["PYTHONPATH"], started = str(releases.CHECKOUT), time.monotonic()
+            stack.command("migrate")
+            go_on(f"Migrating, which took {time.monotonic() - started:.0f} s")
+            for role, process in others.items():
+                stop(process)
+                stack.spawn(role)
+            go_on("Restarting workers and beat")
+            for port, web in zip(ports, webs, strict=True):
+                stop(web)
+                _web(stack, port)
+                go_on("Restarting a web")
+        finally:
+            over.set()
+    sending.result()
+
+    is_settled = soon(stack.is_settled, seconds=300)
+    results, notices = stack.simulator.hospital.deliveries, stack.simulator.alimtalk.messages
+    verdict = judge(sender.acknowledged, results, stack.sql(REGISTERED)[0][0] - 1, notices)
+    held = is_settled and verdict.is_clean and not stack.rows("DEAD")
+    held = held and max(stops) < LONGEST_STOP_SECONDS
+    print(verdict, "held" if held else f"FAILED\n{stack.log.read_text()[-3000:]}")
+    return held
+
+
+def _web(stack: Stack, port: int) -> subprocess.Popen[bytes]:
+    web = stack.spawn("web", PORT=str(port))
+    stack.wait_until_ready(f"http://127.0.0.1:{port}", web)
+    return web
+
+
+def _fill(stack: Stack, rows: int) -> None:
+    stack.post(TEMPLATE).raise_for_status()
+    eventually(lambda: stack.sql("SELECT 1 FROM survey_notice WHERE state = 'DELIVERED'"))
+    stack.sql(FILL.format(rows=rows))
+    stack.sql("VACUUM ANALYZE")
+    stack.sql("CHECKPOINT")
+    stack.simulator.reset(speed=0.05)
+
+
+def _send(sender: Sender, ports: list[int], over: Event, stops: list[float]) -> None:
+    urls = itertools.cycle(f"http://127.0.0.1:{port}" for port in ports)
+
+    def offer(message: dict[str, str]) -> bool:
+        return sender.offer(message, next(urls))
+
+    for message in stream("UP", MOST_MESSAGES):
+        if over.wait(1 / PER_SECOND):
+            return
+        started = time.monotonic()
+        eventually(partial(offer, message), "intake to accept")
+        stops[-1] = max(stops[-1], time.monotonic() - started)
