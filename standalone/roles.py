@@ -83,9 +83,15 @@ def run_beat() -> None:
     Beat(app=app, quiet=True, max_interval=1).run()  # it notices a stop between rounds
 
 
-@cache  # a fork is prepared already
 def prepare() -> None:
     """Stop with a plain message if this process could not do its work; else ready it to fork."""
+    _check()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # the command has just run them
+    gc.freeze()  # children then share these pages instead of copying them
+
+
+@cache  # a fork need not check again
+def _check() -> None:
     _require("REDIS_URL")
     _require("ENCRYPTION_KEYS")
     DatabaseWrapper.limited = True
@@ -98,8 +104,6 @@ def prepare() -> None:
         # It may come back by itself. The keys are then checked before the first message.
         logger.warning("Starting without the database of DATABASE_URL: %s", error)
     connections.close_all()
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # the command has just run them
-    gc.freeze()  # children then share these pages instead of copying them
 
 
 def _require(name: str) -> None:

@@ -36,7 +36,7 @@ def postgres_url(home: Path) -> str:
     """Where it is to be started. Its password is made once."""
     password = home / "postgres" / "password"
     password.parent.mkdir(mode=0o700, exist_ok=True)
-    if not password.exists():
+    if not password.with_name("data").exists():
         write_private(password, secrets.token_hex(24))
     return f"postgresql://survey_inbox:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
 

@@ -67,7 +67,8 @@ def under_load(rows: int) -> bool:
             "REDIS_URL": servers.start_redis(supervisor, Path(name)),
             "PYTHONPATH": str(releases.unpacked(releases.FIRST, Path(name))),
         }
-        return _upgrade(stack, rows)
+        held = _upgrade(stack, rows)
+    return held
 
 
 def _upgrade(stack: Stack, rows: int) -> bool:

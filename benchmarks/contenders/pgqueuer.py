@@ -1,11 +1,11 @@
 """PgQueuer on asyncpg. It has no lock per subject, only a limit for a whole entry point."""
 
 import json
-import os
 from datetime import timedelta
 
 import asyncpg
 import uvloop
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import connection, transaction
 from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
@@ -31,11 +31,13 @@ def enqueue(message: Json) -> None:
 
 
 def work(processes: int, batch: float, limit: float) -> None:
-    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # faster than a thread for the handler
+    @sync_to_async
+    @transaction.atomic
+    def handle(payload: bytes) -> None:
+        four_inserts(json.loads(payload))
 
     async def process(job: Job) -> None:
-        with transaction.atomic():
-            four_inserts(json.loads(job.payload or b""))
+        await handle(job.payload or b"")
 
     async def serve() -> None:
         manager = QueueManager(await _queries())

@@ -93,6 +93,7 @@ def _follow_wave(sender: Provider, start: datetime, first: Notice) -> set[str]:
 def _list(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, Delivery | None]:
     found: dict[str, Delivery | None] = {}
     wave, seen = waves.name_of(start), set[str]()
+    stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 5
     for number in count(1):
         try:
             page = _call("deliveries", wave, partial(sender.deliveries, wave, start, number))
@@ -101,7 +102,7 @@ def _list(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, De
             break
         found |= {receipt: page[receipt] for receipt in receipts & page.keys()}
         is_last = page.keys() <= seen or len(found) == len(receipts)
-        if is_last or call_budget.current().seconds_left < settings.ENV.HTTP_TIMEOUT_SECONDS:
+        if is_last or time.monotonic() > stop_at:
             break
         seen |= page.keys()
     return found

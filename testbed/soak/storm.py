@@ -19,7 +19,7 @@ from testbed.round import Trouble
 from testbed.stack import Stack
 from testbed.starvation import END_OTHERS
 
-MEAN_GAP_SECONDS = 5
+MEAN_GAP_SECONDS = 7
 SECONDS = (1, 6)
 WORKERS = [
     f"worker-{queue}" for queue in ("registration", "results", "notices", "chores", "urgent")
@@ -46,7 +46,10 @@ def _flush(stack: Stack) -> None:
 
 
 def _answering(service: str, *faults: Fault) -> list[Trouble]:
-    return [partial(misbehaving, **{service: fault}) for fault in faults]
+    def trouble(fault: Fault) -> Trouble:
+        return lambda stack: misbehaving(stack, **{service: fault})
+
+    return list(map(trouble, faults))
 
 
 _AWAY = (Fault("fail"), Fault("refuse"), Fault("hang"), Fault("slow", seconds=0.5))

@@ -3,6 +3,7 @@
 import threading
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -18,7 +19,7 @@ from tests.support.driving import codes, send, work
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    clock = SimpleNamespace(monotonic=lambda: 0)
     monkeypatch.setattr(worker, "time", clock)
     return clock
 
@@ -61,7 +62,7 @@ def test_one_subjects_messages_still_go_one_at_a_time_and_in_order(feed, toy):
 @pytest.mark.parametrize(("seconds", "done"), [(10, ["first", "next"]), (30, ["first"])])
 def test_a_hung_call_leaves_its_slot_open_for_a_fifth_of_a_lease(feed, toy, clock, seconds, done):
     toy.calls["hung"] = lambda: eventually(lambda: feed.applied == done)
-    toy.calls["first"] = lambda: setattr(clock, "now", seconds)
+    toy.calls["first"] = lambda: setattr(clock, "monotonic", count(seconds, 0.1).__next__)
     for subject, name in [("a", "hung"), ("b", "first"), ("b", "next")]:
         feed.add(subject, name)
     worker.drain("toy")
