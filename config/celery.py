@@ -1,8 +1,11 @@
+import os
 import sys
 from typing import Any
 
 from celery import Celery, signals
 
+# Celery looks for this now, and without it finds none of our tasks.
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _usual_path = list(sys.path)
 app = Celery("survey-inbox")
 # Celery has put the working folder first, where a stray survey.py would shadow our package.

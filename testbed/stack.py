@@ -43,7 +43,7 @@ def clean_environ() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name not in Environment.model_fields and not name.startswith("OTEL_")
+        if name not in Environment.model_fields and not name.startswith(("OTEL_", "DJANGO_"))
     }
 
 

@@ -47,8 +47,16 @@ def test_together_they_are_healthy_and_need_no_home(apart):
     assert not apart.home.exists()
 
 
+def test_one_queues_worker_runs_by_itself(apart):
+    with apart.beside("worker", "--queue", "registration"):
+        alone = {"srvyDrawupNo": "alone", "srvyNo": "alone", "sendYn": "N"}
+        status = f"/api/legacy/messages/{apart.post(MESSAGE | alone).json()['id']}"
+        eventually(lambda: apart.http.get(status).json()["status"] == "COMPLETED")
+
+
 def test_sigterm_finishes_the_message_in_hand(apart):
     apart.simulator.faults["lookups"] = Fault("slow", seconds=1.5)
+    apart.simulator.requests.clear()
     with apart.beside("worker") as worker:
         eventually(lambda: apart.http.get("/health").status_code == 200, "all to be well")
         message = apart.post(MESSAGE).json()["id"]
