@@ -67,8 +67,8 @@ def under_load(rows: int) -> bool:
             "REDIS_URL": servers.start_redis(supervisor, Path(name)),
             "PYTHONPATH": str(releases.unpacked(releases.FIRST, Path(name))),
         }
-        held = _upgrade(stack, rows)
-    return held
+        return _upgrade(stack, rows)
+    return False  # it was interrupted
 
 
 def _upgrade(stack: Stack, rows: int) -> bool:
