@@ -1,5 +1,6 @@
 """Prints which of the services named in its arguments a process with our settings will talk to."""
 
+import os
 import sys
 from contextlib import suppress
 
@@ -36,6 +37,7 @@ def alerts():
 
 
 if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     django.setup()
     for service in sys.argv[1:]:
         with suppress(Exception):

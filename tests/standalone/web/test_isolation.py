@@ -60,7 +60,7 @@ def is_answered(client):
         return False
 
 
-def test_a_message_that_stalls_is_refused_in_the_usual_form(proxied):
+def test_a_message_that_stalls_is_refused_in_the_usual_form(running, proxied):
     sent = half_a_post(INTAKE, f"Authorization: Bearer {KEY}").replace(
         b"x-www-form-urlencoded", b"json"
     )
