@@ -200,9 +200,15 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
 
 
 def handler_alone(lab: Lab, rounds: int) -> Rows:
-    for name, size in (("drain_many", (3000, 3000)), ("drain_one", (1000, 1))):
-        rates = in_turns(rounds, _drains(lab, *size, {"ours": {}, "handler_alone": {}}))
-        yield f"handler alone: {name}", row(rates["ours"], rates["handler_alone"], "/s")
+    """With the best peer too: no queue can beat that by more than the handler alone does."""
+    for name, size, peer, tunings in (
+        ("drain_many", (3000, 3000), "pgqueuer", engine.MANY_SUBJECTS),
+        ("drain_one", (1000, 1), "procrastinate", engine.ONE_SUBJECT),
+    ):
+        turns = _drains(lab, *size, {"ours": {}, "handler_alone": {}, peer: tunings[peer]})
+        rates = in_turns(rounds, turns)
+        figures = row(rates["ours"], rates["handler_alone"], "/s", parts=rates)
+        yield f"handler alone: {name}", figures
 
 
 def _large_database(lab: Lab) -> str:

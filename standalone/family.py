@@ -1,5 +1,6 @@
 """A machine's roles as forks of one process, so that the product is in memory once."""
 
+from functools import cache
 from importlib import import_module
 from typing import IO
 
@@ -42,6 +43,7 @@ def start_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
         supervisor.start(Program(f"worker-{queue}", command, log=log, is_fork=True))
 
 
+@cache
 def _load() -> None:
     for module in LOADED_LATER:
         import_module(module)

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.contrib.auth.models import Group, User
 from django.test import Client
@@ -20,6 +22,11 @@ pytest_plugins = [
     "tests.support.patient",
     "tests.support.staff",
 ]
+
+
+def pytest_collection_finish():
+    """As the servers do, or a garbage collection could use up an expression's time."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def at(notice_id: str) -> Look | None:
 
 @cache
 def _statement(*what_holds_depend_on: object) -> str:
-    """The ORM takes ten times as long to write this query as PostgreSQL takes to run it."""
+    """Written once, or the ORM would build its joins and subqueries again for every notice."""
     wanting = Schedule.objects.filter(notice=Coalesce(OuterRef("reminds_of"), OuterRef("id")))
     notice = Notice.objects.filter(pk=prepared.placeholder("id"))
     columns = (

@@ -30,7 +30,7 @@ class Command(BaseCommand):
         with occupy(home) as stack:
             if chosen is None:
                 _choose_settings(stack, options["demo"])
-                _start_over_with_them(stack)
+                _start_over_with_them(stack, options["demo"])
             stack.added = {name: os.environ[name] for name in chosen}
             stack.start_servers()
             stack.run("migrate", "--verbosity=0")
@@ -54,10 +54,9 @@ def _choose_settings(stack: Stack, is_demo: bool) -> None:
     stack.choose_servers()
 
 
-def _start_over_with_them(stack: Stack) -> NoReturn:
+def _start_over_with_them(stack: Stack, is_demo: bool) -> NoReturn:
     """Django reads its settings once, and the roles will be forks of this process."""
     stack.supervisor.stop_if_asked()
-    is_demo = demo.password_file(stack.home).exists()
     command = own_command("up", *["--demo"] * is_demo, "--chosen", *stack.added)
     os.execve(command[0], command, stack.environ)
 

@@ -73,16 +73,23 @@ class Evaluator:
             raise
         return [get_data(each) for each in results]
 
-    def _evaluate(self, expression: str, item: Item | None, until: float) -> Values:
+    def _evaluate(
+        self, expression: str, item: Item | None, until: float, within: tuple[int, ...] = ()
+    ) -> Values:
+        """`within` are the variables that are waiting for this value."""
         focus = self._resource if item is None else self._entry(item)
 
         def look_up(name: str) -> Values:
             if given := self._given(name, item, focus):
                 return [given]
             variable, owner = self._scopes.variable(name, item)
-            if id(variable) not in self._variables:
-                self._variables[id(variable)] = self._evaluate(variable.expression, owner, until)
-            return self._variables[id(variable)]
+            key = id(variable)
+            if key in within:
+                raise Unevaluable(f"fails (%{name} depends on itself)")
+            if key not in self._variables:
+                value = self._evaluate(variable.expression, owner, until, (*within, key))
+                self._variables[key] = value
+            return self._variables[key]
 
         return engine.evaluate(expression, focus, look_up, self._shared, until)
 

@@ -112,7 +112,7 @@ def test_a_calculation_can_be_a_quantity_a_truth_or_an_option():
         (f"{N}.value + 'a'", "fails"),
         ("'a'", "other than a number"),
         ("1 | 2", "several values"),
-        ("%circle", "fails"),
+        ("%circle", "%circle depends on itself"),
         (f"iif({answers_to('t')}.exists(), {answers_to('t')}.value + 1, 0)", "never settles"),
         (ENDLESS, "takes too long"),
         ("'ab'" + ".select($this + $this)" * 40 + ".length()", "grows too large"),
