@@ -103,7 +103,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         hospital, alimtalk = self.server.hospital, self.server.alimtalk
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        body = self._whole_body()
         if self.path == "/survey-results":
             self._serve("results", lambda _: hospital.take_result(json.loads(body)), body)
         elif re.fullmatch(f"{ALIMTALK}/messages", self.path):
@@ -119,6 +119,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are counted, not logged."""
+
+    def _whole_body(self) -> str:
+        length = int(self.headers.get("Content-Length", 0))
+        if len(body := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError  # its sender was killed
+        return body.decode()
 
     def _serve(
         self, service: str, act: Callable[[int], tuple[int, object]], body: str = ""

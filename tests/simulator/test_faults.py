@@ -1,5 +1,7 @@
 """The simulator's controls, over HTTP."""
 
+import socket
+
 import httpx
 import pytest
 
@@ -33,6 +35,14 @@ def test_each_service_answers_with_any_status(http, service):
     for status in (204, 304, 400, 404, 422, 429, 503):
         http.post(f"/faults/{service}", data={"mode": "fail", "status": status})
         assert http.request(*REQUESTS[service]).status_code == status
+
+
+def test_a_request_that_is_cut_short_is_dropped_quietly(simulator, capsys):
+    with socket.create_connection(simulator.server_address, timeout=60) as client:
+        client.sendall(b"POST /survey-results HTTP/1.1\r\nContent-Length: 9\r\n\r\n{")
+        client.shutdown(socket.SHUT_WR)
+        assert client.recv(1) == b""
+    assert (simulator.requests["results"], capsys.readouterr().err) == (0, "")
 
 
 def test_a_status_strikes_only_the_requests_named(http):
