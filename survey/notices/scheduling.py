@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
 from inbox.background.chores import for_one_round
@@ -29,7 +30,8 @@ def due() -> QuerySet[Schedule]:
 def unsent() -> QuerySet[Schedule]:
     """Those that are due, and those that wait in the outbox."""
     queued = Schedule.objects.filter(notice__state=Notice.State.QUEUED)
-    return Schedule.objects.filter(pk__in=due().values("pk").union(queued.values("pk"), all=True))
+    both = _expecting_few(due(), "due_at").values("pk").union(queued.values("pk"), all=True)
+    return Schedule.objects.filter(pk__in=both)
 
 
 def queue_due_notices() -> None:
@@ -41,7 +43,7 @@ def queue_due_notices() -> None:
     newest = _subjects(_ready().reverse(), room // 2) if len(oldest) == room else []
     chosen = list(dict.fromkeys([*newest, *oldest]))[:room]
     under_their_locks(_queue, for_one_round(chosen))
-    reminded = _subjects(reminders.ready(), room - len(chosen))
+    reminded = _subjects(reminders.ready(), room - len(chosen), by="remind_at")
     under_their_locks(reminders.queue, for_one_round(reminded))
 
 
@@ -53,8 +55,16 @@ def _room_in_the_outbox() -> int:
     return max(0, stock - rows.due().count() - rows.parked().count())
 
 
-def _subjects(rows: QuerySet[Schedule] | QuerySet[Notice], most: int) -> list[str]:
-    return list(rows.values_list("assignment__subject", flat=True)[:most])
+def _subjects(rows: QuerySet, most: int, by: str = "due_at") -> list[str]:
+    return list(_expecting_few(rows, by).values_list("assignment__subject", flat=True)[:most])
+
+
+def _expecting_few(rows: QuerySet, moment: str) -> QuerySet:
+    """The same rows. A bound that the planner cannot see makes it start from the moment's index.
+
+    Its statistics take cancelled surveys for due ones, so it would join whole tables each round.
+    """
+    return rows.filter(**{f"{moment}__gte": RawSQL("SELECT timestamptz '-infinity'", ())})
 
 
 def _expired() -> QuerySet[Schedule]:

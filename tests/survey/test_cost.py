@@ -1,17 +1,42 @@
-"""What keeps the whole job fast: the round trips of each of its steps."""
+"""What keeps the whole job fast: few round trips, and no reading of old surveys."""
 
 import math
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 from django.db.models.functions import Now
 
 from inbox import worker
+from inbox.background import chores
 from inbox.outbound import breaker
 from survey.models import Notice
 from survey.notices import following, scheduling
 from tests.support.driving import notify, round_trips, send
 from tests.survey.notices.polling import in_one_wave
+
+# Copies of one survey, under negative ids. A third were cancelled, and the others were notified.
+OLD_SURVEYS = """
+SET LOCAL session_replication_role = replica;
+CREATE TEMP TABLE ids ON COMMIT DROP AS
+SELECT n, md5(n::text) AS key, CASE WHEN n % 3 <> 0 THEN now() - interval '1 day' END AS sent_at
+FROM generate_series(-6000, -1) AS n;
+INSERT INTO survey_assignment (id, recipient_id, subject, number, newest_reference, form_id,
+                               group_id, valid_for, consents, trace_context)
+SELECT n, n, key, number, newest_reference, form_id, group_id, valid_for, consents, ''
+FROM ids, (SELECT * FROM survey_assignment LIMIT 1) AS one;
+INSERT INTO survey_task (assignment_id, status, expires_at)
+SELECT n, 'OPEN', now() - interval '1 hour' FROM ids;
+INSERT INTO survey_notice (id, assignment_id, state, note, token_key, expires_at, refusals, receipt)
+SELECT key::uuid, n, 'DELIVERED', '', key, now(), 0, key FROM ids WHERE sent_at IS NOT NULL;
+INSERT INTO survey_schedule (assignment_id, due_at, notice_id)
+SELECT n, sent_at, CASE WHEN sent_at IS NOT NULL THEN key::uuid END FROM ids;
+RESET session_replication_role;
+ANALYZE survey_assignment, survey_task, survey_notice, survey_schedule, survey_form
+"""
+ROWS_READ = """
+SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname ^@ 'survey_'
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -45,3 +70,24 @@ def test_each_step_stays_within_its_round_trips(simulator, count):
     assert round_trips(following.follow_notices) == 8
     assert simulator.requests["alimtalk"] == calls + 1
     assert Notice.objects.filter(state="DELIVERED").count() == count
+
+
+def rows_read(action):
+    with connection.cursor() as cursor:
+        [(before,)] = cursor.execute(ROWS_READ).fetchall()
+        action()
+        [(after,)] = cursor.execute(ROWS_READ).fetchall()
+    return after - before
+
+
+def test_no_round_reads_the_old_surveys(admin_client, configure):
+    configure(NOTICE_MIN_INTERVAL_MINUTES=10)
+    with connection.cursor() as cursor:
+        cursor.execute(OLD_SURVEYS)
+    new_patients(3)
+    worker.drain("registration")
+    rounds = {chore.name: chore.job for chore in chores.of_all_apps() if not chore.daily_at}
+    rounds = {"dashboard": lambda: admin_client.get("/admin/", follow=True), **rounds}
+    read = {name: rows_read(job) for name, job in rounds.items()}
+    assert Notice.objects.filter(state="QUEUED").count() == 3
+    assert {name: rows for name, rows in read.items() if rows > 500} == {}
