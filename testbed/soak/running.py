@@ -1,7 +1,6 @@
 """Chapter after chapter on one install, which stays in its folder with the record so far."""
 
 import json
-import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from threading import Event, Thread
 
 from simulator.settings import pager_url
 from standalone.ports import free_port
@@ -19,6 +19,7 @@ from testbed.stack import Stack
 
 CHAPTER_MESSAGES, SABOTAGED_MESSAGES = 10_000, 500
 KEPT_MINUTES = 5
+PURGE_EVERY_SECONDS = 30
 SETTINGS = {
     "HOSPITAL_PROFILE": wire.PROFILE,
     "LOG_LEVEL": "WARNING",
@@ -40,11 +41,8 @@ def soak(folder: Path, seed: int, messages: int, minutes: float) -> bool:
     record, stop_at = folder / "chapters.jsonl", time.monotonic() + minutes * 60
     lines = record.read_text().splitlines() if record.exists() else []
     chapters = [Chapter(**json.loads(line)) for line in lines]
-    purge: subprocess.Popen[bytes] | None = None
-    with suppress(KeyboardInterrupt), _install(folder) as stack:
+    with suppress(KeyboardInterrupt), _install(folder) as stack, _purging(stack):
         while (left := messages - _total(chapters, "messages")) > 0 and time.monotonic() < stop_at:
-            if purge is None or purge.poll() is not None:
-                purge = stack.spawn("inbox_purge")
             done = chapter.run(stack, f"{seed} {len(chapters)}", min(left, CHAPTER_MESSAGES))
             with record.open("a") as file:
                 print(json.dumps(asdict(done)), file=file)
@@ -87,6 +85,26 @@ def _install(folder: Path) -> Iterator[Stack]:
         stack.up().with_sample_forms(with_urgent_answers=True)
         chapter.clear_leftovers(stack)
         yield stack
+
+
+@contextmanager
+def _purging(stack: Stack) -> Iterator[None]:
+    """Again and again, since each of PostgreSQL's faults cuts a purge short."""
+    over = Event()
+
+    def purge_until_over() -> None:
+        purge = stack.spawn("inbox_purge")
+        while not over.wait(PURGE_EVERY_SECONDS):
+            if purge.poll() is not None:
+                purge = stack.spawn("inbox_purge")
+
+    purger = Thread(target=purge_until_over)
+    purger.start()
+    try:
+        yield
+    finally:
+        over.set()
+        purger.join()
 
 
 def _total(chapters: list[Chapter], name: str) -> int:
