@@ -200,7 +200,7 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
 
 
 def handler_alone(lab: Lab, rounds: int) -> Rows:
-    """With the best peer too: no queue can beat that by more than the handler alone does."""
+    """With a peer too: no queue can beat that by more than the handler alone does."""
     for name, size, peer, tunings in (
         ("drain_many", (3000, 3000), "pgqueuer", engine.MANY_SUBJECTS),
         ("drain_one", (1000, 1), "procrastinate", engine.ONE_SUBJECT),
