@@ -104,6 +104,7 @@ Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
 HttpUrl = Annotated[str, _url("http", "https")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
+Language = Annotated[str, AfterValidator(lambda tag: tag.lower().replace("_", "-"))]
 Calls = Annotated[int, Field(ge=1, le=1000)]
 Percentage = Annotated[int, Field(ge=1, le=100)]
 
@@ -169,6 +170,7 @@ class Environment(BaseModel):
     HOSPITAL_URL: Annotated[str, _url("http", "https", "mllp")] = ""
     HOSPITAL_TOKEN: HeaderValue = ""
     HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"
+    HOSPITAL_LANGUAGE: Language = "en"
     LOOKUP_CACHE_SECONDS: NonNegativeFloat = 300
     LOOKUP_SERVE_STALE: bool = False
 
@@ -226,6 +228,7 @@ class Environment(BaseModel):
     LOG_LEVEL: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     METRICS_TOKEN: HeaderValue = ""
     ALERT_URLS: Urls = []
+    ALERT_LANGUAGE: Language = "en"
     ALERT_BACKLOG_MINUTES: PositiveFloat = 10
     ALERT_OPEN_MINUTES: PositiveFloat = 30
     ALERT_SILENCE_MINUTES: NonNegativeFloat = 0

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from config import tls
+from config import languages, tls
 from config.environment import Environment
 from config.home import Home
 
@@ -23,9 +23,16 @@ DEBUG = False
 SECRET_KEY = ENV.SECRET_KEY
 ROOT_URLCONF = "config.urls"
 TIME_ZONE = ENV.TIME_ZONE.key
-LANGUAGE_CODE = "en"
-FORMAT_MODULE_PATH = "config.formats"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+LANGUAGE_CODE = languages.SOURCE
+LOCALE_PATHS = [HOME.path / "locale", languages.SHIPPED]  # a hospital's own words come first
+LANGUAGES = languages.with_catalogues(LOCALE_PATHS)
+languages.require("ALERT_LANGUAGE", ENV.ALERT_LANGUAGE, LANGUAGES)
+languages.require("HOSPITAL_LANGUAGE", ENV.HOSPITAL_LANGUAGE, LANGUAGES)
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_PATH = "/admin/"
+FORMAT_MODULE_PATH = "config.formats"
 
 INSTALLED_APPS = [
     "standalone",
@@ -50,6 +57,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "inbox.console.language.ConsoleLanguage",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -68,7 +76,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["inbox.templatetags.phrases"],
         },
     }
 ]
@@ -134,7 +143,7 @@ CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 ALLOWED_HOSTS = [*ENV.ALLOWED_HOSTS, "localhost", "127.0.0.1"] if ENV.ALLOWED_HOSTS else ["*"]
 if ENV.TRUSTED_PROXIES and ADMIN_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
     # Machines do not follow redirects, and a redirected POST would lose its body.
     SECURE_REDIRECT_EXEMPT = [r"^(?!admin/|s/)"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600

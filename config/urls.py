@@ -2,6 +2,7 @@ from django.conf import settings
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
+from django.views.i18n import set_language
 
 from inbox.monitoring import health
 from survey.page import views as patient
@@ -20,6 +21,7 @@ if settings.ENV.SERVE == "all":
         *urlpatterns,
         path("health", health.health),
         path("metrics", health.metrics),
+        path("admin/language/", set_language, name="set_language"),
         path("admin/", admin.site.urls),
         path("", RedirectView.as_view(pattern_name="admin:index")),
     ]

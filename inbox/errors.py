@@ -5,6 +5,8 @@ from pathlib import Path
 
 from django.db import InterfaceError, OperationalError
 
+from inbox.phrases import escaped, phrase
+
 TEXT_LIMIT = 2000
 DATABASE_AWAY = (OperationalError, InterfaceError)
 
@@ -15,9 +17,10 @@ class Failure(Exception):
     `cause` is what failures are grouped by. It is logged and alerted, so it names no patient.
     `detail` is for operators, and names no patient either. `quoted` is text that we did not write
     and that might, so it is treated as personal data. `remedy` says where the cause is mended.
+    Operators read a cause or a detail in their own language if it is of `inbox.phrases`.
     """
 
-    reason = "A system error kept the message from being processed."
+    reason: str = phrase("A system error kept the message from being processed.")
 
     def __init__(self, cause: str, detail: str = "", *, quoted: str = "", remedy: str = "") -> None:
         self.cause = storable(cause, 500)
@@ -42,7 +45,7 @@ class Final(Failure):
 class Outage(Failure):
     """Something we depend on is away. The message waits, and uses up no attempt."""
 
-    reason = "A service that the message depends on is unavailable."
+    reason = phrase("A service that the message depends on is unavailable.")
 
     def __init__(self, cause: str, detail: str = "", *, retry_after: float = 0) -> None:
         super().__init__(cause, detail)
@@ -53,7 +56,7 @@ class BreakerOpen(Outage):
     """An outage known without calling. The message is parked until the service is back."""
 
     def __init__(self, cause: str, service: str, target: str) -> None:
-        super().__init__(cause, "Its circuit breaker is open, so no call was made.")
+        super().__init__(cause, phrase("Its circuit breaker is open, so no call was made."))
         self.service = service
         self.target = target
 
@@ -67,9 +70,11 @@ class Postponed(Failure):
 
 
 def storable(text: str, limit: int = TEXT_LIMIT) -> str:
-    """Cut `text`, and escape what PostgreSQL cannot hold: NUL and lone surrogates."""
-    escaped = text[: limit + 1].replace("\0", r"\x00").encode(errors="backslashreplace").decode()
-    return escaped if len(escaped) <= limit else f"{escaped[: limit - 1]}…"
+    """Cut `text`, and escape what PostgreSQL cannot hold. A phrase that fits stays a phrase."""
+    safe = escaped(text[: limit + 1])
+    if len(safe) > limit:
+        return f"{safe[: limit - 1]}…"
+    return text if safe == text else safe
 
 
 def frames_of(error: BaseException) -> str:

@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from inbox.access import client_address
 from inbox.errors import storable
 from inbox.models import AuditEntry, AuditLink, Message
+from inbox.phrases import counted, kept, phrase
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,16 @@ def record(
     submission: str = "",
 ) -> None:
     """`subjects` and `page` say what it was done to, so that the log can lead there."""
+    detail = storable(detail, 100_000)
     with transaction.atomic():
         entry = AuditEntry.objects.create(
             actor=actor.name,
             origin=actor.origin,
             action=action,
-            detail=storable(detail, 100_000),
+            detail=detail,
             note=note or None,
             page=page,
+            phrases=kept(action, detail),
             submission=submission,
         )
         links = (AuditLink(entry=entry, subject=subject) for subject in dict.fromkeys(subjects))
@@ -72,4 +75,7 @@ def record_each(
 
 
 def rows(ids: Sequence[int]) -> str:
-    return f"{len(ids)} row(s): {', '.join(f'#{each}' for each in ids)}" if ids else "no rows"
+    if not ids:
+        return phrase("no rows")
+    numbers = ", ".join(f"#{each}" for each in ids)
+    return counted("{count} row: {ids}", "{count} rows: {ids}", len(ids), ids=numbers)

@@ -3,8 +3,6 @@
 import logging
 
 from django.db import transaction
-from django.db.models import F, Value
-from django.db.models.functions import Concat
 
 from inbox import topics
 from inbox.crypto.fields import Sealed
@@ -14,12 +12,13 @@ from inbox.ledger import wakeups
 from inbox.ledger.claims import Claim
 from inbox.ledger.prepared import run
 from inbox.models import Message
+from inbox.phrases import coded, kept, phrase, restored
 
 logger = logging.getLogger(__name__)
 
-GIVEN_UP = "An operator gave up on it"
-GIVEN_UP_REASON = "An operator gave up on the message."
-UNANNOUNCED = ", and a fault kept that from being reported"
+GIVEN_UP = coded("given_up", "An operator gave up on it")()
+GIVEN_UP_REASON = phrase("An operator gave up on the message.")
+UNANNOUNCED = coded("unannounced", "{cause}, and a fault kept that from being reported")
 
 
 def announce(claim: Claim, reason: str) -> None:
@@ -34,7 +33,9 @@ def announce(claim: Claim, reason: str) -> None:
         raise
     except Exception:
         logger.exception("Message %s is DEAD, but its topic could not report that", claim.id)
-        Message.objects.filter(id=claim.id).update(cause=Concat(F("cause"), Value(UNANNOUNCED)))
+        row = Message.objects.filter(id=claim.id)
+        cause = UNANNOUNCED(cause=restored(*row.values_list("cause", "phrases").get()))
+        row.update(cause=cause, phrases=kept(cause))
 
 
 def end_given_up(topic: str, subject: str, message_id: int) -> None:
@@ -45,6 +46,7 @@ def end_given_up(topic: str, subject: str, message_id: int) -> None:
         topic=topic,
         subject=subject,
         cause=GIVEN_UP,
+        phrases=sql.phrases_of(GIVEN_UP),
         reason=Sealed.seal(GIVEN_UP_REASON),
         delay=sql.AT_ONCE,
     )

@@ -1,9 +1,11 @@
 """The ledger's SQL. The first line above each statement says what it does."""
 
+import json
 from dataclasses import fields
 from datetime import timedelta
 
 from inbox.ledger.claims import Claim
+from inbox.phrases import kept
 
 AT_ONCE = timedelta()
 BATCH = 2000  # the most rows or subjects that one statement of the sweep takes on
@@ -121,15 +123,16 @@ WITH ended AS (
         attempts = attempts + %(uses_attempt)s::boolean::int,
         lost_leases = lost_leases + %(lease_lost)s::boolean::int,
         outage_since = %(outage_since)s, cause = %(cause)s::text, remedy = %(remedy)s,
-        reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s
+        reason = %(reason)s, parked_for = %(parked_for)s, parked_target = %(parked_target)s,
+        phrases = %(phrases)s
     WHERE id = %(id)s AND claim_token = %(token)s
       AND (lease_until <= clock_timestamp()) = %(lease_lost)s
     RETURNING id, claimed_at, giving_up
 ), history AS (
     INSERT INTO inbox_attempt
-        (message_id, started_at, ended_at, outcome, cause, detail, quoted, calls)
+        (message_id, started_at, ended_at, outcome, cause, detail, quoted, calls, phrases)
     SELECT id, claimed_at, statement_timestamp(),
-           %(outcome)s::text, %(cause)s, %(detail)s, %(quoted)s, %(calls)s
+           %(outcome)s::text, %(cause)s, %(detail)s, %(quoted)s, %(calls)s, %(history_phrases)s
     FROM ended WHERE %(outcome)s::text IS NOT NULL
 )
 SELECT giving_up FROM ended
@@ -141,7 +144,7 @@ WITH ended AS (
     UPDATE inbox_message
     SET status = 'DEAD', claim_token = NULL, lease_until = NULL, due_at = NULL,
         finished_at = statement_timestamp(), outage_since = NULL, cause = %(cause)s::text,
-        remedy = '', reason = %(reason)s, parked_for = '', parked_target = ''
+        remedy = '', reason = %(reason)s, parked_for = '', parked_target = '', phrases = %(phrases)s
     WHERE id = %(id)s
       AND (status IN ('RECEIVED', 'FAILED') OR lease_until <= clock_timestamp())
     RETURNING {CLAIM_COLUMNS}
@@ -204,3 +207,9 @@ WHERE id = ANY(ARRAY(
 ))
 RETURNING topic
 """
+
+
+def phrases_of(*texts: object) -> str | None:
+    """The value of a `phrases` column."""
+    recipes = kept(*texts)
+    return json.dumps(recipes) if recipes else None

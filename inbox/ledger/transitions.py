@@ -1,5 +1,5 @@
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
 from inbox.telemetry import tracing
 from inbox.topics import TOPICS, Effect, Envelope
+
+Call = Mapping[str, object]  # one try at an outside service
 
 
 def lock(subject: str) -> None:
@@ -116,7 +118,7 @@ def end(
     claim: Claim,
     ending: Ending,
     effect: Effect | None = None,
-    calls: Sequence[object] = (),
+    calls: Sequence[Call] = (),
     claim_next: bool = False,
 ) -> Ended:
     """Commit the ending, its history and its effect together, or none of them.
@@ -135,8 +137,7 @@ def end(
             subject=claim.subject,
             delay=AT_ONCE,
             lease=_lease(),
-            calls=json.dumps(calls),
-            **_columns(ending),
+            **_columns(ending, calls),
         )
         if ended and effect:
             effect()
@@ -151,10 +152,12 @@ def _lease() -> timedelta:
     return timedelta(seconds=settings.ENV.INBOX_LEASE_SECONDS)
 
 
-def _columns(ending: Ending) -> dict[str, object]:
+def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
     failure = ending.failure
     parked = failure if isinstance(failure, BreakerOpen) and ending.wait is not None else None
     is_fault = failure is not None and not isinstance(failure, Postponed)
+    cause, detail = (failure.cause, failure.detail) if failure else ("", "")
+    results = (call.get("result") for call in calls)
     return {
         "status": ending.status.value,
         "wait": ending.wait,
@@ -162,8 +165,11 @@ def _columns(ending: Ending) -> dict[str, object]:
         "uses_attempt": ending.outcome == Attempt.Outcome.FAILED,
         "lease_lost": ending.outcome == Attempt.Outcome.LEASE_LOST,
         "outage_since": ending.outage_since,
-        "cause": failure.cause if failure else "",
-        "detail": failure.detail if failure else "",
+        "cause": cause,
+        "detail": detail,
+        "calls": json.dumps(calls),
+        "phrases": sql.phrases_of(cause),
+        "history_phrases": sql.phrases_of(cause, detail, *results),
         "remedy": failure.remedy if failure else "",
         "quoted": Sealed.seal(failure.quoted) if failure and failure.quoted else None,
         "reason": Sealed.seal(failure.reason) if failure and is_fault else None,
@@ -197,6 +203,7 @@ def revive(
             attempts=0,
             lost_leases=0,
             cause="",
+            phrases=None,
             remedy="",
             reason=None,
         )

@@ -2,9 +2,10 @@ from django.db import models
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.phrases import KeepsPhrases
 
 
-class AuditEntry(models.Model):
+class AuditEntry(KeepsPhrases):
     at = models.DateTimeField("when", db_default=Now(), db_index=True)
     actor = models.TextField("who")
     origin = models.TextField("from where")

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce, Now
 
 from inbox.crypto.fields import Sealed, SealedBytes
+from inbox.models.phrases import KeepsPhrases
 
 
 class Box(models.TextChoices):
@@ -70,7 +71,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return ids
 
 
-class Message(models.Model):
+class Message(KeepsPhrases):
     """A row of the ledger. Only `inbox.ledger` changes its state."""
 
     box = models.TextField(choices=Box)
@@ -215,7 +216,7 @@ class OutboxEntry(Message):
         verbose_name_plural = "outbox entries"
 
 
-class Attempt(models.Model):
+class Attempt(KeepsPhrases):
     """What happened when a worker took a message. A whole outage leaves one row."""
 
     class Outcome(models.TextChoices):

@@ -2,8 +2,10 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
 
+from inbox.models.phrases import KeepsPhrases
 
-class Breaker(models.Model):
+
+class Breaker(KeepsPhrases):
     """One outside service's circuit breaker. `inbox.outbound.breaker` has the rules."""
 
     service = models.TextField(primary_key=True)
@@ -57,7 +59,7 @@ class Pace(models.Model):
         return self.topic
 
 
-class Heartbeat(models.Model):
+class Heartbeat(KeepsPhrases):
     chore = models.TextField(primary_key=True)
     at = models.DateTimeField(null=True, help_text="When it last went well.")
     expected_since = models.DateTimeField(db_default=Now())

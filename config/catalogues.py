@@ -1,0 +1,62 @@
+"""`bin/catalogues`: brings the shipped catalogues up to date with the source, and compiles them."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.commands import makemessages
+
+from config.languages import SHIPPED
+
+NOT_SOURCE = ["benchmarks", "build", "dist", "docs", "migrations", "simulator", "testbed", "tests"]
+KEYWORDS = ["phrase", "counted:1,2", "coded:2"]  # of `inbox.phrases`
+
+
+class Extract(makemessages.Command):
+    xgettext_options = [
+        *makemessages.Command.xgettext_options,
+        *(f"--keyword={keyword}" for keyword in KEYWORDS),
+    ]
+    msgmerge_options = [*makemessages.Command.msgmerge_options, "--no-fuzzy-matching"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("bin/catalogues", description=__doc__)
+    parser.add_argument("locale", nargs="*", help="a language to begin, such as ja or zh_Hans")
+    new = parser.parse_args().locale
+
+    os.chdir(SHIPPED.parents[1])
+    settings.configure(LOCALE_PATHS=[SHIPPED])
+    django.setup()
+    call_command(
+        Extract(),
+        locale=sorted({*new, *(folder.name for folder in SHIPPED.iterdir())}),
+        ignore_patterns=NOT_SOURCE,
+        add_location="file",
+        no_obsolete=True,
+        no_wrap=True,
+        verbosity=0,
+    )
+    is_whole = [_compile(catalogue) for catalogue in sorted(SHIPPED.glob("*/*/django.po"))]
+    sys.exit(not all(is_whole))
+
+
+def _compile(catalogue: Path) -> bool:
+    """Whether every message is translated, with the values that its English has."""
+    # The time of the run would make a change of every one.
+    text = re.sub(r'"POT-Creation-Date: .*\n', "", catalogue.read_text("utf-8"))
+    catalogue.write_text(text, "utf-8")
+    compiling = ["msgfmt", "--check-format", "--output-file", catalogue.with_suffix(".mo")]
+    compiled = subprocess.run([*compiling, catalogue])
+    compared = subprocess.run(["msgcmp", catalogue, catalogue])  # it names what is untranslated
+    return not (compiled.returncode or compared.returncode)
+
+
+if __name__ == "__main__":
+    main()
