@@ -2,11 +2,12 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
+from django.utils.translation import gettext_lazy
 
 
 class SurveyConfig(AppConfig):
     name = "survey"
-    verbose_name = "Surveys"
+    verbose_name = gettext_lazy("Surveys")
 
     def ready(self) -> None:
         from inbox import retention as ledger_retention

@@ -5,9 +5,10 @@ from enum import StrEnum, auto
 from uuid import UUID, uuid4
 
 from django.utils import timezone
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from inbox import ledger
+from inbox.phrases import for_hospital
 from inbox.topics import Envelope
 from survey import references
 from survey.models import Assignment
@@ -49,6 +50,12 @@ class Event(BaseModel):
     score: int | float | None = None
     scores: dict[str, int | float] | None = None
     entered_by: str | None = None  # only if it was answered with help
+
+    @field_validator("reason", mode="before")
+    @classmethod
+    def _in_the_hospitals_language(cls, reason: str, info: ValidationInfo) -> str:
+        """Not when it is read back, so that a result which is delivered twice says the same."""
+        return reason if info.mode == "json" else for_hospital(reason)
 
 
 def queue(event: Event, subject: str, patient_key: str) -> None:

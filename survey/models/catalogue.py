@@ -5,7 +5,10 @@ from functools import cached_property
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
+from inbox.phrases import phrase
 from survey.questions.items import Definition
 
 CODE_LENGTH = 200
@@ -13,30 +16,46 @@ TITLE_LENGTH = 200
 
 
 class Group(models.Model):
-    code = models.CharField(max_length=CODE_LENGTH, unique=True, help_text="The hospital's code.")
-    name = models.CharField(max_length=TITLE_LENGTH, blank=True)
+    code = models.CharField(
+        _("code"), max_length=CODE_LENGTH, unique=True, help_text=_("The hospital's code.")
+    )
+    name = models.CharField(_("name"), max_length=TITLE_LENGTH, blank=True)
 
     class Meta:
         ordering = ["code"]
-        verbose_name = "hospital group"
+        verbose_name = _("hospital group")
+        verbose_name_plural = _("hospital groups")
 
     def __str__(self) -> str:
         return self.code
 
 
 class Form(models.Model):
-    code = models.CharField(max_length=CODE_LENGTH, unique=True, help_text="The hospital's code.")
-    title = models.CharField(max_length=TITLE_LENGTH, help_text="Patients see this.")
+    code = models.CharField(
+        _("code"), max_length=CODE_LENGTH, unique=True, help_text=_("The hospital's code.")
+    )
+    title = models.CharField(_("title"), max_length=TITLE_LENGTH, help_text=_("Patients see this."))
     groups = models.ManyToManyField(Group, through="Distribution", related_name="forms")
     questionnaire = models.ForeignKey(
-        "Questionnaire", models.PROTECT, null=True, editable=False, related_name="+"
+        "Questionnaire",
+        models.PROTECT,
+        null=True,
+        editable=False,
+        related_name="+",
+        verbose_name=_("questionnaire"),
     )
     reminder_hours = ArrayField(
-        models.FloatField(), null=True, blank=True, help_text="Null follows REMINDER_HOURS."
+        models.FloatField(),
+        verbose_name=_("reminder hours"),
+        null=True,
+        blank=True,
+        help_text=_("If none are set, REMINDER_HOURS applies."),
     )
 
     class Meta:
         ordering = ["code"]
+        verbose_name = _("form")
+        verbose_name_plural = _("forms")
 
     def __str__(self) -> str:
         return self.code
@@ -46,14 +65,16 @@ class Form(models.Model):
 
 
 class Distribution(models.Model):
-    form = models.ForeignKey(Form, models.CASCADE)
-    group = models.ForeignKey(Group, models.CASCADE)
+    form = models.ForeignKey(Form, models.CASCADE, verbose_name=_("form"))
+    group = models.ForeignKey(Group, models.CASCADE, verbose_name=_("hospital group"))
 
     class Meta:
+        verbose_name = _("distribution")
+        verbose_name_plural = _("distributions")
         constraints = [models.UniqueConstraint(name="distributed_once", fields=["form", "group"])]
 
     def __str__(self) -> str:
-        return f"{self.form} to {self.group}"
+        return gettext("{form} to {group}").format(form=self.form, group=self.group)
 
 
 class Questionnaire(models.Model):
@@ -67,6 +88,8 @@ class Questionnaire(models.Model):
     imported_at = models.DateTimeField(db_default=Now())
 
     class Meta:
+        verbose_name = _("questionnaire")
+        verbose_name_plural = _("questionnaires")
         default_permissions = ()
         constraints = [
             models.UniqueConstraint(name="one_of_a_version", fields=["form", "version"]),
@@ -76,7 +99,7 @@ class Questionnaire(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"version {self.version}"
+        return phrase("version {number}", number=self.version)
 
     @cached_property
     def questions(self) -> Definition:

@@ -1,8 +1,11 @@
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from inbox.crypto.fields import Sealed
+from inbox.phrases import phrase
 from survey.models.notice import Notice
 from survey.models.registration import Assignment
 from survey.models.response import Response
@@ -33,7 +36,7 @@ class FollowUp(models.Model):
         Notice, models.SET_NULL, null=True, help_text="Whose link the answer came through."
     )
     content = Sealed(null=True, help_text="What was urgent, and any late answers, until wiped.")
-    opened_at = models.DateTimeField(db_default=Now())
+    opened_at = models.DateTimeField(_("opened at"), db_default=Now())
     alerted_at = models.DateTimeField(null=True, help_text="When a channel last took its alert.")
 
     taken_at = models.DateTimeField(null=True)
@@ -45,9 +48,12 @@ class FollowUp(models.Model):
     objects = FollowUpQuerySet.as_manager()
 
     class Meta:
-        verbose_name = "urgent follow-up"
+        verbose_name = _("urgent follow-up")
+        verbose_name_plural = _("urgent follow-ups")
         default_permissions = ("view",)
-        permissions = [("follow_up", "Can take on and close follow-ups, and see their patients")]
+        permissions = [
+            ("follow_up", gettext_noop("Can take on and close follow-ups, and see their patients"))
+        ]
         indexes = [
             models.Index(name="follow_up_open", fields=["id"], condition=Q(closed_at=None)),
             models.Index(
@@ -56,4 +62,4 @@ class FollowUp(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"follow-up {self.pk}"
+        return phrase("follow-up {id}", id=self.pk)

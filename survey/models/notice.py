@@ -5,10 +5,11 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.phrases import KeepsPhrases
 from survey.models.registration import Assignment
 
 
-class Notice(models.Model):
+class Notice(KeepsPhrases):
     """One message to a patient, and the link in it."""
 
     class State(models.TextChoices):

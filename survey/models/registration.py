@@ -6,6 +6,8 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from inbox.crypto.fields import Sealed
 from survey.models.catalogue import Form, Group
@@ -57,22 +59,23 @@ class Assignment(models.Model):
     newest_reference = Sealed(help_text="The hospital's id of the newest message that had one.")
     echoes = Sealed(null=True, help_text="What the hospital wants back in results, until wiped.")
     recipient = models.OneToOneField(Recipient, models.CASCADE)
-    form = models.ForeignKey(Form, models.PROTECT)
+    form = models.ForeignKey(Form, models.PROTECT, verbose_name=_("form"))
     group = models.ForeignKey(Group, models.PROTECT)
     valid_for = models.DurationField()
     consents = models.JSONField(help_text="What the patient is asked to agree to.")
     trace_context = models.TextField()
-    registered_at = models.DateTimeField(db_default=Now())
+    registered_at = models.DateTimeField(_("registered at"), db_default=Now())
 
     class Meta:
-        verbose_name = "registered survey"
+        verbose_name = _("registered survey")
+        verbose_name_plural = _("registered surveys")
         default_permissions = ("view",)
         permissions = [
-            ("void_response", "Can void a patient's response"),
-            ("help_to_answer", "Can give out a link to answer with help"),
-            ("record_decline", "Can record and lift a patient's decline"),
-            ("export_responses", "Can export answers, under pseudonyms"),
-            ("export_identifiers", "Can add patients' identifiers to an export"),
+            ("void_response", gettext_noop("Can void a patient's response")),
+            ("help_to_answer", gettext_noop("Can give out a link to answer with help")),
+            ("record_decline", gettext_noop("Can record and lift a patient's decline")),
+            ("export_responses", gettext_noop("Can export answers, under pseudonyms")),
+            ("export_identifiers", gettext_noop("Can add patients' identifiers to an export")),
         ]
         indexes = [
             models.Index(name="echoes_unwiped", fields=["id"], condition=Q(echoes__isnull=False))
