@@ -1,14 +1,16 @@
 from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
 
 
 class LegacyAdapterConfig(AppConfig):
     name = "legacy_adapter"
-    verbose_name = "Hospital"
+    verbose_name = _("Hospital")
 
     def ready(self) -> None:
         from inbox import retention as ledger_retention
         from inbox import topics
         from inbox.monitoring import alert_conditions
+        from inbox.phrases import phrase
         from legacy_adapter import checks, handler, results  # noqa: F401
         from legacy_adapter.refused import alerting, erasure, retention
         from survey.privacy.erasure import ELSEWHERE
@@ -17,4 +19,4 @@ class LegacyAdapterConfig(AppConfig):
         topics.register(results.TOPIC)
         ledger_retention.RULES.append(retention.steps)
         alert_conditions.SOURCES.append(alerting.conditions)
-        ELSEWHERE["refused requests"] = erasure.erase
+        ELSEWHERE[phrase("refused requests")] = erasure.erase

@@ -3,24 +3,27 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from inbox.crypto.fields import Sealed, SealedBytes
+from inbox.phrases import phrase
 
 
 class Gap(models.TextChoices):
     """Why a kept request is not as it was sent."""
 
-    EMPTY = "empty", "No body was read."
-    CUT = "cut", "Only its beginning is kept."
-    WITHHELD = "withheld", "Its body is not kept, because a key could not be taken out of it."
-    ERASED = "erased", "An erasure took a patient out of it."
-    WIPED = "wiped", "Its content was wiped, by an erasure or by retention."
+    EMPTY = "empty", _("No body was read.")
+    CUT = "cut", _("Only its beginning is kept.")
+    WITHHELD = "withheld", _("Its body is not kept, because a key could not be taken out of it.")
+    ERASED = "erased", _("An erasure took a patient out of it.")
+    WIPED = "wiped", _("Its content was wiped, by an erasure or by retention.")
 
 
 class State(models.TextChoices):
-    WAITING = "WAITING"
-    TAKEN_IN = "TAKEN_IN", "Taken in"
-    DISMISSED = "DISMISSED"
+    WAITING = "WAITING", pgettext_lazy("refused request", "Waiting")
+    TAKEN_IN = "TAKEN_IN", pgettext_lazy("refused request", "Taken in")
+    DISMISSED = "DISMISSED", pgettext_lazy("refused request", "Dismissed")
 
 
 class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
@@ -38,8 +41,8 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
 
     def reduce_to(self, parts: list[tuple[str, str]] | None = None) -> int:
         """Wipe all that the sender wrote, but for `parts`."""
-        size = sum(len(text.encode(errors="replace")) for _, text in parts or [])
-        wiped = dict.fromkeys(["digest", "detail", "head", "body"])
+        size = sum(len(text.encode(errors="replace")) for _number, text in parts or [])
+        wiped = dict.fromkeys(["digest", "detail", "phrases", "head", "body"])
         gap = Gap.ERASED if parts else Gap.WIPED
         return self.update(**wiped, parts=parts, gap=gap, kept_bytes=size)
 
@@ -47,19 +50,22 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
 class RefusedRequest(models.Model):
     first_at = models.DateTimeField(db_default=Now())
     last_at = models.DateTimeField(db_default=Now())
-    times = models.BigIntegerField(default=1)
+    times = models.BigIntegerField(pgettext_lazy("how often", "times"), default=1)
     digest = models.TextField(null=True, unique=True, help_text="By which a repeat is known.")  # noqa: DJ001
-    route = models.TextField(help_text="As the profile names it; never the sender's own words.")
+    route = models.TextField(
+        _("route"), help_text="As the profile names it; never the sender's own words."
+    )
     address = models.TextField("from")
     is_proven = models.BooleanField(help_text="It had a valid key, or an admitted address.")
-    code = models.TextField("cause")
+    code = models.TextField(_("cause"))
     size = models.IntegerField(help_text="Bytes of the body that were read.")
     kept_bytes = models.IntegerField()
     gap = models.TextField(choices=Gap, blank=True)
-    state = models.TextField(choices=State, default=State.WAITING)
+    state = models.TextField(_("state"), choices=State, default=State.WAITING)
     settled_at = models.DateTimeField(null=True)
 
     detail = Sealed(null=True, help_text="What the sender was told.")
+    phrases = Sealed(null=True, help_text="The code and values of `detail`.")
     head = Sealed(null=True, help_text="Method, path, query and headers.")
     body = SealedBytes(null=True)
     parts = Sealed(null=True, help_text="After an erasure: each other patient's number and part.")
@@ -67,6 +73,8 @@ class RefusedRequest(models.Model):
     objects = RefusedRequestQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("refused request")
+        verbose_name_plural = _("refused requests")
         default_permissions = ()
         constraints = [
             models.CheckConstraint(
@@ -77,7 +85,7 @@ class RefusedRequest(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Refused request {self.pk}"
+        return phrase("Refused request {id}", id=self.pk)
 
 
 class DroppedRequests(models.Model):

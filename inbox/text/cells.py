@@ -11,7 +11,7 @@ FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
 
 class UnreadableFile(Exception):
-    pass
+    """Each argument is a phrase that gives one cause."""
 
 
 class Number(str):
@@ -23,7 +23,7 @@ class Moment(str):
 
 
 class Faulty(str):
-    """Its value is lost. `fault` follows the column's name in a sentence."""
+    """Its value is lost. `fault` is a phrase that follows the column's name."""
 
     fault: str
 

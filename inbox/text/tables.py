@@ -8,12 +8,19 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from unicodedata import normalize
 
+from django.utils.translation import gettext_lazy as _
+
+from inbox.phrases import phrase
 from inbox.text.cells import Record, UnreadableFile
 from inbox.text.charsets import decode
 
 MAX_BYTES = 5 * 2**20
 DELIMITERS = ",;\t|"
-ENCODINGS = [("utf-8", "UTF-8"), ("cp949", "Korean Excel (CP949)"), ("cp1252", "Western Excel")]
+ENCODINGS = [
+    ("utf-8", "UTF-8"),
+    ("cp949", _("Korean Excel (CP949)")),
+    ("cp1252", _("Western Excel")),
+]
 XLSX_START = b"PK\x03\x04"
 XLS_START = b"\xd0\xcf\x11\xe0"  # a workbook with a password starts so too
 
@@ -45,9 +52,11 @@ def read(
 ) -> Table:
     """What follows the first row of headings. `wanted` names them, for when there is none."""
     if len(data) > MAX_BYTES:
-        raise UnreadableFile(f"The file is over {MAX_BYTES // 2**20} MiB.")
+        raise UnreadableFile(phrase("The file is over {size} MiB.", size=MAX_BYTES // 2**20))
     if data.startswith(XLS_START):
-        raise UnreadableFile("The file is an old xls or has a password. Save it as plain xlsx.")
+        raise UnreadableFile(
+            phrase("The file is an old xls or has a password. Save it as plain xlsx.")
+        )
     if data.startswith(XLSX_START):
         from inbox.text import workbooks  # openpyxl would cost every worker process its memory
 
@@ -58,10 +67,12 @@ def read(
         other_sheets, has_hidden_rows = [], False
     header = next((record for record in records if is_header(_names(record))), None)
     if header is None:
-        raise UnreadableFile(f"No line has {wanted}.")
+        raise UnreadableFile(phrase("No line has {wanted}.", wanted=wanted))
     rows = list(islice(_below(header, records, is_header), most_rows and most_rows + 1))
     if most_rows and len(rows) > most_rows:
-        raise UnreadableFile(f"The file has over {most_rows:,} rows. Split it.")
+        raise UnreadableFile(
+            phrase("The file has over {most} rows. Split it.", most=f"{most_rows:,}")
+        )
     return Table(header, rows, other_sheets, has_hidden_rows)
 
 
@@ -71,7 +82,13 @@ def _below(header: Record, records: Iterator[Record], is_header: HeaderTest) -> 
         if not is_header(names := _names(record)):
             yield record
         elif ",".join(names).rstrip(",") != ",".join(_names(header)).rstrip(","):
-            raise UnreadableFile(f"Line {record.line} has other headings than line {header.line}.")
+            raise UnreadableFile(
+                phrase(
+                    "Line {line} has other headings than line {first}.",
+                    line=record.line,
+                    first=header.line,
+                )
+            )
 
 
 def _names(record: Record) -> list[str]:
@@ -85,7 +102,11 @@ def _from_sheets(
     filled = [name for name in headed if not is_header(_names(sheets[name][-1]))]
     if len(filled) > 1:
         raise UnreadableFile(
-            f"The sheets {filled[0]} and {filled[1]} both have the headings. Keep one in a file."
+            phrase(
+                "The sheets {one} and {other} both have the headings. Keep one in a file.",
+                one=filled[0],
+                other=filled[1],
+            )
         )
     chosen = next(iter(filled or headed), "")
     return iter(sheets.get(chosen, [])), [name for name in sheets if name not in headed]
@@ -103,11 +124,17 @@ def _text(data: bytes, encoding: str) -> str:
     try:
         return decode(data, encoding)
     except LookupError:
-        raise UnreadableFile(f"The encoding {encoding} is unknown.") from None
+        raise UnreadableFile(
+            phrase("The encoding {encoding} is unknown.", encoding=encoding)
+        ) from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise OtherEncoding(
-            f"Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding."
+            phrase(
+                "Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding.",
+                line=line,
+                encoding=encoding,
+            )
         ) from None
 
 
@@ -122,4 +149,5 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
                 yield Record(line, cells, runs_on=reader.line_num > len(lines))
             line = reader.line_num + 1
     except csv.Error as error:
-        raise UnreadableFile(f"Line {line}: {error}.") from None
+        cause = phrase("Line {line} cannot be read as CSV: {error}.", line=line, error=error)
+        raise UnreadableFile(cause) from None

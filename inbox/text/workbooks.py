@@ -10,6 +10,7 @@ from typing import Any
 
 import openpyxl
 
+from inbox.phrases import joined, phrase
 from inbox.text.cells import Faulty, Moment, Number, Record, UnreadableFile
 
 MAX_UNPACKED_BYTES = 32 * 2**20
@@ -18,21 +19,24 @@ EXACT_DIGITS = 15  # a spreadsheet keeps no more of a number
 FORMAT_PARTS = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ()])|_.|(.)')
 HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*?\bhidden=["'](?:1|true)""")
 
-NO_RESULT = Faulty.because("is a formula with no saved result. Paste it as a value")
-ERROR = Faulty.because("holds a spreadsheet's error, such as #N/A")
-ROUNDED = Faulty.because(f"has lost its digits after the {EXACT_DIGITS}th. Export it as text")
+NO_RESULT = Faulty.because(phrase("is a formula with no saved result. Paste it as a value"))
+ERROR = Faulty.because(phrase("holds a spreadsheet's error, such as #N/A"))
+ROUNDED = Faulty.because(
+    phrase("has lost its digits after the {place}th. Export it as text", place=EXACT_DIGITS)
+)
 
 
 def sheets_in(data: bytes) -> dict[str, list[Record]]:
     """The visible ones, by their names."""
     try:
         if sum(part.file_size for part in _parts(data)) > MAX_UNPACKED_BYTES:
-            raise _too_large(f"unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
+            size = MAX_UNPACKED_BYTES // 2**20
+            raise _too_large(phrase("The workbook unpacks to over {size} MiB.", size=size))
         return _read(data)
     except UnreadableFile:
         raise
     except Exception:  # openpyxl raises whatever a broken part happens to cause
-        raise UnreadableFile("The file is damaged, or is neither xlsx nor CSV.") from None
+        raise UnreadableFile(phrase("The file is damaged, or is neither xlsx nor CSV.")) from None
 
 
 def has_hidden_rows(data: bytes) -> bool:
@@ -74,13 +78,15 @@ def _rows(data: bytes, results: bool) -> Iterator[tuple[str, int, Any]]:
         sheet.reset_dimensions()  # the size that a sheet declares is often wrong
         for line, row in enumerate(sheet.rows if sheet.sheet_state == "visible" else (), start=1):
             if (room := room - (len(row) or 1)) < 0:
-                raise _too_large(f"spans over {MAX_CELLS:,} cells")
+                most = f"{MAX_CELLS:,}"
+                raise _too_large(phrase("The workbook spans over {most} cells.", most=most))
             if row:
                 yield sheet.title, line, row
 
 
 def _too_large(how: str) -> UnreadableFile:
-    return UnreadableFile(f"The workbook {how}. Copy the list into a new one, or save it as CSV.")
+    remedy = phrase("Copy the list into a new one, or save it as CSV.")
+    return UnreadableFile(joined(" ", [how, remedy]))
 
 
 def _text(cell: Any) -> str:
