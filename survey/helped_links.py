@@ -5,16 +5,27 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 
 from inbox import ledger
 from inbox.access import audit
+from inbox.phrases import phrase
 from survey import keys, links
-from survey.models import Assignment, HelpedLink
+from survey.models import Assignment, HelpedLink, Task
 
-ENTERERS = {
-    "patient": "the patient herself",
-    "proxy": "a relative or carer, on her behalf",
-    "staff": "a member of staff, who reads the questions to her",
+ENTERERS: dict[str, str] = {
+    "patient": phrase("the patient herself"),
+    "proxy": phrase("a relative or carer, on her behalf"),
+    "staff": phrase("a member of staff, who reads the questions to her"),
+}
+WHY_CLOSED = {  # an expired survey keeps the status OPEN
+    Task.Status.OPEN: gettext_lazy("The survey is expired, so it takes no answers."),
+    Task.Status.CANCELLED: gettext_lazy("The survey is cancelled, so it takes no answers."),
+    Task.Status.SUBMITTED: gettext_lazy(
+        "The survey is answered at the hospital, so it takes no answers."
+    ),
+    Task.Status.ANSWERED: gettext_lazy("The survey is answered, so it takes no answers."),
+    Task.Status.WITHDRAWN: gettext_lazy("The survey is withdrawn, so it takes no answers."),
 }
 
 
@@ -24,9 +35,9 @@ class Unanswerable(Exception):
 
 def require_answerable(survey: Assignment) -> None:
     if not survey.task.takes_answers:
-        raise Unanswerable(f"The survey is {str(survey.task).lower()}, so it takes no answers.")
+        raise Unanswerable(str(WHY_CLOSED[Task.Status(survey.task.status)]))
     if survey.form.questionnaire_id is None:
-        raise Unanswerable("The form has no questions yet.")
+        raise Unanswerable(gettext("The form has no questions yet."))
 
 
 @transaction.atomic
@@ -42,7 +53,7 @@ def issue(survey: Assignment, entered_by: str, actor: audit.Actor) -> tuple[str,
         issued_by=actor.name,
         expires_at=min(timezone.now() + lifetime, survey.task.expires_at),
     )
-    audit.record(actor, "help to answer", str(link), subjects=[survey.subject])
+    audit.record(actor, phrase("help to answer"), str(link), subjects=[survey.subject])
     return token, link
 
 

@@ -5,20 +5,28 @@ from django import forms
 from django.contrib import admin, auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.pages import page
+from inbox.phrases import worded
 from survey import helped_links, links
 from survey.console import timeline
 from survey.models import Assignment
 
 
+def _enterers() -> list[tuple[str, object]]:
+    return [(key, capfirst(worded(words))) for key, words in helped_links.ENTERERS.items()]
+
+
 class Who(forms.Form):
     entered_by = forms.ChoiceField(
-        label="Who will enter the answers",
-        choices=[(key, words.capitalize()) for key, words in helped_links.ENTERERS.items()],
+        label=gettext_lazy("Who will enter the answers"),
+        choices=_enterers,
         widget=forms.RadioSelect,
-        help_text="The response records this, with your name.",
+        help_text=gettext_lazy("The response records this, with your name."),
     )
 
 
@@ -40,7 +48,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     except helped_links.Unanswerable as why:
         messages.warning(request, str(why))
         return redirect("admin:timeline", survey.subject)
-    title = f"Answer survey {survey.number} with help"
+    title = _("Answer survey {number} with help").format(number=survey.number)
     return page(request, "survey/helping.html", title, **given, **timeline.masked(survey.subject))
 
 

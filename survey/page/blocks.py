@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from survey.page import limits_in_words
+from django.utils.translation import pgettext
+
+from survey.page import conditions_in_words, limits_in_words
+from survey.page.language import direction_of
 from survey.page.sitting import Sitting
 from survey.questions import typed
 from survey.questions.answers import Answer, number_in, plain_number
@@ -22,6 +25,10 @@ class Choice:
     language: str = ""
     is_urgent: bool = False
     is_exclusive: bool = False
+
+    @property
+    def direction(self) -> str:
+        return direction_of(self.language)
 
 
 @dataclass
@@ -43,6 +50,10 @@ class Block:
     limits: list[str] = field(default_factory=list)
     urgent_if: str = ""
     position: str = ""
+
+    @property
+    def direction(self) -> str:
+        return direction_of(self.language)
 
     @property
     def input_type(self) -> str:
@@ -77,7 +88,6 @@ class Layout:
     def __init__(self, sitting: Sitting) -> None:
         self._sitting = sitting
         self._language = sitting.language
-        self._texts = sitting.language.texts
         self._thresholds = list(filter(None, map(sitting.markable.threshold, sitting.marks)))
 
     def blocks(self, parent: Item | None = None) -> list[Block]:
@@ -105,7 +115,7 @@ class Layout:
         sitting = self._sitting
         block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
         if sitting.is_send and (fault := sitting.sheet.faults.get(item.link_id)):
-            block.fault = limits_in_words.fault(item, fault, self._texts)
+            block.fault = limits_in_words.fault(item, fault)
         marks = {*sitting.marks}
         block.choices = [
             self._choice(item, position, option, is_marked=key in marks)
@@ -119,7 +129,7 @@ class Layout:
             for n, each in enumerate(item.units)
         ]
         block.ends = self._ends(block)
-        block.limits = limits_in_words.notes(item, self._texts, has_buttons=bool(block.choices))
+        block.limits = limits_in_words.notes(item, has_buttons=bool(block.choices))
         own = (each for each in self._thresholds if each.name == item.id_in_file)
         block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
 
@@ -130,7 +140,8 @@ class Layout:
 
     def _option_in_words(self, item: Item, option: Option) -> tuple[str, str]:
         if item.kind == "boolean":
-            return self._texts[option.label], ""
+            is_yes = option.answer["valueBoolean"]
+            return pgettext("patient", "Yes") if is_yes else pgettext("patient", "No"), ""
         translated, language = self._language.translate(option)
         return translated.words, language
 
@@ -144,11 +155,11 @@ class Layout:
         if block.choices:
             points = [block.choices[0].words, block.choices[-1].words]
         else:
-            limits = {"lowest": item.minimum, "highest": item.maximum}
-            points = [
-                self._texts[end] if at is None else str(plain_number(at))
-                for end, at in limits.items()
+            limits = [
+                (item.minimum, pgettext("patient", "Lowest")),
+                (item.maximum, pgettext("patient", "Highest")),
             ]
+            points = [end if at is None else str(plain_number(at)) for at, end in limits]
         labels = zip(points, (item.lower_label, item.upper_label), strict=True)
         return [f"{point} = {label}" for point, label in labels if label]
 
@@ -157,30 +168,23 @@ class Layout:
         return self._option_in_words(item, option)[0] if option else item.words_for(answer)
 
     def _only_if(self, item: Item, parent: Item | None) -> str:
-        """Without JavaScript nothing is hidden, so each question says when it applies."""
         if item.enabled_if or any(
             not self._sitting.items[each.question].is_asked for each in item.conditions
         ):
-            return self._texts["depends"]
-        joiner = self._texts["or" if item.any_condition else "and"]
-        conditions = joiner.join(map(self._in_words, item.conditions))
+            return conditions_in_words.too_involved()
+        conditions = item.conditions
         if not conditions and parent and parent.is_asked:
             operator, answer = (
                 ("=", item.under) if item.under else ("exists", {"valueBoolean": True})
             )
-            conditions = self._in_words(
-                Condition(question=parent.link_id, operator=operator, answer=answer)
-            )
-        return self._texts["only_if"].format(conditions=conditions) if conditions else ""
+            conditions = [Condition(question=parent.link_id, operator=operator, answer=answer)]
+        return conditions_in_words.only_if([*map(self._clause, conditions)], item.any_condition)
 
-    def _in_words(self, condition: Condition) -> str:
+    def _clause(self, condition: Condition) -> str:
         question = self._sitting.items[condition.question]
         label = self._language.translate(question)[0].label
-        if condition.operator == "exists":
-            key = "exists" if all(condition.answer.values()) else "not_exists"
-            return self._texts[key].format(question=label)
-        answer = self._words(question, condition.answer)
-        return self._texts[condition.operator].format(question=label, answer=answer)
+        answer = "" if condition.operator == "exists" else self._words(question, condition.answer)
+        return conditions_in_words.clause(condition, label, answer)
 
 
 def _has_something_to_show(item: Item) -> bool:

@@ -5,14 +5,30 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 from survey import responses
 from survey.models import Assignment, Notice, Task
-from survey.page import rendering
+from survey.page import endings, rendering
 from survey.page.language import Language
 
 URGENCY_SHOWN_FOR = timedelta(days=1)
-STATUS = {"answered": 200, "submitted": 200, "answered_before": 409, "unknown": 404, "away": 503}
+
+# The fate of the answers that she posted.
+NOT_STORED = pgettext_lazy(
+    "patient", "The answers on your last page were not stored, and nobody will read them."
+)
+FOLLOWED_UP = pgettext_lazy(
+    "patient",
+    "The answers on your last page were not stored as this survey's. One may be urgent, "
+    "so it has been put on the staff's list. Do not wait for them.",
+)
+TELL_STAFF = pgettext_lazy(
+    "patient", "Your answers were not stored as this survey's. Please tell a member of staff."
+)
+NOT_CONFIRMED = pgettext_lazy(
+    "patient", "We could not confirm that your answers are stored. This page still holds them."
+)
 
 
 def as_it_stands(request: HttpRequest, notice: Notice, reason: str) -> HttpResponse:
@@ -20,13 +36,13 @@ def as_it_stands(request: HttpRequest, notice: Notice, reason: str) -> HttpRespo
     response = responses.standing(survey.subject) if reason == "answered" else None
     if response is None:
         is_hospitals = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
-        shown = "submitted" if is_hospitals else reason
-        return _page(request, shown, is_over=True, can_decline=not notice.revoked_at)
+        ending = endings.SUBMITTED if is_hospitals else endings.OF_A_LINK[reason]
+        return _page(request, ending, is_over=True, can_decline=not notice.revoked_at)
     # That an answer was urgent is itself private, so the link does not show it for long.
     is_recent = timezone.now() - response.submitted_at < URGENCY_SHOWN_FOR
     return _page(
         request,
-        reason,
+        endings.ANSWERED,
         is_over=True,
         is_urgent=is_recent and response.content["urgent"],
         received_at=response.submitted_at,
@@ -39,10 +55,10 @@ def not_stored(
 ) -> HttpResponse:
     return _page(
         request,
-        "answered_before" if reason == "answered" else reason,
+        endings.ANSWERED_BEFORE if reason == "answered" else endings.OF_A_LINK[reason],
         is_over=True,
         is_urgent=is_urgent,
-        fate="followed_up" if is_followed_up else "not_stored",
+        fate=FOLLOWED_UP if is_followed_up else NOT_STORED,
         carried=_posted(request),
     )
 
@@ -53,9 +69,9 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
     is_received = reason == "answered" and survey.task.status == Task.Status.ANSWERED
     page = _page(
         request,
-        "answered" if is_received and not is_refused else "help_ended",
+        endings.ANSWERED if is_received and not is_refused else endings.HELP_ENDED,
         is_over=True,
-        fate="tell_staff" if is_refused else "",
+        fate=TELL_STAFF if is_refused else "",
         may_be_urgent=True,
     )
     # Chromium keeps even a no-store page for Back, answers and all, unless a cookie changes.
@@ -65,22 +81,30 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
 
 def unknown(request: HttpRequest) -> HttpResponse:
     carried = _posted(request)
-    fate = "not_stored" if carried else ""
+    fate = NOT_STORED if carried else ""
     return _page(
-        request, "unknown", is_over=True, fate=fate, carried=carried, may_be_urgent=bool(carried)
+        request,
+        endings.UNKNOWN,
+        is_over=True,
+        fate=fate,
+        carried=carried,
+        may_be_urgent=bool(carried),
     )
 
 
 def away(request: HttpRequest) -> HttpResponse:
     """We cannot see her marks, so everyone gets the contact."""
     carried = _posted(request)
-    fate = "not_confirmed" if carried else ""
-    return _page(request, "away", fate=fate, carried=carried, can_retry=True, may_be_urgent=True)
+    fate = NOT_CONFIRMED if carried else ""
+    return _page(
+        request, endings.AWAY, fate=fate, carried=carried, can_retry=True, may_be_urgent=True
+    )
 
 
 def refusal(request: HttpRequest, status: int) -> HttpResponse:
     """Her post was not read. This asks no database, so the web server can call it at once."""
-    return _page(request, "too_much" if status == 413 else "unread", status, may_be_urgent=True)
+    ending = endings.TOO_MUCH if status == 413 else endings.UNREAD
+    return _page(request, ending._replace(status=status), may_be_urgent=True)
 
 
 def _posted(request: HttpRequest) -> list[tuple[str, str]]:
@@ -88,18 +112,13 @@ def _posted(request: HttpRequest) -> list[tuple[str, str]]:
     return [(name, value) for name, values in request.POST.lists() for value in values]
 
 
-def _page(
-    request: HttpRequest, reason: str, status: int = 0, fate: str = "", **context: Any
-) -> HttpResponse:
-    """`fate` is the key of the text that says what became of the answers that she posted."""
-    language = Language.wished(request)
+def _page(request: HttpRequest, ending: endings.Ending, **context: Any) -> HttpResponse:
     return rendering.page(
         "patient/closed.html",
-        language,
-        status or STATUS.get(reason, 410),
-        title=language.texts[f"{reason}_title"],
-        explanation=language.texts[reason],
+        Language.wished(request),
+        ending.status,
+        title=ending.title,
+        explanation=ending.explanation,
         is_shared=any(name == "shared" for name, _ in context.get("carried", [])),
-        fate=fate and language.texts[fate],
         **context,
     )

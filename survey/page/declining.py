@@ -2,8 +2,10 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 from inbox.access import audit
+from inbox.phrases import phrase
 from survey import declines, links
 from survey.declines import Scope
 from survey.models import Notice
@@ -11,7 +13,7 @@ from survey.page import closed_pages, rendering
 from survey.page.language import Language
 
 QUERY = "decline&"
-HERSELF = audit.Actor("the patient", "her page")
+HERSELF = audit.Actor("the patient", phrase("her page"))
 
 
 def respond(request: HttpRequest, notice: Notice) -> HttpResponse:
@@ -27,12 +29,12 @@ def respond(request: HttpRequest, notice: Notice) -> HttpResponse:
 
 
 def show(request: HttpRequest, notice: Notice) -> HttpResponse:
-    survey, language = notice.assignment, Language.wished(request)
+    survey = notice.assignment
     declined = declines.of(survey.patient_key, survey.subject)
     return rendering.page(
         "patient/declining.html",
-        language,
-        title=language.texts["declining_title"],
+        Language.wished(request),
+        title=pgettext_lazy("patient", "Surveys and messages"),
         query=QUERY,
         is_open=not links.why_closed(notice),
         may_lift=_may_lift(notice),

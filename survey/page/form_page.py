@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.http import HttpResponse, JsonResponse
+from django.utils.functional import Promise
+from django.utils.translation import pgettext, pgettext_lazy
 
 from survey.page import merging, rendering
 from survey.page.blocks import Block, Layout
@@ -10,18 +12,24 @@ from survey.page.sitting import Sitting
 
 LONG_FORM = 6  # questions
 
+# A page's status: whether her answers are saved.
+SAVED = pgettext_lazy("patient", "Saved so far, and not sent yet.")
+NEEDS_CONSENT = pgettext_lazy("patient", "Nothing is saved until you give the required consent.")
 
-def show(sitting: Sitting, title: str, status: str, **context: Any) -> HttpResponse:
-    """`status` is a key of the page's texts, and says whether her answers are saved."""
-    texts = sitting.language.texts
-    blocks = Layout(sitting).blocks()
+
+def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
+    with sitting.language.spoken():
+        blocks, consents, progress = (
+            Layout(sitting).blocks(),
+            _consents(sitting),
+            _progress(sitting),
+        )
     questions = [each for top in blocks for each in top.with_descendants() if each.item.is_asked]
     numbered = [each for each in questions if not each.item.copy_of]
     is_long = len(numbered) >= LONG_FORM
     for number, block in enumerate(numbered if is_long else [], 1):
         block.position = f"{number} / {len(numbered)}"
 
-    consents = _consents(sitting)
     faults = [(each["name"], each["title"], each["fault"]) for each in consents if each["fault"]]
     faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
     untold = sitting.untold if sitting.is_send else set()
@@ -39,22 +47,24 @@ def show(sitting: Sitting, title: str, status: str, **context: Any) -> HttpRespo
         told=" ".join(sorted(untold.union(sitting.told or []))),
         base=_base(sitting, status),
         hidden=" ".join(_hidden(sitting)),
-        progress=_progress(sitting) if is_long else None,
-        save_status=texts[status] if status else "",
+        progress=progress if is_long else None,
+        save_status=status or "",
         can_be_urgent=bool(sitting.marks),
         is_urgent=sitting.is_urgent,
         **context,
     )
 
 
-def sync(sitting: Sitting, status: str) -> HttpResponse:
+def sync(sitting: Sitting, status: Promise) -> HttpResponse:
     """The script asks, so that the rules stand only here."""
+    with sitting.language.spoken():
+        progress, words = _progress(sitting), str(status)
     state = {
         "hidden": _hidden(sitting),
         "urgent": sitting.is_urgent,
-        "progress": _progress(sitting),
-        "status": sitting.language.texts[status],
-        "settled": status != "needs_consent",
+        "progress": progress,
+        "status": words,
+        "settled": status is not NEEDS_CONSENT,
         "base": _base(sitting, status),
         "elsewhere": {
             name: sitting.fields.get(name, [])
@@ -67,15 +77,25 @@ def sync(sitting: Sitting, status: str) -> HttpResponse:
 
 def sync_when_closed(sitting: Sitting) -> HttpResponse:
     """She must not be talked out of sending a cry for help."""
-    return sync(sitting, "closed_but_urgent" if sitting.is_urgent else "closed_meanwhile")
+    if sitting.is_urgent:
+        status = pgettext_lazy(
+            "patient",
+            "This survey has closed meanwhile. Please send your answers all the same, so that "
+            "staff see the urgent one.",
+        )
+    else:
+        status = pgettext_lazy(
+            "patient", "This survey has closed meanwhile, so these answers cannot be stored."
+        )
+    return sync(sitting, status)
 
 
 def which_apply(sitting: Sitting) -> HttpResponse:
     return rendering.private(JsonResponse({"hidden": _hidden(sitting)}))
 
 
-def _base(sitting: Sitting, status: str) -> str:
-    return merging.base_of(sitting.fields) if status == "saved" else ""
+def _base(sitting: Sitting, status: Promise | None) -> str:
+    return merging.base_of(sitting.fields) if status is SAVED else ""
 
 
 def _hidden(sitting: Sitting) -> list[str]:
@@ -90,12 +110,12 @@ def _progress(sitting: Sitting) -> dict[str, Any]:
     sheet = sitting.sheet
     asked = sum(sitting.items[link_id].is_asked for link_id in sheet.shown - sheet.spare)
     counts = {"done": asked - len(sheet.unanswered), "asked": asked}
-    return counts | {"words": sitting.language.texts["progress"].format(**counts)}
+    return counts | {"words": pgettext("patient", "{done} of {asked} answered").format(**counts)}
 
 
 def _consents(sitting: Sitting) -> list[dict[str, Any]]:
     faulted = sitting.missing_consents if sitting.is_send else set()
-    words = sitting.language.texts["consent_required"]
+    words = pgettext("patient", "We need your agreement to take your answers.")
     return [
         {**each, "name": name, "agreed": name in sitting.fields, "fault": name in faulted and words}
         for name, each in sitting.consents.items()

@@ -5,6 +5,7 @@ neither shows a draft nor saves one, and nothing that she entered can be fetched
 """
 
 from django.http import HttpResponse
+from django.utils.translation import pgettext_lazy
 
 from survey import helped_links, links
 from survey.models import HelpedLink
@@ -13,7 +14,7 @@ from survey.page.language import Language
 from survey.page.sitting import Sitting
 from survey.page.visit import Visit
 
-STATUS = "not_kept"
+STATUS = pgettext_lazy("patient", "Nothing is saved until you send.")
 
 
 def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
@@ -48,8 +49,5 @@ def _show(visit: Visit, link: HelpedLink, sitting: Sitting) -> HttpResponse:
         STATUS,
         is_followed_up=visit.follow_up_if_held_back(sitting),
         is_shared=True,
-        about_sharing=sitting.language.texts["shared_device"].format(
-            minutes=rendering.IDLE_MINUTES
-        ),
         send_by=link.expires_at,
     )

@@ -20,9 +20,9 @@ PRIVACY_HEADERS = {
 
 
 def page(template: str, language: Language, status: int = 200, **context: Any) -> HttpResponse:
-    context |= {"language": language, "t": language.texts, "contact": contact.emergency()}
-    context |= {"idle_minutes": IDLE_MINUTES}
-    return private(HttpResponse(render_to_string(template, context), status=status))
+    context |= {"language": language, "contact": contact.emergency(), "idle_minutes": IDLE_MINUTES}
+    with language.spoken():
+        return private(HttpResponse(render_to_string(template, context), status=status))
 
 
 def back_to_the_link(language: Language, query: str = "") -> HttpResponse:

@@ -65,7 +65,8 @@ def _show(visit: Visit, notice: Notice) -> HttpResponse:
     if draft and draft.questionnaire_id != version.pk:
         version = draft.questionnaire
     sitting = visit.sitting(version, drafts.on(version, draft))
-    return form_page.show(sitting, survey.form.title, "saved" if draft else "", can_decline=True)
+    status = form_page.SAVED if draft else None
+    return form_page.show(sitting, survey.form.title, status, can_decline=True)
 
 
 def _take(visit: Visit) -> HttpResponse:
@@ -82,7 +83,7 @@ def _take(visit: Visit) -> HttpResponse:
 
     if not was_taken and (reason := visit.why_closed_by_now()):
         return _closed_meanwhile(visit, reason, visit.sitting(version))
-    status = "saved" if was_taken else "needs_consent"
+    status = form_page.SAVED if was_taken else form_page.NEEDS_CONSENT
     if sitting.is_sync:
         return form_page.sync(sitting, status)
     if was_taken and (sitting.is_ready or not sitting.is_send):

@@ -46,3 +46,19 @@ def test_thresholds_are_typed_one_a_line_and_kept_by_a_post_without_them(operato
     operator.post(f"{address}/urgent/", {"urgent": "a=c1"})
     marks = Form.objects.get(code="PAIN01").questionnaire.urgent_answers
     assert marks == ["a=c1", "pain>=8", "score>2"]
+
+
+@pytest.mark.parametrize(
+    ("console", "patient", "own", "hers"),
+    [
+        ("ko", "en", "버전 1 미리 보기입니다.", "Send my answers"),
+        ("en", "ko", "Preview of version 1.", "답변 보내기"),
+    ],
+)
+def test_a_preview_explains_itself_in_the_consoles_language(
+    viewer, address, console, patient, own, hers
+):
+    preview = f"{address}/preview/1/?lang={patient}"
+    page = Page("", viewer.get(preview, headers={"Accept-Language": console}))
+    assert own in page.root.xpath(f"//section[@lang='{console}']")[0].text_content()
+    assert hers in page.words

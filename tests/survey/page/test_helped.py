@@ -8,7 +8,8 @@ from fhirclient.models.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
 from survey import links, responses
-from survey.models import Assignment, Draft, FollowUp, HelpedLink, Response
+from survey.helped_links import WHY_CLOSED
+from survey.models import Assignment, Draft, FollowUp, HelpedLink, Response, Task
 from tests.support.driving import PATIENT, age, command, send, timeline, work
 from tests.support.patient import ANSWERS, URGENT, Page, helped_link
 
@@ -58,6 +59,18 @@ def test_a_closed_survey_gets_none(giving, clinician):
     work()
     assert "is cancelled" in clinician.post(giving, {"entered_by": "staff"}, follow=True).text
     assert not HelpedLink.objects.exists()
+
+
+def test_a_korean_console_gives_one_out_in_korean_and_audits_it_in_english(giving, clinician):
+    korean = {"Accept-Language": "ko"}
+    assert "환자 본인" in clinician.get(giving, headers=korean).text
+    page = clinician.post(giving, {"entered_by": "staff"}, headers=korean)
+    assert "이 링크는 다시 표시할 수 없습니다." in page.text
+    assert AuditEntry.objects.get().action == "help to answer"
+
+
+def test_there_are_words_for_each_way_that_a_survey_closes():
+    assert WHY_CLOSED.keys() == {*Task.Status}
 
 
 @pytest.mark.parametrize(("minutes", "status"), [(55, 200), (61, 410)])

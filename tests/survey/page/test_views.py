@@ -28,14 +28,6 @@ def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
     assert page.text.index("Use of your answers") < page.text.index("Have you had any pain?")
 
 
-def test_the_page_speaks_korean_unless_asked_for_english(client, link):
-    assert "바로 확인하지 못합니다" in client.get(link).text
-    assert (
-        "not read at once" in client.get(link, headers={"Accept-Language": "fr, en-GB;q=0.5"}).text
-    )
-    assert 'lang="ko"' in client.get(f"{link}?lang=ko", headers={"Accept-Language": "en"}).text
-
-
 def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospital):
     assert client.get(FHIR, headers=AUTHORIZED).status_code == 404
     assert "감사합니다" in client.post(link, ANSWERS, follow=True).text

@@ -1,6 +1,6 @@
 import pytest
 
-from survey.page.texts import TEXTS
+from survey.page.limits_in_words import FAULTS
 from tests.support.questionnaires import extension, fill_in, item, scale, when
 
 
@@ -41,10 +41,9 @@ def test_each_type_becomes_its_fhir_value(kind, text, answer):
         (item("g", "group", required=True, item=[item("q", "text")]), "", "group_required"),
     ],
 )
-def test_a_wrong_answer_has_words_in_both_languages(question, text, fault):
+def test_a_wrong_answer_has_words(question, text, fault):
     assert fill_in([question], q=text).faults == {"q": fault}
-    assert fault in TEXTS["ko"]
-    assert TEXTS["ko"].keys() == TEXTS["en"].keys()
+    assert fault in FAULTS
 
 
 @pytest.mark.parametrize(

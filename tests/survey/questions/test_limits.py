@@ -1,6 +1,6 @@
 import pytest
 
-from survey.page.texts import TEXTS
+from survey.page.limits_in_words import FAULTS
 from tests.support.questionnaires import extension, fill_in, item, limits, scale, unit, when
 
 UCUM = "http://unitsofmeasure.org"
@@ -65,7 +65,7 @@ def several(**counts):
 def test_a_limit_is_enforced_at_its_edge(question, good, bad, fault):
     assert fill_in([question], q=good).faults == {}
     assert fill_in([question], q=bad).faults == {"q": fault}
-    assert fault in TEXTS["ko"]
+    assert fault in FAULTS
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,93 @@
+"""Why a page has no questions."""
+
+from typing import NamedTuple
+
+from django.utils.functional import Promise
+from django.utils.translation import pgettext_lazy
+
+
+class Ending(NamedTuple):
+    status: int
+    title: Promise
+    explanation: Promise
+
+
+ANSWERED = Ending(
+    200,
+    pgettext_lazy("patient", "Thank you"),
+    pgettext_lazy("patient", "The answers to this survey have been received."),
+)
+SUBMITTED = Ending(
+    200,
+    pgettext_lazy("patient", "Thank you"),
+    pgettext_lazy("patient", "The hospital tells us that this survey has been answered there."),
+)
+ANSWERED_BEFORE = Ending(
+    409,
+    pgettext_lazy("patient", "This survey was answered before"),
+    pgettext_lazy(
+        "patient",
+        "It takes only one set of answers. If something has changed, please tell the hospital "
+        "yourself.",
+    ),
+)
+EXPIRED = Ending(
+    410,
+    pgettext_lazy("patient", "This survey has expired"),
+    pgettext_lazy(
+        "patient",
+        "If you have a newer message, please open its link. If you would still like to "
+        "answer, tell the hospital.",
+    ),
+)
+CANCELLED = Ending(
+    410,
+    pgettext_lazy("patient", "This survey was cancelled"),
+    pgettext_lazy("patient", "The hospital has cancelled this survey."),
+)
+REVOKED = Ending(
+    410,
+    pgettext_lazy("patient", "This link is no longer in use"),
+    pgettext_lazy(
+        "patient",
+        "If you have a newer message, please open its link. If this one was not meant for "
+        "you, you can simply delete it.",
+    ),
+)
+HELP_ENDED = Ending(
+    410,
+    pgettext_lazy("patient", "This link has ended"),
+    pgettext_lazy("patient", "To answer, please ask a member of staff for a new one."),
+)
+UNKNOWN = Ending(
+    404,
+    pgettext_lazy("patient", "We could not find this survey"),
+    pgettext_lazy("patient", "Please tap the link in your message once more."),
+)
+AWAY = Ending(
+    503,
+    pgettext_lazy("patient", "This page is unavailable just now"),
+    pgettext_lazy("patient", "Please try again or reload it in a moment."),
+)
+TOO_MUCH = Ending(
+    413,
+    pgettext_lazy("patient", "That was too much to send"),
+    pgettext_lazy(
+        "patient",
+        "It was not stored. Please go back, shorten your longest answers, and send them again.",
+    ),
+)
+UNREAD = Ending(
+    400,
+    pgettext_lazy("patient", "Your answers did not get through"),
+    pgettext_lazy("patient", "They were not stored. Please go back, and send them again."),
+)
+
+# By what `links.why_closed` says, or "unknown" for a link that has gone meanwhile.
+OF_A_LINK = {
+    "answered": ANSWERED,
+    "expired": EXPIRED,
+    "cancelled": CANCELLED,
+    "revoked": REVOKED,
+    "unknown": UNKNOWN,
+}
