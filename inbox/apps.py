@@ -3,10 +3,12 @@ from typing import Any
 from django.apps import AppConfig
 from django.conf import settings
 from django.db.models.signals import post_migrate
+from django.utils.translation import gettext_lazy
 
 
 class InboxConfig(AppConfig):
     name = "inbox"
+    verbose_name = gettext_lazy("Inbox")
 
     def ready(self) -> None:
         from inbox import checks, topics  # noqa: F401

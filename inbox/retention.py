@@ -20,12 +20,14 @@ from inbox.background.diagnosis import connection_is_lost
 from inbox.errors import Failure
 from inbox.intake import IDEMPOTENCY_WINDOW
 from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message
+from inbox.phrases import coded, joined, phrase
 
 logger = logging.getLogger(__name__)
 
 CHORE = "inbox.purge"
 BATCH = 500
 REST_PER_SECOND_OF_WORK = 4  # intake comes first
+UNFINISHED = coded("purge_unfinished", "Unfinished: {steps}")
 
 
 def remove(rows: QuerySet) -> None:
@@ -89,14 +91,31 @@ def steps(message_days: float | None = None) -> list[Step]:
     keys_before = timezone.now() - IDEMPOTENCY_WINDOW
     history, logins = LogEntry.objects.all(), AccessLog.objects.all()
     return [
-        Step("messages removed", settled.filter(finished_at__lt=remove_before), _remove_messages),
-        Step("payloads wiped", to_wipe, _wipe_payloads),
-        Step("idempotency keys removed", IdempotencyKey.objects.filter(created_at__lt=keys_before)),
+        Step(
+            phrase("messages removed"),
+            settled.filter(finished_at__lt=remove_before),
+            _remove_messages,
+        ),
+        Step(phrase("payloads wiped"), to_wipe, _wipe_payloads),
+        Step(
+            phrase("idempotency keys removed"),
+            IdempotencyKey.objects.filter(created_at__lt=keys_before),
+        ),
         *(step for rule in RULES for step in rule()),
-        Step("audit entries removed", AuditEntry.objects.filter(at__lt=audit_before)),
-        Step("admin history removed", history.filter(action_time__lt=audit_before), among=history),
-        Step("login records removed", logins.filter(attempt_time__lt=audit_before), among=logins),
-        Step("expired logins removed", Session.objects.filter(expire_date__lt=timezone.now())),
+        Step(phrase("audit entries removed"), AuditEntry.objects.filter(at__lt=audit_before)),
+        Step(
+            phrase("admin history removed"),
+            history.filter(action_time__lt=audit_before),
+            among=history,
+        ),
+        Step(
+            phrase("login records removed"),
+            logins.filter(attempt_time__lt=audit_before),
+            among=logins,
+        ),
+        Step(
+            phrase("expired logins removed"), Session.objects.filter(expire_date__lt=timezone.now())
+        ),
     ]
 
 
@@ -107,7 +126,7 @@ def purge(
 ) -> dict[str, int]:
     """Raises IncompletePurge if a step failed, once it has done the others."""
     done: dict[str, int] = {}
-    failed = []
+    failed: list[str] = []
     try:
         for step in steps(message_days):
             done[step.label] = 0
@@ -116,17 +135,23 @@ def purge(
                     done[step.label] += size
             except Exception as error:
                 logger.exception("The purge's step '%s' failed", step.label)
-                failed.append(f"{step.label} ({type(error).__name__})")
+                failed.append(joined(" ", [step.label, f"({type(error).__name__})"]))
                 if connection_is_lost():
                     connection.close()  # the next step opens another
     finally:
-        summary = ", ".join(f"{count} {label}" for label, count in done.items() if count)
-        unfinished = f"; unfinished: {', '.join(failed)}" if failed else ""
-        actor = actor or audit.Actor("beat", "daily retention")
-        audit.record(actor, "purge", (summary or "nothing") + unfinished)
+        actor = actor or audit.Actor("beat", phrase("daily retention"))
+        audit.record(actor, phrase("purge"), _summary(done, failed))
     if failed:
-        raise IncompletePurge(f"Unfinished: {', '.join(failed)}")
+        raise IncompletePurge(UNFINISHED(steps=joined(", ", failed)))
     return done
+
+
+def _summary(done: dict[str, int], failed: list[str]) -> str:
+    counts = (phrase("{count} {step}", count=n, step=label) for label, n in done.items() if n)
+    summary = joined(", ", counts) or phrase("nothing")
+    if failed:
+        return phrase("{done}; unfinished: {steps}", done=summary, steps=joined(", ", failed))
+    return summary
 
 
 def _remove_messages(rows: QuerySet) -> None:

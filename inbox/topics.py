@@ -9,11 +9,14 @@ from django.utils import timezone
 
 from inbox.errors import Failure
 from inbox.models import Box
+from inbox.phrases import coded, phrase
 
 # What a topic notes about a message, beside its payload and for longer. Only that topic reads it.
 Reference = dict[str, str]
 Reading = dict[str, str | None]
 Settings = Any  # a `config.environment.Environment`
+
+NO_APP = coded("topic_unknown", "No app handles the topic {topic}")
 
 
 class Identifiers(NamedTuple):
@@ -34,9 +37,9 @@ class Consequences(NamedTuple):
     """What an operator should know before acting on a topic's rows, a sentence each."""
 
     of_requeueing: str = ""
-    of_running_late: str = "They would run out of order."  # once a later row is settled
+    of_running_late: str = phrase("They would run out of order.")  # a later row is settled
     of_giving_up: str = ""
-    of_dismissing: str = "Nobody is told."
+    of_dismissing: str = phrase("Nobody is told.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,11 +103,12 @@ def named(name: str, box: Box = Box.INBOX) -> Topic:
     """A row may outlive the app of its topic. It must still be shown, and come to an end."""
 
     def refuse(envelope: Envelope) -> None:
-        raise Failure(f"No app handles the topic {name}")
+        raise Failure(NO_APP(topic=name))
 
-    return TOPICS.get(name) or Topic(
-        name, f"Unknown topic {name}", box, refuse, describe=lambda reference: name
-    )
+    if name in TOPICS:
+        return TOPICS[name]
+    label = phrase("Unknown topic {topic}", topic=name)
+    return Topic(name, label, box, refuse, describe=lambda reference: name)
 
 
 def names_in(box: Box) -> list[str]:

@@ -30,7 +30,7 @@ def shell_user() -> Actor:
         name = os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):  # a container may run under an id that has no name
         name = f"uid {os.getuid()}"
-    return Actor(name, f"command on {socket.gethostname()}")
+    return Actor(name, phrase("command on {host}", host=socket.gethostname()))
 
 
 def record(
@@ -53,7 +53,7 @@ def record(
             detail=detail,
             note=note or None,
             page=page,
-            phrases=kept(action, detail),
+            phrases=kept(actor.origin, action, detail),
             submission=submission,
         )
         links = (AuditLink(entry=entry, subject=subject) for subject in dict.fromkeys(subjects))

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.utils.module_loading import autodiscover_modules
 
 from inbox.background import celery_tasks, exclusive, heartbeats, queues
+from inbox.phrases import phrase
 
 Item = TypeVar("Item")
 
@@ -25,7 +26,7 @@ class Chore:
     queue: str = queues.CHORES
     daily_at: time_of_day | None = None  # in TIME_ZONE; by default, every INBOX_SWEEP_SECONDS
     time_limit: float | None = celery_tasks.TIME_LIMIT
-    label: str = "A chore"  # for screens and alerts
+    label: str = phrase("A chore")  # for screens and alerts
 
     @property
     def late_after(self) -> timedelta:

@@ -4,6 +4,11 @@ from django.db import connection
 
 from inbox.crypto.cipher import MissingKey
 from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of
+from inbox.phrases import coded
+
+NO_DATABASE = coded("database_away", "The database is away")
+NO_KEY = coded("key_missing", "An encryption key is missing")
+UNEXPECTED = coded("unexpected", "Unexpected {error}")
 
 
 def as_failure(error: Exception) -> Failure:
@@ -11,10 +16,10 @@ def as_failure(error: Exception) -> Failure:
     if isinstance(error, Failure):
         return error
     if isinstance(error, DATABASE_AWAY):
-        return Outage("The database is away", type(error).__name__)
+        return Outage(NO_DATABASE(), type(error).__name__)
     if isinstance(error, MissingKey):
-        return Outage("An encryption key is missing", str(error))
-    return Failure(f"Unexpected {type(error).__name__}", frames_of(error), quoted=str(error))
+        return Outage(NO_KEY(), str(error))
+    return Failure(UNEXPECTED(error=type(error).__name__), frames_of(error), quoted=str(error))
 
 
 def connection_is_lost() -> bool:

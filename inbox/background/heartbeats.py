@@ -10,6 +10,7 @@ from django.utils import timezone
 from inbox.background.diagnosis import as_failure, connection_is_lost
 from inbox.errors import DATABASE_AWAY
 from inbox.models import Heartbeat
+from inbox.phrases import kept
 
 logger = logging.getLogger(__name__)
 
@@ -28,14 +29,14 @@ def recorded(chore: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        _note(chore, problem=as_failure(error).cause)
+        _note(chore, as_failure(error).cause)
         raise
     finally:
         _problems.reset(outer)
     if problems:
-        _note(chore, problem=problems[0])
+        _note(chore, problems[0])
     else:
-        _note(chore, problem="", at=timezone.now())
+        _note(chore, "", at=timezone.now())
 
 
 def survive(step: Callable[..., object], *arguments: object) -> None:
@@ -49,7 +50,8 @@ def survive(step: Callable[..., object], *arguments: object) -> None:
         _problems.get([]).append(as_failure(error).cause)
 
 
-def _note(chore: str, **columns: object) -> None:
+def _note(chore: str, problem: str, **columns: object) -> None:
+    columns |= {"problem": problem, "phrases": kept(problem)}
     Heartbeat.objects.bulk_create(
         [Heartbeat(chore=chore, **columns)],
         update_conflicts=True,

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
 from inbox.background import exclusive
@@ -15,6 +16,7 @@ from inbox.console.feed import Feed
 from inbox.keys import keyring
 from inbox.models import AuditEntry, Message
 from inbox.models.message import MessageQuerySet
+from inbox.phrases import counted, worded
 
 WAIT_FOR_THE_FIRST_CLICK_SECONDS = 20
 
@@ -44,14 +46,14 @@ def _perform_once(
     submission = keyring.digest("submission", repr((actor.name, name, given)))
     with exclusive.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as has_turn:
         if not has_turn:
-            messages.info(request, "This is still being done. The audit log will list its rows.")
+            messages.info(request, _("This is still being done. The audit log will list its rows."))
         elif first := _recorded(submission, given["seen_at"]):
-            rows = first.detail.partition(":")[0]
-            messages.success(request, f"{action.done} {rows}. It was sent twice, and done once.")
+            twice = _("It was sent twice, and done once.")
+            messages.success(request, f"{worded(action.done(first.detail.count('#')))} {twice}")
         else:
             steps = action.perform(action.eligible(chosen).order_by("id"), given)
             note = given.get("note", "")
-            done = audit.record_each(actor, action.label.lower(), steps, note, submission)
+            done = audit.record_each(actor, action.deed, steps, note, submission)
             _report(request, action, done, chosen, given)
 
 
@@ -63,31 +65,41 @@ def _report(
     given: dict[str, Any],
 ) -> None:
     if done:
-        messages.success(request, f"{action.done} {len(done)} row(s).")
+        messages.success(request, worded(action.done(len(done))))
     if action.if_still_open and (still_open := chosen.filter(id__in=done).open().count()):
-        messages.warning(request, f"{still_open} of them {action.if_still_open}")
+        messages.warning(request, worded(action.if_still_open(still_open)))
 
     untouched = set(given["ids"]) - set(done)
     left_out = action.left_out(chosen.filter(id__in=untouched), given).values_list("id", flat=True)
     if left_out:
-        messages.info(request, f"{len(left_out)} superseded row(s) were left out.")
+        words = counted(
+            "{count} superseded row was left out.",
+            "{count} superseded rows were left out.",
+            len(left_out),
+        )
+        messages.info(request, worded(words))
         untouched -= set(left_out)
     if untouched:
-        words = f"{len(untouched)} row(s) were left alone: they have changed since you saw them."
-        messages.warning(
-            request, words + _who_else(request, chosen.filter(id__in=untouched), given)
+        words = counted(
+            "{count} row was left alone: it has changed since you saw it.",
+            "{count} rows were left alone: they have changed since you saw them.",
+            len(untouched),
         )
+        who_else = _who_else(request, chosen.filter(id__in=untouched), given)
+        messages.warning(request, f"{worded(words)} {who_else}".strip())
 
 
 def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]) -> str:
     deeds = AuditEntry.objects.filter(
         at__gte=given["seen_at"],
-        action__in=[action.label.lower() for action in ACTIONS.values()],
+        action__in=[action.deed for action in ACTIONS.values()],
         links__subject__in=rows.values("subject"),
     )
     latest = deeds.exclude(actor=request.user.get_username()).order_by("id").last()
-    return (
-        f" {latest.actor} chose “{latest.action}” at {wording.clock(latest.at)}." if latest else ""
+    if latest is None:
+        return ""
+    return _("{user} chose “{action}” at {time}.").format(
+        user=latest.actor, action=worded(latest.action), time=wording.clock(latest.at)
     )
 
 

@@ -8,11 +8,13 @@ from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from inbox import ledger, requeue
 from inbox.give_up import give_up
 from inbox.models import Pause
 from inbox.models.message import WAITING, MessageQuerySet
+from inbox.phrases import counted, phrase
 from inbox.topics import Consequences
 
 MOST_AT_ONCE = 10_000
@@ -25,16 +27,18 @@ class Selection(forms.Form):
 
 class RequeueForm(Selection):
     per_minute = forms.IntegerField(
-        label="Pace",
+        label=_("Pace"),
         min_value=1,
         required=False,
-        help_text="Messages per minute. Leave it empty to start all at once.",
+        help_text=_("Messages per minute. Leave it empty to start all at once."),
     )
-    include_superseded = forms.BooleanField(label="Requeue the superseded ones too", required=False)
+    include_superseded = forms.BooleanField(
+        label=_("Requeue the superseded ones too"), required=False
+    )
 
 
 class NoteForm(Selection):
-    note = forms.CharField(label="Why", max_length=500, widget=forms.Textarea({"rows": 2}))
+    note = forms.CharField(label=_("Why"), max_length=500, widget=forms.Textarea({"rows": 2}))
 
 
 class Preview(NamedTuple):
@@ -81,8 +85,9 @@ def _dismiss(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
 @dataclass(frozen=True)
 class Action:
     label: str
-    done: str
-    consequence: str
+    deed: str  # for the audit log
+    done: Callable[[int], str]
+    consequence: Callable[[str], str]  # it is given the feed's word for a subject
     applies_to: str
     eligible: Callable[[MessageQuerySet], MessageQuerySet]
     form: type[Selection]
@@ -95,16 +100,21 @@ class Action:
     left_out: Callable[[MessageQuerySet, dict[str, Any]], MessageQuerySet] = lambda rows, given: (
         rows.none()
     )
-    if_still_open: str = ""  # said of the rows that it was done to, and that are open all the same
+    # Said of the rows that it was done to, and that are open all the same.
+    if_still_open: Callable[[int], str] | None = None
 
 
 ACTIONS = {
     "requeue": Action(
-        "Requeue",
-        "Requeued",
-        "They are tried again with fresh attempts, each {feed.subject_noun}'s in their order. "
-        "A {feed.subject_noun}'s later DEAD rows come back with them.",
-        "DEAD rows",
+        phrase("Requeue"),
+        phrase("requeue"),
+        lambda rows: counted("Requeued {count} row.", "Requeued {count} rows.", rows),
+        lambda noun: phrase(
+            "They are tried again with fresh attempts, each {subject}'s in their order. "
+            "A {subject}'s later DEAD rows come back with them.",
+            subject=noun,
+        ),
+        phrase("DEAD rows"),
         MessageQuerySet.dead,
         RequeueForm,
         _requeue,
@@ -113,32 +123,43 @@ ACTIONS = {
         left_out=_superseded,
     ),
     "retry": Action(
-        "Retry now",
-        "Made due",
-        "Their wait is cut short. Order and circuit breakers still hold.",
-        "rows that are waiting for a later time, in a topic that is not paused",
+        phrase("Retry now"),
+        phrase("retry now"),
+        lambda rows: counted("Made due {count} row.", "Made due {count} rows.", rows),
+        lambda noun: phrase("Their wait is cut short. Order and circuit breakers still hold."),
+        phrase("rows that are waiting for a later time, in a topic that is not paused"),
         _waiting,
         Selection,
         _retry,
     ),
     "give-up": Action(
-        "Give up",
-        "Gave up on",
-        "They become DEAD, and each {feed.subject_noun}'s later rows go on without them. "
-        "You can requeue them afterwards.",
-        "open rows",
+        phrase("Give up"),
+        phrase("give up"),
+        lambda rows: counted("Gave up on {count} row.", "Gave up on {count} rows.", rows),
+        lambda noun: phrase(
+            "They become DEAD, and each {subject}'s later rows go on without them. "
+            "You can requeue them afterwards.",
+            subject=noun,
+        ),
+        phrase("open rows"),
         MessageQuerySet.open,
         NoteForm,
         _give_up,
         lambda of_the_topic: of_the_topic.of_giving_up,
-        if_still_open="are with a worker. They become DEAD when that attempt ends, unless it "
-        "succeeds.",
+        if_still_open=lambda rows: counted(
+            "{count} of them is with a worker. It becomes DEAD when that attempt ends, unless it "
+            "succeeds.",
+            "{count} of them are with a worker. They become DEAD when that attempt ends, unless it "
+            "succeeds.",
+            rows,
+        ),
     ),
     "dismiss": Action(
-        "Dismiss",
-        "Dismissed",
-        "They stay DEAD, are no longer counted, and can never be requeued.",
-        "DEAD rows",
+        phrase("Dismiss"),
+        phrase("dismiss"),
+        lambda rows: counted("Dismissed {count} row.", "Dismissed {count} rows.", rows),
+        lambda noun: phrase("They stay DEAD, are no longer counted, and can never be requeued."),
+        phrase("DEAD rows"),
         MessageQuerySet.dead,
         NoteForm,
         _dismiss,

@@ -4,17 +4,19 @@ import re
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import Max, Prefetch, prefetch_related_objects
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
 
 from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.feed import Feed
-from inbox.console.lists import ReadOnlyList, ValueInAddress
+from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import AuditEntry, AuditLink, Message
+from inbox.phrases import phrase, worded
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 SUBJECTS_SHOWN = 3
@@ -30,29 +32,44 @@ def _names(subjects: list[str]) -> dict[str, str]:
 
 
 class AboutFilter(ValueInAddress):
-    title = FEED.subject_noun
+    title = worded_later(FEED.subject_noun)
     parameter_name = "about"
 
     def words_for(self, value: str) -> str:
-        return _names([value]).get(value, "removed")
+        return _names([value]).get(value, str(_("removed")))
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(links__subject=self.value())
 
 
+class ActionFilter(admin.SimpleListFilter):
+    title = _("action")
+    parameter_name = "action"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        latest = AuditEntry.objects.values("action").annotate(latest=Max("id")).values("latest")
+        actions = AuditEntry.objects.filter(id__in=latest).values_list("action", "phrases")
+        return sorted(((each, worded(each, kept)) for each, kept in actions), key=lambda x: x[1])
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.filter(action=self.value()) if self.value() else queryset
+
+
 @admin.register(AuditEntry)
 class AuditAdmin(ReadOnlyList):
-    list_filter = [AboutFilter, "action", "at"]
+    list_filter = [AboutFilter, ActionFilter, "at"]
     search_fields = ["actor", "action", "detail"]
-    search_help_text = f"A user, an action, a role, a #id, or a whole {FEED.key_names['subject']}."
+    search_help_text = worded_later(
+        phrase("A user, an action, a role, a #id, or a whole {key}.", key=FEED.key_names["subject"])
+    )
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return ["at", "actor", "origin", "action", "about", "what", *self._notes(request)]
+        return ["at", "actor", "place", "deed", "about", "what", *self._notes(request)]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj:
             self.complete(request, [obj])
-        return ["at", "actor", "origin", "action", "about", "detail", *self._notes(request)]
+        return ["at", "actor", "place", "deed", "about", "in_full", *self._notes(request)]
 
     def _notes(self, request: HttpRequest) -> list[str]:
         """An operator may have typed a patient's name into one."""
@@ -62,7 +79,7 @@ class AuditAdmin(ReadOnlyList):
         term = search_term.strip()
         if re.fullmatch(r"#[0-9]+", term):
             return queryset.filter(detail__regex=rf"{term}\M"), False
-        found, _ = super().get_search_results(request, queryset, term)
+        found = super().get_search_results(request, queryset, term)[0]
         if term and (subject := FEED.search_keys(term).get("subject")):
             linked = AuditLink.objects.filter(subject=subject).values("entry")
             found |= queryset.filter(id__in=linked)
@@ -83,6 +100,15 @@ class AuditAdmin(ReadOnlyList):
             subjects = [link.subject for link in entry.first_links]
             entry.subjects = [(each, names[each]) for each in subjects if each in names]
 
+    @admin.display(description=_("from where"))
+    def place(self, entry: AuditEntry) -> str:
+        return worded(entry.origin, entry.phrases)
+
+    @admin.display(description=_("action"))
+    def deed(self, entry: AuditEntry) -> str:
+        return worded(entry.action, entry.phrases)
+
+    @admin.display(description=_("about"))
     def about(self, entry: Any) -> str:
         if entry.page:
             name = str(entry.detail.partition(": ")[0])
@@ -91,14 +117,23 @@ class AuditAdmin(ReadOnlyList):
             ", ",
             '<a href="{}">{} {}</a>',
             (
-                (reverse("admin:timeline", args=[subject]), FEED.subject_noun, name)
+                (reverse("admin:timeline", args=[subject]), worded(FEED.subject_noun), name)
                 for subject, name in entry.subjects[:SUBJECTS_SHOWN]
             ),
         )
-        return format_html("{} and more", links) if entry.subjects[SUBJECTS_SHOWN:] else links
+        has_more = entry.subjects[SUBJECTS_SHOWN:]
+        return format_html(_("{links} and more"), links=links) if has_more else links
 
+    @admin.display(description=_("what"))
     def what(self, entry: AuditEntry) -> str:
-        return Truncator(entry.detail).words(20)
+        return Truncator(self.in_full(entry)).words(20)
 
+    @admin.display(description=_("what"))
+    def in_full(self, entry: AuditEntry) -> str:
+        # Without a recipe it may be anybody's name, which is no message to look up.
+        is_a_phrase = entry.detail in (entry.phrases or {})
+        return worded(entry.detail, entry.phrases) if is_a_phrase else entry.detail
+
+    @admin.display(description=_("reason"))
     def reason(self, entry: AuditEntry) -> str:
         return entry.note or ""

@@ -8,8 +8,9 @@ from inbox import topics
 from inbox.console import bars
 from inbox.ledger import counts
 from inbox.models import Box
+from inbox.phrases import phrase
 
-SERIES = ("accepted", "completed", "failed")
+SERIES = (phrase("accepted"), phrase("completed"), phrase("failed"))
 RANGES = {"2h": counts.PERIOD, "24h": timedelta(hours=1)}
 STEPS = 24
 

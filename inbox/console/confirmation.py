@@ -14,6 +14,7 @@ from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
+from inbox.phrases import worded
 
 ROWS_LISTED = 50
 IDS_IN_AN_ADDRESS = 200
@@ -34,10 +35,10 @@ def show(
     return page(
         request,
         "console/confirm.html",
-        action.label,
+        worded(action.label),
         name=name,
         action=action,
-        consequence=action.consequence.format(feed=feed),
+        consequence=action.consequence(feed.subject_noun),
         remarks=[*_remarks(affected, action.remark), *_remarks(late, _of_running_late)],
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
         affected=listing(affected),
@@ -66,7 +67,8 @@ def _of_running_late(consequences: topics.Consequences) -> str:
 def _remarks(rows: MessageQuerySet, remark: Callable[[topics.Consequences], str]) -> list[str]:
     """Each topic speaks for its own rows."""
     names = rows.order_by("topic").values_list("topic", flat=True).distinct()
-    return [words for name in names if (words := remark(topics.named(name).consequences))]
+    remarks = (remark(topics.named(name).consequences) for name in names)
+    return [worded(words) for words in remarks if words]
 
 
 def listing(rows: MessageQuerySet) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
 from inbox.console import chart, service_words, wording
@@ -13,14 +14,16 @@ from inbox.console.pages import page
 from inbox.ledger import wakeups
 from inbox.ledger.counts import by_topic
 from inbox.models import Box, Message, Pause, Status
+from inbox.models.message import BOX_NAMES
 from inbox.monitoring import services, status
+from inbox.phrases import phrase, worded
 
-MEANINGS = {
-    "RECEIVED": "waiting",
-    "PROCESSING": "with a worker",
-    "FAILED": "to be retried",
-    "COMPLETED": "done",
-    "DEAD": "needs you",
+MEANINGS: dict[str, str] = {
+    phrase("RECEIVED"): phrase("waiting"),
+    phrase("PROCESSING"): phrase("with a worker"),
+    phrase("FAILED"): phrase("to be retried"),
+    phrase("COMPLETED"): phrase("done"),
+    phrase("DEAD"): phrase("needs you"),
 }
 
 
@@ -50,7 +53,7 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
     still_dead = Message.objects.dead().filter(box=Box.INBOX, finished_at__gte=start)
     return {
         "boxes": {
-            box: [
+            (box, BOX_NAMES[box]): [
                 (name, MEANINGS[name], rows, wording.list_url(box, status=name))
                 for name, rows in by_status.items()
             ]
@@ -95,8 +98,10 @@ def pause(request: HttpRequest, topic: str) -> HttpResponse:
         raise Http404
     label = shown[topic].label
     if request.method != "POST":
-        verb = "Resume" if Pause.objects.filter(topic=topic).exists() else "Pause"
-        return page(request, "console/pause.html", f"{verb}: {label}", verb=verb)
+        is_paused = Pause.objects.filter(topic=topic).exists()
+        verb = _("Resume") if is_paused else _("Pause")
+        title = f"{verb}: {worded(label)}"
+        return page(request, "console/pause.html", title, verb=verb, is_paused=is_paused)
 
     # The button says which way it goes, so a second click does not undo the first.
     resuming = "resume" in request.POST
@@ -104,9 +109,13 @@ def pause(request: HttpRequest, topic: str) -> HttpResponse:
         changed = bool(Pause.objects.filter(topic=topic).delete()[0])
         wakeups.wake(topic)
     else:
-        _, changed = Pause.objects.get_or_create(topic=topic)
+        changed = Pause.objects.get_or_create(topic=topic)[1]
     if changed:
-        audit.record(audit.web_user(request), "resume" if resuming else "pause", label)
-    now_is = "running" if resuming else "paused"
-    messages.success(request, f"{label}: {now_is}." if changed else f"{label}: {now_is} already.")
+        audit.record(
+            audit.web_user(request), phrase("resume") if resuming else phrase("pause"), label
+        )
+        now_is = _("{topic}: running.") if resuming else _("{topic}: paused.")
+    else:
+        now_is = _("{topic}: running already.") if resuming else _("{topic}: paused already.")
+    messages.success(request, now_is.format(topic=worded(label)))
     return redirect("admin:index")

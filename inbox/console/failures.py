@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from inbox import requeue, topics
 from inbox.access import permissions
@@ -25,18 +27,18 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     corrections = _oldest_to_correct()
     groups = [
         {
-            **group,
-            "superseded": (left_out := superseded.get((group["box"], group["cause"]), 0)),
-            "to_requeue": group["rows"] - left_out,
-            "since": wording.clock(group["since"]),
-            "rows_url": wording.list_url(group["box"], status="DEAD", cause=group["cause"]),
-            "selection": urlencode({"box": group["box"], "cause": group["cause"]}),
-            "correction": corrections.get((group["box"], group["cause"])),
-            "remedy_link": feed.remedy_link(group["remedy"]),
+            **group._asdict(),
+            "superseded": (left_out := superseded.get((group.box, group.cause), 0)),
+            "to_requeue": group.rows - left_out,
+            "since": wording.clock(group.since),
+            "rows_url": wording.list_url(group.box, status="DEAD", cause=group.cause),
+            "selection": urlencode({"box": group.box, "cause": group.cause}),
+            "correction": corrections.get((group.box, group.cause)),
+            "remedy_link": feed.remedy_link(group.remedy),
         }
         for group in status.dead_by_cause()[:MOST_GROUPS]
     ]
-    return page(request, "console/failures.html", "Failures", groups=groups)
+    return page(request, "console/failures.html", _("Failures"), groups=groups)
 
 
 def _oldest_to_correct() -> dict[tuple[str, str], tuple[int, str]]:
@@ -57,5 +59,9 @@ def offer_requeue(request: HttpRequest, remedies: Iterable[str]) -> None:
     if count and request.user.has_perm(permissions.MEND):
         needed = list(dead.values_list("remedy", flat=True).distinct())
         url = f"{reverse('admin:act', args=['requeue'])}?{urlencode({'remedy': needed}, True)}"
-        text = '{} message(s) failed for want of this. <a href="{}">Requeue them</a>'
-        messages.warning(request, format_html(text, count, url))
+        text = ngettext(
+            '{count} message failed for want of this. <a href="{url}">Requeue it</a>',
+            '{count} messages failed for want of this. <a href="{url}">Requeue them</a>',
+            count,
+        )
+        messages.warning(request, format_html(text, count=count, url=url))

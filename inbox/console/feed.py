@@ -4,6 +4,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Q
 
+from inbox.phrases import phrase
+
 
 class Summary(NamedTuple):
     """A subject that the feed knows by itself, whether or not it has rows."""
@@ -15,13 +17,17 @@ class Summary(NamedTuple):
 
 
 class Feed:
-    subject_noun = "subject"
-    owner_noun = "owner"
-    sender_noun = "sender"
+    subject_noun: str = phrase("subject")
+    owner_noun: str = phrase("owner")
+    sender_noun: str = phrase("sender")
     message_id_heading = "message id"  # of the export's column
-    search_terms = "identifier"  # what `search_keys` understands
+    search_terms: str = phrase("identifier")  # what `search_keys` understands
     # What a caller would name the value behind each of a row's keys.
-    key_names: ClassVar = {"owner_key": "owner", "subject": "subject", "sender_key": "message id"}
+    key_names: ClassVar[dict[str, str]] = {
+        "owner_key": owner_noun,
+        "subject": subject_noun,
+        "sender_key": phrase("message id"),
+    }
 
     dashboard_template = "console/dashboard.html"
     timeline_template = "console/timeline.html"

@@ -6,8 +6,14 @@ from typing import Any
 from django.contrib import admin
 from django.core.paginator import Paginator
 from django.http import HttpRequest
+from django.utils.functional import lazy
+from django.utils.text import capfirst
+
+from inbox.phrases import worded
 
 COUNTED_AT_MOST = 10_000
+
+worded_later = lazy(worded, str)  # for a class's attribute, which is set before anyone reads
 
 
 class CappedPaginator(Paginator):
@@ -57,5 +63,5 @@ class ReadOnlyList(admin.ModelAdmin):
         """Add to a page's rows what their columns need, with a few queries for all of them."""
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        title = str(self.opts.verbose_name_plural).capitalize()
+        title = capfirst(self.opts.verbose_name_plural)
         return super().changelist_view(request, {"title": title, "cap": COUNTED_AT_MOST})

@@ -8,22 +8,26 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
 from inbox import topics
 from inbox.access import audit, permissions
 from inbox.console import confirmation, export, standing, timeline, wording
 from inbox.console.feed import Feed
-from inbox.console.lists import ReadOnlyList, ValueInAddress
+from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
+from inbox.models.message import BOX_NAMES
+from inbox.phrases import counted, phrase, worded
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 
 
 class StatusFilter(admin.SimpleListFilter):
-    title = parameter_name = "status"
+    title = _("status")
+    parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name) for name in ("OPEN", *Status.values, "DISMISSED")]
+        return [(name, worded(name)) for name in (wording.OPEN, *Status.values, wording.DISMISSED)]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         match self.value():
@@ -39,20 +43,26 @@ class StatusFilter(admin.SimpleListFilter):
 
 
 class TopicFilter(admin.SimpleListFilter):
-    title = parameter_name = "topic"
+    title = _("topic")
+    parameter_name = "topic"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         shown = [each for each in topics.TOPICS.values() if each.box == model_admin.box]
         if (chosen := self.value()) and topics.named(chosen) not in shown:
             shown.append(topics.named(chosen))
-        return [(each.name, each.label) for each in shown]
+        return [(each.name, worded(each.label)) for each in shown]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(topic=self.value()) if self.value() else queryset
 
 
 class CauseFilter(ValueInAddress):
-    title = parameter_name = "cause"
+    title = _("cause")
+    parameter_name = "cause"
+
+    def words_for(self, value: str) -> str:
+        coded = Message.objects.dead().filter(cause=value, phrases__isnull=False)
+        return worded(value, coded.values_list("phrases", flat=True).first())
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(cause=self.value())
@@ -82,7 +92,9 @@ class MessageAdmin(ReadOnlyList):
     def has_export_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(permissions.EXPORT)
 
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
         permissions.require(request, permissions.VIEW)
         pk = int(object_id) if object_id.isdecimal() else 0
         subject = get_object_or_404(Message.objects.only("subject"), pk=pk).subject
@@ -90,53 +102,64 @@ class MessageAdmin(ReadOnlyList):
         window = f"?up_to={pk}" if later == timeline.MOST_ROWS else ""
         return redirect(f"{reverse('admin:timeline', args=[subject])}{window}#row-{pk}")
 
+    @admin.display(description=_("what"))
     def what(self, message: Message) -> str:
         return wording.describe(message)
 
-    @admin.display(description=FEED.subject_noun)
+    @admin.display(description=worded_later(FEED.subject_noun))
     def subject_name(self, message: Message) -> str:
         return wording.identifiers(message).subject
 
-    @admin.display(description="status")
+    @admin.display(description=_("status"))
     def state(self, message: Any) -> str:
-        return format_html('<span class="state {0}">{0}</span>', message.shown_as[0])
+        state = message.shown_as.state
+        return format_html('<span class="state {}">{}</span>', state, worded(state))
 
+    @admin.display(description=_("why"))
     def why(self, message: Any) -> str:
-        return str(message.shown_as[1])
+        return worded(message.shown_as.note)
 
-    @admin.action(description="Requeue", permissions=["mend"])
+    @admin.action(description=_("Requeue"), permissions=["mend"])
     def requeue(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return confirmation.show(FEED, request, "requeue", queryset)
 
-    @admin.action(description="Retry now", permissions=["mend"])
+    @admin.action(description=_("Retry now"), permissions=["mend"])
     def retry(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return confirmation.show(FEED, request, "retry", queryset)
 
-    @admin.action(description="Give up, with a note", permissions=["mend"])
+    @admin.action(description=_("Give up, with a note"), permissions=["mend"])
     def give_up(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return confirmation.show(FEED, request, "give-up", queryset)
 
-    @admin.action(description="Dismiss with a note", permissions=["mend"])
+    @admin.action(description=_("Dismiss with a note"), permissions=["mend"])
     def dismiss(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return confirmation.show(FEED, request, "dismiss", queryset)
 
-    @admin.action(description="Export for a spreadsheet (xlsx)", permissions=["export"])
+    @admin.action(description=_("Export for a spreadsheet (xlsx)"), permissions=["export"])
     def export_xlsx(self, request: HttpRequest, queryset: Any) -> HttpResponseBase | None:
         if (count := queryset.count()) > export.MOST_XLSX_ROWS:
-            limit = f"A workbook takes {export.MOST_XLSX_ROWS:,} rows."
-            messages.error(request, f"{limit} Narrow the list with a filter, or export it as CSV.")
+            advice = _(
+                "A workbook takes {most} rows. Narrow the list with a filter, or export it as CSV."
+            )
+            messages.error(request, advice.format(most=f"{export.MOST_XLSX_ROWS:,}"))
             return None
         self._audit_export(request, count)
         return export.as_xlsx(FEED, queryset)
 
-    @admin.action(description="Export as CSV", permissions=["export"])
+    @admin.action(description=_("Export as CSV"), permissions=["export"])
     def export(self, request: HttpRequest, queryset: Any) -> HttpResponseBase:
         self._audit_export(request, queryset.count())
         return export.as_csv(FEED, queryset)
 
     def _audit_export(self, request: HttpRequest, count: int) -> None:
-        detail = f"{count} row(s) of the {self.box}; filter: {request.GET.urlencode()}"
-        audit.record(audit.web_user(request), "export", detail)
+        detail = counted(
+            "{count} row of the {box}; filter: {query}",
+            "{count} rows of the {box}; filter: {query}",
+            count,
+            box=BOX_NAMES[self.box],
+            query=request.GET.urlencode(),
+        )
+        audit.record(audit.web_user(request), phrase("export"), detail)
 
 
 @admin.register(InboxMessage)

@@ -4,12 +4,22 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils.translation import gettext_lazy as _
+
+
+def _reason_field(min_length: int | None = None) -> forms.CharField:
+    help_text = _("It goes into the audit log, under your name.")
+    return forms.CharField(
+        label=_("Reason"), min_length=min_length, max_length=500, help_text=help_text
+    )
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(
-        max_length=500, help_text="It goes into the audit log, under your name."
-    )
+    reason = _reason_field()
+
+
+class RevealForm(forms.Form):
+    reason = _reason_field(min_length=3)
 
 
 def day_field(**options: Any) -> forms.DateField:

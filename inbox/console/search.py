@@ -15,6 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
+from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
 from inbox.console import wording
@@ -23,6 +24,7 @@ from inbox.console.pages import page
 from inbox.crypto.cipher import MissingKey
 from inbox.crypto.fields import Sealed
 from inbox.models import Message
+from inbox.phrases import counted, phrase, worded
 
 MOST_ROWS = 500
 
@@ -43,12 +45,12 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     try:
         keys = Sealed.unseal(urlsafe_base64_decode(request.GET["for"]))
     except (KeyError, ValueError, InvalidTag, MissingKey):
-        return page(request, "console/search.html", "Search")
+        return page(request, "console/search.html", _("Search"))
     matches = list(_matches(feed, keys))
     return page(
         request,
         "console/search.html",
-        "Search",
+        _("Search"),
         results=[(each.subject, _matched(feed, each), _in_words(feed, each)) for each in matches],
         owner_is_unknown="owner_key" in keys and all(m.column != "owner_key" for m in matches),
         searched=True,
@@ -62,8 +64,10 @@ def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
     matches = list(_matches(feed, keys))
     subjects = list(dict.fromkeys(match.subject for match in matches))
     found = audit.rows(sorted({match.row.pk for match in matches if match.row}))
-    detail = f"{len(subjects)} {feed.subject_noun}(s), by {found}"
-    audit.record(audit.web_user(request), "search", detail, subjects=subjects)
+    detail = counted(
+        "{count} match, by {rows}", "{count} matches, by {rows}", len(subjects), rows=found
+    )
+    audit.record(audit.web_user(request), phrase("search"), detail, subjects=subjects)
 
     if len(subjects) == 1 and _is_beyond_doubt(matches[0], term):
         messages.info(request, f"{_matched(feed, matches[0])}.")
@@ -97,20 +101,27 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
 
 
 def _matched(feed: Feed, match: Match) -> str:
-    return f"Found by {feed.key_names.get(match.column, 'the #id of a row')}"
+    key = feed.key_names.get(match.column) or phrase("the #id of a row")
+    return worded(phrase("Found by {key}", key=key))
 
 
 def _in_words(feed: Feed, match: Match) -> str:
     """How a subject stands is told only to one who has named its owner."""
     summary, row = match.summary, match.row
     if row and (summary is None or match.is_anothers):
-        whose = f"registered for another {feed.owner_noun}" if summary else "not registered"
-        return (
-            f"{wording.identifiers(row).subject or row}: {wording.describe(row)}, received "
-            f"{wording.clock(row.received_at)}, {wording.state(row)}. "
-            f"The {feed.subject_noun} is {whose}."
+        about_the_row = _("{name}: {what}, received {time}, {state}.").format(
+            name=wording.identifiers(row).subject or row,
+            what=wording.describe(row),
+            time=wording.clock(row.received_at),
+            state=worded(wording.state(row)),
         )
+        whose = (
+            _("The {subject} is registered for another {owner}.")
+            if summary
+            else _("The {subject} is not registered.")
+        ).format(subject=worded(feed.subject_noun), owner=worded(feed.owner_noun))
+        return f"{about_the_row} {whose}"
     if summary is None:
-        return "It was removed a moment ago."
+        return _("It was removed a moment ago.")
     standing = f"; {summary.standing}" if match.column == "owner_key" else ""
     return f"{summary.name}: {summary.description}{standing}"

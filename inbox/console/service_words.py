@@ -1,14 +1,25 @@
 """What the dashboard says of a service: only what its calls have shown, and how long ago."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.monitoring.services import Condition, ServiceState
 from inbox.outbound.breaker import ANSWER_NOTED_EVERY
+from inbox.phrases import phrase, worded
+
+CONDITIONS = {
+    Condition.OK: phrase("OK"),
+    Condition.SLOW: phrase("SLOW"),
+    Condition.FAILING: phrase("FAILING"),
+    Condition.AWAY: phrase("AWAY"),
+    Condition.UNKNOWN: phrase("UNKNOWN"),
+}
 
 
 class Line(NamedTuple):
@@ -18,31 +29,40 @@ class Line(NamedTuple):
 
 
 def line(state: ServiceState) -> Line:
-    return Line(state.label, state.condition.upper(), _words(state))
+    sentences = _of_a_failure(state, state.failed_at) if state.failed_at else _of_answers(state)
+    return Line(worded(state.label), CONDITIONS[state.condition], " ".join(sentences))
 
 
-def _words(state: ServiceState) -> str:
+def _of_a_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
     breaker = state.breaker
-    if state.failed_at:
-        failure = f"Its last call failed, {wording.ago(state.failed_at)}. {breaker.last_problem}"
-        if state.condition == Condition.UNKNOWN:
-            return f"{failure} Nothing has needed it since."
-        if state.answers_others and breaker.answered_at:
-            answered = f"It answered another call {_roughly(breaker.answered_at)}"
-            return f"{failure} {answered}, so the fault may lie with the rows that wait."
-        if breaker.opened_at and state.is_awaited:
-            return f"{failure} Work has waited since {wording.clock(breaker.opened_at)}."
-        return failure
-    if breaker.answered_at is None:
-        return "No call is on record."
-    answered = f"It answered {_roughly(breaker.answered_at)}."
+    yield _("Its last call failed, {ago}.").format(ago=wording.ago(failed_at))
+    yield worded(state.last_problem)
+    if state.condition == Condition.UNKNOWN:
+        yield _("Nothing has needed it since.")
+    elif state.answers_others and breaker.answered_at:
+        yield _(
+            "It answered another call {when}, so the fault may lie with the rows that wait."
+        ).format(when=_roughly(breaker.answered_at))
+    elif breaker.opened_at and state.is_awaited:
+        yield _("Work has waited since {time}.").format(time=wording.clock(breaker.opened_at))
+
+
+def _of_answers(state: ServiceState) -> Iterator[str]:
+    if state.breaker.answered_at is None:
+        yield _("No call is on record.")
+        return
+    yield _("It answered {when}.").format(when=_roughly(state.breaker.answered_at))
     if state.condition == Condition.SLOW:
-        share = f"{state.slow_calls} of its last {len(breaker.recent_calls)} calls"
-        limit = settings.ENV.BREAKER_SLOW_SECONDS
-        return f"{answered} {share} took over {limit:g} s. Work goes on, more slowly."
-    return answered
+        yield _(
+            "{slow} of its last {calls} calls took over {seconds} s. Work goes on, more slowly."
+        ).format(
+            slow=state.slow_calls,
+            calls=len(state.breaker.recent_calls),
+            seconds=f"{settings.ENV.BREAKER_SLOW_SECONDS:g}",
+        )
 
 
 def _roughly(answered_at: datetime) -> str:
-    is_recent = timezone.now() - answered_at < 2 * ANSWER_NOTED_EVERY
-    return "in the last two minutes" if is_recent else f"about {wording.ago(answered_at)}"
+    if timezone.now() - answered_at < 2 * ANSWER_NOTED_EVERY:
+        return _("in the last two minutes")
+    return _("about {ago}").format(ago=wording.ago(answered_at))

@@ -3,22 +3,32 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django import forms
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
 
 from inbox import topics
 from inbox.access import audit, permissions
 from inbox.console import actions, standing, wording
 from inbox.console.feed import Feed
-from inbox.console.pages import page
-from inbox.models import Message, Status
+from inbox.console.pages import RevealForm, page
+from inbox.models import Attempt, Message, Status
 from inbox.models.message import OPEN, MessageQuerySet
+from inbox.phrases import joined, phrase, worded
 from inbox.text.charsets import decode
 from inbox.topics import Identifiers
 
 MOST_ROWS = 100
+OUTCOMES = {
+    Attempt.Outcome.COMPLETED: pgettext_lazy("attempt", "Completed"),
+    Attempt.Outcome.FAILED: pgettext_lazy("attempt", "Failed"),
+    Attempt.Outcome.OUTAGE: pgettext_lazy("attempt", "Outage"),
+    Attempt.Outcome.LEASE_LOST: pgettext_lazy("attempt", "Lease lost"),
+    Attempt.Outcome.GIVEN_UP: pgettext_lazy("attempt", "Given up"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,12 @@ class Entry:
         return wording.identifiers(self.message) if self.message else Identifiers()
 
     @property
+    def attempts(self) -> list[tuple[Attempt, str]]:
+        """Each with its outcome in words."""
+        history = self.message.history.all() if self.message else ()
+        return [(each, str(OUTCOMES[Attempt.Outcome(each.outcome)])) for each in history]
+
+    @property
     def can_requeue(self) -> bool:
         return self.message is not None and self.state == Status.DEAD
 
@@ -48,12 +64,6 @@ class Entry:
         return self.message is not None and self.message.status in OPEN
 
 
-class RevealForm(forms.Form):
-    reason = forms.CharField(
-        min_length=3, max_length=500, help_text="It goes into the audit log, under your name."
-    )
-
-
 def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
     rows = list(wording.explainable(_rows(request, Q(subject=subject))).prefetch_related("history"))
@@ -65,7 +75,7 @@ def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     return page(
         request,
         feed.timeline_template,
-        f"{feed.subject_noun.capitalize()} {name}" if name else "Timeline",
+        f"{capfirst(worded(feed.subject_noun))} {name}" if name else _("Timeline"),
         subject=subject,
         entries=sorted(entries, key=lambda entry: entry.at),
         earlier=rows[-1].pk - 1 if len(rows) == MOST_ROWS else None,
@@ -77,17 +87,18 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.REVEAL)
     form = RevealForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
-        title = "Reveal personal data"
+        title = _("Reveal personal data")
         return page(request, feed.reveal_template, title, subject=subject, form=form)
 
     rows = list(_rows(request, feed.rows_to_reveal(subject)).prefetch_related("history"))[::-1]
     context = feed.personal_data(subject)
-    record = context.get("record") or f"no registered {feed.subject_noun}"
-    what, reason = f"{record}; {audit.rows([r.pk for r in rows])}", form.cleaned_data["reason"]
-    audit.record(audit.web_user(request), "reveal", what, reason, subjects=[subject])
+    record = context.get("record") or phrase("no registered {subject}", subject=feed.subject_noun)
+    what = joined("; ", [record, audit.rows([row.pk for row in rows])])
+    reason = form.cleaned_data["reason"]
+    audit.record(audit.web_user(request), phrase("reveal"), what, reason, subjects=[subject])
     bodies = [(row, wording.describe(row), _body(row), (row.reading or {}).items()) for row in rows]
     return page(
-        request, feed.reveal_template, "Personal data", subject=subject, bodies=bodies, **context
+        request, feed.reveal_template, _("Personal data"), subject=subject, bodies=bodies, **context
     )
 
 
@@ -111,5 +122,5 @@ def _rows(request: HttpRequest, which: Q) -> MessageQuerySet:
 
 def _body(row: Message) -> str:
     if row.payload is None:
-        return "Wiped by retention."
+        return _("Wiped by retention.")
     return decode(bytes(row.payload), topics.named(row.topic).charset(row.reference))

@@ -8,14 +8,19 @@ from django.db.models import Exists, OuterRef, Subquery
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
+from django.utils.translation import gettext as _
 
 from inbox import topics
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import MessageQuerySet
 from inbox.monitoring.status import seconds_since
+from inbox.phrases import joined, phrase, restored
 from inbox.topics import Aftermath, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
+
+# The codes of states are their English names too.
+OPEN, DISMISSED, CORRECTED = phrase("OPEN"), phrase("DISMISSED"), phrase("CORRECTED")
 
 
 def list_url(box: str, **filters: str) -> str:
@@ -28,20 +33,20 @@ def clock(moment: datetime) -> str:
 
 
 def span(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+    for words, size in ((_("{n} days"), 86400), (_("{n} h"), 3600), (_("{n} min"), 60)):
         if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
+            return words.format(n=round(seconds / size))
+    return _("{n} s").format(n=round(seconds))
 
 
 def ago(moment: datetime) -> str:
-    return f"{span(seconds_since(moment))} ago"
+    return _("{span} ago").format(span=span(seconds_since(moment)))
 
 
 def describe(message: Message) -> str:
     with suppress(Exception):  # a row that its topic cannot read is the one that most needs showing
         return topics.named(message.topic).describe(message.reference)
-    return f"{message.topic} (unreadable)"
+    return _("{topic} (unreadable)").format(topic=message.topic)
 
 
 def identifiers(message: Message) -> Identifiers:
@@ -64,8 +69,8 @@ def aftermaths(messages: Iterable[Message]) -> dict[int, Aftermath]:
 
 def state(message: Message) -> str:
     if message.corrected_by:
-        return "CORRECTED"
-    return "DISMISSED" if message.dismissed_at else message.status
+        return CORRECTED
+    return DISMISSED if message.dismissed_at else message.status
 
 
 def explainable(messages: MessageQuerySet) -> MessageQuerySet:
@@ -81,27 +86,34 @@ def explain(message: Message) -> str:
     """Why the row waits, or why it failed."""
     if message.status == Status.COMPLETED:
         return ""
+    cause = restored(message.cause, message.phrases)
     if message.status == Status.DEAD:
-        return message.cause
-    seconds = seconds_since(message.open_since)
-    return _why_open(message) + (f" (open for {span(seconds)})" if seconds >= 60 else "")
+        return cause
+    why, seconds = _why_open(message, cause), seconds_since(message.open_since)
+    return phrase("{why} (open for {span})", why=why, span=span(seconds)) if seconds >= 60 else why
 
 
-def _why_open(message: Message) -> str:
+def _why_open(message: Message, cause: str) -> str:
     if message.topic not in topics.TOPICS:
-        return "no app handles its topic"
+        return phrase("no app handles its topic")
     if message.status == Status.PROCESSING:
-        return "with a worker now" + ("; DEAD unless it succeeds" if message.giving_up else "")
+        if message.giving_up:
+            return phrase("with a worker now; DEAD unless it succeeds")
+        return phrase("with a worker now")
     if message.due_at is None:
         ahead = message.current_id  # type: ignore[attr-defined]
-        return f"behind #{ahead}" if ahead else "waiting for the sweep"
+        return phrase("behind #{id}", id=ahead) if ahead else phrase("waiting for the sweep")
     if message.is_paused:  # type: ignore[attr-defined]
-        return "its topic is paused"
+        return phrase("its topic is paused")
     if message.outage_since:
-        return f"{message.cause} since {clock(message.outage_since)}"
-    seconds = (message.due_at - timezone.now()).total_seconds()
+        return phrase("{cause} since {time}", cause=cause, time=clock(message.outage_since))
+    return joined("; ", [cause, _when_due(message.status, message.due_at)])
+
+
+def _when_due(status: str, due_at: datetime) -> str:
+    seconds = (due_at - timezone.now()).total_seconds()
     if seconds <= 0:
-        when = f"due for {span(-seconds)}, waiting for a worker"
-    else:
-        when = f"{'retry' if message.status == Status.FAILED else 'due'} in {span(seconds)}"
-    return f"{message.cause}; {when}" if message.cause else when
+        return phrase("due for {span}, waiting for a worker", span=span(-seconds))
+    if status == Status.FAILED:
+        return phrase("retry in {span}", span=span(seconds))
+    return phrase("due in {span}", span=span(seconds))

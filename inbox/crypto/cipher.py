@@ -11,6 +11,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from inbox.phrases import phrase
+
 FORMAT = b"\x01"
 HEADER_BYTES = 5
 NONCE_BYTES = 12
@@ -31,8 +33,11 @@ def unseal(sealed: bytes) -> bytes:
     cipher = _ciphers().get(header)
     if cipher is None:
         raise MissingKey(
-            f"ENCRYPTION_KEYS lacks a key that this database was encrypted with "
-            f"(key id {header[1:].hex()}). Add that key to the list."
+            phrase(
+                "ENCRYPTION_KEYS lacks a key that this database was encrypted with "
+                "(key id {id}). Add that key to the list.",
+                id=header[1:].hex(),
+            )
         )
     return cipher.decrypt(body[:NONCE_BYTES], body[NONCE_BYTES:], header)
 
@@ -44,7 +49,7 @@ def current_header() -> bytes:
 
 def _ciphers() -> dict[bytes, AESGCM]:
     if not (keys := settings.ENV.ENCRYPTION_KEYS):
-        raise MissingKey("ENCRYPTION_KEYS is not set.")
+        raise MissingKey(phrase("ENCRYPTION_KEYS is not set."))
     return _derive(tuple(keys))
 
 

@@ -11,12 +11,15 @@ from inbox import topics
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.errors import BreakerOpen, Failure, Final, Outage, Postponed
 from inbox.models import Attempt, Status
+from inbox.phrases import coded
 from inbox.topics import Envelope
 
 MAX_LOST_LEASES = 5
 LONGEST_BACKOFF = timedelta(days=1)
 # Even a parked message is looked at this often: its handler may find that it is no longer needed.
 LONGEST_OUTAGE_WAIT = timedelta(hours=1)
+
+LEASE_LOST = coded("lease_lost", "The worker died or overran its lease")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,7 @@ class Claim:
         return Ending(Status.FAILED, Attempt.Outcome.FAILED, failure, wait)
 
     def lease_lost(self) -> Ending:
-        failure = Failure("The worker died or overran its lease")
+        failure = Failure(LEASE_LOST())
         ending = Ending(Status.DEAD, Attempt.Outcome.LEASE_LOST, failure)
         if self.lost_leases + 1 >= MAX_LOST_LEASES:
             return ending

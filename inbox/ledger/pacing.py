@@ -13,6 +13,9 @@ from django.utils import timezone
 from inbox.errors import Postponed
 from inbox.ledger.claims import Claim
 from inbox.models import Message, Pace
+from inbox.phrases import coded
+
+PACED = coded("paced", "Keeping to the pace of its requeue")
 
 
 def begin(topic: str) -> None:
@@ -40,4 +43,4 @@ def require_turn(claim: Claim) -> None:
         pace.save()
     if not has_turn:
         seconds = (pace.booked_until - now).total_seconds()
-        raise Postponed("Keeping to the pace of its requeue", seconds)
+        raise Postponed(PACED(), seconds)

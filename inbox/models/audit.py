@@ -1,26 +1,30 @@
 from django.db import models
 from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
 
 from inbox.crypto.fields import Sealed
-from inbox.models.phrases import KeepsPhrases
+from inbox.models.phrases import phrases_field
+from inbox.phrases import worded
 
 
-class AuditEntry(KeepsPhrases):
-    at = models.DateTimeField("when", db_default=Now(), db_index=True)
-    actor = models.TextField("who")
-    origin = models.TextField("from where")
-    action = models.TextField()
-    detail = models.TextField("what", help_text="Row numbers and counts; never an identity.")
+class AuditEntry(models.Model):
+    at = models.DateTimeField(_("when"), db_default=Now(), db_index=True)
+    actor = models.TextField(_("who"))
+    origin = models.TextField(_("from where"))
+    action = models.TextField(_("action"))
+    detail = models.TextField(_("what"), help_text=_("Row numbers and counts; never an identity."))
     note = Sealed(null=True, help_text="The reason that the operator typed.")
     page = models.TextField(db_default="", help_text="The admin's page of what was changed.")
     submission = models.TextField(db_default="", help_text="Keyed hash of the form that was sent.")
+    phrases = phrases_field()
 
     class Meta:
         default_permissions = ("view",)
-        verbose_name_plural = "audit log"
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit log")
 
     def __str__(self) -> str:
-        return f"{self.actor}: {self.action}"
+        return f"{self.actor}: {worded(self.action, self.phrases)}"
 
 
 class AuditLink(models.Model):

@@ -5,9 +5,12 @@ from typing import Self
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce, Now
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from inbox.crypto.fields import Sealed, SealedBytes
-from inbox.models.phrases import KeepsPhrases
+from inbox.models.phrases import phrases_field
+from inbox.phrases import phrase
 
 
 class Box(models.TextChoices):
@@ -23,6 +26,7 @@ class Status(models.TextChoices):
     DEAD = "DEAD"
 
 
+BOX_NAMES: dict[str, str] = {Box.INBOX: phrase("inbox"), Box.OUTBOX: phrase("outbox")}
 WAITING = [Status.RECEIVED, Status.FAILED]
 OPEN = [*WAITING, Status.PROCESSING]
 OPEN_SINCE = Coalesce("requeued_at", "received_at")
@@ -71,7 +75,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return ids
 
 
-class Message(KeepsPhrases):
+class Message(models.Model):
     """A row of the ledger. Only `inbox.ledger` changes its state."""
 
     box = models.TextField(choices=Box)
@@ -83,7 +87,7 @@ class Message(KeepsPhrases):
     owner_key = models.TextField(db_default="", help_text="Keyed hash of whose data this is.")
     sender_key = models.TextField(db_default="", help_text="Keyed hash of the sender's own id.")
     trace_context = models.TextField(db_default="")
-    received_at = models.DateTimeField(db_default=Now())
+    received_at = models.DateTimeField(_("received at"), db_default=Now())
 
     status = models.TextField(choices=Status, db_default=Status.RECEIVED)
     due_at = models.DateTimeField(null=True, help_text="Set on a subject's current row only.")
@@ -92,7 +96,7 @@ class Message(KeepsPhrases):
     lease_until = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
-    attempts = models.IntegerField("failed attempts", db_default=0)
+    attempts = models.IntegerField(_("failed attempts"), db_default=0)
     lost_leases = models.IntegerField(db_default=0)
     outage_since = models.DateTimeField(null=True)
     parked_for = models.TextField(db_default="", help_text="The service whose breaker is open.")
@@ -117,15 +121,17 @@ class Message(KeepsPhrases):
     corrects = models.BigIntegerField(null=True, help_text="The row whose place it took.")
     entered_by = models.TextField(db_default="", help_text="The operator who made the correction.")
 
+    phrases = phrases_field()
+
     objects = MessageQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
         permissions = [
-            ("view_ledger", "Can see the dashboard, messages and timelines"),
-            ("mend_ledger", "Can requeue, retry, dismiss, pause and resume"),
-            ("export_ledger", "Can export lists of messages"),
-            ("reveal_personal_data", "Can reveal personal data"),
+            ("view_ledger", gettext_noop("Can see the dashboard, messages and timelines")),
+            ("mend_ledger", gettext_noop("Can requeue, retry, dismiss, pause and resume")),
+            ("export_ledger", gettext_noop("Can export lists of messages")),
+            ("reveal_personal_data", gettext_noop("Can reveal personal data")),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -207,16 +213,19 @@ class InboxMessage(Message):
     class Meta:
         proxy = True
         default_permissions = ()
+        verbose_name = _("inbox message")
+        verbose_name_plural = _("inbox messages")
 
 
 class OutboxEntry(Message):
     class Meta:
         proxy = True
         default_permissions = ()
-        verbose_name_plural = "outbox entries"
+        verbose_name = _("outbox entry")
+        verbose_name_plural = _("outbox entries")
 
 
-class Attempt(KeepsPhrases):
+class Attempt(models.Model):
     """What happened when a worker took a message. A whole outage leaves one row."""
 
     class Outcome(models.TextChoices):
@@ -234,6 +243,7 @@ class Attempt(KeepsPhrases):
     detail = models.TextField()
     quoted = Sealed(null=True, help_text="An error's own words, which may hold personal data.")
     calls = models.JSONField(help_text="Each try at an outside service.")
+    phrases = phrases_field()
 
     class Meta:
         default_permissions = ()

@@ -2,10 +2,10 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
 
-from inbox.models.phrases import KeepsPhrases
+from inbox.models.phrases import phrases_field
 
 
-class Breaker(KeepsPhrases):
+class Breaker(models.Model):
     """One outside service's circuit breaker. `inbox.outbound.breaker` has the rules."""
 
     service = models.TextField(primary_key=True)
@@ -18,6 +18,7 @@ class Breaker(KeepsPhrases):
     next_trials_at = models.DateTimeField(null=True)
     trials_left = models.IntegerField(default=0)
     invited = ArrayField(models.TextField(), default=list, help_text="Targets with a trial booked.")
+    phrases = phrases_field()
 
     class Meta:
         default_permissions = ()
@@ -59,11 +60,12 @@ class Pace(models.Model):
         return self.topic
 
 
-class Heartbeat(KeepsPhrases):
+class Heartbeat(models.Model):
     chore = models.TextField(primary_key=True)
     at = models.DateTimeField(null=True, help_text="When it last went well.")
     expected_since = models.DateTimeField(db_default=Now())
     problem = models.TextField(db_default="", help_text="What went wrong in its latest round.")
+    phrases = phrases_field()
 
     class Meta:
         default_permissions = ()

@@ -9,7 +9,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from inbox.models import Box, Message, Status
+from inbox.models.message import BOX_NAMES
 from inbox.monitoring import services, status
+from inbox.phrases import counted, joined, phrase, restored
 
 MOST_CAUSES = 20
 LONGEST_GATHERING = timedelta(minutes=1)
@@ -48,49 +50,75 @@ def present(known: set[str]) -> list[Condition]:
 def _dead(known: set[str]) -> Iterator[Condition]:
     now = timezone.now()
     lull = timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
-    groups = {f"dead:{group['box']}:{group['cause']}": group for group in status.dead_by_cause()}
+    groups = {f"dead:{group.box}:{group.cause}": group for group in status.dead_by_cause()}
     for key in sorted(groups, key=lambda key: key not in known)[:MOST_CAUSES]:
         group = groups[key]
         # Let a wave of failures finish, so that its one alert has the whole count.
-        still_coming = now - group["latest"] < lull and now - group["since"] < LONGEST_GATHERING
-        if still_coming and key not in known:
-            continue
-        retrying = Message.objects.filter(
-            status__in=[Status.FAILED, Status.PROCESSING], box=group["box"], cause=group["cause"]
-        ).count()
-        detail = f"{group['rows'] + retrying} message(s) in the {group['box']} failed"
-        detail += f", {group['rows']} of them for good so far." if retrying else " and are DEAD."
-        yield Condition(key, group["cause"], detail, "admin:failures")
+        still_coming = now - group.latest < lull and now - group.since < LONGEST_GATHERING
+        if key in known or not still_coming:
+            yield Condition(key, group.cause, _how_many_failed(group), "admin:failures")
+
+
+def _how_many_failed(group: status.DeadGroup) -> str:
+    retrying = Message.objects.filter(
+        status__in=[Status.FAILED, Status.PROCESSING], box=group.box, cause=group.cause
+    ).count()
+    if retrying:
+        return phrase(
+            "{count} messages in the {box} failed, {dead} of them for good so far.",
+            count=group.rows + retrying,
+            box=BOX_NAMES[group.box],
+            dead=group.rows,
+        )
+    return counted(
+        "{count} message in the {box} failed and is DEAD.",
+        "{count} messages in the {box} failed and are DEAD.",
+        group.rows,
+        box=BOX_NAMES[group.box],
+    )
 
 
 def _old_backlogs(topics: list[status.TopicState]) -> Iterator[Condition]:
     for state in topics:
         minutes = state.oldest_due_seconds / 60
         if minutes > settings.ENV.ALERT_BACKLOG_MINUTES and state.topic.name != OWN_TOPIC:
-            detail = f"{state.open} open; the oldest has been due for {minutes:.0f} min."
-            paused = " The topic is paused." if state.paused_since else ""
-            title = f"{state.topic.label}: the backlog is growing old"
-            yield Condition(f"backlog:{state.topic.name}", title, detail + paused)
+            title = phrase("{topic}: the backlog is growing old", topic=state.topic.label)
+            detail = phrase(
+                "{count} open; the oldest has been due for {minutes} min.",
+                count=state.open,
+                minutes=round(minutes),
+            )
+            paused = phrase("The topic is paused.") if state.paused_since else ""
+            yield Condition(f"backlog:{state.topic.name}", title, joined(" ", [detail, paused]))
 
 
 def _stalled_rows(topics: list[status.TopicState]) -> Iterator[Condition]:
     for state in topics:
         if state.is_stalled and (row := state.oldest_open):
-            minutes = state.oldest_open_seconds / 60
-            detail = f"{state.open} open; the oldest, {row}, has been open for {minutes:.0f} min."
-            cause = f" {row.cause}." if row.cause else ""
-            title = f"{state.topic.label}: a row has been open for too long"
-            yield Condition(f"open:{state.topic.name}", title, detail + cause)
+            title = phrase("{topic}: a row has been open for too long", topic=state.topic.label)
+            detail = phrase(
+                "{count} open; the oldest, {row}, has been open for {minutes} min.",
+                count=state.open,
+                row=row,
+                minutes=round(state.oldest_open_seconds / 60),
+            )
+            cause = restored(row.cause, row.phrases)
+            yield Condition(f"open:{state.topic.name}", title, _with_cause(detail, cause))
 
 
 def _troubled_chores() -> Iterator[Condition]:
     for state in status.chores():
         if state.is_in_trouble:
-            at = state.went_well_at and timezone.localtime(state.went_well_at)
-            detail = f"It last went well at {at:%Y-%m-%d %H:%M}." if at else "It never went well."
-            problem = f" {state.problem}." if state.problem else ""
-            title = f"{state.chore.label} is late or failing"
-            yield Condition(f"chore:{state.chore.name}", title, detail + problem)
+            title = phrase("{chore} is late or failing", chore=state.chore.label)
+            detail = phrase("It never went well.")
+            if state.went_well_at:
+                at = f"{timezone.localtime(state.went_well_at):%Y-%m-%d %H:%M}"
+                detail = phrase("It last went well at {time}.", time=at)
+            yield Condition(f"chore:{state.chore.name}", title, _with_cause(detail, state.problem))
+
+
+def _with_cause(detail: str, cause: str) -> str:
+    return joined("", [detail, " ", cause, "."]) if cause else detail
 
 
 def _open_breakers(known: set[str]) -> Iterator[Condition]:
@@ -99,12 +127,13 @@ def _open_breakers(known: set[str]) -> Iterator[Condition]:
         # That nothing needs it any more is no recovery.
         lasts = key in known and breaker.opened_at and not state.answers_others
         if (lasts or state.condition == services.Condition.AWAY) and breaker.service != OWN_TOPIC:
-            parked = Message.objects.filter(parked_for=breaker.service).count()
-            yield Condition(
-                key,
-                f"{state.label}: the breaker is open",
-                f"{breaker.last_problem} {parked} message(s) are parked until it is back.",
+            title = phrase("{service}: the breaker is open", service=state.label)
+            parked = counted(
+                "{count} message is parked until it is back.",
+                "{count} messages are parked until it is back.",
+                Message.objects.filter(parked_for=breaker.service).count(),
             )
+            yield Condition(key, title, joined(" ", [state.last_problem, parked]))
 
 
 def _silence(known: set[str]) -> Iterator[Condition]:
@@ -119,8 +148,10 @@ def _silence(known: set[str]) -> Iterator[Condition]:
     # Once alerted, it ends with a message, not with the working day.
     expected = "silence" in known or (_is_working_time(since) and _is_working_time(now))
     if expected and (latest is None or latest < since):
-        detail = f"0 messages in the last {env.ALERT_SILENCE_MINUTES:g} min."
-        yield Condition("silence", "The feed has gone silent", detail)
+        detail = phrase(
+            "0 messages in the last {minutes} min.", minutes=f"{env.ALERT_SILENCE_MINUTES:g}"
+        )
+        yield Condition("silence", phrase("The feed has gone silent"), detail)
 
 
 def _is_working_time(moment: datetime) -> bool:

@@ -7,19 +7,21 @@ from functools import cache, partial
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from inbox import ledger
 from inbox.models import Alarm, Box
 from inbox.monitoring import alert_conditions
 from inbox.outbound import channels
 from inbox.outbound.service import Service
+from inbox.phrases import for_alerts, phrase
 from inbox.topics import Envelope, Topic
 
 
 @cache
 def service() -> Service:
     """Made on demand, so that an install without alerts shows no breaker for them."""
-    return Service(alert_conditions.OWN_TOPIC, "The alert channels")
+    return Service(alert_conditions.OWN_TOPIC, phrase("The alert channels"))
 
 
 def watch() -> None:
@@ -32,15 +34,18 @@ def watch() -> None:
         ledger.lock("alarms")  # two beats must not both alert
         known = set(Alarm.objects.values_list("key", flat=True))
         for condition in alert_conditions.present(known):
-            Alarm(condition.key, condition.title, condition.link, seen_at=now).save()
+            title = for_alerts(condition.title)
+            Alarm(condition.key, title, condition.link, seen_at=now).save()
             if condition.key not in known:
-                _queue("failure", condition.title, f"{condition.detail}\n{condition.link}")
+                _queue("failure", title, condition.detail, condition.link)
         for alarm in Alarm.objects.filter(seen_at__lt=calm_since):
-            _queue("success", f"Recovered: {alarm.title}", f"This is over.\n{alarm.link}")
+            title = for_alerts(phrase("Recovered: {title}", title=alarm.title))
+            _queue("success", title, phrase("This is over."), alarm.link)
             alarm.delete()
 
 
-def _queue(kind: str, title: str, body: str) -> None:
+def _queue(kind: str, title: str, detail: str, link: str) -> None:
+    body = f"{for_alerts(detail)}\n{link}"
     payload = json.dumps(channels.alert(kind, title, body)).encode()
     for subject in sorted(channels.by_subject(settings.ENV.ALERT_URLS)):
         ledger.add(Envelope(TOPIC.name, subject, payload, {"title": title}))
@@ -55,9 +60,9 @@ def _deliver(envelope: Envelope) -> None:
 
 TOPIC = Topic(
     alert_conditions.OWN_TOPIC,
-    "Alerts",
+    phrase("Alerts"),
     Box.OUTBOX,
     _deliver,
-    describe=lambda reference: f"Alert: {reference['title']}",
+    describe=lambda reference: _("Alert: {title}").format(title=reference["title"]),
     slots=lambda env: 1 if env.ALERT_URLS else 0,
 )

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from inbox.models import Breaker, Message
 from inbox.outbound.service import SERVICES, Service
+from inbox.phrases import restored
 
 FEW = 3
 
@@ -45,6 +46,10 @@ class ServiceState:
     @property
     def failed_at(self) -> datetime | None:
         return self.breaker.failed_at or self.breaker.opened_at
+
+    @property
+    def last_problem(self) -> str:
+        return restored(self.breaker.last_problem, self.breaker.phrases)
 
     @property
     def answers_others(self) -> bool:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from inbox.background import chores as chore_registry
@@ -14,6 +15,7 @@ from inbox.background.chores import Chore
 from inbox.ledger import counts
 from inbox.models import Box, Heartbeat, Message, Pause, Status
 from inbox.models.message import OPEN, OPEN_SINCE
+from inbox.phrases import restored
 from inbox.sweep import oldest_due
 from inbox.topics import TOPICS, Topic, named
 
@@ -54,7 +56,7 @@ class ChoreState:
 
     @property
     def problem(self) -> str:
-        return self.heartbeat.problem if self.heartbeat else ""
+        return restored(self.heartbeat.problem, self.heartbeat.phrases) if self.heartbeat else ""
 
     @property
     def is_in_trouble(self) -> bool:
@@ -63,6 +65,15 @@ class ChoreState:
             return False
         waited = timezone.now() - (self.heartbeat.at or self.heartbeat.expected_since)
         return waited > self.chore.late_after or bool(self.chore.daily_at and self.problem)
+
+
+class DeadGroup(NamedTuple):
+    box: str
+    cause: str
+    remedy: str
+    rows: int
+    since: datetime
+    latest: datetime
 
 
 def topics() -> list[TopicState]:
@@ -90,7 +101,7 @@ def _unsettled(topic: str) -> QuerySet[Message]:
 
 def _oldest_open(topic: str) -> Message | None:
     rows = Message.objects.filter(topic=topic, finished_at=None).order_by(OPEN_SINCE)
-    return rows.only("subject", "received_at", "requeued_at", "cause").first()
+    return rows.only("subject", "received_at", "requeued_at", "cause", "phrases").first()
 
 
 def chores() -> list[ChoreState]:
@@ -117,11 +128,21 @@ def is_stale(swept_at: datetime | None) -> bool:
     return swept_at is None or timezone.now() - swept_at > allowed
 
 
-def dead_by_cause() -> QuerySet:
-    groups = Message.objects.dead().values("box", "cause", "remedy")
-    return groups.annotate(
-        rows=Count("id"), since=Min("finished_at"), latest=Max("finished_at")
+def dead_by_cause() -> list[DeadGroup]:
+    """The largest first. A row without a code joins the others by the English that they share."""
+    groups = Message.objects.dead().values_list("box", "cause", "remedy")
+    groups = groups.annotate(
+        rows=Count("id"),
+        since=Min("finished_at"),
+        latest=Max("finished_at"),
+        coded=Max("id", filter=Q(phrases__isnull=False)),
     ).order_by("-rows", "cause")
+    coded = Message.objects.filter(id__in=[group[-1] for group in groups])
+    phrases = dict(coded.values_list("id", "phrases"))
+    return [
+        DeadGroup(box, restored(cause, phrases.get(pk)), remedy, rows, since, latest)
+        for box, cause, remedy, rows, since, latest, pk in groups
+    ]
 
 
 def seconds_since(moment: datetime) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from inbox.keys import keyring
 from inbox.outbound.service import Unavailable
+from inbox.phrases import phrase
 
 
 def by_subject(urls: Iterable[str]) -> dict[str, str]:
@@ -22,7 +23,7 @@ def notify(url: str, alert: dict[str, str]) -> None:
 
     # As plain text, so that Apprise escapes it for channels that read HTML.
     if not apprise.Apprise(url).notify(**alert, body_format="text"):  # type: ignore[arg-type]
-        raise Unavailable("The channel did not take the alert.")
+        raise Unavailable(phrase("The channel did not take the alert."))
 
 
 def faults(urls: Iterable[str]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from inbox.background import interleaving
 from inbox.errors import Failure
 from inbox.outbound import call_budget
 from inbox.outbound.service import Unavailable
+from inbox.phrases import phrase
 from inbox.telemetry import tracing
 from inbox.text.charsets import decode
 
@@ -38,23 +39,28 @@ class Reply:
     def require_success(self, cause: str) -> None:
         """`cause` is for a refusal that lies with the message, rather than with the service."""
         if self.status >= 500 or self.status in OUTAGE_STATUSES:
-            detail = f"It answered HTTP {self.status}."
-            raise Unavailable(detail, self.retry_after, for_everyone=self.status in (429, 503))
+            raise Unavailable(self._said, self.retry_after, for_everyone=self.status in (429, 503))
         if 300 <= self.status < 400:
-            raise Unavailable(f"It answered HTTP {self.status}, a redirect. Check its address.")
+            raise Unavailable(
+                phrase("It answered HTTP {code}, a redirect. Check its address.", code=self.status)
+            )
         if self.status >= 400:
-            raise Failure(cause, f"It answered HTTP {self.status}.", quoted=self.text)
+            raise Failure(cause, self._said, quoted=self.text)
         if self.body.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
-            raise Unavailable(f"It answered HTTP {self.status} with an HTML page.")
+            raise Unavailable(
+                phrase("It answered HTTP {code} with an HTML page.", code=self.status)
+            )
 
     def read(self, shape: TypeAdapter[Shape], usual_charset: str = "utf-8") -> Shape:
         charset = self.declared_charset or usual_charset
         try:
             return shaped(json.loads(decode(self.body, charset), strict=False), shape)
         except (LookupError, UnicodeDecodeError):
-            raise Unavailable(f"Its answer cannot be read as {charset}.") from None
+            raise Unavailable(
+                phrase("Its answer cannot be read as {charset}.", charset=charset)
+            ) from None
         except (ValueError, RecursionError):
-            raise Unavailable("Its answer is not JSON.") from None
+            raise Unavailable(phrase("Its answer is not JSON.")) from None
 
     @property
     def text(self) -> str:
@@ -63,6 +69,10 @@ class Reply:
     @property
     def declared_charset(self) -> str | None:
         return httpx.Response(self.status, headers=self._type).charset_encoding
+
+    @property
+    def _said(self) -> str:
+        return phrase("It answered HTTP {code}.", code=self.status)
 
     @property
     def _type(self) -> dict[str, str]:
@@ -86,8 +96,12 @@ def shaped(answer: object, shape: TypeAdapter[Shape]) -> Shape:
         return shape.validate_python(answer)
     except ValidationError as error:
         fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "the whole answer"
-        raise Unavailable(f"Its answer has the wrong shape: {place}: {fault['msg']}.") from None
+        place = ".".join(map(str, fault["loc"])) or phrase("the whole answer")
+        raise Unavailable(
+            phrase(
+                "Its answer has the wrong shape: {place}: {fault}.", place=place, fault=fault["msg"]
+            )
+        ) from None
 
 
 def exchange(
@@ -120,15 +134,19 @@ def _whole_reply(streaming: AbstractContextManager[httpx.Response], timeout: flo
             for chunk in response.iter_raw():
                 body += chunk
                 if len(body) > limit:
-                    raise Unavailable(f"Its answer is over {limit} bytes.")
+                    raise Unavailable(phrase("Its answer is over {limit} bytes.", limit=limit))
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("The answer trickles.")
     except httpx.TimeoutException:
-        raise Unavailable(f"It did not answer within {timeout:.3g} s.") from None
+        raise Unavailable(
+            phrase("It did not answer within {seconds} s.", seconds=f"{timeout:.3g}")
+        ) from None
     except httpx.ConnectError as error:
-        raise Unavailable(f"No connection could be made: {error}") from None
+        raise Unavailable(phrase("No connection could be made: {error}", error=error)) from None
     except httpx.HTTPError as error:
-        raise Unavailable(f"The connection broke ({type(error).__name__}).") from None
+        raise Unavailable(
+            phrase("The connection broke ({error}).", error=type(error).__name__)
+        ) from None
     return Reply(response.status_code, response.headers, bytes(body))
 
 

@@ -13,6 +13,7 @@ from opentelemetry.trace import SpanKind
 from inbox.background import interleaving
 from inbox.errors import BreakerOpen, Failure, Outage
 from inbox.outbound import breaker, call_budget
+from inbox.phrases import coded, phrase
 from inbox.telemetry import tracing
 from inbox.telemetry.meters import Meter
 
@@ -28,6 +29,9 @@ CALL_SECONDS = Meter(
     (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30),
 )
 
+AWAY = coded("service_away", "{service}: away")
+ANSWERED = phrase("answered")
+
 SERVICES: dict[str, "Service"] = {}
 
 
@@ -38,7 +42,7 @@ class Unavailable(Outage):
     """
 
     def __init__(self, detail: str, retry_after: float = 0, for_everyone: bool = False) -> None:
-        super().__init__("A service is away", detail, retry_after=retry_after)
+        super().__init__(phrase("A service is away"), detail, retry_after=retry_after)
         self.for_everyone = for_everyone
 
 
@@ -87,7 +91,7 @@ class Service:
         outage = failure if isinstance(failure, Unavailable) else None
         outcome = "unavailable" if outage else "refused" if failure else "answered"
         CALL_SECONDS.observe(seconds, self.name, operation, outcome)
-        result = (failure.detail or failure.cause) if failure else outcome
+        result = (failure.detail or failure.cause) if failure else ANSWERED
         budget.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
         asks_long_wait = outage is not None and outage.retry_after > LONGEST_WAIT_IN_PLACE
         hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
@@ -101,7 +105,7 @@ class Service:
 
     @property
     def cause_of_outage(self) -> str:
-        return f"{self.label}: away"
+        return AWAY(service=self.label)
 
     def _outage(self, last: Outage) -> Outage:
         return Outage(self.cause_of_outage, last.detail, retry_after=last.retry_after)

@@ -48,7 +48,7 @@ def test_giving_up_on_a_poisoned_result_lets_the_later_ones_go(poisoned, hospita
     entry = AuditEntry.objects.get()
     assert (entry.action, entry.detail, entry.note) == (
         "give up",
-        f"1 row(s): #{poisoned}",
+        f"1 row: #{poisoned}",
         "It is stuck",
     )
 
@@ -99,7 +99,7 @@ def test_a_row_in_hand_ends_with_its_attempt_and_none_overtakes_it(feed, error, 
     message = feed.add("a", "x")
     feed.add("a", "next")
     in_hand = ledger.claim("toy")
-    assert f"DEAD once that attempt has failed: 1 row(s): #{message}" in give_up(message)
+    assert f"DEAD once that attempt has failed: 1 row: #{message}" in give_up(message)
     assert ledger.claim("toy") is None
     feed.errors |= {"x": error} if error else {}
     worker.attempt(in_hand)
@@ -145,5 +145,5 @@ def test_an_unclear_command_ends_nothing(feed, arguments):
 
 def test_a_dry_run_ends_nothing(feed):
     message = feed.add("a", "x")
-    assert f"Would give up on 1 row(s): #{message}" in give_up(message, "--dry-run")
+    assert f"Would give up on 1 row: #{message}" in give_up(message, "--dry-run")
     assert (row(message).status, AuditEntry.objects.count()) == ("RECEIVED", 0)

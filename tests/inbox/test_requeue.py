@@ -60,7 +60,7 @@ def test_a_superseded_row_comes_back_only_when_asked_for(feed, kill):
     send = kill("a", "send")
     feed.add("a", "cancel")
     work()
-    assert f"superseded (see --include-superseded): 1 row(s): #{send}" in command(
+    assert f"superseded (see --include-superseded): 1 row: #{send}" in command(
         "inbox_requeue", "--all-dead"
     )
     assert not Message.objects.open().exists()
@@ -71,7 +71,7 @@ def test_a_superseded_row_comes_back_only_when_asked_for(feed, kill):
 
 def test_a_dry_run_changes_nothing(kill):
     message = kill("a", "x")
-    assert f"Would requeue 1 row(s): #{message}" in command("inbox_requeue", message, "--dry-run")
+    assert f"Would requeue 1 row: #{message}" in command("inbox_requeue", message, "--dry-run")
     assert Message.objects.get().status == "DEAD"
 
 
@@ -111,7 +111,7 @@ def test_an_interrupted_requeue_is_audited_as_far_as_it_got(kill, monkeypatch):
     monkeypatch.setattr(ledger, "revive", interrupted_at_b)
     with pytest.raises(KeyboardInterrupt):
         command("inbox_requeue", "--all-dead")
-    assert AuditEntry.objects.get().detail == f"1 row(s): #{first}"
+    assert AuditEntry.objects.get().detail == f"1 row: #{first}"
 
 
 @pytest.mark.parametrize("arguments", ["", "{id} --all-dead", "--all-dead --per-minute 0"])

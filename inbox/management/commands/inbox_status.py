@@ -40,7 +40,8 @@ class Command(BaseCommand):
         }
         self.stdout.write(json.dumps(report) if options["json"] else _as_text(report))
         if options["check_drained"] and (still_open := sum(state.open for state in topics)):
-            raise CommandError(f"Not drained: {still_open} row(s) are open.")
+            rows_are = "row is" if still_open == 1 else "rows are"
+            raise CommandError(f"Not drained: {still_open} {rows_are} open.")
 
 
 def _as_text(report: dict[str, Any]) -> str:

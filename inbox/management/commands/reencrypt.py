@@ -5,6 +5,7 @@ from tqdm import tqdm
 
 from inbox.access import audit
 from inbox.keys import keyring, rotation
+from inbox.phrases import counted, phrase
 
 
 class Command(BaseCommand):
@@ -19,13 +20,14 @@ class Command(BaseCommand):
                 for size in column.reseal():
                     resealed += size
                     bar.update(size)
-        audit.record(audit.shell_user(), "re-encrypt", f"{resealed} value(s)")
+        values = counted("{count} value", "{count} values", resealed)
+        audit.record(audit.shell_user(), phrase("re-encrypt"), values)
         if not rotation.retire_old_keys():
             raise CommandError(
                 "A process is still writing with an old key. Restart every web, worker and beat "
                 "with the new key first in ENCRYPTION_KEYS, then run this again."
             )
         self.stdout.write(
-            f"Re-encrypted {resealed} value(s). The other keys can now leave ENCRYPTION_KEYS. "
+            f"Re-encrypted {values}. The other keys can now leave ENCRYPTION_KEYS. "
             "Keep them for as long as you keep backups made under them."
         )

@@ -14,7 +14,7 @@ def test_a_change_and_a_deletion_are_audited_too(admin_client):
     admin_client.post(f"{url}/change/", {"name": "Ward"})
     admin_client.post(f"{url}/delete/", {"post": "yes"})
     change, deletion = AuditEntry.objects.order_by("id")
-    assert change.detail.startswith("Ward: Changed Name and Permissions (taken ")
+    assert change.detail.startswith("Ward: Changed Name, Permissions (taken ")
     assert "Can see the dashboard" in change.detail
     assert (deletion.action, deletion.detail) == ("delete group", "Ward")
 

@@ -43,7 +43,7 @@ def test_everything_that_matches_a_filter_is_requeued_once_despite_a_double_clic
     work_to_the_end()  # they die again before the second click arrives
     operator.post("/admin/act/requeue/", confirmed(page))
     assert not Message.objects.open().exists()
-    assert AuditEntry.objects.get().detail == f"2 row(s): #{dead[0]}, #{dead[1]}"
+    assert AuditEntry.objects.get().detail == f"2 rows: #{dead[0]}, #{dead[1]}"
 
 
 def test_superseded_rows_are_shown_and_left_out_unless_chosen(operator, dead):
@@ -61,7 +61,7 @@ def test_dismissing_takes_a_note(operator, dead):
     page = operator.get("/admin/act/dismiss/?box=inbox&cause=Form F2 is not registered")
     assert "required" in operator.post("/admin/act/dismiss/", confirmed(page)).text
     landing = operator.post("/admin/act/dismiss/", confirmed(page, note="A test"), follow=True)
-    assert "Dismissed 1 row(s)." in landing.text
+    assert "Dismissed 1 row." in landing.text
     failures = operator.get("/admin/failures/").text
     assert ("Form F1" in failures, "Form F2" in failures) == (True, False)
 
@@ -140,7 +140,7 @@ def act(client, name, page, **more):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("requeue", "Requeued 2 row(s)."), ("dismiss", "Dismissed 2 row(s).")]
+    ("name", "words"), [("requeue", "Requeued 2 rows."), ("dismiss", "Dismissed 2 rows.")]
 )
 def test_the_second_click_says_what_the_first_did(operator, dead, name, words):
     page = operator.get(f"/admin/act/{name}/", {"id": dead[:2]})
@@ -170,8 +170,8 @@ def test_the_second_operator_hears_what_changed_and_who_did_it(operator, admin_c
     page = operator.get("/admin/act/dismiss/", {"id": dead[:2]})
     act(admin_client, "requeue", admin_client.get("/admin/act/requeue/", {"id": dead[0]}))
     done, left = act(operator, "dismiss", page, note="Noise")
-    assert done == "Dismissed 1 row(s)."
-    assert left.startswith("1 row(s) were left alone: they have changed since you saw them. admin")
+    assert done == "Dismissed 1 row."
+    assert left.startswith("1 row was left alone: it has changed since you saw it. admin")
 
 
 def test_giving_up_takes_a_note_and_says_what_the_hospital_gets(operator, hospital):
@@ -180,7 +180,7 @@ def test_giving_up_takes_a_note_and_says_what_the_hospital_gets(operator, hospit
     page = operator.get("/admin/act/give-up/", {"id": message})
     assert "The hospital gets FAILED" in page.text
     assert "required" in operator.post("/admin/act/give-up/", confirmed(page)).text
-    assert act(operator, "give-up", page, note="Sent in error") == ["Gave up on 1 row(s)."]
+    assert act(operator, "give-up", page, note="Sent in error") == ["Gave up on 1 row."]
     work()
     assert (codes(hospital), AuditEntry.objects.get().note) == (["FAILED"], "Sent in error")
 
@@ -203,7 +203,7 @@ def test_an_undelivered_result_is_delivered_even_after_a_later_one(operator, sim
     page = operator.get("/admin/act/requeue/", {"id": Message.objects.dead().get().id})
     assert "Deliver them all the same" in page.text
     assert [words for words in ("superseded", "SEND") if words in page.text] == []
-    assert act(operator, "requeue", page) == ["Requeued 1 row(s)."]
+    assert act(operator, "requeue", page) == ["Requeued 1 row."]
     work()
     later, earlier = simulator.hospital.results
     assert (earlier["resultCd"], earlier["occurredAt"] < later["occurredAt"]) == (
@@ -250,5 +250,5 @@ def test_the_audit_log_is_searched_by_survey_and_by_row(operator, dead):
         command("inbox_requeue", message)
     for query in ({"q": "S-1"}, {"q": f"#{dead[1]}"}, {"about": keys.subject("S-1")}):
         log = operator.get(AUDIT_LOG, query)
-        assert [each.detail for each in log.context["cl"].result_list] == [f"1 row(s): #{dead[1]}"]
+        assert [each.detail for each in log.context["cl"].result_list] == [f"1 row: #{dead[1]}"]
         assert f'<a href="{timeline("S-1")}">survey S-1</a>' in log.text

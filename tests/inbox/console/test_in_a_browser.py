@@ -85,7 +85,7 @@ def test_two_operators_meet_at_a_poisoned_result(running, log_in):
         page.get_by_label("Why").fill("The hospital cannot take it")
 
     first.get_by_role("button", name="Give up").dblclick()
-    expect(first.get_by_text("Gave up on 1 row(s).")).to_be_visible()
+    expect(first.get_by_text("Gave up on 1 row.")).to_be_visible()
     eventually(lambda: running.simulator.hospital.results, "the result that waited behind it")
     second.get_by_role("button", name="Give up").click()
     expect(second.get_by_text("Operator chose “give up”")).to_be_visible()

@@ -27,7 +27,7 @@ def test_a_search_leads_to_the_timeline_and_is_audited_without_its_term(
     assert (landed_on(page), f"Found by {matched}." in page.text) == (timeline(), True)
     entry = AuditEntry.objects.get()
     assert (entry.actor, entry.origin, entry.action) == ("viewer", "127.0.0.1", "search")
-    assert entry.detail == f"1 survey(s), by 1 row(s): #{message}"
+    assert entry.detail == f"1 match, by 1 row: #{message}"
 
 
 @pytest.mark.parametrize(

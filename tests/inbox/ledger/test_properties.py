@@ -127,7 +127,7 @@ class LedgerMachine(RuleBasedStateMachine):
             self.given_up -= set(expected)
 
     def unreported(self, **among):
-        return Message.objects.filter(cause__endswith=deaths.UNANNOUNCED, **among).count()
+        return Message.objects.filter(cause__endswith=deaths.UNANNOUNCED(cause=""), **among).count()
 
     @invariant()
     def the_oldest_open_row_is_seen(self):

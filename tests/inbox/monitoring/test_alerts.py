@@ -45,13 +45,35 @@ def test_29_dead_messages_of_one_cause_are_one_alert_and_one_recovery(channel, t
     [onset] = watch(channel)
     assert onset.splitlines() == [
         "Form PAIN07 is not registered",
-        "29 message(s) in the inbox failed and are DEAD.",
+        "29 messages in the inbox failed and are DEAD.",
         "http://127.0.0.1:8000/admin/failures/",
     ]
     assert watch(channel) == []
     command("inbox_requeue", "--all-dead")
     [recovery] = watch(channel)
     assert recovery.startswith("Recovered: Form PAIN07")
+
+
+def test_alerts_speak_the_language_of_their_setting(channel, configure):
+    configure(ALERT_LANGUAGE="ko")
+    send(formCd="PAIN07")
+    work_to_the_end()
+    [onset] = watch(channel)
+    title, detail, _ = onset.splitlines()
+    assert "PAIN07" in title
+    assert "등록되지 않은" in title
+    assert detail == "수신함 메시지 1건이 최종 실패했습니다."
+    command("inbox_requeue", "--all-dead")
+    [recovery] = watch(channel)
+    assert recovery.splitlines()[:2] == [f"[복구됨] {title}", "문제가 해소되었습니다."]
+
+
+def test_a_change_of_the_alerts_language_repeats_no_alert(channel, configure):
+    send(formCd="PAIN07")
+    work_to_the_end()
+    assert len(watch(channel)) == 1
+    configure(ALERT_LANGUAGE="ko")
+    assert watch(channel) == []
 
 
 def test_an_old_backlog_is_alerted(channel):
@@ -70,7 +92,7 @@ def test_an_open_breaker_is_alerted(channel, simulator, configure):
         send(srvyDrawupNo=f"S-{n}")
     work()
     [onset] = watch(channel)
-    assert "the breaker is open\nIt answered HTTP 500. 2 message(s) are parked" in onset
+    assert "the breaker is open\nIt answered HTTP 500. 2 messages are parked" in onset
 
 
 def test_silence_is_alerted_in_working_hours_only(channel, configure):
