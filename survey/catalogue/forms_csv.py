@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
+from inbox.phrases import counted, phrase
 from inbox.text import tables
 from inbox.text.cells import Faulty, UnreadableFile
 from survey.catalogue import missing
@@ -32,9 +33,13 @@ class Imported:
     remedies: set[str] = field(default_factory=set)
 
     def __str__(self) -> str:
-        return (
-            f"Created {self.forms} form(s), {self.groups} group(s) "
-            f"and {self.distributions} distribution(s)."
+        return phrase(
+            "Created {forms}, {groups} and {distributions}.",
+            forms=counted("{count} form", "{count} forms", self.forms),
+            groups=counted("{count} group", "{count} groups", self.groups),
+            distributions=counted(
+                "{count} distribution", "{count} distributions", self.distributions
+            ),
         )
 
 
@@ -65,20 +70,30 @@ def _require_known_spellings(rows: list[Row]) -> None:
             ("grpCd", row.group_code, groups),
         ):
             if twin := known.twin_of(code):
-                raise UnreadableFile(f"Line {row.line}: {heading} {code} is registered as {twin}.")
+                raise UnreadableFile(
+                    phrase(
+                        "Line {line}: {heading} {code} is registered as {twin}.",
+                        line=row.line,
+                        heading=heading,
+                        code=code,
+                        twin=twin,
+                    )
+                )
 
 
 def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
     table = tables.read(
-        data, encoding, set(COLUMNS).issubset, "the headings formCd, title and grpCd"
+        data, encoding, set(COLUMNS).issubset, phrase("the headings formCd, title and grpCd")
     )
     line, names = table.header.line, table.names
     if twice := [heading for name, heading in COLUMNS.items() if names.count(name) > 1]:
-        raise UnreadableFile(f"Line {line}: the heading {twice[0]} stands twice.")
+        raise UnreadableFile(
+            phrase("Line {line}: the heading {heading} stands twice.", line=line, heading=twice[0])
+        )
 
     rows = [_row(record.line, record.cells, names) for record in table.rows]
     if not rows:
-        raise UnreadableFile(f"Line {line} has the headings, but no row follows.")
+        raise UnreadableFile(phrase("Line {line} has the headings, but no row follows.", line=line))
     _require_consistent(rows)
     return rows
 
@@ -90,33 +105,60 @@ def _require_consistent(rows: list[Row]) -> None:
         for heading, code in (("formCd", row.form_code), ("grpCd", row.group_code)):
             usual = spellings.setdefault((heading, folded(code)), code)
             if usual != code:
-                raise UnreadableFile(f"Line {row.line}: {heading} {code} is {usual} further up.")
+                raise UnreadableFile(
+                    phrase(
+                        "Line {line}: {heading} {code} is {usual} further up.",
+                        line=row.line,
+                        heading=heading,
+                        code=code,
+                        usual=usual,
+                    )
+                )
         first = first_of_form.setdefault(row.form_code, row)
         if first.title != row.title:
             raise UnreadableFile(
-                f"Line {row.line}: form {row.form_code} has another title on line {first.line}."
+                phrase(
+                    "Line {line}: form {form} has another title on line {first}.",
+                    line=row.line,
+                    form=row.form_code,
+                    first=first.line,
+                )
             )
 
 
 def _row(line: int, cells: list[str], names: list[str]) -> Row:
     if any(cells[len(names) :]):
         raise UnreadableFile(
-            f"Line {line} has more cells than the headings. Put quotes around a title that holds "
-            "the separator."
+            phrase(
+                "Line {line} has more cells than the headings. Put quotes around a title that "
+                "holds the separator.",
+                line=line,
+            )
         )
     values = dict(zip(names, cells, strict=False))
     for name, heading in COLUMNS.items():
         if isinstance(cell := values.get(name), Faulty):
-            raise UnreadableFile(f"Line {line}: {heading} {cell.fault}.")
+            raise UnreadableFile(
+                phrase(
+                    "Line {line}: {heading} {fault}.", line=line, heading=heading, fault=cell.fault
+                )
+            )
     values["title"] = " ".join(values.get("title", "").split())
     for name, heading in COLUMNS.items():
         value = values.get(name, "")
         if not value:
-            raise UnreadableFile(f"Line {line}: {heading} is empty.")
+            raise UnreadableFile(
+                phrase("Line {line}: {heading} is empty.", line=line, heading=heading)
+            )
         # A title may hold emoji, whose joiners count as unprintable.
         is_plain = not CONTROL_CHARACTER.search(value) if name == "title" else value.isprintable()
         if len(value) > CODE_LENGTH or not is_plain:
             raise UnreadableFile(
-                f"Line {line}: {heading} must be plain text of at most {CODE_LENGTH} characters."
+                phrase(
+                    "Line {line}: {heading} must be plain text of at most {most} characters.",
+                    line=line,
+                    heading=heading,
+                    most=CODE_LENGTH,
+                )
             )
     return Row(line, values["formcd"], values["title"], values["grpcd"])

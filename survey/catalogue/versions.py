@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from inbox.phrases import joined, phrase
 from survey.follow_up import alerts
 from survey.models import Form, Questionnaire
 from survey.questions import fhir_reader, report
@@ -25,7 +26,7 @@ def import_questionnaire(
     hold: bool = False,
     supplied: Iterable[Json] = (),
 ) -> list[str]:
-    """The lines of a report. Raises UnusableQuestionnaire, having changed nothing."""
+    """The lines of a report, as phrases. Raises UnusableQuestionnaire, having changed nothing."""
     form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
     live = form.questionnaire
     former = live.questions if live else Definition(items=[])
@@ -43,13 +44,19 @@ def import_questionnaire(
     marks = sorted({*succession.marks, *named})
 
     if waiting := form.waiting_version():
-        remarks.append(f"The {waiting} that was waiting is discarded.")
+        remarks.append(
+            phrase("The version {number} that was waiting is discarded.", number=waiting.version)
+        )
         waiting.delete()
     stored = definition.model_dump(mode="json", exclude_defaults=True)
     if live and live.definition == stored and not (hold and {*marks} != {*live.urgent_answers}):
         live.urgent_answers = marks
         live.save(update_fields=["urgent_answers"])
-        outcome = f"Form {form.code} is at {live}, which has these very questions."
+        outcome: str = phrase(
+            "Form {form} is at version {number}, which has these very questions.",
+            form=form.code,
+            number=live.version,
+        )
     else:
         number = live.version + 1 if live else 1
         version = Questionnaire.objects.create(
@@ -59,7 +66,9 @@ def import_questionnaire(
             outcome = _waits(form, version, succession)
         else:
             make_live(form, version)
-            outcome = f"Form {form.code} is now at {version}."
+            outcome = phrase(
+                "Form {form} is now at version {number}.", form=form.code, number=number
+            )
     remarks += alerts.warnings(bool(marks))
     return [outcome, *succession.lines(), *report.describe(definition, marks), *remarks]
 
@@ -98,8 +107,19 @@ def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
 
 
 def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:
-    meanwhile = (
-        f"patients still get {form.questionnaire}" if form.questionnaire else "it has no questions"
-    )
-    step = "confirm its urgent answers" if succession.doubts else "preview it and make it live"
-    return f"Form {form.code} is NOT at {version} yet: {meanwhile}. On the form's page, {step}."
+    if live := form.questionnaire:
+        state = phrase(
+            "Form {form} is NOT at version {number} yet: patients still get version {live}.",
+            form=form.code,
+            number=version.version,
+            live=live.version,
+        )
+    else:
+        state = phrase(
+            "Form {form} is NOT at version {number} yet: it has no questions.",
+            form=form.code,
+            number=version.version,
+        )
+    if succession.doubts:
+        return joined(" ", [state, phrase("On the form's page, confirm its urgent answers.")])
+    return joined(" ", [state, phrase("On the form's page, preview it and make it live.")])

@@ -7,10 +7,13 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.failures import offer_requeue
 from inbox.console.pages import form_page
+from inbox.phrases import joined, phrase, worded
 from inbox.text import tables
 from inbox.text.cells import UnreadableFile
 from survey.catalogue import forms_csv, missing
@@ -22,27 +25,29 @@ from survey.notices import reminders
 
 
 class FormsUpload(forms.Form):
-    file = forms.FileField(help_text="CSV with the headings formCd, title and grpCd.")
-    encoding = forms.ChoiceField(
-        choices=[("utf-8", "UTF-8"), ("cp949", "Korean Excel (CP949)"), ("cp1252", "Western Excel")]
+    file = forms.FileField(
+        label=gettext_lazy("File"),
+        help_text=gettext_lazy("CSV with the headings formCd, title and grpCd."),
     )
+    encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), choices=tables.ENCODINGS)
 
 
 class DistributionInline(admin.TabularInline):
     model = Distribution
     extra = 1
-    verbose_name = "group"
-    verbose_name_plural = "Distributed to"
+    verbose_name = pgettext_lazy("of the hospital", "group")
+    verbose_name_plural = gettext_lazy("Distributed to")
 
 
 class CodedForm(forms.ModelForm):
     def clean_code(self) -> str:
         code: str = self.cleaned_data["code"]
         if twin := Spellings(type(self.instance)).twin_of(code):
-            raise forms.ValidationError(
-                f"{twin} is registered already. Another spelling can be added only once a message "
+            refusal = _(
+                "{twin} is registered already. Another spelling can be added only once a message "
                 "has failed for want of it."
             )
+            raise forms.ValidationError(refusal.format(twin=twin))
         return code
 
 
@@ -78,12 +83,12 @@ class GroupAdmin(CodedAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if not obj.forms.exists():
-            messages.warning(request, "Now open each of its forms, and add this group there.")
+            messages.warning(request, _("Now open each of its forms, and add this group there."))
 
 
 @admin.register(Form)
 class FormAdmin(CodedAdmin):
-    list_display = ["code", "title", "distributed_to", "questionnaire"]
+    list_display = ["code", "title", "distributed_to", "version"]
     search_fields = ["code", "title"]
     fields = ["code", "title", "reminder_hours", "questions"]
     form = FormForm
@@ -97,9 +102,15 @@ class FormAdmin(CodedAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*super().get_readonly_fields(request, obj), "questions"]
 
+    @admin.display(description=gettext_lazy("Distributed to"))
     def distributed_to(self, form: Form) -> str:
         return ", ".join(group.code for group in form.groups.all())
 
+    @admin.display(description=gettext_lazy("questionnaire"), ordering="questionnaire")
+    def version(self, form: Form) -> str | None:
+        return worded(str(form.questionnaire)) if form.questionnaire else None
+
+    @admin.display(description=gettext_lazy("Questions"))
     def questions(self, form: Form) -> str:
         return questions.summary(form)
 
@@ -114,7 +125,9 @@ class FormAdmin(CodedAdmin):
         if groups := list(form.instance.groups.values_list("code", flat=True)):
             offer_requeue(request, missing.supplied_by(form.instance.code, groups))
         else:
-            messages.warning(request, "The form is distributed to no group, so it cannot be sent.")
+            messages.warning(
+                request, _("The form is distributed to no group, so it cannot be sent.")
+            )
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
@@ -137,10 +150,12 @@ class FormAdmin(CodedAdmin):
                 data = upload.cleaned_data["file"].read(tables.MAX_BYTES + 1)
                 imported = forms_csv.import_forms(data, upload.cleaned_data["encoding"])
             except UnreadableFile as error:
-                upload.add_error("file", f"{error} Nothing was imported.")
+                upload.add_error(
+                    "file", worded(joined(" ", [str(error), phrase("Nothing was imported.")]))
+                )
             else:
-                audit.record(audit.web_user(request), "import forms", str(imported))
-                messages.success(request, str(imported))
+                audit.record(audit.web_user(request), phrase("import forms"), str(imported))
+                messages.success(request, worded(str(imported)))
                 offer_requeue(request, imported.remedies)
                 return redirect("admin:survey_form_changelist")
-        return form_page(request, "Import forms", upload, "Import")
+        return form_page(request, _("Import forms"), upload, _("Import"))

@@ -8,9 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.utils.html import format_html_join
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.pages import form_page
+from inbox.phrases import phrase, worded
 from survey.catalogue import versions
 from survey.models import Form
 from survey.questions import report
@@ -23,31 +26,38 @@ class SeveralFiles(forms.FileInput):
 
 
 class Upload(forms.Form):
-    file = forms.FileField(help_text="A FHIR R4 Questionnaire, as JSON.")
+    file = forms.FileField(
+        label=gettext_lazy("File"), help_text=gettext_lazy("A FHIR R4 Questionnaire, as JSON.")
+    )
     value_sets = forms.Field(
+        label=gettext_lazy("Value sets"),
         required=False,
         widget=SeveralFiles,
-        help_text="Only if its options stand in other files: ValueSets, CodeSystems or a Bundle.",
+        help_text=gettext_lazy(
+            "Only if its options stand in other files: ValueSets, CodeSystems or a Bundle."
+        ),
     )
     total_rule = forms.ChoiceField(
-        label="Total score",
+        label=gettext_lazy("Total score"),
         required=False,
         choices=[
-            ("", "As the file says, or as in the version before"),
-            ("sum", "The sum of the weights"),
-            ("none", "None: the weights are not meant to be summed"),
+            ("", gettext_lazy("As the file says, or as in the version before")),
+            ("sum", gettext_lazy("The sum of the weights")),
+            ("none", gettext_lazy("None: the weights are not meant to be summed")),
         ],
     )
     total = forms.CharField(
-        label="Total score's linkId",
+        label=gettext_lazy("Total score's linkId"),
         required=False,
-        help_text="Only if the file has such an item and does not mark it.",
+        help_text=gettext_lazy("Only if the file has such an item and does not mark it."),
     )
-    hold = forms.BooleanField(label="Preview it before patients get it", required=False)
+    hold = forms.BooleanField(
+        label=gettext_lazy("Preview it before patients get it"), required=False
+    )
 
     def clean(self) -> None:
         if self.cleaned_data.get("total") and self.cleaned_data.get("total_rule"):
-            self.add_error("total", "Name an item or choose a total above, but not both.")
+            self.add_error("total", _("Name an item or choose a total above, but not both."))
 
 
 def summary(form: Form) -> str:
@@ -69,13 +79,17 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
         try:
             lines = _import(form, upload.cleaned_data)
         except UnusableQuestionnaire as error:
-            upload.add_error("file", forms.ValidationError(list(error.args)))
+            upload.add_error("file", forms.ValidationError([*map(worded, error.args)]))
         else:
-            audit.record(audit.web_user(request), "import questionnaire", lines[0])
+            audit.record(audit.web_user(request), phrase("import questionnaire"), lines[0])
             level = messages.WARNING if form.waiting_version() else messages.SUCCESS
-            messages.add_message(request, level, format_html_join("", "{}<br>", zip(lines)))
+            messages.add_message(
+                request, level, format_html_join("", "{}<br>", zip(map(worded, lines)))
+            )
             return redirect("admin:survey_form_change", pk)
-    return form_page(request, f"New questions for {form.code}", upload, "Import")
+    return form_page(
+        request, _("New questions for {form}").format(form=form.code), upload, _("Import")
+    )
 
 
 def _import(form: Form, given: dict[str, Any]) -> list[str]:

@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from survey.notices.reminder_times import LONGEST_HOURS
 
@@ -11,10 +14,14 @@ NONE = "none"
 
 class ReminderHoursField(forms.Field):
     def __init__(self) -> None:
+        help_text = gettext_lazy(
+            "Hours after the first notice, as in 48, 120; or “{none}”. Empty follows "
+            "REMINDER_HOURS. Surveys that were notified with none set stay without reminders."
+        )
         super().__init__(
+            label=gettext_lazy("Reminder hours"),
             required=False,
-            help_text=f"Hours after the first notice, as in 48, 120; or “{NONE}”. Empty follows "
-            "REMINDER_HOURS. Surveys that were notified with none set stay without reminders.",
+            help_text=format_lazy(help_text, none=NONE),
         )
 
     def prepare_value(self, value: Any) -> Any:
@@ -31,9 +38,8 @@ class ReminderHoursField(forms.Field):
         except ValueError:
             hours = [0]
         if not all(0 < each <= LONGEST_HOURS for each in hours):
-            raise forms.ValidationError(
-                f"Give numbers of hours, above 0 and up to {LONGEST_HOURS}, such as 48, 120."
-            )
+            advice = _("Give numbers of hours, above 0 and up to {most}, such as 48, 120.")
+            raise forms.ValidationError(advice.format(most=LONGEST_HOURS))
         return hours
 
     def has_changed(self, initial: Any, data: Any) -> bool:

@@ -10,15 +10,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import escape
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from inbox.access import audit, permissions
 from inbox.console.pages import form_page
+from inbox.phrases import joined, phrase, worded
 from survey.catalogue import versions
 from survey.follow_up import alerts
 from survey.models import Form, Questionnaire
 from survey.questions.urgency import Markable, UnknownMark
 
-CHANGED = (
+CHANGED = gettext_lazy(
     "Nothing was saved: the questions or their marks have changed since you saw them. "
     "This is how they stand now."
 )
@@ -27,12 +30,16 @@ CHANGED = (
 class Marks(forms.Form):
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
     urgent = forms.MultipleChoiceField(
-        label="A patient who gives one of these sees the emergency contact, staff are called to a "
-        "follow-up, and the result says urgent",
+        label=gettext_lazy(
+            "A patient who gives one of these sees the emergency contact, staff are called to a "
+            "follow-up, and the result says urgent"
+        ),
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
-    thresholds = forms.CharField(required=False, widget=forms.Textarea({"rows": 3}))
+    thresholds = forms.CharField(
+        label=gettext_lazy("Thresholds"), required=False, widget=forms.Textarea({"rows": 3})
+    )
 
     def __init__(self, data: Any, version: Questionnaire) -> None:
         self._markable = markable = Markable(version.questions)
@@ -42,16 +49,11 @@ class Marks(forms.Form):
         super().__init__(data, initial=initial | {"seen": _fingerprint(version)})
         by_question: dict[str, list[tuple[str, str]]] = {}
         for key, (item, option) in markable.options.items():
-            by_question.setdefault(item.label, []).append((key, option.words))
+            words = worded(option.words) if item.kind == "boolean" else option.words
+            by_question.setdefault(item.label, []).append((key, words))
         self.fields["urgent"].choices = list(by_question.items())  # type: ignore[attr-defined]
         if markable.numbers:
-            names = [
-                f"{name} ({item.label if item else 'the total'})"
-                for name, item in markable.numbers.items()
-            ]
-            example = next(iter(markable.numbers))
-            help_text = f"One a line, as in {example}>=8. The numbers: {'; '.join(names)}."
-            self.fields["thresholds"].help_text = escape(help_text)
+            self.fields["thresholds"].help_text = escape(_help_on_thresholds(markable))
         else:
             del self.fields["thresholds"]
 
@@ -62,7 +64,7 @@ class Marks(forms.Form):
         try:
             return [self._markable.mark_for(line) for line in lines]
         except UnknownMark as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(worded(str(error))) from None
 
     def chosen(self) -> list[str] | None:
         if not self.is_valid():
@@ -86,12 +88,14 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, CHANGED)
         return redirect("admin:mark_urgent", pk)
     if chosen is None:
-        return form_page(request, f"Urgent answers of {form.code}, {version}", marks, "Save")
+        return form_page(request, _title(form, version), marks, _("Save"))
     if not is_as_chosen:
         before = version.urgent_answers
-        _save(request, version, chosen, "mark urgent answers", form.code)
+        _save(request, version, chosen, phrase("mark urgent answers"), form.code)
         versions.pass_on_marks(version, before)
-    messages.success(request, f"{len(version.urgent_answers)} answer(s) are urgent.")
+    count = len(version.urgent_answers)
+    outcome = ngettext("{count} answer is urgent.", "{count} answers are urgent.", count)
+    messages.success(request, outcome.format(count=count))
     return redirect(_page_of(pk))
 
 
@@ -100,7 +104,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     form = _locked(request, Form.objects.all(), pk)
     version = form.waiting_version()
     if version is None:
-        messages.info(request, "No version of this form is waiting.")
+        messages.info(request, _("No version of this form is waiting."))
         return redirect(_page_of(pk))
     marks = Marks(request.POST or None, version)
     if marks.is_outdated():
@@ -108,12 +112,18 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("admin:make_live", pk)
     if (chosen := marks.chosen()) is None:
         for line in versions.changed_marks(form.questionnaire, version):
-            messages.warning(request, line)
-        title = f"Urgent answers of {form.code}, {version}"
-        return form_page(request, title, marks, "Confirm, and make it live")
-    _save(request, version, chosen, "make version live", f"{form.code}, {version}")
+            messages.warning(request, worded(line))
+        return form_page(request, _title(form, version), marks, _("Confirm, and make it live"))
+    _save(
+        request,
+        version,
+        chosen,
+        phrase("make version live"),
+        joined(", ", [form.code, str(version)]),
+    )
     versions.make_live(form, version)
-    messages.success(request, f"Form {form.code} is now at {version}.")
+    outcome = _("Form {form} is now at version {number}.")
+    messages.success(request, outcome.format(form=form.code, number=version.version))
     return redirect(_page_of(pk))
 
 
@@ -129,10 +139,26 @@ def _save(
 ) -> None:
     version.urgent_answers = marks
     version.save(update_fields=["urgent_answers"])
-    detail = f"{of}: {', '.join(marks) or 'none'}"
+    detail = joined(": ", [of, ", ".join(marks) or phrase("none")])
     audit.record(audit.web_user(request), action, detail, page=_page_of(version.form_id))
     for warning in alerts.warnings(bool(marks)):
         messages.warning(request, warning)
+
+
+def _title(form: Form, version: Questionnaire) -> str:
+    return _("Urgent answers of {form}, version {number}").format(
+        form=form.code, number=version.version
+    )
+
+
+def _help_on_thresholds(markable: Markable) -> str:
+    total = _("the total")
+    numbers = (
+        f"{name} ({item.label if item else total})" for name, item in markable.numbers.items()
+    )
+    return _("One a line, as in {example}. The numbers: {numbers}.").format(
+        example=f"{next(iter(markable.numbers))}>=8", numbers="; ".join(numbers)
+    )
 
 
 def _page_of(pk: int) -> str:

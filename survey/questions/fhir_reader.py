@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from itertools import chain
 
+from inbox.phrases import phrase
 from survey.questions.answers import Json
 from survey.questions.fhirpath import scopes
 from survey.questions.items import Definition, Item, TotalRule
 from survey.questions.reading import conditions, files, logic, repetition, totals, trials
 from survey.questions.reading.context import Reading
 from survey.questions.reading.extensions import is_modified
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.reading.faults import UnusableQuestionnaire, about
 from survey.questions.reading.tree import MALFORMED, Tree, malformed
 
 
@@ -32,12 +33,12 @@ def read(
             resource, reading, Tree(reading, total_item, former_total), total_rule
         )
     except (*MALFORMED, RecursionError) as error:
-        raise UnusableQuestionnaire(f"The file: {malformed(error)}.") from None
+        raise UnusableQuestionnaire(about([""], malformed(error))) from None
     if faults := conditions.faults_in(definition, reading.left_out):
         raise UnusableQuestionnaire(*faults)
     for link_id in conditions.on_first_repetitions(definition):
         reading.remarks.add(
-            link_id, "its enableWhen looks only at a repeated question's first answer"
+            link_id, phrase("its enableWhen looks only at a repeated question's first answer")
         )
 
     if trials.names_used(definition, reading) & scopes.FILE:
@@ -53,7 +54,7 @@ def read(
 def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -> Definition:
     if is_modified(resource) or resource.get("implicitRules"):
         raise UnusableQuestionnaire(
-            "The file has a modifierExtension or implicitRules, which changes its meaning."
+            phrase("The file has a modifierExtension or implicitRules, which changes its meaning.")
         )
     definition = Definition(
         language=str(resource.get("language") or ""),
@@ -68,12 +69,12 @@ def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -
         raise UnusableQuestionnaire(*tree.faults)
     if tree.named_total and definition.total_item() is None:
         raise UnusableQuestionnaire(
-            f"Item {tree.named_total}: it is named as the total, but is not in the file."
+            about([tree.named_total], phrase("it is named as the total, but is not in the file"))
         )
     if not any(item.is_asked for item in items.values()):
-        raise UnusableQuestionnaire("The file has no question.")
+        raise UnusableQuestionnaire(phrase("The file has no question."))
     if resource.get("status") == "retired":
-        reading.remarks.add("", "its status is retired")
+        reading.remarks.add("", phrase("its status is retired"))
     # Patients see the form's title, and none of the file's other descriptions.
     reading.remark_on_the_rest("", {"extension": resource.get("extension")})
     reading.remark_on_elements("", resource, "Questionnaire")

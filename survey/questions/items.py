@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from inbox.phrases import joined, phrase
 from survey.questions.answers import (
     ORDERINGS,
     Answer,
@@ -43,6 +44,8 @@ class Option(Translated):
     @property
     def words(self) -> str:
         """The middle of a scale often has only a dash beside its number."""
+        if "valueBoolean" in self.answer:  # the only labels that are ours, and not the file's
+            return phrase("Yes") if self.answer["valueBoolean"] else phrase("No")
         adds_nothing = self.label == self.prefix or re.fullmatch(
             r"[\s.\-\u2013\u2014]*", self.label
         )
@@ -215,9 +218,9 @@ class Definition(BaseModel):
         return {each.link_id: each for item in self.items for each in (item, *item.descendants())}
 
     def in_words(self, answers: Answers) -> list[list[str]]:
-        """Each answered question, and its answers."""
+        """Each answered question, and its answers as a phrase."""
         return [
-            [item.label or link_id, ", ".join(map(item.words_for, answers[link_id]))]
+            [item.label or link_id, joined(", ", map(item.words_for, answers[link_id]))]
             for link_id, item in self.by_link_id().items()
             if link_id in answers
         ]

@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from inbox.phrases import phrase
+
 
 def is_found(pattern: str, text: str) -> bool:
     """Raises ValueError for what needs backtracking, such as a look-ahead."""
@@ -15,4 +17,4 @@ def _compiled(pattern: str) -> SchemaValidator:
     try:
         return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except SchemaError:
-        raise ValueError("a regular expression cannot be used") from None
+        raise ValueError(phrase("a regular expression cannot be used")) from None

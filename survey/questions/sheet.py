@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from inbox.phrases import phrase
 from survey.questions.answers import Answers, Number, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.parsing import Unevaluable
@@ -86,7 +87,7 @@ def _round(
         try:
             if item.has_expression:
                 if evaluator is None:
-                    raise Unevaluable("never settles on a value")
+                    raise Unevaluable(phrase("never settles on a value"))
                 if item.enabled_if and not is_opened and not evaluator.holds(item):
                     sheet.undecided |= {link_id} if evaluator.hangs_on(item) & blank else set()
                     continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from inbox.phrases import counted, phrase
 from survey.questions.items import Definition
 from survey.questions.urgency import Markable
 
@@ -37,21 +38,43 @@ class Succession:
         return [*self.unchanged, *filter(None, self.doubts.values())]
 
     def lines(self) -> list[str]:
-        lines = []
-        for mark in self.doubts:
-            now = "has changed" if self._new.has(mark) else "is not offered"
-            if mark in self._new.options:
-                now = f"now reads “{self._new.words_for(mark)}”"
-            lines.append(f"The urgent answer {mark} was “{self._old.words_for(mark)}”, and {now}.")
+        lines = [self._doubt_about(mark) for mark in self.doubts]
         for mark in self.replaced:
             was = self._old.words_for(mark)
-            lines.append(f"The urgent answer {mark} (“{was}”) gives way to those that you named.")
+            lines.append(
+                phrase(
+                    "The urgent answer {mark} (“{was}”) gives way to those that you named.",
+                    mark=mark,
+                    was=was,
+                )
+            )
         if self.gone:
             lines.append(
-                f"{len(self.gone)} answer(s) marked as urgent are gone ({', '.join(self.gone)}). "
-                "Mark their successors."
+                counted(
+                    "{count} answer marked as urgent is gone ({marks}). Mark its successor.",
+                    "{count} answers marked as urgent are gone ({marks}). Mark their successors.",
+                    len(self.gone),
+                    marks=", ".join(self.gone),
+                )
             )
         return lines
+
+    def _doubt_about(self, mark: str) -> str:
+        was = self._old.words_for(mark)
+        if mark in self._new.options:
+            return phrase(
+                "The urgent answer {mark} was “{was}”, and now reads “{now}”.",
+                mark=mark,
+                was=was,
+                now=self._new.words_for(mark),
+            )
+        if self._new.has(mark):
+            return phrase(
+                "The urgent answer {mark} was “{was}”, and has changed.", mark=mark, was=was
+            )
+        return phrase(
+            "The urgent answer {mark} was “{was}”, and is not offered.", mark=mark, was=was
+        )
 
     def _successors_of_question(self, mark: str) -> set[str]:
         name = self._old.question_of(mark)

@@ -13,6 +13,7 @@ from survey.questions.items import MOMENTS, NUMERIC, Item, Option
 LONGEST_TEXT = 5000
 MOST_TYPED_ANSWERS = 10
 DATE_SPELLINGS = ["%Y-%m-%d", "%Y.%m.%d", "%Y/%m/%d", "%Y%m%d", "%Y. %m. %d", "%Y. %m. %d."]
+TIME_SPELLINGS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M"]  # the same in every language
 # A date field turns the year "26" into 0026. Before 1910 zones have offsets that FHIR cannot write.
 YEARS = {"date": range(1900, 2200), "dateTime": range(1910, 2200)}
 
@@ -121,7 +122,10 @@ def _check_number(item: Item, number: Number) -> None:
 
 def _moment(item: Item, text: str) -> Answer:
     if item.kind == "time":
-        kind, spelled = "valueTime", forms.TimeField().clean(text).isoformat("seconds")
+        kind, spelled = (
+            "valueTime",
+            forms.TimeField(input_formats=TIME_SPELLINGS).clean(text).isoformat("seconds"),
+        )
     elif item.kind == "date":
         day = forms.DateField(input_formats=DATE_SPELLINGS).clean(text)
         kind, spelled = "valueDate", day.isoformat()

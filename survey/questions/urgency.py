@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from inbox.phrases import joined, phrase
 from survey.questions.answers import (
     ORDERINGS,
     Answers,
@@ -90,10 +91,23 @@ class Markable:
         }
         if len(meant) == 1:
             return meant.pop()
+        raise UnknownMark(self._advice_on(typed))
+
+    def _advice_on(self, typed: str) -> str:
         question = typed.partition("=")[0].strip()
-        offered = [key for key, (item, _) in self.options.items() if item.id_in_file == question]
-        hint = ", ".join(offered) or "LINK_ID=CODE for an option, or LINK_ID>=NUMBER for a number"
-        raise UnknownMark(f"The urgent answer {typed} is not in this version. Write {hint}.")
+        if offered := [
+            key for key, (item, _) in self.options.items() if item.id_in_file == question
+        ]:
+            return phrase(
+                "The urgent answer {mark} is not in this version. Write {offered}.",
+                mark=typed,
+                offered=", ".join(offered),
+            )
+        return phrase(
+            "The urgent answer {mark} is not in this version. Write LINK_ID=CODE for an "
+            "option, or LINK_ID>=NUMBER for a number.",
+            mark=typed,
+        )
 
     def question_of(self, mark: str) -> str:
         threshold = self.threshold(mark)
@@ -108,10 +122,10 @@ class Markable:
     def words_for(self, mark: str) -> str:
         if threshold := self.threshold(mark):
             item = self.numbers[threshold.name]
-            name = item.label or item.link_id if item else "The total score"
-            return f"{name}: {threshold.operator} {threshold.number}"
+            name = item.label or item.link_id if item else phrase("The total score")
+            return joined(": ", [name, f"{threshold.operator} {threshold.number}"])
         item, option = self.options[mark]
-        return f"{item.label}: {option.words}"
+        return joined(": ", [item.label, option.words])
 
     def meaning_of(self, mark: str) -> Any:
         """Equal in two versions if the mark can pass from one to the other unseen."""
@@ -132,7 +146,7 @@ class Markable:
         return bool(self.urgent_in(sheet, marks))
 
     def urgent_in(self, sheet: Sheet, marks: list[str]) -> list[str]:
-        """In words. An absent score is urgent if it would be, whatever her blanks had been."""
+        """As phrases. An absent score is urgent if it would be, whatever her blanks had been."""
         return [
             self.words_for(mark)
             for mark in dict.fromkeys(marks)

@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.models import Message
+from inbox.phrases import phrase
 from inbox.text.cells import UnreadableFile
 from inbox.text.tables import OtherEncoding
 from survey.catalogue.forms_csv import import_forms
@@ -27,10 +28,11 @@ class Command(BaseCommand):
                 " Korean Excel's is --encoding cp949." if isinstance(error, OtherEncoding) else ""
             )
             raise CommandError(f"{file}: {error}{flag} Nothing was imported.") from None
-        audit.record(audit.shell_user(), "import forms", str(imported))
+        audit.record(audit.shell_user(), phrase("import forms"), str(imported))
         self.stdout.write(str(imported))
         if waiting := Message.objects.dead().filter(remedy__in=imported.remedies).count():
+            noun, pronoun = ("message", "it") if waiting == 1 else ("messages", "them")
             self.stdout.write(
-                f"{waiting} DEAD message(s) failed for want of these. "
-                "Requeue them on the admin's Failures page, or with inbox_requeue."
+                f"{waiting} DEAD {noun} failed for want of these. "
+                f"Requeue {pronoun} on the admin's Failures page, or with inbox_requeue."
             )

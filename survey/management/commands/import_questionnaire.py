@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
+from inbox.phrases import joined, phrase
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Form
 from survey.questions.answers import Json
@@ -61,8 +62,11 @@ class Command(BaseCommand):
             raise CommandError(f"{error.filename}: {error.strerror}.") from None
         except UnusableQuestionnaire as error:
             raise CommandError(f"{file} was not imported.\n{error}") from None
-        marks = f" Marked as urgent: {', '.join(options['urgent'])}." if options["urgent"] else ""
-        audit.record(audit.shell_user(), "import questionnaire", report[0] + marks)
+        marks = ", ".join(options["urgent"] or [])
+        detail = joined(
+            " ", [report[0], marks and phrase("Marked as urgent: {marks}.", marks=marks)]
+        )
+        audit.record(audit.shell_user(), phrase("import questionnaire"), detail)
         self.stdout.write("\n".join(report))
 
 

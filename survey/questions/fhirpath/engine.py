@@ -15,6 +15,7 @@ from fhirpathpy.engine import do_eval
 from fhirpathpy.engine.evaluators import evaluators
 from fhirpathpy.engine.util import get_data
 
+from inbox.phrases import Phrase, phrase
 from survey.questions.answers import Json
 from survey.questions.fhirpath import functions, parsing
 from survey.questions.fhirpath.functions import Values
@@ -51,7 +52,9 @@ def evaluate(
     except Unevaluable:
         raise
     except Exception as error:  # the library raises nothing narrower
-        raise Unevaluable(f"fails ({str(error)[:120] or type(error).__name__})") from None
+        words = str(error)
+        cause = words if isinstance(words, Phrase) else words[:120] or type(error).__name__
+        raise Unevaluable(phrase("fails ({cause})", cause=cause)) from None
 
 
 @lru_cache(maxsize=2048)
@@ -74,7 +77,7 @@ def _with_our_nodes(node: Json) -> Json:
 
 def _step(context: Json, focus: Values, node: Json) -> Values:
     if time.thread_time() > context["until"]:
-        raise TooSlow("takes too long")
+        raise TooSlow(phrase("takes too long"))
     step = node["step"]
     # The library leaves `$this` at the last item that an inner `where` has looked at.
     outer: Json = {name: context[name] for name in ("$this", "$index") if name in context}
@@ -93,7 +96,7 @@ def _tidy(value: Any) -> Any:
     if isinstance(value, str):
         functions.require_small(len(value))
     elif isinstance(value, int | Decimal) and not -LARGEST_MAGNITUDE < value < LARGEST_MAGNITUDE:
-        raise OverflowError("a number grows too large")
+        raise OverflowError(phrase("a number grows too large"))
     elif isinstance(value, Decimal) and 0 < abs(value - round(value, 9)) < ROUNDING_ERROR:
         return round(value, 9)  # 10 / 6 * 9 is 15, and must not be rounded up to 16
     return value

@@ -8,6 +8,7 @@ from django.utils import timezone
 from fhirpathpy.engine.nodes import ResourceNode
 from fhirpathpy.engine.util import get_data
 
+from inbox.phrases import phrase
 from survey.questions.answers import Answer, Answers, Json
 from survey.questions.fhirpath import engine, values
 from survey.questions.fhirpath.engine import TooSlow
@@ -50,7 +51,7 @@ class Evaluator:
                 return False
             case [bool(result)]:
                 return result
-        raise Unevaluable("gives something other than true or false")
+        raise Unevaluable(phrase("gives something other than true or false"))
 
     def hangs_on(self, item: Item) -> set[str]:
         """The link ids that its enableWhenExpression names, unless it tests for answers itself."""
@@ -61,7 +62,7 @@ class Evaluator:
         """Raises Unevaluable."""
         results = [each for each in self._values(item.calculation, item) if each != ""]
         if len(results) > 1 and not item.repeats:
-            raise Unevaluable("gives several values where one is expected")
+            raise Unevaluable(phrase("gives several values where one is expected"))
         return [values.as_answer(item, each) for each in results]
 
     def _values(self, expression: str, item: Item) -> Values:
@@ -85,7 +86,9 @@ class Evaluator:
             variable, owner = self._scopes.variable(name, item)
             key = id(variable)
             if key in within:
-                raise Unevaluable(f"fails (%{name} depends on itself)")
+                raise Unevaluable(
+                    phrase("fails ({variable} depends on itself)", variable=f"%{name}")
+                )
             if key not in self._variables:
                 value = self._evaluate(variable.expression, owner, until, (*within, key))
                 self._variables[key] = value

@@ -13,6 +13,7 @@ from fhirpathpy.engine.invocations import invocation_registry, misc
 from fhirpathpy.engine.nodes import ResourceNode
 from fhirpathpy.engine.util import get_data
 
+from inbox.phrases import phrase
 from survey.questions import patterns
 from survey.questions.answers import Json
 
@@ -158,7 +159,7 @@ def _join(_: Json, values: Values, separator: str = "") -> Values:
 
 def require_small(size: int) -> None:
     if size > LARGEST_RESULT:
-        raise OverflowError("a value grows too large")
+        raise OverflowError(phrase("a value grows too large"))
 
 
 OURS: dict[str, Json] = {

@@ -12,6 +12,7 @@ from fhirpathpy.parser.ASTPathListener import ASTPathListener
 from fhirpathpy.parser.generated.FHIRPathLexer import FHIRPathLexer
 from fhirpathpy.parser.generated.FHIRPathParser import FHIRPathParser
 
+from inbox.phrases import counted, phrase
 from survey.questions.answers import Json
 from survey.questions.fhirpath import functions
 
@@ -40,7 +41,9 @@ class Parsed:
 @lru_cache(maxsize=2048)
 def parse(expression: str) -> Parsed:
     if len(expression) > LONGEST_EXPRESSION:
-        raise Unevaluable(f"is longer than {LONGEST_EXPRESSION:,} characters")
+        raise Unevaluable(
+            phrase("is longer than {most} characters", most=f"{LONGEST_EXPRESSION:,}")
+        )
     lexer = FHIRPathLexer(InputStream(expression))
     lexer.recover = recover
     parser = FHIRPathParser(CommonTokenStream(lexer))
@@ -55,9 +58,9 @@ def parse(expression: str) -> Parsed:
         for node in _nodes(tree):
             _note(node, parsed)
     except (ParseCancellationException, RecognitionException):
-        raise Unevaluable("is not valid FHIRPath") from None
+        raise Unevaluable(phrase("is not valid FHIRPath")) from None
     except RecursionError:
-        raise Unevaluable("is nested too deeply") from None
+        raise Unevaluable(phrase("is nested too deeply")) from None
     return parsed
 
 
@@ -126,8 +129,15 @@ def _picks_by_value(node: Json) -> bool:
 def _known_function(identifier: Json, parameters: Json | None = None) -> str:
     name: str = identifier["text"]
     if name not in functions.ALL:
-        raise Unevaluable(f"calls {name}(), which is not supported")
+        raise Unevaluable(phrase("calls {name}(), which is not supported", name=name))
     function, count = functions.ALL[name], len(parameters["children"]) if parameters else 0
     if "variadic" not in function and count not in function.get("arity", [0]):
-        raise Unevaluable(f"calls {name}() with {count} argument(s)")
+        raise Unevaluable(
+            counted(
+                "calls {name}() with {count} argument",
+                "calls {name}() with {count} arguments",
+                count,
+                name=name,
+            )
+        )
     return name

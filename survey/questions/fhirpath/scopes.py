@@ -1,5 +1,6 @@
 """Which variable a name means at an item, and so what an expression uses in all."""
 
+from inbox.phrases import phrase
 from survey.questions.fhirpath import parsing
 from survey.questions.fhirpath.parsing import Parsed, Unevaluable
 from survey.questions.items import Definition, Item, Variable
@@ -27,7 +28,9 @@ class Scopes:
             if variable.name == name:
                 return variable, item
         if item is None:
-            raise Unevaluable(f"needs %{name}, which is data that we do not have")
+            raise Unevaluable(
+                phrase("needs {variable}, which is data that we do not have", variable=f"%{name}")
+            )
         return self.variable(name, self._parents.get(item.link_id))
 
     def used_by(self, expression: str, item: Item | None) -> Parsed:

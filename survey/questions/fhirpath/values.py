@@ -6,6 +6,7 @@ from typing import Any
 
 from fhirpathpy.engine.nodes import FP_Quantity
 
+from inbox.phrases import phrase
 from survey.questions import typed
 from survey.questions.answers import LARGEST_NUMBER, Answer, Json, plain_number
 from survey.questions.fhirpath.parsing import Unevaluable
@@ -66,7 +67,7 @@ def as_answer(item: Item, value: Any) -> Answer:
         answers, fault = typed.read(item, [str(value)], "")
         if answers and not fault:
             return answers[0]
-    raise Unevaluable(f"gives a value that does not fit a {item.kind}")
+    raise Unevaluable(phrase("gives a value that does not fit a {kind}", kind=item.kind))
 
 
 def _as_number(item: Item, value: Any) -> Answer:
@@ -74,14 +75,14 @@ def _as_number(item: Item, value: Any) -> Answer:
         value = FP_Quantity(value["value"], value.get("code"))
     if isinstance(value, FP_Quantity):
         if str(value.unit).strip("'") not in item.unit_codes[:1]:
-            raise Unevaluable("gives a quantity in another unit than its item's")
+            raise Unevaluable(phrase("gives a quantity in another unit than its item's"))
         value = value.value
     if (
         type(value) is bool
         or not isinstance(value, int | Decimal)
         or abs(float(value)) > LARGEST_NUMBER
     ):
-        raise Unevaluable("gives something other than a number")
+        raise Unevaluable(phrase("gives something other than a number"))
     return number_as_answer(item, plain_number(value))
 
 

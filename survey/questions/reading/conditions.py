@@ -3,8 +3,10 @@
 from collections import Counter
 from graphlib import CycleError
 
+from inbox.phrases import phrase
 from survey.questions.answers import ORDERINGS, number_in, system_of
 from survey.questions.items import QUESTIONS, Condition, Definition, Item
+from survey.questions.reading.faults import about
 
 
 def faults_in(definition: Definition, left_out: set[str]) -> list[str]:
@@ -13,9 +15,9 @@ def faults_in(definition: Definition, left_out: set[str]) -> list[str]:
         each.link_id for item in definition.items for each in (item, *item.descendants())
     )
     if twice := [link_id for link_id, count in everywhere.items() if count > 1]:
-        return [f"Item {twice[0]}: a repetition of another item takes this linkId."]
+        return [about(twice[:1], phrase("a repetition of another item takes this linkId"))]
     faults = [
-        f"Item {item.id_in_file}: its enableWhen {fault}."
+        about([item.id_in_file], fault)
         for item in items.values()
         for condition in item.conditions
         if (fault := _fault_of(condition, items.get(condition.question), left_out))
@@ -25,7 +27,7 @@ def faults_in(definition: Definition, left_out: set[str]) -> list[str]:
     try:
         definition.in_order_of_dependence()
     except CycleError as cycle:
-        return [f"Items {', '.join(cycle.args[1][1:])}: each waits for the other's answer."]
+        return [about(cycle.args[1][1:], phrase("each waits for the other's answer"))]
     return []
 
 
@@ -40,27 +42,46 @@ def on_first_repetitions(definition: Definition) -> list[str]:
 
 
 def _fault_of(condition: Condition, question: Item | None, left_out: set[str]) -> str:
+    name = condition.question
     if question is None or question.kind not in QUESTIONS:
-        return f"refers to {condition.question}, which is no question of this file"
+        return phrase(
+            "its enableWhen refers to {question}, which is no question of this file", question=name
+        )
     if question.id_in_file in left_out:
-        return f"refers to {condition.question}, whose value we do not have"
+        return phrase(
+            "its enableWhen refers to {question}, whose value we do not have", question=name
+        )
     [(value_type, value)] = condition.answer.items()
     if condition.operator == "exists":
-        return "" if isinstance(value, bool) else "needs answerBoolean with `exists`"
+        return (
+            ""
+            if isinstance(value, bool)
+            else phrase("its enableWhen needs answerBoolean with `exists`")
+        )
     if question.options and condition.operator not in ORDERINGS:
-        is_offered = _is_offered(condition, question)
-        return "" if is_offered else f"names an answer that {condition.question} does not offer"
+        if _is_offered(condition, question):
+            return ""
+        return phrase(
+            "its enableWhen names an answer that {question} does not offer", question=name
+        )
     if question.kind == "quantity" or value_type == "valueQuantity":
         units = question.unit_codes
         unit = value.get("code") if isinstance(value, dict) else None
         if len(units) != 1 or unit not in (None, *units):
-            return f"compares the answer to {condition.question} without a common unit"
+            return phrase(
+                "its enableWhen compares the answer to {question} without a common unit",
+                question=name,
+            )
     if question.is_numeric:
         fits = number_in(condition.answer) is not None
     else:
         expected = "string" if question.kind == "text" else question.kind
         fits = isinstance(value, str) and value_type.lower() == f"value{expected}".lower()
-    return "" if fits else f"compares the answer to {condition.question} with another type of value"
+    if fits:
+        return ""
+    return phrase(
+        "its enableWhen compares the answer to {question} with another type of value", question=name
+    )
 
 
 def _is_offered(condition: Condition, question: Item) -> bool:

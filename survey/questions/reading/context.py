@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from inbox.phrases import phrase
 from survey.questions.answers import Json
 from survey.questions.reading.extensions import Extensions, value_of
 from survey.questions.reading.faults import Remarks
@@ -38,9 +39,11 @@ class Reading:
 
     def remark_on_the_rest(self, link_id: str, element: Json) -> None:
         for name in self.extensions.left_in(element):
-            self.remarks.add(link_id, f"the extension {name} is not honoured")
+            self.remarks.add(link_id, phrase("the extension {name} is not honoured", name=name))
 
     def remark_on_elements(self, link_id: str, element: Json, kind: str) -> None:
         for key in sorted({key.removeprefix("_") for key in element}):
             if not re.fullmatch(f"id|extension|modifierExtension|{ELEMENTS_OF_R4[kind]}", key):
-                self.remarks.add(link_id, f"`{key}` is no element of R4, and is ignored")
+                self.remarks.add(
+                    link_id, phrase("`{name}` is no element of R4, and is ignored", name=key)
+                )

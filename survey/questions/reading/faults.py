@@ -1,8 +1,13 @@
+"""What an import finds. Each is a phrase, so that the console can word it."""
+
+from inbox.phrases import Phrase, joined, phrase
+
+
 class UnusableQuestionnaire(Exception):
     """Its arguments are the faults, each naming an item and a cause."""
 
     def __str__(self) -> str:
-        return "\n".join(self.args)
+        return joined("\n", self.args)
 
 
 class CannotHonour(Exception):
@@ -15,16 +20,18 @@ class Remarks:
     def __init__(self) -> None:
         self._link_ids: dict[str, dict[str, None]] = {}
 
-    def add(self, link_id: str, words: str) -> None:
-        """A blank link id is the file as a whole."""
-        self._link_ids.setdefault(words, {})[link_id] = None
+    def add(self, link_id: str, finding: Phrase) -> None:
+        self._link_ids.setdefault(finding, {})[link_id] = None
 
     def lines(self) -> list[str]:
-        return [f"{_named([*link_ids])}: {words}." for words, link_ids in self._link_ids.items()]
+        return [about([*link_ids], finding) for finding, link_ids in self._link_ids.items()]
 
 
-def _named(link_ids: list[str]) -> str:
+def about(link_ids: list[str], finding: str) -> str:
+    """A line of a report or a refusal. A blank link id is the file as a whole."""
     if link_ids == [""]:
-        return "The file"
-    names = ", ".join(link_id or "(the file)" for link_id in link_ids)
-    return f"Item {names}" if len(link_ids) == 1 else f"Items {names}"
+        return phrase("The file: {finding}.", finding=finding)
+    if len(link_ids) == 1:
+        return phrase("Item {item}: {finding}.", item=link_ids[0], finding=finding)
+    names = joined(", ", (link_id or phrase("(the file)") for link_id in link_ids))
+    return phrase("Items {items}: {finding}.", items=names, finding=finding)

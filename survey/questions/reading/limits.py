@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from django.utils.dateparse import parse_date, parse_datetime, parse_time
 
+from inbox.phrases import phrase
 from survey.questions import patterns, typed
 from survey.questions.answers import LARGEST_NUMBER, Json, plain_number
 from survey.questions.items import MOMENTS, NUMERIC, TEXTUAL, Item
@@ -25,7 +26,7 @@ def limit(item: Item, source: Json, reading: Reading) -> None:
     if item.kind in TEXTUAL or item.takes_other:
         _bound_text(item, source, reading)
     elif source.get("maxLength") and not item.options:
-        reading.remarks.add(item.link_id, "maxLength is enforced only on text")
+        reading.remarks.add(item.link_id, phrase("maxLength is enforced only on text"))
     Item.model_validate(item.model_dump(exclude={"items"}, warnings=False))  # to name the item
 
 
@@ -36,12 +37,14 @@ def _count(item: Item, source: Json, reading: Reading) -> None:
     if item.repeats:
         item.fewest, item.most = fewest if fewest > 1 else 0, most
     elif max(fewest, most or 0) > 1:
-        raise CannotHonour("its minOccurs or maxOccurs is above 1, but it does not repeat")
+        raise CannotHonour(phrase("its minOccurs or maxOccurs is above 1, but it does not repeat"))
     if item.kind != "group" and item.fewest > typed.most_answers(item):
-        raise CannotHonour("its minOccurs asks for more answers than can be given")
+        raise CannotHonour(phrase("its minOccurs asks for more answers than can be given"))
     is_typed = item.repeats and item.kind != "group" and not item.options
     if is_typed and (most or typed.MOST_TYPED_ANSWERS + 1) > typed.MOST_TYPED_ANSWERS:
-        reading.remarks.add(item.link_id, f"at most {typed.MOST_TYPED_ANSWERS} answers are taken")
+        reading.remarks.add(
+            item.link_id, phrase("at most {most} answers are taken", most=typed.MOST_TYPED_ANSWERS)
+        )
 
 
 def _bound_number(item: Item, source: Json, reading: Reading) -> None:
@@ -54,7 +57,7 @@ def _bound_number(item: Item, source: Json, reading: Reading) -> None:
         step if step and plain_number(step) > 0 and (step != 1 or item.kind != "integer") else None
     )
     if item.minimum is not None and item.maximum is not None and item.minimum > item.maximum:
-        raise CannotHonour("its minValue is above its maxValue")
+        raise CannotHonour(phrase("its minValue is above its maxValue"))
 
 
 def _number(item: Item, limit: Json | float | None) -> float | None:
@@ -62,10 +65,10 @@ def _number(item: Item, limit: Json | float | None) -> float | None:
         return None
     if isinstance(limit, dict):
         if [limit.get("code")] != item.unit_codes:
-            raise CannotHonour("a limit is in another unit than its answer")
+            raise CannotHonour(phrase("a limit is in another unit than its answer"))
         return _number(item, limit["value"])
     if math.isnan(float(limit)):
-        raise CannotHonour("a limit is not a number")
+        raise CannotHonour(phrase("a limit is not a number"))
     return float(limit) if abs(float(limit)) < LARGEST_NUMBER else None  # that limit always holds
 
 
@@ -89,6 +92,8 @@ def _bound_text(item: Item, source: Json, reading: Reading) -> None:
         try:
             patterns.is_found(whole, "")
         except ValueError:
-            reading.remarks.add(item.link_id, "the regex cannot be used, and is not enforced")
+            reading.remarks.add(
+                item.link_id, phrase("the regex cannot be used, and is not enforced")
+            )
         else:
             item.pattern = whole

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from inbox.phrases import phrase
 from survey.questions.answers import Answer, Json, comparable
 from survey.questions.fhirpath import values
 from survey.questions.fhirpath.parsing import Unevaluable
@@ -43,7 +44,9 @@ def conditions_of(link_id: str, source: Json, reading: Reading) -> list[Conditio
         question = str(each["question"])
         conditions.append(Condition(question=question, operator=each["operator"], answer=answer))
     if len(conditions) > 1 and source.get("enableBehavior") not in ("all", "any"):
-        reading.remarks.add(link_id, "there is no enableBehavior, so all conditions must hold")
+        reading.remarks.add(
+            link_id, phrase("there is no enableBehavior, so all conditions must hold")
+        )
     return conditions
 
 
@@ -64,7 +67,7 @@ def take_rule(item: Item, source: Json, reading: Reading) -> bool:
 def require_nothing_we_lack(source: Json, reading: Reading) -> None:
     for name in WE_LACK:
         if reading.extensions.look(source, name):
-            raise CannotHonour(f"it relies on {name}, which is not supported")
+            raise CannotHonour(phrase("it relies on {name}, which is not supported", name=name))
 
 
 def initial_values(source: Json) -> list[Any]:

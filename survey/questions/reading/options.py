@@ -2,6 +2,7 @@
 
 import math
 
+from inbox.phrases import phrase
 from survey.questions.answers import Json, code_of
 from survey.questions.items import Option
 from survey.questions.reading.context import Reading
@@ -21,30 +22,34 @@ YES_OR_NO = [
 def options_of(link_id: str, source: Json, reading: Reading) -> list[Option]:
     if source["type"] == "boolean":
         if source.get("answerOption") or source.get("answerValueSet"):
-            reading.remarks.add(link_id, "a boolean has no options, so Yes and No are offered")
+            reading.remarks.add(
+                link_id, phrase("a boolean has no options, so Yes and No are offered")
+            )
         return YES_OR_NO
     if source.get("answerValueSet"):
         if source.get("answerOption"):
             reading.remarks.add(
-                link_id, "the options are its value set's, and not its answerOption"
+                link_id, phrase("the options are its value set's, and not its answerOption")
             )
         options = _of_value_set(link_id, source["answerValueSet"], reading)
     else:
         options = [_of_entry(entry, reading) for entry in source.get("answerOption") or []]
     if len(options) > MAX_OPTIONS:
-        raise CannotHonour(f"it has more than {MAX_OPTIONS:,} options")
+        raise CannotHonour(phrase("it has more than {most} options", most=f"{MAX_OPTIONS:,}"))
     if len({code_of(option.answer) for option in options}) < len(options):
         if len({(code_of(option.answer), option.label) for option in options}) < len(options):
-            raise CannotHonour("two of its options have the same code and the same words")
-        reading.remarks.add(link_id, "options share a code, so only `display` tells them apart")
+            raise CannotHonour(phrase("two of its options have the same code and the same words"))
+        reading.remarks.add(
+            link_id, phrase("options share a code, so only `display` tells them apart")
+        )
     if not all(math.isfinite(option.weight or 0) for option in options):
-        raise CannotHonour("a weight is not a number")
+        raise CannotHonour(phrase("a weight is not a number"))
     if len({option.words for option in options}) < len(options):
-        reading.remarks.add(link_id, "two options read the same")
+        reading.remarks.add(link_id, phrase("two options read the same"))
     if any(
         {"code"} == option.answer.get("valueCoding", {}).keys() - {"system"} for option in options
     ):
-        reading.remarks.add(link_id, "an option has no display, so patients see its code")
+        reading.remarks.add(link_id, phrase("an option has no display, so patients see its code"))
     return options
 
 
@@ -63,7 +68,7 @@ def units_of(link_id: str, source: Json, reading: Reading) -> list[Option]:
 def _of_entry(entry: Json, reading: Reading, *definitions: Json) -> Option:
     kind = next((kind for kind in VALUE_TYPES if kind in entry), None)
     if kind is None:
-        raise CannotHonour("one of its options has no value of a kind that can be shown")
+        raise CannotHonour(phrase("one of its options has no value of a kind that can be shown"))
     value, extensions = entry[kind], reading.extensions
     places = [entry, *definitions]
     if kind == "valueCoding":
@@ -96,7 +101,9 @@ def _weight(places: list[Json], reading: Reading) -> float | None:
 def _of_value_set(link_id: str, reference: str, reading: Reading) -> list[Option]:
     value_set = reading.value_sets.find(reference)
     if is_modified(value_set):
-        raise CannotHonour("its value set has a modifierExtension, which changes its meaning")
+        raise CannotHonour(
+            phrase("its value set has a modifierExtension, which changes its meaning")
+        )
     options = []
     for listed, defined in reading.value_sets.concepts(value_set):
         option = _of_entry({"valueCoding": {**defined, **listed}}, reading, listed, defined)

@@ -1,7 +1,8 @@
 """What repeats is laid out as copies, so that every question on the page has one link id."""
 
+from inbox.phrases import counted, phrase
 from survey.questions.items import Item, Option
-from survey.questions.reading.faults import Remarks, UnusableQuestionnaire
+from survey.questions.reading.faults import Remarks, UnusableQuestionnaire, about
 
 TIMES = 10
 TIMES_AROUND_COPIES = 4
@@ -26,7 +27,14 @@ def _repetitions(group: Item, remarks: Remarks) -> list[Item]:
     room = TIMES_AROUND_COPIES if any(each.copy_of for each in group.descendants()) else TIMES
     times = max(min(group.most or room, room), group.fewest)
     if times != group.most:
-        remarks.add(group.link_id, f"it can be filled in up to {times} times")
+        remarks.add(
+            group.link_id,
+            counted(
+                "it can be filled in up to {count} time",
+                "it can be filled in up to {count} times",
+                times,
+            ),
+        )
     _require_room(times * _size(group), [group])
     copies = [_copy(group, f"{_own_sign('#', group)}{number + 1}") for number in range(1, times)]
     for number, copy in enumerate(copies, 1):
@@ -43,7 +51,10 @@ def _follow_ups(question: Item, child: Item, remarks: Remarks) -> list[Item]:
         return [child]
     if not question.options or question.takes_other:
         remarks.add(
-            child.link_id, f"it is asked once, and not for each answer to {question.link_id}"
+            child.link_id,
+            phrase(
+                "it is asked once, and not for each answer to {question}", question=question.link_id
+            ),
         )
         return [child]
     _require_room(len(question.options) * _size(child), [question])
@@ -80,7 +91,9 @@ def _size(item: Item) -> int:
 
 def _require_room(item_count: int, near: list[Item]) -> None:
     if item_count > MAX_ITEMS_LAID_OUT:
-        raise UnusableQuestionnaire(
-            f"Item {near[-1].link_id}: with its repetitions, the form is past the limit of "
-            f"{MAX_ITEMS_LAID_OUT:,} items. Give what repeats a maxOccurs."
+        fault = phrase(
+            "with its repetitions, the form is past the limit of {most} items. Give what "
+            "repeats a maxOccurs",
+            most=f"{MAX_ITEMS_LAID_OUT:,}",
         )
+        raise UnusableQuestionnaire(about([near[-1].link_id], fault))

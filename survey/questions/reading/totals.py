@@ -2,6 +2,7 @@
 
 import re
 
+from inbox.phrases import Phrase, phrase
 from survey.questions import made_up
 from survey.questions.answers import Json
 from survey.questions.items import NUMERIC, Definition, Item
@@ -41,7 +42,7 @@ def settle(
     for item in marked:
         reading.left_out.add(item.link_id)
         reading.remarks.add(
-            item.link_id, "it holds a score but has no expression, so it is left out"
+            item.link_id, phrase("it holds a score but has no expression, so it is left out")
         )
     total = definition.total_item()
     is_summed = total is not None and not total.calculation
@@ -85,24 +86,29 @@ def remark_on_scores(definition: Definition, trials: list[Sheet], reading: Readi
             reading.remarks.add(item.id_in_file, remark)
 
 
-def _about_asked(item: Item, is_summed: bool) -> str:
+def _about_asked(item: Item, is_summed: bool) -> Phrase | None:
     if item.is_scored:
         has_gaps = item.takes_other or any(option.weight is None for option in item.options)
-        return "an answer without a weight counts as a blank in a score" if has_gaps else ""
+        return (
+            phrase("an answer without a weight counts as a blank in a score") if has_gaps else None
+        )
     if (
         item.kind in NUMERIC
         and not item.is_scale
         and SCORE_IN_WORDS.search(f"{item.text} {item.link_id}")
     ):
-        return (
-            "it reads like a score, but will be asked. If it is the sum of the weights, import "
-            f"again, and name {item.id_in_file} as the total"
+        return phrase(
+            "it reads like a score, but will be asked. If it is the sum of the weights, "
+            "import again, and name {item} as the total",
+            item=item.id_in_file,
         )
     could_count = bool(item.options) or item.kind in NUMERIC
-    return "it has no weights, so the sum leaves it out" if is_summed and could_count else ""
+    return (
+        phrase("it has no weights, so the sum leaves it out") if is_summed and could_count else None
+    )
 
 
-def _about_fractions(item: Item, trials: list[Sheet]) -> str:
+def _about_fractions(item: Item, trials: list[Sheet]) -> Phrase | None:
     if item.kind != "integer" or not any(sheet.scores.get(item.link_id, 0) % 1 for sheet in trials):
-        return ""
-    return "it is an integer, so a result with a fraction stands in `scores` alone"
+        return None
+    return phrase("it is an integer, so a result with a fraction stands in `scores` alone")

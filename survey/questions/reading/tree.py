@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import Any
 
+from inbox.phrases import Phrase, phrase
 from survey.questions.answers import Json
 from survey.questions.items import NUMERIC, QUESTIONS, Item
 from survey.questions.reading import limits, logic, options, totals, wording
 from survey.questions.reading.context import Reading
 from survey.questions.reading.extensions import is_modified
-from survey.questions.reading.faults import CannotHonour, UnusableQuestionnaire
+from survey.questions.reading.faults import CannotHonour, UnusableQuestionnaire, about
 from survey.questions.reading.value_sets import NotSupplied
 
 MAX_ITEMS = 500
@@ -17,9 +18,8 @@ MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, Overfl
 
 
 def malformed(error: Exception) -> str:
-    return (
-        f"it is not shaped as FHIR R4 says ({type(error).__name__}: {error}".splitlines()[0] + ")"
-    )
+    first_line = f"{type(error).__name__}: {error}".splitlines()[0]
+    return phrase("it is not shaped as FHIR R4 says ({error})", error=first_line)
 
 
 class Tree:
@@ -35,7 +35,7 @@ class Tree:
 
     def items(self, sources: Any, depth: int = 1, parent: Item | None = None) -> list[Item]:
         if not isinstance(sources, list) or not all(isinstance(each, dict) for each in sources):
-            raise UnusableQuestionnaire("An `item` is not a list of objects.")
+            raise UnusableQuestionnaire(phrase("An `item` is not a list of objects."))
         items: list[Item] = []
         for source in sources:
             # Nothing can refer to plain text, so its link id may well be another item's.
@@ -44,28 +44,32 @@ class Tree:
             self._link_ids[link_id] += 1
             self._sources[link_id] = source
             if depth > MAX_DEPTH or self._link_ids.total() > MAX_ITEMS:
-                raise UnusableQuestionnaire(
-                    f"Item {link_id}: past the limit of {MAX_ITEMS} items, {MAX_DEPTH} levels deep."
+                limit = phrase(
+                    "past the limit of {most} items, {levels} levels deep",
+                    most=MAX_ITEMS,
+                    levels=MAX_DEPTH,
                 )
+                raise UnusableQuestionnaire(about([link_id], limit))
+            name = str(source.get("linkId") or link_id)
             try:
                 items += filter(None, [self._item(link_id, source, depth, parent)])
             except CannotHonour as fault:
-                self.faults.append(f"Item {source.get('linkId') or link_id}: {fault}.")
+                self.faults.append(about([name], str(fault)))
             except MALFORMED as error:
-                self.faults.append(f"Item {source.get('linkId') or link_id}: {malformed(error)}.")
+                self.faults.append(about([name], malformed(error)))
         return items
 
     def _item(self, link_id: str, source: Json, depth: int, parent: Item | None) -> Item | None:
         reading, name = self._reading, str(source.get("linkId") or link_id)
         if self._link_ids[link_id] > 1:
-            raise CannotHonour("another item has the same linkId")
+            raise CannotHonour(phrase("another item has the same linkId"))
         if is_modified(source):
-            raise CannotHonour("it has a modifierExtension, which changes its meaning")
+            raise CannotHonour(phrase("it has a modifierExtension, which changes its meaning"))
         is_hidden = bool(reading.extensions.take(source, "hidden") or (parent and parent.is_hidden))
         is_locked = bool(is_hidden or source.get("readOnly") or (parent and parent.fixed == []))
         kind = source.get("type")
         if kind not in (*QUESTIONS, "open-choice", "group", "display") and not is_locked:
-            raise CannotHonour(f"the type {kind} is not supported")
+            raise CannotHonour(phrase("the type {kind} is not supported", kind=kind))
 
         item = Item(
             link_id=name,  # so that remarks on plain text name it as the file does
@@ -86,7 +90,7 @@ class Tree:
             item.fixed = [] if is_locked else None
         elif is_hidden or kind != "display":
             reading.left_out.add(name)
-            reading.remarks.add(name, "it is hidden or read-only, and is left out")
+            reading.remarks.add(name, phrase("it is hidden or read-only, and is left out"))
             return None
         if not logic.take_rule(item, source, reading) and not self._does_without_rule(item):
             return None
@@ -110,9 +114,11 @@ class Tree:
             item.kind = "boolean" if item.kind == "boolean" else "choice"
         elif item.takes_other:
             item.kind, item.takes_other = "string", False
-            self._reading.remarks.add(item.link_id, "we have no options to offer, so it is typed")
+            self._reading.remarks.add(
+                item.link_id, phrase("we have no options to offer, so it is typed")
+            )
         elif item.kind == "choice" and not is_locked:
-            raise CannotHonour("it is a choice without options")
+            raise CannotHonour(phrase("it is a choice without options"))
 
     def _give_a_value(self, item: Item, source: Json, is_locked: bool) -> None:
         reading = self._reading
@@ -120,21 +126,24 @@ class Tree:
         initial = logic.initial_values(source)
         if self._former_total and totals.succeeds(self._former_total, item, source):
             self.named_total, self._former_total = item.link_id, None
-            reading.remarks.add(item.link_id, "it is the total, as in the version before")
+            reading.remarks.add(item.link_id, phrase("it is the total, as in the version before"))
         if item.link_id == self.named_total:
             if item.kind not in NUMERIC:
-                raise CannotHonour("a total score must be an integer or a decimal, or a quantity")
+                raise CannotHonour(
+                    phrase("a total score must be an integer or a decimal, or a quantity")
+                )
             item.is_total = True
             if is_calculated and not item.calculation:
                 reading.remarks.add(
-                    item.link_id, "the sum of the weights stands for its expression"
+                    item.link_id, phrase("the sum of the weights stands for its expression")
                 )
         elif item.calculation:
             pass
         elif is_calculated:
             self.has_foreign_scoring |= item.kind in NUMERIC
             self._leave_blank(
-                item, "its expression is not FHIRPath, so it is neither calculated nor asked"
+                item,
+                phrase("its expression is not FHIRPath, so it is neither calculated nor asked"),
             )
         elif totals.is_marked(item, source) and not initial:
             item.fixed = []
@@ -143,12 +152,14 @@ class Tree:
             item.fixed = fixed
         elif is_locked:
             self._leave_blank(
-                item, "it is hidden or read-only and has no usable value, so it is left out"
+                item, phrase("it is hidden or read-only and has no usable value, so it is left out")
             )
         elif initial:
-            reading.remarks.add(item.link_id, "its initial answer is not filled in for her")
+            reading.remarks.add(
+                item.link_id, phrase("its initial answer is not filled in for the patient")
+            )
 
-    def _leave_blank(self, item: Item, remark: str) -> None:
+    def _leave_blank(self, item: Item, remark: Phrase) -> None:
         item.fixed = []
         self._reading.left_out.add(item.link_id)
         self._reading.remarks.add(item.link_id, remark)
@@ -159,11 +170,14 @@ class Tree:
             item.fixed = []
             self.marked_totals.append(item)
         elif item.is_asked or item.kind == "group":
-            raise CannotHonour("whether it is asked hangs on an expression that is not FHIRPath")
-        fate = "it is left out" if item.kind == "display" else "it is ignored"
-        self._reading.remarks.add(
-            item.link_id, f"its enableWhenExpression is not FHIRPath, so {fate}"
-        )
+            raise CannotHonour(
+                phrase("whether it is asked hangs on an expression that is not FHIRPath")
+            )
+        if item.kind == "display":
+            remark = phrase("its enableWhenExpression is not FHIRPath, so it is left out")
+        else:
+            remark = phrase("its enableWhenExpression is not FHIRPath, so it is ignored")
+        self._reading.remarks.add(item.link_id, remark)
         return item.kind != "display"
 
     def _nest(self, item: Item, source: Json, depth: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from inbox.phrases import Phrase, phrase
 from survey.questions import made_up, scoring
 from survey.questions.blanks import Rules
 from survey.questions.fhirpath.engine import TooSlow
@@ -11,12 +12,12 @@ from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item
 from survey.questions.reading.context import Reading
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.reading.faults import UnusableQuestionnaire, about
 from survey.questions.sheet import Premises, Sheet, settled
 
 MAX_CHARACTERS = 100_000  # parsing is slow
 FURTHER_TRIALS = 11
-OWN_RULE = "the expression has its own rule for blank answers"
+OWN_RULE = phrase("the expression has its own rule for blank answers")
 CALCULATION, RULE = "calculatedExpression", "enableWhenExpression"
 
 
@@ -27,7 +28,7 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
     texts = {each.expression for owner in owners for each in owner.variables}
     if sum(map(len, texts | {text for _, _, text in _expressions(definition)})) > MAX_CHARACTERS:
         raise UnusableQuestionnaire(
-            f"The expressions are over {MAX_CHARACTERS:,} characters in all."
+            phrase("The expressions are over {most} characters in all.", most=f"{MAX_CHARACTERS:,}")
         )
     names: set[str] = set()
     faults = []
@@ -35,9 +36,11 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
         try:
             used = scopes.used_by(expression, item)
             if lacking := sorted(used.link_ids & reading.left_out):
-                raise Unevaluable(f"needs item {lacking[0]}, whose value we do not have")
+                raise Unevaluable(
+                    phrase("needs item {item}, whose value we do not have", item=lacking[0])
+                )
         except Unevaluable as fault:
-            faults.append(f"Item {item.id_in_file}: its {role} {fault}.")
+            faults.append(_refusal(item, role, fault))
             continue
         names |= used.variables
         for doubt in _doubts(used, items):
@@ -64,9 +67,12 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
         met = [sheet.failures[item.link_id] for sheet in sheets if item.link_id in sheet.failures]
         slow = [each for each in failures + met if isinstance(each, TooSlow)]
         if slow or len(outcomes) in (len(failures), len(met)):
-            faults.append(f"Item {item.id_in_file}: its {role} {(slow or failures or met)[0]}.")
+            faults.append(_refusal(item, role, (slow or failures or met)[0]))
         elif failures:
-            reading.remarks.add(item.id_in_file, f"with some answers the {role} {failures[0]}")
+            reading.remarks.add(
+                item.id_in_file,
+                phrase("with some answers the {role} {fault}", role=role, fault=str(failures[0])),
+            )
         elif role == CALCULATION:
             _judge_values(definition, item, outcomes, rules, reading)
         if item.link_id in rules.authors_own:
@@ -85,15 +91,20 @@ def _expressions(definition: Definition) -> list[tuple[Item, str, str]]:
     ]
 
 
-def _doubts(used: Parsed, items: dict[str, Item]) -> Iterator[str]:
+def _refusal(item: Item, role: str, fault: Unevaluable) -> str:
+    # Translators: {role} is a name in FHIR. {fault} says what it does, as in "takes too long".
+    return about([item.id_in_file], phrase("its {role} {fault}", role=role, fault=str(fault)))
+
+
+def _doubts(used: Parsed, items: dict[str, Item]) -> Iterator[Phrase]:
     for link_id in sorted(used.link_ids - items.keys()):
-        yield f"an expression names {link_id}, which is no question here"
+        yield phrase("an expression names {item}, which is no question here", item=link_id)
     if {"|", "sum"} <= used.calls:
-        yield "`|` drops equal numbers before they are summed, where combine() would not"
+        yield phrase("`|` drops equal numbers before they are summed, where combine() would not")
     follow_ups = (each for item in items.values() if item.is_asked for each in item.descendants())
     is_shallow = "repeat" in used.calls and not used.calls & {"descendants", "answers"}
     if is_shallow and any(each.is_scored for each in follow_ups):
-        yield "repeat(item) does not reach a scored question that stands under a question"
+        yield phrase("repeat(item) does not reach a scored question that stands under a question")
 
 
 def _outcome(item: Item, role: str, evaluator: Evaluator) -> object:
@@ -110,9 +121,11 @@ def _judge_values(
     if not has_branches and _is_always_zero(definition, item, outcomes):
         item.calculation, item.fixed, item.is_total = "", [], False
         definition.total_rule = definition.total_rule or "own"
-        reading.remarks.add(item.id_in_file, "it is 0 whatever the answers, so it is left out")
+        reading.remarks.add(
+            item.id_in_file, phrase("it is 0 whatever the answers, so it is left out")
+        )
     elif not any(outcomes):
-        reading.remarks.add(item.id_in_file, "the expression gave no value in any trial")
+        reading.remarks.add(item.id_in_file, phrase("the expression gave no value in any trial"))
 
 
 def _is_always_zero(definition: Definition, item: Item, outcomes: list[object]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from inbox.phrases import phrase
 from survey.questions.answers import Json
 from survey.questions.reading.faults import CannotHonour
 
@@ -32,8 +33,11 @@ HL7S_OWN = [
 class NotSupplied(CannotHonour):
     def __init__(self, url: str) -> None:
         super().__init__(
-            f"its options live on another server ({url}); supply that ValueSet or CodeSystem as a "
-            "file, or list the options in answerOption"
+            phrase(
+                "its options live on another server ({url}); supply that ValueSet or CodeSystem "
+                "as a file, or list the options in answerOption",
+                url=url,
+            )
         )
 
 
@@ -51,7 +55,9 @@ class ValueSets:
         if found := self._resource("ValueSet", reference):
             return found
         if reference.startswith("#"):
-            raise CannotHonour(f"the file does not contain its value set {reference}")
+            raise CannotHonour(
+                phrase("the file does not contain its value set {reference}", reference=reference)
+            )
         raise NotSupplied(reference)
 
     def concepts(self, value_set: Json, depth: int = 0) -> list[tuple[Json, Json]]:
@@ -60,18 +66,22 @@ class ValueSets:
         if listed := list(_flattened(expansion.get("contains", []), "contains")):
             counted = list(_flattened(expansion["contains"], "contains", with_headings=True))
             if expansion.get("total", 0) > len(counted):
-                raise CannotHonour("its value set's expansion lists only some of the options")
+                raise CannotHonour(
+                    phrase("its value set's expansion lists only some of the options")
+                )
         else:
             listed = list(self._composed(value_set.get("compose", {}), depth))
         return [(each, self._defined(each.get("system")).get(each["code"], {})) for each in listed]
 
     def _composed(self, compose: Json, depth: int) -> Iterator[Json]:
         if compose.get("exclude"):
-            raise CannotHonour("its value set has exclusions; list the options instead")
+            raise CannotHonour(phrase("its value set has exclusions; list the options instead"))
         for include in compose.get("include", []):
             system, others = include.get("system"), include.get("valueSet", [])
             if include.get("filter") or len(others) + bool(system) > 1 or depth > 2:
-                raise CannotHonour("its value set is made by a filter; list the options instead")
+                raise CannotHonour(
+                    phrase("its value set is made by a filter; list the options instead")
+                )
             for reference in others:
                 yield from (each for each, _ in self.concepts(self.find(reference), depth + 1))
             concepts = include.get("concept") or self._defined(system, whole=True).values()
@@ -103,7 +113,9 @@ class ValueSets:
             return contained[0]
         supplied = [each for each in among(self._supplied) if version in ("", each.get("version"))]
         if any(each != supplied[0] for each in supplied):
-            raise CannotHonour(f"the supplied files differ about {reference}")
+            raise CannotHonour(
+                phrase("the supplied files differ about {reference}", reference=reference)
+            )
         return next(iter(supplied or among(HL7S_OWN)), None)
 
 

@@ -5,6 +5,7 @@ import re
 
 from django.utils.html import strip_tags
 
+from inbox.phrases import phrase
 from survey.questions.answers import Json
 from survey.questions.items import QUESTIONS, Item, Option
 from survey.questions.reading.context import Reading
@@ -33,7 +34,9 @@ def word(item: Item, source: Json, notes: list[tuple[Item, Json]], reading: Read
             item.hint = f"{item.hint} ({example})".strip()
     if item.is_asked and not item.text:
         item.text = _stand_in_text(item, source, reading)
-        reading.remarks.add(item.link_id, f"it has no text, so patients see “{item.text}”")
+        reading.remarks.add(
+            item.link_id, phrase("it has no text, so patients see “{text}”", text=item.text)
+        )
     if item.text != (source.get("text") or ""):
         item.text_in_file = source.get("text") or ""
 
@@ -44,14 +47,16 @@ def _formatted_text(item: Item, source: Json, reading: Reading) -> str:
     if markup := take(source.get("_text"), "rendering-xhtml"):
         if NOT_WORDS.search(markup):
             reading.remarks.add(
-                item.link_id, "pictures, tables and links in its text are not shown"
+                item.link_id, phrase("pictures, tables and links in its text are not shown")
             )
         unstyled = re.sub(r"(?is)<(style|script)\b[^<]*</\1>", "", " ".join(markup.split()))
         lines = html.unescape(strip_tags(LINE_ENDS.sub("\n", unstyled))).splitlines()
         return "\n".join(filter(None, map(str.strip, lines)))
     markdown: str = take(source.get("_text"), "rendering-markdown") or ""
     if item.text and _letters(markdown) not in ("", _letters(item.text)):
-        reading.remarks.add(item.link_id, "its plain text is shown, though its Markdown differs")
+        reading.remarks.add(
+            item.link_id, phrase("its plain text is shown, though its Markdown differs")
+        )
     return "" if item.text else markdown
 
 

@@ -36,7 +36,7 @@ def import_forms(tmp_path):
     ],
 )
 def test_a_file_as_excel_saves_it_gives_the_same_forms(import_forms, content, options):
-    assert "2 form(s), 2 group(s) and 3 distribution(s)" in import_forms(content, *options)
+    assert "2 forms, 2 groups and 3 distributions" in import_forms(content, *options)
     assert set(Distribution.objects.values_list("form__code", "form__title", "group__code")) == {
         ("007", "통증, 수면", "ONC"),
         ("007", "통증, 수면", "ENT"),
@@ -49,9 +49,13 @@ def test_a_title_may_hold_emoji(import_forms):
     assert Form.objects.get().title == "Care 🧑\u200d⚕️"
 
 
+def test_one_of_each_is_counted_in_the_singular(import_forms):
+    assert "1 form, 1 group and 1 distribution." in import_forms("formCd,title,grpCd\nQ,Care,ONC")
+
+
 def test_importing_again_creates_nothing(import_forms):
     import_forms(CLEAN)
-    assert "0 form(s), 0 group(s) and 0 distribution(s)" in import_forms(CLEAN)
+    assert "0 forms, 0 groups and 0 distributions" in import_forms(CLEAN)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_importing_the_missing_form_offers_to_requeue_just_its_messages(operator
     page = operator.post(
         "/admin/survey/form/import/", {"file": file, "encoding": "utf-8"}, follow=True
     )
-    assert "2 message(s) failed for want of this" in page.text
+    assert "2 messages failed for want of this" in page.text
     assert "/admin/act/requeue/?remedy=add-form%3AF1" in page.text
 
 

@@ -46,7 +46,10 @@ def test_formatted_text_is_shown_as_plain_words_and_not_as_its_placeholder():
             "it is hidden or read-only and has no usable value, so it is left out",
         ),
         ({"text": "", "code": [{"display": "Pain"}]}, "it has no text, so patients see “Pain”"),
-        ({"initial": [{"valueString": "None"}]}, "its initial answer is not filled in for her"),
+        (
+            {"initial": [{"valueString": "None"}]},
+            "its initial answer is not filled in for the patient",
+        ),
         ({"extension": limits(minValue=1)}, "the extension minValue is not honoured"),
         (
             {"extension": [extension("sdc-questionnaire-itemMedia")]},
