@@ -157,6 +157,8 @@ class Environment(BaseModel):
     SERVE: Literal["all", "patients"] = "all"
     LOGIN_FAILURE_LIMIT: PositiveInt = 5
     LOGIN_LOCKOUT_MINUTES: PositiveFloat = 15
+    LOGIN_IDLE_MINUTES: Annotated[float, Field(ge=0, le=12 * 60)] = 0
+    REQUIRE_SECOND_FACTOR: bool = False
 
     # The hospital's side
     HOSPITAL_PROFILE: Path | None = None

@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "legacy_adapter",
     "survey",
     "inbox",
+    "inbox.logins",
     "config.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

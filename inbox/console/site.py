@@ -9,16 +9,19 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, URLResolver, path
+from django.urls import URLPattern, URLResolver, path, reverse
+from django.utils.translation import gettext_lazy
 
-from inbox.console import acting, dashboard, failures, search, timeline
+from inbox.console import acting, dashboard, failures, login_time, search, second_factor, timeline
 from inbox.console.audited import AuditedChanges
 from inbox.console.feed import Feed
+from inbox.logins import gate
 
 
 class Console(admin.AdminSite):
     site_header = site_title = "Survey Inbox"
-    index_title = "Dashboard"
+    index_title = gettext_lazy("Dashboard")
+    login_template = "logins/login.html"
     site_url = None
     feed = Feed()
 
@@ -32,17 +35,25 @@ class Console(admin.AdminSite):
         self._other_screens.append(path(route, self.admin_view(view), name=name))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        return {**super().each_context(request), "feed": self.feed}
+        ours = {"feed": self.feed, "login_time": login_time.for_the_page(request)}
+        return {**super().each_context(request), **ours}
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         @wraps(view)
-        def refusing_nul(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             # PostgreSQL cannot compare with such a text, so any filter would end in an error.
             if "%00" in request.get_full_path():
                 raise BadRequest("The address holds a NUL character.")
-            return view(request, *args, **kwargs)
+            return gate.detour(request) or view(request, *args, **kwargs)
 
-        return super().admin_view(refusing_nul, cacheable)
+        return super().admin_view(guarded, cacheable)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        was_idle = gate.IDLE_COOKIE in request.COOKIES
+        response = super().login(request, {"was_idle": was_idle, **(extra_context or {})})
+        if was_idle and request.user.is_authenticated:
+            response.delete_cookie(gate.IDLE_COOKIE, path=reverse("admin:login"))
+        return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         return super().index(request, dashboard.context(self.feed, request))
@@ -64,12 +75,19 @@ class Console(admin.AdminSite):
             ("timeline", "timeline/<path:subject>/", timeline.show),
             ("act", "act/<slug:name>/", acting.act),
         ]
+        of_any_feed: list[tuple[str, str, Callable[..., HttpResponse]]] = [
+            ("pause", "pause/<slug:topic>/", dashboard.pause),
+            ("login_time", "login/time/", login_time.show),
+            ("second_factor_code", "login/code/", second_factor.ask_for_code),
+            ("second_factor", "second-factor/", second_factor.show),
+            ("second_factor_set_up", "second-factor/set-up/", second_factor.set_up),
+        ]
         return [
             *(
                 path(route, self.admin_view(partial(view, self.feed)), name=name)
                 for name, route, view in screens
             ),
-            path("pause/<slug:topic>/", self.admin_view(dashboard.pause), name="pause"),
+            *(path(route, self.admin_view(view), name=name) for name, route, view in of_any_feed),
             *self._other_screens,
             *super().get_urls(),
         ]

@@ -1,7 +1,12 @@
 // Fetches the dashboard again every few seconds, and says so when it cannot.
 async function refresh() {
-  const fresh = await fetch(location.href, { signal: AbortSignal.timeout(10000) })
-    .then((response) => response.text())
+  const address = new URL(location.href);
+  address.searchParams.set("refresh", "1"); // so that it does not keep an idle login open
+  const fresh = await fetch(address, { signal: AbortSignal.timeout(10000) })
+    .then((response) => {
+      if (response.redirected) location.reload(); // the login has ended, or owes a code
+      return response.text();
+    })
     .then((html) => new DOMParser().parseFromString(html, "text/html").getElementById("live"))
     .catch(() => null);
   if (fresh) replaceKeepingFocus(document.getElementById("live"), fresh);

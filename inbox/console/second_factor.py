@@ -1,0 +1,177 @@
+"""The screens on which a person gives a code, and looks after her own second factor."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import segno
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from inbox.access import audit
+from inbox.console.pages import page
+from inbox.logins import codes, factors, sessions
+from inbox.logins.models import SecondFactor
+
+
+class CodeField(forms.CharField):
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"autocomplete": "one-time-code", "autocapitalize": "none", "spellcheck": "false"}
+
+
+class CurrentCode(forms.Form):
+    code = CodeField(
+        label=gettext_lazy("Authentication code"),
+        help_text=gettext_lazy("The 6 digits in your authenticator app, or a recovery code."),
+    )
+
+
+class NewApp(forms.Form):
+    new_code = CodeField(
+        label=gettext_lazy("Code from the new entry in the app"),
+        widget=forms.TextInput({"inputmode": "numeric"}),
+    )
+    code = CodeField(label=gettext_lazy("Code from the old phone, or a recovery code"))
+
+    def __init__(self, data: Any, secret: bytes, is_moving: bool) -> None:
+        super().__init__(data)
+        self.secret = secret
+        if not is_moving:
+            del self.fields["code"]
+
+    def clean_new_code(self) -> int:
+        step = codes.step_of(self.secret, self.cleaned_data["new_code"])
+        if step is None:
+            raise forms.ValidationError(
+                _("That code does not fit this QR code. Check that the phone's clock is right.")
+            )
+        return step
+
+
+def ask_for_code(request: HttpRequest) -> HttpResponse:
+    factor = factors.of(_user(request))
+    if not factor or request.session.get(sessions.PASSED):
+        return HttpResponseRedirect(_next(request))
+    form = CurrentCode(request.POST or None)
+    form.fields["code"].widget.attrs["autofocus"] = True
+
+    def admit() -> HttpResponse:
+        sessions.note_factor(request, factor)
+        if codes.is_for_recovery(form.cleaned_data["code"]):
+            _tell_of_codes_left(request, factor)
+        return HttpResponseRedirect(_next(request))
+
+    return _with_code(request, form, factor, admit) or page(
+        request, "logins/code.html", _("Second factor"), form=form, has_permission=False
+    )
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    factor = factors.of(_user(request))
+    if not factor:
+        return redirect("admin:second_factor_set_up")
+    form, may_turn_off = CurrentCode(request.POST or None), not settings.ENV.REQUIRE_SECOND_FACTOR
+
+    def renew() -> HttpResponse:
+        return _show_once(request, factors.renew_recovery_codes(factor, audit.web_user(request)))
+
+    def turn_off() -> HttpResponse:
+        factors.turn_off(factor, audit.web_user(request))
+        sessions.note_factor(request, None)
+        messages.success(request, _("Your second factor is off. Your password alone logs you in."))
+        return redirect("admin:index")
+
+    if "turn_off" in request.POST and not may_turn_off:
+        messages.error(request, _("A second factor is required here, so it cannot be turned off."))
+        return redirect("admin:second_factor")
+    action = turn_off if "turn_off" in request.POST else renew
+    return _with_code(request, form, factor, action) or page(
+        request,
+        "logins/second_factor.html",
+        _("Second factor"),
+        form=form,
+        left=len(factor.recovery_keys),
+        may_turn_off=may_turn_off,
+    )
+
+
+def set_up(request: HttpRequest) -> HttpResponse:
+    """For her first phone, or a new one. The old one works until the new one has given a code."""
+    user = _user(request)
+    old = factors.of(user)
+    if request.method == "POST" and sessions.ENROLMENT not in request.session:
+        return redirect("admin:second_factor")  # she has reloaded the page of recovery codes
+    if old and "next" in request.GET:
+        return HttpResponseRedirect(_next(request))  # she has enrolled since she was sent here
+    secret = sessions.offered_secret(request)
+    form = NewApp(request.POST or None, secret, is_moving=bool(old))
+
+    def enrol() -> HttpResponse:
+        step, actor = form.cleaned_data["new_code"], audit.web_user(request)
+        factor, recovery_codes = factors.enrol(user, secret, step, actor, replacing=old)
+        sessions.note_factor(request, factor)
+        return _show_once(request, recovery_codes)
+
+    is_owed = settings.ENV.REQUIRE_SECOND_FACTOR and not old
+    qr_code = segno.make_qr(codes.key_to_scan(secret, user.get_username()))
+    return _with_code(request, form, old, enrol) or page(
+        request,
+        "logins/set_up.html",
+        _("Move to a new phone") if old else _("Set up a second factor"),
+        form=form,
+        qr_code=qr_code.svg_data_uri(scale=5, light="#fff"),
+        key=codes.key_to_type(secret),
+        is_moving=bool(old),
+        has_permission=not is_owed,
+    )
+
+
+def _with_code(
+    request: HttpRequest,
+    form: forms.Form,
+    factor: SecondFactor | None,
+    action: Callable[[], HttpResponse],
+) -> HttpResponse | None:
+    """Act if the form is valid, and has a code of her `factor`, if any. Else the form says why."""
+    if not form.is_valid():
+        return None
+    try:
+        if factor:
+            factors.spend(factor, form.cleaned_data["code"], audit.web_user(request))
+        return action()
+    except factors.Refused as why:
+        form.add_error("code" if factor else None, str(why))
+        return None
+
+
+def _tell_of_codes_left(request: HttpRequest, factor: SecondFactor) -> None:
+    factor.refresh_from_db()
+    words = _(
+        "You used a recovery code, and have {count} left. If your phone is lost, move to a new "
+        "one under “Second factor”."
+    )
+    messages.warning(request, words.format(count=len(factor.recovery_keys)))
+
+
+def _show_once(request: HttpRequest, recovery_codes: list[str]) -> HttpResponse:
+    title = _("Recovery codes")
+    return page(
+        request, "logins/recovery_codes.html", title, codes=recovery_codes, next=_next(request)
+    )
+
+
+def _next(request: HttpRequest) -> str:
+    wanted = request.GET.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+    return wanted if is_ours and wanted.isprintable() else reverse("admin:index")
+
+
+def _user(request: HttpRequest) -> User:
+    return cast(User, request.user)
