@@ -84,7 +84,7 @@ def exports(lab: Lab, responses: int) -> dict[tuple[str, str], float]:
     figures: dict[tuple[str, str], float] = {}
     for ending in ("csv", "xlsx"):
         printed = lab.run(database, "ours", "export", file=str(lab.folder / f"export.{ending}"))
-        if f"Wrote {responses} survey(s)" not in printed:
+        if f"Wrote {responses} survey" not in printed:
             raise RuntimeError(printed)
         measured = json.loads(printed.splitlines()[-1])
         figures |= {(ending, unit): figure for unit, figure in measured.items()}

@@ -8,6 +8,7 @@ from django.conf import settings
 from inbox.errors import Failure
 from inbox.outbound import http
 from inbox.outbound.service import Unavailable
+from inbox.phrases import phrase
 from legacy_adapter import calling_mllp
 from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
 from legacy_adapter.profile.fields import Unusable
@@ -42,7 +43,7 @@ def make(call: Call, variables: Variables, cause: str) -> Success:
     """The answer, if it is a success. Raises Unavailable for an outage, and else a Failure."""
     url = settings.ENV.HOSPITAL_URL
     if not url:
-        raise Unavailable("HOSPITAL_URL is not set.")
+        raise Unavailable(phrase("HOSPITAL_URL is not set."))
     request = written(call, {**variables, **variables_of_any_call()})
     if calling_mllp.is_mllp(url):
         reply = calling_mllp.exchange(url, call, request.body)
@@ -69,23 +70,27 @@ def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:
                 if value := field.read(view, node):
                     rows[-1][name] = str(value)
     except Refusal as refusal:
-        raise _unreadable(refusal) from None
+        raise calling_mllp.unreadable(refusal) from None
     except Unusable as fault:
-        theirs = lookup.fields[name].name_or(name)
-        raise Unavailable(f"Its answer has the wrong shape: {theirs} {fault}.") from None
+        detail = phrase(
+            "Its answer has the wrong shape: {name} {fault}.",
+            name=lookup.fields[name].name_or(name),
+            fault=str(fault),
+        )
+        raise Unavailable(detail) from None
     return rows
 
 
 def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str) -> None:
     is_2xx = 200 <= reply.status < 300
     verdict = replies.statuses.get(reply.status, "by_code" if is_2xx and replies.code else None)
-    said = f"It answered HTTP {reply.status}."
+    said: str = phrase("It answered HTTP {code}.", code=reply.status)
     if verdict == "by_code":
         try:
             code = view.first(replies.code)
         except Refusal as refusal:
             reply.require_success(cause)
-            raise _unreadable(refusal) from None
+            raise calling_mllp.unreadable(refusal) from None
         verdict, said = replies.verdict_on(code), _said(replies, code)
         # An HTML page or a status of failure may come from something in between. A JSP, though,
         # may wrap its own yes in HTML.
@@ -105,10 +110,12 @@ def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str
 def _said(replies: Replies, code: str) -> str:
     place, path = split(replies.code)
     if not code:
-        return f"Its answer has no code at {path}."
+        return phrase("Its answer has no code at {path}.", path=path)
     if len(code) > LONGEST_CODE_SHOWN and code not in replies.codes:
-        return "It answered a code that the profile does not list."
-    return f"It answered {path}: {code}." if place == "header" else f"It answered the code {code}."
+        return phrase("It answered a code that the profile does not list.")
+    if place == "header":
+        return phrase("It answered {header}: {code}.", header=path, code=code)
+    return phrase("It answered the code {code}.", code=code)
 
 
 def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
@@ -117,7 +124,3 @@ def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
     except Refusal:
         words = ""
     return (unquote(words) if split(replies.message)[0] == "header" else words) or reply.text
-
-
-def _unreadable(refusal: Refusal) -> Unavailable:
-    return Unavailable(f"Its answer cannot be read. {refusal.detail}")

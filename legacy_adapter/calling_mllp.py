@@ -10,13 +10,14 @@ from hl7.mllp import MLLPStreamWriter
 from inbox.background import interleaving
 from inbox.outbound import call_budget, http
 from inbox.outbound.service import Unavailable
+from inbox.phrases import phrase
 from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.profile.calls import Call
 from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
 
-ANSWERS_ANOTHER = "Its ACK is for another message: MSA-2 is not our MSH-10."
+ANSWERS_ANOTHER = phrase("Its ACK is for another message: MSA-2 is not our MSH-10.")
 
 
 def is_mllp(url: str) -> bool:
@@ -36,30 +37,36 @@ def exchange(url: str, call: Call, message: bytes) -> http.Reply:
             while await reader.has_more():
                 *_, frame = await reader.frames(2 * timeout)  # the whole call's limit comes first
                 if frame.refusal:
-                    raise _unreadable(frame.refusal)
+                    raise unreadable(frame.refusal)
                 if _answers(call, message, frame.body):
                     return frame.body
                 saw_another = True  # a late one, perhaps, and ours may follow
         finally:
             writer.transport.abort()
         raise Unavailable(
-            ANSWERS_ANOTHER if saw_another else "It closed the connection without an ACK."
+            ANSWERS_ANOTHER if saw_another else phrase("It closed the connection without an ACK.")
         )
 
     try:
         ack = interleaving.aside(lambda: asyncio.run(asyncio.wait_for(converse(), timeout)))
         return http.Reply(200, httpx.Headers(), ack)
     except TimeoutError:
-        silence = f"It did not answer within {timeout:.3g} s."
+        silence = phrase("It did not answer within {seconds} s.", seconds=f"{timeout:.3g}")
         raise Unavailable(ANSWERS_ANOTHER if saw_another else silence) from None
     except OSError as error:
-        raise Unavailable(f"The connection broke ({type(error).__name__}).") from None
+        detail = phrase("The connection broke ({error}).", error=type(error).__name__)
+        raise Unavailable(detail) from None
 
 
 def require_own_ack(call: Call, message: bytes, answer: View) -> None:
     """For a success, also over HTTP."""
     if answer.first("MSA-2") != _control_id(call, message):
         raise Unavailable(ANSWERS_ANOTHER)
+
+
+def unreadable(refusal: Refusal) -> Unavailable:
+    """For any answer, also over HTTP."""
+    return Unavailable(phrase("Its answer cannot be read. {detail}", detail=refusal.detail))
 
 
 def _answers(call: Call, message: bytes, ack: bytes) -> bool:
@@ -82,7 +89,7 @@ async def _connect(url: str) -> tuple[FrameReader, MLLPStreamWriter]:
             lambda: asyncio.StreamReaderProtocol(reader), address.hostname or "", address.port or 0
         )
     except OSError as error:
-        raise Unavailable(f"No connection could be made: {error}") from None
+        raise Unavailable(phrase("No connection could be made: {error}", error=error)) from None
     return reader, MLLPStreamWriter(transport, protocol, reader, loop)
 
 
@@ -90,8 +97,4 @@ def _in_ack(call: Call, ack: bytes, path: str) -> str:
     try:
         return View(call.answer, Parcel(ack)).first(path)
     except Refusal as refusal:
-        raise _unreadable(refusal) from None
-
-
-def _unreadable(refusal: Refusal) -> Unavailable:
-    return Unavailable(f"Its answer cannot be read. {refusal.detail}")
+        raise unreadable(refusal) from None

@@ -5,12 +5,14 @@ from django.core import checks
 from django.utils.module_loading import import_string
 
 from inbox.checks import TAG, Faults, setting_check, unimportable
-from legacy_adapter import profile, result_wording
+from inbox.phrases import for_hospital
+from legacy_adapter import language, profile, result_wording
 from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.mllp import checks as mllp_checks  # noqa: F401
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.tables import WrongKey
-from legacy_adapter.profile.templates import AWKWARD_TEXT
+from legacy_adapter.profile.templates import AWKWARD_TEXT, Template, Variables
 from legacy_adapter.vocabulary import FIELDS
 from survey.events import Event, Outcome
 
@@ -37,19 +39,42 @@ def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
     if call := profile.current().results:
         try:
             _try_every_result(call)
+            _try_its_language(call)
         except WrongKey as wrong:
             raise profile.WrongProfile(f"results.{wrong.key}: {wrong}") from None
     return []
 
 
 def _try_every_result(call: Call) -> None:
-    fields = {name for route in profile.current().routes for name in route.fields}
     for outcome in Outcome:
-        for text, answer in (("", {}), (AWKWARD_TEXT, {"urgent": True, "score": 1.5})):
-            texts = dict.fromkeys(["dispatch_id", "patient_number", "form_code", "reason"], text)
-            event = Event.model_validate(
-                {"outcome": outcome, "survey_number": AWKWARD_TEXT, **texts, **answer}
-                | {"echoes": dict.fromkeys(fields, text)}
-            )
-            variables = result_wording.variables(result_wording.as_result(event))
-            call.try_with(variables_of_any_call() | variables)
+        call.try_with(_trial(outcome, "", ""))
+        call.try_with(_trial(outcome, AWKWARD_TEXT, AWKWARD_TEXT, urgent=True, score=1.5))
+
+
+def _try_its_language(call: Call) -> None:
+    """A reason is worded before it is queued, so a result cannot fall back to English."""
+    words = "".join(for_hospital(result_wording.opening_of(outcome)) for outcome in Outcome)
+    if words.isascii() or not call.names & {"reason", "result"}:
+        return
+    reasons = f"reasons with HOSPITAL_LANGUAGE={settings.ENV.HOSPITAL_LANGUAGE}"
+    if not language.can_hold(call.charset, words):
+        raise WrongKey("charset", f"{call.charset} cannot hold {reasons}")
+    trials = [_trial(outcome, "", words) for outcome in Outcome]
+    if call.format == "hl7" and Header.read(call.body_for(trials[0])).declares_ascii:
+        raise WrongKey("body", f"MSH-18 declares ASCII, which cannot hold {reasons}")
+    for name, source in call.headers.items():
+        unescaped = Template(source, "text", call.charset)
+        if not all(unescaped.render(trial).isascii() for trial in trials):
+            cause = f"a header cannot hold {reasons}. Use the body, or a filter such as urlencode"
+            raise WrongKey(f"headers.{name}", cause)
+
+
+def _trial(outcome: Outcome, text: str, reason: str, **answer: object) -> Variables:
+    """A result's values, with `text` for each field of its dispatch."""
+    fields = {name for route in profile.current().routes for name in route.fields}
+    texts = dict.fromkeys(["dispatch_id", "patient_number", "form_code"], text)
+    event = Event.model_validate(
+        {"outcome": outcome, "survey_number": text or "TRIAL", "reason": reason, **texts, **answer}
+        | {"echoes": dict.fromkeys(fields, text)}
+    )
+    return variables_of_any_call() | result_wording.variables(result_wording.as_result(event))

@@ -4,9 +4,11 @@ from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from inbox.errors import BusinessError
 from inbox.models import Box
+from inbox.phrases import coded, joined, phrase
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
 from legacy_adapter import hospital, lookups, profile, reading
@@ -18,6 +20,13 @@ from survey import events, keys, references, registration
 from survey.events import Event, Outcome
 from survey.models import Assignment
 from survey.registration import Dispatch, Terms
+
+NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed since intake")
+UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
+OTHER_PATIENT = coded("survey_of_other_patient", "The survey is registered for another patient")
+OTHER_FORM = coded(
+    "survey_of_other_form", "The survey is registered with form {registered}, not {given}"
+)
 
 
 def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8") -> Envelope:
@@ -48,7 +57,7 @@ def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> 
     try:
         [found] = reading.dispatches_in(route, View(route, Parcel(payload, reference["charset"])))
     except Refusal as refusal:
-        raise BusinessError("INTAKE_FIELD_NAMES has changed since intake", refusal.detail) from None
+        raise BusinessError(NAMES_CHANGED(), refusal.detail) from None
     return found.message
 
 
@@ -63,12 +72,12 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
     with tracing.span("registration", kind_of_message=message.kind):
         dispatch, remarks = message.as_dispatch(envelope.received_at)
         outcome = _change_survey(message.kind, dispatch, terms)
+        reason = joined(" ", remarks)
         if message.patient_number and message.form_code:
-            _report(envelope, message, outcome, " ".join(remarks))
+            _report(envelope, message, outcome, reason)
         else:  # only the survey knows whose result it is
             survey = Assignment.objects.get(subject=envelope.subject)
-            details = {"dispatch_id": message.dispatch_id, "reason": " ".join(remarks)}
-            events.queue_about(survey, outcome, **details)
+            events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
 
 
 def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -80,19 +89,22 @@ def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcom
             return registration.cancel(dispatch)
         return registration.send(dispatch, terms)
     except registration.UnknownSurvey:
-        raise BusinessError(
-            f"{kind} of an unknown survey", f"{kind} of an unknown survey: {survey}"
-        ) from None
+        reason = phrase("{kind} of an unknown survey: {survey}", kind=kind, survey=survey)
+        raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
     except registration.OtherPatient:
-        raise BusinessError(
-            "The survey is registered for another patient",
-            f"{survey} is registered with another {their_name('patno')}",
-        ) from None
+        reason = phrase(
+            "{survey} is registered with another {field}", survey=survey, field=their_name("patno")
+        )
+        raise BusinessError(OTHER_PATIENT(), reason) from None
     except registration.OtherForm as other:
-        raise BusinessError(
-            f"The survey is registered with form {other}, not {dispatch.form_code}",
-            f"{survey} is registered with {their_name('formCd')} {other}, not {dispatch.form_code}",
-        ) from None
+        forms = {"registered": str(other), "given": dispatch.form_code}
+        reason = phrase(
+            "{survey} is registered with {field} {registered}, not {given}",
+            survey=survey,
+            field=their_name("formCd"),
+            **forms,
+        )
+        raise BusinessError(OTHER_FORM(**forms), reason) from None
 
 
 def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str) -> None:
@@ -115,12 +127,12 @@ def _report_failure(envelope: Envelope, reason: str) -> None:
 
 def _describe(reference: Reference) -> str:
     kind, form = reference["kind"], reference["form"]
-    return f"{kind} of form {form}" if form else kind
+    return _("{kind} of form {form}").format(kind=kind, form=form) if form else kind
 
 
 TOPIC = Topic(
     "registration",
-    "Messages from the hospital",
+    phrase("Messages from the hospital"),
     Box.INBOX,
     handle,
     _describe,
@@ -135,8 +147,14 @@ TOPIC = Topic(
     charset=lambda reference: reference["charset"],
     correction_screen="correct",
     consequences=Consequences(
-        of_requeueing="The hospital gets a new result for each of its messages, if it takes any.",
-        of_running_late="Running now could undo it: an old SEND would reopen a cancelled survey.",
-        of_giving_up="The hospital gets FAILED for each of its messages, if it takes results.",
+        of_requeueing=phrase(
+            "The hospital gets a new result for each of its messages, if it takes any."
+        ),
+        of_running_late=phrase(
+            "Running now could undo it: an old SEND would reopen a cancelled survey."
+        ),
+        of_giving_up=phrase(
+            "The hospital gets FAILED for each of its messages, if it takes results."
+        ),
     ),
 )

@@ -9,14 +9,24 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from inbox.errors import Failure
 from inbox.outbound import http
+from inbox.phrases import coded
 from inbox.topics import Settings
 from legacy_adapter import calling, calling_mllp, profile, result_wording
-from legacy_adapter.profile.calls import Lookup
 from legacy_adapter.vocabulary import MAX_VALID_DAYS
 
 Text = Annotated[str, BeforeValidator(lambda text: text or ""), Field(pattern=r"^[^\x00]*$")]
 Code = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 YesOrNo = Annotated[Literal["Y", "N"], BeforeValidator(lambda text: str(text).strip().upper())]
+
+NO_SURVEY_LOOKUP = coded("no_survey_lookup", "The profile has no survey lookup")
+NO_CONSENT_LOOKUP = coded("no_consent_lookup", "The profile has no consent lookup")
+NO_RESULTS_CALL = coded("no_results_call", "The profile has no call for results")
+SURVEY_REFUSED = coded("survey_lookup_refused", "The hospital refused the survey lookup")
+CONSENTS_REFUSED = coded("consent_lookup_refused", "The hospital refused the consent lookup")
+RESULT_REFUSED = coded("result_refused", "The hospital refused the result")
+SEVERAL_ANSWERS = coded(
+    "survey_lookup_ambiguous", "The hospital's survey lookup gave several answers"
+)
 
 
 class _Answer(BaseModel):
@@ -51,28 +61,31 @@ class HospitalClient:
     def survey(self, survey_code: str) -> SurveyAnswer | None:
         """None if the hospital has not configured the survey code."""
         lookups = profile.current().lookups
+        if not (lookup := lookups.survey):
+            raise Failure(NO_SURVEY_LOOKUP())
         try:
-            lookup, (reply, view) = _ask(lookups.survey, survey_code, "survey lookup")
+            reply, view = calling.make(lookup, {"srvyNo": survey_code}, SURVEY_REFUSED())
         except calling.NotConfigured:
             return None
         if not lookup.fields:
             return reply.read(SURVEY, lookup.answer.charset)
         rows = calling.rows_in(view, lookup)
         if len(rows) > 1:
-            raise Failure("The hospital's survey lookup gave several answers")
+            raise Failure(SEVERAL_ANSWERS())
         return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
 
     def consents(self, survey_code: str) -> list[ConsentAnswer]:
-        lookups = profile.current().lookups
-        lookup, (reply, view) = _ask(lookups.consents, survey_code, "consent lookup")
+        if not (lookup := profile.current().lookups.consents):
+            raise Failure(NO_CONSENT_LOOKUP())
+        reply, view = calling.make(lookup, {"srvyNo": survey_code}, CONSENTS_REFUSED())
         if not lookup.fields:
             return reply.read(CONSENTS, lookup.answer.charset)
         return http.shaped(calling.rows_in(view, lookup), CONSENTS)
 
     def report(self, result: dict[str, Any]) -> None:
         if not (call := profile.current().results):
-            raise Failure("The profile has no call for results")
-        calling.make(call, result_wording.variables(result), "The hospital refused the result")
+            raise Failure(NO_RESULTS_CALL())
+        calling.make(call, result_wording.variables(result), RESULT_REFUSED())
 
 
 def client() -> HospitalClient:
@@ -84,10 +97,3 @@ def is_delicate(env: Settings) -> bool:
     """An HL7 listener takes few connections, and a client of one's own may count on being alone."""
     is_ours = f"{__name__}.{HospitalClient.__name__}" == env.HOSPITAL_CLIENT
     return calling_mllp.is_mllp(env.HOSPITAL_URL) or not is_ours
-
-
-def _ask(lookup: Lookup | None, survey_code: str, name: str) -> tuple[Lookup, calling.Success]:
-    if lookup is None:
-        raise Failure(f"The profile has no {name}")
-    cause = f"The hospital refused the {name}"
-    return lookup, calling.make(lookup, {"srvyNo": survey_code}, cause)

@@ -5,12 +5,16 @@ from functools import partial
 
 from inbox.errors import BusinessError
 from inbox.outbound.service import Service
+from inbox.phrases import coded, phrase
 from inbox.topics import Reading
 from legacy_adapter import hospital, lookup_cache, profile
 from legacy_adapter.vocabulary import TERMS
 from survey.registration import Consent, Terms
 
-SERVICE = Service("lookups", "The hospital's lookups")
+SERVICE = Service("lookups", phrase("The hospital's lookups"))
+
+TERM_MISSING = coded("term_missing", "The dispatch has no {field}")
+NOT_CONFIGURED = coded("survey_not_configured", "Survey {survey} is not configured at the hospital")
 
 
 def terms_of(code: str, dispatch: Reading | None = None) -> Terms:
@@ -23,7 +27,7 @@ def terms_of(code: str, dispatch: Reading | None = None) -> Terms:
     terms |= {name: value for name in TERMS if dispatch and (value := dispatch.get(name))}
     for name in TERMS:
         if name not in terms:
-            raise BusinessError(f"The dispatch has no {profile.their_name(name)}")
+            raise BusinessError(TERM_MISSING(field=profile.their_name(name)))
 
     asked = []
     if lookups.consents:
@@ -47,7 +51,7 @@ def _ask_survey(code: str) -> hospital.SurveyAnswer:
     answer = SERVICE.call("survey", code, lambda: hospital.client().survey(code))
     if answer is None:
         forget(code)  # or an outage would bring the withdrawn answer back
-        raise BusinessError(f"Survey {code} is not configured at the hospital")
+        raise BusinessError(NOT_CONFIGURED(survey=code))
     return answer
 
 

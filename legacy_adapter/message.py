@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
+from inbox.phrases import phrase
 from inbox.topics import Reading
 from legacy_adapter import profile
 from legacy_adapter.formats.document import fold
 from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.profile import their_name
+from legacy_adapter.profile.fields import MISSING, none_of
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import (
     CHOICES,
@@ -24,6 +26,8 @@ from survey.notices import phone_numbers
 from survey.registration import Dispatch
 
 Naming = Callable[[str], str]
+
+TOO_LONG = phrase("is over {limit} characters", limit=MAX_LENGTH)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class LegacyMessage:
         closes = as_choice(values.get("msgType") or "") in ("CANCEL", "SUBMIT")
         for field in ["srvyDrawupNo"] if closes and cancel_by_number else REQUIRED:
             if not values.get(field):
-                raise bad_field(name_of(field), "is required, and is missing or blank")
+                raise bad_field(name_of(field), MISSING)
         reading: Reading = {}
         for field, value in values.items():
             if field in NEVER_REFUSING:
@@ -105,11 +109,20 @@ class LegacyMessage:
         send_time = parse_send_time(time) if time else None
         remarks = []
         if name is None:
-            remarks.append(f"{their_name('patNm')} is unusable and was ignored.")
+            remarks.append(
+                phrase("{field} is unusable and was ignored.", field=their_name("patNm"))
+            )
         if phone is None:
-            remarks.append(f"{their_name('mblNo')} is not a usable mobile number.")
+            remarks.append(
+                phrase("{field} is not a usable mobile number.", field=their_name("mblNo"))
+            )
         if time != "" and send_time is None:
-            remarks.append(f"{their_name('sendDtm')} is unreadable; the time of receipt was used.")
+            remarks.append(
+                phrase(
+                    "{field} is unreadable; the time of receipt was used.",
+                    field=their_name("sendDtm"),
+                )
+            )
         dispatch = Dispatch(
             survey_number=self.survey_number,
             patient_number=self.patient_number,
@@ -125,7 +138,8 @@ class LegacyMessage:
 
 
 def bad_field(name: str, fault: str) -> Refusal:
-    return Refusal("bad_field", f"{name} {fault}.")
+    # Translators: {fault} is a message such as "must be a number".
+    return Refusal("bad_field", phrase("{name} {fault}.", name=name, fault=fault))
 
 
 def as_choice(value: str) -> str:
@@ -134,13 +148,13 @@ def as_choice(value: str) -> str:
 
 def _fault_of(field: str, value: str) -> str:
     if len(value) > MAX_LENGTH:
-        return f"is over {MAX_LENGTH} characters"
+        return TOO_LONG
     if not value.isprintable():
-        return "must be printable text"
+        return phrase("must be printable text")
     if field in CHOICES and value not in CHOICES[field]:
-        return f"must be one of {', '.join(CHOICES[field])}"
+        return none_of(CHOICES[field])
     if field == "validDays" and not _is_a_span(value):
-        return f"must be a number of days up to {MAX_VALID_DAYS}"
+        return phrase("must be a number of days up to {limit}", limit=MAX_VALID_DAYS)
     return ""
 
 

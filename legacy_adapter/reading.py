@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from inbox.intake import LARGEST_BATCH
+from inbox.phrases import phrase
 from legacy_adapter.formats.document import MAX_STORED, Literal, Node
-from legacy_adapter.message import LegacyMessage, as_choice, bad_field
-from legacy_adapter.profile.fields import Conflicting, Unusable
+from legacy_adapter.message import TOO_LONG, LegacyMessage, as_choice, bad_field
+from legacy_adapter.profile.fields import NOT_A_VALUE, Conflicting, Unusable
 from legacy_adapter.profile.paths import View, is_from_the_top
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
@@ -43,10 +44,10 @@ def dispatches_in(route: Route, view: View) -> list[Found]:
                 found.append(_found(route, view, node, message))
                 size += len(found[-1].payload)
         except Refusal as refusal:
-            which = f"Dispatch {place} of {len(nodes)}: " if len(nodes) > 1 else ""
-            raise Refusal(refusal.code, which + refusal.detail) from None
+            raise _naming_its_place(refusal, place, len(nodes)) from None
         if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
-            raise Refusal("too_large", f"Its dispatches come to over {MAX_STORED >> 20} MiB.")
+            detail = phrase("Its dispatches come to over {limit} MiB.", limit=MAX_STORED >> 20)
+            raise Refusal("too_large", detail)
     _require_own_contacts(route, found)
     return _with_distinct_keys(found)
 
@@ -56,11 +57,25 @@ def nodes_in(route: Route, view: View) -> list[Node]:
         return [view.document.as_one()]
     nodes = view.document.nodes(route.dispatches)
     if not nodes:
-        raise Refusal("no_dispatch", f"The request holds no dispatch at {route.dispatches}.")
+        detail = phrase("The request holds no dispatch at {path}.", path=route.dispatches)
+        raise Refusal("no_dispatch", detail)
     if len(nodes) > LARGEST_BATCH:
-        detail = f"The request holds {len(nodes)} dispatches. The most is {LARGEST_BATCH}."
+        detail = phrase(
+            "The request holds {count} dispatches. The most is {limit}.",
+            count=len(nodes),
+            limit=LARGEST_BATCH,
+        )
         raise Refusal("too_large", detail)
     return nodes
+
+
+def _naming_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
+    if count == 1:
+        return refusal
+    detail = phrase(
+        "Dispatch {place} of {count}: {detail}", place=place, count=count, detail=refusal.detail
+    )
+    return Refusal(refusal.code, detail)
 
 
 def _require_own_contacts(route: Route, found: list[Found]) -> None:
@@ -68,7 +83,7 @@ def _require_own_contacts(route: Route, found: list[Found]) -> None:
     if len({each.message.patient_number for each in found} - {""}) > 1:
         for name in route.fields.keys() & {"mblNo", "patNm"}:
             if any(map(is_from_the_top, route.fields[name].paths)):
-                fault = "is read from the top of a request that has several patients"
+                fault = phrase("is read from the top of a request that has several patients")
                 raise bad_field(route.names[name], fault)
 
 
@@ -100,7 +115,7 @@ def _value(route: Route, name: str, view: View, node: Node) -> str | None:
     try:
         value = field.read(view, node)
         if isinstance(value, Literal) and name in FIELDS:
-            raise Unusable("must be a string or a whole number")
+            raise Unusable(NOT_A_VALUE)
     except Unusable as fault:
         if name in NEVER_REFUSING and not field.required:
             return None
@@ -132,7 +147,7 @@ def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> 
         return ""
     if route.retry_repeats == "dispatches":
         if max(map(len, parts)) > MAX_LENGTH:
-            raise bad_field("The id for retries", f"is over {MAX_LENGTH} characters")
+            raise bad_field(phrase("The id for retries"), TOO_LONG)
         parts += [message.survey_number, message.patient_number, message.form_code, message.kind]
     return "\n".join(parts)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from inbox import intake
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
+from inbox.phrases import joined, phrase
 from inbox.telemetry.meters import Meter
 from inbox.worker import as_failure
 from legacy_adapter import handler, reading
@@ -104,13 +105,13 @@ def as_refusal(error: Exception) -> Refusal:
     failure = as_failure(error)
     expected = isinstance(error, Failure) or isinstance(failure, Outage)
     logger.error("Asked for it again: %s", failure.cause, exc_info=None if expected else error)
-    return Refusal("unavailable", f"{failure.reason} Please send it again.")
+    return Refusal("unavailable", joined(" ", [failure.reason, phrase("Please send it again.")]))
 
 
 def _admit(route: Route, view: View, arrival: Arrival, max_bytes: int) -> None:
     key = None if arrival.is_admitted else route.key
     if key is None and not arrival.is_admitted:
-        raise Refusal("bad_key", "The sender's address is not admitted.")
+        raise Refusal("bad_key", phrase("The sender's address is not admitted."))
     if key and not key.field:
         key.require_valid(view)
     if arrival.refusal:
@@ -139,5 +140,5 @@ def _store(route: Route, found: list[Found]) -> list[intake.Receipt]:
         return intake.accept_all(offers)
     except intake.KeyReused:
         name = route.retry[-1].removeprefix("header(").removesuffix(")").lstrip("/")
-        detail = f"This {name} came with another body before."
+        detail = phrase("This {name} came with another body before.", name=name)
         raise Refusal("idempotency_key_reused", detail) from None

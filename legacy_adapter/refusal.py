@@ -1,8 +1,13 @@
 from collections.abc import Mapping
 
+from inbox.phrases import phrase
+
 
 class Refusal(Exception):
-    """Why nothing of a request was stored, whatever it came over. `detail` quotes no value."""
+    """Why nothing of a request was stored, whatever it came over.
+
+    `detail` is a phrase, since both the hospital and an operator read it. It quotes no value.
+    """
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(detail)
@@ -24,4 +29,4 @@ _OUTCOMES: Mapping[str, str] = {
 
 
 def too_large(limit_bytes: int) -> Refusal:
-    return Refusal("too_large", f"The body is over {limit_bytes // 1024} KiB.")
+    return Refusal("too_large", phrase("The body is over {limit} KiB.", limit=limit_bytes // 1024))

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from inbox.phrases import for_hospital, phrase
 from legacy_adapter import profile
 from legacy_adapter.profile import their_name
 from legacy_adapter.vocabulary import FIELDS, TERMS
@@ -13,31 +14,52 @@ from survey.events import Event, Outcome
 
 SHORT_ID_LENGTH = 20  # what HL7's MSH-10 holds
 
-DECLINED = "No notice is sent: the patient has declined"
-# resultCd, resultYn, and what the reason starts with
+# resultCd and resultYn
 WORDING = {
-    Outcome.REGISTERED: ("REGISTERED", "Y", ""),
-    Outcome.RESENT: ("RESENT", "Y", ""),
-    Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N", "No notice is sent: {sendYn} is N."),
-    Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N", "No notice is sent: there is no usable {mblNo}."),
-    Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N", f"{DECLINED} all notices."),
-    Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N", f"{DECLINED} this survey."),
-    Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N", "The survey is already answered."),
-    Outcome.SUBMITTED: ("SUBMITTED", "Y", ""),
-    Outcome.CANCELLED: ("CANCELLED", "Y", ""),
-    Outcome.FAILED: ("FAILED", "N", ""),
-    Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N", ""),
-    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y", "The failed notice has now arrived."),
-    Outcome.ANSWERED: ("ANSWERED", "Y", ""),
-    Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N", "An operator voided the response."),
+    Outcome.REGISTERED: ("REGISTERED", "Y"),
+    Outcome.RESENT: ("RESENT", "Y"),
+    Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N"),
+    Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N"),
+    Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N"),
+    Outcome.SUBMITTED: ("SUBMITTED", "Y"),
+    Outcome.CANCELLED: ("CANCELLED", "Y"),
+    Outcome.FAILED: ("FAILED", "N"),
+    Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N"),
+    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y"),
+    Outcome.ANSWERED: ("ANSWERED", "Y"),
+    Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N"),
 }
-CODES = {code for code, _, _ in WORDING.values()}
+CODES = {code for code, _ in WORDING.values()}
+
+
+def opening_of(outcome: Outcome) -> str:
+    """What a result's reason starts with."""
+    match outcome:
+        case Outcome.NOTICE_NOT_WANTED:
+            return phrase("No notice is sent: {field} is N.", field=their_name("sendYn"))
+        case Outcome.NO_NUMBER:
+            return phrase(
+                "No notice is sent: there is no usable {field}.", field=their_name("mblNo")
+            )
+        case Outcome.DECLINED_ALL:
+            return phrase("No notice is sent: the patient has declined all notices.")
+        case Outcome.DECLINED_SURVEY:
+            return phrase("No notice is sent: the patient has declined this survey.")
+        case Outcome.ALREADY_ANSWERED:
+            return phrase("The survey is already answered.")
+        case Outcome.NOTICE_DELIVERED:
+            return phrase("The failed notice has now arrived.")
+        case Outcome.ANSWER_VOIDED:
+            return phrase("An operator voided the response.")
+    return ""
 
 
 def as_result(event: Event) -> dict[str, Any]:
     """The contract's fields, and those of the dispatch that the profile's template names."""
-    code, yes_or_no, opening = WORDING[event.outcome]
-    opening = opening.format(sendYn=their_name("sendYn"), mblNo=their_name("mblNo"))
+    code, yes_or_no = WORDING[event.outcome]
+    opening = for_hospital(opening_of(event.outcome))
     call = profile.current().results
     of_dispatch = {**event.echoes, "patno": event.patient_number, "formCd": event.form_code}
     return {

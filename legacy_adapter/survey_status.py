@@ -74,7 +74,7 @@ def _result(row: Message | None) -> dict[str, Any] | None:
     if row is None or row.overtaken:  # retention has removed the last one
         return None
     if row.payload is None:
-        code, yes_or_no, _ = WORDING[Outcome(row.reference["outcome"])]
+        code, yes_or_no = WORDING[Outcome(row.reference["outcome"])]
         dispatch_id = references.identify(row.reference).message or None
         result = {"resultCd": code, "resultYn": yes_or_no, "msgId": dispatch_id}
         result["occurredAt"] = _time(row.received_at)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
+from inbox.phrases import phrase
 from inbox.text import charsets
 from legacy_adapter.refusal import Refusal
 
@@ -31,14 +32,16 @@ def fold(name: str) -> str:
 
 
 def too_deep() -> Refusal:
-    return Refusal("too_deep", f"The body is nested over {MAX_DEPTH} levels deep.")
+    return Refusal(
+        "too_deep", phrase("The body is nested over {limit} levels deep.", limit=MAX_DEPTH)
+    )
 
 
 class Document(ABC):
     """A parsed body. Its constructor raises Refusal, in words that quote nothing of the body."""
 
     media_type: ClassVar[str]
-    charset_advice: ClassVar[str] = "Declare its charset in Content-Type."
+    charset_advice: ClassVar[str] = phrase("Declare its charset in Content-Type.")
     unencodable: ClassVar[str] = "replace"  # the codec's error handler, for what we write
     root: Node
 

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, quote_plus
 from django.core.exceptions import SuspiciousOperation
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
+from inbox.phrases import phrase
 from inbox.text import charsets
 from legacy_adapter.formats.document import Dialect, Document, Node
 from legacy_adapter.refusal import Refusal
@@ -44,7 +45,12 @@ class FormDocument(Document):
         if node is None or path.startswith("/") or not given:
             return given
         if len(given) != self._size:  # nothing would say whose value is whose
-            detail = f"{path} is given {len(given)} times, for {self._size} dispatches."
+            detail = phrase(
+                "{path} is given {times} times, for {count} dispatches.",
+                path=path,
+                times=len(given),
+                count=self._size,
+            )
             raise Refusal("bad_form", detail)
         self._read_for_each[path] = None
         return [given[node]]
@@ -72,13 +78,13 @@ def _pairs(text: str, charset: str) -> list[tuple[str, str]]:
     try:
         return parse_qsl(text.strip(), keep_blank_values=True, encoding=codec, errors="strict")
     except (UnicodeDecodeError, LookupError):
-        detail = f"The form's percent escapes are not valid {charset}."
+        detail = phrase("The form's percent escapes are not valid {charset}.", charset=charset)
         raise Refusal("bad_encoding", detail) from None
 
 
 def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
     if f"--{boundary}--" not in text:  # Django would take what there is
-        raise Refusal("bad_form", "The multipart form is cut short.")
+        raise Refusal("bad_form", phrase("The multipart form is cut short."))
     body = text.encode(errors="replace")
     head = {
         "CONTENT_TYPE": f'multipart/form-data; boundary="{boundary}"',
@@ -87,5 +93,7 @@ def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
     try:
         fields, _ = MultiPartParser(head, io.BytesIO(body), [], "utf-8").parse()
     except (MultiPartParserError, SuspiciousOperation, TypeError):  # the last, for some headers
-        raise Refusal("bad_form", "The multipart form is malformed, or too large.") from None
+        raise Refusal(
+            "bad_form", phrase("The multipart form is malformed, or too large.")
+        ) from None
     return [(name, value) for name, values in fields.lists() for value in values]

@@ -6,6 +6,7 @@ from typing import Any
 
 from hl7.parser import _split, create_parse_plan
 
+from inbox.phrases import phrase
 from legacy_adapter.formats import hl7_paths
 from legacy_adapter.formats.document import MAX_STORED, Dialect, Document, Node
 from legacy_adapter.formats.hl7_delimiters import USUAL, Delimiters
@@ -24,13 +25,14 @@ MAX_PARTS = 100_000  # the repeats and components of the fields that are read
 
 class Hl7Document(Document):
     media_type = "x-application/hl7-v2+er7"
-    charset_advice = "Name its charset in MSH-18."
+    charset_advice = phrase("Name its charset in MSH-18.")
 
     def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
         super().__init__(text, charset, dialect)
         lines = BETWEEN_SEGMENTS.split(text.strip(" \t\r\n\0\x1a"), MAX_SEGMENTS)
         if len(lines) > MAX_SEGMENTS:
-            raise Refusal("too_large", f"The message has over {MAX_SEGMENTS} segments.")
+            detail = phrase("The message has over {limit} segments.", limit=MAX_SEGMENTS)
+            raise Refusal("too_large", detail)
         self._segments = [line.rstrip("\n") for line in lines]
         self._whole = Group(self._segments)
         self.root = (self._whole,)
@@ -53,10 +55,11 @@ class Hl7Document(Document):
             lambda scope, place: self._in_segment(scope[-1].segments[0], place),
         )
         if sum(group.size for scope in scopes for group in scope) > MAX_STORED:
-            detail = (
-                f"With the segments that they share, its dispatches are over {MAX_STORED >> 20}"
+            detail = phrase(
+                "With the segments that they share, its dispatches are over {limit} MiB.",
+                limit=MAX_STORED >> 20,
             )
-            raise Refusal("too_large", f"{detail} MiB.")
+            raise Refusal("too_large", detail)
         self._require_readable(scopes)
         return scopes
 
@@ -92,27 +95,32 @@ class Hl7Document(Document):
     def _require_one_message(self) -> None:
         by_name, header = self._whole.by_name, self.header
         if "FHS" in by_name or "BHS" in by_name or len(by_name.get("MSH", ())) > 1:
-            raise Refusal("bad_hl7", "A batch is not read. Send each message in its own frame.")
+            raise Refusal(
+                "bad_hl7", phrase("A batch is not read. Send each message in its own frame.")
+            )
         if not self._segments[0].startswith("MSH"):
-            raise Refusal("bad_hl7", "The message does not begin with an MSH segment.")
+            raise Refusal("bad_hl7", phrase("The message does not begin with an MSH segment."))
         if not header.is_readable:
-            raise Refusal("bad_hl7", "MSH-1 and MSH-2 must be five or six different delimiters.")
+            raise Refusal(
+                "bad_hl7", phrase("MSH-1 and MSH-2 must be five or six different delimiters.")
+            )
         if "MSA" in by_name:
             return  # an answer, which is known by what it answers
         if not header.code(9):
-            raise Refusal("bad_hl7_header", "MSH-9, the message's type, is blank.")
+            raise Refusal("bad_hl7_header", phrase("MSH-9, the message's type, is blank."))
         if not header.field(10).strip():
-            raise Refusal("bad_hl7_header", "MSH-10, the message's control ID, is blank.")
+            raise Refusal("bad_hl7_header", phrase("MSH-10, the message's control ID, is blank."))
         if header.version[:1] not in ((), (2,)):
-            raise Refusal("bad_hl7_version", "MSH-12 names no version 2 of HL7.")
+            raise Refusal("bad_hl7_version", phrase("MSH-12 names no version 2 of HL7."))
 
     def _require_readable(self, scopes: list[Scope]) -> None:
         for place, segment in enumerate(self._segments, start=1):
             if not SEGMENT.match(segment):  # it may be an order, or the rest of one
-                raise Refusal("bad_segment", f"Segment {place} does not begin with its name.")
+                detail = phrase("Segment {place} does not begin with its name.", place=place)
+                raise Refusal("bad_segment", detail)
         for scope in scopes:
             if sum(len(group.by_name.get("PID", ())) for group in scope) > 1:
-                raise Refusal("bad_segment", "One dispatch has several PID segments.")
+                raise Refusal("bad_segment", phrase("One dispatch has several PID segments."))
 
     @cached_property
     def _shared_by_all(self) -> Scope:
@@ -142,7 +150,8 @@ class Hl7Document(Document):
             return [text]
         self._parts += parts
         if self._parts > MAX_PARTS:
-            raise Refusal("too_large", f"The message has over {MAX_PARTS} repeats and components.")
+            detail = phrase("The message has over {limit} repeats and components.", limit=MAX_PARTS)
+            raise Refusal("too_large", detail)
         return list(_split(text, _plan_for_a_field(delimiters)))
 
     def _text_at(self, part: Any, place: Place) -> str | None:

@@ -72,6 +72,10 @@ class Header:
         named, *later = map(self._charset_in, self._fields[17:] or [""])
         return next((each for each in later if each in SHIFTING), named)
 
+    @property
+    def declares_ascii(self) -> bool:
+        return bool(self.field(18).strip(' "')) and not self.charset
+
     def _charset_in(self, field: str) -> str:
         names = map(str.strip, field.split(self.delimiters.repeat))
         labels = [CHARSETS.get(name.upper(), name) for name in names]

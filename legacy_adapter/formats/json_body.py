@@ -16,6 +16,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 from jmespath.visitor import TreeInterpreter
 
+from inbox.phrases import phrase
 from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Literal, Node, too_deep
 from legacy_adapter.refusal import Refusal
 
@@ -45,7 +46,9 @@ class _Path(NamedTuple):
 
 class JsonDocument(Document):
     media_type = "application/json"
-    charset_advice = "Declare its charset in Content-Type, as in application/json; charset=EUC-KR."
+    charset_advice = phrase(
+        "Declare its charset in Content-Type, as in application/json; charset=EUC-KR."
+    )
     unencodable = "json_escapes"
 
     def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
@@ -66,7 +69,11 @@ class JsonDocument(Document):
         except RecursionError:
             raise too_deep() from None
         except json.JSONDecodeError as error:
-            detail = f"The body is not JSON: {error.msg} (character {error.pos})."
+            detail = phrase(
+                "The body is not JSON: {fault} (character {place}).",
+                fault=error.msg,
+                place=error.pos,
+            )
             raise Refusal("bad_json", detail) from None
         if not isinstance(self.root, dict | list):
             raise _not_an_object()
@@ -99,7 +106,7 @@ class JsonDocument(Document):
         found = self._find(path, self.root)
         nodes = found if isinstance(found, list) else [] if found in (None, "") else [found]
         if not all(id(node) in self._as_written for node in nodes):
-            raise Refusal("bad_json", f"{path} must hold only objects.")
+            raise Refusal("bad_json", phrase("{path} must hold only objects.", path=path))
         return nodes
 
     def values(self, path: str, node: Node) -> list[str | None]:
@@ -183,4 +190,4 @@ def _digits_if_whole(literal: str) -> str | float:
 
 
 def _not_an_object() -> Refusal:
-    return Refusal("bad_json", "The body must be one JSON object.")
+    return Refusal("bad_json", phrase("The body must be one JSON object."))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hl7.mllp import InvalidBlockError, MLLPStreamReader
 from hl7.mllp.streams import START_BLOCK
 
+from inbox.phrases import phrase
 from legacy_adapter.formats.hl7_header import HEAD_BYTES
 from legacy_adapter.refusal import Refusal, too_large
 
@@ -53,13 +54,16 @@ class FrameReader(MLLPStreamReader):  # type: ignore[misc]
             async with asyncio.timeout(seconds):
                 block = await self.readblock()
         except TimeoutError:
-            return self._last(Refusal("too_slow", f"The frame did not end within {seconds:g} s."))
+            detail = phrase("The frame did not end within {seconds} s.", seconds=f"{seconds:g}")
+            return self._last(Refusal("too_slow", detail))
         except (asyncio.IncompleteReadError, OSError):
             return self._last(_broken_off())
         except Refusal as refusal:  # given to `set_exception`
             return self._last(refusal)
         except InvalidBlockError:
-            return self._last(Refusal("bad_hl7", "The frame does not begin with the byte 0x0B."))
+            return self._last(
+                Refusal("bad_hl7", phrase("The frame does not begin with the byte 0x0B."))
+            )
         except ValueError:  # the rest of the frame is dropped by `has_more`
             return [Frame(self._head, too_large(self._max_bytes))]
         abandoned, _, body = block.rpartition(START_BLOCK)
@@ -87,4 +91,4 @@ class FrameReader(MLLPStreamReader):  # type: ignore[misc]
 
 
 def _broken_off() -> Refusal:
-    return Refusal("incomplete_body", "The frame was broken off before its end.")
+    return Refusal("incomplete_body", phrase("The frame was broken off before its end."))

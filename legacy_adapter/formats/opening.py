@@ -1,5 +1,6 @@
 """From a body's bytes to its document."""
 
+from inbox.phrases import joined, phrase
 from inbox.text.charsets import decode
 from legacy_adapter.formats.document import Dialect, Document
 from legacy_adapter.formats.form_body import FormDocument
@@ -29,14 +30,19 @@ def open_body(name: str, body: bytes, declared: str, usual: str, dialect: Dialec
     kind = FORMATS[name]
     for compression, beginnings in COMPRESSIONS.items():
         if body.startswith(beginnings):
-            detail = f"The body is compressed with {compression}. Send it uncompressed."
+            detail = phrase(
+                "The body is compressed with {method}. Send it uncompressed.", method=compression
+            )
             raise Refusal("bad_encoding", detail)
     charset = declared or kind.charset_named_in(body) or usual
     try:
         text = decode(body, charset)
     except LookupError:
-        raise Refusal("unknown_charset", f"The charset {charset[:40]!a} is unknown.") from None
+        detail = phrase("The charset {charset} is unknown.", charset=ascii(charset[:40]))
+        raise Refusal("unknown_charset", detail) from None
     except UnicodeDecodeError as error:
-        detail = f"The body is not valid {charset} at byte {error.start}. {kind.charset_advice}"
-        raise Refusal("bad_encoding", detail) from None
+        fault = phrase(
+            "The body is not valid {charset} at byte {place}.", charset=charset, place=error.start
+        )
+        raise Refusal("bad_encoding", joined(" ", [fault, kind.charset_advice])) from None
     return kind(text, charset, dialect)

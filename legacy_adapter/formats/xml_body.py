@@ -7,6 +7,7 @@ from xml.sax import saxutils
 
 from lxml import etree
 
+from inbox.phrases import phrase
 from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Node, too_deep
 from legacy_adapter.refusal import Refusal
 
@@ -33,10 +34,14 @@ class XmlDocument(Document):
             if "depth" in str(error):
                 raise too_deep() from None
             line, column = error.position  # libxml2's own words may quote the body
-            detail = f"The body is not well-formed XML (line {line}, column {column})."
+            detail = phrase(
+                "The body is not well-formed XML (line {line}, column {column}).",
+                line=line,
+                column=column,
+            )
             raise Refusal("bad_xml", detail) from None
         if self.root.getroottree().docinfo.doctype:
-            raise Refusal("bad_xml", "The body has a DOCTYPE, which is not read.")
+            raise Refusal("bad_xml", phrase("The body has a DOCTYPE, which is not read."))
         if _is_too_deep(self.root):
             raise too_deep()
         if not dialect.namespaces:
@@ -65,7 +70,7 @@ class XmlDocument(Document):
     def nodes(self, path: str) -> list[Node]:
         found = self._find(path, self.root)
         if not all(map(etree.iselement, found)):
-            raise Refusal("bad_xml", f"{path} must lead only to elements.")
+            raise Refusal("bad_xml", phrase("{path} must lead only to elements.", path=path))
         return found
 
     def values(self, path: str, node: Node) -> list[str | None]:

@@ -3,6 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.http import arrivals
 from legacy_adapter.profile.answers import Written
@@ -26,9 +27,13 @@ def answer_to(refusal: Refusal, path: str = "/api") -> HttpResponse:
     return response(answers.write(None, refusal, []))
 
 
+def not_allowed(method: str | None) -> Refusal:
+    return Refusal("method_not_allowed", phrase('Method "{method}" not allowed.', method=method))
+
+
 @csrf_exempt
 def unknown_path(request: HttpRequest) -> HttpResponse:
-    refusal = Refusal("unknown_path", "The API has no such path.")
+    refusal = Refusal("unknown_path", phrase("The API has no such path."))
     _keep_if_it_brings_something(request, refusal)
     return answer_to(refusal)
 
@@ -36,7 +41,8 @@ def unknown_path(request: HttpRequest) -> HttpResponse:
 @csrf_exempt
 def elsewhere(request: HttpRequest) -> HttpResponse:
     """A hospital that has no profile yet posts to a path of its own choice."""
-    _keep_if_it_brings_something(request, Refusal("unknown_path", "No route has this path."))
+    refusal = Refusal("unknown_path", phrase("No route has this path."))
+    _keep_if_it_brings_something(request, refusal)
     raise Http404
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from rest_framework.exceptions import APIException
+from rest_framework.exceptions import APIException, MethodNotAllowed
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -32,7 +32,9 @@ class HospitalView(APIView):
             route.key.require_valid(View(route, Parcel(b"", headers=request.headers)))
 
     def handle_exception(self, exc: Exception) -> Any:
-        if isinstance(exc, APIException):
+        if isinstance(exc, MethodNotAllowed):
+            exc = errors.not_allowed(self.request.method)
+        elif isinstance(exc, APIException):
             exc = Refusal(exc.default_code, str(exc.detail))
         return errors.answer_to(receiving.as_refusal(exc))
 

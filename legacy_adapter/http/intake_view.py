@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from opentelemetry.trace import SpanKind
 
+from inbox.phrases import phrase
 from inbox.telemetry import tracing
 from legacy_adapter import profile, receiving
 from legacy_adapter.arrival import Arrival
@@ -48,7 +49,8 @@ def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
 
 def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:
     if request.method != route.method:
-        return Refusal("method_not_allowed", f'Method "{request.method}" not allowed.')
+        return errors.not_allowed(request.method)
     if route.media_types and not route.media_types.fullmatch(request.content_type or ""):
-        return Refusal("unknown_media_type", f"Content-Type must be {route.media_type}.")
+        detail = phrase("Content-Type must be {media_type}.", media_type=route.media_type)
+        return Refusal("unknown_media_type", detail)
     return None

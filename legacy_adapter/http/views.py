@@ -4,6 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inbox.models import Message
+from inbox.phrases import for_hospital, phrase, restored
 from legacy_adapter import handler, survey_status
 from legacy_adapter.http import openapi
 from legacy_adapter.http.hospital_view import HospitalView
@@ -16,10 +17,13 @@ class MessageStatusView(HospitalView):
     @openapi.message_status
     def get(self, request: Request, id: int) -> Response:
         messages = Message.objects.filter(id=id, topic=handler.TOPIC.name)
-        found = messages.values("id", "status", "attempts", "reason").first()
+        found = messages.values("id", "status", "attempts", "reason", "phrases").first()
         if found is None:
-            raise Refusal("not_found", "There is no message with this id.")
-        return Response({**found, "reason": found["reason"] or ""})
+            raise Refusal("not_found", phrase("There is no message with this id."))
+        reason = for_hospital(restored(found["reason"] or "", found["phrases"]))
+        return Response(
+            {name: found[name] for name in ("id", "status", "attempts")} | {"reason": reason}
+        )
 
 
 class SurveyStatusView(HospitalView):
@@ -27,7 +31,8 @@ class SurveyStatusView(HospitalView):
     def get(self, request: Request, number: str) -> Response:
         status = survey_status.of(number)
         if status is None:
-            raise Refusal("not_found", f"No survey has this {their_name('srvyDrawupNo')}.")
+            detail = phrase("No survey has this {field}.", field=their_name("srvyDrawupNo"))
+            raise Refusal("not_found", detail)
         return Response(status, headers={"Cache-Control": "no-store"})
 
 
@@ -36,7 +41,9 @@ class SurveyResponseView(HospitalView):
     def get(self, request: Request, number: str) -> Response:
         resource = responses.as_fhir(number)
         if resource is None:
-            detail = f"No response is stored for this {their_name('srvyDrawupNo')}."
+            detail = phrase(
+                "No response is stored for this {field}.", field=their_name("srvyDrawupNo")
+            )
             raise Refusal("not_found", detail)
         return Response(
             resource, content_type="application/fhir+json", headers={"Cache-Control": "no-store"}

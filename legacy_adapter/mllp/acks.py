@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from inbox.text import charsets
+from legacy_adapter import language
 from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
@@ -96,8 +97,9 @@ def _written(header: Header, charset: str, code: str, refusal: Refusal | None) -
     delimiters = header.delimiters
     segments = [_msh(header, charset), ["MSA", code, header.field(10)]]
     if refusal:
-        segments[1].append(delimiters.escaped(refusal.detail[:MSA_TEXT_LENGTH]))
-        segments.append(_err(header, refusal))
+        detail = language.detail_of(refusal, "" if header.declares_ascii else charset)
+        segments[1].append(delimiters.escaped(detail[:MSA_TEXT_LENGTH]))
+        segments.append(_err(header, refusal, detail))
     text = "".join(delimiters.field.join(each).rstrip(delimiters.field) + "\r" for each in segments)
     return (
         charsets.encode(text, charset, "replace") if charset else text.encode("latin-1", "replace")
@@ -128,10 +130,10 @@ def _msh(header: Header, charset: str) -> list[str]:
     return ["MSH", *(fields.get(number, "") for number in range(2, 21))]
 
 
-def _err(header: Header, refusal: Refusal) -> list[str]:
+def _err(header: Header, refusal: Refusal, detail: str) -> list[str]:
     delimiters = header.delimiters
     number, name = _fault(refusal).condition
-    reason = delimiters.escaped(refusal.detail[:ERR_TEXT_LENGTH])
+    reason = delimiters.escaped(detail[:ERR_TEXT_LENGTH])
     if header.version and header.version < (2, 5):  # it had one field then
         condition = delimiters.subcomponent.join([number, reason, "HL70357"])
         return ["ERR", delimiters.component * 3 + condition]

@@ -10,6 +10,7 @@ from contextlib import closing
 from django.conf import settings
 from hl7.mllp import HL7StreamProtocol, MLLPStreamWriter
 
+from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.formats.mllp_frames import FrameReader
 from legacy_adapter.mllp.connection import Connection
@@ -108,6 +109,6 @@ class _SharingReader(FrameReader):
         if self.held_bytes <= OWN_BYTES:
             return
         if sum(each.reader.held_bytes for each in self._server.connections) > SHARED_BYTES:
-            detail = "Too many large messages are arriving at once. Please send it again."
+            detail = phrase("Too many large messages are arriving at once. Please send it again.")
             self.set_exception(Refusal("unavailable", detail))
             self.feed_eof()

@@ -8,6 +8,7 @@ from typing import Self
 from django.conf import settings
 from pydantic import model_validator
 
+from inbox.phrases import phrase
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.tables import Table
 from legacy_adapter.profile.templates import HeaderName
@@ -33,7 +34,7 @@ class Key(Table):
         if not any(
             hmac.compare_digest(given, key.encode()) for key in settings.ENV.INTAKE_API_KEYS
         ):
-            raise Refusal("bad_key", f"{self._demand} a valid intake key.")
+            raise Refusal("bad_key", self._demand)
 
     def given(self, view: View) -> str:
         if self.field:
@@ -53,9 +54,15 @@ class Key(Table):
     @property
     def _demand(self) -> str:
         if self.basic:
-            return "Authorization must be Basic, with the agreed user and"
+            return phrase(
+                "Authorization must be Basic, with the agreed user and a valid intake key."
+            )
         if self.field:
-            return "The request must hold"
-        return (
-            f"{self.header} must be {self.scheme} and" if self.scheme else f"{self.header} must be"
-        )
+            return phrase("The request must hold a valid intake key.")
+        if self.scheme:
+            return phrase(
+                "{header} must be {scheme} and a valid intake key.",
+                header=self.header,
+                scheme=self.scheme,
+            )
+        return phrase("{header} must be a valid intake key.", header=self.header)

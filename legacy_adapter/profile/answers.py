@@ -11,9 +11,10 @@ from django.utils import timezone
 from pydantic import model_validator
 
 from inbox.intake import LARGEST_BATCH
+from legacy_adapter import language
 from legacy_adapter.profile.paths import View, split
 from legacy_adapter.profile.tables import Table, WrongKey, blaming, laid_over
-from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
+from legacy_adapter.profile.templates import AWKWARD_TEXT, Variables, Wording
 from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -56,6 +57,12 @@ class Written(NamedTuple):
 class Answer(Wording):
     status: Annotated[int, pydantic.Field(ge=200, le=599)] | None = None
     code: str | None = None  # the hospital's own word for the outcome
+
+    def written(self, variables: Variables, refusal: Refusal | None) -> Written:
+        """Its headers keep the English `detail`, since a header holds only ASCII."""
+        in_body = {"detail": language.detail_of(refusal, self.charset)} if refusal else {}
+        body = self.body_for({**variables, **in_body})
+        return Written(variables["status"], self.headers_for(variables), body)
 
 
 class EchoOfEach(Table):
@@ -124,12 +131,12 @@ class Answers(Table):
         answer: Answer = getattr(self, outcome)
         ours = self._ours(answer, refusal, dispatches)
         try:
-            return Written(ours["status"], *answer.write(self._echoed(view) | ours))
+            return answer.written(self._echoed(view) | ours, refusal)
         except Exception:  # it may be committed, so it gets the answer that start-up has tried
             logger.exception("The profile's answer %s fails for a request's values", outcome)
             blank = [dict.fromkeys(each, "") | {"id": each["id"]} for each in dispatches[:1]]
             ours |= {"dispatches": blank}
-            return Written(ours["status"], *answer.write(self._echoed(None) | ours))
+            return answer.written(self._echoed(None) | ours, refusal)
 
     def _ours(
         self, answer: Answer, refusal: Refusal | None, dispatches: list[dict[str, Any]]

@@ -1,6 +1,7 @@
 """How one value is made of what the hospital wrote."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -8,6 +9,7 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import model_validator
 
+from inbox.phrases import phrase
 from legacy_adapter.formats.document import Literal, Node
 from legacy_adapter.formats.send_time import SECONDS_SINCE_1970, read_layouts
 from legacy_adapter.formats.text_body import first_group
@@ -19,9 +21,12 @@ PLAIN_NAME = re.compile(r"[\w .-]+")
 NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
+MISSING = phrase("is required, and is missing or blank")
+NOT_A_VALUE = phrase("must be a string or a whole number")
+
 
 class Unusable(Exception):
-    """The argument follows the field's name in a sentence."""
+    """The argument is a phrase, which follows the field's name in a sentence."""
 
 
 class Field(Table):
@@ -84,27 +89,27 @@ class Field(Table):
         else:
             text = self.join.join(filter(None, [_text_of(part, view, node) for part in self.parts]))
         if not text and self.required:
-            raise Unusable("is required, and is missing or blank")
+            raise Unusable(MISSING)
         return self.refined(text) if text else self.default
 
     def refined(self, text: str) -> str:
         if self.pattern:
             if not (match := self.pattern.search(text)):
-                raise Unusable("does not match its pattern")
+                raise Unusable(phrase("does not match its pattern"))
             text = first_group(match)
         text = self.padded(text)
         if self.codes:
             code = self.codes.get(text, self._codes.get(text.upper(), self.codes.get(ANY_OTHER)))
             if code is None:
-                raise Unusable(f"must be one of {', '.join(list(self.codes)[:20])}")
+                raise Unusable(none_of(list(self.codes)[:20]))
             text = text if code == ANY_OTHER else code
         if self.divide_by:
             if not NUMBER.fullmatch(text):
-                raise Unusable("must be a number")
+                raise Unusable(phrase("must be a number"))
             text = f"{float(text) / self.divide_by:.6f}"
         if self.layout:
             if not (moment := read_layouts(text, self.layout)):
-                raise Unusable("is not in its layout")
+                raise Unusable(phrase("is not in its layout"))
             text = moment.isoformat()
         return text
 
@@ -119,8 +124,12 @@ class Field(Table):
 
 class Conflicting(Unusable):
     def __init__(self, values: list[str | None]) -> None:
-        super().__init__("is given twice with different values")
+        super().__init__(phrase("is given twice with different values"))
         self.values = values
+
+
+def none_of(choices: Iterable[str]) -> str:
+    return phrase("must be one of {choices}", choices=", ".join(choices))
 
 
 def _text_of(part: Field | str, view: View, node: Node) -> str:
@@ -131,5 +140,5 @@ def _text_of(part: Field | str, view: View, node: Node) -> str:
         raise Conflicting(values)
     value = values[0] if values else ""
     if value is None:
-        raise Unusable("must be a string or a whole number")
+        raise Unusable(NOT_A_VALUE)
     return value if isinstance(value, Literal) else value.strip()

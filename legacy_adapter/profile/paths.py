@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 # Python 3.11's own has one lock for all instances, so a large body would hold up the others.
 from django.utils.functional import cached_property
 
+from inbox.phrases import phrase
 from legacy_adapter.formats.document import Dialect, Document, Node
 from legacy_adapter.formats.opening import FORMATS, open_body
 from legacy_adapter.profile.tables import Charset, Format, Table, blaming
@@ -107,7 +108,10 @@ class View:
         if layout.wrapped_in is None:
             return self._open(layout.format, self.parcel.body)
         if not (text := self.first(f"outer({layout.wrapped_in.path})")):
-            raise Refusal("bad_field", f"{layout.wrapped_in.path} holds no {layout.format}.")
+            detail = phrase(
+                "{path} holds no {format}.", path=layout.wrapped_in.path, format=layout.format
+            )
+            raise Refusal("bad_field", detail)
         return FORMATS[layout.format](text, self._outer.charset, layout.dialect)
 
     @cached_property

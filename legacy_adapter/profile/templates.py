@@ -158,14 +158,20 @@ class Wording(Table):
         return {name for template in self.templates.values() for name in template.names}
 
     def write(self, variables: Variables) -> tuple[dict[str, str], bytes]:
-        """A header that comes out blank is left out."""
-        kind = FORMATS[self.format]
-        usual = {"Content-Type": self.content_type or f"{kind.media_type}; charset={self.charset}"}
+        return self.headers_for(variables), self.body_for(variables)
+
+    def headers_for(self, variables: Variables) -> dict[str, str]:
+        """One that comes out blank is left out."""
+        media_type = FORMATS[self.format].media_type
+        usual = {"Content-Type": self.content_type or f"{media_type}; charset={self.charset}"}
         headers = usual if self.body else {}
         for name in self.headers:
             if value := self.templates[f"headers.{name}"].render(variables).strip():
                 headers["Content-Type" if name.lower() == "content-type" else name] = value
-        return headers, kind.encode(self.templates["body"].render(variables), self.charset)
+        return headers
+
+    def body_for(self, variables: Variables) -> bytes:
+        return FORMATS[self.format].encode(self.templates["body"].render(variables), self.charset)
 
     def try_with(self, variables: Variables) -> None:
         """Raises WrongKey unless what it writes is well-formed."""
@@ -174,7 +180,7 @@ class Wording(Table):
                 text = template.tried(variables, variables)
                 if key.startswith("headers.") and NOT_IN_A_HEADER.search(text):
                     raise ValueError("a header takes only one line of ASCII")
-        if body := self.write(variables)[1]:
+        if body := self.body_for(variables):
             self._require_well_formed(body)
 
     def _require_well_formed(self, body: bytes) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from http.client import HTTPException, parse_headers
 
+from django.template.defaultfilters import pluralize
 from django.test import RequestFactory
 from django.utils import timezone
 
@@ -68,7 +69,7 @@ def in_words(reception: Reception) -> Iterator[str]:
         if reception.refusal.code == "bad_encoding":
             yield "If the hospital cannot, give the route its charset."
     elif found:
-        yield f"{len(found)} dispatch(es) would be stored."
+        yield f"{len(found)} dispatch{pluralize(len(found), 'es')} would be stored."
     else:
         yield "It would be acknowledged and IGNORED."
         for path in (*route.only, *route.ignore):

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from django.conf import settings
 
+from inbox.phrases import phrase
 from legacy_adapter.refusal import Refusal, too_large
 from standalone.web.lanes import Lane
 
@@ -18,7 +19,7 @@ SMALL_BYTES = 16 * 2**10
 
 
 def busy() -> Refusal:
-    return Refusal("unavailable", "The server is busy. Please send it again.")
+    return Refusal("unavailable", phrase("The server is busy. Please send it again."))
 
 
 class Body(io.BytesIO):
@@ -41,7 +42,10 @@ class Body(io.BytesIO):
                 while self.size != length and self._add(await receive()):
                     pass
         except TimeoutError:
-            detail = f"The body did not arrive within {seconds:g} s. Please send it again."
+            detail = phrase(
+                "The body did not arrive within {seconds} s. Please send it again.",
+                seconds=f"{seconds:g}",
+            )
             raise Refusal("too_slow", detail) from None
         self.seek(0)
         return self
@@ -49,7 +53,7 @@ class Body(io.BytesIO):
     def _add(self, event: Mapping[str, Any]) -> bool:
         """Whether more is to come."""
         if event["type"] == "http.disconnect":
-            raise Refusal("incomplete_body", "The body broke off before its end.")
+            raise Refusal("incomplete_body", phrase("The body broke off before its end."))
         size = self.size + len(event["body"])
         self._require_within_limit(size)
         if size > SMALL_BYTES and self._lane.held_bytes + len(event["body"]) > LANE_BYTES:

@@ -9,7 +9,9 @@ from wsgiref.types import WSGIApplication
 
 from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpResponse
+from django.utils import translation
 
+from inbox.phrases import worded
 from legacy_adapter.http import errors
 from legacy_adapter.profile.answers import status_of
 from legacy_adapter.refusal import Refusal
@@ -63,10 +65,14 @@ class Front:
     def _answer_to(self, refusal: Refusal, lane: Lane, scope: Mapping[str, Any]) -> HttpResponse:
         if lane is self._lanes.hospital:
             return errors.answer_to(refusal, scope["path"])
+        request = WSGIRequest(wsgi.environ_of(scope, io.BytesIO(), 0))
         if lane is self._lanes.patients:
-            request = WSGIRequest(wsgi.environ_of(scope, io.BytesIO(), 0))
             return closed_pages.refusal(request, status_of(refusal))
-        return HttpResponse(refusal.detail, "text/plain; charset=utf-8", status_of(refusal))
+        is_console = request.path_info.startswith("/admin/")
+        language = translation.get_language_from_request(request) if is_console else None
+        with translation.override(language):
+            words = worded(refusal.detail)
+        return HttpResponse(words, "text/plain; charset=utf-8", status_of(refusal))
 
 
 async def _stream(call: wsgi.Call, lane: Lane, receive: Receive, send: Send) -> None:

@@ -9,7 +9,7 @@ from tests.support.profiles import example
 
 def test_a_sound_survey_lists_its_forms(hospital):
     report = command("check_hospital", "SV1")
-    assert "1 consent(s)" in report
+    assert "1 consent\n" in report
     assert "PAIN01, QOL02" in report
 
 

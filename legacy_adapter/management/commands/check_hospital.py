@@ -3,8 +3,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from inbox.errors import Failure, Outage
+from inbox.phrases import phrase
 from legacy_adapter import hospital, profile, result_wording
 from survey.events import Event, Outcome
 from survey.models import Form, Group
@@ -12,7 +14,7 @@ from survey.models import Form, Group
 Answer = TypeVar("Answer")
 
 TRIAL = "TRIAL"
-TRIAL_REASON = "This is a trial of the connection. No patient is concerned."
+TRIAL_REASON = phrase("This is a trial of the connection. No patient is concerned.")
 
 
 class Command(BaseCommand):
@@ -61,7 +63,7 @@ class Command(BaseCommand):
             consents = self._timed("Consent lookup", lambda: client.consents(code))
             where = lookups.consents.rows
             hint = f": the answer has nothing at {where}" if where and not consents else ""
-            self.stdout.write(f"  {len(consents)} consent(s){hint}")
+            self.stdout.write(f"  {len(consents)} consent{pluralize(len(consents))}{hint}")
         else:
             self.stdout.write("Consent lookup: the profile has none")
         return group

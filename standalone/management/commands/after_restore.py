@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from inbox.access import audit
 from inbox.models import Heartbeat, Message, Pause
+from inbox.phrases import phrase
 from standalone import backup
 from survey.notices import holds
 
@@ -34,7 +35,12 @@ class Command(BaseCommand):
         backed_up = Heartbeat.objects.filter(chore=backup.HEARTBEAT).values_list("at", flat=True)
         moment = (newest if point_in_time else backed_up).first()
         since = timezone.localtime(moment).isoformat(timespec="seconds") if moment else "the start"
-        audit.record(audit.shell_user(), "restore", f"complete up to {since}")
+        extent = (
+            phrase("complete up to {moment}", moment=since)
+            if moment
+            else phrase("complete up to the start")
+        )
+        audit.record(audit.shell_user(), phrase("restore"), extent)
         self.stdout.write(
             f"Restored. What happened from {since} on is missing:\n"
             "- The hospital must send again every message from that time on.\n"

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.access import audit
+from inbox.phrases import phrase
 from standalone import backup
 
 
@@ -16,7 +17,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         backup.back_up(file)
-        audit.record(audit.shell_user(), "backup", str(file.absolute()))
+        audit.record(audit.shell_user(), phrase("backup"), str(file.absolute()))
         self.stdout.write(
             f"Wrote {file}. The keys are not in it, and it is unreadable without them: keep "
             f"ENCRYPTION_KEYS (by default in {settings.HOME.secrets_file}) too, in another place."

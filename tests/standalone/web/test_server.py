@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from http.client import HTTPResponse
 
 import httpx
 import psutil
@@ -117,6 +118,14 @@ def test_an_upload_is_taken_up_to_the_limit(web):
     assert web.post("/", content=b"x" * UPLOAD_BYTES).json()["size"] == UPLOAD_BYTES
     with connected(web.url, head("POST /", f"Content-Length: {UPLOAD_BYTES + 1}")) as [client]:
         assert client.recv(12) == b"HTTP/1.1 413"
+
+
+@pytest.mark.parametrize(("path", "said"), [("/admin/", "본문이"), ("/metrics", "The body")])
+def test_only_the_console_is_refused_in_the_browsers_language(web, path, said):
+    sent = head(f"POST {path}", f"Content-Length: {UPLOAD_BYTES + 1}", "Accept-Language: ko")
+    with connected(web.url, sent) as [client], HTTPResponse(client) as answer:
+        answer.begin()
+        assert answer.read().decode().startswith(said)
 
 
 def test_stalled_uploads_use_up_only_their_own_lanes_room_for_large_bodies(web):

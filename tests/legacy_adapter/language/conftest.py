@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def in_korean(configure):
+    configure(HOSPITAL_LANGUAGE="ko")
