@@ -15,7 +15,7 @@ class SurveyConfig(AppConfig):
         from inbox.monitoring import alert_conditions
         from survey import checks  # noqa: F401
         from survey.follow_up import alerts
-        from survey.notices import overdue, sending
+        from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
         from survey.privacy import retention
 
         topics.register(sending.TOPIC)

@@ -10,6 +10,7 @@ from inbox import ledger
 from inbox.access import audit
 from inbox.keys import keyring
 from inbox.ledger import prepared
+from inbox.phrases import phrase
 from survey.models import Assignment, Decline, Draft
 
 # Gives those of the keys under which a decline stands.
@@ -23,8 +24,14 @@ class Scope(StrEnum):
     SURVEY = "this survey"
 
     @property
+    def words(self) -> str:
+        return phrase("all notices") if self is Scope.ALL else phrase("this survey")
+
+    @property
     def reason(self) -> str:
-        return f"The patient has declined {self}."
+        if self is Scope.ALL:
+            return phrase("The patient has declined all notices.")
+        return phrase("The patient has declined this survey.")
 
 
 def keys_of(patient_key: str, subject: str = "") -> dict[Scope, str]:
@@ -62,7 +69,8 @@ def record(
         Draft.objects.filter(assignment__subject=subject).delete()
     _, is_new = Decline.objects.get_or_create(key=keys_of(patient_key, subject)[scope])
     if is_new:
-        audit.record(actor, "decline", scope, reason, subjects=_about(scope, patient_key, subject))
+        subjects = _about(scope, patient_key, subject)
+        audit.record(actor, phrase("decline"), scope.words, reason, subjects=subjects)
     return is_new
 
 
@@ -74,7 +82,7 @@ def lift(
     was_there, _ = Decline.objects.filter(key=keys_of(patient_key, subject)[scope]).delete()
     if was_there:
         subjects = _about(scope, patient_key, subject)
-        audit.record(actor, "lift decline", scope, reason, subjects=subjects)
+        audit.record(actor, phrase("lift decline"), scope.words, reason, subjects=subjects)
     return bool(was_there)
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from inbox.crypto.fields import Sealed
 from inbox.errors import BusinessError
 from inbox.ledger import prepared
+from inbox.phrases import coded
 from inbox.telemetry import tracing
 from survey import declines, keys
 from survey import registration_sql as sql
@@ -19,6 +20,10 @@ from survey.catalogue import missing
 from survey.events import Outcome
 from survey.models import Assignment, Draft, Form, Group, GuestAccount, Schedule, Task
 from survey.old_names import field_renamed
+
+FORM_MISSING = coded("form_missing", "Form {form} is not registered")
+GROUP_MISSING = coded("group_missing", "Group {group} is not registered")
+NOT_DISTRIBUTED = coded("form_not_distributed", "Form {form} is not distributed to group {group}")
 
 DECLINED = {
     declines.Scope.ALL: Outcome.DECLINED_ALL,
@@ -108,15 +113,15 @@ def revoke_links(assignment: Assignment) -> None:
 def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
     form = Form.objects.filter(code=form_code).first()
     if form is None:
-        raise BusinessError(f"Form {form_code} is not registered", remedy=missing.form(form_code))
+        raise BusinessError(FORM_MISSING(form=form_code), remedy=missing.form(form_code))
     if group := form.groups.filter(code=group_code).first():
         return form, group
     if Group.objects.filter(code=group_code).exists():
         raise BusinessError(
-            f"Form {form_code} is not distributed to group {group_code}",
+            NOT_DISTRIBUTED(form=form_code, group=group_code),
             remedy=missing.distribution(form_code),
         )
-    raise BusinessError(f"Group {group_code} is not registered", remedy=missing.group(group_code))
+    raise BusinessError(GROUP_MISSING(group=group_code), remedy=missing.group(group_code))
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:

@@ -6,29 +6,31 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, form_page
+from inbox.phrases import worded
 from survey import declines
 from survey.declines import Scope
 from survey.models import Assignment
 
 PERMISSION = "survey.record_decline"
-_AFTER_LIFTING = "Notices that were skipped are not made up for; the hospital can send them again."
 
 
 class Change(ReasonForm):
     field_order = ["choice"]
 
-    choice = forms.ChoiceField(label="The patient", widget=forms.RadioSelect)
+    choice = forms.ChoiceField(label=gettext_lazy("The patient"), widget=forms.RadioSelect)
 
     def __init__(self, data: Any, offered: list[str]) -> None:
         super().__init__(data)
         words = {
-            "decline_survey": "Declines this survey",
-            "lift_survey": "No longer declines this survey",
-            "decline_all": "Declines all notices",
-            "lift_all": "Wants notices again",
+            "decline_survey": _("Declines this survey"),
+            "lift_survey": _("No longer declines this survey"),
+            "decline_all": _("Declines all notices"),
+            "lift_all": _("Wants notices again"),
         }
         choices = [(each, words[each]) for each in offered]
         self.fields["choice"].choices = choices  # type: ignore[attr-defined]
@@ -37,13 +39,24 @@ class Change(ReasonForm):
         act, scope = declines.CHOICES[self.cleaned_data["choice"]]
         actor, reason = audit.web_user(request), self.cleaned_data["reason"]
         is_new = act(scope, patient_key, subject, actor, reason)
-        if act is declines.record:
-            words = f"She has declined {scope}{'' if is_new else ' already'}."
-        elif is_new:
-            words = f"She no longer declines {scope}. {_AFTER_LIFTING}"
-        else:
-            words = f"Nothing was changed: no decline of {scope} stands for her."
+        words = _recorded(scope, is_new) if act is declines.record else _lifted(scope, is_new)
         messages.add_message(request, messages.SUCCESS if is_new else messages.WARNING, words)
+
+
+def _recorded(scope: Scope, is_new: bool) -> str:
+    words = _("She has declined {scope}.") if is_new else _("She has declined {scope} already.")
+    return words.format(scope=worded(scope.words))
+
+
+def _lifted(scope: Scope, is_new: bool) -> str:
+    if is_new:
+        words = _(
+            "She no longer declines {scope}. Notices that were skipped are not made up for; the "
+            "hospital can send them again."
+        )
+    else:
+        words = _("Nothing was changed: no decline of {scope} stands for her.")
+    return words.format(scope=worded(scope.words))
 
 
 def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
@@ -58,8 +71,8 @@ def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
         "lift_survey" if Scope.SURVEY in standing else "decline_survey",
         "lift_all" if Scope.ALL in standing else "decline_all",
     ]
-    title = f"Declines of the patient of survey {survey.number}"
-    return form_page(request, title, Change(request.POST or None, offered), "Save")
+    title = _("Declines of the patient of survey {number}").format(number=survey.number)
+    return form_page(request, title, Change(request.POST or None, offered), _("Save"))
 
 
 admin.site.add_screen("declines_of_survey", "declines/<int:pk>/", of_survey)  # type: ignore[attr-defined]

@@ -8,6 +8,8 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from inbox.access import audit, permissions
 from inbox.console import downloads
@@ -21,16 +23,16 @@ IDENTIFIERS = "survey.export_identifiers"
 class Choices(ReasonForm):
     field_order = ["form", "since", "until", "ending", "identifiers"]
 
-    form = forms.ModelChoiceField(Form.objects.all())
-    since = day_field(label="Registered since")
-    until = day_field()
+    form = forms.ModelChoiceField(Form.objects.all(), label=_("Form"))
+    since = day_field(label=_("Registered since"))
+    until = day_field(label=_("Registered until"))
     ending = forms.ChoiceField(
-        label="File",
+        label=_("File"),
         initial="xlsx",
-        choices=[("xlsx", "xlsx, for a spreadsheet, with the codebook"), ("csv", "CSV")],
+        choices=[("xlsx", _("xlsx, for a spreadsheet, with the codebook")), ("csv", "CSV")],
         widget=forms.RadioSelect,
     )
-    identifiers = forms.BooleanField(label="Add the patients' names and numbers", required=False)
+    identifiers = forms.BooleanField(label=_("Add the patients' names and numbers"), required=False)
 
 
 def show(request: HttpRequest) -> HttpResponseBase:
@@ -46,7 +48,7 @@ def show(request: HttpRequest) -> HttpResponseBase:
             return _download(request, choices.cleaned_data)
         except Unexportable as why:
             choices.add_error(None, str(why))
-    return page(request, "survey/export.html", "Export answers", form=choices)
+    return page(request, "survey/export.html", gettext("Export answers"), form=choices)
 
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
@@ -54,7 +56,7 @@ def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:
         return downloads.of(f"{name}.codebook.csv", table.codebook_as_csv())
-    _, parts = table.export(given["ending"], audit.web_user(request), given["reason"])
+    _count, parts = table.export(given["ending"], audit.web_user(request), given["reason"])
     return downloads.of(f"{name}.{given['ending']}", parts)
 
 

@@ -6,10 +6,15 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.html import format_html
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import page
+from inbox.phrases import phrase, worded
 from survey import responses
 from survey.console import timeline
 from survey.console.worklist import IN_ORDER, age, listed, standing
@@ -19,20 +24,29 @@ from survey.models import FollowUp
 
 FOLLOW_UP = "survey.follow_up"
 WHY_UNSTORED = {
-    opening.HELD_BACK: "she pressed Send, and the page asked her to complete something first",
-    "expired": "the link had expired",
-    "cancelled": "the hospital had cancelled the survey",
-    "answered": "the survey had been answered already",
-    "revoked": "the link had been revoked, so they may be someone else's",
+    opening.HELD_BACK: gettext_lazy(
+        "she pressed Send, and the page asked her to complete something first"
+    ),
+    "expired": gettext_lazy("the link had expired"),
+    "cancelled": gettext_lazy("the hospital had cancelled the survey"),
+    "answered": gettext_lazy("the survey had been answered already"),
+    "revoked": gettext_lazy("the link had been revoked, so they may be someone else's"),
 }
 
 
 class Closing(forms.Form):
-    outcome = forms.ChoiceField(choices=list(handling.OUTCOMES.items()), widget=forms.RadioSelect)
+    outcome = forms.ChoiceField(
+        label=pgettext_lazy("follow-up", "Outcome"),
+        choices=[(key, gettext_lazy(words)) for key, words in handling.OUTCOMES.items()],
+        widget=forms.RadioSelect,
+    )
     note = forms.CharField(
+        label=pgettext_lazy("follow-up", "Note"),
         max_length=2000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="What was done. It is kept encrypted, and is not sent to the hospital's record.",
+        help_text=gettext_lazy(
+            "What was done. It is kept encrypted, and is not sent to the hospital's record."
+        ),
     )
 
 
@@ -44,23 +58,29 @@ class FollowUpAdmin(ReadOnlyList):
     def get_queryset(self, request: HttpRequest) -> Any:
         return listed()
 
+    @admin.display(description=gettext_lazy("Follow-up"))
     def what(self, follow_up: FollowUp) -> str:
-        return str(follow_up).capitalize()
+        return capfirst(worded(str(follow_up)))
 
+    @admin.display(description=pgettext_lazy("follow-up", "Open for"))
     def open_for(self, follow_up: FollowUp) -> str:
         return "" if follow_up.closed_at else age(follow_up)
 
-    @admin.display(description="form")
+    @admin.display(description=gettext_lazy("Form"))
     def title(self, follow_up: FollowUp) -> str:
         return follow_up.assignment.form.title if follow_up.assignment else ""
 
+    @admin.display(description=pgettext_lazy("hospital", "Group"))
     def group(self, follow_up: FollowUp) -> str:
         return follow_up.assignment.group.code if follow_up.assignment else ""
 
+    @admin.display(description=gettext_lazy("Standing"))
     def state(self, follow_up: FollowUp) -> str:
         return standing(follow_up)
 
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
         permissions.require(request, "survey.view_followup")
         follow_up = get_object_or_404(FollowUp, pk=int(object_id) if object_id.isdecimal() else 0)
         closing = Closing(request.POST if "close" in request.POST else None)
@@ -80,7 +100,8 @@ def _take(request: HttpRequest, follow_up: FollowUp) -> None:
     if not handling.take_on(follow_up, actor, request.POST.get("instead_of", "").replace("\0", "")):
         follow_up.refresh_from_db()
         if follow_up.closed_at or follow_up.taken_by != actor.name:
-            messages.warning(request, f"You have not taken it on. {standing(follow_up)}.")
+            words = _("You have not taken it on. {standing}.")
+            messages.warning(request, format_html(words, standing=standing(follow_up)))
 
 
 def _close(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> bool:
@@ -89,21 +110,24 @@ def _close(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> bool:
         follow_up.refresh_from_db()
         is_second_click = follow_up.closing == handling.closing(given["outcome"], given["note"])
         if not is_second_click:
-            why = "it is closed already" if follow_up.closed_at else "nobody has taken it on"
-            messages.warning(request, f"Your note was not saved: {why}. It was: {given['note']}")
+            if follow_up.closed_at:
+                words = _("Your note was not saved: it is closed already. It was: {note}")
+            else:
+                words = _("Your note was not saved: nobody has taken it on. It was: {note}")
+            messages.warning(request, words.format(note=given["note"]))
             return False
-    messages.success(request, f"Closed {follow_up}.")
+    messages.success(request, _("Closed follow-up {id}.").format(id=follow_up.pk))
     return True
 
 
 def _show(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> HttpResponse:
     is_revealed = bool(follow_up.taken_at) and request.user.has_perm(FOLLOW_UP)
     if is_revealed:
-        handling.record(audit.web_user(request), "view follow-up", follow_up)
+        handling.record(audit.web_user(request), phrase("view follow-up"), follow_up)
     return page(
         request,
         "survey/follow_up.html",
-        f"Urgent {follow_up}",
+        _("Urgent follow-up {id}").format(id=follow_up.pk),
         follow_up=follow_up,
         age=age(follow_up),
         standing=standing(follow_up),
@@ -114,18 +138,24 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> HttpRe
 
 def _personal(follow_up: FollowUp) -> dict[str, Any]:
     survey, response, content = follow_up.assignment, follow_up.response, follow_up.content or {}
-    patient = {**timeline.contact_of(survey), "Survey": survey.number} if survey else {}
+    patient = {**timeline.contact_of(survey), _("Survey"): survey.number} if survey else {}
     if survey and content.get("why_unstored") == opening.HELD_BACK:
         response = responses.standing(survey.subject)  # she may have sent other answers since
-    if follow_up.notice and follow_up.notice.phone not in (None, patient.get("Mobile")):
-        patient["The link had gone to"] = follow_up.notice.phone
+    if follow_up.notice and follow_up.notice.phone not in (None, survey and survey.recipient.phone):
+        patient[_("The link had gone to")] = follow_up.notice.phone
     if enterer := content.get("entered_by"):
-        patient["Entered by"] = ENTERERS[enterer]
+        patient[_("Entered by")] = worded(ENTERERS[enterer])
     return {
         "patient": patient,
-        "urgent": content.get("urgent", []),
+        "urgent": [_mark_in_words(each) for each in content.get("urgent", [])],
         "why_unstored": WHY_UNSTORED.get(content.get("why_unstored", "")),
         "answers": content.get("answers", []),
         "responses": timeline.in_words([response] if response and response.content else []),
         "closing": follow_up.closing,
     }
+
+
+def _mark_in_words(stored: str) -> str:
+    """Any other mark is in the questionnaire's own words."""
+    threshold = stored.removeprefix("The total score: ")
+    return stored if threshold == stored else _("The total score: {limit}").format(limit=threshold)

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 from django.conf import settings
 from django.db.models import Count, Min, Q
 from django.urls import reverse
-from django.utils.http import urlencode
+from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.console.feed import Feed, Summary
 from inbox.console.site import Console
+from inbox.phrases import phrase
 from survey import keys
 from survey.catalogue import missing
 from survey.console import timeline, worklist
@@ -18,13 +19,13 @@ from survey.notices import holds, scheduling
 
 
 class SurveyFeed(Feed):
-    subject_noun = "survey"
-    owner_noun = "patient"
-    sender_noun = "hospital"
+    subject_noun = phrase("survey")
+    owner_noun = phrase("patient")
+    sender_noun = phrase("hospital")
     message_id_heading = "reference"  # as released
-    search_terms = "patient number (leading zeros too), srvyDrawupNo, msgId"
+    search_terms = phrase("patient number (leading zeros too), srvyDrawupNo, msgId")
     key_names: ClassVar = {
-        "owner_key": "patient number",
+        "owner_key": phrase("patient number"),
         "subject": "srvyDrawupNo",
         "sender_key": "msgId",
     }
@@ -52,24 +53,27 @@ class SurveyFeed(Feed):
             survey.subject: Summary(
                 str(survey.number),
                 survey.patient_key,
-                f"{survey.form.title} ({survey.form.code}), "
-                f"registered {wording.clock(survey.registered_at)}",
+                _("{title} ({code}), registered {time}").format(
+                    title=survey.form.title,
+                    code=survey.form.code,
+                    time=wording.clock(survey.registered_at),
+                ),
                 str(survey.task).lower(),
             )
             for survey in surveys.select_related("form", "task", "recipient__account")
         }
 
     def remedy_link(self, remedy: str) -> tuple[str, str] | None:
-        kind, _, code = remedy.partition(":")
+        kind, _colon, code = remedy.partition(":")
         links = {
-            missing.FORM: (f"Add form {code}", "form_add"),
-            missing.GROUP: (f"Add group {code}", "group_add"),
-            missing.DISTRIBUTION: (f"Distribute form {code}", "form_add"),
+            missing.FORM: (_("Add form {code}"), "form_add"),
+            missing.GROUP: (_("Add group {code}"), "group_add"),
+            missing.DISTRIBUTION: (_("Distribute form {code}"), "form_add"),
         }
         if kind not in links:
             return None
         words, screen = links[kind]
-        return words, f"{reverse(f'admin:survey_{screen}')}?{urlencode({'code': code})}"
+        return words.format(code=code), reverse(f"admin:survey_{screen}", query={"code": code})
 
     def dashboard_context(self) -> dict[str, Any]:
         due = scheduling.unsent()

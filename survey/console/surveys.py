@@ -9,18 +9,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from inbox.access import audit, permissions
 from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
+from inbox.phrases import phrase
 from survey import responses
 from survey.console.timeline import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
 
-NOTHING_TO_VOID = "This survey has no response to void."
-ANSWERED_ANEW = (
+NOTHING_TO_VOID = gettext_lazy("This survey has no response to void.")
+ANSWERED_ANEW = gettext_lazy(
     "Nothing was voided. The response that you saw is void already, and the patient has answered "
     "again since."
 )
@@ -29,21 +32,25 @@ ANSWERED_ANEW = (
 class VoidForm(forms.Form):
     response = forms.IntegerField(required=False, widget=forms.HiddenInput)
     reason = forms.CharField(
+        label=gettext_lazy("Reason"),
         max_length=500,
-        help_text="The response stops counting, every link sent so far is revoked, and the "
-        "hospital is told ANSWER_VOIDED. It can then send the survey again, to the right number.",
+        help_text=gettext_lazy(
+            "The response stops counting, every link sent so far is revoked, and the hospital is "
+            "told ANSWER_VOIDED. It can then send the survey again, to the right number."
+        ),
     )
 
 
 class StandingFilter(admin.SimpleListFilter):
-    title = parameter_name = "standing"
+    title = gettext_lazy("standing")
+    parameter_name = "standing"
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
         return [
             *Task.Status.choices,
-            ("EXPIRED", "Expired"),
-            ("WAITING", "Notice due, not sent"),
-            ("NO_NUMBER", "Open, with no mobile number"),
+            ("EXPIRED", pgettext("survey", "Expired")),
+            ("WAITING", _("Notice due, not sent")),
+            ("NO_NUMBER", _("Open, with no mobile number")),
         ]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
@@ -69,19 +76,25 @@ class SurveyAdmin(ReadOnlyList):
     list_select_related = ["form", "task", "schedule", "recipient"]
     change_list_template = "survey/survey_list.html"
 
+    @admin.display(description=gettext_lazy("Survey number"))
     def survey(self, survey: Assignment) -> str:
         return str(survey.number)
 
+    @admin.display(description=gettext_lazy("Patient"))
     def patient(self, survey: Assignment) -> str:
         return mask(survey.recipient.name, first=1)
 
+    @admin.display(description=gettext_lazy("Standing"))
     def standing(self, survey: Assignment) -> str:
         return str(survey.task)
 
+    @admin.display(description=gettext_lazy("Notice due"))
     def notice_due(self, survey: Assignment) -> Any:
         return survey.schedule.due_at
 
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
         permissions.require(request, "survey.view_assignment")
         pk = int(object_id) if object_id.isdecimal() else 0
         return redirect("admin:timeline", get_object_or_404(Assignment, pk=pk).subject)
@@ -102,9 +115,10 @@ class SurveyAdmin(ReadOnlyList):
         elif form["response"].value() not in (None, "", standing.pk, str(standing.pk)):
             messages.warning(request, ANSWERED_ANEW)
         else:
-            answered = wording.clock(standing.submitted_at)
-            title = f"Void the response of {answered} to {survey.number}"
-            return form_page(request, title, form, "Void")
+            title = _("Void the response of {time} to {number}").format(
+                time=wording.clock(standing.submitted_at), number=survey.number
+            )
+            return form_page(request, title, form, _("Void"))
         return redirect("admin:timeline", survey.subject)
 
 
@@ -113,13 +127,14 @@ def _void(request: HttpRequest, survey: Assignment, response_id: int | None, rea
         was_voided = responses.void(survey, response_id)
         latest = survey.responses.defer("content").order_by("pk").last()
         if was_voided and latest:
-            answered = f"the response of {timezone.localtime(latest.submitted_at):%Y-%m-%d %H:%M}"
-            actor = audit.web_user(request)
-            audit.record(actor, "void response", answered, reason, subjects=[survey.subject])
-            messages.success(request, f"Voided {answered}.")
+            time = f"{timezone.localtime(latest.submitted_at):%Y-%m-%d %H:%M}"
+            actor, which = audit.web_user(request), phrase("the response of {time}", time=time)
+            audit.record(actor, phrase("void response"), which, reason, subjects=[survey.subject])
+            messages.success(request, _("Voided the response of {time}.").format(time=time))
         elif latest is None:
             messages.warning(request, NOTHING_TO_VOID)
         elif latest.voided_at is None:
             messages.warning(request, ANSWERED_ANEW)
         else:
-            messages.info(request, f"It was voided already, at {wording.clock(latest.voided_at)}.")
+            time = wording.clock(latest.voided_at)
+            messages.info(request, _("It was voided already, at {time}.").format(time=time))

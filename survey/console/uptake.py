@@ -7,6 +7,8 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from inbox.access import permissions
 from inbox.console import bars
@@ -19,19 +21,26 @@ from survey.uptake.figures import ALL, Figures
 USUAL_GRAIN = "week"
 YEARS = range(2000, 3000)
 
+FORM, GROUP, EVERY = gettext_lazy("Form"), pgettext_lazy("hospital", "Group"), gettext_lazy("All")
+GRAINS = {
+    "day": pgettext_lazy("period", "day"),
+    "week": pgettext_lazy("period", "week"),
+    "month": pgettext_lazy("period", "month"),
+}
+
 
 class Choices(forms.Form):
-    form = forms.ModelChoiceField(Form.objects.all(), empty_label="All", required=False)
-    group = forms.ModelChoiceField(Group.objects.all(), empty_label="All", required=False)
-    grain = forms.ChoiceField(
-        label="By", choices=[(each, each) for each in periods.SHOWN], required=False
+    form = forms.ModelChoiceField(Form.objects.all(), label=FORM, empty_label=EVERY, required=False)
+    group = forms.ModelChoiceField(
+        Group.objects.all(), label=GROUP, empty_label=EVERY, required=False
     )
-    until = day_field()
+    grain = forms.ChoiceField(label=pgettext_lazy("period", "By"), choices=GRAINS, required=False)
+    until = day_field(label=pgettext_lazy("period", "Until"))
 
     def clean_until(self) -> date:
         until: date = self.cleaned_data["until"] or timezone.localdate()
         if until.year not in YEARS:
-            raise forms.ValidationError("Check the year, and write it in full.")
+            raise forms.ValidationError(_("Check the year, and write it in full."))
         return until
 
 
@@ -39,8 +48,8 @@ def show(request: HttpRequest) -> HttpResponse:
     permissions.require(request, "survey.view_assignment")
     choices = Choices({"grain": USUAL_GRAIN, **request.GET.dict()})
     found = _found(choices.cleaned_data) if choices.is_valid() else {}
-    uncounted = UptakeChange.objects.exists()
-    return page(request, "survey/uptake.html", "Uptake", form=choices, is_behind=uncounted, **found)
+    found["is_behind"] = UptakeChange.objects.exists()
+    return page(request, "survey/uptake.html", _("Uptake"), form=choices, **found)
 
 
 def _found(chosen: dict[str, Any]) -> dict[str, Any]:
@@ -54,11 +63,11 @@ def _found(chosen: dict[str, Any]) -> dict[str, Any]:
         "chart": bars.drawn(STAGES, [(f"{at:{short}}", each.stages) for at, each in by_period]),
         "since": starts[0],
         "until": periods.last_day_of(grain, starts[-1]),
-        "whole": _row("All", uptake.whole),
+        "whole": _row(_("All"), uptake.whole),
         "tables": {
-            "Form": _by_code(Form, uptake.by_form),
-            "Group": _by_code(Group, uptake.by_group),
-            grain.capitalize(): _rows({f"{at:{long}}": each for at, each in reversed(by_period)}),
+            FORM: _by_code(Form, uptake.by_form),
+            GROUP: _by_code(Group, uptake.by_group),
+            GRAINS[grain]: _rows({f"{at:{long}}": each for at, each in reversed(by_period)}),
         },
     }
 
@@ -80,11 +89,16 @@ def _row(name: str, of: Figures) -> dict[str, Any]:
 
 def _roughly(seconds: float | None) -> str:
     if seconds is None:
-        return "none"
-    for unit, size, shortest in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
+        return _("none")
+    units = (
+        (_("about {number} days"), 86400, 2),
+        (_("about {number} h"), 3600, 1),
+        (_("about {number} min"), 60, 1),
+    )
+    for words, size, shortest in units:
         if seconds >= shortest * size:
-            return f"about {float(f'{seconds / size:.2g}'):g} {unit}"
-    return "under 1 min"
+            return words.format(number=f"{float(f'{seconds / size:.2g}'):g}")
+    return _("under 1 min")
 
 
 admin.site.add_screen("uptake", "uptake/", show)  # type: ignore[attr-defined]

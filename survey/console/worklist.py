@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import F
 from django.db.models.lookups import IsNull
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.monitoring.status import seconds_since
@@ -27,13 +28,17 @@ def age(follow_up: FollowUp) -> str:
 
 
 def standing(follow_up: FollowUp) -> str:
-    if follow_up.closed_at:
-        return f"Closed by {follow_up.closed_by}, {wording.clock(follow_up.closed_at)}"
-    if follow_up.taken_at:
-        return f"With {follow_up.taken_by} since {wording.clock(follow_up.taken_at)}"
-    at = follow_up.alerted_at
-    alerted = f"Last alert {wording.ago(at)}." if at else "No alert has gone out."
-    return format_html('<span class="state URGENT">NOT TAKEN ON</span> {}', alerted)
+    if at := follow_up.closed_at:
+        words = _("Closed by {user}, {time}")
+        return words.format(user=follow_up.closed_by, time=wording.clock(at))
+    if at := follow_up.taken_at:
+        words = _("With {user} since {time}")
+        return words.format(user=follow_up.taken_by, time=wording.clock(at))
+    if at := follow_up.alerted_at:
+        alerted = _("Last alert {ago}.").format(ago=wording.ago(at))
+    else:
+        alerted = _("No alert has gone out.")
+    return format_html('<span class="state URGENT">{}</span> {}', _("NOT TAKEN ON"), alerted)
 
 
 def for_the_dashboard() -> dict[str, Any]:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import chain
 
+from django.utils.translation import gettext as _
+
 from inbox.access import audit
+from inbox.phrases import counted, joined, phrase
 from inbox.text import writing
 from inbox.text.writing import Cell, Row
 from survey.export import facts, questions, records
@@ -28,9 +31,12 @@ class Table:
         until: date | None = None,
     ) -> None:
         if since and until and since > until:
-            raise Unexportable("The last day is before the first.")
+            raise Unexportable(_("The last day is before the first."))
         self.form, self._with_identifiers = form, with_identifiers
-        self._days = {"since": since, "until": until}
+        self._days = [
+            phrase("since {day}", day=since) if since else "",
+            phrase("until {day}", day=until) if until else "",
+        ]
         surveys = Assignment.objects.filter(form=form).exclude(task__status=Task.Status.WITHDRAWN)
         surveys = surveys.filter(registered_at__date__gte=since) if since else surveys
         surveys = surveys.filter(registered_at__date__lte=until) if until else surveys
@@ -56,10 +62,13 @@ class Table:
         """How many rows, and the file's parts. It is in the audit log before any is read."""
         count = self._surveys.count()
         if ending == "xlsx" and not writing.fits_xlsx(count, len(self.headings)):
-            raise Unexportable("That is more than a workbook holds. Choose fewer days, or CSV.")
-        days = "".join(f", {edge} {day}" for edge, day in self._days.items() if day)
-        action = "export identifiers" if self._with_identifiers else "export responses"
-        audit.record(actor, action, f"{count} survey(s) of form {self.form}{days}", reason)
+            raise Unexportable(_("That is more than a workbook holds. Choose fewer days, or CSV."))
+        is_named = self._with_identifiers
+        action = phrase("export identifiers") if is_named else phrase("export responses")
+        one_form = counted(
+            "{count} survey of form {form}", "{count} surveys of form {form}", count, form=self.form
+        )
+        audit.record(actor, action, joined(", ", [one_form, *self._days]), reason)
 
         batches = (map(self._row, batch) for batch in records.in_batches(self._surveys))
         if ending == "csv":

@@ -11,18 +11,15 @@ from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from inbox import ledger
 from inbox.models import Box, Message
 from inbox.outbound import channels
 from inbox.outbound.service import Service
+from inbox.phrases import counted, for_alerts, phrase
 from inbox.topics import Consequences, Effect, Envelope, Reference, Settings, Topic
 from survey.models import FollowUp
-
-NO_CHANNEL = (
-    "Nobody is alerted to an urgent answer: it shows only on the dashboard. "
-    "Have URGENT_ALERT_URLS set."
-)
 
 
 def urls(env: Settings) -> list[str]:
@@ -32,13 +29,22 @@ def urls(env: Settings) -> list[str]:
 def services() -> dict[str, Service]:
     """By URL. Under one breaker, a dead channel would stop the others."""
     return {
-        url: Service(f"urgent-{position}", f"Urgent alerts, channel {position}")
+        url: Service(
+            f"urgent-{position}", phrase("Urgent alerts, channel {position}", position=position)
+        )
         for position, url in enumerate(urls(settings.ENV), start=1)
     }
 
 
 def warnings(has_marks: bool) -> list[str]:
-    return [NO_CHANNEL] if has_marks and not urls(settings.ENV) else []
+    if not has_marks or urls(settings.ENV):
+        return []
+    return [
+        _(
+            "Nobody is alerted to an urgent answer: it shows only on the dashboard. "
+            "Have URGENT_ALERT_URLS set."
+        )
+    ]
 
 
 def queue_first(follow_up: FollowUp) -> None:
@@ -84,24 +90,31 @@ def _worded(waiting: list[FollowUp]) -> dict[str, str]:
     oldest, *others = waiting
     since = f"{timezone.localtime(oldest.opened_at):%Y-%m-%d %H:%M}"
     if others:
-        title = f"URGENT: {len(waiting)} answers need someone"
-        words = f"Nobody has taken them on. The oldest came at {since}."
+        title = counted(
+            "URGENT: {count} answer needs someone",
+            "URGENT: {count} answers need someone",
+            len(waiting),
+        )
+        words = phrase("Nobody has taken them on. The oldest came at {time}.", time=since)
         page = reverse("admin:survey_followup_changelist")
     else:
-        title = "URGENT: a patient's answer needs someone"
-        words = f"Nobody has taken it on. It came at {since}."
+        title = phrase("URGENT: a patient's answer needs someone")
+        words = phrase("Nobody has taken it on. It came at {time}.", time=since)
         page = reverse("admin:survey_followup_change", args=[oldest.pk])
-    return channels.alert("failure", title, f"{words}\n{settings.ADMIN_URL}{page}")
+    body = f"{for_alerts(words)}\n{settings.ADMIN_URL}{page}"
+    return channels.alert("failure", for_alerts(title), body)
 
 
 def _describe(reference: Reference) -> str:
-    return f"Urgent alert{'' if reference else ' again'}, unless taken on by then"
+    if reference:
+        return _("Urgent alert, unless taken on by then")
+    return _("Urgent alert again, unless taken on by then")
 
 
-_REPEATS = "Urgent alerts go on until their follow-ups are taken on."
+_REPEATS = phrase("Urgent alerts go on until their follow-ups are taken on.")
 TOPIC = Topic(
     "urgent",
-    "Urgent alerts",
+    phrase("Urgent alerts"),
     Box.OUTBOX,
     _deliver,
     _describe,

@@ -1,6 +1,7 @@
 from django.db import models
 
 from inbox.crypto.fields import Sealed
+from inbox.phrases import phrase
 from survey.models.registration import Assignment
 
 
@@ -18,4 +19,4 @@ class HelpedLink(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return f"helped link {self.pk}"
+        return phrase("helped link {id}", id=self.pk)

@@ -62,10 +62,6 @@ class Notice(KeepsPhrases):
         return f"notice {self.pk}"
 
     @property
-    def noun(self) -> str:
-        return "reminder" if self.reminds_of else "notice"
-
-    @property
     def first_id(self) -> uuid.UUID:
         """Of the notice that the hospital asked for."""
         return self.reminds_of or self.id

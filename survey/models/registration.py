@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop, pgettext, pgettext_lazy
 
 from inbox.crypto.fields import Sealed
 from survey.models.catalogue import Form, Group
@@ -106,11 +106,12 @@ class Task(models.Model):
     """The patient's part, and how it stands."""
 
     class Status(models.TextChoices):
-        OPEN = "OPEN", "Open"
-        CANCELLED = "CANCELLED", "Cancelled"
-        SUBMITTED = "SUBMITTED", "Answered at the hospital"
-        ANSWERED = "ANSWERED", "Answered"
-        WITHDRAWN = "WITHDRAWN", "Withdrawn"  # it was the wrong patient's, and its number is free
+        OPEN = "OPEN", pgettext_lazy("survey", "Open")
+        CANCELLED = "CANCELLED", pgettext_lazy("survey", "Cancelled")
+        SUBMITTED = "SUBMITTED", pgettext_lazy("survey", "Answered at the hospital")
+        ANSWERED = "ANSWERED", pgettext_lazy("survey", "Answered")
+        # It was the wrong patient's, and its number is free.
+        WITHDRAWN = "WITHDRAWN", pgettext_lazy("survey", "Withdrawn")
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
     status = models.TextField(choices=Status, default=Status.OPEN)
@@ -121,7 +122,7 @@ class Task(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return "Expired" if self.is_expired else self.get_status_display()
+        return pgettext("survey", "Expired") if self.is_expired else self.get_status_display()
 
     @property
     def is_answered(self) -> bool:

@@ -19,6 +19,7 @@ from inbox import ledger
 from inbox.errors import Failure, Outage
 from inbox.ledger.together import under_their_locks
 from inbox.outbound import call_budget
+from inbox.phrases import kept, phrase
 from inbox.telemetry import tracing
 from inbox.worker import as_failure
 from survey.models import Notice
@@ -65,7 +66,7 @@ def _take_one() -> Notice | None:
     return notice
 
 
-def _book_next_look(notices: QuerySet[Notice], **also: str) -> None:
+def _book_next_look(notices: QuerySet[Notice], **also: object) -> None:
     now, soonest = Value(timezone.now()), timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
     age = now - Coalesce(F("accepted_at"), now)
     notices.update(follow_at=now + Greatest(age * 0.5, Value(soonest)), **also)
@@ -129,7 +130,7 @@ def _call(operation: str, target: str, once: Callable[[], Answer]) -> Answer:
 
 
 def _unknown(failure: Failure) -> Delivery:
-    note = f"Whether it arrived is unknown. {failure.cause}."
+    note = phrase("Whether it arrived is unknown. {cause}.", cause=failure.cause)
     return Delivery(False, note, is_certain=False)
 
 
@@ -148,16 +149,17 @@ def _record(
             continue
         delivery = by_receipt[notice.receipt]
         note = delivery.note if delivery else ""
-        if delivery and delivery.is_certain and delivery.arrived:
-            arrived[note].append(notice)
-        elif delivery and delivery.is_certain:
-            outcomes.give_up(notice, note)
+        if delivery and delivery.is_certain:
+            if delivery.arrived:
+                arrived[note].append(notice)
+            else:
+                outcomes.give_up(notice, note)
         elif notice.accepted_at and timezone.now() - notice.accepted_at > patience:
-            note = note or "The provider never said how it ended."
+            note = note or phrase("The provider never said how it ended.")
             outcomes.end(notice, note, Notice.State.ACCEPTED)
         else:
             undecided[note].append(notice.pk)
     for note, alike in arrived.items():
         outcomes.end_all(alike, note, Notice.State.DELIVERED)
     for note, ids in undecided.items():
-        _book_next_look(Notice.objects.filter(pk__in=ids), note=note)
+        _book_next_look(Notice.objects.filter(pk__in=ids), note=note, phrases=kept(note))

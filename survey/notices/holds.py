@@ -10,21 +10,29 @@ from django.utils import timezone
 from inbox import topics
 from inbox.ledger import prepared
 from inbox.models import Box, Message
+from inbox.phrases import coded
 from survey.models import Notice, Schedule
 from survey.notices import provider
 
 TOPIC = "notices"
-TOO_RECENT = "The last notice was too recent"
 IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"
+
+NO_PROVIDER = coded("no_notice_provider", "No notice provider is set")()
+PAUSED = coded("notices_paused", "Notices are paused")()
+QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
+MESSAGE_OPEN = coded("survey_message_open", "A message about the survey is still open")()
+NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
+TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
+_OF_ONE_SURVEY = {each: each for each in (MESSAGE_OPEN, NO_QUESTIONS, TOO_RECENT)}
 
 
 def hold_on_all() -> str:
     if provider.configured() is None:
-        return "No notice provider is set"
+        return NO_PROVIDER
     if any(prepared.run(IS_PAUSED)):
-        return "Notices are paused"
+        return PAUSED
     if quiet_until := end_of_quiet_hours():
-        return f"Quiet hours, until {quiet_until:%H:%M}"
+        return QUIET_HOURS(time=f"{quiet_until:%H:%M}")
     return ""
 
 
@@ -43,8 +51,8 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice]) -> QuerySet:
         topic__in=topics.names_in(Box.INBOX), subject=OuterRef("assignment__subject")
     )
     reasons = [
-        When(Exists(open_message), then=Value("A message about the survey is still open")),
-        When(Q(assignment__form__questionnaire=None), then=Value("The form has no questions")),
+        When(Exists(open_message), then=Value(MESSAGE_OPEN)),
+        When(Q(assignment__form__questionnaire=None), then=Value(NO_QUESTIONS)),
     ]
     if minutes := settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
         recent = Notice.objects.filter(
@@ -56,6 +64,11 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice]) -> QuerySet:
     return rows.annotate(hold=Case(*reasons, default=Value(""), output_field=TextField()))
 
 
+def as_cause(hold: str) -> str:
+    """The database gives back only the English of `with_holds`."""
+    return _OF_ONE_SURVEY.get(hold, hold)
+
+
 def hold_on(assignment_id: int) -> str:
     own = with_holds(Schedule.objects.filter(pk=assignment_id)).values_list("hold", flat=True)
-    return hold_on_all() or own.first() or ""
+    return hold_on_all() or as_cause(own.first() or "")

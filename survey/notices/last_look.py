@@ -47,7 +47,8 @@ def at(notice_id: str) -> Look | None:
     survey.recipient = _take(Recipient, values)
     survey.recipient.account = _take(GuestAccount, values)
     notice.assignment = survey
-    return Look(notice, *values)
+    is_wanted, hold = values
+    return Look(notice, is_wanted, holds.as_cause(hold))
 
 
 @cache

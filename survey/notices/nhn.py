@@ -13,11 +13,15 @@ from django.utils import timezone
 from inbox.errors import Failure
 from inbox.outbound import http
 from inbox.outbound.service import Unavailable
-from survey.notices import nhn_answers, nhn_content
-from survey.notices.nhn_answers import ANSWER, Answer, Listed, failure_for
+from inbox.phrases import coded, phrase
+from survey.notices import nhn_codes, nhn_content
+from survey.notices.nhn_answers import ANSWER, Answer, Listed
+from survey.notices.nhn_codes import failure_for
 from survey.notices.provider import Delivery, Outgoing, Provider, Rejected
 
 logger = logging.getLogger(__name__)
+
+REQUEST_REFUSED = coded("notice_request_refused", "The notice provider refused the request")
 
 KOREA = ZoneInfo("Asia/Seoul")
 LARGEST_PAGE = "1000"
@@ -56,9 +60,9 @@ class NhnAlimtalk(Provider):
         if not answer.header.is_successful:
             raise self._refusal(answer.code)
         if not (answer.message and answer.message.request_id):
-            raise Unavailable("Its answer states success, but gives no request id.")
+            raise Unavailable(phrase("Its answer states success, but gives no request id."))
         if answer.code:
-            hint = nhn_answers.hint_for(answer.code)
+            hint = nhn_codes.hint_for(answer.code)
             logger.warning("Only the fallback can go, after code %s: %s", answer.code, hint)
         return answer.message.request_id
 
@@ -79,9 +83,9 @@ class NhnAlimtalk(Provider):
     def _refusal(self, code: int) -> Failure:
         failure = failure_for(code)
         # NHN's list of codes no longer has one for the daily limit, so any unknown one may be it.
-        is_unknown = type(failure) is Rejected and code not in nhn_answers.TO_MEND
+        is_unknown = type(failure) is Rejected and code not in nhn_codes.TO_MEND
         if is_unknown and self._has_reached_limit():
-            return failure_for(nhn_answers.OVER_DAILY_LIMIT)
+            return failure_for(nhn_codes.OVER_DAILY_LIMIT)
         return failure
 
     def _has_reached_limit(self) -> bool:
@@ -96,7 +100,7 @@ class NhnAlimtalk(Provider):
         if answer.code:
             raise failure_for(answer.code)
         if answer.message_search_result_response is None:
-            raise Unavailable("Its answer states success, but holds no list.")
+            raise Unavailable(phrase("Its answer states success, but holds no list."))
         return answer.message_search_result_response.messages or []
 
     def _ask(
@@ -112,7 +116,7 @@ class NhnAlimtalk(Provider):
         try:
             return reply.read(ANSWER)  # the body decides, whatever the status
         except Unavailable:
-            reply.require_success("The notice provider refused the request")
+            reply.require_success(REQUEST_REFUSED())
             raise
 
 

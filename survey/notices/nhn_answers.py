@@ -1,34 +1,11 @@
-"""The shapes of NHN's answers, and what their codes mean."""
+"""The shapes of NHN's answers, and what they say of a notice."""
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
-from inbox.errors import Failure
-from inbox.outbound.service import Unavailable
-from survey.notices.provider import BadNumber, Delivery, LimitReached, Rejected, Repeated
-
-REPEATED_KEY, OVER_DAILY_LIMIT, SYSTEM_ERROR = -1005, -1017, -9999
-BAD_NUMBERS = (-4019, -5000)
-OUTAGES = (-7000, SYSTEM_ERROR)
-# Our own words, since the provider's message may quote what it was sent.
-TO_MEND = {
-    -1000: "ALIMTALK_APP_KEY is wrong",
-    -1001: "ALIMTALK_SECRET_KEY is wrong",
-    -1016: "it knows no such message",
-    -1028: "a new sender profile needs the template for ALIMTALK_SHORT_VARIABLES=true",
-    -2017: "ALIMTALK_SENDER_KEY names no sender profile",
-    -2502: "the sender profile has no LMS fallback; set one up, or ALIMTALK_LMS_FALLBACK=false",
-    -3003: "ALIMTALK_TEMPLATE_CODE names no template, or for a reminder its own setting",
-    -3005: "the template is not approved",
-    **dict.fromkeys(
-        (-3004, -3049),
-        "the template's variables are not name, title and url "
-        "(with ALIMTALK_SHORT_VARIABLES: name, title, link1 and link2)",
-    ),
-    **dict.fromkeys(
-        (-3010, -3011, -3042, -3043, -3046), "the message does not match the approved template"
-    ),
-}
+from inbox.phrases import phrase
+from survey.notices.nhn_codes import SYSTEM_ERROR
+from survey.notices.provider import Delivery
 
 ARRIVED = ("1000", "MRC01")
 UNCONFIRMED = ("3005", "4000", "4001")  # no receipt yet, no result found, an unknown state
@@ -69,23 +46,39 @@ class Listed(_Part):
 
     @property
     def delivery(self) -> Delivery | None:
-        code, resend = self.result_code, self.resend_status
-        if code in ARRIVED:
-            return Delivery(True, "Delivered by AlimTalk.")
+        if self.result_code in ARRIVED:
+            return Delivery(True, phrase("Delivered by AlimTalk."))
         text = "LMS" if (self.recipient_no or "0").startswith("0") else "SMS"
-        is_certain = code not in UNCONFIRMED
-        first = f"AlimTalk {'failed' if is_certain else 'is unconfirmed'} ({code or 'not sent'})"
-        if resend == TEXT_ARRIVED:
-            return Delivery(True, f"{first}; delivered by {text}.")
-        if not is_certain:
-            second = f", and the {text} did not arrive" if resend == TEXT_FAILED else ""
-            return Delivery(False, f"{first}{second}. The patient may have it.", is_certain=False)
-        if resend == TEXT_FAILED:
-            return Delivery(False, f"{first}, and so did {text}.")
-        has_failed = code or self.message_status == "FAILED"
-        text_to_come = resend in (TEXT_IN_RESERVE, TEXT_ON_ITS_WAY)
+        values = {"code": self.result_code or phrase("not sent"), "text": text}
+        if self.result_code in UNCONFIRMED:
+            return self._if_unconfirmed(values)
+        return self._unless_on_its_way(values)
+
+    def _if_unconfirmed(self, values: dict[str, str]) -> Delivery:
+        if self.resend_status == TEXT_ARRIVED:
+            note = phrase("AlimTalk is unconfirmed ({code}); delivered by {text}.", **values)
+            return Delivery(True, note)
+        if self.resend_status == TEXT_FAILED:
+            note = phrase(
+                "AlimTalk is unconfirmed ({code}), and the {text} did not arrive. "
+                "The patient may have it.",
+                **values,
+            )
+        else:
+            note = phrase("AlimTalk is unconfirmed ({code}). The patient may have it.", **values)
+        return Delivery(False, note, is_certain=False)
+
+    def _unless_on_its_way(self, values: dict[str, str]) -> Delivery | None:
+        if self.resend_status == TEXT_ARRIVED:
+            note = phrase("AlimTalk failed ({code}); delivered by {text}.", **values)
+            return Delivery(True, note)
+        if self.resend_status == TEXT_FAILED:
+            return Delivery(False, phrase("AlimTalk failed ({code}), and so did {text}.", **values))
+        has_failed = self.result_code or self.message_status == "FAILED"
+        text_to_come = self.resend_status in (TEXT_IN_RESERVE, TEXT_ON_ITS_WAY)
         if self.message_status == "CANCEL" or (has_failed and not text_to_come):
-            return Delivery(False, f"{first}, and no {text} was sent.")
+            note = phrase("AlimTalk failed ({code}), and no {text} was sent.", **values)
+            return Delivery(False, note)
         return None
 
 
@@ -122,19 +115,3 @@ class Answer(_Part):
 
 
 ANSWER = TypeAdapter(Answer)
-
-
-def hint_for(code: int) -> str:
-    return TO_MEND.get(code, "see its list of error codes")
-
-
-def failure_for(code: int) -> Failure:
-    if code in BAD_NUMBERS:
-        return BadNumber("The provider found the number invalid")
-    if code == REPEATED_KEY:
-        return Repeated("The provider has seen this notice before")
-    if code == OVER_DAILY_LIMIT:
-        return LimitReached("The sender profile has reached its daily limit, which NHN can raise")
-    if code in OUTAGES:
-        return Unavailable(f"It reports a system error ({code}).")
-    return Rejected(f"The notice provider refused with code {code}: {hint_for(code)}")

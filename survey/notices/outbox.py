@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.utils.translation import gettext as _
+
 from inbox import ledger
 from inbox.telemetry import tracing
 from inbox.topics import Envelope, Reference
@@ -27,4 +29,5 @@ def _envelope(notice: Notice) -> Envelope:
 
 
 def describe(reference: Reference) -> str:
-    return f"{'Reminder' if 'reminds_of' in reference else 'Notice'} to the patient"
+    is_reminder = "reminds_of" in reference
+    return _("Reminder to the patient") if is_reminder else _("Notice to the patient")

@@ -6,19 +6,20 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.ledger import prepared
+from inbox.phrases import kept, phrase
 from survey import events
 from survey.events import Outcome
 from survey.models import Assignment, Notice, Schedule
 from survey.notices import reminder_times
 
-EXPIRED = "The survey expired before the notice could be sent."
+EXPIRED = phrase("The survey expired before the notice could be sent.")
 
 # Notes that the provider has taken the notice.
 ACCEPT = """
 UPDATE survey_notice
-SET state = 'ACCEPTED', note = '', ended_at = NULL, was_reported_failed = %(was_reported_failed)s,
-    receipt = %(receipt)s, accepted_at = %(accepted_at)s, follow_at = %(follow_at)s,
-    remind_at = %(remind_at)s
+SET state = 'ACCEPTED', note = '', phrases = NULL, ended_at = NULL,
+    was_reported_failed = %(was_reported_failed)s, receipt = %(receipt)s,
+    accepted_at = %(accepted_at)s, follow_at = %(follow_at)s, remind_at = %(remind_at)s
 WHERE id = %(id)s
 """
 
@@ -42,7 +43,7 @@ def end(notice: Notice, note: str, state: Notice.State) -> None:
 
 def end_all(notices: list[Notice], note: str, state: Notice.State) -> None:
     Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
-        state=state, note=note, ended_at=timezone.now(), follow_at=None
+        state=state, note=note, phrases=kept(note), ended_at=timezone.now(), follow_at=None
     )
     if state == Notice.State.DELIVERED and settings.ENV.REPORT_LATE_NOTICES:
         for notice in notices:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.monitoring.alert_conditions import Condition
+from inbox.phrases import phrase
 from survey.notices import holds, scheduling
 
 KEY = "notices:overdue"
@@ -20,6 +21,9 @@ def conditions(known: set[str]) -> Iterator[Condition]:
         return
     late = holds.with_holds(scheduling.due().filter(due_at__lt=too_long_ago))
     if oldest := late.exclude(hold=holds.TOO_RECENT).order_by("due_at").first():
-        why = holds.hold_on(oldest.pk) or "Others are ahead of it"
-        due = f"The oldest was due at {timezone.localtime(oldest.due_at):%Y-%m-%d %H:%M}."
-        yield Condition(KEY, "Notices are overdue", f"{due} {why}.")
+        detail = phrase(
+            "The oldest was due at {time}. {why}.",
+            time=f"{timezone.localtime(oldest.due_at):%Y-%m-%d %H:%M}",
+            why=holds.hold_on(oldest.pk) or phrase("Others are ahead of it"),
+        )
+        yield Condition(KEY, phrase("Notices are overdue"), detail)

@@ -10,8 +10,9 @@ from django.utils.module_loading import import_string
 
 from inbox.errors import Failure
 from inbox.outbound.service import Service
+from inbox.phrases import phrase
 
-SERVICE = Service("notices", "The notice provider")
+SERVICE = Service("notices", phrase("The notice provider"))
 NHN_ALIMTALK = "survey.notices.nhn.NhnAlimtalk"
 
 

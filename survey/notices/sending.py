@@ -9,6 +9,7 @@ from django.utils import timezone
 from inbox.errors import Postponed
 from inbox.ledger import prepared
 from inbox.models import Box
+from inbox.phrases import coded, joined, phrase
 from inbox.topics import Consequences, Effect, Envelope, Settings, Topic
 from survey import declines, links, references
 from survey.models import Notice, Task
@@ -22,6 +23,7 @@ from survey.notices import (
     standing,
     waves,
 )
+from survey.notices.last_look import Look
 from survey.notices.provider import (
     SERVICE,
     BadNumber,
@@ -34,6 +36,15 @@ from survey.notices.provider import (
 
 LIMIT_WAIT_SECONDS = 3600
 
+FINDING_OUT = coded("notice_in_doubt", "Finding out whether an earlier try got through")
+WHY_UNWANTED: dict[str, str] = {
+    Task.Status.OPEN: phrase("A resend replaced it."),
+    Task.Status.CANCELLED: phrase("The survey is cancelled."),
+    Task.Status.SUBMITTED: phrase("The survey is answered at the hospital."),
+    Task.Status.ANSWERED: phrase("The survey is answered."),
+    Task.Status.WITHDRAWN: phrase("The survey is withdrawn."),
+}
+
 # Marks the notice as tried, and gives a row unless it was so already.
 MARK_AS_TRIED = """
 UPDATE survey_notice SET tried_at = %(now)s WHERE id = %(id)s AND tried_at IS NULL RETURNING id
@@ -41,18 +52,18 @@ UPDATE survey_notice SET tried_at = %(now)s WHERE id = %(id)s AND tried_at IS NU
 
 
 def handle(envelope: Envelope) -> Effect | None:
-    look, dropping = last_look.at(envelope.reference["notice"]), None
-    if look is None or (dropping := _dropping(look)):
-        return dropping
+    look = _look_if_wanted(envelope)
+    if not isinstance(look, Look):
+        return look
 
     sender = provider.configured()
     if sender and look.notice.tried_at:
         find = partial(sender.find, str(look.notice.id), look.notice.tried_at)
         if receipt := SERVICE.call("find", envelope.subject, find):
             return partial(outcomes.accept, look.notice, receipt)
-        look = last_look.at(envelope.reference["notice"])  # the search took its time
-        if look is None or (dropping := _dropping(look)):
-            return dropping
+        look = _look_if_wanted(envelope)  # the search took its time
+        if not isinstance(look, Look):
+            return look
     notice, sweep = look.notice, settings.ENV.INBOX_SWEEP_SECONDS
     if (hold := holds.hold_on_all() or look.hold) or sender is None:
         quiet_until = holds.end_of_quiet_hours()
@@ -62,34 +73,40 @@ def handle(envelope: Envelope) -> Effect | None:
         send = partial(_send, sender, notice)
         receipt = SERVICE.call("send", envelope.subject, send, repeatable=False)
     except BadNumber as failure:
-        return partial(outcomes.give_up, notice, f"{failure.cause}.")
+        return partial(outcomes.give_up, notice, phrase("{cause}.", cause=failure.cause))
     except LimitReached as failure:
         raise Postponed(failure.cause, LIMIT_WAIT_SECONDS) from None
     except Repeated:
         # Either it is about to appear in the provider's list, or its key will lapse.
-        raise Postponed("Finding out whether an earlier try got through", 2 * sweep) from None
+        raise Postponed(FINDING_OUT(), 2 * sweep) from None
     return partial(outcomes.accept, notice, receipt)
 
 
-def _dropping(look: last_look.Look) -> Effect | None:
+def _look_if_wanted(envelope: Envelope) -> Look | Effect | None:
+    """Or else the effect that drops the notice, unless it has been erased."""
+    look = last_look.at(envelope.reference["notice"])
+    return look and (_dropping(look) or look)
+
+
+def _dropping(look: Look) -> Effect | None:
     notice, dropped = look.notice, Notice.State.DROPPED
-    task, doubt = notice.assignment.task, _doubt_about(notice)
+    survey = notice.assignment
     if not look.is_wanted:
-        is_open = task.status == Task.Status.OPEN
-        why = "A resend replaced it." if is_open else f"The survey is {str(task).lower()}."
-        return partial(outcomes.end, notice, why + doubt, dropped)
-    if task.is_expired:
-        return partial(outcomes.give_up, notice, outcomes.EXPIRED + doubt, dropped)
-    if declined := declines.of(notice.assignment.patient_key, notice.assignment.subject):
-        return partial(outcomes.give_up, notice, declined[0].reason + doubt, dropped)
-    allowed = allowed_numbers()
-    if allowed and notice.assignment.recipient.phone not in allowed:
-        return partial(outcomes.give_up, notice, "The number is not on the allow-list.", dropped)
-    return None
+        note = _with_doubt(WHY_UNWANTED[survey.task.status], notice)
+        return partial(outcomes.end, notice, note, dropped)
+    if survey.task.is_expired:
+        note = _with_doubt(outcomes.EXPIRED, notice)
+    elif declined := declines.of(survey.patient_key, survey.subject):
+        note = _with_doubt(declined[0].reason, notice)
+    elif (allowed := allowed_numbers()) and survey.recipient.phone not in allowed:
+        note = phrase("The number is not on the allow-list.")
+    else:
+        return None
+    return partial(outcomes.give_up, notice, note, dropped)
 
 
-def _doubt_about(notice: Notice) -> str:
-    return f" {standing.IN_DOUBT}" if notice.tried_at else ""
+def _with_doubt(note: str, notice: Notice) -> str:
+    return joined(" ", [note, standing.IN_DOUBT]) if notice.tried_at else note
 
 
 def allowed_numbers() -> list[str | None]:
@@ -125,10 +142,10 @@ def _send(sender: Provider, notice: Notice) -> str:
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
     if notice := Notice.objects.filter(pk=envelope.reference["notice"]).first():
-        unsent, doubt = "The notice could not be sent", _doubt_about(notice)
         # The note stays on the screens, also when no operator is awaited any more.
-        told = f"{unsent}, and waits for an operator.{doubt}"
-        outcomes.give_up(notice, f"{unsent}.{doubt}", reason=told)
+        note = phrase("The notice could not be sent.")
+        told = phrase("The notice could not be sent, and waits for an operator.")
+        outcomes.give_up(notice, _with_doubt(note, notice), reason=_with_doubt(told, notice))
 
 
 def _calls(env: Settings) -> int:
@@ -138,7 +155,7 @@ def _calls(env: Settings) -> int:
 
 TOPIC = Topic(
     holds.TOPIC,
-    "Notices to patients",
+    phrase("Notices to patients"),
     Box.OUTBOX,
     handle,
     describe=outbox.describe,
@@ -148,10 +165,14 @@ TOPIC = Topic(
     identify=references.identify,
     can_be_superseded=False,  # `handle` itself drops one that is no longer wanted
     consequences=Consequences(
-        of_requeueing="A notice is dropped if its survey was answered, cancelled or resent since.",
+        of_requeueing=phrase(
+            "A notice is dropped if its survey was answered, cancelled or resent since."
+        ),
         of_running_late="",
-        of_giving_up="A notice is not sent again, though an earlier try may have arrived. The "
-        "hospital gets NOTICE_FAILED if the survey still waits for it, unless it is a reminder.",
+        of_giving_up=phrase(
+            "A notice is not sent again, though an earlier try may have arrived. The hospital gets "
+            "NOTICE_FAILED if the survey still waits for it, unless it is a reminder."
+        ),
     ),
     aftermaths=standing.of_outbox_rows,
 )

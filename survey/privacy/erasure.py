@@ -9,6 +9,7 @@ from inbox import ledger, retention
 from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from inbox.models.message import MessageQuerySet
+from inbox.phrases import joined, phrase
 from survey import keys
 from survey.models import Assignment, Draft, FollowUp, GuestAccount, Notice, Response
 
@@ -34,13 +35,18 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
             if not dry_run:
                 _remove(key, found)
             found |= {kind: ids for kind, ids in elsewhere.items() if ids}
-            summary = ", ".join(f"{len(ids)} {kind}" for kind, ids in found.items())
-            audit.record(actor, "preview erasure" if dry_run else "erase patient", summary)
+            action = phrase("preview erasure") if dry_run else phrase("erase patient")
+            audit.record(actor, action, _summary(found))
             return found
 
 
 def open_follow_ups(patient_key: str) -> QuerySet[FollowUp]:
     return FollowUp.objects.open().filter(assignment__in=_surveys(patient_key))
+
+
+def _summary(found: dict[str, list[int]]) -> str:
+    counts = (phrase("{count} {kind}", count=len(ids), kind=kind) for kind, ids in found.items())
+    return joined(", ", counts)
 
 
 def _hold(key: str) -> dict[str, list[int]] | None:
@@ -90,13 +96,13 @@ def _messages(key: str) -> MessageQuerySet:
 def _holdings(key: str) -> dict[str, QuerySet]:
     messages = _messages(key)
     return {
-        "inbox messages": messages.filter(box=Box.INBOX),
-        "outbox entries": messages.filter(box=Box.OUTBOX),
-        "surveys": _surveys(key),
-        "notices": Notice.objects.filter(assignment__in=_surveys(key)),
-        "responses": Response.objects.filter(assignment__in=_surveys(key)),
-        "drafts": Draft.objects.filter(assignment__in=_surveys(key)),
-        "follow-ups": FollowUp.objects.filter(assignment__in=_surveys(key)),
-        "guest accounts": GuestAccount.objects.filter(patient_key=key),
-        "idempotency keys": IdempotencyKey.objects.filter(owner_key=key),
+        phrase("inbox messages"): messages.filter(box=Box.INBOX),
+        phrase("outbox entries"): messages.filter(box=Box.OUTBOX),
+        phrase("surveys"): _surveys(key),
+        phrase("notices"): Notice.objects.filter(assignment__in=_surveys(key)),
+        phrase("responses"): Response.objects.filter(assignment__in=_surveys(key)),
+        phrase("drafts"): Draft.objects.filter(assignment__in=_surveys(key)),
+        phrase("follow-ups"): FollowUp.objects.filter(assignment__in=_surveys(key)),
+        phrase("guest accounts"): GuestAccount.objects.filter(patient_key=key),
+        phrase("idempotency keys"): IdempotencyKey.objects.filter(owner_key=key),
     }

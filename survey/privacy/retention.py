@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from inbox import ledger
+from inbox.phrases import phrase
 from inbox.retention import Step, days_ago
 from survey import drafts
 from survey.models import (
@@ -34,42 +35,42 @@ def steps() -> list[Step]:
     accounts = GuestAccount.objects.filter(patient_number__isnull=False)
     return [
         Step(
-            "names and mobile numbers wiped",
+            phrase("names and mobile numbers wiped"),
             _of_former_patients(recipients, "account"),
             _wipe_contacts,
             among=recipients,
         ),
         Step(
-            "notices' numbers wiped",
+            phrase("notices' numbers wiped"),
             _of_former_patients(notices, "assignment__recipient__account"),
             lambda rows: rows.update(phone=None),
             among=notices,
         ),
         Step(
-            "echoed fields wiped",
+            phrase("echoed fields wiped"),
             _of_former_patients(echoing, "recipient__account"),
             _wipe_echoes,
             among=echoing,
         ),
         Step(
-            "patient numbers wiped",
+            phrase("patient numbers wiped"),
             _of_former_patients(accounts, "pk"),
             _wipe_patient_numbers,
             among=accounts,
         ),
         Step(
-            "answers wiped",
+            phrase("answers wiped"),
             answers.order_by("submitted_at"),
             lambda rows: rows.update(content=None),
         ),
-        Step("drafts of expired surveys removed", drafts.expired()),
+        Step(phrase("drafts of expired surveys removed"), drafts.expired()),
         Step(
-            "follow-ups wiped",
+            phrase("follow-ups wiped"),
             FollowUp.objects.filter(closed_at__lt=answers_before, closing__isnull=False),
             lambda rows: rows.update(content=None, closing=None),
         ),
         Step(
-            "helped links removed",
+            phrase("helped links removed"),
             HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS)),
         ),
     ]

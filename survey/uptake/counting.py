@@ -13,10 +13,11 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from inbox import ledger
+from inbox.phrases import phrase
 from survey.models import UptakeChange, UptakeShare, UptakeTotal
 from survey.uptake import bands, periods
 
-STAGES = ("registered", "notified", "delivered", "answered")
+STAGES = (phrase("registered"), phrase("notified"), phrase("delivered"), phrase("answered"))
 WIDTH = len(STAGES) + bands.COUNT
 BATCH = 1000
 

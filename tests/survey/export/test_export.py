@@ -182,7 +182,7 @@ def test_identifiers_come_only_on_request_and_the_log_says_which(link, export):
     assert list(named[:4]) == ["S-1", PATIENT, NAME, "010-0000-1234"]
     log = AuditEntry.objects.order_by("id").values_list("action", "detail", "note")
     assert list(log) == [
-        (action, "1 survey(s) of form PAIN01", "A study")
+        (action, "1 survey of form PAIN01", "A study")
         for action in ("export responses", "export identifiers")
     ]
 

@@ -1,0 +1,48 @@
+"""What a survey's timeline says of the notice and the reminder that are still to come."""
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from inbox.console import wording
+from inbox.models import Message
+from inbox.phrases import worded
+from survey import reassignment
+from survey.models import Assignment, Notice
+from survey.notices import holds, reminders
+
+
+def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
+    schedule = survey.schedule
+    if schedule.notice_id:
+        in_outbox = Message.objects.open().filter(topic=holds.TOPIC, subject=survey.subject)
+        return _("It waits in the outbox; see below.") if in_outbox.exists() else ""
+    if schedule.due_at is None:
+        return _("None is scheduled: {why}.").format(why=_why_none(survey, has_others))
+    hold = holds.hold_on(survey.pk) if schedule.due_at <= timezone.now() else ""
+    if hold:
+        words = _("Due {time}, to {number}. Waiting: {hold}.")
+    else:
+        words = _("Due {time}, to {number}.")
+    due = wording.clock(schedule.due_at)
+    return words.format(time=due, number=masked_number, hold=worded(hold))
+
+
+def reminder_of(notices: list[Notice]) -> str:
+    for notice in notices:
+        if notice.remind_at and (due_at := reminders.next_after(notice)):
+            return _("Due {time}.").format(time=wording.clock(max(due_at, notice.remind_at)))
+    return ""
+
+
+def _why_none(survey: Assignment, has_others: bool) -> str:
+    if not survey.task.takes_answers:
+        return _("the survey is {standing}").format(standing=str(survey.task).lower())
+    if survey.schedule.was_declined:
+        return _("the patient had declined when the hospital asked for one")
+    if reassignment.withdrawn_from(survey.subject).exists():  # the choice may be an operator's
+        return _("none was asked for") if survey.recipient.phone else _("no mobile number is known")
+    if not survey.recipient.phone:
+        return _("the hospital gave no usable mobile number, as with a landline")
+    if has_others:
+        return _("the hospital has asked for no other")
+    return _("the hospital has asked for none (sendYn N)")
