@@ -14,6 +14,7 @@ from inbox import ledger
 from inbox.access import audit
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
+from inbox.phrases import joined, phrase
 from legacy_adapter import handler
 from legacy_adapter.message import LegacyMessage
 from legacy_adapter.vocabulary import FIELDS, TERMS
@@ -95,11 +96,19 @@ def resubmit(
     now = plan(original, corrected)
     if still_open := now.still_open.first():
         raise NotNow(
-            f"A later message about the survey, {still_open}, is still open, and would run before "
-            "this one. Wait until it has ended, or give up on it."
+            phrase(
+                "A later message about the survey, {row}, is still open, and would run before "
+                "this one. Wait until it has ended, or give up on it.",
+                row=still_open,
+            )
         )
     if now.following.count() > MOST_FOLLOWING:
-        raise NotNow(f"Over {MOST_FOLLOWING} later DEAD messages would follow it. Dismiss some.")
+        raise NotNow(
+            phrase(
+                "Over {most} later DEAD messages would follow it. Dismiss some.",
+                most=MOST_FOLLOWING,
+            )
+        )
     if now.outline != agreed:
         raise NotAgreed
 
@@ -107,9 +116,10 @@ def resubmit(
     messages = {original: corrected}
     messages |= {row: _likewise(message_of(row), old, corrected) for row in now.following}
     ids = {row.pk: _replace(row, message, actor) for row, message in messages.items()}
-    pairs = ", ".join(f"#{old_id} as #{new_id}" for old_id, new_id in ids.items())
-    detail = f"{pairs}; changed: {', '.join(changed_fields(old, corrected))}"
-    audit.record(actor, "correct and resubmit", detail, reason, subjects=subjects)
+    pairs = (phrase("#{old} as #{new}", old=old_id, new=new_id) for old_id, new_id in ids.items())
+    changed = ", ".join(changed_fields(old, corrected))
+    detail = phrase("{pairs}; changed: {fields}", pairs=joined(", ", pairs), fields=changed)
+    audit.record(actor, phrase("correct and resubmit"), detail, reason, subjects=subjects)
     return ids
 
 

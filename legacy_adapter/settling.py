@@ -6,6 +6,7 @@ from django.db import transaction
 
 from inbox.access import audit
 from inbox.intake import Receipt
+from inbox.phrases import counted, joined, phrase
 from legacy_adapter import profile, receiving
 from legacy_adapter.arrival import Arrival
 from legacy_adapter.models import RefusedRequest, State
@@ -30,7 +31,7 @@ def take_in(pk: int, actor: audit.Actor, note: str = "") -> list[Receipt]:
     with transaction.atomic():
         row = one.select_for_update().first()
         if row is None:
-            raise NotTakenIn("It is no longer kept.")
+            raise NotTakenIn(phrase("It is no longer kept."))
         if row.state != State.WAITING:
             raise AlreadySettled(row.state)
         capture = Capture.of(row)
@@ -41,14 +42,17 @@ def take_in(pk: int, actor: audit.Actor, note: str = "") -> list[Receipt]:
         _require_intact(reception.found)
         receiving.store(reception)
         if reception.refusal:
-            raise NotTakenIn(f"It is still refused. {reception.refusal.detail}")
+            causes = [phrase("It is still refused."), reception.refusal.detail]
+            raise NotTakenIn(joined(" ", causes))
         if not reception.found:
-            raise NotTakenIn("The profile ignores all that it holds, so it only needs dismissing.")
+            raise NotTakenIn(
+                phrase("The profile ignores all that it holds, so it only needs dismissing.")
+            )
         one.settle(State.TAKEN_IN)
         ids = [receipt.id for receipt in reception.receipts if receipt.id]
         subjects = [keys.subject(each.message.survey_number) for each in reception.found]
-        what = f"{row}, as {audit.rows(ids)}"
-        audit.record(actor, "take in refused request", what, note, subjects=subjects)
+        what = phrase("{request}, as {rows}", request=str(row), rows=audit.rows(ids))
+        audit.record(actor, phrase("take in refused request"), what, note, subjects=subjects)
     return reception.receipts
 
 
@@ -58,8 +62,13 @@ def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]
         waiting = RefusedRequest.objects.waiting().filter(pk__in=ids).order_by("pk")
         done = list(waiting.select_for_update().values_list("pk", flat=True))
         if RefusedRequest.objects.filter(pk__in=done).settle(State.DISMISSED):
-            what = f"{len(done)} refused request(s): {', '.join(map(str, done))}"
-            audit.record(actor, "dismiss refused requests", what, note)
+            what = counted(
+                "{count} refused request: {ids}",
+                "{count} refused requests: {ids}",
+                len(done),
+                ids=", ".join(map(str, done)),
+            )
+            audit.record(actor, phrase("dismiss refused requests"), what, note)
     return done
 
 
@@ -67,15 +76,19 @@ def _routes_for(capture: Capture) -> list[Route]:
     head = capture.head
     routes = profile.current().routes_at(head["path"])
     if not routes:
-        raise NotTakenIn("The profile has no route at its path.")
+        raise NotTakenIn(phrase("The profile has no route at its path."))
     if routes[0].path and routes[0].method != head["method"]:
-        raise NotTakenIn(f"Its route takes only {routes[0].method}.")
+        raise NotTakenIn(phrase("Its route takes only {method}.", method=routes[0].method))
     if lost := set(head["left_out"]) & set().union(*map(headers_read_by, routes)):
-        raise NotTakenIn(f"Its route now reads the header {min(lost)}, which was not kept.")
+        raise NotTakenIn(
+            phrase("Its route now reads the header {name}, which was not kept.", name=min(lost))
+        )
     return routes
 
 
 def _require_intact(found: list[Found]) -> None:
     for each in found:
         if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
-            raise NotTakenIn("A value in it was the same as a key, and was left out with that.")
+            raise NotTakenIn(
+                phrase("A value in it was the same as a key, and was left out with that.")
+            )

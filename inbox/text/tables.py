@@ -131,7 +131,8 @@ def _text(data: bytes, encoding: str) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise OtherEncoding(
             phrase(
-                "Line {line} is not {encoding}. Save the file as CSV UTF-8, or choose its encoding.",
+                "Line {line} is not {encoding}. Save the file as CSV UTF-8, "
+                "or choose its encoding.",
                 line=line,
                 encoding=encoding,
             )

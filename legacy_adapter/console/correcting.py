@@ -3,19 +3,17 @@
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
 from inbox.console import confirmation, wording
 from inbox.console.pages import page
 from inbox.errors import BusinessError
 from inbox.models import Message, Status
+from inbox.phrases import phrase, worded
 from legacy_adapter import correction, handler
 from legacy_adapter.console import wrong_patient
 from legacy_adapter.console.correction_forms import AgreementForm, DispatchForm
-
-OTHERS_CONCERNED = (
-    "The later messages are not those that you were shown. Check them, and send the form again."
-)
 
 
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
@@ -27,7 +25,10 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         row = get_object_or_404(Message, pk=pk)
         messages.warning(request, _what_became_of(row))
     except BusinessError as unreadable:
-        messages.error(request, f"Nothing was done. {unreadable.cause}: {unreadable.reason}")
+        words = phrase(
+            "Nothing was done. {cause}: {reason}", cause=unreadable.cause, reason=unreadable.reason
+        )
+        messages.error(request, worded(words))
     return redirect("admin:timeline", row.subject)
 
 
@@ -44,7 +45,8 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
     agreement.ask_about(dispatch.carried_over, plan.is_late)
 
     if data is None:
-        audit.record(actor, "reveal", audit.rows([row.pk]), "To correct it", subjects=[row.subject])
+        note = phrase("To correct it")
+        audit.record(actor, phrase("reveal"), audit.rows([row.pk]), note, subjects=[row.subject])
     elif is_valid and agreement.is_valid():
         agreed, reason = agreement.cleaned_data["outline"], agreement.cleaned_data["reason"]
         try:
@@ -52,19 +54,26 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
                 raise correction.NotAgreed
             ids = correction.resubmit(row, dispatch.corrected, agreed, actor, reason)
         except correction.NotNow as why:
-            dispatch.add_error(None, str(why))
+            dispatch.add_error(None, worded(str(why)))
         except correction.NotAgreed:
-            dispatch.add_error(None, OTHERS_CONCERNED)
+            dispatch.add_error(
+                None,
+                _(
+                    "The later messages are not those that you were shown. "
+                    "Check them, and send the form again."
+                ),
+            )
         else:
-            done = "; ".join(f"#{old} is resubmitted as #{new}" for old, new in ids.items())
-            messages.success(request, f"{done}.")
+            done = _("#{old} is resubmitted as #{new}.")
+            sentences = (done.format(old=old, new=new) for old, new in ids.items())
+            messages.success(request, " ".join(sentences))
             return redirect("admin:inbox_inboxmessage_change", ids[row.pk])
     if data is not None:
         data["outline"] = plan.outline
     return page(
         request,
         "hospital/correct.html",
-        f"Correct and resubmit {row}",
+        _("Correct and resubmit {row}").format(row=row),
         row=row,
         dispatch=dispatch,
         agreement=agreement,
@@ -79,14 +88,19 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
 def _what_became_of(row: Message) -> str:
     if row.corrected_by and row.dismissed_at:
         new = Message.objects.filter(id=row.corrected_by).only("entered_by").first()
-        by = f" by {new.entered_by}" if new else ""
-        return (
-            f"{row} was resubmitted as #{row.corrected_by}{by} at "
-            f"{wording.clock(row.dismissed_at)}. No second message was added."
-        )
+        if new:
+            words = _(
+                "{row} was resubmitted as #{new} by {user} at {time}. No second message was added."
+            )
+        else:
+            words = _("{row} was resubmitted as #{new} at {time}. No second message was added.")
+        time = wording.clock(row.dismissed_at)
+        return words.format(row=row, new=row.corrected_by, user=new and new.entered_by, time=time)
     if (state := wording.state(row)) == Status.DEAD:
-        return f"Nothing was done: {row} was requeued since you saw it, and has failed again."
-    return f"Nothing was done: {row} is {state}, and only a DEAD message can be corrected."
+        words = _("Nothing was done: {row} was requeued since you saw it, and has failed again.")
+    else:
+        words = _("Nothing was done: {row} is {state}, and only a DEAD message can be corrected.")
+    return words.format(row=row, state=worded(state))
 
 
 for name, route, view in (

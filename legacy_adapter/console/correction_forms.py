@@ -3,8 +3,11 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.console.pages import ReasonForm
+from inbox.phrases import worded
 from legacy_adapter import correction, profile
 from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.message import LegacyMessage
@@ -14,16 +17,22 @@ from legacy_adapter.vocabulary import CHOICES, FIELDS, MAX_LENGTH, NEVER_REFUSIN
 from survey.notices import phone_numbers
 
 MEANINGS = {
-    "srvyDrawupNo": "The survey's number.",
-    "patno": "The patient's number.",
-    "formCd": "The form's code.",
-    "srvyNo": "The code that is looked up at the hospital. If it is blank, the form's is used.",
-    "sendYn": "Whether a SEND notifies the patient.",
-    "sendDtm": "When the notice is due. If it is blank or past, at once.",
-    "patNm": "The patient's name. If it is blank, a registered survey keeps the one it has.",
-    "mblNo": "Her mobile number. If it is blank, a registered survey keeps the one it has.",
-    "grpCd": "The group's code.",
-    "validDays": "For how many days the survey can be answered.",
+    "srvyDrawupNo": gettext_lazy("The survey's number."),
+    "patno": gettext_lazy("The patient's number."),
+    "formCd": gettext_lazy("The form's code."),
+    "srvyNo": gettext_lazy(
+        "The code that is looked up at the hospital. If it is blank, the form's is used."
+    ),
+    "sendYn": gettext_lazy("Whether a SEND notifies the patient."),
+    "sendDtm": gettext_lazy("When the notice is due. If it is blank or past, at once."),
+    "patNm": gettext_lazy(
+        "The patient's name. If it is blank, a registered survey keeps the one it has."
+    ),
+    "mblNo": gettext_lazy(
+        "Her mobile number. If it is blank, a registered survey keeps the one it has."
+    ),
+    "grpCd": gettext_lazy("The group's code."),
+    "validDays": gettext_lazy("For how many days the survey can be answered."),
 }
 
 
@@ -44,11 +53,11 @@ class HospitalField(forms.CharField):
         if self.name in NEVER_REFUSING:
             text = " ".join(text.split())
         if not text.isprintable():
-            raise forms.ValidationError("It must be printable text.")
+            raise forms.ValidationError(_("It must be printable text."))
         if text and self.name == "mblNo" and phone_numbers.mobile_number(text) is None:
-            raise forms.ValidationError("This is not a usable mobile number.")
+            raise forms.ValidationError(_("This is not a usable mobile number."))
         if text and self.name == "sendDtm" and parse_send_time(text) is None:
-            raise forms.ValidationError("Give the year first, as in 2027-11-25 09:30.")
+            raise forms.ValidationError(_("Give the year first, as in 2027-11-25 09:30."))
         return profile.current().padded(self.name, text)
 
 
@@ -78,12 +87,12 @@ class DispatchForm(forms.Form):
         }
         if not touched:
             raise forms.ValidationError(
-                "Nothing is changed. To try it again as it is, use Requeue."
+                _("Nothing is changed. To try it again as it is, use Requeue.")
             )
         try:
             self.corrected = LegacyMessage.of(self.original.reading | touched)
         except Refusal as refusal:
-            raise forms.ValidationError(refusal.detail) from None
+            raise forms.ValidationError(worded(refusal.detail)) from None
 
     @property
     def carried_over(self) -> list[str]:
@@ -104,18 +113,20 @@ class AgreementForm(ReasonForm):
     def ask_about(self, carried_over: list[str], is_late: bool) -> None:
         if carried_over:
             self.fields["are_hers"] = _tick(
-                f"These belong to the new patient number too: {', '.join(carried_over)}",
-                "The patient number has changed. Change or clear these, or confirm them.",
+                _("These belong to the new patient number too: {fields}").format(
+                    fields=", ".join(carried_over)
+                ),
+                _("The patient number has changed. Change or clear these, or confirm them."),
             )
         if is_late:
             self.fields["even_if_late"] = _tick(
-                "Run it after the later messages all the same",
-                "Confirm this, or dismiss the message.",
+                _("Run it after the later messages all the same"),
+                _("Confirm this, or dismiss the message."),
             )
 
 
 def _field(name: str) -> forms.Field:
-    meaning = MEANINGS.get(name, "")
+    meaning = str(MEANINGS.get(name, ""))
     if name in CHOICES:
         choices = [(each, each) for each in CHOICES[name]]
         return forms.ChoiceField(label=their_name(name), help_text=meaning, choices=choices)

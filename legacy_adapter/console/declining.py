@@ -3,6 +3,7 @@
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from inbox.access import permissions
 from inbox.console.pages import form_page
@@ -11,20 +12,26 @@ from survey import keys
 from survey.console.declining import PERMISSION, Change
 from survey.models import GuestAccount
 
-UNKNOWN = "No survey is registered under that number. If one should be, check its leading zeros."
-
 
 def by_number(request: HttpRequest) -> HttpResponse:
     permissions.require(request, PERMISSION)
     change = Change(request.POST or None, ["decline_all", "lift_all"])
-    change.fields["patno"] = HospitalField("patno", "Her patient number, with its leading zeros.")
+    change.fields["patno"] = HospitalField(
+        "patno", _("Her patient number, with its leading zeros.")
+    )
     change.order_fields(["patno"])
     if not change.is_valid():
-        return form_page(request, "Record or lift a decline", change, "Save")
+        return form_page(request, _("Record or lift a decline"), change, _("Save"))
     patient_key = keys.patient(change.cleaned_data["patno"])
     change.carry_out(request, patient_key)
     if not GuestAccount.objects.filter(patient_key=patient_key).exists():
-        messages.warning(request, UNKNOWN)
+        messages.warning(
+            request,
+            _(
+                "No survey is registered under that number. "
+                "If one should be, check its leading zeros."
+            ),
+        )
     return redirect("admin:declines")
 
 

@@ -6,26 +6,36 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from inbox.access import audit, permissions
 from inbox.console.pages import form_page, page
+from inbox.phrases import phrase, worded
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.console.uploads import Upload
 from legacy_adapter.files import cautions, importing, listing
 from legacy_adapter.files.plan import Plan, make_plan
 from legacy_adapter.formats.send_time import parse_send_time
-from legacy_adapter.profile import their_name
 from legacy_adapter.vocabulary import REQUIRED
 from survey.console.timeline import mask
 
-TITLE = "Import dispatches"
+TITLE = phrase("Import dispatches")
+NO_ANSWER = phrase("The server did not answer, or your login has ended.")
 ROWS_SHOWN = 10
 MOST_ROWS = 10_000  # they wait in the page. The command takes more.
 
 
 class DispatchesUpload(Upload):
-    no_notice = forms.BooleanField(label="Message no patient", required=False)
+    no_notice = forms.BooleanField(label=_("Message no patient"), required=False)
+
+
+class Progress(forms.Form):
+    """What the page's script has counted of the earlier parts. It only goes into the wording."""
+
+    imported = forms.IntegerField(min_value=0, max_value=MOST_ROWS)
+    skipped = forms.IntegerField(min_value=0, max_value=MOST_ROWS)
 
 
 def show(request: HttpRequest) -> HttpResponse:
@@ -35,7 +45,7 @@ def show(request: HttpRequest) -> HttpResponse:
     upload = DispatchesUpload(
         request.POST or None,
         request.FILES or None,
-        columns=f"the headings {', '.join(map(their_name, REQUIRED))}",
+        needed=REQUIRED,
         most_rows=MOST_ROWS,
     )
     if upload.is_valid():
@@ -46,14 +56,14 @@ def show(request: HttpRequest) -> HttpResponse:
             causes = [*listing.in_words(plan.errors), *plan.listing.remarks()]
         except UnreadableFile as error:
             causes = list(error.args)
-        upload.add_error("file", forms.ValidationError(["Nothing was imported.", *causes]))
-    return form_page(request, TITLE, upload, "Preview")
+        upload.reject([phrase("Nothing was imported."), *causes])
+    return form_page(request, worded(TITLE), upload, gettext("Preview"))
 
 
 def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
     parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan)]
     if sum(map(len, parts)) > 0.95 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-        raise UnreadableFile("The rows are too long for this page. Split the file.")
+        raise UnreadableFile(phrase("The rows are too long for this page. Split the file."))
     notified = {entry.line for entry in plan.notified}
     rows = [
         {
@@ -69,7 +79,13 @@ def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
         for entry in plan.entries[:ROWS_SHOWN]
     ]
     context = {"plan": plan, "cautions": cautions.about(plan), "rows": rows, "parts": parts}
-    return page(request, "hospital/import_preview.html", TITLE, **context, again=importing.AGAIN)
+    return page(
+        request,
+        "hospital/import_preview.html",
+        worded(TITLE),
+        **context,
+        if_lost=importing.Tally().broken_off(NO_ANSWER),
+    )
 
 
 def _run(request: HttpRequest) -> HttpResponse:
@@ -80,10 +96,20 @@ def _run(request: HttpRequest) -> HttpResponse:
         list(importing.run(parts, audit.web_user(request), tally))
     except importing.BrokenOff as error:
         cause = str(error)
-    if not request.accepts("text/html"):
-        return JsonResponse({**asdict(tally), "cause": cause})
-    words = tally.broken_off(cause) if cause else str(tally)
-    return page(request, "hospital/import_end.html", TITLE, words=words, is_whole=not cause)
+    total = _with_earlier_parts(request, tally)
+    words = worded(total.broken_off(cause) if cause else str(total))
+    if request.accepts("text/html"):
+        return page(
+            request, "hospital/import_end.html", worded(TITLE), words=words, is_whole=not cause
+        )
+    if_lost = worded(total.broken_off(NO_ANSWER))  # for when the next part gets no answer
+    return JsonResponse({**asdict(tally), "cause": cause, "words": words, "if_lost": if_lost})
+
+
+def _with_earlier_parts(request: HttpRequest, tally: importing.Tally) -> importing.Tally:
+    progress = Progress(request.POST)
+    earlier = importing.Tally(**progress.cleaned_data) if progress.is_valid() else importing.Tally()
+    return importing.Tally(earlier.imported + tally.imported, earlier.skipped + tally.skipped)
 
 
 admin.site.add_screen("import_dispatches", "import-dispatches/", show)  # type: ignore[attr-defined]

@@ -3,9 +3,10 @@
 import csv
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from inbox.access import audit, permissions
 from inbox.console.pages import day_field, page
@@ -19,15 +20,16 @@ MOST_SHOWN = 200
 
 
 class ListUpload(Upload):
-    since = day_field()
+    since = day_field(label=_("Since"))
     until = day_field(
-        help_text="With either day, only what reached us in that time counts as ours alone."
+        label=_("Until"),
+        help_text=_("With either day, only what reached us in that time counts as ours alone."),
     )
 
     def clean(self) -> dict[str, Any]:
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and since > until:
-            self.add_error("until", "This is before the first day.")
+            self.add_error("until", _("This is before the first day."))
         return self.cleaned_data
 
 
@@ -36,7 +38,7 @@ def show(request: HttpRequest) -> HttpResponse:
     upload = ListUpload(
         request.POST or None,
         request.FILES or None,
-        columns=f"the heading {their_name('srvyDrawupNo')}",
+        needed=["srvyDrawupNo"],
         most_rows=MOST_ROWS,
     )
     report = None
@@ -45,13 +47,19 @@ def show(request: HttpRequest) -> HttpResponse:
         try:
             report = reconcile(*upload.content(), since, until, audit.web_user(request))
         except UnreadableFile as error:
-            upload.add_error("file", forms.ValidationError(list(error.args)))
+            upload.reject(error.args)
     if report and "download" in request.POST:
         return _as_csv(report)
     findings = report.findings if report else {}
     lists = [(title, len(found), found[:MOST_SHOWN]) for title, found in findings.items() if found]
     return page(
-        request, "hospital/reconcile.html", "Reconcile", form=upload, report=report, lists=lists
+        request,
+        "hospital/reconcile.html",
+        gettext("Reconcile"),
+        form=upload,
+        report=report,
+        summary=str(report or ""),
+        lists=lists,
     )
 
 

@@ -8,11 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext, pgettext_lazy
 
 from inbox.access import permissions
 from inbox.console import dashboard, wording
 from inbox.console.lists import ReadOnlyList
-from legacy_adapter.console import refusal_pages
+from inbox.phrases import worded
+from legacy_adapter.console import refusal_pages, refusal_settling
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
 from legacy_adapter.refused.alerting import SCREEN
 
@@ -20,20 +23,29 @@ TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good"}
 
 
 class SenderFilter(admin.SimpleListFilter):
-    title = parameter_name = "sender"
+    title = _("sender")
+    parameter_name = "sender"
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("proven", "The hospital"), ("unproven", "Unproven")]
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("proven", _("The hospital")), ("unproven", _("Unproven"))]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(is_proven=self.value() == "proven") if self.value() else queryset
 
 
+class RouteFilter(admin.AllValuesFieldListFilter):
+    """A request that fitted no route has a sentence in its place."""
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        for choice in super().choices(changelist):
+            yield {**choice, "display": worded(str(choice["display"]))}
+
+
 @admin.register(RefusedRequest)
 class RefusedRequestAdmin(ReadOnlyList):
     change_list_template = "hospital/refusals.html"
-    list_display = ["id", "when", "route", "sender", "why", "body_size", "times", "standing"]
-    list_filter = ["state", SenderFilter, "code", "route"]
+    list_display = ["id", "when", "where", "sender", "why", "body_size", "times", "standing"]
+    list_filter = ["state", SenderFilter, "code", ("route", RouteFilter)]
     actions = ["take_in", "dismiss"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -59,48 +71,65 @@ class RefusedRequestAdmin(ReadOnlyList):
         permissions.require(request, permissions.VIEW)
         return refusal_pages.show(request, self.get_object(request, object_id))
 
-    @admin.action(description="Take in now", permissions=["mend"])
+    @admin.action(description=refusal_settling.DEEDS["take-in"], permissions=["mend"])
     def take_in(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return refusal_pages.confirm(request, "take-in", queryset)
+        return refusal_settling.confirm(request, "take-in", queryset)
 
-    @admin.action(description="Dismiss", permissions=["mend"])
+    @admin.action(description=refusal_settling.DEEDS["dismiss"], permissions=["mend"])
     def dismiss(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return refusal_pages.confirm(request, "dismiss", queryset)
+        return refusal_settling.confirm(request, "dismiss", queryset)
 
+    @admin.display(description=_("when"))
     def when(self, row: RefusedRequest) -> str:
         return wording.clock(row.last_at)
 
-    @admin.display(description="from")
-    def sender(self, row: RefusedRequest) -> str:
-        unproven = '{} <span class="state warn">UNPROVEN</span>'
-        return row.address if row.is_proven else format_html(unproven, row.address)
+    @admin.display(description=_("route"))
+    def where(self, row: RefusedRequest) -> str:
+        return worded(row.route)
 
-    @admin.display(description="cause")
+    @admin.display(description=pgettext_lazy("sender", "from"))
+    def sender(self, row: RefusedRequest) -> str:
+        unproven = '{} <span class="state warn">{}</span>'
+        return row.address if row.is_proven else format_html(unproven, row.address, _("UNPROVEN"))
+
+    @admin.display(description=_("cause"))
     def why(self, row: RefusedRequest) -> str:
         page = reverse("admin:legacy_adapter_refusedrequest_change", args=[row.pk])
-        words = f"{row.detail or ''} {row.get_gap_display()}"
+        words = f"{worded(row.detail or '', row.phrases)} {row.get_gap_display()}"
         return format_html('<a href="{}">{}</a> {}', page, row.code, words)
 
-    @admin.display(description="size")
+    @admin.display(description=_("size"))
     def body_size(self, row: RefusedRequest) -> str:
         return filesizeformat(row.size) if row.size else ""  # it may only not have been read
 
-    @admin.display(description="state")
+    @admin.display(description=_("state"))
     def standing(self, row: RefusedRequest) -> str:
         words = row.get_state_display().upper()
         return format_html('<span class="state {}">{}</span>', TONES.get(row.state, ""), words)
 
 
 def _banners() -> Iterator[dashboard.Banner]:
-    senders = [("proven", "bad", "of the hospital"), ("unproven", "warn", "without a valid key")]
-    for sender, tone, whose in senders:
-        if count := RefusedRequest.objects.waiting().filter(is_proven=sender == "proven").count():
-            requests = f"request {whose} was" if count == 1 else f"requests {whose} were"
-            url = f"{reverse(SCREEN)}?state__exact={State.WAITING}&sender={sender}"
-            yield dashboard.Banner(tone, f"{count:,} {requests} refused. See why", url)
+    waiting = RefusedRequest.objects.waiting()
+    url = f"{reverse(SCREEN)}?state__exact={State.WAITING}"
+    if count := waiting.filter(is_proven=True).count():
+        words = ngettext(
+            "{requests} request of the hospital was refused. See why",
+            "{requests} requests of the hospital were refused. See why",
+            count,
+        )
+        yield dashboard.Banner("bad", words.format(requests=f"{count:,}"), f"{url}&sender=proven")
+    if count := waiting.filter(is_proven=False).count():
+        words = ngettext(
+            "{requests} request without a valid key was refused. See why",
+            "{requests} requests without a valid key were refused. See why",
+            count,
+        )
+        yield dashboard.Banner(
+            "warn", words.format(requests=f"{count:,}"), f"{url}&sender=unproven"
+        )
 
 
 dashboard.BANNERS.append(_banners)
 _site: Any = admin.site
 _site.add_screen("reveal_refused", "refused/<int:pk>/reveal/", refusal_pages.reveal)
-_site.add_screen("settle_refused", "refused/<slug:deed>/", refusal_pages.settle)
+_site.add_screen("settle_refused", "refused/<slug:deed>/", refusal_settling.settle)

@@ -8,6 +8,7 @@ from django.core import signing
 from django.http import HttpRequest
 
 from inbox.crypto import cipher
+from inbox.phrases import phrase
 from legacy_adapter.files.dispatches import Entry
 from legacy_adapter.files.importing import BrokenOff, Part
 from legacy_adapter.message import LegacyMessage
@@ -26,7 +27,7 @@ def unseal(request: HttpRequest, text: str) -> Part:
     try:
         sealed = signing.b64_decode(_signer(request).unsign(text, LIFE).encode())
     except signing.BadSignature:
-        raise BrokenOff("The preview is over an hour old, or is not yours.") from None
+        raise BrokenOff(phrase("The preview is over an hour old, or is not yours.")) from None
     return [
         [Entry(line, LegacyMessage(reading), payload) for line, reading, payload in own]
         for own in json.loads(zlib.decompress(cipher.unseal(sealed)))

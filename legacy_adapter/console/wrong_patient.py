@@ -9,41 +9,53 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from inbox.access import audit, permissions
 from inbox.console.confirmation import IDS_IN_AN_ADDRESS
 from inbox.console.pages import ReasonForm, page
 from inbox.models import Message
+from inbox.phrases import worded
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import events, keys, reassignment
 from survey.console import timeline
 from survey.models import Assignment, Task
 from survey.notices import phone_numbers
 
-DONE = "The survey is now registered for the patient that you gave. Every earlier link is revoked."
-DONE_ALREADY = "The survey was taken from that patient already. Nothing more was done."
-CHANGED = "Nothing was done: the survey has changed since you saw it. Look at it again."
+DONE = gettext_lazy(
+    "The survey is now registered for the patient that you gave. Every earlier link is revoked."
+)
+DONE_ALREADY = gettext_lazy(
+    "The survey was taken from that patient already. Nothing more was done."
+)
+CHANGED = gettext_lazy(
+    "Nothing was done: the survey has changed since you saw it. Look at it again."
+)
 
 
 class PatientForm(ReasonForm):
     shown = forms.CharField(widget=forms.HiddenInput)
     notify = forms.TypedChoiceField(
-        label="Send her a notice",
-        choices=[("yes", "Yes"), ("no", "No; the hospital can send the survey again later")],
+        label=gettext_lazy("Send her a notice"),
+        choices=[
+            ("yes", gettext_lazy("Yes")),
+            ("no", gettext_lazy("No; the hospital can send the survey again later")),
+        ],
         coerce="yes".__eq__,
         widget=forms.RadioSelect,
     )
 
     def __init__(self, data: Any, shown: str) -> None:
         super().__init__(data, initial={"shown": shown})
-        self.fields["patno"] = HospitalField("patno", "The right patient's number.")
-        self.fields["patNm"] = HospitalField("patNm", "Her name, if you know it.")
-        self.fields["mblNo"] = HospitalField("mblNo", "Her mobile number. A notice needs it.")
+        self.fields["patno"] = HospitalField("patno", _("The right patient's number."))
+        self.fields["patNm"] = HospitalField("patNm", _("Her name, if you know it."))
+        self.fields["mblNo"] = HospitalField("mblNo", _("Her mobile number. A notice needs it."))
         self.order_fields(["patno", "patNm", "mblNo", "notify"])
 
     def clean(self) -> None:
         if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
-            self.add_error("mblNo", "A notice needs her mobile number.")
+            self.add_error("mblNo", _("A notice needs her mobile number."))
 
 
 def put_right(request: HttpRequest, pk: int) -> HttpResponse:
@@ -59,7 +71,7 @@ def put_right(request: HttpRequest, pk: int) -> HttpResponse:
             return page(
                 request,
                 "hospital/wrong_patient.html",
-                f"Give survey {survey.number} to another patient",
+                _("Give survey {number} to another patient").format(number=survey.number),
                 form=form,
                 subject=subject,
                 dead_result=results.first(),
@@ -79,12 +91,16 @@ def _reassign(request: HttpRequest, survey: Assignment, form: PatientForm) -> bo
     try:
         hers = reassignment.reassign(survey, given["shown"], patient, actor, given["reason"])
     except reassignment.Refused as why:
-        form.add_error(None, str(why))
+        form.add_error(None, worded(str(why)))
         return False
     messages.success(request, DONE)
     if hers:
         query = urlencode({"id": hers[:IDS_IN_AN_ADDRESS]}, doseq=True)
         url = f"{reverse('admin:act', args=['requeue'])}?{query}"
-        text = '{} message(s) about it had failed for her. <a href="{}">Requeue them</a>'
-        messages.warning(request, format_html(text, len(hers), url))
+        text = ngettext(
+            '{count} message about it had failed for her. <a href="{url}">Requeue it</a>',
+            '{count} messages about it had failed for her. <a href="{url}">Requeue them</a>',
+            len(hers),
+        )
+        messages.warning(request, format_html(text, count=len(hers), url=url))
     return True

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from unicodedata import normalize
 
+from inbox.phrases import phrase
 from inbox.text.cells import Faulty, Moment, unguarded
 from inbox.text.tables import DELIMITERS, column_name
 from legacy_adapter import profile
 from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.message import as_choice
-from legacy_adapter.profile.fields import Field, Unusable
+from legacy_adapter.profile.fields import MISSING, Field, Unusable
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.vocabulary import CHOICES
 
@@ -41,13 +42,15 @@ class Spelling:
         if isinstance(cell, Faulty):
             raise Unusable(cell.fault)
         if isinstance(cell, Moment) and self.field in (*NUMBERS, "formCd"):
-            raise Unusable("has been turned into a date. Export the column as text")
+            raise Unusable(phrase("has been turned into a date. Export the column as text"))
         if SHORTENED.fullmatch(cell):
-            raise Unusable("has lost digits, as in 1.23E+11. Export the column as text")
+            raise Unusable(phrase("has lost digits, as in 1.23E+11. Export the column as text"))
         if self.field in NUMBERS and AS_AN_AMOUNT.fullmatch(cell):
-            raise Unusable("is written as an amount, as in 1,234.0. Export the column as text")
+            raise Unusable(
+                phrase("is written as an amount, as in 1,234.0. Export the column as text")
+            )
         if "\n" in cell and any(each in cell for each in DELIMITERS):
-            raise Unusable("runs on into the next line. Look for a stray quote")
+            raise Unusable(phrase("runs on into the next line. Look for a stray quote"))
         return normalize("NFKC", unguarded(cell)) if self.field in CHOICES else unguarded(cell)
 
     def _moment(self, texts: list[str]) -> str:
@@ -57,7 +60,9 @@ class Spelling:
                 readings.insert(0, _by_rule(self.rule, texts))
         if readable := next(filter(parse_send_time, readings), None):
             return readable
-        raise Unusable("is no date that can be read for sure. Write it as in 2027-01-05 09:30")
+        raise Unusable(
+            phrase("is no date that can be read for sure. Write it as in 2027-01-05 09:30")
+        )
 
     def _is_our_word(self, text: str, rule: Field) -> bool:
         is_their_code = text.upper() in map(str.upper, rule.codes)
@@ -96,5 +101,5 @@ def _by_rule(rule: Field, texts: list[str]) -> str:
     if text := rule.join.join(filter(None, texts)):
         return rule.refined(text)
     if rule.required:
-        raise Unusable("is required, and is missing or blank")
+        raise Unusable(MISSING)
     return rule.default

@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 from django.conf import settings
 
+from inbox.phrases import phrase
 from inbox.retention import days_ago
 from legacy_adapter.files.listing import Listing, Row
 from legacy_adapter.message import as_choice
@@ -38,20 +39,26 @@ def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]
     recipient, account = survey.recipient, survey.recipient.account
     if (number := theirs.get("patno")) and keys.patient(number) != account.patient_key:
         only_zeros = number.lstrip("0") == (account.patient_number or "").lstrip("0")
-        yield name_of("patno") + " (only in its leading zeros)" * only_zeros
+        name = name_of("patno")
+        yield phrase("{name} (only in its leading zeros)", name=name) if only_zeros else name
     if theirs.get("formCd") not in (None, "", survey.form.code):
-        yield f"{name_of('formCd')} (ours is {survey.form.code})"
+        yield phrase("{name} (ours is {ours})", name=name_of("formCd"), ours=survey.form.code)
 
     state = state_of(survey.task)
     field = "state" if theirs.get("state") or not listing.has("msgType") else "msgType"
     word = theirs.get(field) or ("SEND" if field == "msgType" else "")
     if word and state not in states_meant_by(word):
-        yield f"{name_of(field)} (theirs is {as_choice(word)}, ours is {state})"
+        yield phrase(
+            "{name} (theirs is {theirs}, ours is {ours})",
+            name=name_of(field),
+            theirs=as_choice(word),
+            ours=state,
+        )
 
     if not _is_wiped(survey):
         if (phone := theirs.get("mblNo")) and mobile_number(phone) != recipient.phone:
             yield name_of("mblNo")
-        if (name := theirs.get("patNm")) and _folded(name) != _folded(recipient.name or ""):
+        if (given := theirs.get("patNm")) and _folded(given) != _folded(recipient.name or ""):
             yield name_of("patNm")
 
 

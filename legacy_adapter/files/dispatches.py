@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum
 
+from inbox.phrases import phrase
 from inbox.text.cells import UnreadableFile
 from legacy_adapter import profile
 from legacy_adapter.files.holdings import Holding
@@ -14,13 +15,15 @@ from legacy_adapter.vocabulary import FIELDS, REQUIRED, TERMS
 from survey.models import Task
 
 
-class Skip(StrEnum):
-    REGISTERED = "the survey is registered already, or its SEND is waiting"
-    CLOSED = "the survey is closed already"
-    REPEATED = "the same message has come before"
-    REPLACED = "another row about the survey has the last word"
-    CALLED_OFF = "a CANCEL or SUBMIT of the survey came without a SEND. Dismiss it to import this"
-    IGNORED = "the profile ignores this kind of message"
+class Skip(Enum):
+    REGISTERED = phrase("the survey is registered already, or its SEND is waiting")
+    CLOSED = phrase("the survey is closed already")
+    REPEATED = phrase("the same message has come before")
+    REPLACED = phrase("another row about the survey has the last word")
+    CALLED_OFF = phrase(
+        "a CANCEL or SUBMIT of the survey came without a SEND. Dismiss it to import this"
+    )
+    IGNORED = phrase("the profile ignores this kind of message")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def read(data: bytes, encoding: str, notify: bool, most: int) -> tuple[Listing, 
     listing = Listing(data, encoding, [*FIELDS, *TERMS, *own], needed, most)
     if not listing.table.rows:
         line = listing.table.header.line
-        raise UnreadableFile(f"Line {line} has the headings, but no row follows.")
+        raise UnreadableFile(phrase("Line {line} has the headings, but no row follows.", line=line))
     entries = []
     for row in listing.rows:
         try:
@@ -68,7 +71,9 @@ def _entry(listing: Listing, row: Row, defaults: dict[str, str], notify: bool) -
     if message.kind == "SEND" and not lookups.survey:
         for name in TERMS:
             if name not in lookups.fixed and not message.text(name):
-                raise bad_field(listing.heading_of(name), "is required, as no lookup gives it")
+                raise bad_field(
+                    listing.heading_of(name), phrase("is required, as no lookup gives it")
+                )
     if not notify:
         message = LegacyMessage(message.reading | {"sendYn": "N"})
     return Entry(row.line, message, json.dumps(row.written, ensure_ascii=False))

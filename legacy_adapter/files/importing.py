@@ -10,6 +10,7 @@ from django.db import transaction
 from inbox import intake, ledger
 from inbox.access import audit
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure
+from inbox.phrases import counted, joined, phrase
 from legacy_adapter import handler
 from legacy_adapter.files import dispatches, holdings
 from legacy_adapter.files.dispatches import Entry
@@ -19,7 +20,7 @@ from survey import keys
 
 # A SEND commits with the CANCEL that follows it, or its notice could leave between the two.
 SURVEYS_PER_PART = 500
-AGAIN = "Import the same file again: what is stored already will be skipped."
+AGAIN = phrase("Import the same file again: what is stored already will be skipped.")
 
 Part = list[list[Entry]]  # by survey
 
@@ -34,13 +35,29 @@ class Tally:
     skipped: int = 0  # of those that the plan let in
 
     def __str__(self) -> str:
-        since = f" {self.skipped:,} more had arrived already, and were skipped." * bool(
-            self.skipped
+        imported = counted(
+            "{count:,} row was imported.", "{count:,} rows were imported.", self.imported
         )
-        return f"{self.imported:,} row(s) were imported.{since}"
+        return joined(" ", [imported, self._on_skipped()])
 
     def broken_off(self, cause: str) -> str:
-        return f"The import broke off. {cause} At least {self} {AGAIN}"
+        imported = counted(
+            "At least {count:,} row was imported.",
+            "At least {count:,} rows were imported.",
+            self.imported,
+        )
+        return joined(
+            " ", [phrase("The import broke off."), cause, imported, self._on_skipped(), AGAIN]
+        )
+
+    def _on_skipped(self) -> str:
+        if not self.skipped:
+            return ""
+        return counted(
+            "{count:,} more had arrived already, and was skipped.",
+            "{count:,} more had arrived already, and were skipped.",
+            self.skipped,
+        )
 
 
 def parts_of(plan: Plan) -> list[Part]:
@@ -56,11 +73,11 @@ def run(parts: Iterable[Part], actor: audit.Actor, tally: Tally) -> Iterator[int
         try:
             imported = _store(part, actor)
         except BusinessError as error:
-            raise BrokenOff(f"{error.reason}.") from None
+            raise BrokenOff(phrase("{cause}.", cause=error.reason)) from None
         except Failure as failure:
-            raise BrokenOff(f"{failure.cause}.") from None
+            raise BrokenOff(phrase("{cause}.", cause=failure.cause)) from None
         except DATABASE_AWAY:
-            raise BrokenOff("The database is away.") from None
+            raise BrokenOff(phrase("The database is away.")) from None
         tally.imported += imported
         tally.skipped += size - imported
         yield size
@@ -97,7 +114,7 @@ def _accept(offers: list[intake.Offer], actor: audit.Actor) -> int:
     new = [pair for pair in zip(offers, receipts, strict=True) if not pair[1].is_repeat]
     if new:
         ids = [receipt.id for _, receipt in new if receipt.id]
-        detail = audit.rows(ids) if ids else "1 message, handled at once"
+        detail = audit.rows(ids) if ids else phrase("1 message, handled at once")
         subjects = [offer.envelope.subject for offer, _ in new]
-        audit.record(actor, "import dispatches", detail, subjects=subjects)
+        audit.record(actor, phrase("import dispatches"), detail, subjects=subjects)
     return len(new)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from inbox.phrases import counted, joined, phrase
 from inbox.text import tables
 from inbox.text.cells import Number, Record, UnreadableFile, unguarded
 from legacy_adapter import profile
 from legacy_adapter.files.columns import Spelling, spellings
-from legacy_adapter.message import as_choice
+from legacy_adapter.message import as_choice, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import Unusable
 from legacy_adapter.vocabulary import IGNORE, REQUIRED
@@ -16,7 +17,7 @@ from legacy_adapter.vocabulary import IGNORE, REQUIRED
 MOST_ROWS = 100_000
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
-HIDDEN_ROWS = (
+HIDDEN_ROWS = phrase(
     "The workbook has rows that are hidden or filtered out. They are read like the others."
 )
 
@@ -25,8 +26,12 @@ class RowError(NamedTuple):
     line: int
     cause: str  # it quotes no value
 
+    @classmethod
+    def in_column(cls, line: int, heading: str, fault: str) -> Self:
+        return cls(line, bad_field(heading, fault).detail)
+
     def __str__(self) -> str:
-        return f"Row {self.line}: {self.cause}"
+        return phrase("Row {line}: {cause}", line=self.line, cause=self.cause)
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,12 @@ class Listing:
         self, data: bytes, encoding: str, fields: Sequence[str], needed: Sequence[str], most: int
     ) -> None:
         known = spellings(fields)
-        wanted = f"the heading{'s' * (len(needed) > 1)} {', '.join(map(their_name, needed))}"
         essential = [[each.names for each in known if each.field == field] for field in needed]
 
         def is_header(names: list[str]) -> bool:
             return all(any(map(set(names).issuperset, ways)) for ways in essential)
 
-        self.table = tables.read(data, encoding, is_header, wanted, most)
+        self.table = tables.read(data, encoding, is_header, headings_of(needed), most)
         self._places = {name: place for place, name in enumerate(self.table.names)}
         self._columns = self._columns_among(known)
         self._headings = {
@@ -78,12 +82,16 @@ class Listing:
         headings, read = self.table.header.cells, {self._places[name] for name in self._headings}
         filled = {place for row in self.table.rows for place, c in enumerate(row.cells) if c}
         columns = [
-            " ".join(heading.split())[:40] or f"column {place + 1}, which has no heading"
+            " ".join(heading.split())[:40]
+            or phrase("column {place}, which has no heading", place=place + 1)
             for place, heading in enumerate(headings)
             if place not in read and (heading or place in filled)
         ]
-        unread = {"columns": columns, "sheets": self.table.other_sheets}
-        remarks = [f"These {kind} are not read: {some(x)}." for kind, x in unread.items() if x]
+        remarks: list[str] = []
+        if columns:
+            remarks.append(phrase("These columns are not read: {names}.", names=some(columns)))
+        if sheets := self.table.other_sheets:
+            remarks.append(phrase("These sheets are not read: {names}.", names=some(sheets)))
         return [*remarks, HIDDEN_ROWS] if self.table.has_hidden_rows else remarks
 
     def _columns_among(self, known: list[Spelling]) -> dict[str, Spelling]:
@@ -94,7 +102,10 @@ class Listing:
             is_there = (all if each.field in REQUIRED else any)(n in names for n in each.names)
             is_doubled = len(each.names) == 1 and each.field in columns
             if is_there and (is_doubled or any(names.count(name) > 1 for name in each.names)):
-                raise UnreadableFile(f"Line {line}: two columns give {their_name(each.field)}.")
+                name = their_name(each.field)
+                raise UnreadableFile(
+                    phrase("Line {line}: two columns give {name}.", line=line, name=name)
+                )
             if is_there:
                 columns.setdefault(each.field, each)
         return columns
@@ -112,7 +123,9 @@ class Listing:
             try:
                 row.values[field] = value = str(column.read(own))
             except Unusable as unusable:
-                faults.append(RowError(record.line, f"{self.heading_of(field)} {unusable}."))
+                faults.append(
+                    RowError.in_column(record.line, self.heading_of(field), str(unusable))
+                )
                 continue
             if unguarded(own[0]) != value == profile.current().padded(field, unguarded(own[0])):
                 row.padded.add(field)
@@ -127,21 +140,31 @@ class Listing:
 
     def _fault_of(self, record: Record) -> str:
         if record.runs_on:
-            return "a quote is opened and never closed."
+            return phrase("a quote is opened and never closed.")
         if any(record.cells[len(self.table.header.cells) :]):
-            return (
+            return phrase(
                 "it has more cells than headings. Head each column, and quote a separator in text."
             )
         return ""
 
 
+def headings_of(fields: Sequence[str]) -> str:
+    names = ", ".join(map(their_name, fields))
+    return counted("the heading {names}", "the headings {names}", len(fields), names=names)
+
+
 def some(names: Iterable[object]) -> str:
     every = list(map(str, names))
-    rest = f" and {len(every) - MOST_NAMED:,} more" if len(every) > MOST_NAMED else ""
-    return ", ".join(every[:MOST_NAMED]) + rest
+    first = joined(", ", every[:MOST_NAMED])
+    if (rest := len(every) - MOST_NAMED) > 0:
+        return phrase("{names} and {count:,} more", names=first, count=rest)
+    return first
 
 
 def in_words(errors: list[RowError]) -> list[str]:
-    rest = len(errors) - MOST_ERRORS_SHOWN
     shown = [str(error) for error in sorted(errors)[:MOST_ERRORS_SHOWN]]
-    return [*shown, f"There are {rest:,} more errors."] if rest > 0 else shown
+    if rest := len(errors) - len(shown):
+        shown.append(
+            counted("There is {count:,} more error.", "There are {count:,} more errors.", rest)
+        )
+    return shown

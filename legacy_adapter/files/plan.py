@@ -1,10 +1,11 @@
 """What importing a file would do. Making a plan stores nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from inbox.phrases import counted, joined, phrase
 from legacy_adapter.files import dispatches, holdings
 from legacy_adapter.files.dispatches import Entry, Skip
 from legacy_adapter.files.holdings import Holding
@@ -49,17 +50,42 @@ class Plan:
 
     def headline(self) -> str:
         patients = len({entry.message.patient_number for entry in self.notified})
-        return f"{patients:,} patient(s) will be messaged, with {len(self.notified):,} notice(s)."
+        notices = counted("{count:,} notice", "{count:,} notices", len(self.notified))
+        return counted(
+            "{count:,} patient will be messaged, with {notices}.",
+            "{count:,} patients will be messaged, with {notices}.",
+            patients,
+            notices=notices,
+        )
 
     def counts(self) -> list[str]:
-        kinds = [entry.message.kind for entry in self.going]
-        of_each = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in sorted(set(kinds))[::-1])
-        total = f"{len(kinds):,} of {len(self.listing.table.rows):,} row(s) will be imported"
-        lines = [f"{total}: {of_each}." if kinds else f"{total}."]
+        lines = [self._total()]
         for why in Skip:
             if rows := [line for line, each in self.skipped.items() if each == why]:
-                lines.append(f"{len(rows):,} will be skipped: {why}. {rows_at(rows)}")
+                words = phrase("{count:,} will be skipped: {why}.", count=len(rows), why=why.value)
+                lines.append(with_rows(words, rows))
         return lines
+
+    def _total(self) -> str:
+        kinds = Counter(entry.message.kind for entry in self.going)
+        total = len(self.listing.table.rows)
+        if not kinds:
+            return counted(
+                "0 of {count:,} row will be imported.",
+                "0 of {count:,} rows will be imported.",
+                total,
+            )
+        of_each = (
+            phrase("{count:,} {kind}", count=count, kind=kind)
+            for kind, count in sorted(kinds.items(), reverse=True)
+        )
+        return counted(
+            "{going:,} of {count:,} row will be imported: {kinds}.",
+            "{going:,} of {count:,} rows will be imported: {kinds}.",
+            total,
+            going=kinds.total(),
+            kinds=joined(", ", of_each),
+        )
 
 
 def make_plan(
@@ -77,10 +103,9 @@ def make_plan(
     for number, own in by_survey.items():
         if number in twins:
             # Taken as it stands, it would be a second survey and a second notice.
-            cause = "is known with other zeros in front. Export the column as text."
-            plan.errors.append(
-                RowError(own[0].line, f"{listing.heading_of('srvyDrawupNo')} {cause}")
-            )
+            fault = phrase("is known with other zeros in front. Export the column as text")
+            heading = listing.heading_of("srvyDrawupNo")
+            plan.errors.append(RowError.in_column(own[0].line, heading, fault))
         plan.errors.extend(_contradictions(listing, own, is_new=number in new))
         going, skipped = dispatches.sift(own, plan.ours[number])
         plan.surveys += [going] if going else []
@@ -93,13 +118,23 @@ def _contradictions(listing: Listing, own: list[Entry], is_new: bool) -> Iterabl
     for entry in later:
         for name in ("patno", "formCd"):
             if entry.message.text(name) != first.message.text(name):
-                other = f"another {listing.heading_of(name)}"
-                yield RowError(entry.line, f"row {first.line} has the same survey with {other}.")
+                cause = phrase(
+                    "row {line} has the same survey with another {name}.",
+                    line=first.line,
+                    name=listing.heading_of(name),
+                )
+                yield RowError(entry.line, cause)
     if is_new and not first.is_send and (send := next((e for e in later if e.is_send), None)):
-        cause = f"this {first.message.kind} stands above its SEND in row {send.line}."
-        yield RowError(first.line, f"{cause} Put the older one first.")
+        cause = phrase(
+            "this {kind} stands above its SEND in row {line}. Put the older one first.",
+            kind=first.message.kind,
+            line=send.line,
+        )
+        yield RowError(first.line, cause)
 
 
-def rows_at(lines: Iterable[int]) -> str:
+def with_rows(words: str, lines: Iterable[int]) -> str:
     ordered = sorted(lines)
-    return f"Row{'s' * (len(ordered) > 1)} {some(ordered)}."
+    return joined(
+        " ", [words, counted("Row {lines}.", "Rows {lines}.", len(ordered), lines=some(ordered))]
+    )

@@ -10,14 +10,19 @@ from django.db.models.functions import Collate
 
 from inbox.access import audit
 from inbox.models import Status
+from inbox.phrases import counted, joined, phrase
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.files import comparing, holdings
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.listing import MOST_ROWS, Listing, Row, RowError, in_words
+from legacy_adapter.profile.fields import none_of
 from survey import keys, references
 from survey.models import Assignment, Task
 
-NEVER_ARRIVED = "never arrived"
+NEVER_ARRIVED = phrase("never arrived")
+ONLY_ITS_TWIN_ARRIVED = phrase(
+    "never arrived, though we have this number with other zeros in front"
+)
 
 
 class Finding(NamedTuple):
@@ -28,7 +33,9 @@ class Finding(NamedTuple):
     @property
     def subject(self) -> str:
         """Blank if it has no timeline."""
-        return "" if self.what.startswith(NEVER_ARRIVED) else keys.subject(self.number)
+        return (
+            "" if self.what in (NEVER_ARRIVED, ONLY_ITS_TWIN_ARRIVED) else keys.subject(self.number)
+        )
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,14 @@ class Report:
         return not any(self.findings.values())
 
     def __str__(self) -> str:
-        counts = (f"{title}: {len(found):,}." for title, found in self.findings.items())
-        return " ".join([f"The list has {self.listed:,} survey(s).", *counts])
+        listed = counted(
+            "The list has {count:,} survey.", "The list has {count:,} surveys.", self.listed
+        )
+        counts = (
+            phrase("{title}: {count:,}.", title=title, count=len(found))
+            for title, found in self.findings.items()
+        )
+        return joined(" ", [listed, *counts])
 
 
 def reconcile(
@@ -64,38 +77,49 @@ def reconcile(
             has_twin = holdings.is_digits(number) and number.lstrip("0") in bare
             lacking.append(Finding(number, row.line, _why_lacking(ours[number], has_twin)))
         elif differences := list(comparing.differences(listing, row, survey)):
-            waits = ["a message is still open"] * any(m.is_open for m in ours[number].messages)
-            differing.append(Finding(number, row.line, "; ".join(differences + waits)))
+            waits = [phrase("a message is still open")] * any(
+                m.is_open for m in ours[number].messages
+            )
+            differing.append(Finding(number, row.line, joined("; ", [*differences, *waits])))
     compared = ", ".join(listing.heading_of(field) for field in fields if listing.has(field))
     report = Report(
         len(theirs),
-        [f"Compared: {compared}.", *listing.remarks()],
-        {"We lack": lacking, "Only we have": only_ours, "Different": differing},
+        [phrase("Compared: {names}.", names=compared), *listing.remarks()],
+        {
+            phrase("We lack"): lacking,
+            phrase("Only we have"): only_ours,
+            phrase("Different"): differing,
+        },
     )
-    audit.record(actor, "reconcile", str(report))
+    audit.record(actor, phrase("reconcile"), str(report))
     return report
 
 
 def _errors_in(listing: Listing) -> Iterator[RowError]:
     for row in listing.rows:
         for field, fault in _faults_of(row):
-            yield RowError(row.line, f"{listing.heading_of(field)} {fault}.")
+            yield RowError.in_column(row.line, listing.heading_of(field), fault)
 
 
 def _faults_of(row: Row) -> Iterator[tuple[str, str]]:
     if not (number := row.values["srvyDrawupNo"]) or not number.isprintable():
-        yield "srvyDrawupNo", "is blank, or is not printable text"
+        yield "srvyDrawupNo", phrase("is blank, or is not printable text")
     for field in ("msgType", "state"):
         if row.values.get(field) and not comparing.states_meant_by(row.values[field]):
-            yield field, f"must be one of {', '.join(comparing.STATES_MEANT)}"
+            yield (
+                field,
+                none_of(comparing.STATES_MEANT),
+            )
 
 
 def _why_lacking(ours: Holding, has_twin: bool) -> str:
     if waiting := [each for each in ours.messages if each.is_open]:
-        return f"still open (#{waiting[0].id})"
+        return phrase("still open (#{id})", id=waiting[0].id)
     if dead := [each for each in ours.messages if each.is_dead]:
-        return f"DEAD{' and dismissed' * dead[-1].is_dismissed} (#{dead[-1].id})"
-    return NEVER_ARRIVED + ", though we have this number with other zeros in front" * has_twin
+        if dead[-1].is_dismissed:
+            return phrase("DEAD and dismissed (#{id})", id=dead[-1].id)
+        return phrase("DEAD (#{id})", id=dead[-1].id)
+    return ONLY_ITS_TWIN_ARRIVED if has_twin else NEVER_ARRIVED
 
 
 def _only_ours(listed: set[str], since: date | None, until: date | None) -> Iterator[Finding]:
@@ -117,9 +141,13 @@ def _only_ours(listed: set[str], since: date | None, until: date | None) -> Iter
     for subject, number, status in surveys.values_list(*columns).iterator():
         if subject not in seen:
             seen.add(subject)
-            yield Finding(number, None, f"registered, and {status}")
+            what = phrase("registered, and {state}", state=status)
+            yield Finding(number, None, what)
     for subject, reference, status in messages:
         if subject not in seen:
             seen.add(subject)
-            state = "DEAD" if status == Status.DEAD else "still open"
-            yield Finding(references.identify(reference).subject, None, f"not registered: {state}")
+            is_dead = status == Status.DEAD
+            what = (
+                phrase("not registered: DEAD") if is_dead else phrase("not registered: still open")
+            )
+            yield Finding(references.identify(reference).subject, None, what)

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 
 from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
+from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.arrival import Arrival
 from legacy_adapter.models import Gap, RefusedRequest
@@ -22,7 +23,7 @@ from legacy_adapter.refused.scrubbing import Scrubber
 
 logger = logging.getLogger(__name__)
 
-UNKNOWN_PATH = "An unknown path"
+UNKNOWN_PATH = phrase("An unknown path")
 BEGINNING_BYTES = 64 * 2**10
 MOST_NAMES = 50
 REST_SECONDS = 5  # after the database was found away, so that each refusal does not wait for it
@@ -86,6 +87,7 @@ def _row_for(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> Ref
         kept_bytes=len(written) + len(body),
         gap=gap,
         detail=scrubber.clean_text(refusal.detail),
+        phrases=scrubber.clean_phrases(refusal.detail),
         head=head,
         body=body,
     )

@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Exists
 
+from inbox.phrases import phrase
 from inbox.retention import Step, days_ago
 from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest
 
@@ -14,9 +15,9 @@ def steps() -> list[Step]:
     old = rows.filter(last_at__lt=days_ago(env.RETENTION_MESSAGE_DAYS)).exclude(gap=Gap.WIPED)
     counts = DroppedRequests.objects.filter(~Exists(rows.waiting()), last_at__lt=settled_before)
     return [
-        Step("refused requests removed", rows.filter(settled_at__lt=settled_before)),
-        Step("refused requests wiped", old, _wipe),
-        Step("counts of dropped requests removed", counts),
+        Step(phrase("refused requests removed"), rows.filter(settled_at__lt=settled_before)),
+        Step(phrase("refused requests wiped"), old, _wipe),
+        Step(phrase("counts of dropped requests removed"), counts),
     ]
 
 

@@ -1,6 +1,7 @@
 """Taking keys out of a request: ours wherever they stand, and whatever stands in a key's place."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from inbox.phrases import Kept, kept
 from legacy_adapter.formats.opening import COMPRESSIONS
 from legacy_adapter.profile.paths import Parcel, View, split
 from legacy_adapter.profile.routes import Route
@@ -59,6 +61,12 @@ class Scrubber:
 
     def clean_text(self, text: str) -> str:
         return self.clean(text.encode(errors="replace")).decode(errors="replace")
+
+    def clean_phrases(self, text: str) -> Kept | None:
+        """Its recipe, unless either holds a key. Then only the cleaned English is kept."""
+        phrases = kept(text)
+        spellings = (text, json.dumps(phrases, ensure_ascii=False))
+        return phrases if all(self.clean_text(each) == each for each in spellings) else None
 
     def key_headers(self) -> dict[str, str]:
         """With the mark for the key, so that whoever writes a profile sees where it goes."""

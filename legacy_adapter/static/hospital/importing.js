@@ -1,9 +1,9 @@
 // Sends an import one part at a time, so that the bar shows what has committed.
+// The server words the outcome so far with each answer, and what to say if the next is lost.
 const form = document.getElementById("import");
-const count = (number) => number.toLocaleString("en");
 
-async function send(part) {
-  const body = new URLSearchParams({ part, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
+async function send(part, tally) {
+  const body = new URLSearchParams({ part, ...tally, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
   const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } });
   return response.json();
 }
@@ -14,24 +14,23 @@ function stay(event) {
 
 async function run(button) {
   const [bar, end] = [form.querySelector("progress"), document.getElementById("end")];
-  const lost = { imported: 0, skipped: 0, cause: "The server did not answer, or your login has ended." };
-  let [imported, skipped, cause] = [0, 0, ""];
+  const tally = { imported: 0, skipped: 0 };
+  let answer = { if_lost: form.dataset.ifLost };
   button.disabled = true;
   bar.hidden = false;
   addEventListener("beforeunload", stay);
   for (const part of form.querySelectorAll("[name=part]")) {
-    const answer = await send(part.value).catch(() => lost);
-    imported += answer.imported;
-    skipped += answer.skipped;
-    bar.value = imported + skipped;
-    if ((cause = answer.cause)) break;
+    const lost = { imported: 0, skipped: 0, cause: "lost", words: answer.if_lost };
+    answer = await send(part.value, tally).catch(() => lost);
+    tally.imported += answer.imported;
+    tally.skipped += answer.skipped;
+    bar.value = tally.imported + tally.skipped;
+    if (answer.cause) break;
   }
   removeEventListener("beforeunload", stay);
 
-  const since = skipped ? ` ${count(skipped)} more had arrived already, and were skipped.` : "";
-  const tally = `${count(imported)} row(s) were imported.${since}`;
-  end.firstElementChild.textContent = cause ? `The import broke off. ${cause} At least ${tally} ${form.dataset.again}` : tally;
-  end.firstElementChild.classList.add(cause ? "bad" : "good");
+  end.firstElementChild.textContent = answer.words;
+  end.firstElementChild.classList.add(answer.cause ? "bad" : "good");
   document.getElementById("preview").hidden = true;
   end.hidden = false;
 }

@@ -67,7 +67,7 @@ def test_opening_it_is_a_reveal_and_the_log_names_fields_but_no_values(operator,
     assert [
         (each.action, each.detail, each.note) for each in AuditEntry.objects.order_by("id")
     ] == [
-        ("reveal", f"1 row(s): #{dead}", "To correct it"),
+        ("reveal", f"1 row: #{dead}", "To correct it"),
         (
             "correct and resubmit",
             f"#{dead} as {corrections()[0]}; changed: formCd, mblNo",

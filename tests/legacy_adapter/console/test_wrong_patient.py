@@ -184,7 +184,7 @@ def test_her_failed_messages_decide_about_her_notice_and_are_offered(operator, n
     send(**RIGHT)
     work_to_the_end()
     assert "Choose no notice here" in put_right(operator).text
-    page = operator.get(link_to("Requeue them", put_right(operator, notify="no")))
+    page = operator.get(link_to("Requeue it", put_right(operator, notify="no")))
     operator.post("/admin/act/requeue/", page.context["form"].initial)
     notify()
     assert [each["name"] for each in phone] == [NAME, RIGHT["patNm"]]

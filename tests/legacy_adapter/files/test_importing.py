@@ -50,7 +50,7 @@ def test_as_many_patients_are_messaged_as_it_said(import_file):
         )
     )
     notify()
-    assert "1 patient(s) will be messaged, with 2 notice(s)." in output
+    assert "1 patient will be messaged, with 2 notices." in output
     assert sorted(each.assignment.number for each in Notice.objects.all()) == [
         "OTHER",
         "S-1",
@@ -59,7 +59,7 @@ def test_as_many_patients_are_messaged_as_it_said(import_file):
 
 
 def test_no_notice_registers_and_messages_nobody(import_file):
-    assert "0 patient(s) will be messaged" in import_file(TWO, "--no-notice")
+    assert "0 patients will be messaged" in import_file(TWO, "--no-notice")
     notify()
     assert (Assignment.objects.count(), Notice.objects.count()) == (2, 0)
 
@@ -97,7 +97,7 @@ def test_an_old_file_does_not_cancel_what_the_hospital_reopened(import_file, mea
     import_file(content)
     hospital_sends(1)
     meanwhile()
-    assert "0 row(s) were imported" in import_file(content)
+    assert "0 rows were imported" in import_file(content)
     work()
     assert Task.objects.get().status == "OPEN"
 
@@ -155,7 +155,7 @@ def test_an_import_that_broke_off_says_so_and_can_be_finished(import_file, monke
         patch.setattr(intake, "accept_all", accept_once)
         with pytest.raises(CommandError, match=r"broke off. The database is away. At least 2 row"):
             import_file(content)
-    assert "1 row(s) were imported" in import_file(content)
+    assert "1 row was imported" in import_file(content)
     notify()
     assert Notice.objects.get().assignment.number == "S-2"
 
@@ -164,7 +164,7 @@ def test_with_the_inbox_off_a_lone_row_is_handled_at_once(import_file, configure
     configure(INBOX_ENABLED=False)
     with pytest.raises(CommandError, match=r"broke off\. Form PAIN99 is not registered"):
         import_file(as_csv(dispatch(1, form="PAIN99")))
-    assert "1 row(s) were imported" in import_file(as_csv(dispatch(1)))
+    assert "1 row was imported" in import_file(as_csv(dispatch(1)))
     assert (stored(), Assignment.objects.count()) == (0, 1)
 
 

@@ -35,10 +35,10 @@ def test_an_import_that_breaks_off_says_how_far_it_got_and_can_be_finished(
     page.route("**/import-dispatches/", lambda second: second.abort(), times=1)
     page.route("**/import-dispatches/", lambda first: first.continue_(), times=1)
     page.get_by_role("button", name="Import").dblclick()
-    expect(page.get_by_role("status")).to_contain_text(f"At least {SURVEYS_PER_PART} row(s)")
+    expect(page.get_by_role("status")).to_contain_text(f"At least {SURVEYS_PER_PART} rows")
     expect(page.locator("progress")).to_have_js_property("value", SURVEYS_PER_PART)
 
     preview()
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("status")).to_have_text("1 row(s) were imported.")
+    expect(page.get_by_role("status")).to_have_text("1 row was imported.")
     assert running.rows("RECEIVED") == SURVEYS_PER_PART + 1

@@ -40,14 +40,14 @@ def readings():
     ids=["clean", "semicolons", "utf-16", "cp949", "other spellings", "formula", "xlsx"],
 )
 def test_a_file_as_people_save_it_gives_the_same_message(import_file, content, options):
-    assert "Warning: 1 row(s) may have lost" not in import_file(content, *options)
+    assert "Warning: 1 row may have lost" not in import_file(content, *options)
     assert readings() == [READING]
 
 
 def test_only_the_columns_that_are_read_are_stored(import_file):
     output = import_file("srvyDrawupNo,patno,formCd,mbleNo\nS-1,1,PAIN01,010-0000-1234\n")
     assert "These columns are not read: mbleNo." in output
-    assert "0 patient(s) will be messaged" in output
+    assert "0 patients will be messaged" in output
     assert b"1234" not in Message.objects.get().payload
 
 
@@ -143,13 +143,13 @@ def test_two_columns_for_one_field_are_refused(import_file, use_profile):
     [
         (
             as_xlsx([*dispatch(1), datetime(2020, 1, 5, 9)], headings=DATED),  # noqa: DTZ001
-            "an old date, back to 2020-01-05. Those patients will be messaged now. Row 2.",
+            "an old date, back to 2020-01-05. That patient will be messaged now. Row 2.",
         ),
         (as_csv(dispatch(1, form="PAIN99")), "a form that is not registered: PAIN99."),
         (as_csv(dispatch(1), ["S-2", "777", "PAIN01"]), "shorter than others in the file. Row 3."),
         (as_xlsx(["S-2", 777, "PAIN01"]), "is a number in the spreadsheet"),
         (as_csv(["S-2", "12345", "PAIN01"]), "known to us only with zeros in front"),
-        (as_csv(dispatch(1, "CANCEL")), "close a survey that we do not have"),
+        (as_csv(dispatch(1, "CANCEL")), "closes a survey that we do not have"),
         (as_csv(["KNOWN", "7", "PAIN01"]), "registered with another patient or form"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

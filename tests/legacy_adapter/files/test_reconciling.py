@@ -128,4 +128,4 @@ def test_it_makes_no_query_for_each_row(reconcile, import_file, django_assert_ma
 
 def test_it_is_audited_in_counts(reconcile):
     reconcile(listing())
-    assert AuditEntry.objects.get(action="reconcile").detail.startswith("The list has 1 survey(s).")
+    assert AuditEntry.objects.get(action="reconcile").detail.startswith("The list has 1 survey.")

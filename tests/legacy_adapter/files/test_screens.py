@@ -27,7 +27,7 @@ def test_a_viewer_may_not(viewer, screen):
 
 def test_the_preview_masks_patients_and_stores_nothing(operator):
     page = operator.post(IMPORT, upload(TWO)).text
-    assert "2 patient(s) will be messaged" in page
+    assert "2 patients will be messaged" in page
     assert not [each for each in (NAME, "00001234", "010-0000-1234") if each in page]
     assert not Message.objects.exists()
 
@@ -35,7 +35,7 @@ def test_the_preview_masks_patients_and_stores_nothing(operator):
 def test_without_a_script_it_imports_once_however_often_it_is_confirmed(operator, monkeypatch):
     monkeypatch.setattr(importing, "SURVEYS_PER_PART", 1)
     parts = parts_in(operator.post(IMPORT, upload(TWO, no_notice="on")))
-    assert "2 row(s) were imported." in operator.post(IMPORT, parts).text
+    assert "2 rows were imported." in operator.post(IMPORT, parts).text
     assert "2 more had arrived already" in operator.post(IMPORT, parts).text
     assert [each.reading["sendYn"] for each in Message.objects.all()] == ["N", "N"]
 

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.django_db
 
 
 def all_that_is_kept():
-    return str(list(RefusedRequest.objects.values("detail", "head", "body", "parts")))
+    return str(list(RefusedRequest.objects.values("detail", "phrases", "head", "body", "parts")))
 
 
 def refuse_batch(*patients):

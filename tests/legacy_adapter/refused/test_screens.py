@@ -91,7 +91,7 @@ def test_a_first_request_can_be_tried_on_the_profile_written_for_it(
     file.write_bytes(reveal(operator, reason="a new profile", download="Download").content)
     use_profile(example(name).replace(path, "/api/his"))
     said = command("check_profile", file)
-    assert ("1 dispatch(es) would be stored" in said, "A key is in its" in said) == (True, True)
+    assert ("1 dispatch would be stored" in said, "A key is in its" in said) == (True, True)
 
 
 def test_a_body_is_shown_as_text_whatever_it_is(operator):
@@ -111,7 +111,7 @@ def test_a_second_click_takes_nothing_in_and_says_so(operator):
     first, second = (
         operator.post("/admin/refused/take-in/", {"id": kept().pk}, follow=True) for _ in range(2)
     )
-    assert "Took in 1 request(s), with 1 new message(s)." in first.text
+    assert "Took in 1 request, with 1 new message." in first.text
     assert ("Already taken in" in second.text, Message.objects.count()) == (True, 1)
 
 
@@ -147,7 +147,7 @@ def test_a_flood_is_one_alert_with_codes_and_counts_only():
         post_body(body)
     post_body(b"{}", "application/json; charset=theirs")
     [alert] = alerts()
-    assert alert.detail.startswith("5 refusal(s): 1 bad_field, 3 bad_json, 1 unknown_charset.")
+    assert alert.detail.startswith("5 refusals: 1 bad_field, 3 bad_json, 1 unknown_charset.")
     assert alert.link.endswith(LIST)
 
 
