@@ -107,7 +107,7 @@ class LegacyMessage:
         name, phone, time = (self.reading.get(field, "") for field in ("patNm", "mblNo", "sendDtm"))
         phone = phone and phone_numbers.mobile_number(phone)
         send_time = parse_send_time(time) if time else None
-        remarks = []
+        remarks: list[str] = []
         if name is None:
             remarks.append(
                 phrase("{field} is unusable and was ignored.", field=their_name("patNm"))
