@@ -23,7 +23,7 @@ QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
 MESSAGE_OPEN = coded("survey_message_open", "A message about the survey is still open")()
 NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
 TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
-_OF_ONE_SURVEY = {each: each for each in (MESSAGE_OPEN, NO_QUESTIONS, TOO_RECENT)}
+_OF_ONE_SURVEY: dict[str, str] = {each: each for each in (MESSAGE_OPEN, NO_QUESTIONS, TOO_RECENT)}
 
 
 def hold_on_all() -> str:

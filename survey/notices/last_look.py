@@ -5,7 +5,7 @@ So a CANCEL cannot slip through: it is either still open, and holds the notice, 
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connection
@@ -17,8 +17,6 @@ from inbox.ledger import prepared
 from inbox.models import Box
 from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Schedule, Task
 from survey.notices import holds
-
-Row = TypeVar("Row", bound=Model)
 
 PATHS: dict[type[Model], str] = {
     Notice: "",
@@ -42,11 +40,11 @@ def at(notice_id: str) -> Look | None:
     if not rows:
         return None
     values = iter(rows[0])
-    notice, survey = _take(Notice, values), _take(Assignment, values)
-    survey.task, survey.form = _take(Task, values), _take(Form, values)
-    survey.recipient = _take(Recipient, values)
-    survey.recipient.account = _take(GuestAccount, values)
+    taken = {model: _take(model, values) for model in PATHS}
+    notice, survey = taken[Notice], taken[Assignment]
     notice.assignment = survey
+    survey.task, survey.form, survey.recipient = taken[Task], taken[Form], taken[Recipient]
+    survey.recipient.account = taken[GuestAccount]
     is_wanted, hold = values
     return Look(notice, is_wanted, holds.as_cause(hold))
 
@@ -65,7 +63,7 @@ def _statement(*what_holds_depend_on: object) -> str:
     return prepared.sql_of(looked_at.values_list(*columns, "is_wanted", "hold"))
 
 
-def _take(model: type[Row], values: Iterator[Any]) -> Row:
+def _take(model: type[Model], values: Iterator[Any]) -> Any:
     fields = model._meta.concrete_fields
     converted = [
         field.from_db_value(value, None, connection) if hasattr(field, "from_db_value") else value
