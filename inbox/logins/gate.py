@@ -25,7 +25,8 @@ def detour(request: HttpRequest) -> HttpResponse | None:
         if not (screen in ASKED_BY_SCRIPTS and "refresh" in request.GET):
             idleness.note_activity(request)
 
-    factor_id = SecondFactor.objects.filter(user=request.user).values_list("id", flat=True).first()
+    hers = SecondFactor.objects.filter(user=request.user.pk)
+    factor_id = hers.values_list("id", flat=True).first()
     passed_id = request.session.get(sessions.PASSED)
     if passed_id and passed_id != factor_id:  # it may be open on the phone that she has lost
         auth.logout(request)
