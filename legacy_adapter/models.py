@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from inbox.crypto.fields import Sealed, SealedBytes
-from inbox.phrases import phrase
+from inbox.phrases import phrase, worded
 
 
 class Gap(models.TextChoices):
@@ -85,6 +85,10 @@ class RefusedRequest(models.Model):
         ]
 
     def __str__(self) -> str:
+        return worded(self.name)
+
+    @property
+    def name(self) -> str:
         return phrase("Refused request {id}", id=self.pk)
 
 

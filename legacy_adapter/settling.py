@@ -51,7 +51,7 @@ def take_in(pk: int, actor: audit.Actor, note: str = "") -> list[Receipt]:
         one.settle(State.TAKEN_IN)
         ids = [receipt.id for receipt in reception.receipts if receipt.id]
         subjects = [keys.subject(each.message.survey_number) for each in reception.found]
-        what = phrase("{request}, as {rows}", request=str(row), rows=audit.rows(ids))
+        what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
         audit.record(actor, phrase("take in refused request"), what, note, subjects=subjects)
     return reception.receipts
 

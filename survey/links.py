@@ -40,7 +40,7 @@ def locked(token: str) -> Link | None:
 
 
 def why_closed(notice: Link) -> str | None:
-    """Why the link takes no answers, as a key of the page's texts."""
+    """Why the link takes no answers, as a code that the page words."""
     task = notice.assignment.task
     if notice.revoked_at:
         return "revoked"

@@ -53,7 +53,7 @@ def record(
             detail=detail,
             note=note or None,
             page=page,
-            phrases=kept(actor.origin, action, detail),
+            phrases=kept(actor.name, actor.origin, action, detail, note),
             submission=submission,
         )
         links = (AuditLink(entry=entry, subject=subject) for subject in dict.fromkeys(subjects))

@@ -31,6 +31,11 @@ def _names(subjects: list[str]) -> dict[str, str]:
     return of_rows | {subject: each.name for subject, each in FEED.summaries(subjects).items()}
 
 
+def _if_ours(text: str, entry: AuditEntry) -> str:
+    """A text without a recipe may be what somebody typed, and is no message to look up."""
+    return worded(text, entry.phrases) if text in (entry.phrases or {}) else text
+
+
 class AboutFilter(ValueInAddress):
     title = worded_later(FEED.subject_noun)
     parameter_name = "about"
@@ -64,12 +69,12 @@ class AuditAdmin(ReadOnlyList):
     )
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return ["at", "actor", "place", "deed", "about", "what", *self._notes(request)]
+        return ["at", "who", "place", "deed", "about", "what", *self._notes(request)]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj:
             self.complete(request, [obj])
-        return ["at", "actor", "place", "deed", "about", "in_full", *self._notes(request)]
+        return ["at", "who", "place", "deed", "about", "in_full", *self._notes(request)]
 
     def _notes(self, request: HttpRequest) -> list[str]:
         """An operator may have typed a patient's name into one."""
@@ -99,6 +104,10 @@ class AuditAdmin(ReadOnlyList):
             entry.may_open = entry.page.startswith(within_reach)
             subjects = [link.subject for link in entry.first_links]
             entry.subjects = [(each, names[each]) for each in subjects if each in names]
+
+    @admin.display(description=_("who"))
+    def who(self, entry: AuditEntry) -> str:
+        return _if_ours(entry.actor, entry)
 
     @admin.display(description=_("from where"))
     def place(self, entry: AuditEntry) -> str:
@@ -130,10 +139,8 @@ class AuditAdmin(ReadOnlyList):
 
     @admin.display(description=_("what"))
     def in_full(self, entry: AuditEntry) -> str:
-        # Without a recipe it may be anybody's name, which is no message to look up.
-        is_a_phrase = entry.detail in (entry.phrases or {})
-        return worded(entry.detail, entry.phrases) if is_a_phrase else entry.detail
+        return _if_ours(entry.detail, entry)
 
     @admin.display(description=_("reason"))
     def reason(self, entry: AuditEntry) -> str:
-        return entry.note or ""
+        return _if_ours(entry.note or "", entry)

@@ -4,18 +4,28 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from inbox.console.rights import TicksForRights
 from inbox.logins.models import SecondFactor
+
+
+class NewPasswordForm(AdminPasswordChangeForm):
+    # Django's own is English in every language.
+    usable_password_help_text = _("If this is disabled, the user's password is lost.")
+
 
 admin.site.unregister(User)
 
 
 @admin.register(User)
-class StaffAdmin(UserAdmin):
+class StaffAdmin(TicksForRights, UserAdmin):
+    change_password_form = NewPasswordForm
+    readonly_fields = ["last_login", "date_joined"]
     list_display = [*UserAdmin.list_display, "has_second_factor"]  # type: ignore[misc]
 
     def get_queryset(self, request: HttpRequest) -> Any:

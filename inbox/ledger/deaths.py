@@ -12,7 +12,7 @@ from inbox.ledger import wakeups
 from inbox.ledger.claims import Claim
 from inbox.ledger.prepared import run
 from inbox.models import Message
-from inbox.phrases import coded, kept, phrase, restored
+from inbox.phrases import coded, for_hospital, kept, phrase, restored
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def end_given_up(topic: str, subject: str, message_id: int) -> None:
         subject=subject,
         cause=GIVEN_UP,
         phrases=sql.phrases_of(GIVEN_UP),
-        reason=Sealed.seal(GIVEN_UP_REASON),
+        reason=Sealed.seal(for_hospital(GIVEN_UP_REASON)),
         delay=sql.AT_ONCE,
     )
     for row in ended:

@@ -17,6 +17,7 @@ from inbox.ledger.prepared import run, run_in_binary
 from inbox.ledger.statements import AT_ONCE
 from inbox.models import Attempt, Message, Status
 from inbox.models.message import WAITING
+from inbox.phrases import for_hospital
 from inbox.telemetry import tracing
 from inbox.topics import TOPICS, Effect, Envelope
 
@@ -172,7 +173,7 @@ def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
         "history_phrases": sql.phrases_of(cause, detail, *results),
         "remedy": failure.remedy if failure else "",
         "quoted": Sealed.seal(failure.quoted) if failure and failure.quoted else None,
-        "reason": Sealed.seal(failure.reason) if failure and is_fault else None,
+        "reason": Sealed.seal(for_hospital(failure.reason)) if failure and is_fault else None,
         "parked_for": parked.service if parked else "",
         "parked_target": parked.target if parked else "",
     }

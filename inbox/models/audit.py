@@ -24,7 +24,7 @@ class AuditEntry(models.Model):
         verbose_name_plural = _("audit log")
 
     def __str__(self) -> str:
-        return f"{self.actor}: {worded(self.action, self.phrases)}"
+        return f"{worded(self.action, self.phrases)} #{self.pk}"
 
 
 class AuditLink(models.Model):

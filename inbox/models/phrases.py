@@ -4,10 +4,3 @@ from django.db import models
 def phrases_field() -> models.JSONField:
     """For a row with texts that staff read in their own language. `inbox.phrases` has the rules."""
     return models.JSONField(null=True, help_text="The code and values of each of its texts.")
-
-
-class KeepsPhrases(models.Model):
-    phrases = phrases_field()
-
-    class Meta:
-        abstract = True

@@ -1,11 +1,13 @@
-"""The console's bar of screens. Those that it does not name are under "More", so each is once."""
+"""The console's bar of screens, and its switch of languages."""
 
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
+from django.utils.translation import get_language
 
 register = template.Library()
 
@@ -22,7 +24,13 @@ def screen(context: template.RequestContext, name: str, label: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def other_screens(context: template.RequestContext) -> list[dict[str, Any]]:
-    """Django's description of each list that she may see."""
+    """Each list that she may see and that the bar has not named, as Django describes it."""
     named = context.render_context.get(NAMED, ())
     models = (model for app in context.get("available_apps", ()) for model in app["models"])
     return [model for model in models if model["admin_url"] and model["admin_url"] not in named]
+
+
+@register.simple_tag
+def other_languages() -> list[tuple[str, str]]:
+    """Django's own tag would translate their names, for one who cannot read the page."""
+    return [(tag, name) for tag, name in settings.LANGUAGES if tag != get_language()]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
 from inbox.console.pages import RevealForm, page
-from inbox.phrases import phrase, worded
+from inbox.phrases import phrase
 from inbox.text import charsets
 from legacy_adapter import profile
 from legacy_adapter.models import RefusedRequest
@@ -21,7 +21,7 @@ CHARACTERS_SHOWN = 100_000
 def show(request: HttpRequest, row: RefusedRequest | None) -> HttpResponse:
     if row is None:
         raise Http404
-    return page(request, "hospital/refusal.html", worded(str(row)), row=row)
+    return page(request, "hospital/refusal.html", str(row), row=row)
 
 
 def reveal(request: HttpRequest, pk: int) -> HttpResponse:
@@ -35,12 +35,12 @@ def reveal(request: HttpRequest, pk: int) -> HttpResponse:
 
     actor, reason = audit.web_user(request), form.cleaned_data["reason"]
     if capture and "download" in request.POST:
-        audit.record(actor, phrase("download refused request"), str(row), reason)
+        audit.record(actor, phrase("download refused request"), row.name, reason)
         ending = "http" if capture.head["method"] else "hl7"
         name = f"refused-{row.pk}{'-incomplete' if row.gap else ''}.{ending}"
         headers = {"Content-Disposition": content_disposition_header(True, name)}
         return HttpResponse(capture.as_file(), "application/octet-stream", headers=headers)
-    audit.record(actor, phrase("reveal"), str(row), reason)
+    audit.record(actor, phrase("reveal"), row.name, reason)
     text = _as_text(capture) if capture else "\n\n".join(text for _number, text in row.parts or [])
     return page(
         request,

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inbox.models import Message
-from inbox.phrases import for_hospital, phrase, restored
+from inbox.phrases import phrase
 from legacy_adapter import handler, survey_status
 from legacy_adapter.http import openapi
 from legacy_adapter.http.hospital_view import HospitalView
@@ -17,13 +17,10 @@ class MessageStatusView(HospitalView):
     @openapi.message_status
     def get(self, request: Request, id: int) -> Response:
         messages = Message.objects.filter(id=id, topic=handler.TOPIC.name)
-        found = messages.values("id", "status", "attempts", "reason", "phrases").first()
+        found = messages.values("id", "status", "attempts", "reason").first()
         if found is None:
             raise Refusal("not_found", phrase("There is no message with this id."))
-        reason = for_hospital(restored(found["reason"] or "", found["phrases"]))
-        return Response(
-            {name: found[name] for name in ("id", "status", "attempts")} | {"reason": reason}
-        )
+        return Response({**found, "reason": found["reason"] or ""})
 
 
 class SurveyStatusView(HospitalView):

@@ -32,10 +32,23 @@ class FormsUpload(forms.Form):
     encoding = forms.ChoiceField(label=gettext_lazy("Encoding"), choices=tables.ENCODINGS)
 
 
+class DistributionRow(forms.ModelForm):
+    """In a table of rows, Django gives a field no label."""
+
+    class Meta:
+        widgets = {"group": forms.Select({"aria-label": pgettext_lazy("hospital", "group")})}
+
+
+class DistributionRows(forms.BaseInlineFormSet):
+    deletion_widget = forms.CheckboxInput({"aria-label": gettext_lazy("Delete")})
+
+
 class DistributionInline(admin.TabularInline):
     model = Distribution
+    form = DistributionRow
+    formset = DistributionRows
     extra = 1
-    verbose_name = pgettext_lazy("of the hospital", "group")
+    verbose_name = pgettext_lazy("hospital", "group")
     verbose_name_plural = gettext_lazy("Distributed to")
 
 

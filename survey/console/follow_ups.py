@@ -149,13 +149,19 @@ def _personal(follow_up: FollowUp) -> dict[str, Any]:
         "patient": patient,
         "urgent": [_mark_in_words(each) for each in content.get("urgent", [])],
         "why_unstored": WHY_UNSTORED.get(content.get("why_unstored", "")),
-        "answers": content.get("answers", []),
+        "answers": [(asked, _said(answer)) for asked, answer in content.get("answers", [])],
         "responses": timeline.in_words([response] if response and response.content else []),
         "closing": follow_up.closing,
     }
 
 
 def _mark_in_words(stored: str) -> str:
-    """Any other mark is in the questionnaire's own words."""
-    threshold = stored.removeprefix("The total score: ")
-    return stored if threshold == stored else _("The total score: {limit}").format(limit=threshold)
+    """A follow-up keeps plain text, nearly all of it in the questionnaire's own words."""
+    question, colon, answer = stored.rpartition(": ")
+    if question == "The total score":
+        return _("The total score: {limit}").format(limit=answer)
+    return question + colon + _said(answer)
+
+
+def _said(answer: str) -> str:
+    return worded(answer) if answer in ("Yes", "No") else answer

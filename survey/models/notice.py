@@ -5,11 +5,11 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
-from inbox.models.phrases import KeepsPhrases
+from inbox.models.phrases import phrases_field
 from survey.models.registration import Assignment
 
 
-class Notice(KeepsPhrases):
+class Notice(models.Model):
     """One message to a patient, and the link in it."""
 
     class State(models.TextChoices):
@@ -23,6 +23,7 @@ class Notice(KeepsPhrases):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="notices")
     state = models.TextField(choices=State, default=State.QUEUED)
     note = models.TextField(default="", help_text="How it was delivered, or why it was not.")
+    phrases = phrases_field()
     phone = Sealed(null=True, help_text="The number that it is for, until wiped.")
     was_reported_failed = models.BooleanField(
         db_default=False, help_text="The hospital heard so, and then an operator had it sent."

@@ -13,7 +13,7 @@ from survey.page import closed_pages, rendering
 from survey.page.language import Language
 
 QUERY = "decline&"
-HERSELF = audit.Actor("the patient", phrase("her page"))
+HERSELF = audit.Actor(phrase("the patient"), phrase("her page"))
 
 
 def respond(request: HttpRequest, notice: Notice) -> HttpResponse:

@@ -15,7 +15,7 @@ MOST_ROUNDS = 30
 @dataclass
 class Sheet:
     answers: Answers = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)  # by link id; a key of the page's texts
+    faults: dict[str, str] = field(default_factory=dict)  # codes for the page, by link id
     shown: set[str] = field(default_factory=set)
     undecided: set[str] = field(default_factory=set)  # hidden only because a question is blank
     score: Number | None = None

@@ -19,7 +19,7 @@ YEARS = {"date": range(1900, 2200), "dateTime": range(1910, 2200)}
 
 
 class Wrong(Exception):
-    """Its argument is a key of the page's texts."""
+    """Its argument is a code that the page words."""
 
 
 def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:

@@ -10,7 +10,7 @@ from config.environment import Environment
 from config.version import VERSION
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def text_of(page):
@@ -28,7 +28,7 @@ def test_every_setting_is_in_it():
 
 
 def test_every_table_is_in_it():
-    labels = ("inbox", "survey", "legacy_adapter")
+    labels = ("inbox", "survey", "legacy_adapter", "logins")
     ours = [model for app in labels for model in apps.get_app_config(app).get_models()]
     tables = {model.__name__ for model in ours if not model._meta.proxy}
     assert tables - set(re.findall(r"\w+", text_of("docs/data.md"))) == set()
@@ -38,12 +38,13 @@ def test_the_changelog_starts_with_this_version():
     assert re.search(r"^## (.*)", text_of("CHANGELOG.md"), re.MULTILINE)[1] == VERSION
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_its_links_and_the_files_that_it_names_exist(page):
     text = page.read_text()
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (path or page.name)
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
-    named = re.findall(r"`(\w+/[\w/]*(?:\.py|/))`", text)
+    assert all((page.parent / path).exists() for path in re.findall(r'src="(.*?)"', text))
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py|\.html|\.po|/))`", text)
     assert [path for path in named if not (ROOT / path).exists()] == []

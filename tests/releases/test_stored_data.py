@@ -122,6 +122,7 @@ def test_it_reads_the_same_under_a_new_key(settings, configure):
 
 
 def test_rolling_the_migrations_back_and_forth_changes_nothing():
+    command("migrate", "logins", "zero")
     command("migrate", "inbox", "0002")
     command("migrate", "survey", "0001")
     command("migrate")

@@ -11,6 +11,7 @@ for group in Group.objects.all():
     group.user_set.add(User.objects.create_user(group.name, password={PASSWORD!r}, is_staff=True))
 colleague = User.objects.create_user("Colleague", password={PASSWORD!r}, is_staff=True)
 colleague.groups.add(Group.objects.get(name="Operator"))
+User.objects.create_superuser("Administrator", password={PASSWORD!r})
 """
 
 
@@ -23,13 +24,14 @@ def _users(shared_stack):
 def log_in(running, _users, new_page):
     """It also sees to it that no page calls another host, or has a patient in its address."""
 
-    def as_user(name):
-        page = new_page()
+    def as_user(name, **screen):
+        page = new_page(**screen)
         page.on("request", lambda request: addresses.append(request.url))
         page.goto(running.url)
         page.get_by_label("Username").fill(name)
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Log in").click()
+        page.wait_for_url(f"{running.url}/admin/")
         return page
 
     addresses = []

@@ -46,7 +46,8 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
         where = codebook if ending == "csv" else "its second sheet"
-        self.stdout.write(f"Wrote {count} survey(s) to {file}. The codebook is {where}.")
+        surveys = "1 survey" if count == 1 else f"{count} surveys"
+        self.stdout.write(f"Wrote {surveys} to {file}. The codebook is {where}.")
 
 
 def _write(parts: Iterable[bytes], folder: Path, file: Path) -> None:

@@ -1,13 +1,12 @@
 """axe-core, to WCAG 2.2 AA, on every kind of question and each state of the page."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.patient import PHONE_SCREEN
 from tests.support.questionnaires import control, item, limits, scale, translated, unit
+from tests.support.walking import barriers
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 UNITS = [unit(code, name="questionnaire-unitOption") for code in ("kg", "g")]
 ENDS = [item(end, "display", extension=[control(end)]) for end in ("lower", "upper")]
 ITEMS = [
@@ -24,10 +23,7 @@ ITEMS = [
 
 
 def assert_accessible(page):
-    results = Axe().run(page, options=WCAG)
-    assert results.response["passes"]
-    assert not results.violations_count, results.generate_report()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert barriers(page) == []
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 360), ("dark", 320)])

@@ -1,0 +1,98 @@
+"""Every screen that a link leads to, in Chromium: with axe-core, in each language and role."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from standalone.demo import SAMPLES
+from testbed.waiting import eventually
+from tests.support import walking
+from tests.support.driving import MESSAGE
+from tests.support.questionnaires import item
+
+PHONE = {"viewport": {"width": 360, "height": 740}}
+DESK = {"viewport": {"width": 1280, "height": 800}}
+# Of each kind of screen, some that the walk must reach.
+AMONG_THEM = {
+    "failures",
+    "act-requeue",
+    "correct",
+    "reveal-sent",
+    "survey_followup_change-sent",
+    "help_to_answer-sent",
+    "import_dispatches-sent",
+    "import_questions-sent",
+    "reconcile-sent",
+    "reveal_refused-sent",
+    "uptake",
+}
+SAME_IN_KOREAN = {
+    "names": "Survey Inbox Administrator Colleague Viewer Clinician Operator",
+    "products": "Excel xlsx Google Microsoft Authenticator Bundle",
+    "what is typed, or sent": "patno score none ms Authorization Bearer Accept Host Connection",
+    "the browser's own words": "Linux Gecko like xml",
+    "what Django and django-axes do not let a catalogue reach": "Search True False Access Log for "
+    "object relationship relationships",
+    "the fixtures": "Question fell test Sample consent " + (SAMPLES / "PAIN01.json").read_text(),
+}
+
+
+@pytest.fixture
+def _busy_morning(running, link_to):
+    """An urgent answer, an open survey, a DEAD message and a refused request."""
+    link = link_to(item("fell", "boolean"), flags=["--urgent=fell=True"])
+    running.http.post(link, data={"consent0": "yes", "q0": "0"})
+    running.post(MESSAGE | {"srvyDrawupNo": "S-2"})
+    running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
+    running.post({"patno": "1"})
+    eventually(lambda: running.rows("DEAD") == 1 and running.is_drained(), "the failure")
+
+
+@pytest.mark.usefixtures("_busy_morning")
+def test_the_korean_console_on_a_dark_phone_has_no_english_and_no_barrier(running, log_in):
+    page = log_in("Administrator", color_scheme="dark", **PHONE)
+    page.get_by_role("button", name="한국어").click()
+    expect(page.get_by_role("heading", name="대시보드")).to_be_visible()
+    allowed = set(re.findall("[A-Za-z]+", " ".join(SAME_IN_KOREAN.values())))
+    faults = {
+        name: [*walking.barriers(page), *walking.english(page, allowed)]
+        for name, _ in walking.screens(page, running.url)
+    }
+    assert set(faults) > AMONG_THEM | {"auth_user_change"}
+    assert {name: found for name, found in faults.items() if found} == {}
+
+
+@pytest.mark.usefixtures("_busy_morning")
+def test_the_english_console_on_a_light_desk_has_no_barrier(running, log_in):
+    page = log_in("Operator", **DESK)
+    faults = {name: walking.barriers(page) for name, _ in walking.screens(page, running.url)}
+    assert set(faults) > AMONG_THEM
+    assert {name: found for name, found in faults.items() if found} == {}
+
+
+@pytest.mark.usefixtures("_busy_morning")
+@pytest.mark.parametrize("role", ["Viewer", "Clinician", "Operator"])
+def test_no_link_leads_a_role_to_a_refusal(running, log_in, role):
+    statuses = dict(walking.screens(log_in(role), running.url))
+    assert "survey_followup_change" in statuses
+    assert {name: status for name, status in statuses.items() if status != 200} == {}
+
+
+def test_the_dashboard_links_to_each_screen_once(running, log_in):
+    page = log_in("Administrator")
+    expect(page.get_by_role("heading", name="Dashboard")).to_be_visible()
+    outside_the_panels = ".console-nav a, #content > p a"
+    links = page.locator(outside_the_panels).evaluate_all("links => links.map(link => link.href)")
+    assert f"{running.url}/admin/auth/user/" in links
+    assert len(links) == len(set(links))
+
+
+@pytest.mark.parametrize(("switch", "pause"), [(None, "Pause"), ("한국어", "일시 중지")])
+def test_pause_stays_on_one_line_on_a_phone(running, log_in, switch, pause):
+    page = log_in("Operator", viewport={"width": 320, "height": 600})
+    if switch:
+        page.get_by_role("button", name=switch).click()
+    expect(page.get_by_role("link", name=pause).first).to_be_visible()
+    lines = "[...document.querySelectorAll('#work a')].map(link => link.getClientRects().length)"
+    assert set(page.evaluate(lines)) == {1}
