@@ -5,14 +5,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import zxingcpp
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.logins import code_of
 from tests.support.staff import PASSWORD
+from tests.support.walking import barriers
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 NAMES = [f"nurse{number}" for number in range(10)]
 ADD_USERS = f"""
 from django.contrib.auth.models import User
@@ -44,9 +43,7 @@ def scanned_key(page):
 
 
 def assert_accessible(page):
-    results = Axe().run(page, context="main", options=WCAG)
-    assert not results.violations_count, results.generate_report()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert barriers(page) == []
 
 
 @pytest.fixture
