@@ -27,6 +27,7 @@ VALUES = defaultdict(
     **dict.fromkeys(("payload", "reading", "reference"), BYTES),
     **dict.fromkeys(("uses_attempt", "lease_lost"), "false"),
     **dict.fromkeys(("wait", "outage_since", "reason", "quoted"), "NULL"),
+    **dict.fromkeys(("phrases", "history_phrases"), "NULL"),
 )
 
 
