@@ -1,6 +1,5 @@
 """Intake under a profile, over one connection and with no worker running. Dispatches per second."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from benchmarks import traffic
@@ -8,8 +7,6 @@ from benchmarks.lab import Lab
 from standalone.ports import free_port, is_listened_on
 from testbed import wire
 from testbed.waiting import eventually
-
-Writing = Callable[[str, Sequence[wire.Message]], bytes]
 
 WARMING_REQUESTS = 2
 
@@ -22,7 +19,7 @@ def frames(lab: Lab, count: int) -> float:
     return _rate(lab, "mllp", wire.frame, 1, count)
 
 
-def _rate(lab: Lab, role: str, written: Writing, size: int, count: int) -> float:
+def _rate(lab: Lab, role: str, written: wire.Writer, size: int, count: int) -> float:
     """Each request has an id for retries, so each dispatch also stores a key."""
     ports = {"MLLP_PORT": str(lab.port), "PORT": str(free_port())} if role == "mllp" else {}
     lab = replace(lab, settings={"HOSPITAL_PROFILE": wire.PROFILE, **ports})

@@ -14,6 +14,7 @@ from testbed import releases
 Rows = Iterator[tuple[str, dict[str, Any]]]
 
 BEFORE_PROFILES = "fcf34ab"  # version 1.2.0
+DRAIN_MANY, DRAIN_ONE = (3000, 3000), (1000, 1)  # messages, and their subjects
 
 
 def row(ours: float, baseline: float, unit: str, **more: object) -> dict[str, Any]:
@@ -74,11 +75,11 @@ def campaign(lab: Lab, rounds: int) -> Rows:
 
 
 def drain_many(lab: Lab, rounds: int) -> Rows:
-    yield "drain_many", against_peers(rounds, _drains(lab, 3000, 3000, engine.MANY_SUBJECTS))
+    yield "drain_many", against_peers(rounds, _drains(lab, *DRAIN_MANY, engine.MANY_SUBJECTS))
 
 
 def drain_one(lab: Lab, rounds: int) -> Rows:
-    yield "drain_one", against_peers(rounds, _drains(lab, 1000, 1, engine.ONE_SUBJECT))
+    yield "drain_one", against_peers(rounds, _drains(lab, *DRAIN_ONE, engine.ONE_SUBJECT))
 
 
 def _drains(
@@ -130,7 +131,7 @@ def vs_sync(lab: Lab, rounds: int) -> Rows:
 
 def at_scale(lab: Lab, rounds: int) -> Rows:
     large = _large_database(lab)
-    drain = partial(engine.drain, lab, "ours", 3000, 3000, {})
+    drain = partial(engine.drain, lab, "ours", *DRAIN_MANY, {})
     rates = in_turns(
         rounds,
         {
@@ -192,7 +193,7 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
         rounds,
         {
             "intake": partial(engine.intake, lab, "ours"),
-            "drain_many": partial(engine.drain, lab, "ours", 3000, 3000, {}),
+            "drain_many": partial(engine.drain, lab, "ours", *DRAIN_MANY, {}),
         },
     )
     for name, rate in ours.items():
@@ -202,8 +203,8 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
 def handler_alone(lab: Lab, rounds: int) -> Rows:
     """With a peer too: no queue can beat that by more than the handler alone does."""
     for name, size, peer, tunings in (
-        ("drain_many", (3000, 3000), "pgqueuer", engine.MANY_SUBJECTS),
-        ("drain_one", (1000, 1), "procrastinate", engine.ONE_SUBJECT),
+        ("drain_many", DRAIN_MANY, "pgqueuer", engine.MANY_SUBJECTS),
+        ("drain_one", DRAIN_ONE, "procrastinate", engine.ONE_SUBJECT),
     ):
         turns = _drains(lab, *size, {"ours": {}, "handler_alone": {}, peer: tunings[peer]})
         rates = in_turns(rounds, turns)

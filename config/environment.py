@@ -1,22 +1,17 @@
 """Every setting that comes from the environment. docs/settings.md explains them."""
 
 import os
-import re
-import ssl
 from collections.abc import Mapping
-from datetime import datetime, time
+from datetime import time
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     IPvAnyAddress,
@@ -27,86 +22,25 @@ from pydantic import (
     ValidationError,
 )
 
+from config.setting_types import (
+    Calls,
+    CertificatesFile,
+    DailyHours,
+    HeaderName,
+    HeaderValue,
+    Hours,
+    HttpUrl,
+    Items,
+    Language,
+    Pairs,
+    Percentage,
+    Port,
+    ReminderHours,
+    Urls,
+    url_with,
+)
 
-class DailyHours(NamedTuple):
-    start: time
-    end: time
-
-    def include(self, local_moment: datetime) -> bool:
-        """Hours that end before they start run over midnight."""
-        start, end, now = self.start, self.end, local_moment.time()
-        return start <= now < end if start < end else not end <= now < start
-
-
-def _items(text: Any) -> Any:
-    return text.replace(",", " ").split() if isinstance(text, str) else text
-
-
-def _urls(text: Any) -> Any:
-    """Split a list whose items, being URLs, may hold commas themselves."""
-    if not isinstance(text, str):
-        return text
-    return [url for url in re.split(r"[,\s]+(?=\w+://)", text.strip()) if url]
-
-
-def _pairs(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
-    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
-    if not all(name.strip() and value.strip() for name, _, value in pairs):
-        raise ValueError("write it as ours=theirs,ours=theirs")
-    return {name.strip(): value.strip() for name, _, value in pairs}
-
-
-def _hours(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
-    ends = [end.strip().zfill(5) for end in text.split("-")]
-    if text.strip() and (len(ends) != 2 or ends[0] == ends[1]):
-        raise ValueError("write it as 21:00-08:00, or leave it empty")
-    return ends if text.strip() else None
-
-
-def _url(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            _ = parts.port
-        except ValueError:  # its text would quote a part of the password
-            raise ValueError("it is no URL; percent-encode any / # ? in a password") from None
-        if parts.scheme not in schemes:
-            raise ValueError(f"it must start with {' or '.join(f'{s}://' for s in schemes)}")
-        if parts.scheme.startswith("http") and not parts.hostname:
-            raise ValueError("it names no host")
-        if parts.scheme == "mllp" and not (parts.hostname and parts.port):
-            raise ValueError("write it as mllp://host:port")
-        return url.rstrip("/") if parts.scheme.startswith("http") else url
-
-    return AfterValidator(check)
-
-
-def _authorities(file: Path) -> Path:
-    if not file.is_absolute():
-        raise ValueError("give the file's whole path")
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
-    except ssl.SSLError:
-        raise ValueError("the file holds no certificate in PEM form") from None
-    except OSError as error:
-        raise ValueError(f"the file cannot be read ({error.strerror})") from None
-    return file
-
-
-Items = BeforeValidator(_items)
-Urls = Annotated[list[str], BeforeValidator(_urls)]
-ReminderHours = Annotated[list[Annotated[float, Field(gt=0, le=24 * 366)]], Items]
-Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
-HttpUrl = Annotated[str, _url("http", "https")]
-HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
-HeaderValue = Annotated[str, Field(pattern=r"^[!-~]*$")]
-Language = Annotated[str, AfterValidator(lambda tag: tag.lower().replace("_", "-"))]
-Calls = Annotated[int, Field(ge=1, le=1000)]
-Percentage = Annotated[int, Field(ge=1, le=100)]
+BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
 
 
 def read_dotenv(file: Path) -> dict[str, Any]:
@@ -118,22 +52,19 @@ def read_dotenv(file: Path) -> dict[str, Any]:
         ) from None
 
 
-BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
-
-
 class Environment(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
     # Django asks for this at each `settings.ENV`, and pydantic is slow to say that there is none.
     _mask_wrapped: ClassVar = True
 
     # Servers
-    PORT: Annotated[int, Field(ge=1, le=65535)] = 8000
+    PORT: Port = 8000
     BIND: IPvAnyAddress = ip_address("127.0.0.1")
-    MLLP_PORT: Annotated[int, Field(ge=1, le=65535)] | None = None
-    DATABASE_URL: Annotated[str, _url("postgres", "postgresql")] = ""
+    MLLP_PORT: Port | None = None
+    DATABASE_URL: Annotated[str, url_with("postgres", "postgresql")] = ""
     DATABASE_TIMEOUT_SECONDS: PositiveFloat = 4
-    REDIS_URL: Annotated[str, _url("redis", "rediss")] = ""
-    CELERY_BROKER_URL: Annotated[str, _url("redis", "rediss", "amqp", "amqps")] = ""
+    REDIS_URL: Annotated[str, url_with("redis", "rediss")] = ""
+    CELERY_BROKER_URL: Annotated[str, url_with("redis", "rediss", "amqp", "amqps")] = ""
     WEB_PROCESSES: PositiveInt = 2
     WEB_THREADS: PositiveInt = 4
     WEB_READ_SECONDS: PositiveFloat = 30
@@ -150,7 +81,7 @@ class Environment(BaseModel):
     ENCRYPTION_KEYS: Annotated[list[Annotated[str, Field(min_length=32)]], Items] = []
     INTAKE_ALLOWED_NETWORKS: Annotated[list[IPvAnyNetwork], Items] = []
     TRUSTED_PROXIES: Annotated[list[IPvAnyNetwork], Items] = []
-    CA_FILE: Annotated[Path, AfterValidator(_authorities)] | None = None
+    CA_FILE: CertificatesFile | None = None
     PUBLIC_URL: HttpUrl = ""
     ADMIN_URL: HttpUrl = ""
     ALLOWED_HOSTS: Annotated[list[str], Items] = []
@@ -163,13 +94,13 @@ class Environment(BaseModel):
     # The hospital's side
     HOSPITAL_PROFILE: Path | None = None
     INTAKE_PATH: Annotated[str, Field(pattern=r"^[\w./~-]+$")] = "/api/legacy/survey-send-info"
-    INTAKE_FIELD_NAMES: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
+    INTAKE_FIELD_NAMES: Pairs = {}
     INTAKE_CHARSET: str = "utf-8"
     RESULT_CODE_HEADER: HeaderName = "X-Result-Code"
     RESULT_MESSAGE_HEADER: HeaderName = "X-Result-Message"
     RESULT_CODES: Annotated[list[str], Items] = []
     REPORT_LATE_NOTICES: bool = False
-    HOSPITAL_URL: Annotated[str, _url("http", "https", "mllp")] = ""
+    HOSPITAL_URL: Annotated[str, url_with("http", "https", "mllp")] = ""
     HOSPITAL_TOKEN: HeaderValue = ""
     HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"
     HOSPITAL_LANGUAGE: Language = "en"
@@ -258,8 +189,8 @@ class Environment(BaseModel):
             raise ImproperlyConfigured("\n".join(faults)) from None
 
     def limit_on_calls(self, calls: str, slots: str, is_delicate: bool) -> int:
-        """The setting named `calls`. Unset, it gives way to one call for each slot wherever that
-        may be counted on: the slots were chosen, or the service or its client `is_delicate`."""
+        """The setting named `calls`, or one call for each slot if it is unset and either `slots`
+        is set or the service or its client `is_delicate`: they may count on so few at once."""
         given = self.model_fields_set
         by_slots = calls not in given and (slots in given or is_delicate)
         return int(getattr(self, slots if by_slots else calls))

@@ -9,6 +9,8 @@ from typing import Any
 from simulator.faults import Fault, modes_of
 from simulator.sender_profile import SenderProfile
 
+# A tag is matched only to be passed over, since an address or a field's value may be Korean too.
+TAG_OR_KOREAN = re.compile(r"<[^>]*>|([가-힣]+(?:[ ,.]+[가-힣]+)*)")
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 44rem; margin: 2rem auto; padding: 0 1rem }
 form { display: flex; flex-wrap: wrap; gap: .5rem; align-items: end } label { display: grid }
@@ -18,7 +20,7 @@ button, input, select { font: inherit } input[type=number] { width: 5.5rem }
 .notice { background: #fff; border-radius: .7rem; margin: 1rem 0; overflow: hidden }
 .notice * { margin: 0; padding: .5rem .8rem } .notice h2 { background: #fee500; font-size: .85rem }
 .notice a { display: block; margin: .5rem; text-align: center; background: #eee; color: #111 }
-.notice { overflow-wrap: anywhere } .notice p { white-space: pre-line }
+.notice { overflow-wrap: anywhere } .notice p { white-space: pre-line } .notice span { padding: 0 }
 """
 
 
@@ -26,13 +28,13 @@ def controls(
     faults: Mapping[str, Fault], profile: SenderProfile, results: list[dict[str, Any]]
 ) -> str:
     counts = Counter(result["resultCd"] for result in results)
-    tally = "".join(f"<li>{escape(code)}: {count}</li>" for code, count in counts.most_common())
+    by_code = "".join(f"<li>{escape(code)}: {count}</li>" for code, count in counts.most_common())
     return _page(
         "Simulated hospital",
         '<p><a href="/phone">The phone</a> · <a href="/pager">The pager</a> · '
         '<a href="/results">Results as JSON</a></p>'
         f"{''.join(_fault_form(*entry) for entry in faults.items())}{_profile_form(profile)}"
-        f"<h2>{len(results)} results received</h2><ul>{tally}</ul>",
+        f"<h2>{len(results)} results received</h2><ul>{by_code}</ul>",
     )
 
 
@@ -102,9 +104,16 @@ def _field(label: str, name: str, value: object, attributes: str = "") -> str:
     return f'<label>{label}<input name="{name}" value="{shown}" {attributes}></label>'
 
 
+def _with_korean_marked(html: str) -> str:
+    return TAG_OR_KOREAN.sub(
+        lambda found: f'<span lang="ko">{found[1]}</span>' if found[1] else found[0], html
+    )
+
+
 def _page(title: str, body: str) -> str:
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{title}</title><style>{STYLE}</style><h1>{title}</h1>{body}</html>"
+        f"<title>{title}</title><style>{STYLE}</style>"
+        f"<h1>{title}</h1>{_with_korean_marked(body)}</html>"
     )

@@ -76,11 +76,8 @@ class Handler(BaseHTTPRequestHandler):
     server: Simulator
 
     def do_GET(self) -> None:
-        hospital, alimtalk, address = (
-            self.server.hospital,
-            self.server.alimtalk,
-            urlsplit(self.path),
-        )
+        hospital, alimtalk = self.server.hospital, self.server.alimtalk
+        address = urlsplit(self.path)
         secret, query = self.headers.get("X-Secret-Key", ""), dict(parse_qsl(address.query))
         if lookup := re.fullmatch(r"/surveys/([^/]+)(/consents)?", address.path):
             answer = hospital.consents_of if lookup[2] else hospital.survey
@@ -111,7 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             send = partial(alimtalk.send, secret, self.headers.get("X-NC-API-IDEMPOTENCY-KEY", ""))
             self._serve("alimtalk", lambda code: (200, send(json.loads(body), code)), body)
         elif self.path == "/pager":
-            self._serve("alerts", partial(self._page_staff, body), body)
+            self._serve("alerts", partial(self._take_alert, body), body)
         elif self.path == "/profile" or self.path.removeprefix("/faults/") in SERVICES:
             self._take_form(dict(parse_qsl(body)))
         else:
@@ -150,7 +147,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.rfile.read(1)  # until the client gives up
             self.close_connection = True
 
-    def _page_staff(self, body: str, code: int) -> tuple[int, object]:
+    def _take_alert(self, body: str, code: int) -> tuple[int, object]:
         self.server.alerts.append(json.loads(body))
         return 200, {}
 

@@ -103,4 +103,6 @@ minute. Mend them on the admin's Failures page.
 Some sample patients answer, and two decline. Two cannot walk, which is urgent: see the pager and
 the dashboard. The silent ones are reminded after three minutes. Uptake and Export show the rest,
 and an open survey's timeline has "Answer with help".
+
+New here? docs/start/ in the source has a short path for each reader. Begin with operator.md.
 """

@@ -12,7 +12,7 @@ import httpx
 
 from config.environment import Environment
 from config.home import Home
-from standalone import family, programs, servers
+from standalone import forked_roles, programs, servers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
@@ -72,7 +72,7 @@ class Stack:
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
         """They are forks, so this process must itself have been started with `environ`."""
-        family.start_all(self.supervisor, log)
+        forked_roles.start_all(self.supervisor, log)
         self.supervisor.wait_until(self._is_ready, "The web server")
 
     def _is_ready(self) -> bool:

@@ -2,7 +2,7 @@
 
 import signal
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -21,28 +21,28 @@ SELECT FROM pg_locks WHERE relation = 'inbox_idempotencykey'::regclass AND NOT g
 
 
 @dataclass(frozen=True)
-class Line:
+class Transport:
     program: str
     port_setting: str
-    written: Callable[[str, Sequence[wire.Message]], bytes]
+    written: wire.Writer
     success: bytes
 
 
-HTTP = Line("web", "PORT", wire.batch, b"HTTP/1.1 200")
-MLLP = Line("mllp", "MLLP_PORT", wire.frame, b"MSA|AA|")
+HTTP = Transport("web", "PORT", wire.batch, b"HTTP/1.1 200")
+MLLP = Transport("mllp", "MLLP_PORT", wire.frame, b"MSA|AA|")
 
 
-def killed_in_the_middle(line: Line, round: Round) -> None:
+def killed_in_the_middle(transport: Transport, round: Round) -> None:
     """A third of the messages each: half sent, inserted but not committed, and not yet answered."""
     stack = round.stack
     moments = (_half_sent, _before_the_commit, _after_the_commit)
     for moment, messages in zip(moments, round.in_thirds(), strict=True):
-        request, before = line.written(messages[0]["msgId"], messages), _stored(stack)
-        with _connected(stack, line) as connection, moment(stack, connection, request):
-            stack.signal(line.program, signal.SIGKILL)
+        request, before = transport.written(messages[0]["msgId"], messages), _stored(stack)
+        with _connected(stack, transport) as connection, moment(stack, connection, request):
+            stack.signal(transport.program, signal.SIGKILL)
         expected = len(messages) if moment is _after_the_commit else 0
         round.demand(_stored(stack) - before == expected, "all of a request stored, or none")
-        eventually(partial(_is_accepted, stack, line, request), "the retry", seconds=120)
+        eventually(partial(_is_accepted, stack, transport, request), "the retry", seconds=120)
         round.demand(_stored(stack) - before == len(messages), "each stored once after the retry")
         round.sender.acknowledged += messages
 
@@ -72,15 +72,15 @@ def _after_the_commit(stack: Stack, connection: socket.socket, request: bytes) -
     yield
 
 
-def _is_accepted(stack: Stack, line: Line, request: bytes) -> bool:
-    with suppress(OSError), _connected(stack, line) as connection:
+def _is_accepted(stack: Stack, transport: Transport, request: bytes) -> bool:
+    with suppress(OSError), _connected(stack, transport) as connection:
         connection.sendall(request)
-        return line.success in connection.recv(2**16)
+        return transport.success in connection.recv(2**16)
     return False
 
 
-def _connected(stack: Stack, line: Line) -> socket.socket:
-    return socket.create_connection(("127.0.0.1", int(stack.setting(line.port_setting))), 60)
+def _connected(stack: Stack, transport: Transport) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", int(stack.setting(transport.port_setting))), 60)
 
 
 def _stored(stack: Stack) -> int:

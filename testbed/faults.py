@@ -1,4 +1,4 @@
-"""The drill's faults. Each sends the stream through its trouble, and returns when that is over."""
+"""The drill's faults. Each sends the stream through a disruption, and returns when that is over."""
 
 import random
 import signal
@@ -14,7 +14,8 @@ import redis
 from simulator.faults import Fault
 from standalone.ports import free_port
 from testbed import cut_off, stalls, starvation, urgent
-from testbed.round import Round, Trouble
+from testbed.disruptions import Disruption, frozen, kept_dead, misbehaving
+from testbed.round import Round
 from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
 
@@ -36,33 +37,6 @@ RESUME_WITHIN = (
 
 
 @contextmanager
-def misbehaving(stack: Stack, **faults: Fault) -> Iterator[None]:
-    stack.simulator.faults |= faults
-    yield
-    stack.simulator.faults |= {service: Fault() for service in faults}
-
-
-@contextmanager
-def frozen(stack: Stack, program: str) -> Iterator[None]:
-    stack.signal(program, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        stack.signal(program, signal.SIGCONT)
-
-
-@contextmanager
-def kept_dead(stack: Stack, program: str) -> Iterator[None]:
-    """The supervisor is held still meanwhile, or it would end the outage within a second."""
-    stack.process.send_signal(signal.SIGSTOP)
-    try:
-        stack.signal(program, signal.SIGKILL)
-        yield
-    finally:
-        stack.process.send_signal(signal.SIGCONT)
-
-
-@contextmanager
 def wake_ups_lost(stack: Stack) -> Iterator[None]:
     """A worker dies with an urgent alert in hand, and then Redis, with all that would wake one."""
     with misbehaving(stack, alerts=Fault("hang")):
@@ -73,23 +47,23 @@ def wake_ups_lost(stack: Stack) -> Iterator[None]:
         yield
 
 
-def hospital_away(trouble: Trouble, round: Round) -> None:
-    with trouble(round.stack):
+def hospital_away(disruption: Disruption, round: Round) -> None:
+    with disruption(round.stack):
         round.sender.send(round.messages, over=round.seconds)
     round.ended_at = time.monotonic()
     eventually(lambda: round.stack.simulator.hospital.lookups, "the first lookup")
     round.demand(time.monotonic() - round.ended_at <= RESUME_WITHIN, "resuming in time")
 
 
-def while_sending(trouble: Trouble, round: Round) -> None:
-    with trouble(round.stack):
+def while_sending(disruption: Disruption, round: Round) -> None:
+    with disruption(round.stack):
         round.sender.send(round.messages, over=round.seconds)
 
 
-def redis_away(trouble: Trouble, round: Round) -> None:
+def redis_away(disruption: Disruption, round: Round) -> None:
     before, during, after = round.in_thirds()
     round.sender.send(before, over=round.seconds / 2)
-    with trouble(round.stack):
+    with disruption(round.stack):
         round.sender.send(during, over=round.seconds / 2)
     round.ended_at = time.monotonic()
     round.sender.send(after)
@@ -107,10 +81,10 @@ def redis_flushed(round: Round) -> None:
     round.demand({status for status, _ in round.sender.answers} == {200}, "intake answering 200")
 
 
-def postgres_away(trouble: Trouble, round: Round) -> None:
+def postgres_away(disruption: Disruption, round: Round) -> None:
     before, during, after = round.in_thirds()
     round.sender.send(before)
-    with trouble(round.stack):
+    with disruption(round.stack):
         until = time.monotonic() + round.seconds
         while time.monotonic() < until:
             round.sender.offer(during[0])
@@ -163,7 +137,7 @@ def second_node(round: Round) -> None:
         round.sender.send(round.messages, over=round.seconds + 8)
 
 
-def _hospital(mode: str) -> Trouble:
+def _hospital(mode: str) -> Disruption:
     return partial(misbehaving, lookups=Fault(mode), results=Fault(mode))  # type: ignore[arg-type]
 
 

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from standalone.ports import free_port
+from standalone.ports import free_port, is_listened_on
 from standalone.supervisor import Program, Supervisor
 
 SERVER = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
@@ -36,12 +35,9 @@ def running() -> Iterator[str]:
             # Started by us, or Erlang would leave one behind as a daemon.
             mapper = Program("epmd", [str(shutil.which("epmd"))], env, log, is_server=True)
             supervisor.start(mapper)
-            supervisor.wait_until(lambda: _listens(mapper_port), "Erlang's port mapper")
+            supervisor.wait_until(
+                lambda: is_listened_on("127.0.0.1", mapper_port), "Erlang's port mapper"
+            )
             supervisor.start(Program("rabbitmq", [str(SERVER)], env, log, is_server=True))
-            supervisor.wait_until(lambda: _listens(port), "RabbitMQ")
+            supervisor.wait_until(lambda: is_listened_on("127.0.0.1", port), "RabbitMQ")
             yield f"amqp://guest:guest@127.0.0.1:{port}//"
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

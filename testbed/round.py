@@ -1,14 +1,12 @@
 """One row of the drill: what its fault works with, and what it found broken."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from testbed.sender import Sender
 from testbed.stack import Stack
 from testbed.waiting import eventually
-
-Trouble = Callable[[Stack], AbstractContextManager[object]]
 
 
 @dataclass

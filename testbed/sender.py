@@ -12,7 +12,7 @@ import httpx
 from testbed.stack import INTAKE, Stack
 from testbed.waiting import eventually
 
-STORIES = (("SEND",), ("SEND", "CANCEL", "SEND"), ("SEND", "SEND", "SUBMIT"))
+SEQUENCES = (("SEND",), ("SEND", "CANCEL", "SEND"), ("SEND", "SEND", "SUBMIT"))
 
 
 def stream(prefix: str, count: int) -> list[dict[str, str]]:
@@ -29,7 +29,7 @@ def stream(prefix: str, count: int) -> list[dict[str, str]]:
             "msgId": f"{prefix}-{subject}-{step}",
         }
         for subject in itertools.count()
-        for step, kind in enumerate(STORIES[subject % 3])
+        for step, kind in enumerate(SEQUENCES[subject % 3])
     )
     return list(itertools.islice(messages, count))
 

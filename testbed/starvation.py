@@ -10,7 +10,8 @@ import psycopg
 
 from simulator.faults import Fault
 from testbed import clients
-from testbed.round import Round, Trouble, soon
+from testbed.disruptions import Disruption
+from testbed.round import Round, soon
 from testbed.stack import Stack
 from testbed.waiting import eventually
 
@@ -42,13 +43,13 @@ def stalled_clients(round: Round) -> None:
     round.demand(max(seconds) < READ_SECONDS * 0.75, "intake not waiting for the stalls to end")
 
 
-def database_refusing(trouble: Trouble, round: Round) -> None:
+def database_refusing(disruption: Disruption, round: Round) -> None:
     """Workers have messages in hand when it begins."""
     stack, (before, during, after) = round.stack, round.in_thirds()
     attempts = stack.sql(ATTEMPTS_USED)
     stack.simulator.faults["lookups"] = Fault("slow", seconds=0.5)
     round.sender.send(before)
-    with trouble(stack):
+    with disruption(stack):
         until = time.monotonic() + round.seconds
         while time.monotonic() < until and not round.sender.offer(during[0]):
             time.sleep(0.1)

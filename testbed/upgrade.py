@@ -26,6 +26,7 @@ REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > 0"
 TEMPLATE = {"srvyDrawupNo": "OLD", "patno": "OLD", "formCd": "PAIN01", "mblNo": "010-0000-0001"}
 
 # Copies the one finished survey and its message, under negative ids. The keys hold by construction.
+# It fills the first release's tables, so it must not follow later migrations.
 FILL = """
 SET session_replication_role = replica;
 CREATE TEMP TABLE ids AS SELECT n, md5(n::text) AS key FROM generate_series(-{rows}, -1) AS n;

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 import httpx
 
-from testbed.round import Round, Trouble, soon
+from testbed.disruptions import Disruption
+from testbed.round import Round, soon
 from testbed.waiting import eventually
 
 REPEAT_SECONDS, ALERT_WITHIN_SECONDS = 3, 10
@@ -19,7 +20,7 @@ FOLLOW_UPS = "SELECT id FROM survey_followup WHERE assignment_id IS NOT NULL"
 TAKE_ON = "UPDATE survey_followup SET taken_at = now(), taken_by = 'the drill'"
 
 
-def answers_through(trouble: Trouble, round: Round) -> None:
+def answers_through(disruption: Disruption, round: Round) -> None:
     stack, alerts = round.stack, round.stack.simulator.alerts
     first, *others = _links(round)
 
@@ -27,7 +28,7 @@ def answers_through(trouble: Trouble, round: Round) -> None:
     _answer(round, first)
     is_alerted = soon(lambda: bool(alerts)) and time.monotonic() - answered_at
     round.demand(0 < is_alerted < ALERT_WITHIN_SECONDS, "an alert within 10 s")
-    with trouble(stack):
+    with disruption(stack):
         for link in others:
             _answer(round, link)
         round.sender.send(round.messages, over=round.seconds)

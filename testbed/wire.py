@@ -1,13 +1,14 @@
 """Messages as they go over a socket, in the contract's format and those of two_formats.toml."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from testbed import mllp
 from testbed.stack import KEY
 
 Message = dict[str, str]
+Writer = Callable[[str, Sequence[Message]], bytes]  # `batch` or `frame`
 
 PROFILE = str(Path(__file__).with_name("two_formats.toml"))
 BATCHES = "/batches"

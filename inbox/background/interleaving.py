@@ -24,23 +24,23 @@ LOOK_AGAIN_SECONDS = 0.25
 MOST_THREADS = 1000  # they are started as needed, and at most one for each strand
 
 
-class _Weave(NamedTuple):
+class _Loop(NamedTuple):
     scheduler: greenlet
     answered: SimpleQueue[greenlet]
     open_transactions: int
 
 
-_weave: ContextVar[_Weave | None] = ContextVar("weave", default=None)
+_current_loop: ContextVar[_Loop | None] = ContextVar("loop", default=None)
 
 
 def run(next_job: Callable[[], Job | None], at_once: int) -> None:
     """Run jobs until none is in hand or to be had. After an error, those in hand are finished."""
-    weave = _Weave(getcurrent(), SimpleQueue(), len(connection.atomic_blocks))
+    loop = _Loop(getcurrent(), SimpleQueue(), len(connection.atomic_blocks))
     errors: list[Exception] = []
     in_hand: set[greenlet] = set()
 
     def guarded(step: Callable[[], Answer]) -> Answer | None:
-        _weave.set(weave if at_once > 1 and getcurrent() in in_hand else None)
+        _current_loop.set(loop if at_once > 1 and getcurrent() in in_hand else None)
         try:
             return step()
         except Exception as error:
@@ -49,14 +49,14 @@ def run(next_job: Callable[[], Job | None], at_once: int) -> None:
 
     while True:
         # An answer goes first, since its message's lease is running.
-        has_room = len(in_hand) < at_once and not errors and weave.answered.empty()
+        has_room = len(in_hand) < at_once and not errors and loop.answered.empty()
         if has_room and (job := guarded(next_job)):
             in_hand.add(strand := greenlet(partial(guarded, job)))
         elif not in_hand:
             break
         else:
             try:
-                strand = weave.answered.get(timeout=LOOK_AGAIN_SECONDS)
+                strand = loop.answered.get(timeout=LOOK_AGAIN_SECONDS)
             except Empty:
                 continue
         strand.switch()
@@ -68,22 +68,22 @@ def run(next_job: Callable[[], Job | None], at_once: int) -> None:
 
 def aside(blocking: Callable[[], Answer]) -> Answer:
     """Let other strands run meanwhile. `blocking` must not touch the database."""
-    weave, strand = _weave.get(), getcurrent()
-    if weave is None or len(connection.atomic_blocks) > weave.open_transactions:
+    loop, strand = _current_loop.get(), getcurrent()
+    if loop is None or len(connection.atomic_blocks) > loop.open_transactions:
         return blocking()  # the others would find themselves inside this one's transaction
     outcome: Future[Answer] = _threads(os.getpid()).submit(blocking)
-    outcome.add_done_callback(lambda _: weave.answered.put(strand))
-    weave.scheduler.switch()
+    outcome.add_done_callback(lambda _: loop.answered.put(strand))
+    loop.scheduler.switch()
     return outcome.result()
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    outer = _weave.set(None)
+    outer = _current_loop.set(None)
     try:
         yield
     finally:
-        _weave.reset(outer)
+        _current_loop.reset(outer)
 
 
 @cache

@@ -12,7 +12,6 @@ from legacy_adapter.profile.routes import SINGLE_BYTES
 
 Result = TypeVar("Result")
 
-UPLOAD_BYTES = 16 * 2**20  # well over what the import pages take, so that they can explain
 PROBE_THREADS = 2
 MAX_QUEUED = 1000
 
@@ -47,7 +46,7 @@ class Lanes:
         largest = max(route.max_bytes for route in profile.current().routes if route.path)
         self.hospital = Lane("hospital", threads, largest)
         self.patients = Lane("patients", threads, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
-        self.operators = Lane("operators", threads, UPLOAD_BYTES)
+        self.operators = Lane("operators", threads, settings.FILE_UPLOAD_MAX_MEMORY_SIZE)
         # A load balancer whose probe waited behind slow pages would take intake out of service.
         self.probes = Lane("probes", PROBE_THREADS, SINGLE_BYTES)
 

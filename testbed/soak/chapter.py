@@ -57,8 +57,8 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
     if not with_faults:
         calm.set()
     with ThreadPoolExecutor() as pool:
-        raging = pool.submit(storm.rage, stack, random.Random(f"{seed} storm"), calm)
-        answering = pool.submit(load.answer_until, lambda: calm.is_set() and raging.done())
+        striking = pool.submit(storm.run, stack, random.Random(f"{seed} storm"), calm)
+        answering = pool.submit(load.answer_until, lambda: calm.is_set() and striking.done())
         try:
             load.send()
         except BaseException:
@@ -66,7 +66,7 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
             raise
         finally:
             calm.set()
-    struck, _ = raging.result(), answering.result()
+    struck, _ = striking.result(), answering.result()
     is_settled = soon(lambda: _is_done(stack, load, before), PATIENCE_SECONDS)
 
     seen = Evidence(

@@ -11,14 +11,15 @@ import httpx
 
 from testbed import wire
 from testbed.round import soon
-from testbed.soak.script import Message, Script
+from testbed.soak.script import Script
 from testbed.stack import INTAKE, Stack
+from testbed.urgent import CANNOT_WALK
 from testbed.waiting import eventually
+from testbed.wire import Message
 
 MOST_UNREPORTED = 1000  # so that the faults find work at every stage, and not one long backlog
 PATIENCE_SECONDS = 300
 FEELS_WELL = {"q1": "1", "q3": "0", "q4": "0"}
-CANNOT_WALK = FEELS_WELL | {"q4": "3"}
 
 
 @dataclass

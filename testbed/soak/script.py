@@ -3,10 +3,10 @@
 import random
 from dataclasses import dataclass
 
-Message = dict[str, str]
+from testbed.wire import Message
 
 SURVEY_CODES = ("SOAK-A", "SOAK-B", "SOAK-C")
-STORIES = {
+SEQUENCES = {
     ("SEND",): 55,
     ("SEND", "SEND"): 10,
     ("SEND", "CANCEL"): 20,
@@ -29,7 +29,7 @@ def written(chance: random.Random, prefix: str, count: int) -> Script:
     timed: list[tuple[float, Message]] = []
     answers: dict[str, bool] = {}
     while len(timed) < count:
-        [kinds] = chance.choices(list(STORIES), list(STORIES.values()))
+        [kinds] = chance.choices(list(SEQUENCES), list(SEQUENCES.values()))
         kinds, moment = kinds[: count - len(timed)], chance.random()
         survey = _survey(prefix, len(timed))
         number = survey["srvyDrawupNo"]

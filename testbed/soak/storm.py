@@ -14,8 +14,7 @@ import psycopg
 import redis
 
 from simulator.faults import Fault
-from testbed.faults import frozen, misbehaving
-from testbed.round import Trouble
+from testbed.disruptions import Disruption, frozen, misbehaving
 from testbed.stack import Stack
 from testbed.starvation import END_OTHERS
 
@@ -26,17 +25,17 @@ WORKERS = [
 ]
 
 
-def _at_once(blow: Callable[[Stack], object]) -> Trouble:
+def _at_once(act: Callable[[Stack], object]) -> Disruption:
     @contextmanager
-    def trouble(stack: Stack) -> Iterator[None]:
+    def disruption(stack: Stack) -> Iterator[None]:
         with suppress(redis.RedisError, psycopg.OperationalError):  # another fault has it down
-            blow(stack)
+            act(stack)
         yield
 
-    return trouble
+    return disruption
 
 
-def _killed(program: str, children: bool = True) -> Trouble:
+def _killed(program: str, children: bool = True) -> Disruption:
     return _at_once(lambda stack: stack.signal(program, signal.SIGKILL, children))
 
 
@@ -45,16 +44,16 @@ def _flush(stack: Stack) -> None:
         client.flushall()
 
 
-def _answering(service: str, *faults: Fault) -> list[Trouble]:
-    def trouble(fault: Fault) -> Trouble:
+def _answering(service: str, *faults: Fault) -> list[Disruption]:
+    def disruption(fault: Fault) -> Disruption:
         return lambda stack: misbehaving(stack, **{service: fault})
 
-    return list(map(trouble, faults))
+    return list(map(disruption, faults))
 
 
 _AWAY = (Fault("fail"), Fault("refuse"), Fault("hang"), Fault("slow", seconds=0.5))
 # By target. One target has one fault at a time.
-TROUBLES: dict[str, list[Trouble]] = {
+DISRUPTIONS: dict[str, list[Disruption]] = {
     **{
         name: [_killed(name), _killed(name, children=False), partial(frozen, program=name)]
         for name in ("web", "beat", *WORKERS)
@@ -73,28 +72,28 @@ TROUBLES: dict[str, list[Trouble]] = {
 
 
 @dataclass
-class Struck:
+class Counts:
     faults: int = 0
     overlapping: int = 0  # began while another's time was still running
 
 
-def rage(stack: Stack, chance: random.Random, calm: Event) -> Struck:
+def run(stack: Stack, chance: random.Random, calm: Event) -> Counts:
     """Until `calm` is set, and the last fault is over."""
-    struck, lasting = Struck(), dict[str, Future[None]]()
-    with ThreadPoolExecutor(len(TROUBLES)) as pool:
+    counts, lasting = Counts(), dict[str, Future[None]]()
+    with ThreadPoolExecutor(len(DISRUPTIONS)) as pool:
         while not calm.wait(chance.expovariate(1 / MEAN_GAP_SECONDS)):
-            target = chance.choice(list(TROUBLES))
-            trouble, seconds = chance.choice(TROUBLES[target]), chance.uniform(*SECONDS)
+            target = chance.choice(list(DISRUPTIONS))
+            disruption, seconds = chance.choice(DISRUPTIONS[target]), chance.uniform(*SECONDS)
             if target in lasting:
                 lasting.pop(target).result()
-            struck.faults += 1
-            struck.overlapping += not all(each.done() for each in lasting.values())
-            lasting[target] = pool.submit(_strike, stack, trouble, seconds)
+            counts.faults += 1
+            counts.overlapping += not all(each.done() for each in lasting.values())
+            lasting[target] = pool.submit(_strike, stack, disruption, seconds)
     for each in lasting.values():
         each.result()
-    return struck
+    return counts
 
 
-def _strike(stack: Stack, trouble: Trouble, seconds: float) -> None:
-    with trouble(stack):
+def _strike(stack: Stack, disruption: Disruption, seconds: float) -> None:
+    with disruption(stack):
         time.sleep(seconds)

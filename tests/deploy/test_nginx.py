@@ -104,7 +104,7 @@ def test_the_files_that_a_patients_page_needs_are_public(nginx, link):
         "/static/survey/../console/console.css",
     ],
 )
-def test_nothing_else_is(nginx, path):
+def test_no_other_path_is_public(nginx, path):
     answer = nginx.public.request("GET", path, HOSPITAL, headers=AUTHORIZED)
     assert (answer.status_code, is_from_nginx(answer)) == (404, True)
 
@@ -144,6 +144,19 @@ def test_nobody_else_can_claim_that_address(nginx, address, header):
 def test_an_admin_logs_in_with_secure_cookies(admin):
     assert admin.get("/admin/").status_code == 200
     assert {cookie.secure for cookie in admin.cookies.jar} == {True}
+
+
+@pytest.mark.parametrize("path", ["/admin/jsi18n/", "/static/logins/idle.js"])
+def test_the_consoles_scripts_are_served_inside(admin, path):
+    assert admin.get(path).status_code == 200
+
+
+def test_the_console_switches_its_language(nginx):
+    with nginx.inner.client() as browser:
+        browser.headers["Origin"] = nginx.inner.url
+        browser.get("/admin/login/")
+        browser.post("/admin/language/", data={"language": "ko"}, headers=csrf(browser))
+        assert '<html lang="ko"' in browser.get("/admin/login/").text
 
 
 def test_a_login_is_recorded_under_the_clients_address(admin, running):

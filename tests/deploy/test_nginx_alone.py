@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from testbed import clients
 from testbed.waiting import DEADLINE_SECONDS, eventually
 from tests.deploy.nginx import Nginx
 
@@ -33,7 +34,7 @@ def listener(nginx, request):
 
 
 def head(*headers, method="GET", path=f"/s/{TOKEN}"):
-    return "\r\n".join([f"{method} {path} HTTP/1.1", "Host: localhost", *headers, "", ""])
+    return clients.head(f"{method} {path}", *headers).decode()
 
 
 def test_a_request_reaches_the_product_only_once_it_is_whole(listener, product):

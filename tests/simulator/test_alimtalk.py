@@ -70,3 +70,10 @@ def test_the_phone_shows_an_sms_as_it_was_cut(provider):
     assert "SMS to 12025558888" in page
     assert LINK[:25] in page
     assert LINK not in page
+
+
+def test_the_phone_marks_korean_text_but_leaves_addresses_whole(provider):
+    send(provider, title="일상생활 설문", url="https://병원.example/s/1")
+    page = pages.phone(provider.on_phones())
+    assert '“<span lang="ko">일상생활 설문</span>”' in page
+    assert 'href="https://병원.example/s/1"' in page

@@ -54,7 +54,7 @@ def test_without_keys_a_restore_is_refused(backup, installs):
         assert "without its keys" in new.command("restore", backup.file, check=False).stderr
 
 
-def test_so_it_is_with_a_wrong_key(restored):
+def test_with_a_wrong_key_a_restore_is_refused(restored):
     run = restored.with_a_wrong_key
     assert (run.returncode, "ENCRYPTION_KEYS lacks a key" in run.stderr) == (1, True)
 

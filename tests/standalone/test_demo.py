@@ -77,6 +77,10 @@ def test_the_wheel_holds_the_templates_and_the_styles(demo, path):
     assert demo.http.get(path).status_code == 200
 
 
+def test_the_wheel_holds_the_compiled_catalogues(demo):
+    assert "설문" in demo.http.get("s/unknown", headers={"Accept-Language": "ko"}).text
+
+
 def test_the_printed_request_brings_a_notice_to_the_printed_phone(demo):
     printed = demo.log.read_text()
     url, key, body = re.search(r"curl (\S+) .*Bearer (\S+)' .* -d '(.*)'", printed).groups()

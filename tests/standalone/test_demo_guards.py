@@ -33,7 +33,7 @@ def test_the_samples_are_not_loaded_into_a_real_home(db, home):
         command("load_samples")
 
 
-def test_nor_into_a_database_that_is_in_use(db, home):
+def test_the_samples_are_not_loaded_into_a_database_that_is_in_use(db, home):
     demo.password_file(home).write_text("a password")
     send()
     with pytest.raises(CannotStart, match="is in use"):

@@ -46,6 +46,8 @@ class Command(BaseCommand):
             "- The hospital must send again every message from that time on.\n"
             "- Erasures and declines made since then must be repeated.\n"
             "- Answers given since then are lost, urgent ones and their follow-ups too.\n"
+            "- Staff's passwords, roles and second factors are as they were then, and recovery "
+            "codes used since work again.\n"
             "- Notices are paused, because some may have gone out since. Resume them on the "
             "dashboard once the hospital has caught up."
         )

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.background import queues
-from standalone import family, roles
+from standalone import forked_roles, roles
 from standalone.supervisor import Supervisor
 
 
@@ -22,5 +22,5 @@ class Command(BaseCommand):
             return
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
             supervisor.handle_signals()
-            family.start_workers(supervisor)
+            forked_roles.start_workers(supervisor)
             supervisor.run_until_stopped()

@@ -12,6 +12,7 @@ from standalone.web.lanes import Lanes
         ("/s/token", "patients"),
         ("/static/survey/patient.css", "patients"),
         ("/readyz", "probes"),
+        ("/admin/language/", "operators"),
         ("/metrics", "operators"),
         ("/api/schema", "operators"),
         ("/unknown", "operators"),

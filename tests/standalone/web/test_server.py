@@ -11,19 +11,22 @@ from http.client import HTTPResponse
 import httpx
 import psutil
 import pytest
+from django.conf import settings
 
 from standalone.ports import free_port
 from standalone.supervisor import tie_to_this_process
 from standalone.web.body import LANE_BYTES
-from standalone.web.lanes import MAX_QUEUED, UPLOAD_BYTES
+from standalone.web.lanes import MAX_QUEUED
 from standalone.web.sockets import make_room
 from testbed.clients import connected, half_a_post, head, is_dropped
 from testbed.stack import stop
 from testbed.waiting import eventually
 from tests.standalone.web.toy import CHUNK
+from tests.support.sockets import listens
 
 pytestmark = pytest.mark.live
 
+UPLOAD_BYTES = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
 ENDLESS = head("GET /stream/1000000000")
 
 
@@ -32,9 +35,7 @@ class Web(httpx.Client):
         return self.get("/healthz").json()
 
     def is_listening(self):
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.base_url.port)):
-            return True
-        return False
+        return listens(self.base_url.port)
 
     def release(self):
         [child] = psutil.Process(self.process.pid).children()
@@ -44,7 +45,7 @@ class Web(httpx.Client):
 @contextmanager
 def started(read_seconds=600, log=None):
     port = free_port()
-    settings = {
+    chosen = {
         "PORT": port,
         "WEB_PROCESSES": 1,
         "WEB_THREADS": 1,
@@ -55,7 +56,7 @@ def started(read_seconds=600, log=None):
         web.url = url
         web.process = subprocess.Popen(
             [sys.executable, "-m", "tests.standalone.web.toy"],
-            env=os.environ | {name: str(value) for name, value in settings.items()},
+            env=os.environ | {name: str(value) for name, value in chosen.items()},
             stderr=log,
             preexec_fn=tie_to_this_process(signal.SIGKILL),
         )
