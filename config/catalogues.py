@@ -52,7 +52,7 @@ def _compile(catalogue: Path) -> bool:
     # The time of the run would make a change of every one.
     text = re.sub(r'"POT-Creation-Date: .*\n', "", catalogue.read_text("utf-8"))
     catalogue.write_text(text, "utf-8")
-    compiling = ["msgfmt", "--check-format", "--output-file", catalogue.with_suffix(".mo")]
+    compiling = ["msgfmt", "--check-format", f"--output-file={catalogue.with_suffix('.mo')}"]
     compiled = subprocess.run([*compiling, catalogue])
     compared = subprocess.run(["msgcmp", catalogue, catalogue])  # it names what is untranslated
     return not (compiled.returncode or compared.returncode)

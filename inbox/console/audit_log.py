@@ -131,7 +131,7 @@ class AuditAdmin(ReadOnlyList):
             ),
         )
         has_more = entry.subjects[SUBJECTS_SHOWN:]
-        return format_html(_("{links} and more"), links=links) if has_more else links
+        return format_html(str(_("{links} and more")), links=links) if has_more else links
 
     @admin.display(description=_("what"))
     def what(self, entry: AuditEntry) -> str:

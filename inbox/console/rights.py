@@ -21,7 +21,9 @@ OF_ANY_MODEL = {
 
 
 class TicksForRights(admin.ModelAdmin):
-    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+    def formfield_for_manytomany(
+        self, db_field: Any, request: HttpRequest | None = None, **options: Any
+    ) -> Any:
         field: Any = db_field.formfield(widget=forms.CheckboxSelectMultiple)
         if db_field.related_model is Permission:
             offered = Permission.objects.exclude(content_type__app_label__in=WITHOUT_SCREENS)

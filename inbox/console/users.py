@@ -16,7 +16,7 @@ from inbox.logins.models import SecondFactor
 
 class NewPasswordForm(AdminPasswordChangeForm):
     # Django's own is English in every language.
-    usable_password_help_text = _("If this is disabled, the user's password is lost.")
+    usable_password_help_text: Any = _("If this is disabled, the user's password is lost.")
 
 
 admin.site.unregister(User)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Count, Max, Min, Q, QuerySet
@@ -130,8 +130,8 @@ def is_stale(swept_at: datetime | None) -> bool:
 
 def dead_by_cause() -> list[DeadGroup]:
     """The largest first. A row without a code joins the others by the English that they share."""
-    groups = Message.objects.dead().values_list("box", "cause", "remedy")
-    groups = groups.annotate(
+    causes = Message.objects.dead().values_list("box", "cause", "remedy")
+    groups: Any = causes.annotate(
         rows=Count("id"),
         since=Min("finished_at"),
         latest=Max("finished_at"),

@@ -15,7 +15,7 @@ NAMED = "screens in the bar"
 
 
 @register.simple_tag(takes_context=True)
-def screen(context: template.RequestContext, name: str, label: str) -> str:
+def screen(context: Any, name: str, label: str) -> str:
     url = reverse(name)
     context.render_context.setdefault(NAMED, set()).add(url)
     current = mark_safe(' aria-current="page"') if url == context.request.path else ""
@@ -23,7 +23,7 @@ def screen(context: template.RequestContext, name: str, label: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def other_screens(context: template.RequestContext) -> list[dict[str, Any]]:
+def other_screens(context: Any) -> list[dict[str, Any]]:
     """Each list that she may see and that the bar has not named, as Django describes it."""
     named = context.render_context.get(NAMED, ())
     models = (model for app in context.get("available_apps", ()) for model in app["models"])

@@ -40,7 +40,7 @@ class DistributionRow(forms.ModelForm):
 
 
 class DistributionRows(forms.BaseInlineFormSet):
-    deletion_widget = forms.CheckboxInput({"aria-label": gettext_lazy("Delete")})
+    deletion_widget: Any = forms.CheckboxInput({"aria-label": gettext_lazy("Delete")})
 
 
 class DistributionInline(admin.TabularInline):
