@@ -1,1 +1,9 @@
-from legacy_adapter.console import correcting, declining, importing, reconciling, refusals  # noqa: F401
+from legacy_adapter.console import (  # noqa: F401
+    correcting,
+    declining,
+    importing,
+    reconciling,
+    refusal_banners,
+    refusals,
+    wrong_patient,
+)

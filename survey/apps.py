@@ -2,12 +2,12 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 
 class SurveyConfig(AppConfig):
     name = "survey"
-    verbose_name = gettext_lazy("Surveys")
+    verbose_name = _("Surveys")
 
     def ready(self) -> None:
         from inbox import retention as ledger_retention
@@ -26,7 +26,7 @@ class SurveyConfig(AppConfig):
         post_migrate.connect(_grant_permissions, sender=self)
 
 
-def _grant_permissions(sender: AppConfig, **_: Any) -> None:
+def _grant_permissions(sender: AppConfig, **kwargs: Any) -> None:
     from inbox.access import permissions
 
     catalogue = ("form", "group", "distribution")

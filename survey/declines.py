@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import Enum, auto
 
 from django.db import transaction
 
@@ -19,9 +19,9 @@ SELECT key FROM survey_decline WHERE key = ANY(ARRAY(SELECT json_array_elements_
 """
 
 
-class Scope(StrEnum):
-    ALL = "all notices"
-    SURVEY = "this survey"
+class Scope(Enum):
+    ALL = auto()
+    SURVEY = auto()
 
     @property
     def words(self) -> str:

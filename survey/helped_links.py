@@ -5,7 +5,8 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox import ledger
 from inbox.access import audit
@@ -37,7 +38,7 @@ def require_answerable(survey: Assignment) -> None:
     if not survey.task.takes_answers:
         raise Unanswerable(str(WHY_CLOSED[Task.Status(survey.task.status)]))
     if survey.form.questionnaire_id is None:
-        raise Unanswerable(gettext("The form has no questions yet."))
+        raise Unanswerable(_("The form has no questions yet."))
 
 
 @transaction.atomic

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from inbox import ledger
 from inbox.access import audit
 from inbox.errors import BusinessError
 from inbox.keys import keyring
 from inbox.models import Box, Message, Status
-from inbox.phrases import joined, phrase, worded
+from inbox.phrases import joined, phrase
 from survey import events, keys, registration, responses
 from survey.models import Assignment, Task
 from survey.notices import holds
@@ -69,15 +68,16 @@ def reassign(
     if old is None or fingerprint(old) != shown:
         raise Changed
     if old.patient_key == patient_key:
-        raise Refused(_("The survey is registered for this patient already."))
+        raise Refused(phrase("The survey is registered for this patient already."))
     hers = Message.objects.dead().filter(box=Box.INBOX, subject=subject, owner_key=patient_key)
     dead = list(hers.order_by("id").values_list("id", flat=True))
     if dead and patient.wants_notice:
-        why = _(
+        why = phrase(
             "The hospital's own messages for her have failed ({rows}), and may send or cancel her "
-            "notice. Choose no notice here and then requeue them, or dismiss them."
+            "notice. Choose no notice here and then requeue them, or dismiss them.",
+            rows=audit.rows(dead),
         )
-        raise Refused(why.format(rows=worded(audit.rows(dead))))
+        raise Refused(why)
     _hold_back_notices(subject)
 
     dispatch, terms = _dispatch(old, patient), _terms(old)
@@ -85,7 +85,7 @@ def reassign(
     try:
         outcome = registration.send(dispatch, terms)
     except BusinessError as error:
-        raise Refused(worded(phrase("{cause}.", cause=error.cause))) from None
+        raise Refused(phrase("{cause}.", cause=error.cause)) from None
     events.queue_about(Assignment.objects.get(subject=subject), outcome, reason=REASON)
 
     is_scheduled = outcome == events.Outcome.REGISTERED
@@ -99,7 +99,7 @@ def _hold_back_notices(subject: str) -> None:
     """No worker can claim a locked row. One that has claimed it may be past its last check."""
     rows = Message.objects.open().filter(topic=holds.TOPIC, subject=subject).select_for_update()
     if Status.PROCESSING in rows.values_list("status", flat=True):
-        raise Refused(_("A notice is being sent at this moment. Try again when it has ended."))
+        raise Refused(phrase("A notice is being sent at this moment. Try again when it has ended."))
 
 
 def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:

@@ -12,7 +12,6 @@ from inbox.errors import BusinessError
 from inbox.models import Message, Status
 from inbox.phrases import phrase, worded
 from legacy_adapter import correction, handler
-from legacy_adapter.console import wrong_patient
 from legacy_adapter.console.correction_forms import AgreementForm, DispatchForm
 
 
@@ -103,8 +102,4 @@ def _what_became_of(row: Message) -> str:
     return words.format(row=row, state=worded(state))
 
 
-for name, route, view in (
-    (handler.TOPIC.correction_screen, "correct/<int:pk>/", correct),
-    ("wrong_patient", "wrong-patient/<int:pk>/", wrong_patient.put_right),
-):
-    admin.site.add_screen(name, route, view)  # type: ignore[attr-defined]
+admin.site.add_screen(handler.TOPIC.correction_screen, "correct/<int:pk>/", correct)  # type: ignore[attr-defined]

@@ -9,21 +9,19 @@ from inbox.access import permissions
 from inbox.console.pages import form_page
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import keys
-from survey.console.declining import PERMISSION, Change
+from survey.console.declining import PERMISSION, DeclineForm
 from survey.models import GuestAccount
 
 
 def by_number(request: HttpRequest) -> HttpResponse:
     permissions.require(request, PERMISSION)
-    change = Change(request.POST or None, ["decline_all", "lift_all"])
-    change.fields["patno"] = HospitalField(
-        "patno", _("Her patient number, with its leading zeros.")
-    )
-    change.order_fields(["patno"])
-    if not change.is_valid():
-        return form_page(request, _("Record or lift a decline"), change, _("Save"))
-    patient_key = keys.patient(change.cleaned_data["patno"])
-    change.carry_out(request, patient_key)
+    form = DeclineForm(request.POST or None, ["decline_all", "lift_all"])
+    form.fields["patno"] = HospitalField("patno", _("Her patient number, with its leading zeros."))
+    form.order_fields(["patno"])
+    if not form.is_valid():
+        return form_page(request, _("Record or lift a decline"), form, _("Save"))
+    patient_key = keys.patient(form.cleaned_data["patno"])
+    form.save(request, patient_key)
     if not GuestAccount.objects.filter(patient_key=patient_key).exists():
         messages.warning(
             request,

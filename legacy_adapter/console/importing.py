@@ -6,8 +6,8 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.pages import form_page, page
@@ -21,14 +21,13 @@ from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.vocabulary import REQUIRED
 from survey.console.timeline import mask
 
-TITLE = phrase("Import dispatches")
 NO_ANSWER = phrase("The server did not answer, or your login has ended.")
 ROWS_SHOWN = 10
 MOST_ROWS = 10_000  # they wait in the page. The command takes more.
 
 
 class DispatchesUpload(Upload):
-    no_notice = forms.BooleanField(label=_("Message no patient"), required=False)
+    no_notice = forms.BooleanField(label=gettext_lazy("Message no patient"), required=False)
 
 
 class Progress(forms.Form):
@@ -57,7 +56,7 @@ def show(request: HttpRequest) -> HttpResponse:
         except UnreadableFile as error:
             causes = list(error.args)
         upload.reject([phrase("Nothing was imported."), *causes])
-    return form_page(request, worded(TITLE), upload, gettext("Preview"))
+    return form_page(request, _("Import dispatches"), upload, _("Preview"))
 
 
 def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
@@ -82,34 +81,40 @@ def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
     return page(
         request,
         "hospital/import_preview.html",
-        worded(TITLE),
+        _("Import dispatches"),
         **context,
-        if_lost=importing.Tally().broken_off(NO_ANSWER),
+        if_lost=importing.Counts().broken_off(NO_ANSWER),
     )
 
 
 def _run(request: HttpRequest) -> HttpResponse:
     """The page's script sends one part at a time. Without it, all come at once."""
     parts = (sealed_parts.unseal(request, text) for text in request.POST.getlist("part"))
-    tally, cause = importing.Tally(), ""
+    counts, cause = importing.Counts(), ""
     try:
-        list(importing.run(parts, audit.web_user(request), tally))
+        list(importing.run(parts, audit.web_user(request), counts))
     except importing.BrokenOff as error:
         cause = str(error)
-    total = _with_earlier_parts(request, tally)
+    total = _with_earlier_parts(request, counts)
     words = worded(total.broken_off(cause) if cause else str(total))
     if request.accepts("text/html"):
         return page(
-            request, "hospital/import_end.html", worded(TITLE), words=words, is_whole=not cause
+            request,
+            "hospital/import_end.html",
+            _("Import dispatches"),
+            words=words,
+            is_whole=not cause,
         )
     if_lost = worded(total.broken_off(NO_ANSWER))  # for when the next part gets no answer
-    return JsonResponse({**asdict(tally), "cause": cause, "words": words, "if_lost": if_lost})
+    return JsonResponse({**asdict(counts), "cause": cause, "words": words, "if_lost": if_lost})
 
 
-def _with_earlier_parts(request: HttpRequest, tally: importing.Tally) -> importing.Tally:
+def _with_earlier_parts(request: HttpRequest, counts: importing.Counts) -> importing.Counts:
     progress = Progress(request.POST)
-    earlier = importing.Tally(**progress.cleaned_data) if progress.is_valid() else importing.Tally()
-    return importing.Tally(earlier.imported + tally.imported, earlier.skipped + tally.skipped)
+    if not progress.is_valid():
+        return counts
+    earlier = importing.Counts(**progress.cleaned_data)
+    return importing.Counts(earlier.imported + counts.imported, earlier.skipped + counts.skipped)
 
 
 admin.site.add_screen("import_dispatches", "import-dispatches/", show)  # type: ignore[attr-defined]

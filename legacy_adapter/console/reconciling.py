@@ -5,8 +5,8 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console.pages import day_field, page
@@ -20,10 +20,12 @@ MOST_SHOWN = 200
 
 
 class ListUpload(Upload):
-    since = day_field(label=_("Since"))
+    since = day_field(label=gettext_lazy("Since"))
     until = day_field(
-        label=_("Until"),
-        help_text=_("With either day, only what reached us in that time counts as ours alone."),
+        label=gettext_lazy("Until"),
+        help_text=gettext_lazy(
+            "With either day, only what reached us in that time counts as ours alone."
+        ),
     )
 
     def clean(self) -> dict[str, Any]:
@@ -55,7 +57,7 @@ def show(request: HttpRequest) -> HttpResponse:
     return page(
         request,
         "hospital/reconcile.html",
-        gettext("Reconcile"),
+        _("Reconcile"),
         form=upload,
         report=report,
         summary=str(report or ""),

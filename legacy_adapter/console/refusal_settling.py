@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from django import forms
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
 from inbox.access import audit, permissions
 from inbox.console.pages import page
@@ -17,10 +17,10 @@ from legacy_adapter import settling
 from legacy_adapter.models import RefusedRequest, RefusedRequestQuerySet, State
 from legacy_adapter.refused.alerting import SCREEN
 
-DEEDS = {"take-in": _("Take in now"), "dismiss": _("Dismiss")}
+ACTIONS = {"take-in": gettext_lazy("Take in now"), "dismiss": gettext_lazy("Dismiss")}
 ALREADY = {
-    State.TAKEN_IN: _("Already taken in, and left alone."),
-    State.DISMISSED: _("Already dismissed, and left alone."),
+    State.TAKEN_IN: gettext_lazy("Already taken in, and left alone."),
+    State.DISMISSED: gettext_lazy("Already dismissed, and left alone."),
 }
 ROWS_LISTED = 50
 CAUSES_SHOWN = 10
@@ -28,23 +28,23 @@ CAUSES_SHOWN = 10
 
 class NoteForm(forms.Form):
     note = forms.CharField(
-        label=_("Note"),
+        label=gettext_lazy("Note"),
         required=False,
         max_length=500,
-        help_text=_("It goes into the audit log, under your name."),
+        help_text=gettext_lazy("It goes into the audit log, under your name."),
     )
 
 
 def confirm(
-    request: HttpRequest, deed: str, chosen: RefusedRequestQuerySet, form: NoteForm | None = None
+    request: HttpRequest, action: str, chosen: RefusedRequestQuerySet, form: NoteForm | None = None
 ) -> HttpResponse:
     waiting = chosen.waiting().without_content().order_by("pk")
-    rows = list(waiting.filter(gap="") if deed == "take-in" else waiting)
+    rows = list(waiting.filter(gap="") if action == "take-in" else waiting)
     return page(
         request,
         "hospital/settle_refusals.html",
-        str(DEEDS[deed]),
-        deed=deed,
+        str(ACTIONS[action]),
+        action=action,
         rows=rows,
         listed=rows[:ROWS_LISTED],
         left_alone=chosen.count() - len(rows),
@@ -53,17 +53,17 @@ def confirm(
     )
 
 
-def settle(request: HttpRequest, deed: str) -> HttpResponse:
+def settle(request: HttpRequest, action: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND)
-    if deed not in DEEDS:
+    if action not in ACTIONS:
         raise Http404
     is_confirmed = request.method == "POST"
     given = (request.POST if is_confirmed else request.GET).getlist("id")
     ids = sorted({int(each) for each in given if each.isdecimal() and len(each) < 19})
     form = NoteForm(request.POST if is_confirmed else None)
     if not form.is_valid():
-        return confirm(request, deed, RefusedRequest.objects.filter(pk__in=ids), form)
-    (_take_in if deed == "take-in" else _dismiss)(request, ids, form.cleaned_data["note"])
+        return confirm(request, action, RefusedRequest.objects.filter(pk__in=ids), form)
+    (_take_in if action == "take-in" else _dismiss)(request, ids, form.cleaned_data["note"])
     return redirect(SCREEN)
 
 
@@ -124,3 +124,6 @@ def _on_taken(taken: list[list[Receipt]]) -> str:
         repeated,
     ).format(count=repeated)
     return f"{words} {had_come}" if repeated else words
+
+
+admin.site.add_screen("settle_refused", "refused/<slug:action>/", settle)  # type: ignore[attr-defined]

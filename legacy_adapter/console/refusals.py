@@ -9,15 +9,14 @@ from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext, pgettext_lazy
+from django.utils.translation import pgettext_lazy
 
 from inbox.access import permissions
-from inbox.console import dashboard, wording
+from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.phrases import worded
 from legacy_adapter.console import refusal_pages, refusal_settling
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
-from legacy_adapter.refused.alerting import SCREEN
 
 TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good"}
 
@@ -71,11 +70,11 @@ class RefusedRequestAdmin(ReadOnlyList):
         permissions.require(request, permissions.VIEW)
         return refusal_pages.show(request, self.get_object(request, object_id))
 
-    @admin.action(description=refusal_settling.DEEDS["take-in"], permissions=["mend"])
+    @admin.action(description=refusal_settling.ACTIONS["take-in"], permissions=["mend"])
     def take_in(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return refusal_settling.confirm(request, "take-in", queryset)
 
-    @admin.action(description=refusal_settling.DEEDS["dismiss"], permissions=["mend"])
+    @admin.action(description=refusal_settling.ACTIONS["dismiss"], permissions=["mend"])
     def dismiss(self, request: HttpRequest, queryset: Any) -> HttpResponse:
         return refusal_settling.confirm(request, "dismiss", queryset)
 
@@ -106,30 +105,3 @@ class RefusedRequestAdmin(ReadOnlyList):
     def standing(self, row: RefusedRequest) -> str:
         words = row.get_state_display().upper()
         return format_html('<span class="state {}">{}</span>', TONES.get(row.state, ""), words)
-
-
-def _banners() -> Iterator[dashboard.Banner]:
-    waiting = RefusedRequest.objects.waiting()
-    url = f"{reverse(SCREEN)}?state__exact={State.WAITING}"
-    if count := waiting.filter(is_proven=True).count():
-        words = ngettext(
-            "{requests} request of the hospital was refused. See why",
-            "{requests} requests of the hospital were refused. See why",
-            count,
-        )
-        yield dashboard.Banner("bad", words.format(requests=f"{count:,}"), f"{url}&sender=proven")
-    if count := waiting.filter(is_proven=False).count():
-        words = ngettext(
-            "{requests} request without a valid key was refused. See why",
-            "{requests} requests without a valid key were refused. See why",
-            count,
-        )
-        yield dashboard.Banner(
-            "warn", words.format(requests=f"{count:,}"), f"{url}&sender=unproven"
-        )
-
-
-dashboard.BANNERS.append(_banners)
-_site: Any = admin.site
-_site.add_screen("reveal_refused", "refused/<int:pk>/reveal/", refusal_pages.reveal)
-_site.add_screen("settle_refused", "refused/<slug:deed>/", refusal_settling.settle)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -58,7 +58,7 @@ class PatientForm(ReasonForm):
             self.add_error("mblNo", _("A notice needs her mobile number."))
 
 
-def put_right(request: HttpRequest, pk: int) -> HttpResponse:
+def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     survey = get_object_or_404(Assignment, pk=pk)
     subject = keys.subject(survey.number)
@@ -104,3 +104,6 @@ def _reassign(request: HttpRequest, survey: Assignment, form: PatientForm) -> bo
         )
         messages.warning(request, format_html(text, count=len(hers), url=url))
     return True
+
+
+admin.site.add_screen("wrong_patient", "wrong-patient/<int:pk>/", show)  # type: ignore[attr-defined]

@@ -30,7 +30,7 @@ class BrokenOff(Exception):
 
 
 @dataclass
-class Tally:
+class Counts:
     imported: int = 0
     skipped: int = 0  # of those that the plan let in
 
@@ -66,8 +66,8 @@ def parts_of(plan: Plan) -> list[Part]:
     return [plan.surveys[start : start + SURVEYS_PER_PART] for start in starts]
 
 
-def run(parts: Iterable[Part], actor: audit.Actor, tally: Tally) -> Iterator[int]:
-    """Yields each part's size once it has committed and is in `tally`. Raises BrokenOff."""
+def run(parts: Iterable[Part], actor: audit.Actor, counts: Counts) -> Iterator[int]:
+    """Yields each part's size once it has committed and is in `counts`. Raises BrokenOff."""
     for part in parts:
         size = sum(map(len, part))
         try:
@@ -78,8 +78,8 @@ def run(parts: Iterable[Part], actor: audit.Actor, tally: Tally) -> Iterator[int
             raise BrokenOff(phrase("{cause}.", cause=failure.cause)) from None
         except DATABASE_AWAY:
             raise BrokenOff(phrase("The database is away.")) from None
-        tally.imported += imported
-        tally.skipped += size - imported
+        counts.imported += imported
+        counts.skipped += size - imported
         yield size
 
 

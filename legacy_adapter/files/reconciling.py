@@ -77,10 +77,9 @@ def reconcile(
             has_twin = holdings.is_digits(number) and number.lstrip("0") in bare
             lacking.append(Finding(number, row.line, _why_lacking(ours[number], has_twin)))
         elif differences := list(comparing.differences(listing, row, survey)):
-            waits = [phrase("a message is still open")] * any(
-                m.is_open for m in ours[number].messages
-            )
-            differing.append(Finding(number, row.line, joined("; ", [*differences, *waits])))
+            if any(each.is_open for each in ours[number].messages):
+                differences.append(phrase("a message is still open"))
+            differing.append(Finding(number, row.line, joined("; ", differences)))
     compared = ", ".join(listing.heading_of(field) for field in fields if listing.has(field))
     report = Report(
         len(theirs),
@@ -106,10 +105,7 @@ def _faults_of(row: Row) -> Iterator[tuple[str, str]]:
         yield "srvyDrawupNo", phrase("is blank, or is not printable text")
     for field in ("msgType", "state"):
         if row.values.get(field) and not comparing.states_meant_by(row.values[field]):
-            yield (
-                field,
-                none_of(comparing.STATES_MEANT),
-            )
+            yield field, none_of(comparing.STATES_MEANT)
 
 
 def _why_lacking(ours: Holding, has_twin: bool) -> str:

@@ -19,7 +19,7 @@ from survey.models import Assignment
 PERMISSION = "survey.record_decline"
 
 
-class Change(ReasonForm):
+class DeclineForm(ReasonForm):
     field_order = ["choice"]
 
     choice = forms.ChoiceField(label=gettext_lazy("The patient"), widget=forms.RadioSelect)
@@ -35,7 +35,7 @@ class Change(ReasonForm):
         choices = [(each, words[each]) for each in offered]
         self.fields["choice"].choices = choices  # type: ignore[attr-defined]
 
-    def carry_out(self, request: HttpRequest, patient_key: str, subject: str = "") -> None:
+    def save(self, request: HttpRequest, patient_key: str, subject: str = "") -> None:
         act, scope = declines.CHOICES[self.cleaned_data["choice"]]
         actor, reason = audit.web_user(request), self.cleaned_data["reason"]
         is_new = act(scope, patient_key, subject, actor, reason)
@@ -62,9 +62,9 @@ def _lifted(scope: Scope, is_new: bool) -> str:
 def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, PERMISSION)
     survey = get_object_or_404(Assignment, pk=pk)
-    change = Change(request.POST, list(declines.CHOICES))
-    if change.is_valid():
-        change.carry_out(request, survey.patient_key, survey.subject)
+    form = DeclineForm(request.POST, list(declines.CHOICES))
+    if form.is_valid():
+        form.save(request, survey.patient_key, survey.subject)
         return redirect("admin:timeline", survey.subject)
     standing = declines.of(survey.patient_key, survey.subject)
     offered = [
@@ -72,7 +72,7 @@ def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
         "lift_all" if Scope.ALL in standing else "decline_all",
     ]
     title = _("Declines of the patient of survey {number}").format(number=survey.number)
-    return form_page(request, title, Change(request.POST or None, offered), _("Save"))
+    return form_page(request, title, DeclineForm(request.POST or None, offered), _("Save"))
 
 
 admin.site.add_screen("declines_of_survey", "declines/<int:pk>/", of_survey)  # type: ignore[attr-defined]

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.text import slugify
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
 from inbox.console import downloads
@@ -20,24 +20,29 @@ from survey.models import Form
 IDENTIFIERS = "survey.export_identifiers"
 
 
-class Choices(ReasonForm):
+class ExportForm(ReasonForm):
     field_order = ["form", "since", "until", "ending", "identifiers"]
 
-    form = forms.ModelChoiceField(Form.objects.all(), label=_("Form"))
-    since = day_field(label=_("Registered since"))
-    until = day_field(label=_("Registered until"))
+    form = forms.ModelChoiceField(Form.objects.all(), label=gettext_lazy("Form"))
+    since = day_field(label=gettext_lazy("Registered since"))
+    until = day_field(label=gettext_lazy("Registered until"))
     ending = forms.ChoiceField(
-        label=_("File"),
+        label=gettext_lazy("File"),
         initial="xlsx",
-        choices=[("xlsx", _("xlsx, for a spreadsheet, with the codebook")), ("csv", "CSV")],
+        choices=[
+            ("xlsx", gettext_lazy("xlsx, for a spreadsheet, with the codebook")),
+            ("csv", "CSV"),
+        ],
         widget=forms.RadioSelect,
     )
-    identifiers = forms.BooleanField(label=_("Add the patients' names and numbers"), required=False)
+    identifiers = forms.BooleanField(
+        label=gettext_lazy("Add the patients' names and numbers"), required=False
+    )
 
 
 def show(request: HttpRequest) -> HttpResponseBase:
     permissions.require(request, "survey.export_responses")
-    choices = Choices(request.POST or None, initial={"form": request.GET.get("form")})
+    choices = ExportForm(request.POST or None, initial={"form": request.GET.get("form")})
     if "identifiers" in request.POST:
         permissions.require(request, IDENTIFIERS)
     if not request.user.has_perm(IDENTIFIERS):
@@ -48,7 +53,7 @@ def show(request: HttpRequest) -> HttpResponseBase:
             return _download(request, choices.cleaned_data)
         except Unexportable as why:
             choices.add_error(None, str(why))
-    return page(request, "survey/export.html", gettext("Export answers"), form=choices)
+    return page(request, "survey/export.html", _("Export answers"), form=choices)
 
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:

@@ -34,7 +34,7 @@ WHY_UNSTORED = {
 }
 
 
-class Closing(forms.Form):
+class ClosingForm(forms.Form):
     outcome = forms.ChoiceField(
         label=pgettext_lazy("follow-up", "Outcome"),
         choices=[(key, gettext_lazy(words)) for key, words in handling.OUTCOMES.items()],
@@ -83,7 +83,7 @@ class FollowUpAdmin(ReadOnlyList):
     ) -> HttpResponse:
         permissions.require(request, "survey.view_followup")
         follow_up = get_object_or_404(FollowUp, pk=int(object_id) if object_id.isdecimal() else 0)
-        closing = Closing(request.POST if "close" in request.POST else None)
+        closing = ClosingForm(request.POST if "close" in request.POST else None)
         if request.method == "POST":
             permissions.require(request, FOLLOW_UP)
             if "take" in request.POST:
@@ -104,7 +104,7 @@ def _take(request: HttpRequest, follow_up: FollowUp) -> None:
             messages.warning(request, format_html(words, standing=standing(follow_up)))
 
 
-def _close(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> bool:
+def _close(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> bool:
     actor, given = audit.web_user(request), closing.cleaned_data
     if not handling.close(follow_up, actor, given["outcome"], given["note"]):
         follow_up.refresh_from_db()
@@ -120,7 +120,7 @@ def _close(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> bool:
     return True
 
 
-def _show(request: HttpRequest, follow_up: FollowUp, closing: Closing) -> HttpResponse:
+def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> HttpResponse:
     is_revealed = bool(follow_up.taken_at) and request.user.has_perm(FOLLOW_UP)
     if is_revealed:
         handling.record(audit.web_user(request), phrase("view follow-up"), follow_up)

@@ -21,7 +21,7 @@ def _enterers() -> list[tuple[str, object]]:
     return [(key, capfirst(worded(words))) for key, words in helped_links.ENTERERS.items()]
 
 
-class Who(forms.Form):
+class EntererForm(forms.Form):
     entered_by = forms.ChoiceField(
         label=gettext_lazy("Who will enter the answers"),
         choices=_enterers,
@@ -32,13 +32,13 @@ class Who(forms.Form):
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, "survey.view_assignment", "survey.help_to_answer")
-    survey, who = get_object_or_404(Assignment, pk=pk), Who(request.POST or None)
-    given: dict[str, object] = {"form": who}
+    survey, form = get_object_or_404(Assignment, pk=pk), EntererForm(request.POST or None)
+    given: dict[str, object] = {"form": form}
     try:
         helped_links.require_answerable(survey)
-        if who.is_valid():
+        if form.is_valid():
             actor = audit.web_user(request)
-            token, link = helped_links.issue(survey, who.cleaned_data["entered_by"], actor)
+            token, link = helped_links.issue(survey, form.cleaned_data["entered_by"], actor)
             url = links.url_of(token)
             if "here" in request.POST:
                 auth.logout(request)  # she is about to hold this device

@@ -7,6 +7,7 @@ from django.utils.translation import pgettext, pgettext_lazy
 from django.views.decorators.csrf import csrf_exempt
 
 from inbox.access import permissions
+from inbox.phrases import joined, worded
 from survey.models import Questionnaire
 from survey.page import form_page
 from survey.page.sitting import Sitting
@@ -35,7 +36,7 @@ def _results(sitting: Sitting) -> list[tuple[str, object]]:
     ]
     for link_id, item in sitting.items.items():
         if item.is_computed and link_id not in sheet.spare:
-            words = ", ".join(map(item.words_for, sheet.answers.get(link_id, [])))
+            words = worded(joined(", ", map(item.words_for, sheet.answers.get(link_id, []))))
             value = sheet.scores.get(link_id, words or absent)
             rows.append((f"{item.label} ({link_id})", value))
     return rows

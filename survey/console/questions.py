@@ -25,7 +25,7 @@ class SeveralFiles(forms.FileInput):
     allow_multiple_selected = True
 
 
-class Upload(forms.Form):
+class QuestionsUpload(forms.Form):
     file = forms.FileField(
         label=gettext_lazy("File"), help_text=gettext_lazy("A FHIR R4 Questionnaire, as JSON.")
     )
@@ -74,7 +74,7 @@ def summary(form: Form) -> str:
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, "survey.change_form")
     form = get_object_or_404(Form, pk=pk)
-    upload = Upload(request.POST or None, request.FILES or None)
+    upload = QuestionsUpload(request.POST or None, request.FILES or None)
     if upload.is_valid():
         try:
             lines = _import(form, upload.cleaned_data)

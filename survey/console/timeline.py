@@ -87,7 +87,7 @@ def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[li
     return [
         (
             response,
-            _enterer_of(response),
+            worded(_enterer_of(response)),
             response.questionnaire.questions.in_words(response.content["answers"]),
         )
         for response in responses
@@ -106,7 +106,7 @@ def rows_to_reveal(subject: str) -> Q:
 
 
 def _enterer_of(response: Response) -> str:
-    return worded(ENTERERS.get((response.content or {}).get("entered_by", ""), ""))
+    return ENTERERS.get((response.content or {}).get("entered_by", ""), "")
 
 
 def _successor(survey: Assignment) -> str:
@@ -149,9 +149,9 @@ def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry
 def _response_entries(responses: list[Response]) -> Iterator[Entry]:
     for response in responses:
         if enterer := _enterer_of(response):
-            words = _("Answered with help: entered by {who}").format(who=enterer)
+            words = phrase("Answered with help: entered by {who}", who=enterer)
         else:
-            words = _("The patient answered")
+            words = phrase("The patient answered")
         yield Entry(response.submitted_at, words)
         if response.voided_at:
-            yield Entry(response.voided_at, _("An operator voided the response"))
+            yield Entry(response.voided_at, phrase("An operator voided the response"))

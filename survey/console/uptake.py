@@ -29,7 +29,7 @@ GRAINS = {
 }
 
 
-class Choices(forms.Form):
+class FilterForm(forms.Form):
     form = forms.ModelChoiceField(Form.objects.all(), label=FORM, empty_label=EVERY, required=False)
     group = forms.ModelChoiceField(
         Group.objects.all(), label=GROUP, empty_label=EVERY, required=False
@@ -46,13 +46,13 @@ class Choices(forms.Form):
 
 def show(request: HttpRequest) -> HttpResponse:
     permissions.require(request, "survey.view_assignment")
-    choices = Choices({"grain": USUAL_GRAIN, **request.GET.dict()})
-    found = _found(choices.cleaned_data) if choices.is_valid() else {}
+    choices = FilterForm({"grain": USUAL_GRAIN, **request.GET.dict()})
+    found = _figures(choices.cleaned_data) if choices.is_valid() else {}
     found["is_behind"] = UptakeChange.objects.exists()
     return page(request, "survey/uptake.html", _("Uptake"), form=choices, **found)
 
 
-def _found(chosen: dict[str, Any]) -> dict[str, Any]:
+def _figures(chosen: dict[str, Any]) -> dict[str, Any]:
     grain = chosen["grain"] or USUAL_GRAIN
     starts = periods.up_to(grain, chosen["until"])
     form, group = (chosen[name].pk if chosen[name] else ALL for name in ("form", "group"))

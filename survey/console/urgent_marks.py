@@ -27,7 +27,7 @@ CHANGED = gettext_lazy(
 )
 
 
-class Marks(forms.Form):
+class MarksForm(forms.Form):
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
     urgent = forms.MultipleChoiceField(
         label=gettext_lazy(
@@ -81,7 +81,7 @@ class Marks(forms.Form):
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     form = _locked(request, Form.objects.exclude(questionnaire=None), pk)
     version: Any = form.questionnaire
-    marks = Marks(request.POST or None, version)
+    marks = MarksForm(request.POST or None, version)
     chosen = marks.chosen()
     is_as_chosen = chosen is not None and set(chosen) == set(version.urgent_answers)
     if marks.is_outdated() and not is_as_chosen:
@@ -106,7 +106,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     if version is None:
         messages.info(request, _("No version of this form is waiting."))
         return redirect(_page_of(pk))
-    marks = Marks(request.POST or None, version)
+    marks = MarksForm(request.POST or None, version)
     if marks.is_outdated():
         messages.warning(request, CHANGED)
         return redirect("admin:make_live", pk)
@@ -114,13 +114,8 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
         for line in versions.changed_marks(form.questionnaire, version):
             messages.warning(request, worded(line))
         return form_page(request, _title(form, version), marks, _("Confirm, and make it live"))
-    _save(
-        request,
-        version,
-        chosen,
-        phrase("make version live"),
-        joined(", ", [form.code, str(version)]),
-    )
+    which = joined(", ", [form.code, str(version)])
+    _save(request, version, chosen, phrase("make version live"), which)
     versions.make_live(form, version)
     outcome = _("Form {form} is now at version {number}.")
     messages.success(request, outcome.format(form=form.code, number=version.version))
@@ -142,7 +137,7 @@ def _save(
     detail = joined(": ", [of, ", ".join(marks) or phrase("none")])
     audit.record(audit.web_user(request), action, detail, page=_page_of(version.form_id))
     for warning in alerts.warnings(bool(marks)):
-        messages.warning(request, warning)
+        messages.warning(request, worded(warning))
 
 
 def _title(form: Form, version: Questionnaire) -> str:

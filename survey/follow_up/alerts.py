@@ -40,7 +40,7 @@ def warnings(has_marks: bool) -> list[str]:
     if not has_marks or urls(settings.ENV):
         return []
     return [
-        _(
+        phrase(
             "Nobody is alerted to an urgent answer: it shows only on the dashboard. "
             "Have URGENT_ALERT_URLS set."
         )
@@ -77,7 +77,7 @@ def _deliver(envelope: Envelope) -> Effect | None:
     waiting = list(untaken.filter(pk=first_of) if first_of else untaken)
     if not (url and waiting):
         return None
-    notify = partial(channels.notify, url, _worded(waiting))
+    notify = partial(channels.notify, url, _alert_about(waiting))
     services()[url].call("notify", envelope.subject, notify)
     return partial(_note_as_alerted, [each.pk for each in waiting])
 
@@ -86,7 +86,7 @@ def _note_as_alerted(ids: list[int]) -> None:
     FollowUp.objects.filter(pk__in=ids).update(alerted_at=timezone.now())
 
 
-def _worded(waiting: list[FollowUp]) -> dict[str, str]:
+def _alert_about(waiting: list[FollowUp]) -> dict[str, str]:
     oldest, *others = waiting
     since = f"{timezone.localtime(oldest.opened_at):%Y-%m-%d %H:%M}"
     if others:

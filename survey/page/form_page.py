@@ -19,11 +19,8 @@ NEEDS_CONSENT = pgettext_lazy("patient", "Nothing is saved until you give the re
 
 def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
     with sitting.language.spoken():
-        blocks, consents, progress = (
-            Layout(sitting).blocks(),
-            _consents(sitting),
-            _progress(sitting),
-        )
+        blocks = Layout(sitting).blocks()
+        consents, progress = _consents(sitting), _progress(sitting)
     questions = [each for top in blocks for each in top.with_descendants() if each.item.is_asked]
     numbered = [each for each in questions if not each.item.copy_of]
     is_long = len(numbered) >= LONG_FORM

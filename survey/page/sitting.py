@@ -3,9 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest
-from django.utils import translation
 
 from survey import drafts
 from survey.drafts import Fields
@@ -80,8 +78,7 @@ class Sitting:
     def sheet(self) -> Sheet:
         """Scores take several more rounds, so they wait for Send unless one can be urgent."""
         with_scores = self.is_send or any(map(self.markable.is_on_a_score, self.marks))
-        with translation.override(settings.LANGUAGE_CODE):  # Django reads a time by the language
-            return answering.fill_in(self.definition, self.typed, self.typed_beside, with_scores)
+        return answering.fill_in(self.definition, self.typed, self.typed_beside, with_scores)
 
     @property
     def is_urgent(self) -> bool:

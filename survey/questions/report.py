@@ -53,15 +53,8 @@ def _about_the_total(definition: Definition) -> list[str]:
         ]
     if not scored:
         return [phrase("No option has a weight, so the form has no score.")]
-    lines: list[str] = [
-        phrase("Highest total: {total}.", total=plain_number(definition.highest_total()))
-    ]
     if total and not total.calculation:
-        return [
-            *lines,
-            phrase("Item {item} is the total score: computed, never asked.", item=total.link_id),
-        ]
-    return [
-        *lines,
-        phrase("The total is the sum of the weights. If that means nothing, choose no total."),
-    ]
+        how = phrase("Item {item} is the total score: computed, never asked.", item=total.link_id)
+    else:
+        how = phrase("The total is the sum of the weights. If that means nothing, choose no total.")
+    return [phrase("Highest total: {total}.", total=plain_number(definition.highest_total())), how]

@@ -122,10 +122,8 @@ def _check_number(item: Item, number: Number) -> None:
 
 def _moment(item: Item, text: str) -> Answer:
     if item.kind == "time":
-        kind, spelled = (
-            "valueTime",
-            forms.TimeField(input_formats=TIME_SPELLINGS).clean(text).isoformat("seconds"),
-        )
+        time = forms.TimeField(input_formats=TIME_SPELLINGS).clean(text)
+        kind, spelled = "valueTime", time.isoformat("seconds")
     elif item.kind == "date":
         day = forms.DateField(input_formats=DATE_SPELLINGS).clean(text)
         kind, spelled = "valueDate", day.isoformat()

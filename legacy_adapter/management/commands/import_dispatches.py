@@ -30,11 +30,11 @@ class Command(BaseCommand):
 
 
 def _run(plan: Plan) -> str:
-    tally = importing.Tally()
+    counts = importing.Counts()
     try:
         with tqdm(desc="Importing", total=len(plan.going), unit="row", delay=1) as bar:
-            for size in importing.run(importing.parts_of(plan), audit.shell_user(), tally):
+            for size in importing.run(importing.parts_of(plan), audit.shell_user(), counts):
                 bar.update(size)
     except (importing.BrokenOff, KeyboardInterrupt) as error:
-        raise CommandError(tally.broken_off(str(error) or "It was interrupted.")) from None
-    return str(tally)
+        raise CommandError(counts.broken_off(str(error) or "It was interrupted.")) from None
+    return str(counts)

@@ -2,8 +2,8 @@
 // The server words the outcome so far with each answer, and what to say if the next is lost.
 const form = document.getElementById("import");
 
-async function send(part, tally) {
-  const body = new URLSearchParams({ part, ...tally, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
+async function send(part, counts) {
+  const body = new URLSearchParams({ part, ...counts, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
   const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } });
   return response.json();
 }
@@ -14,17 +14,17 @@ function stay(event) {
 
 async function run(button) {
   const [bar, end] = [form.querySelector("progress"), document.getElementById("end")];
-  const tally = { imported: 0, skipped: 0 };
+  const counts = { imported: 0, skipped: 0 };
   let answer = { if_lost: form.dataset.ifLost };
   button.disabled = true;
   bar.hidden = false;
   addEventListener("beforeunload", stay);
   for (const part of form.querySelectorAll("[name=part]")) {
     const lost = { imported: 0, skipped: 0, cause: "lost", words: answer.if_lost };
-    answer = await send(part.value, tally).catch(() => lost);
-    tally.imported += answer.imported;
-    tally.skipped += answer.skipped;
-    bar.value = tally.imported + tally.skipped;
+    answer = await send(part.value, counts).catch(() => lost);
+    counts.imported += answer.imported;
+    counts.skipped += answer.skipped;
+    bar.value = counts.imported + counts.skipped;
     if (answer.cause) break;
   }
   removeEventListener("beforeunload", stay);

@@ -53,11 +53,9 @@ def _fault_of(condition: Condition, question: Item | None, left_out: set[str]) -
         )
     [(value_type, value)] = condition.answer.items()
     if condition.operator == "exists":
-        return (
-            ""
-            if isinstance(value, bool)
-            else phrase("its enableWhen needs answerBoolean with `exists`")
-        )
+        if isinstance(value, bool):
+            return ""
+        return phrase("its enableWhen needs answerBoolean with `exists`")
     if question.options and condition.operator not in ORDERINGS:
         if _is_offered(condition, question):
             return ""

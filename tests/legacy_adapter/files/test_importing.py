@@ -27,9 +27,9 @@ def stored():
 
 
 def run(plan):
-    tally = importing.Tally()
-    list(importing.run(importing.parts_of(plan), ACTOR, tally))
-    return tally
+    counts = importing.Counts()
+    list(importing.run(importing.parts_of(plan), ACTOR, counts))
+    return counts
 
 
 def test_as_many_patients_are_messaged_as_it_said(import_file):
@@ -128,7 +128,7 @@ def test_a_corrected_row_goes_in_after_its_first_import_died(import_file, fault)
 def test_what_the_hospital_sends_after_the_preview_is_skipped(simulator):
     plan = make_plan(TWO)
     hospital_sends(1)
-    assert run(plan) == importing.Tally(imported=1, skipped=1)
+    assert run(plan) == importing.Counts(imported=1, skipped=1)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -66,10 +66,10 @@ def test_why_one_is_not_taken_in_is_worded_throughout(operator):
     assert f"접수하지 않았습니다. 여전히 반려되는 요청입니다. {REQUIRED}" in page.text
 
 
-@pytest.mark.parametrize(("deed", "verb"), [("take-in", "지금 접수"), ("dismiss", "종결")])
-def test_the_confirmation_counts_them(operator, deed, verb):
+@pytest.mark.parametrize(("action", "verb"), [("take-in", "지금 접수"), ("dismiss", "종결")])
+def test_the_confirmation_counts_them(operator, action, verb):
     with_a_wrong_key()
-    page = operator.get(f"/admin/refused/{deed}/", {"id": kept().pk}, headers=KOREAN)
+    page = operator.get(f"/admin/refused/{action}/", {"id": kept().pk}, headers=KOREAN)
     assert f"{verb}: 반려된 요청 1건." in page.text
 
 

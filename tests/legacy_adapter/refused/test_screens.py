@@ -48,8 +48,8 @@ def test_a_viewer_sees_the_cause_and_no_patient(viewer):
 def test_a_viewer_can_do_no_more(viewer):
     with_a_wrong_key()
     assert reveal(viewer, reason="curious").status_code == 403
-    for deed in ("take-in", "dismiss"):
-        assert viewer.post(f"/admin/refused/{deed}/", {"id": kept().pk}).status_code == 403
+    for action in ("take-in", "dismiss"):
+        assert viewer.post(f"/admin/refused/{action}/", {"id": kept().pk}).status_code == 403
 
 
 def test_the_list_says_what_was_dropped_or_cut(viewer):

@@ -31,6 +31,14 @@ def test_staff_try_a_version_before_it_goes_live(operator, viewer, address):
     assert Form.objects.get(code="PAIN01").questionnaire.version == 1
 
 
+def test_a_calculated_yes_is_in_the_consoles_language(viewer, address):
+    ask(scale("a", 0, 3), calculated("high", f"{answers_to('a')}.weight() > 1", "boolean"))
+    preview = f"{address}/preview/2/?lang=en"
+    tried = Page("", viewer.post(preview, {"q0": "1"}, headers={"Accept-Language": "ko"}))
+    *_, calculated_value = tried.root.iter("td")
+    assert calculated_value.text == "예"
+
+
 def test_a_preview_needs_a_login(client, address):
     assert client.get(f"{address}/preview/1/").url.startswith("/admin/login/")
 

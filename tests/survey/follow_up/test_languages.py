@@ -30,6 +30,12 @@ def test_the_worklist_speaks_korean(follow_up, viewer):
         assert "담당자 없음</span> 아직 알림이 발송되지 않았습니다." in page
 
 
+def test_the_lack_of_a_channel_is_warned_of_in_korean(marked, viewer):
+    page = viewer.get("/admin/", headers=KOREAN).text
+    assert "URGENT_ALERT_URLS" in page
+    assert "Nobody is alerted" not in page
+
+
 def test_what_is_closed_in_korean_is_stored_in_english(its_page, clinician):
     for act in ({"take": 1}, {"close": 1, "outcome": "care_arranged", "note": "Something else"}):
         clinician.post(its_page, act, headers=KOREAN)
