@@ -16,7 +16,6 @@ from standalone.ports import free_port
 from standalone.stack import Stack
 from standalone.supervisor import Program
 
-SAMPLES = Path(__file__).parent / "samples"
 SIMULATOR = [sys.executable, "-P", "-m", "simulator"]
 # The operator's own environment wins over these.
 SHORT_TIMERS = {

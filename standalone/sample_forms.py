@@ -1,11 +1,14 @@
 """The forms, with their questions, that the sample messages name."""
 
-from standalone.demo import SAMPLES
+from pathlib import Path
+
 from survey.catalogue.forms_csv import import_forms
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Form
 
 URGENT = {"PAIN01": ["walking=3"]}
+
+SAMPLES = Path(__file__).parent / "samples"
 
 
 def load(with_urgent_answers: bool = False) -> None:

@@ -1,11 +1,13 @@
 """Every screen that a link leads to, in Chromium: with axe-core, in each language and role."""
 
 import re
+import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from standalone.demo import SAMPLES
+from inbox.access import audit
+from standalone.sample_forms import SAMPLES
 from testbed.waiting import eventually
 from tests.support import walking
 from tests.support.driving import MESSAGE
@@ -31,11 +33,16 @@ SAME_IN_KOREAN = {
     "names": "Survey Inbox Administrator Colleague Viewer Clinician Operator",
     "products": "Excel xlsx Google Microsoft Authenticator Bundle",
     "what is typed, or sent": "patno score none ms Authorization Bearer Accept Host Connection",
+    "who ran a command, and where": f"{audit.shell_user().name} {socket.gethostname()}",
     "the browser's own words": "Linux Gecko like xml",
     "what Django and django-axes do not let a catalogue reach": "Search True False Access Log for "
     "object relationship relationships",
     "the fixtures": "Question fell test Sample consent " + (SAMPLES / "PAIN01.json").read_text(),
 }
+
+
+def in_lines(faults):
+    return "\n".join(f"{name}: {fault}" for name, found in faults.items() for fault in found)
 
 
 @pytest.fixture
@@ -51,16 +58,14 @@ def _busy_morning(running, link_to):
 
 @pytest.mark.usefixtures("_busy_morning")
 def test_the_korean_console_on_a_dark_phone_has_no_english_and_no_barrier(running, log_in):
-    page = log_in("Administrator", color_scheme="dark", **PHONE)
-    page.get_by_role("button", name="한국어").click()
-    expect(page.get_by_role("heading", name="대시보드")).to_be_visible()
+    page = log_in("Administrator", locale="ko-KR", color_scheme="dark", **PHONE)
     allowed = set(re.findall("[A-Za-z]+", " ".join(SAME_IN_KOREAN.values())))
     faults = {
         name: [*walking.barriers(page), *walking.english(page, allowed)]
         for name, _ in walking.screens(page, running.url)
     }
     assert set(faults) > AMONG_THEM | {"auth_user_change"}
-    assert {name: found for name, found in faults.items() if found} == {}
+    assert not (report := in_lines(faults)), report
 
 
 @pytest.mark.usefixtures("_busy_morning")
@@ -68,7 +73,7 @@ def test_the_english_console_on_a_light_desk_has_no_barrier(running, log_in):
     page = log_in("Operator", **DESK)
     faults = {name: walking.barriers(page) for name, _ in walking.screens(page, running.url)}
     assert set(faults) > AMONG_THEM
-    assert {name: found for name, found in faults.items() if found} == {}
+    assert not (report := in_lines(faults)), report
 
 
 @pytest.mark.usefixtures("_busy_morning")

@@ -28,9 +28,9 @@ def log_in(running, _users, new_page):
         page = new_page(**screen)
         page.on("request", lambda request: addresses.append(request.url))
         page.goto(running.url)
-        page.get_by_label("Username").fill(name)
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Log in").click()
+        page.locator("#id_username").fill(name)
+        page.locator("#id_password").fill(PASSWORD)
+        page.locator("#login-form [type=submit]").click()
         page.wait_for_url(f"{running.url}/admin/")
         return page
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
-from standalone.demo import SAMPLES
+from standalone.sample_forms import SAMPLES
 
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
 SEND = "#content form[method=post] [type=submit]"
