@@ -16,6 +16,21 @@ OF_DJANGO = [
     gettext_noop("permission"),
     gettext_noop("permissions"),
     gettext_noop("staff status"),
+    gettext_noop("users"),
+    gettext_noop("Save and add another"),
+    gettext_noop("Select %s to view"),
+    gettext_noop("0 of %(cnt)s selected"),
+    gettext_noop("Delete selected %(verbose_name_plural)s"),
+    gettext_noop("You may edit it again below."),
+    gettext_noop("%(name)s with ID “%(key)s” doesn’t exist. Perhaps it was deleted?"),
+    gettext_noop(
+        "Please enter the correct %(username)s and password for a staff account. Note that "
+        "both fields may be case-sensitive."
+    ),
+    gettext_noop(
+        "Please enter your old password, for security’s sake, and then enter your new "
+        "password twice so we can verify you typed it in correctly."
+    ),
     gettext_noop(
         "Whether the user will be able to authenticate using a password or not. If disabled, they "
         "may still be able to authenticate using other backends, such as Single Sign-On or LDAP."

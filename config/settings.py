@@ -150,6 +150,7 @@ if ENV.TRUSTED_PROXIES and ADMIN_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(ADMIN_URL))]
+CSRF_FAILURE_VIEW = "inbox.console.error_pages.stale_form"
 SESSION_COOKIE_AGE = 12 * 3600
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 # An upload may list patients, so it never goes to a temporary file. The web server takes no more.

@@ -97,7 +97,7 @@ Send a message, then open its notice on the phone:
   curl {intake_url} {headers} -d '{message}'
 
 29 of the 273 sample messages name the form PAIN07, which does not exist. They are DEAD within a
-minute. Mend them on the admin's Failures page.
+minute. Mend them on the console's Failures page.
 
 Some sample patients answer, and two decline. Two cannot walk, which is urgent: see the pager and
 the dashboard. The silent ones are reminded after three minutes. Uptake and Export show the rest,

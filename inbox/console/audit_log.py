@@ -31,6 +31,13 @@ def _names(subjects: list[str]) -> dict[str, str]:
     return of_rows | {subject: each.name for subject, each in FEED.summaries(subjects).items()}
 
 
+def _actions() -> dict[str, str]:
+    """Each that is in the log, with its words."""
+    latest = AuditEntry.objects.values("action").annotate(latest=Max("id")).values("latest")
+    actions = AuditEntry.objects.filter(id__in=latest).values_list("action", "phrases")
+    return {action: worded(action, phrases) for action, phrases in actions}
+
+
 def _if_ours(text: str, entry: AuditEntry) -> str:
     """A text without a recipe may be what somebody typed, and is no message to look up."""
     return worded(text, entry.phrases) if text in (entry.phrases or {}) else text
@@ -52,9 +59,7 @@ class ActionFilter(admin.SimpleListFilter):
     parameter_name = "action"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        latest = AuditEntry.objects.values("action").annotate(latest=Max("id")).values("latest")
-        actions = AuditEntry.objects.filter(id__in=latest).values_list("action", "phrases")
-        return sorted(((each, worded(each, kept)) for each, kept in actions), key=lambda x: x[1])
+        return sorted(_actions().items(), key=lambda pair: pair[1])
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(action=self.value()) if self.value() else queryset
@@ -85,6 +90,9 @@ class AuditAdmin(ReadOnlyList):
         if re.fullmatch(r"#[0-9]+", term):
             return queryset.filter(detail__regex=rf"{term}\M"), False
         found = super().get_search_results(request, queryset, term)[0]
+        if term:
+            as_shown = [action for action, words in _actions().items() if term in words]
+            found |= queryset.filter(action__in=as_shown)
         if term and (subject := FEED.search_keys(term).get("subject")):
             linked = AuditLink.objects.filter(subject=subject).values("entry")
             found |= queryset.filter(id__in=linked)

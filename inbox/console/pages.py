@@ -19,7 +19,7 @@ class ReasonForm(forms.Form):
 
 
 class RevealForm(forms.Form):
-    reason = _reason_field(min_length=3)
+    reason = _reason_field(min_length=2)
 
 
 def day_field(**options: Any) -> forms.DateField:

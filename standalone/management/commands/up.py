@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
+from legacy_adapter import profile
 from legacy_adapter.mllp.checks import require_listener_settings
 from standalone import demo, ports
 from standalone.errors import CannotStart
@@ -64,14 +65,17 @@ def _start_over_with_them(stack: Stack, is_demo: bool) -> NoReturn:
 def _welcome(stack: Stack) -> str:
     env, home = stack.settings, stack.home
     program = f"SURVEY_INBOX_HOME={shlex.quote(str(home.path))} {sys.prefix}/bin/survey-inbox"
-    hospital = "set" if env.HOSPITAL_URL else "not set, so messages wait. Set HOSPITAL_URL."
+    hospital = "set" if env.HOSPITAL_URL else "not set, so calls to it wait. Set HOSPITAL_URL."
+    routes = (each for each in profile.current().routes if each.path)
+    addresses = (f"{each.method} {env.local_url}/{each.path.lstrip('/')}" for each in routes)
+    intake = "\n  Intake       ".join(dict.fromkeys(addresses))
     mllp = f"\n  HL7          MLLP on {env.BIND}, port {env.MLLP_PORT}" if env.MLLP_PORT else ""
     return f"""
 Survey Inbox is running. Ctrl-C stops it.
 
   Admin        {settings.ADMIN_URL}/admin/
   First admin  {program} createsuperuser
-  Intake       POST {env.local_url}/{env.INTAKE_PATH.lstrip("/")}{mllp}
+  Intake       {intake}{mllp}
   Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
   Hospital     {hospital}
   Settings     the environment, or {home.settings_file}

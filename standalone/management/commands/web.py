@@ -6,7 +6,7 @@ from standalone import roles
 
 
 class Command(BaseCommand):
-    help = "Serves intake, the admin and the patients' pages on BIND and PORT."
+    help = "Serves intake, the console and the patients' pages on BIND and PORT."
 
     def handle(self, *args: Any, **options: Any) -> None:
         roles.run_web()

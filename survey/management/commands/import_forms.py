@@ -34,5 +34,5 @@ class Command(BaseCommand):
             noun, pronoun = ("message", "it") if waiting == 1 else ("messages", "them")
             self.stdout.write(
                 f"{waiting} DEAD {noun} failed for want of these. "
-                f"Requeue {pronoun} on the admin's Failures page, or with inbox_requeue."
+                f"Requeue {pronoun} on the console's Failures page, or with inbox_requeue."
             )

@@ -113,6 +113,21 @@ def test_a_deed_in_korean_is_audited_in_english_and_read_in_either(admin_client)
     assert "(부여: Viewer)" in log
 
 
+def test_the_audit_log_is_found_by_the_action_that_it_shows(operator, dead):
+    operator.post(f"{timeline('S-0')}reveal/", {"reason": "민원"})
+    operator.post("/admin/pause/notices/")
+    found = (
+        operator.get("/admin/inbox/auditentry/?q=열람", headers=KOREAN).context["cl"].result_list
+    )
+    assert [(entry.action, entry.note) for entry in found] == [("reveal", "민원")]
+
+
+def test_a_page_that_only_a_form_leads_to_has_no_switch_to_lose_it_by(operator, dead):
+    reveal = f"{timeline('S-0')}reveal/"
+    assert 'name="language"' in operator.get(reveal).text
+    assert 'name="language"' not in operator.post(reveal, {"reason": "She asked"}).text
+
+
 @pytest.mark.parametrize("action", ["export", "export_xlsx"])
 def test_an_export_is_the_same_in_every_language(operator, dead, action):
     def rows(headers):
