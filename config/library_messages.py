@@ -19,7 +19,6 @@ OF_DJANGO = [
     gettext_noop("users"),
     gettext_noop("Save and add another"),
     gettext_noop("Select %s to view"),
-    gettext_noop("0 of %(cnt)s selected"),
     gettext_noop("Delete selected %(verbose_name_plural)s"),
     gettext_noop("You may edit it again below."),
     gettext_noop("%(name)s with ID “%(key)s” doesn’t exist. Perhaps it was deleted?"),

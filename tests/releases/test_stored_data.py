@@ -152,6 +152,17 @@ def test_every_timeline_opens_and_so_does_its_personal_data(operator):
         assert words in operator.post(reveal, {"reason": "A test"}).text
 
 
+def test_old_failures_show_in_the_korean_console_and_requeue_by_their_cause(operator):
+    korean = {"Accept-Language": "ko"}
+    failures = operator.get("/admin/failures/", headers=korean)
+    group = next(each for each in failures.context["groups"] if each["cause"].startswith("Form"))
+    assert f"<b>{group['cause']}</b>" in failures.text
+    page = operator.get(f"/admin/act/requeue/?{group['selection']}", headers=korean)
+    form = {field.name: field.value() for field in page.context["form"].hidden_fields()}
+    operator.post("/admin/act/requeue/", form | {"include_superseded": "on"}, headers=korean)
+    assert not Message.objects.dead().filter(cause=group["cause"]).exists()
+
+
 @pytest.mark.parametrize("term", ["ANSWERED", "P-ANSWERED", "M-ANSWERED"])
 def test_an_old_survey_is_found_by_each_of_its_numbers(operator, term):
     page = operator.post("/admin/search/", {"term": term}, follow=True).text

@@ -9,7 +9,7 @@ from django.urls import resolve
 from standalone.sample_forms import SAMPLES
 
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
-SEND = "#content form[method=post] [type=submit]"
+SEND = "#content form[method=post] [type=submit]:not([name=close])"  # a follow-up stays open
 LIST = {
     "name": "0105.csv",
     "mimeType": "text/csv",
