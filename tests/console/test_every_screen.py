@@ -12,6 +12,7 @@ from testbed.waiting import eventually
 from tests.support import walking
 from tests.support.driving import MESSAGE
 from tests.support.questionnaires import item
+from tests.support.staff import ADD_USERS
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 DESK = {"viewport": {"width": 1280, "height": 800}}
@@ -37,8 +38,20 @@ SAME_IN_KOREAN = {
     "the browser's own words": "Linux Gecko like xml",
     "what Django and django-axes do not let a catalogue reach": "Search True False Access Log for "
     "object relationship relationships",
-    "the fixtures": "Question fell test Sample consent " + (SAMPLES / "PAIN01.json").read_text(),
+    "the fixtures": "Question fell test Use of answers " + (SAMPLES / "PAIN01.json").read_text(),
 }
+
+
+@pytest.fixture(scope="module")
+def shared_stack(installs):
+    """Of this module alone: other tests leave users and forms behind, with English names."""
+    with installs.migrated() as stack:
+        yield stack.up()
+
+
+@pytest.fixture(scope="module")
+def _users(shared_stack):
+    shared_stack.command("shell", "--command", ADD_USERS)
 
 
 def in_lines(faults):
