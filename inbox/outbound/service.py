@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import tenacity
 from django.conf import settings
+from django.utils.translation import gettext_noop
 from opentelemetry.trace import SpanKind
 
 from inbox.background import interleaving
@@ -30,7 +31,7 @@ CALL_SECONDS = Meter(
 )
 
 AWAY = coded("service_away", "{service}: away")
-ANSWERED = phrase("answered")
+ANSWERED = gettext_noop("answered")  # no phrase, or every good attempt would store its recipe
 
 SERVICES: dict[str, "Service"] = {}
 

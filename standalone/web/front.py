@@ -11,6 +11,7 @@ from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpResponse
 from django.utils import translation
 
+from inbox.console.language import is_for_the_console
 from inbox.phrases import worded
 from legacy_adapter.http import errors
 from legacy_adapter.profile.answers import status_of
@@ -68,7 +69,7 @@ class Front:
         request = WSGIRequest(wsgi.environ_of(scope, io.BytesIO(), 0))
         if lane is self._lanes.patients:
             return closed_pages.refusal(request, status_of(refusal))
-        is_console = request.path_info.startswith("/admin/")
+        is_console = is_for_the_console(request)
         language = translation.get_language_from_request(request) if is_console else None
         with translation.override(language):
             words = worded(refusal.detail)
