@@ -17,7 +17,7 @@ TERM_MISSING = coded("term_missing", "The dispatch has no {field}")
 NOT_CONFIGURED = coded("survey_not_configured", "Survey {survey} is not configured at the hospital")
 
 
-def terms_of(code: str, dispatch: Reading | None = None) -> Terms:
+def terms_of(code: str, dispatch: Reading | None = None, route: str = "") -> Terms:
     lookups = profile.current().lookups
     terms = lookups.fixed
     if lookups.survey:
@@ -27,7 +27,7 @@ def terms_of(code: str, dispatch: Reading | None = None) -> Terms:
     terms |= {name: value for name in TERMS if dispatch and (value := dispatch.get(name))}
     for name in TERMS:
         if name not in terms:
-            raise BusinessError(TERM_MISSING(field=profile.their_name(name)))
+            raise BusinessError(TERM_MISSING(field=profile.their_name(name, route)))
 
     asked = []
     if lookups.consents:

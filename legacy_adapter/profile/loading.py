@@ -46,8 +46,9 @@ def current() -> Profile:
     )
 
 
-def their_name(field: str) -> str:
-    return current().name_of(field)
+def their_name(field: str, route: str = "") -> str:
+    """What the hospital calls a field. `route` is the identity of the route that it came by."""
+    return current().name_of(field, route)
 
 
 @lru_cache(maxsize=8)

@@ -1,5 +1,6 @@
 """One way in: where the hospital's requests arrive, how they are read, and how answered."""
 
+import json
 import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -124,6 +125,11 @@ class Route(Layout):
     @property
     def label(self) -> str:
         return f"{self.method} /{self.path.lstrip('/')}" if self.path else "MLLP"
+
+    @cached_property
+    def identity(self) -> str:
+        """What a message remembers its route by. It survives a reordering of the profile."""
+        return f"{self.label} {json.dumps(self.only, sort_keys=True)}" if self.only else self.label
 
 
 def _never_guessed(kind: Any) -> Any:

@@ -79,7 +79,11 @@ class Profile(Table):
         }
         return {key: call for key, call in calls.items() if call}
 
-    def name_of(self, field: str) -> str:
+    def name_of(self, field: str, identity: str = "") -> str:
+        """As the route with this identity calls it, or else the first route that has the field."""
+        for route in self.routes:
+            if route.identity == identity:
+                return route.names.get(field, field)
         return next((route.names[field] for route in self.routes if field in route.names), field)
 
     def padded(self, field: str, text: str) -> str:
