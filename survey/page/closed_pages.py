@@ -1,4 +1,4 @@
-"""The pages without questions. Each says what became of her answers, and no more."""
+"""The pages without questions. Each says what became of her answers, and whom to call."""
 
 from datetime import timedelta
 from typing import Any
@@ -72,7 +72,6 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
         endings.ANSWERED if is_received and not is_refused else endings.HELP_ENDED,
         is_over=True,
         fate=TELL_STAFF if is_refused else "",
-        may_be_urgent=True,
     )
     # Chromium keeps even a no-store page for Back, answers and all, unless a cookie changes.
     page.set_cookie("ended", "1", max_age=1, path=request.path, httponly=True, samesite="Strict")
@@ -82,29 +81,19 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
 def unknown(request: HttpRequest) -> HttpResponse:
     carried = _posted(request)
     fate = NOT_STORED if carried else ""
-    return _page(
-        request,
-        endings.UNKNOWN,
-        is_over=True,
-        fate=fate,
-        carried=carried,
-        may_be_urgent=bool(carried),
-    )
+    return _page(request, endings.UNKNOWN, is_over=True, fate=fate, carried=carried)
 
 
 def away(request: HttpRequest) -> HttpResponse:
-    """We cannot see her marks, so everyone gets the contact."""
     carried = _posted(request)
     fate = NOT_CONFIRMED if carried else ""
-    return _page(
-        request, endings.AWAY, fate=fate, carried=carried, can_retry=True, may_be_urgent=True
-    )
+    return _page(request, endings.AWAY, fate=fate, carried=carried, can_retry=True)
 
 
 def refusal(request: HttpRequest, status: int) -> HttpResponse:
     """Her post was not read. This asks no database, so the web server can call it at once."""
     ending = endings.TOO_MUCH if status == 413 else endings.UNREAD
-    return _page(request, ending._replace(status=status), may_be_urgent=True)
+    return _page(request, ending._replace(status=status))
 
 
 def _posted(request: HttpRequest) -> list[tuple[str, str]]:

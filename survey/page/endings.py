@@ -40,6 +40,11 @@ EXPIRED = Ending(
         "answer, tell the hospital.",
     ),
 )
+EARLY = Ending(
+    409,
+    pgettext_lazy("patient", "This survey is not open yet"),
+    pgettext_lazy("patient", "The hospital has moved it to a later time. Please answer it then."),
+)
 CANCELLED = Ending(
     410,
     pgettext_lazy("patient", "This survey was cancelled"),
@@ -86,6 +91,7 @@ UNREAD = Ending(
 # By what `links.why_closed` says, or "unknown" for a link that has gone meanwhile.
 OF_A_LINK = {
     "answered": ANSWERED,
+    "early": EARLY,
     "expired": EXPIRED,
     "cancelled": CANCELLED,
     "revoked": REVOKED,

@@ -18,13 +18,13 @@ def page(link, operator):
 
 
 @pytest.mark.parametrize("urgent", [False, True])
-def test_an_urgent_answer_shows_the_contact_for_a_day_and_no_other_advice(page, hospital, urgent):
+def test_an_urgent_answer_shows_its_warning_for_a_day_and_no_other_advice(page, hospital, urgent):
     thanks = page.send(**ANSWERS | {"q2": "1" if urgent else "0"})
     work()
     assert thanks.is_urgent == hospital.results[1]["urgent"] == urgent
-    assert ("close this page" in thanks.words) == ("call the hospital" in thanks.words) != urgent
+    assert ("close this page" in thanks.words) == ("not read at once" in thanks.words) != urgent
     age(Response.objects.all(), "submitted_at", hours=25)
-    assert "tel:" not in Page(page.link).response.text
+    assert not Page(page.link).is_urgent
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,7 @@ def test_a_closed_link_gets_a_kind_page_and_takes_no_answers(client, link, close
     work()
     for page in (client.get(f"{link}?lang=en"), client.post(f"{link}?lang=en", ANSWERS)):
         assert (page.status_code, words in page.text) == (status, True)
+        assert ('href="tel:02-000-0000"' in page.text, "read at once" in page.text) == (True, False)
     assert not Response.objects.exists()
 
 
