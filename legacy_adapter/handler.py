@@ -13,7 +13,6 @@ from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
 from legacy_adapter import hospital, lookups, profile, reading
 from legacy_adapter.message import LegacyMessage
-from legacy_adapter.profile import their_name
 from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
 from survey import events, keys, references, registration
@@ -42,6 +41,7 @@ def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8")
             form=message.form_code,
             survey=message.survey_code,
             charset=charset,
+            route=message.route,
         ),
         owner_key=message.patient_number and keys.patient(message.patient_number),
         sender_key=keys.dispatch(message.dispatch_id),
@@ -52,7 +52,7 @@ def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8")
 def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
     """A row that a release before 1.3.0 stored has only its bytes, in the built-in format."""
     if stored is not None:
-        return LegacyMessage(stored)
+        return LegacyMessage(stored, reference.get("route", ""))
     route = profile.current().built_in_route
     try:
         [found] = reading.dispatches_in(route, View(route, Parcel(payload, reference["charset"])))
@@ -64,14 +64,16 @@ def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> 
 def handle(envelope: Envelope) -> Effect:
     message = message_in(envelope.reading, envelope.payload, envelope.reference)
     is_first = message.kind == "SEND" and not registration.is_registered(message.survey_number)
-    terms = lookups.terms_of(message.survey_code, message.reading) if is_first else None
+    terms = None
+    if is_first:
+        terms = lookups.terms_of(message.survey_code, message.reading, message.route)
     return partial(_apply, envelope, message, terms)
 
 
 def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
     with tracing.span("registration", kind_of_message=message.kind):
         dispatch, remarks = message.as_dispatch(envelope.received_at)
-        outcome = _change_survey(message.kind, dispatch, terms)
+        outcome = _change_survey(message, dispatch, terms)
         reason = joined(" ", remarks)
         if message.patient_number and message.form_code:
             _report(envelope, message, outcome, reason)
@@ -80,8 +82,9 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
             events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
 
 
-def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcome:
-    survey = f"{their_name('srvyDrawupNo')} {dispatch.survey_number}"
+def _change_survey(message: LegacyMessage, dispatch: Dispatch, terms: Terms | None) -> Outcome:
+    kind = message.kind
+    survey = f"{message.name_of('srvyDrawupNo')} {dispatch.survey_number}"
     try:
         if kind == "SUBMIT":
             return registration.submit(dispatch)
@@ -93,7 +96,9 @@ def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcom
         raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
     except registration.OtherPatient:
         reason = phrase(
-            "{survey} is registered with another {field}", survey=survey, field=their_name("patno")
+            "{survey} is registered with another {field}",
+            survey=survey,
+            field=message.name_of("patno"),
         )
         raise BusinessError(OTHER_PATIENT(), reason) from None
     except registration.OtherForm as other:
@@ -101,7 +106,7 @@ def _change_survey(kind: str, dispatch: Dispatch, terms: Terms | None) -> Outcom
         reason = phrase(
             "{survey} is registered with {field} {registered}, not {given}",
             survey=survey,
-            field=their_name("formCd"),
+            field=message.name_of("formCd"),
             **forms,
         )
         raise BusinessError(OTHER_FORM(**forms), reason) from None
@@ -116,6 +121,7 @@ def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason
         patient_number=message.patient_number,
         form_code=envelope.reference["form"],
         echoes=message.echoes,
+        route=message.route,
         reason=reason,
     )
     events.queue(event, envelope.subject, envelope.owner_key)

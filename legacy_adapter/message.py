@@ -9,7 +9,6 @@ from inbox.phrases import phrase
 from inbox.topics import Reading
 from legacy_adapter import profile
 from legacy_adapter.formats.document import fold
-from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import MISSING, none_of
 from legacy_adapter.refusal import Refusal
@@ -22,7 +21,8 @@ from legacy_adapter.vocabulary import (
     REQUIRED,
     TERMS,
 )
-from survey.notices import phone_numbers
+from survey.notices import phone_numbers, send_time
+from survey.notices.send_time import SendTime, Timing
 from survey.registration import Dispatch
 
 Naming = Callable[[str], str]
@@ -35,6 +35,7 @@ class LegacyMessage:
     """`reading` has the fields that are not blank, and None for one that is given but unusable."""
 
     reading: Reading
+    route: str = ""  # the identity of the route that it came by; blank for a file's row
 
     @classmethod
     def of(
@@ -99,30 +100,36 @@ class LegacyMessage:
             if value and (field in wanted or field not in (*FIELDS, *TERMS))
         }
 
+    @property
+    def send_time(self) -> SendTime:
+        written = self.reading.get("sendDtm", "")
+        if written is None:
+            return SendTime(Timing.UNREADABLE, fault=phrase("is unusable"))
+        return send_time.read(written)
+
+    def name_of(self, field: str) -> str:
+        """What the hospital calls the field on this message's route."""
+        return their_name(field, self.route)
+
     def text(self, field: str) -> str:
         return self.reading.get(field) or ""
 
     def as_dispatch(self, received_at: datetime) -> tuple[Dispatch, list[str]]:
         """The message in the survey's terms, and a remark on each value that was of no use."""
-        name, phone, time = (self.reading.get(field, "") for field in ("patNm", "mblNo", "sendDtm"))
+        name, phone = self.reading.get("patNm", ""), self.reading.get("mblNo", "")
         phone = phone and phone_numbers.mobile_number(phone)
-        send_time = parse_send_time(time) if time else None
+        time = self.send_time
         remarks: list[str] = []
         if name is None:
             remarks.append(
-                phrase("{field} is unusable and was ignored.", field=their_name("patNm"))
+                phrase("{field} is unusable and was ignored.", field=self.name_of("patNm"))
             )
         if phone is None:
             remarks.append(
-                phrase("{field} is not a usable mobile number.", field=their_name("mblNo"))
+                phrase("{field} is not a usable mobile number.", field=self.name_of("mblNo"))
             )
-        if time != "" and send_time is None:
-            remarks.append(
-                phrase(
-                    "{field} is unreadable; the time of receipt was used.",
-                    field=their_name("sendDtm"),
-                )
-            )
+        if time.fault:
+            remarks.append(bad_field(self.name_of("sendDtm"), time.fault).detail)
         dispatch = Dispatch(
             survey_number=self.survey_number,
             patient_number=self.patient_number,
@@ -131,8 +138,10 @@ class LegacyMessage:
             name=name or "",
             phone=phone,
             wants_notice=self.wants_notice,
-            notice_due_at=max(send_time or received_at, received_at),
+            notice_due_at=max(time.moment or received_at, received_at),
             echoes=self.echoes,
+            timing=time.timing,
+            unread_time=self.text("sendDtm") if time.fault else "",
         )
         return dispatch, remarks
 

@@ -20,6 +20,8 @@ WORDING = {
     Outcome.RESENT: ("RESENT", "Y"),
     Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N"),
     Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N"),
+    Outcome.NO_TIME: ("NOTICE_SKIPPED", "N"),
+    Outcome.NEVER_DUE: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N"),
     Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N"),
@@ -34,14 +36,23 @@ WORDING = {
 CODES = {code for code, _ in WORDING.values()}
 
 
-def opening_of(outcome: Outcome) -> str:
+def opening_of(outcome: Outcome, route: str = "") -> str:
     """What a result's reason starts with."""
     match outcome:
         case Outcome.NOTICE_NOT_WANTED:
-            return phrase("No notice is sent: {field} is N.", field=their_name("sendYn"))
+            return phrase("No notice is sent: {field} is N.", field=their_name("sendYn", route))
         case Outcome.NO_NUMBER:
             return phrase(
-                "No notice is sent: there is no usable {field}.", field=their_name("mblNo")
+                "No notice is sent: there is no usable {field}.", field=their_name("mblNo", route)
+            )
+        case Outcome.NO_TIME:
+            return phrase(
+                "No notice is sent until an operator sets its time: {field} cannot be read.",
+                field=their_name("sendDtm", route),
+            )
+        case Outcome.NEVER_DUE:
+            return phrase(
+                "No notice is sent: {field} stands for never.", field=their_name("sendDtm", route)
             )
         case Outcome.DECLINED_ALL:
             return phrase("No notice is sent: the patient has declined all notices.")
@@ -57,13 +68,18 @@ def opening_of(outcome: Outcome) -> str:
 
 
 def as_result(event: Event) -> dict[str, Any]:
-    """The contract's fields, and those of the dispatch that the profile's template names."""
+    """The contract's fields, and the other values that the profile's template names."""
     code, yes_or_no = WORDING[event.outcome]
-    opening = for_hospital(opening_of(event.outcome))
+    opening = for_hospital(opening_of(event.outcome, event.route))
     call = profile.current().results
-    of_dispatch = {**event.echoes, "patno": event.patient_number, "formCd": event.form_code}
+    on_request = {
+        **event.echoes,
+        "patno": event.patient_number,
+        "formCd": event.form_code,
+        "voidedScores": event.voided_scores or {},
+    }
     return {
-        **{name: value for name, value in of_dispatch.items() if call and name in call.names},
+        **{name: value for name, value in on_request.items() if call and name in call.names},
         "resultId": str(event.id),
         "srvyDrawupNo": event.survey_number,
         "msgId": event.dispatch_id or None,
@@ -86,6 +102,7 @@ def variables(result: dict[str, Any]) -> dict[str, Any]:
         "urgent": False,
         "enteredBy": "",
         "score": None,
+        "voidedScores": {},
         "shortId": base64.b32encode(digest).decode()[:SHORT_ID_LENGTH],
         **result,
         "scores": ({} if score is None else {"score": score}) | result.get("scores", {}),

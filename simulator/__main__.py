@@ -23,6 +23,7 @@ def main() -> None:
     send.add_argument("--count", type=int, default=273)
     send.add_argument("--unknown", type=int, default=29, help="how many name an unknown form")
     send.add_argument("--prefix", default="DEMO", help="another prefix makes another burst")
+    send.add_argument("--untimed", action="store_true", help="the last has an ambiguous date")
     options = parser.parse_args()
 
     if options.command == "serve":
@@ -32,6 +33,8 @@ def main() -> None:
         simulator.serve_forever()
         return
     messages = burst.messages(options.count, options.unknown, options.prefix)
+    if options.untimed:
+        messages[-1]["sendDtm"] = "03/01/2030 09:00"
     try:
         burst.send(options.url, os.environ.get("INTAKE_KEY", ""), messages)
     except httpx.HTTPError as error:

@@ -1,1 +1,10 @@
-from survey.console import catalogue, declining, exporting, follow_ups, helping, surveys, uptake  # noqa: F401
+from survey.console import (  # noqa: F401
+    catalogue,
+    declining,
+    exporting,
+    follow_ups,
+    helping,
+    setting_time,
+    surveys,
+    uptake,
+)

@@ -13,7 +13,7 @@ class SurveyConfig(AppConfig):
         from inbox import retention as ledger_retention
         from inbox import topics
         from inbox.monitoring import alert_conditions
-        from survey import checks  # noqa: F401
+        from survey import checks, untimed  # noqa: F401
         from survey.follow_up import alerts
         from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
         from survey.privacy import retention
@@ -23,6 +23,7 @@ class SurveyConfig(AppConfig):
         alerts.services()
         ledger_retention.RULES.append(retention.steps)
         alert_conditions.SOURCES.append(overdue.conditions)
+        alert_conditions.SOURCES.append(untimed.conditions)
         post_migrate.connect(_grant_permissions, sender=self)
 
 

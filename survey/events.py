@@ -21,6 +21,8 @@ class Outcome(StrEnum):
     RESENT = auto()
     NOTICE_NOT_WANTED = auto()
     NO_NUMBER = auto()
+    NO_TIME = auto()
+    NEVER_DUE = auto()
     DECLINED_ALL = auto()
     DECLINED_SURVEY = auto()
     ALREADY_ANSWERED = auto()
@@ -45,10 +47,12 @@ class Event(BaseModel):
     patient_number: str = ""  # blank once retention has wiped it
     form_code: str = ""
     echoes: dict[str, str] = {}
+    route: str = ""  # by which the message came that caused it
     reason: str = ""
     urgent: bool | None = None
     score: int | float | None = None
     scores: dict[str, int | float] | None = None
+    voided_scores: dict[str, int | float] | None = None  # of the response that was voided
     entered_by: str | None = None  # only if it was answered with help
 
     @field_validator("reason", mode="before")

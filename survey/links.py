@@ -12,7 +12,7 @@ from survey.models import HelpedLink, Notice, Task
 Link = Notice | HelpedLink
 
 TOKEN_LENGTH = 22  # 131 bits in letters and digits: gateways mangle "_"
-RELATED = ("assignment__task", "assignment__form")
+RELATED = ("assignment__task", "assignment__form", "assignment__schedule")
 
 
 def new_token() -> str:
@@ -48,4 +48,15 @@ def why_closed(notice: Link) -> str | None:
         return "answered"
     if task.status == Task.Status.CANCELLED:
         return "cancelled"
-    return "expired" if task.is_expired or notice.expires_at <= timezone.now() else None
+    if task.is_expired or notice.expires_at <= timezone.now():
+        return "expired"
+    return "early" if _is_early(notice) else None
+
+
+def _is_early(link: Link) -> bool:
+    """The survey was moved to a later time after the link's notice went out.
+
+    A helped link is never early: a member of staff has chosen to give it out.
+    """
+    schedule = link.assignment.schedule
+    return isinstance(link, Notice) and schedule.notice_id != link.pk and schedule.is_still_to_come

@@ -103,8 +103,7 @@ def _hold_back_notices(subject: str) -> None:
 
 
 def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
-    now = timezone.now()
-    return registration.Dispatch(
+    dispatch = registration.Dispatch(
         survey_number=old.number,
         patient_number=patient.number,
         form_code=old.form.code,
@@ -112,8 +111,9 @@ def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
         name=patient.name,
         phone=patient.phone,
         wants_notice=patient.wants_notice,
-        notice_due_at=max(old.schedule.due_at or now, now),
+        notice_due_at=timezone.now(),
     )
+    return registration.with_time_of(old, dispatch)
 
 
 def _terms(old: Assignment) -> registration.Terms:

@@ -4,8 +4,9 @@ Each runs inside a transaction that holds the subject's lock, and makes no outsi
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.utils import timezone
 
@@ -19,6 +20,7 @@ from survey import registration_sql as sql
 from survey.catalogue import missing
 from survey.events import Outcome
 from survey.models import Assignment, Draft, Form, Group, GuestAccount, Schedule, Task
+from survey.notices.send_time import Timing
 from survey.old_names import field_renamed
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
@@ -29,6 +31,7 @@ DECLINED = {
     declines.Scope.ALL: Outcome.DECLINED_ALL,
     declines.Scope.SURVEY: Outcome.DECLINED_SURVEY,
 }
+UNTIMED = {Timing.UNREADABLE: Outcome.NO_TIME, Timing.NEVER: Outcome.NEVER_DUE}
 
 
 class UnknownSurvey(Exception):
@@ -53,8 +56,10 @@ class Dispatch:
     name: str  # blank keeps the old
     phone: str | None  # blank keeps the old; None was given, but is unusable
     wants_notice: bool
-    notice_due_at: datetime
+    notice_due_at: datetime  # the time of receipt, unless a later one is given
     echoes: dict[str, str] = field(default_factory=dict)  # what the hospital wants back in results
+    timing: Timing = Timing.GIVEN  # BLANK keeps the survey's time, and is "now" for a new survey
+    unread_time: str = ""  # what the hospital wrote, if the timing is UNREADABLE
 
 
 @dataclass(frozen=True)
@@ -101,8 +106,20 @@ def cancel(dispatch: Dispatch) -> Outcome:
 def close(assignment: Assignment, status: Task.Status) -> None:
     """End the patient's task, and drop her draft and any notice that still waits."""
     assignment.task.move_to(status)
-    Schedule.objects.filter(assignment=assignment).update(due_at=None, notice=None)
+    schedule = Schedule.objects.filter(assignment=assignment)
+    schedule.update(due_at=None, notice=None, unread_time=None)
     _discard_draft(assignment)
+
+
+def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
+    """The dispatch as if it had named the time that the survey has."""
+    schedule = assignment.schedule
+    return replace(
+        dispatch,
+        notice_due_at=max(dispatch.notice_due_at, schedule.opens_at or dispatch.notice_due_at),
+        timing=Timing(schedule.timing),
+        unread_time=schedule.unread_time or "",
+    )
 
 
 def revoke_links(assignment: Assignment) -> None:
@@ -127,7 +144,9 @@ def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     patient_key = keys.patient(dispatch.patient_number)
     skipped = _why_no_notice(dispatch, patient_key, dispatch.phone)
+    scheduled = _scheduled(dispatch, skipped)
     personal = {
+        "unread_time": scheduled.pop("unread_time"),
         "patient_number": dispatch.patient_number,
         "name": dispatch.name or None,
         "phone": dispatch.phone or None,
@@ -145,7 +164,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
         expires_at=dispatch.notice_due_at + terms.valid_for,
         consents=json.dumps([asdict(consent) for consent in terms.consents]),
         trace_context=tracing.traceparent(),
-        **_scheduled(dispatch, skipped),
+        **scheduled,
         **{name: Sealed.seal(value) for name, value in personal.items()},
     )
     if not stored:
@@ -167,19 +186,29 @@ def _resend(dispatch: Dispatch) -> Outcome:
         _revoke_notices(assignment)
     recipient.save()
 
-    if assignment.task.is_expired:  # the chore may not have come to it yet
-        _discard_draft(assignment)
-    assignment.task.expires_at = dispatch.notice_due_at + assignment.valid_for
-    assignment.task.move_to(Task.Status.OPEN)
+    if dispatch.timing == Timing.BLANK:
+        dispatch = with_time_of(assignment, dispatch)
+    _reopen(assignment, dispatch.notice_due_at)
     skipped = _why_no_notice(dispatch, assignment.patient_key, recipient.phone)
     Schedule.objects.filter(pk=assignment.pk).update(notice=None, **_scheduled(dispatch, skipped))
     return skipped or Outcome.RESENT
 
 
+def _reopen(assignment: Assignment, opens_at: datetime) -> None:
+    task, now = assignment.task, timezone.now()
+    if task.is_expired:  # the chore may not have come to it yet
+        _discard_draft(assignment)
+    task.expires_at = opens_at + assignment.valid_for
+    task.move_to(Task.Status.OPEN)
+    if opens_at > now:  # her links wait for that time, so they must last until then
+        live = assignment.notices.filter(revoked_at=None, expires_at__gt=now)
+        live.update(expires_at=task.expires_at)
+
+
 def _registered(dispatch: Dispatch) -> Assignment:
     """The survey that the dispatch is about, which now knows it as its newest message."""
     assignment = (
-        Assignment.objects.select_related("form", "task", "recipient__account")
+        Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
         .select_for_update(of=["recipient__account"])
         .filter(subject=keys.subject(dispatch.survey_number))
         .first()
@@ -208,11 +237,17 @@ def _why_no_notice(dispatch: Dispatch, patient_key: str, phone: str | None) -> O
         return Outcome.NOTICE_NOT_WANTED
     if declined := declines.of(patient_key, keys.subject(dispatch.survey_number)):
         return DECLINED[declined[0]]
-    return None if phone else Outcome.NO_NUMBER
+    if not phone:
+        return Outcome.NO_NUMBER
+    return UNTIMED.get(dispatch.timing)
 
 
-def _scheduled(dispatch: Dispatch, skipped: Outcome | None) -> dict[str, object]:
+def _scheduled(dispatch: Dispatch, skipped: Outcome | None) -> dict[str, Any]:
+    has_time = dispatch.timing not in UNTIMED
     return {
+        "timing": str(Timing.GIVEN if has_time else dispatch.timing),
+        "opens_at": dispatch.notice_due_at if has_time else None,
+        "unread_time": dispatch.unread_time if skipped == Outcome.NO_TIME else None,
         "due_at": None if skipped else dispatch.notice_due_at,
         "was_declined": skipped in DECLINED.values(),
     }

@@ -31,8 +31,8 @@ WITH distribution AS (
     FROM recipient, distribution
     RETURNING id
 ), schedule AS (
-    INSERT INTO survey_schedule (assignment_id, due_at, was_declined)
-    SELECT id, %(due_at)s, %(was_declined)s FROM survey
+    INSERT INTO survey_schedule (assignment_id, timing, opens_at, unread_time, due_at, was_declined)
+    SELECT id, %(timing)s, %(opens_at)s, %(unread_time)s, %(due_at)s, %(was_declined)s FROM survey
 )
 INSERT INTO survey_task (assignment_id, status, expires_at)
 SELECT id, 'OPEN', %(expires_at)s FROM survey

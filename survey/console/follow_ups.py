@@ -28,6 +28,7 @@ WHY_UNSTORED = {
         "she pressed Send, and the page asked her to complete something first"
     ),
     "expired": gettext_lazy("the link had expired"),
+    "early": gettext_lazy("the hospital had moved the survey to a later time"),
     "cancelled": gettext_lazy("the hospital had cancelled the survey"),
     "answered": gettext_lazy("the survey had been answered already"),
     "revoked": gettext_lazy("the link had been revoked, so they may be someone else's"),

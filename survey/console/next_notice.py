@@ -9,6 +9,7 @@ from inbox.phrases import worded
 from survey import reassignment
 from survey.models import Assignment, Notice
 from survey.notices import holds, reminders
+from survey.notices.send_time import Timing
 
 
 def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
@@ -16,6 +17,8 @@ def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
     if schedule.notice_id:
         in_outbox = Message.objects.open().filter(topic=holds.TOPIC, subject=survey.subject)
         return _("It waits in the outbox; see below.") if in_outbox.exists() else ""
+    if schedule.awaits_time:
+        return _("It waits for an operator to set its time. The hospital's could not be read.")
     if schedule.due_at is None:
         return _("None is scheduled: {why}.").format(why=_why_none(survey, has_others))
     hold = holds.hold_on(survey.pk) if schedule.due_at <= timezone.now() else ""
@@ -39,6 +42,8 @@ def _why_none(survey: Assignment, has_others: bool) -> str:
         return _("the survey is {standing}").format(standing=str(survey.task).lower())
     if survey.schedule.was_declined:
         return _("the patient had declined when the hospital asked for one")
+    if survey.schedule.timing == Timing.NEVER:
+        return _("its time stands for never")
     if reassignment.withdrawn_from(survey.subject).exists():  # the choice may be an operator's
         return _("none was asked for") if survey.recipient.phone else _("no mobile number is known")
     if not survey.recipient.phone:

@@ -17,7 +17,7 @@ from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
 from inbox.phrases import phrase
-from survey import responses
+from survey import responses, untimed
 from survey.console.timeline import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
@@ -50,6 +50,7 @@ class StandingFilter(admin.SimpleListFilter):
             *Task.Status.choices,
             ("EXPIRED", pgettext("survey", "Expired")),
             ("WAITING", _("Notice due, not sent")),
+            ("NO_TIME", _("Notice without a time")),
             ("NO_NUMBER", _("Open, with no mobile number")),
         ]
 
@@ -62,6 +63,8 @@ class StandingFilter(admin.SimpleListFilter):
                 return is_open.filter(task__expires_at__gt=timezone.now())
             case "NO_NUMBER":
                 return is_open.filter(task__expires_at__gt=timezone.now(), recipient__phone=None)
+            case "NO_TIME":
+                return queryset.filter(schedule__in=untimed.waiting())
             case "EXPIRED":
                 return is_open.filter(task__expires_at__lte=timezone.now())
             case "WAITING":
@@ -90,7 +93,7 @@ class SurveyAdmin(ReadOnlyList):
 
     @admin.display(description=gettext_lazy("Notice due"))
     def notice_due(self, survey: Assignment) -> Any:
-        return survey.schedule.due_at
+        return _("Needs a time") if survey.schedule.awaits_time else survey.schedule.due_at
 
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any

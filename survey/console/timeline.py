@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
@@ -16,10 +17,11 @@ from survey.notices import standing
 
 
 def mask(text: str | None, first: int = 0, last: int = 0) -> str:
-    """Enough to confirm what a caller says, and never half of it."""
+    """Enough to confirm what a caller says, and always less than half of it."""
     if not text:
         return _("none")
-    if len(text) < 2 * (first + last):
+    telling = sum(map(str.isalnum, normalize("NFC", text)))  # spaces and hyphens hide nothing
+    if telling <= 2 * (first + last):
         return "•••"
     return f"{text[:first]}•••{text[len(text) - last :]}"
 

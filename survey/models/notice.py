@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
 from inbox.models.phrases import phrases_field
@@ -69,9 +70,16 @@ class Notice(models.Model):
 
 
 class Schedule(models.Model):
-    """The one notice that a survey still wants sent."""
+    """A survey's time, and the one notice that it still wants sent."""
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
+    timing = models.TextField(db_default="given", help_text="Given, never or unreadable.")
+    opens_at = models.DateTimeField(
+        null=True, help_text="The survey's time, even if no notice is wanted. May be empty if past."
+    )
+    unread_time = Sealed(
+        null=True, help_text="What the hospital wrote, while the notice waits for an operator."
+    )
     due_at = models.DateTimeField(null=True, help_text="Empty when no notice is wanted.")
     notice = models.OneToOneField(
         Notice, models.SET_NULL, null=True, help_text="Set once it has gone into the outbox."
@@ -85,11 +93,24 @@ class Schedule(models.Model):
                 name="schedule_waiting",
                 fields=["due_at"],
                 condition=Q(due_at__isnull=False, notice=None),
-            )
+            ),
+            models.Index(
+                name="schedule_untimed",
+                fields=["assignment"],
+                condition=Q(unread_time__isnull=False),
+            ),
         ]
 
     def __str__(self) -> str:
         return f"schedule of survey {self.pk}"
+
+    @property
+    def awaits_time(self) -> bool:
+        return self.unread_time is not None
+
+    @property
+    def is_still_to_come(self) -> bool:
+        return self.awaits_time or bool(self.opens_at and self.opens_at > timezone.now())
 
 
 class Decline(models.Model):

@@ -28,6 +28,7 @@ AMONG_THEM = {
     "import_questions-sent",
     "reconcile-sent",
     "reveal_refused-sent",
+    "set_time",
     "uptake",
 }
 SAME_IN_KOREAN = {
@@ -60,10 +61,10 @@ def in_lines(faults):
 
 @pytest.fixture
 def _busy_morning(running, link_to):
-    """An urgent answer, an open survey, a DEAD message and a refused request."""
+    """An urgent answer, an open survey without a time, a DEAD message and a refused request."""
     link = link_to(item("fell", "boolean"), flags=["--urgent=fell=True"])
     running.http.post(link, data={"consent0": "yes", "q0": "0"})
-    running.post(MESSAGE | {"srvyDrawupNo": "S-2"})
+    running.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendDtm": "03/01/2030"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
     running.post({"patno": "1"})
     eventually(lambda: running.rows("DEAD") == 1 and running.is_drained(), "the failure")

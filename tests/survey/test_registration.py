@@ -83,7 +83,7 @@ def test_a_resend_takes_over_what_is_newer_and_reopens_an_expired_survey(hospita
         ({"mblNo": "010-*234-5678"}, "NOTICE_SKIPPED", "mblNo"),
         ({"mblNo": ["a list"]}, "NOTICE_SKIPPED", "mblNo"),
         ({"patNm": "a\0b"}, "REGISTERED", "patNm"),
-        ({"sendDtm": "tomorrow"}, "REGISTERED", "sendDtm"),
+        ({"sendDtm": "tomorrow"}, "NOTICE_SKIPPED", "sendDtm"),
     ],
 )
 def test_the_result_names_a_value_that_was_of_no_use(hospital, fields, code, named):
