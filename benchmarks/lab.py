@@ -82,6 +82,7 @@ class Lab:
             "REDIS_URL": self.redis_url,
             "PORT": str(self.port),
             "CONTENDER": contender,
+            "REQUIRE_SECOND_FACTOR": "false",  # the screens are timed without a phone
             "LOG_LEVEL": "WARNING",  # as the peers' loggers are
             "DATABASE_TIMEOUT_SECONDS": "30",  # a peer's slow statement must not be cut short
             **dict.fromkeys(("INTAKE_API_KEYS", "METRICS_TOKEN"), KEY),

@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
+from config.postgres import certificates
 from config.version import VERSION
 
 
@@ -30,7 +31,8 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     except OperationalError as error:
-        sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}")
+        hint = f"\n{certificates.HINT}" if "sslmode" in settings.DATABASE_TLS else ""
+        sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}{hint}")
 
 
 def _asks_for_version(arguments: list[str]) -> bool:

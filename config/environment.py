@@ -3,13 +3,12 @@
 import os
 from collections.abc import Mapping
 from datetime import time
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
-from dotenv import dotenv_values
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -20,12 +19,16 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 
+from config.setting_sources import read_settings, refuse_near_misses
 from config.setting_types import (
     Calls,
     CertificatesFile,
     DailyHours,
+    DaysKept,
     HeaderName,
     HeaderValue,
     Hours,
@@ -43,15 +46,6 @@ from config.setting_types import (
 BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
 
 
-def read_dotenv(file: Path) -> dict[str, Any]:
-    try:
-        return dotenv_values(file, interpolate=False)
-    except PermissionError:
-        raise ImproperlyConfigured(
-            f"{file} cannot be read. It must belong to the user who runs Survey Inbox."
-        ) from None
-
-
 class Environment(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
     # Django asks for this at each `settings.ENV`, and pydantic is slow to say that there is none.
@@ -61,6 +55,7 @@ class Environment(BaseModel):
     PORT: Port = 8000
     BIND: IPvAnyAddress = ip_address("127.0.0.1")
     MLLP_PORT: Port | None = None
+    MLLP_BIND: IPvAnyAddress | None = None
     DATABASE_URL: Annotated[str, url_with("postgres", "postgresql")] = ""
     DATABASE_TIMEOUT_SECONDS: PositiveFloat = 4
     REDIS_URL: Annotated[str, url_with("redis", "rediss")] = ""
@@ -78,6 +73,7 @@ class Environment(BaseModel):
     # Secrets and access
     SECRET_KEY: str = ""
     INTAKE_API_KEYS: Annotated[list[HeaderValue], Items] = []
+    READ_API_KEYS: Annotated[list[HeaderValue], Items] = []
     ENCRYPTION_KEYS: Annotated[list[Annotated[str, Field(min_length=32)]], Items] = []
     INTAKE_ALLOWED_NETWORKS: Annotated[list[IPvAnyNetwork], Items] = []
     TRUSTED_PROXIES: Annotated[list[IPvAnyNetwork], Items] = []
@@ -88,8 +84,8 @@ class Environment(BaseModel):
     SERVE: Literal["all", "patients"] = "all"
     LOGIN_FAILURE_LIMIT: PositiveInt = 5
     LOGIN_LOCKOUT_MINUTES: PositiveFloat = 15
-    LOGIN_IDLE_MINUTES: Annotated[float, Field(ge=0, le=12 * 60)] = 0
-    REQUIRE_SECOND_FACTOR: bool = False
+    LOGIN_IDLE_MINUTES: Annotated[float, Field(ge=0, le=12 * 60)] = 30
+    REQUIRE_SECOND_FACTOR: bool = True
 
     # The hospital's side
     HOSPITAL_PROFILE: Path | None = None
@@ -99,7 +95,7 @@ class Environment(BaseModel):
     RESULT_CODE_HEADER: HeaderName = "X-Result-Code"
     RESULT_MESSAGE_HEADER: HeaderName = "X-Result-Message"
     RESULT_CODES: Annotated[list[str], Items] = []
-    REPORT_LATE_NOTICES: bool = False
+    REPORT_LATE_NOTICES: bool = True
     HOSPITAL_URL: Annotated[str, url_with("http", "https", "mllp")] = ""
     HOSPITAL_TOKEN: HeaderValue = ""
     HOSPITAL_CLIENT: str = "legacy_adapter.hospital.HospitalClient"
@@ -149,12 +145,12 @@ class Environment(BaseModel):
     URGENT_ALERT_URLS: Urls = []
     URGENT_REPEAT_MINUTES: Annotated[float, Field(gt=0, le=24 * 60)] = 10
 
-    # Retention
+    # Retention. Payloads and contacts are copies of what the hospital holds, so may go at once.
     RETENTION_PAYLOAD_DAYS: NonNegativeFloat = 7
-    RETENTION_MESSAGE_DAYS: NonNegativeFloat = 90
+    RETENTION_MESSAGE_DAYS: DaysKept = 90
     RETENTION_CONTACT_DAYS: NonNegativeFloat = 90
-    RETENTION_ANSWER_DAYS: NonNegativeFloat = 365
-    RETENTION_AUDIT_DAYS: NonNegativeFloat = 730
+    RETENTION_ANSWER_DAYS: DaysKept | None = None
+    RETENTION_AUDIT_DAYS: DaysKept = 730
 
     # Monitoring
     LOG_FORMAT: Literal["json", "text"] = "json"
@@ -167,10 +163,29 @@ class Environment(BaseModel):
     ALERT_SILENCE_MINUTES: NonNegativeFloat = 0
     ALERT_WORKING_HOURS: Hours = DailyHours(time(9), time(18))
 
+    @field_validator("READ_API_KEYS")
     @classmethod
-    def load(cls, *files: Path, environ: Mapping[str, str] = os.environ) -> Self:
-        """Read the environment, over `files`, of which the later win. A blank counts as unset."""
-        sources = [*map(read_dotenv, files), dict(environ)]
+    def _differ_from_intake_keys(cls, keys: list[str], info: ValidationInfo) -> list[str]:
+        if set(keys) & set(info.data.get("INTAKE_API_KEYS", [])):
+            raise ValueError(
+                "one of its keys is also in INTAKE_API_KEYS. Reading takes its own key"
+            )
+        return keys
+
+    @classmethod
+    def load(
+        cls,
+        *files: Path,
+        running: Mapping[str, str] | None = None,
+        environ: Mapping[str, str] = os.environ,
+    ) -> Self:
+        """Read `files`, then the settings of the `running` stack, then the environment.
+
+        The later win. A blank counts as unset.
+        """
+        known = cls.model_fields.keys()
+        refuse_near_misses(environ, known)
+        sources = [*(read_settings(file, known) for file in files), running or {}, environ]
         given = {
             name: value
             for source in sources
@@ -196,6 +211,15 @@ class Environment(BaseModel):
         return int(getattr(self, slots if by_slots else calls))
 
     @property
+    def mllp_bind(self) -> IPv4Address | IPv6Address:
+        return self.MLLP_BIND or self.BIND
+
+    @property
     def local_url(self) -> str:
-        host = "127.0.0.1" if self.BIND.is_unspecified else str(self.BIND)
+        host = reachable_host(self.BIND)
         return f"http://{f'[{host}]' if ':' in host else host}:{self.PORT}"
+
+
+def reachable_host(bound: IPv4Address | IPv6Address) -> str:
+    """Where this machine reaches its own server that is bound to that address."""
+    return "127.0.0.1" if bound.is_unspecified else str(bound)

@@ -79,6 +79,17 @@ def _certificates(file: Path) -> Path:
     return file
 
 
+def _days_kept(days: float) -> float:
+    """Other settings take 0 for "off", so whoever writes it here may well mean "never"."""
+    if not days > 0:
+        raise ValueError(
+            "it must be more than 0, which would destroy everything at the next purge. "
+            "Leave the setting out for its default, or give a number of days"
+        )
+    return days
+
+
+DaysKept = Annotated[float, AfterValidator(_days_kept)]
 Items = BeforeValidator(_items)
 Urls = Annotated[list[str], BeforeValidator(_urls)]
 ReminderHours = Annotated[list[Annotated[float, Field(gt=0, le=24 * 366)]], Items]

@@ -1,18 +1,23 @@
 """Django's and Celery's settings. The product's own are read as `settings.ENV.NAME`."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
 
-from config import languages, tls
+from config import languages, running, tls
 from config.environment import Environment
 from config.home import Home
+from config.postgres import certificates
+from config.setting_sources import tracing_variables
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = Home.current()
-ENV = Environment.load(HOME.secrets_file, HOME.settings_file, HOME.running_file)
+ENV = Environment.load(HOME.secrets_file, HOME.settings_file, running=running.settings_of(HOME))
+for _name, _value in tracing_variables(HOME.settings_file).items():
+    os.environ.setdefault(_name, _value)
 if ENV.CA_FILE:
     tls.also_trust(ENV.CA_FILE)
 
@@ -90,13 +95,17 @@ WHITENOISE_USE_FINDERS = True
 # PostgreSQL
 
 _database = dj_database_url.parse(ENV.DATABASE_URL or "postgresql:///survey_inbox")
+_options = _database.get("OPTIONS", {})
+DATABASE_TLS = certificates.parameters_to_add(
+    {**_options, "host": _database["HOST"] or _options.get("host")}
+)
 DATABASES = {
     "default": {
         **_database,
         "ENGINE": "config.postgres",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {"connect_timeout": 2, **_database.get("OPTIONS", {})},
+        "OPTIONS": {"connect_timeout": 2, **_options, **DATABASE_TLS},
     }
 }
 
@@ -182,7 +191,12 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Survey Inbox",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "APPEND_COMPONENTS": {"securitySchemes": {"intakeKey": {"type": "http", "scheme": "bearer"}}},
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "intakeKey": {"type": "http", "scheme": "bearer", "description": "INTAKE_API_KEYS"},
+            "readKey": {"type": "http", "scheme": "bearer", "description": "READ_API_KEYS"},
+        }
+    },
     "SECURITY": [{"intakeKey": []}],
 }
 

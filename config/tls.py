@@ -18,8 +18,12 @@ def also_trust(authorities: Path) -> None:
     """In every library at once, those of Apprise and of a hospital's own client included."""
     for variable in BUNDLE_VARIABLES:
         # Each names one file, which replaces the usual authorities, so we join the two.
-        files = [*_usual_bundles(variable), authorities]
-        os.environ[variable] = _nameless_file(b"\n".join(file.read_bytes() for file in files))
+        os.environ[variable] = _joined([*_usual_bundles(variable), authorities])
+
+
+def trusted_file() -> str:
+    """The path of one file with all that we trust, for a library that reads neither variable."""
+    return _joined(_usual_bundles("SSL_CERT_FILE"))
 
 
 def broker_options(url: str) -> dict[str, Any] | None:
@@ -46,8 +50,10 @@ def _usual_bundles(variable: str) -> list[Path]:
     return [Path(name) for name in names if Path(name).is_file()]
 
 
-def _nameless_file(content: bytes) -> str:
+def _joined(bundles: list[Path]) -> str:
     """A path that is good for as long as this process lives, and leaves nothing behind."""
     with tempfile.TemporaryFile() as file:
-        file.write(content)
-        return f"/proc/{os.getpid()}/fd/{os.dup(file.fileno())}"
+        file.write(b"\n".join(bundle.read_bytes() for bundle in bundles))
+        kept = os.dup(file.fileno())
+    os.set_inheritable(kept, True)  # `up` starts itself over, with the path in its environment
+    return f"/proc/{os.getpid()}/fd/{kept}"

@@ -1,11 +1,12 @@
 # Not run under a Docker engine. See "Docker Compose" in docs/deployment.md.
-# Put POSTGRES_PASSWORD, SECRET_KEY, ENCRYPTION_KEYS, INTAKE_API_KEYS, HOSPITAL_URL and any other
-# settings into a file .env beside this one.
+# Put POSTGRES_PASSWORD, SECRET_KEY, ENCRYPTION_KEYS, INTAKE_API_KEYS, READ_API_KEYS, HOSPITAL_URL and
+# any other settings into a file .env beside this one.
 x-role: &role
   build: ..
   env_file: .env
   environment:
-    DATABASE_URL: postgresql://survey_inbox@postgres/survey_inbox
+    # That host is on the containers' own network, and has no certificate.
+    DATABASE_URL: postgresql://survey_inbox@postgres/survey_inbox?sslmode=disable
     PGPASSWORD: ${POSTGRES_PASSWORD:?}  # apart from the URL, where it would need percent-encoding
     REDIS_URL: redis://redis/0
     # A proxy on this machine reaches the container from the network's gateway, not from 127.0.0.1.

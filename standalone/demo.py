@@ -17,8 +17,8 @@ from standalone.stack import Stack
 from standalone.supervisor import Program
 
 SIMULATOR = [sys.executable, "-P", "-m", "simulator"]
-# The operator's own environment wins over these.
-SHORT_TIMERS = {
+# The operator's own settings win over these.
+DEMO_DEFAULTS = {
     "INBOX_RETRY_SECONDS": "1",
     "INBOX_SWEEP_SECONDS": "1",
     "INBOX_LEASE_SECONDS": "30",
@@ -27,6 +27,7 @@ SHORT_TIMERS = {
     "REMINDER_HOURS": "0.05",
     "URGENT_REPEAT_MINUTES": "1",
     "LOG_FORMAT": "text",
+    "REQUIRE_SECOND_FACTOR": "false",
 }
 
 
@@ -46,7 +47,8 @@ def choose_settings(stack: Stack) -> None:
     if not password_file(home).exists():
         write_private(password_file(home), secrets.token_urlsafe(12))
     simulator_url = f"http://127.0.0.1:{free_port()}"
-    stack.added |= {name: os.environ.get(name, value) for name, value in SHORT_TIMERS.items()}
+    given = stack.settings.model_fields_set
+    stack.added |= {name: value for name, value in DEMO_DEFAULTS.items() if name not in given}
     # These win over the operator's, so that a demo never reaches a real hospital or phone.
     stack.added |= simulator_settings(simulator_url) | {
         "ALIMTALK_REMINDER_TEMPLATE_CODE": REMINDER_TEMPLATE_CODE,
@@ -67,9 +69,8 @@ def run(stack: Stack) -> None:
     print(_welcome(stack, intake_url, key, simulator_url), flush=True)
     burst_sent = home.path / "demo-burst-sent"
     if not burst_sent.exists():
-        burst = Program(
-            "burst", [*SIMULATOR, "burst", intake_url], {**os.environ, "INTAKE_KEY": key}
-        )
+        send = [*SIMULATOR, "burst", intake_url, "--untimed"]
+        burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
         with suppress(CannotStart):  # it has said why, and the demo is of use without it
             stack.supervisor.run_once(burst)
             burst_sent.touch()
@@ -87,6 +88,7 @@ The Survey Inbox demo is running. Ctrl-C stops it.
   Admin       {stack.settings.local_url}/admin/
   Login       admin / {password_file(stack.home).read_text()}
   Intake key  {key}
+  Read key    {stack.settings.READ_API_KEYS[0]}  (for GET /api/legacy/surveys/TRY-1/response)
   Phone       {simulator_url}/phone  (the notices, as patients get them)
   Pager       {simulator_url}/pager  (urgent alerts, as staff get them)
   Hospital    {simulator_url}/  (make it fail, hang or slow down)
@@ -98,6 +100,9 @@ Send a message, then open its notice on the phone:
 
 29 of the 273 sample messages name the form PAIN07, which does not exist. They are DEAD within a
 minute. Mend them on the console's Failures page.
+
+One message has a date that can be read in two ways. Its notice waits until you set the time: see
+the dashboard.
 
 Some sample patients answer, and two decline. Two cannot walk, which is urgent: see the pager and
 the dashboard. The silent ones are reminded after three minutes. Uptake and Export show the rest,

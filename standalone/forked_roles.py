@@ -4,10 +4,10 @@ from functools import cache
 from importlib import import_module
 from typing import IO
 
-import httpx
 from django.conf import settings
 
 from config.celery import app
+from config.environment import reachable_host
 from inbox.background import queues
 from standalone import ports, roles
 from standalone.supervisor import Program, Supervisor
@@ -29,7 +29,7 @@ def start_all(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
     _load()
     if port := settings.ENV.MLLP_PORT:  # first, so that a web that is ready stands for both
         supervisor.start(Program("mllp", ["mllp"], log=log, is_fork=True))
-        host = httpx.URL(settings.ENV.local_url).host
+        host = reachable_host(settings.ENV.mllp_bind)
         supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
     for role in ("web", "beat"):
         supervisor.start(Program(role, [role], log=log, is_fork=True))

@@ -4,14 +4,18 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from config.environment import read_dotenv
 from config.home import Home
+from config.postgres import certificates
+from config.setting_sources import read_dotenv
 from standalone import programs
 from standalone.errors import CannotStart
 
@@ -26,16 +30,30 @@ class Tool:
         """The password goes by the environment: a command line is open to every local user."""
         address = conninfo_to_dict(url)
         password = address.pop("password", None)
-        run = subprocess.run(
-            [self.path, f"--dbname={make_conninfo('', **address)}", *arguments],
-            env=self.environ | ({"PGPASSWORD": str(password)} if password else {}),
-            stdout=output,
-            stderr=subprocess.PIPE,
-            text=True,
-            **self.spawn_options,
-        )
+        with _tls_parameters(address) as tls:
+            run = subprocess.run(
+                [self.path, f"--dbname={make_conninfo('', **(address | tls))}", *arguments],
+                env=self.environ | ({"PGPASSWORD": str(password)} if password else {}),
+                stdout=output,
+                stderr=subprocess.PIPE,
+                text=True,
+                **self.spawn_options,
+            )
         if run.returncode:
             raise CannotStart(run.stderr.strip())
+
+
+@contextmanager
+def _tls_parameters(address: dict[str, Any]) -> Iterator[dict[str, str]]:
+    """With a copy of the authorities that any user can read, since a tool may run as another."""
+    added = certificates.parameters_to_add(address)
+    if "sslrootcert" not in added:
+        yield added
+        return
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfile(added["sslrootcert"], copy.name)
+        Path(copy.name).chmod(0o644)
+        yield added | {"sslrootcert": copy.name}
 
 
 def own(name: str) -> Tool:

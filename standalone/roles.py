@@ -50,9 +50,9 @@ def run_mllp() -> None:
         raise ImproperlyConfigured("It needs MLLP_PORT, and a profile with a route for it.")
     if not env.INTAKE_ALLOWED_NETWORKS:
         _require("INTAKE_API_KEYS")
-    ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
+    ports.require_free(str(env.mllp_bind), env.MLLP_PORT, "MLLP_PORT")
     prepare()
-    mllp_server.serve(str(env.BIND), env.MLLP_PORT)
+    mllp_server.serve(str(env.mllp_bind), env.MLLP_PORT)
     flush.everything()
 
 

@@ -10,6 +10,7 @@ from typing import IO
 
 import httpx
 
+from config import running
 from config.environment import Environment
 from config.home import Home
 from standalone import forked_roles, programs, servers
@@ -17,7 +18,7 @@ from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor, own_command
 
-SECRETS = ("SECRET_KEY", "INTAKE_API_KEYS", "ENCRYPTION_KEYS")
+SECRETS = ("SECRET_KEY", "INTAKE_API_KEYS", "READ_API_KEYS", "ENCRYPTION_KEYS")
 
 
 @dataclass
@@ -56,12 +57,8 @@ class Stack:
             servers.start_postgres(self.supervisor, self.home.path, url)
         if url := self.added.get("REDIS_URL"):
             servers.start_redis(self.supervisor, self.home.path, url)
-        # Keys that came from the environment were kept off this disk on purpose.
-        shared = {
-            name: value
-            for name, value in self.environ.items()
-            if name in Environment.model_fields and name not in SECRETS
-        }
+        given = {name: value for name, value in os.environ.items() if name not in self.added}
+        shared = running.to_note(given) | self.added
         if profile := self.settings.HOSPITAL_PROFILE:
             shared["HOSPITAL_PROFILE"] = str(profile.absolute())  # commands run in any folder
         shared[programs.FOLDER_SETTING] = str(programs.folder())

@@ -6,6 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox import ledger
+from inbox.access import audit
+from inbox.phrases import phrase
 from survey import events, fhir_response, keys, links, registration
 from survey.catalogue import versions
 from survey.events import Outcome
@@ -89,10 +91,17 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
         registration.revoke_links(assignment)
         if assignment.task.status == Task.Status.ANSWERED:  # not if it was also SUBMITTED
             assignment.task.move_to(Task.Status.OPEN)
-        events.queue_about(assignment, Outcome.ANSWER_VOIDED)
+        events.queue_about(assignment, Outcome.ANSWER_VOIDED, voided_scores=_scores_of(response))
         if response.content and response.content["urgent"]:  # before 1.5.0 it got no follow-up
             opening.of_response(response, opening.Content(urgent=[]))
     return True
+
+
+def _scores_of(response: Response) -> dict[str, float]:
+    """By name, with the total as `score`. There are none once the response is wiped."""
+    content = response.content or {}
+    total = {} if content.get("score") is None else {"score": content["score"]}
+    return {**total, **(content.get("scores") or {})}
 
 
 def standing(subject: str) -> Response | None:
@@ -102,6 +111,20 @@ def standing(subject: str) -> Response | None:
     ).first()
 
 
-def as_fhir(survey_number: str) -> dict[str, Any] | None:
-    response = standing(keys.subject(survey_number))
-    return fhir_response.resource(response, survey_number) if response else None
+def was_wiped(survey_number: str) -> bool:
+    """True if the survey has a response, but retention has wiped its answers."""
+    return Response.objects.filter(
+        assignment__subject=keys.subject(survey_number), voided_at=None, content__isnull=True
+    ).exists()
+
+
+def as_fhir(survey_number: str, reader: audit.Actor | None = None) -> dict[str, Any] | None:
+    """The survey's response, if it has one. The read is audited, as the shell's user by default."""
+    subject = keys.subject(survey_number)
+    response = standing(subject)
+    if response is None:
+        return None
+    resource = fhir_response.resource(response, survey_number)
+    which = phrase("response {id}", id=response.pk)
+    audit.record(reader or audit.shell_user(), phrase("read answers"), which, subjects=[subject])
+    return resource

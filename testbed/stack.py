@@ -23,6 +23,7 @@ from standalone.supervisor import own_command, tie_to_this_process
 from testbed.waiting import eventually
 
 KEY = "testbed-intake-key"
+READ_KEY = "testbed-read-key"
 INTAKE = "/api/legacy/survey-send-info"
 NOTICES_TO_QUEUE = "SELECT 1 FROM survey_schedule WHERE due_at IS NOT NULL AND notice_id IS NULL"
 TIMERS = {
@@ -65,7 +66,9 @@ class Stack:
             "SURVEY_INBOX_HOME": str(self.home),
             "PORT": str(port),
             "INTAKE_API_KEYS": KEY,
+            "READ_API_KEYS": READ_KEY,
             "METRICS_TOKEN": KEY,
+            "REQUIRE_SECOND_FACTOR": "false",
             "QUIET_HOURS": "",
             **settings,
         }
@@ -145,6 +148,10 @@ class Stack:
 
     def post(self, message: Mapping[str, object]) -> httpx.Response:
         return self.http.post(INTAKE, json=message)
+
+    def read_response(self, survey_number: str) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {READ_KEY}"}
+        return self.http.get(f"/api/legacy/surveys/{survey_number}/response", headers=headers)
 
     def setting(self, name: str) -> str:
         return self.environ.get(name) or dotenv_values(self.home / "running.env")[name] or ""

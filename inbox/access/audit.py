@@ -3,6 +3,7 @@
 import getpass
 import os
 import socket
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,7 @@ def record(
     submission: str = "",
 ) -> None:
     """`subjects` and `page` say what it was done to, so that the log can lead there."""
-    detail = storable(detail, 100_000)
+    detail = storable(detail, limit=sys.maxsize)  # never cut: it may list every row of an action
     with transaction.atomic():
         entry = AuditEntry.objects.create(
             actor=actor.name,

@@ -1,10 +1,10 @@
-"""Django's list of users, which also says who has a second factor."""
+"""Django's list of users, which says who has a second factor and makes none who cannot log in."""
 
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.forms import AdminPasswordChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
@@ -19,14 +19,35 @@ class NewPasswordForm(AdminPasswordChangeForm):
     usable_password_help_text: Any = _("If this is disabled, the user's password is lost.")
 
 
+class StaffForm(UserChangeForm):
+    def clean(self) -> dict[str, Any]:
+        given: dict[str, Any] = super().clean() or {}
+        has_rights = any(given.get(name) for name in ("groups", "user_permissions", "is_superuser"))
+        if has_rights and given.get("is_active") and not given.get("is_staff"):
+            self.add_error(
+                "is_staff",
+                _(
+                    "Without staff status this user cannot log in, whatever the group. Tick it, "
+                    "or untick “Active” to keep the user out."
+                ),
+            )
+        return given
+
+
 admin.site.unregister(User)
 
 
 @admin.register(User)
 class StaffAdmin(TicksForRights, UserAdmin):
+    form = StaffForm
     change_password_form = NewPasswordForm
     readonly_fields = ["last_login", "date_joined"]
     list_display = [*UserAdmin.list_display, "has_second_factor"]  # type: ignore[misc]
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if not change:
+            obj.is_staff = True  # the console is all that a user is for
+        super().save_model(request, obj, form, change)
 
     def get_queryset(self, request: HttpRequest) -> Any:
         hers = SecondFactor.objects.filter(user=OuterRef("pk"))

@@ -190,5 +190,16 @@ survey_status = extend_schema(
 survey_response = extend_schema(
     operation_id="getSurveyResponse",
     summary="A patient's answers, as a FHIR R4 QuestionnaireResponse",
-    responses={200: OpenApiTypes.OBJECT, **_LOOKUP_ERRORS},
+    description="Each read is recorded in the audit log.",
+    auth=[{"readKey": []}],
+    responses={
+        200: OpenApiTypes.OBJECT,
+        **_errors(
+            {
+                401: "The key is missing, or is no read key.",
+                404: "There is none, or it was voided.",
+                410: "It was wiped at the end of its retention period.",
+            }
+        ),
+    },
 )

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from inbox.models import Message
 from inbox.phrases import phrase
 from legacy_adapter import handler, survey_status
-from legacy_adapter.http import openapi
+from legacy_adapter.http import openapi, read_keys
 from legacy_adapter.http.hospital_view import HospitalView
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
@@ -34,9 +34,15 @@ class SurveyStatusView(HospitalView):
 
 
 class SurveyResponseView(HospitalView):
+    def check_permissions(self, request: Request) -> None:
+        self.reader = read_keys.require_reader(request)
+
     @openapi.survey_response
     def get(self, request: Request, number: str) -> Response:
-        resource = responses.as_fhir(number)
+        resource = responses.as_fhir(number, self.reader)
+        if resource is None and responses.was_wiped(number):
+            detail = phrase("The response was wiped at the end of its retention period.")
+            raise Refusal("gone", detail)
         if resource is None:
             detail = phrase(
                 "No response is stored for this {field}.", field=their_name("srvyDrawupNo")

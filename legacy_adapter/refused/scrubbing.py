@@ -27,6 +27,10 @@ ONLY_A_KEY = re.compile(f"([A-Za-z]{{1,10}} )?{MARK}")
 ALWAYS_SECRET = {"Authorization", "Proxy-Authorization", "Cookie"}
 
 
+def _our_keys() -> list[str]:
+    return [*settings.ENV.INTAKE_API_KEYS, *settings.ENV.READ_API_KEYS]
+
+
 class Scrubber:
     """For one request, by the routes that it may have been meant for."""
 
@@ -34,7 +38,7 @@ class Scrubber:
         self._parcel = parcel
         self._keyed_by_field = [route for route in routes if route.key and route.key.field]
         self.secret_headers = ALWAYS_SECRET | {*_key_headers(routes)}
-        self._ours = [*map(in_any_spelling, settings.ENV.INTAKE_API_KEYS)]
+        self._ours = [*map(in_any_spelling, _our_keys())]
         given = {*_given_in_headers(routes, parcel)}
         self.found_the_keys_place = True
         for route in self._keyed_by_field:
@@ -82,7 +86,7 @@ class Scrubber:
     def clean_name(header: str) -> str:
         """A header's name has lost its letter case on the way."""
         name = spelled(header)
-        return MARK if name in map(spelled, settings.ENV.INTAKE_API_KEYS) else name
+        return MARK if name in map(spelled, _our_keys()) else name
 
     def clean_body(self) -> bytes | None:
         """None if a key may still be in it."""

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from inbox import ledger
@@ -19,16 +19,14 @@ from survey.models import (
     Task,
 )
 from survey.models.registration import HAS_CONTACT
+from survey.privacy import answer_period
 
 HELPED_LINK_DAYS = 1  # after it expires, so that a late urgent answer still finds its survey
 
 
 def steps() -> list[Step]:
-    answers_before = days_ago(settings.ENV.RETENTION_ANSWER_DAYS)
-    is_awaited = Exists(FollowUp.objects.open().filter(response=OuterRef("pk")))
-    answers = Response.objects.filter(
-        ~is_awaited, submitted_at__lt=answers_before, content__isnull=False
-    )
+    is_spared = answer_period.is_spared()
+    responses, follow_ups = answer_period.old_responses(), answer_period.old_follow_ups()
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
     echoing = Assignment.objects.filter(echoes__isnull=False)
@@ -52,23 +50,21 @@ def steps() -> list[Step]:
             _wipe_echoes,
             among=echoing,
         ),
+        Step(phrase("answers wiped"), responses.filter(~is_spared), _wipe_answers, among=responses),
+        Step(
+            phrase("follow-ups wiped"),
+            follow_ups.filter(~is_spared),
+            _wipe_follow_ups,
+            among=follow_ups,
+        ),
+        # After the answers, since her number lasts as long as they do.
         Step(
             phrase("patient numbers wiped"),
-            _of_former_patients(accounts, "pk"),
+            _of_former_patients(accounts, "pk").filter(~answer_period.has_answers()),
             _wipe_patient_numbers,
             among=accounts,
         ),
-        Step(
-            phrase("answers wiped"),
-            answers.order_by("submitted_at"),
-            lambda rows: rows.update(content=None),
-        ),
         Step(phrase("drafts of expired surveys removed"), drafts.expired()),
-        Step(
-            phrase("follow-ups wiped"),
-            FollowUp.objects.filter(closed_at__lt=answers_before, closing__isnull=False),
-            lambda rows: rows.update(content=None, closing=None),
-        ),
         Step(
             phrase("helped links removed"),
             HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS)),
@@ -77,8 +73,9 @@ def steps() -> list[Step]:
 
 
 def _of_former_patients(rows: QuerySet, account: str) -> QuerySet:
+    is_recent = Q(ended_at__gte=days_ago(settings.ENV.RETENTION_CONTACT_DAYS))
     recent_tasks = Task.objects.alias(ended_at=Coalesce("closed_at", "expires_at")).filter(
-        ended_at__gte=days_ago(settings.ENV.RETENTION_CONTACT_DAYS),
+        is_recent | answer_period.WAITS_FOR_ITS_TIME,
         assignment__recipient__account=OuterRef(account),
     )
     to_be_reached = FollowUp.objects.open().filter(assignment__recipient__account=OuterRef(account))
@@ -98,6 +95,20 @@ def _wipe_contacts(recipients: QuerySet[Recipient]) -> None:
 def _wipe_echoes(surveys: QuerySet[Assignment]) -> None:
     ledger.lock_all(surveys.values_list("subject", flat=True))
     surveys.update(echoes=None)
+
+
+def _wipe_answers(responses: QuerySet[Response]) -> None:
+    _lock_patients_of(responses)
+    responses.update(content=None)
+
+
+def _wipe_follow_ups(follow_ups: QuerySet[FollowUp]) -> None:
+    _lock_patients_of(follow_ups)
+    follow_ups.update(content=None, closing=None)
+
+
+def _lock_patients_of(rows: QuerySet) -> None:
+    _lock_accounts(rows.values_list(answer_period.ACCOUNT, flat=True))
 
 
 def _wipe_patient_numbers(accounts: QuerySet[GuestAccount]) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 import yaml
 from django.core.management import get_commands
+from psycopg.conninfo import conninfo_to_dict
 
 from config.environment import Environment
+from config.postgres import certificates
 from inbox.access.client_address import is_within
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "deploy" / "compose.yml").read_text())
@@ -36,7 +38,13 @@ def test_each_role_runs_a_command_that_exists(role):
 def test_any_password_reaches_a_role_as_the_database_got_it(role):
     ours, servers = (filled_in(SERVICES[name]["environment"]) for name in (role, "postgres"))
     assert ours["PGPASSWORD"] == servers["POSTGRES_PASSWORD"] == PASSWORD
-    assert ours["DATABASE_URL"] == f"postgresql://{servers['POSTGRES_USER']}@postgres/survey_inbox"
+    address = conninfo_to_dict(ours["DATABASE_URL"])
+    assert (address["user"], address["host"]) == (servers["POSTGRES_USER"], "postgres")
+
+
+def test_no_certificate_is_asked_of_the_containers_own_database():
+    address = conninfo_to_dict(SERVICES["web"]["environment"]["DATABASE_URL"])
+    assert certificates.parameters_to_add(address) == {}
 
 
 @pytest.mark.parametrize("moved", [{}, {"NETWORK_PREFIX": "10.77.1"}], ids=["usual", "moved"])

@@ -49,7 +49,7 @@ def program(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def demo(installs, program):
-    with installs.empty() as stack:
+    with installs.empty(REQUIRE_SECOND_FACTOR="") as stack:
         stack.program = [str(program)]
         stack.up("--demo")
         eventually(lambda: stack.rows("DEAD") == 29 and stack.is_drained(), "the burst to end")
@@ -88,6 +88,16 @@ def test_the_printed_request_brings_a_notice_to_the_printed_phone(demo):
     assert demo.http.post(url, json=json.loads(body)).status_code == 200
     phone = re.search(r"Phone +(\S+)", printed)[1]
     eventually(lambda: "Test patient" in demo.http.get(phone).text, "the notice")
+
+
+def test_the_printed_password_alone_logs_in(demo):
+    password = re.search(r"admin / (\S+)", demo.log.read_text())[1]
+    demo.http.get("admin/login/")
+    login = {"username": "admin", "password": password}
+    demo.http.post(
+        "admin/login/", data=login | {"csrfmiddlewaretoken": demo.http.cookies["csrftoken"]}
+    )
+    assert demo.http.get("admin/").status_code == 200
 
 
 def test_its_patients_answer_decline_and_call_for_help(demo):

@@ -17,7 +17,7 @@ from inbox.models import Breaker, Message
 from inbox.topics import TOPICS
 from survey import keys
 from survey.notices import scheduling
-from testbed.stack import INTAKE, KEY
+from testbed.stack import INTAKE, KEY, READ_KEY
 
 NAME, PATIENT, PHONE = "홍길동", "00012345", "010-0000-1234"
 MESSAGE = {
@@ -28,6 +28,7 @@ MESSAGE = {
     "mblNo": PHONE,
 }
 AUTHORIZED = {"Authorization": f"Bearer {KEY}"}
+READER = {"Authorization": f"Bearer {READ_KEY}"}
 
 
 def post_body(body, content_type="application/json", **headers):

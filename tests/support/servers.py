@@ -10,7 +10,7 @@ import pytest
 
 from standalone import servers
 from standalone.supervisor import Supervisor
-from testbed.stack import KEY, clean_environ
+from testbed.stack import KEY, READ_KEY, clean_environ
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,5 +28,7 @@ def pytest_load_initial_conftests(early_config):
         SECRET_KEY=secrets.token_hex(32),
         ENCRYPTION_KEYS=secrets.token_hex(32),
         INTAKE_API_KEYS=f"an-older-key,{KEY}",
+        READ_API_KEYS=f"an-older-read-key,{READ_KEY}",
+        REQUIRE_SECOND_FACTOR="false",
         QUIET_HOURS="",
     )

@@ -4,7 +4,7 @@ from fhirclient.models.questionnaireresponse import QuestionnaireResponse
 
 from legacy_adapter import result_wording
 from survey.models import Assignment, Questionnaire
-from tests.support.driving import AUTHORIZED, work
+from tests.support.driving import READER, work
 from tests.support.patient import CONSENT, ask
 from tests.support.questionnaires import answers_to, calculated, item, scale, unit, when
 
@@ -21,7 +21,7 @@ def respond(client, link):
 
 
 def fetch(client):
-    resource = client.get("/api/legacy/surveys/S-1/response", headers=AUTHORIZED).json()
+    resource = client.get("/api/legacy/surveys/S-1/response", headers=READER).json()
     assert QuestionnaireResponse(resource, strict=True).as_json() == resource
     WithValuesChecked.model_validate(resource)
     return resource

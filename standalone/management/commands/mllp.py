@@ -6,7 +6,7 @@ from standalone import roles
 
 
 class Command(BaseCommand):
-    help = "Takes HL7 v2 messages over MLLP, on BIND and MLLP_PORT."
+    help = "Takes HL7 v2 messages over MLLP, on MLLP_BIND and MLLP_PORT."
 
     def handle(self, *args: Any, **options: Any) -> None:
         roles.run_mllp()

@@ -14,6 +14,8 @@ from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy
 from standalone.supervisor import own_command
 
+FIRST_LOGIN = "Have a phone with an authenticator app at hand for the first login."
+
 
 class Command(BaseCommand):
     help = "Runs everything in the foreground, with private servers unless their URLs are given."
@@ -48,7 +50,7 @@ def _choose_settings(stack: Stack, is_demo: bool) -> None:
     require_listener_settings(env)
     ports.require_free(str(env.BIND), env.PORT)
     if env.MLLP_PORT:
-        ports.require_free(str(env.BIND), env.MLLP_PORT, "MLLP_PORT")
+        ports.require_free(str(env.mllp_bind), env.MLLP_PORT, "MLLP_PORT")
     if is_demo:
         demo.choose_settings(stack)
     stack.generate_secrets()
@@ -69,14 +71,18 @@ def _welcome(stack: Stack) -> str:
     routes = (each for each in profile.current().routes if each.path)
     addresses = (f"{each.method} {env.local_url}/{each.path.lstrip('/')}" for each in routes)
     intake = "\n  Intake       ".join(dict.fromkeys(addresses))
-    mllp = f"\n  HL7          MLLP on {env.BIND}, port {env.MLLP_PORT}" if env.MLLP_PORT else ""
+    mllp = (
+        f"\n  HL7          MLLP on {env.mllp_bind}, port {env.MLLP_PORT}" if env.MLLP_PORT else ""
+    )
+    phone = f"\n{'':15}{FIRST_LOGIN}" if env.REQUIRE_SECOND_FACTOR else ""
     return f"""
 Survey Inbox is running. Ctrl-C stops it.
 
   Admin        {settings.ADMIN_URL}/admin/
-  First admin  {program} createsuperuser
+  First admin  {program} createsuperuser{phone}
   Intake       {intake}{mllp}
   Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
+  Read key     READ_API_KEYS, likewise. Only this key reads patients' answers.
   Hospital     {hospital}
   Settings     the environment, or {home.settings_file}
 

@@ -23,7 +23,7 @@ def test_a_change_of_role_says_what_was_given_and_taken_and_is_found_by_it(admin
     user, role = User.objects.get(username="viewer"), Group.objects.get(name="Operator")
     page = f"/admin/auth/user/{user.pk}/change/"
     joined = {"date_joined_0": "2026-01-01", "date_joined_1": "09:00"}
-    admin_client.post(page, {"username": "viewer", "is_active": "on", "groups": role.pk, **joined})
+    admin_client.post(page, {"username": "viewer", "groups": role.pk, **joined})
     log = admin_client.get("/admin/inbox/auditentry/", {"q": "operator"}).text
-    assert "Staff status (off), Groups (given Operator; taken Viewer)" in log
+    assert "Active (off), Staff status (off), Groups (given Operator; taken Viewer)" in log
     assert f'<a href="{page}">viewer</a>' in log

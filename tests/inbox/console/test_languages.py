@@ -98,8 +98,9 @@ def test_what_a_service_answered_is_worded_on_the_timeline_and_the_dashboard(vie
 
 
 def test_a_deed_in_korean_is_audited_in_english_and_read_in_either(admin_client):
-    user = User.objects.create_user("nurse")
+    user = User.objects.create_user("nurse", is_staff=True)
     change = {
+        "is_staff": "on",
         "username": "nurse",
         "is_active": "on",
         "groups": Group.objects.get(name="Viewer").pk,

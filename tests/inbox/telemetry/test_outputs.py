@@ -62,7 +62,7 @@ def outputs(installs):
         ]
         stack.sql("ALTER TABLE survey_response RENAME TO broken")
         assert stack.http.get(link).status_code == 500
-        assert stack.http.get("/api/legacy/surveys/PLANTED-SURVEY/response").status_code == 503
+        assert stack.read_response("PLANTED-SURVEY").status_code == 503
         stop(stack.process)
         log = stack.log.read_text() + (stack.home / "postgres.log").read_text()
     sink.shutdown()

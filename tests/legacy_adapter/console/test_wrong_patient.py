@@ -20,9 +20,9 @@ from tests.support.correcting import (
     wrong_patient_form,
 )
 from tests.support.driving import (
-    AUTHORIZED,
     NAME,
     PATIENT,
+    READER,
     age,
     codes,
     command,
@@ -46,7 +46,7 @@ def withdrawn():
 
 
 def stored_response():
-    return Client().get("/api/legacy/surveys/S-1/response", headers=AUTHORIZED)
+    return Client().get("/api/legacy/surveys/S-1/response", headers=READER)
 
 
 def reveal(operator, survey):

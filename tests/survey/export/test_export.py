@@ -77,7 +77,8 @@ def test_a_row_for_each_survey_answered_or_not(link, simulator, export):
     assert not [each for each in (NAME, PATIENT, "S-1", "1000001234") if each in table.to_csv()]
 
 
-def test_the_pseudonym_outlasts_retention(link, export):
+def test_the_pseudonym_outlasts_retention(link, export, configure):
+    configure(RETENTION_ANSWER_DAYS=365)
     Page(link).send(**ANSWERS)
     before = export()
     age(Task.objects.all(), "closed_at", days=400)

@@ -95,7 +95,8 @@ def test_a_clinician_cannot_touch_the_queues(follow_up, clinician):
     assert not Pause.objects.exists()
 
 
-def test_retention_spares_what_an_open_one_needs_and_wipes_it_later(its_page, clinician):
+def test_retention_spares_what_an_open_one_needs_and_wipes_it_later(its_page, clinician, configure):
+    configure(RETENTION_ANSWER_DAYS=365)
     work()
     age(Task.objects.all(), "closed_at", days=400)
     age(Response.objects.all(), "submitted_at", days=400)

@@ -18,7 +18,8 @@ def test_contacts_go_90_days_after_the_patients_last_survey_ends(simulator):
     assert GuestAccount.objects.get().patient_number == PATIENT
 
 
-def test_answers_and_the_audit_log_have_retentions_of_their_own(answered):
+def test_answers_and_the_audit_log_have_retentions_of_their_own(answered, configure):
+    configure(RETENTION_ANSWER_DAYS=365)
     for days, answers_kept, entries in ((364, 1, 1), (2, 0, 2), (365, 0, 3), (365, 0, 2)):
         age(Response.objects.all(), "submitted_at", days=days)
         age(AuditEntry.objects.all(), "at", days=days)

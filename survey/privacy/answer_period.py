@@ -1,0 +1,47 @@
+"""How long answers are kept: for good, unless an administrator sets RETENTION_ANSWER_DAYS.
+
+Answers lie in responses, and in follow-ups, which may hold the only copy of a late urgent answer.
+"""
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
+
+from inbox.retention import days_ago
+from survey.models import FollowUp, Response, Task
+
+ACCOUNT = "assignment__recipient__account"
+# Of a task. Such a survey has yet to be sent, whatever its expiry says.
+WAITS_FOR_ITS_TIME = Q(assignment__schedule__unread_time__isnull=False)
+
+
+def old_responses(days_ahead: float = 0) -> QuerySet[Response]:
+    """The unwiped responses that are past the period, or will be in `days_ahead` days."""
+    period = settings.ENV.RETENTION_ANSWER_DAYS
+    if period is None:
+        return Response.objects.none()
+    before = days_ago(period - days_ahead)
+    return Response.objects.filter(submitted_at__lt=before, content__isnull=False)
+
+
+def old_follow_ups(days_ahead: float = 0) -> QuerySet[FollowUp]:
+    """As `old_responses`. A follow-up's period starts when it is closed."""
+    period = settings.ENV.RETENTION_ANSWER_DAYS
+    if period is None:
+        return FollowUp.objects.none()
+    before = days_ago(period - days_ahead)
+    return FollowUp.objects.filter(closed_at__lt=before, closing__isnull=False)
+
+
+def is_spared() -> Q:
+    """True of a response or follow-up whose patient has an open survey or an open follow-up."""
+    hers = {ACCOUNT: OuterRef(ACCOUNT)}
+    is_current = Q(expires_at__gt=Now()) | WAITS_FOR_ITS_TIME
+    open_surveys = Task.objects.filter(is_current, status=Task.Status.OPEN, **hers)
+    return Q(Exists(open_surveys)) | Q(Exists(FollowUp.objects.open().filter(**hers)))
+
+
+def has_answers() -> Q:
+    """True of a patient's account for as long as any of her answers are stored."""
+    hers = {ACCOUNT: OuterRef("pk"), "content__isnull": False}
+    return Q(Exists(Response.objects.filter(**hers))) | Q(Exists(FollowUp.objects.filter(**hers)))
