@@ -4,6 +4,7 @@ from survey.console import (  # noqa: F401
     exporting,
     follow_ups,
     helping,
+    retention_banners,
     setting_time,
     surveys,
     uptake,
