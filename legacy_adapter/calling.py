@@ -83,11 +83,11 @@ def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:
 
 def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str) -> None:
     is_2xx = 200 <= reply.status < 300
-    verdict = replies.statuses.get(reply.status, "by_code" if is_2xx and replies.code else None)
+    verdict = replies.verdict_on_status(reply.status)
     said: str = phrase("It answered HTTP {code}.", code=reply.status)
     if verdict == "by_code":
         try:
-            code = view.first(replies.code)
+            code = _deciding_code(replies, view)
         except Refusal as refusal:
             reply.require_success(cause)
             raise calling_mllp.unreadable(refusal) from None
@@ -105,6 +105,12 @@ def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str
             raise NotConfigured(cause, said, quoted=_own_words(replies, reply, view))
         case "refusal":
             raise Failure(cause, said, quoted=_own_words(replies, reply, view))
+
+
+def _deciding_code(replies: Replies, view: View) -> str:
+    """An answer with several codes says yes only if each of them does."""
+    codes = [code.strip() for code in view.values(replies.code) if code] or [""]
+    return next((code for code in codes if replies.verdict_on(code) != "success"), codes[0])
 
 
 def _said(replies: Replies, code: str) -> str:

@@ -10,6 +10,7 @@ from legacy_adapter import language, profile, result_wording
 from legacy_adapter.formats.document import fold
 from legacy_adapter.formats.hl7_header import Header
 from legacy_adapter.mllp import checks as mllp_checks  # noqa: F401
+from legacy_adapter.profile import risks
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.tables import WrongKey
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Template, Variables
@@ -36,12 +37,16 @@ def hospital_settings() -> Faults:
 @checks.register(TAG)
 def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
     """Raises rather than reports: without a profile, the URLs cannot be checked."""
+    faults = list(risks.of_intake(profile.current()))
     if call := profile.current().results:
         try:
             _try_every_result(call)
             _try_its_language(call)
         except WrongKey as wrong:
             raise profile.WrongProfile(f"results.{wrong.key}: {wrong}") from None
+        faults += risks.of_results(call, _trial(Outcome.ANSWERED, "", "", urgent=True, score=1))
+    if faults:
+        raise profile.WrongProfile(*faults)
     return []
 
 
@@ -49,6 +54,7 @@ def _try_every_result(call: Call) -> None:
     for outcome in Outcome:
         call.try_with(_trial(outcome, "", ""))
         call.try_with(_trial(outcome, AWKWARD_TEXT, AWKWARD_TEXT, urgent=True, score=1.5))
+    call.try_with(_trial(Outcome.ANSWER_VOIDED, "", "", voided_scores={"score": 1.5}))
 
 
 def _try_its_language(call: Call) -> None:

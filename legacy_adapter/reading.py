@@ -1,21 +1,24 @@
 """From a request to its dispatches, as a route reads it. It needs no database."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from inbox.intake import LARGEST_BATCH
 from inbox.phrases import phrase
+from legacy_adapter.formats import fhir_bundles, hl7_safeguards
 from legacy_adapter.formats.document import MAX_STORED, Literal, Node
 from legacy_adapter.message import TOO_LONG, LegacyMessage, as_choice, bad_field
 from legacy_adapter.profile.fields import NOT_A_VALUE, Conflicting, Unusable
-from legacy_adapter.profile.paths import View, is_from_the_top
+from legacy_adapter.profile.paths import View, is_from_the_top, split
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, MAX_LENGTH, NEVER_REFUSING
 
 KEY_LEFT_OUT = "***"
+OF_THE_PATIENT = ("mblNo", "patNm", "patno")
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,20 @@ def is_meant_for(route: Route, view: View) -> bool:
     return all(_conditions_met(route.only, view))
 
 
-def dispatches_in(route: Route, view: View) -> list[Found]:
-    """Without those that are to be ignored. Raises Refusal if any could never succeed."""
+def dispatches_in(
+    route: Route, view: View, corrections: Mapping[int, Mapping[str, str]] | None = None
+) -> list[Found]:
+    """Without those that are to be ignored. Raises Refusal if any could never succeed.
+
+    `corrections` has what an operator typed, by the dispatch's place (from 1) and our field's name.
+    """
     if any(_conditions_met(route.ignore, view)):
         return []
     nodes = nodes_in(route, view)
     found, size = [], 0
     for place, node in enumerate(nodes, start=1):
         try:
-            if message := _message(route, view, node):
+            if message := message_at(route, view, node, (corrections or {}).get(place, {})):
                 found.append(_found(route, view, node, message))
                 size += len(found[-1].payload)
         except Refusal as refusal:
@@ -48,7 +56,11 @@ def dispatches_in(route: Route, view: View) -> list[Found]:
         if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
             detail = phrase("Its dispatches come to over {limit} MiB.", limit=MAX_STORED >> 20)
             raise Refusal("too_large", detail)
-    _require_own_contacts(route, found)
+    if found:
+        _require_own_patient(route, view, nodes, found)
+    if found and route.format == "hl7":
+        tested = [path for path in route.only if not split(path)[0]]
+        hl7_safeguards.require_live(view.document, tested)
     return _with_distinct_keys(found)
 
 
@@ -78,13 +90,24 @@ def _naming_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
     return Refusal(refusal.code, detail)
 
 
-def _require_own_contacts(route: Route, found: list[Found]) -> None:
+def _require_own_patient(route: Route, view: View, nodes: list[Node], found: list[Found]) -> None:
     """A path from the top, such as //mobile, would give one patient's number to another."""
-    if len({each.message.patient_number for each in found} - {""}) > 1:
-        for name in route.fields.keys() & {"mblNo", "patNm"}:
-            if any(map(is_from_the_top, route.fields[name].paths)):
-                fault = phrase("is read from the top of a request that has several patients")
-                raise bad_field(route.names[name], fault)
+    paths = {name: route.fields[name].paths for name in OF_THE_PATIENT if name in route.fields}
+    fault = phrase("is read from the top of a request that has several patients")
+    if from_the_top := [name for name in paths if any(map(is_from_the_top, paths[name]))]:
+        patients = {each.message.patient_number for each in found}
+        for node in nodes if len(nodes) > len(found) else ():  # it may be an ignored order's
+            with suppress(Refusal):
+                patients.add(value_at(route, "patno", view, node) or "")
+        if len(patients - {""}) > 1:
+            raise bad_field(route.names[from_the_top[0]], fault)
+    from_outside = [name for name in paths if any(_leaves_dispatch(route, x) for x in paths[name])]
+    if from_outside and fhir_bundles.is_about_several_patients(view.document):
+        raise bad_field(route.names[from_outside[0]], fault)
+
+
+def _leaves_dispatch(route: Route, path: str) -> bool:
+    return not route.dispatches or is_from_the_top(path) or path.startswith(("..", "ancestor"))
 
 
 def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> Iterator[bool]:
@@ -93,16 +116,31 @@ def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> It
         yield any(fnmatchcase(value, pattern.upper()) for pattern in patterns)
 
 
-def _message(route: Route, view: View, node: Node) -> LegacyMessage | None:
+def message_at(
+    route: Route, view: View, node: Node, typed: Mapping[str, str]
+) -> LegacyMessage | None:
+    """None if the dispatch is ignored. A value in `typed` takes the place of the request's own."""
     if _is_left_out(route, view, node):
         return None  # whatever else it lacks
-    kind, known = route.fields.get("msgType"), {}
-    if kind and (kind.codes or kind.default):
-        known["msgType"] = _value(route, "msgType", view, node)
-        if as_choice(known["msgType"] or "") == IGNORE:
+    known: dict[str, str | None] = dict(typed)
+    if "msgType" in route.fields and "msgType" not in known:
+        known["msgType"] = value_at(route, "msgType", view, node)
+        field = route.fields["msgType"]
+        if (field.codes or field.default) and as_choice(known["msgType"] or "") == IGNORE:
             return None
-    values = {name: known.get(name) or _value(route, name, view, node) for name in route.fields}
-    return LegacyMessage.of(values, route.names.__getitem__, route.cancel_by_number)
+    is_a_send = as_choice(known.get("msgType") or "SEND") == "SEND"
+    if not is_a_send and "sendYn" in route.fields and "sendYn" not in known:
+        known["sendYn"] = ""  # to refuse a cancel for the lack of it would let the notice go
+        with suppress(Refusal):
+            known["sendYn"] = value_at(route, "sendYn", view, node)
+    values = {
+        name: known[name] if name in known else value_at(route, name, view, node)
+        for name in route.fields
+    }
+    if is_a_send and route.format == "hl7" and hl7_safeguards.patient_has_died(view.document, node):
+        values["sendYn"] = "N"
+    message = LegacyMessage.of(values, route.names.__getitem__, route.cancel_by_number)
+    return replace(message, route=route.identity)
 
 
 def _is_left_out(route: Route, view: View, node: Node) -> bool:
@@ -110,10 +148,11 @@ def _is_left_out(route: Route, view: View, node: Node) -> bool:
     return not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node))
 
 
-def _value(route: Route, name: str, view: View, node: Node) -> str | None:
+def value_at(route: Route, name: str, view: View, node: Node) -> str | None:
+    """None for an unusable value that refuses nothing. Raises Refusal for any other."""
     field = route.fields[name]
     try:
-        value = field.read(view, node)
+        value = field.read_time(view, node) if name == "sendDtm" else field.read(view, node)
         if isinstance(value, Literal) and name in FIELDS:
             raise Unusable(NOT_A_VALUE)
     except Unusable as fault:

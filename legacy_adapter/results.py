@@ -15,43 +15,97 @@ from survey.events import Event, Outcome
 
 SERVICE = Service("results", phrase("The hospital's results endpoint"))
 
-URGENT = coded("urgent_unreported", "An answer is URGENT, and the hospital takes no results")
-# What somebody must hear of. A message that failed is DEAD itself, and so is seen already.
-FOR_AN_OPERATOR = {
+URGENT = coded(
+    "urgent_unreported", "An answer is URGENT, and the hospital takes no results of this kind"
+)
+URGENCY_UNTOLD = coded(
+    "urgency_untold", "An answer is URGENT, and the hospital got it without that word"
+)
+DECLINED = coded(
+    "decline_unreported",
+    "A patient has declined notices, and the hospital takes no results of this kind",
+)
+# The hospital would go on believing that its patient was asked. The other outcomes need nobody:
+# they confirm what the hospital asked for, or are shown anyway, as a DEAD message or a held notice.
+NOT_REACHED = {
     Outcome.NO_NUMBER: coded(
         "no_number_unreported",
-        "A patient has no usable mobile number, and the hospital takes no results",
+        "A patient has no usable mobile number, and the hospital takes no results of this kind",
     ),
     Outcome.NOTICE_FAILED: coded(
         "failed_notice_unreported",
-        "A notice did not reach its patient, and the hospital takes no results",
+        "A notice did not reach its patient, and the hospital takes no results of this kind",
+    ),
+    Outcome.DECLINED_ALL: DECLINED,
+    Outcome.DECLINED_SURVEY: DECLINED,
+}
+# Each takes back an earlier outcome, and matters only to a hospital that was told of that one.
+CORRECTIONS = {
+    Outcome.ANSWER_VOIDED: (
+        Outcome.ANSWERED,
+        coded(
+            "voiding_unreported",
+            "A reported answer was voided, and the hospital takes no results of this kind",
+        ),
+    ),
+    Outcome.NOTICE_DELIVERED: (
+        Outcome.NOTICE_FAILED,
+        coded(
+            "late_notice_unreported",
+            "A notice reported as failed has arrived, "
+            "and the hospital takes no results of this kind",
+        ),
     ),
 }
 
 
 def deliver(envelope: Envelope) -> None:
+    """What the hospital does not take, and somebody must hear of, is DEAD at once."""
     event = Event.model_validate_json(envelope.payload)
-    if profile.current().results is None:
-        if cause := URGENT if event.urgent else FOR_AN_OPERATOR.get(event.outcome):
-            raise Final(cause(), phrase("Tell it, then dismiss this."))
-        return
-    result = as_result(event)
-    if _is_wanted(result["resultCd"]):
+    if _is_taken(event.outcome):
+        result = as_result(event)
         # Safe to repeat: the hospital knows it again by its id.
         SERVICE.call("report", envelope.subject, lambda: hospital.client().report(result))
+    if cause := _left_untold(event):
+        raise Final(cause, phrase("Tell it, then dismiss this."))
 
 
-def _is_wanted(code: str) -> bool:
-    has_its_own_setting = code == "NOTICE_DELIVERED"  # without which it is never queued
-    return has_its_own_setting or code in map(str.upper, settings.ENV.RESULT_CODES or CODES)
+def _is_taken(outcome: Outcome) -> bool:
+    return profile.current().results is not None and not _setting_against(outcome)
+
+
+def _setting_against(outcome: Outcome) -> str:
+    """The name of the setting that keeps this outcome from the hospital, if one does."""
+    env = settings.ENV
+    if WORDING[outcome][0] not in map(str.upper, env.RESULT_CODES or CODES):
+        return "RESULT_CODES"
+    if outcome == Outcome.NOTICE_DELIVERED and not env.REPORT_LATE_NOTICES:
+        return "REPORT_LATE_NOTICES"
+    return ""
+
+
+def _left_untold(event: Event) -> str:
+    """The cause to show an operator. Blank if the hospital knows all that it needs to."""
+    call = profile.current().results
+    if call and _is_taken(event.outcome):
+        return URGENCY_UNTOLD() if event.urgent and call.without_urgent else ""
+    if event.urgent:
+        return URGENT()
+    if event.outcome in NOT_REACHED:
+        return NOT_REACHED[event.outcome]()
+    if event.outcome in CORRECTIONS:
+        earlier, cause = CORRECTIONS[event.outcome]
+        return cause() if _is_taken(earlier) else ""
+    return ""
 
 
 def _describe(reference: Reference) -> str:
-    code = WORDING[Outcome(reference["outcome"])][0]
+    outcome = Outcome(reference["outcome"])
+    code = WORDING[outcome][0]
     if profile.current().results is None:
         return _("Result {code} (the hospital takes none)").format(code=code)
-    if not _is_wanted(code):
-        return _("Result {code} (left out by RESULT_CODES)").format(code=code)
+    if setting := _setting_against(outcome):
+        return _("Result {code} (left out by {setting})").format(code=code, setting=setting)
     return _("Result {code}").format(code=code)
 
 

@@ -1,6 +1,6 @@
 """JSON, whose paths are JMESPath. `/` before one starts at the top, and `../` an object further up.
 
-Numbers are text, with their digits as written.
+Whole numbers are text, with their digits as written. They are still ordered as numbers.
 """
 
 import codecs
@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
-from jmespath.visitor import TreeInterpreter
 
 from inbox.phrases import phrase
 from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Literal, Node, too_deep
+from legacy_adapter.formats.json_numbers import Interpreter
 from legacy_adapter.refusal import Refusal
 
-_interpreter: Any = TreeInterpreter()
+_interpreter: Any = Interpreter()
 
 
 def _as_escapes(error: UnicodeError) -> tuple[str, int]:
@@ -169,13 +169,20 @@ def _prepare(tree: Any, dialect: Dialect) -> None:
     """Spell its names as the document's are spelled, and find what would fail only when run."""
     if tree["type"] == "field":
         tree["value"] = dialect.spelling(tree["value"])
-    elif tree["type"] == "function_expression" and tree["value"] not in Functions.FUNCTION_TABLE:
-        raise ValueError(f"JMESPath has no function {tree['value']}")
-    elif tree["type"] == "literal" and type(tree["value"]) is int:
-        raise ValueError(f"numbers are compared as text, so write '{tree['value']}'")
+    elif tree["type"] == "function_expression":
+        _check_call(tree["value"], tree["children"])
     for child in tree["children"]:
         if isinstance(child, dict):
             _prepare(child, dialect)
+
+
+def _check_call(name: str, arguments: list[Any]) -> None:
+    if name not in Functions.FUNCTION_TABLE:
+        raise ValueError(f"JMESPath has no function {name}")
+    if name.endswith("_by") and [each["type"] for each in arguments[1:]] != ["expref"]:
+        raise ValueError(f"write it as {name}(list, &name)")
+    if name == "contains" and any(type(each.get("value")) is int for each in arguments):
+        raise ValueError("contains looks for text, so write the number in single quotes")
 
 
 def _text(value: Any) -> str | None:

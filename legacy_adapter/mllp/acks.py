@@ -35,6 +35,7 @@ FAULTS = {
     "bad_hl7_version": Fault("AR", "CR", ("203", "Unsupported version id")),
     "unknown_charset": Fault("AR", "CR", ("103", "Table value not found")),
     "bad_key": Fault("AR", "CR", INTERNAL),
+    "bad_hl7_processing": Fault("AE", "CR", ("202", "Unsupported processing id")),
     "bad_segment": Fault("AE", "CE", SEQUENCE),
     "no_dispatch": Fault("AE", "CE", SEQUENCE),
     "idempotency_key_reused": Fault("AE", "CE", ("205", "Duplicate key identifier")),

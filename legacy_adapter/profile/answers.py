@@ -35,6 +35,7 @@ STATUSES = {
     "method_not_allowed": 405,
     "too_slow": 408,
     "idempotency_key_reused": 409,
+    "gone": 410,
     "too_large": 413,
     "unknown_charset": 415,
     "unknown_media_type": 415,
@@ -42,6 +43,7 @@ STATUSES = {
     "unavailable": 503,
 }
 LONGEST_ECHO = 1000
+NOT_OF_AN_ANSWER = ("echo", "echo_each", "unavailable_as_refused")
 
 
 def status_of(refusal: Refusal) -> int:
@@ -75,6 +77,7 @@ class EchoOfEach(Table):
 class Answers(Table):
     echo: dict[str, str] = {}
     echo_each: dict[str, EchoOfEach] = {}
+    unavailable_as_refused: bool = False  # the hospital has only one way to hear no
     accepted: Answer
     ignored: Answer
     refused: Answer
@@ -86,7 +89,7 @@ class Answers(Table):
         if not isinstance(written, dict):
             return written
         own = {
-            key: value for key, value in written.items() if key in (*OUTCOMES, "echo", "echo_each")
+            key: value for key, value in written.items() if key in (*OUTCOMES, *NOT_OF_AN_ANSWER)
         }
         shared = {key: value for key, value in written.items() if key not in own}
         return own | {
@@ -105,6 +108,15 @@ class Answers(Table):
     def paths(self) -> list[str]:
         of_each = ([each.rows, *each.fields.values()] for each in self.echo_each.values())
         return [*self.echo.values(), *chain.from_iterable(of_each)]
+
+    @property
+    def words_outage_as_refusal(self) -> bool:
+        same = {**self._echoed(None), "now": timezone.now()}
+        written = []
+        for outcome in ("refused", "unavailable"):
+            answer, refusal = getattr(self, outcome), Refusal(outcome, "The cause.")
+            written.append(answer.written(self._ours(answer, refusal, []) | same, refusal))
+        return written[0] == written[1]
 
     def try_out(self, fields: Iterable[str]) -> None:
         """Raises WrongKey. `fields` are those of its route."""

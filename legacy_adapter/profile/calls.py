@@ -28,6 +28,7 @@ class Replies(Layout):
     message: str = ""
     codes: dict[str, Verdict] = {}
     statuses: dict[HttpStatus, Literal[Verdict, "by_code"]] = {}
+    trust_any_reply: bool = False  # the hospital has no explicit yes
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -47,6 +48,19 @@ class Replies(Layout):
             return by_upper_case.get(code.upper(), "outage")
         matching = [theirs for theirs in by_upper_case if fnmatchcase(code.upper(), theirs)]
         return by_upper_case[max(matching, key=len)] if matching else "refusal"
+
+    @property
+    def lists_success(self) -> bool:
+        """Whether `statuses` names the 2xx that is the hospital's yes."""
+        return any(code < 300 and verdict == "success" for code, verdict in self.statuses.items())
+
+    def verdict_on_status(self, status: int) -> Literal[Verdict, "by_code"] | None:
+        """None if the status means what it usually does."""
+        if status in self.statuses or status >= 300:
+            return self.statuses.get(status)
+        if self.code:
+            return "by_code"
+        return "outage" if self.lists_success and not self.trust_any_reply else None
 
     def states_success(self, code: str) -> bool:
         """By a code of its own, and not merely by saying nothing else."""
@@ -71,6 +85,10 @@ class Call(Wording):
 
     def sources(self) -> dict[str, tuple[str, str]]:
         return super().sources() | {"path": (self.path, "path")}
+
+
+class Results(Call):
+    without_urgent: bool = False  # the hospital has no place for it, so an operator is told
 
 
 def variables_of_any_call() -> dict[str, Any]:

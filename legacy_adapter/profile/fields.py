@@ -10,8 +10,8 @@ import pydantic
 from pydantic import model_validator
 
 from inbox.phrases import phrase
+from inbox.text.dates import SECONDS_SINCE_1970, read_layouts
 from legacy_adapter.formats.document import Literal, Node
-from legacy_adapter.formats.send_time import SECONDS_SINCE_1970, read_layouts
 from legacy_adapter.formats.text_body import first_group
 from legacy_adapter.profile.paths import View, split
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
@@ -22,6 +22,7 @@ NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
 MISSING = phrase("is required, and is missing or blank")
+NO_MATCH = phrase("does not match its pattern")
 NOT_A_VALUE = phrase("must be a string or a whole number")
 
 
@@ -33,17 +34,19 @@ class Field(Table):
     """Its steps are taken in the order of its keys here."""
 
     parts: Annotated[list["Field | str"], OneOrMore] = pydantic.Field([], alias="from")
+    first_of: Annotated[list["Field | str"], OneOrMore] = []  # in the place of `from`
     join: str = ""
     pattern: re.Pattern[str] | None = None
     pad: Annotated[int, pydantic.Field(ge=0, le=200)] = 0
     codes: dict[str, str] = {}
     divide_by: Annotated[float, pydantic.Field(gt=0)] | None = None
     layout: Annotated[list[str], OneOrMore] = []
+    prefix: str = ""
     default: str = ""
     required: bool = False
     name: str = ""  # what the hospital calls it, for the causes that it is told
 
-    @pydantic.field_validator("parts", mode="plain")
+    @pydantic.field_validator("parts", "first_of", mode="plain")
     @classmethod
     def _paths_or_fields(cls, written: Any) -> list["Field | str"]:
         several = written if isinstance(written, list) else [written]
@@ -59,8 +62,10 @@ class Field(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.parts and not self.default:
-            raise ValueError("it needs from or default")
+        if not (self.parts or self.first_of or self.default):
+            raise ValueError("it needs from, first_of or default")
+        if self.parts and self.first_of:
+            raise WrongKey("first_of", "it stands in the place of from, so write only one of them")
         for layout in set(self.layout) - {SECONDS_SINCE_1970}:
             if "%Z" in layout or ("%p" in layout and "%H" in layout):
                 raise WrongKey("layout", "a zone is read by %z and not %Z, and %p goes with %I")
@@ -73,7 +78,7 @@ class Field(Table):
     def paths(self) -> list[str]:
         return [
             path
-            for part in self.parts
+            for part in self.parts or self.first_of
             for path in ([part] if isinstance(part, str) else part.paths)
         ]
 
@@ -84,19 +89,27 @@ class Field(Table):
 
     def read(self, view: View, node: Node = None) -> str:
         """Raises Unusable."""
-        if len(self.parts) == 1:
-            text = _text_of(self.parts[0], view, node)
-        else:
-            text = self.join.join(filter(None, [_text_of(part, view, node) for part in self.parts]))
-        if not text and self.required:
+        written = self._as_written(view, node)
+        return self.refined(written) if written else self._if_blank()
+
+    def _if_blank(self) -> str:
+        if self.required:
             raise Unusable(MISSING)
-        return self.refined(text) if text else self.default
+        return self.default
+
+    def _as_written(self, view: View, node: Node) -> str:
+        if len(self.parts) == 1:
+            return _text_of(self.parts[0], view, node)
+        texts = filter(None, (_text_of(part, view, node) for part in self.parts or self.first_of))
+        return next(texts, "") if self.first_of else self.join.join(texts)
 
     def refined(self, text: str) -> str:
         if self.pattern:
             if not (match := self.pattern.search(text)):
-                raise Unusable(phrase("does not match its pattern"))
+                raise Unusable(NO_MATCH)
             text = first_group(match)
+            if not text and not self.codes:
+                return self._if_blank()
         text = self.padded(text)
         if self.codes:
             code = self.codes.get(text, self._codes.get(text.upper(), self.codes.get(ANY_OTHER)))
@@ -109,8 +122,23 @@ class Field(Table):
             text = f"{float(text) / self.divide_by:.6f}"
         if self.layout:
             if not (moment := read_layouts(text, self.layout)):
-                raise Unusable(phrase("is not in its layout"))
+                raise NotInLayout(self, text)
             text = moment.isoformat()
+        return self.prefix + text if self.prefix else text  # which keeps a Literal's type
+
+    def read_time(self, view: View, node: Node) -> str:
+        """As `read`, for the time to send. A blank time means now, so no text may come out blank.
+
+        A text that fits no layout is kept, since the reader of dates may know its one meaning.
+        """
+        try:
+            text = self.read(view, node)
+        except NotInLayout as fault:
+            if fault.field is not self or self.required:  # a part alone would be another time
+                raise
+            text = fault.text
+        if not text and not self.codes and self._as_written(view, node):
+            raise Unusable(NO_MATCH)
         return text
 
     def padded(self, text: str) -> str:
@@ -120,6 +148,13 @@ class Field(Table):
     @cached_property
     def _codes(self) -> dict[str, str]:
         return {theirs.upper(): ours for theirs, ours in self.codes.items()}
+
+
+class NotInLayout(Unusable):
+    def __init__(self, field: Field, text: str) -> None:
+        super().__init__(phrase("is not in its layout"))
+        self.field = field
+        self.text = text
 
 
 class Conflicting(Unusable):

@@ -17,7 +17,7 @@ from inbox.text import charsets
 from legacy_adapter.profile.answers import OUTCOMES
 from legacy_adapter.profile.tables import WrongKey, laid_over, nearest
 from legacy_adapter.profile.whole import Profile
-from legacy_adapter.vocabulary import FIELDS
+from legacy_adapter.vocabulary import CHOICES, FIELDS
 
 BUILT_IN = Path(__file__).with_name("built_in.toml")
 EXAMPLES = Path(__file__).with_name("examples")
@@ -29,7 +29,8 @@ Tables = dict[str, Any]
 class WrongProfile(ImproperlyConfigured):
     def __init__(self, *faults: str) -> None:
         file = settings.ENV.HOSPITAL_PROFILE or "that is built in"
-        lines = (fault if fault.endswith(("?", ".")) else f"{fault}." for fault in faults)
+        # A full stop after a line of TOML would be copied with it.
+        lines = (fault if fault.endswith(("?", ".", "= true")) else f"{fault}." for fault in faults)
         super().__init__("\n".join([f"The profile {file} is wrong:", *(f"  {x}" for x in lines)]))
 
 
@@ -98,7 +99,8 @@ def _built_in() -> Tables:
         "refused": {"headers": {code: "ERROR", message: "{{ detail | urlencode }}"}},
     }
     fields = {ours: {"from": json.dumps(name), "name": name} for ours, name in names.items()}
-    fields["msgType"]["default"] = ""
+    for name in CHOICES:
+        fields[name]["default"] = ""
     charset = {"charset": env.INTAKE_CHARSET}
     from_settings = {
         "intake": {"path": env.INTAKE_PATH, "fields": fields, "answer": answers, **charset},

@@ -42,8 +42,9 @@ class Route(Layout):
     def spelled_out(cls, written: Any) -> Any:
         if not isinstance(written, dict):
             return written
-        if isinstance(fields := written.get("fields"), dict) and "msgType" in fields:
-            written = written | {"fields": fields | {"msgType": _never_guessed(fields["msgType"])}}
+        if isinstance(fields := written.get("fields"), dict):
+            choices = {name: _never_guessed(fields[name]) for name in CHOICES if name in fields}
+            written = written | {"fields": fields | choices}
         if "path" not in written:
             return written
         written = {"key": {"header": "Authorization", "scheme": "Bearer"}} | written
@@ -132,10 +133,10 @@ class Route(Layout):
         return f"{self.label} {json.dumps(self.only, sort_keys=True)}" if self.only else self.label
 
 
-def _never_guessed(kind: Any) -> Any:
-    """Or a misspelt path would turn every cancel into a send."""
-    kind = Field.spelled_out(kind)
-    return {"required": "default" not in kind} | kind if isinstance(kind, dict) else kind
+def _never_guessed(field: Any) -> Any:
+    """Or a misspelt path would turn every cancel into a send, and every no into a notice."""
+    field = Field.spelled_out(field)
+    return {"required": "default" not in field} | field if isinstance(field, dict) else field
 
 
 def _check_choices(name: str, field: Field) -> None:

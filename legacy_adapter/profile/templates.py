@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from decimal import Decimal
 from functools import cache, cached_property, partial
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -21,9 +22,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from inbox.text import charsets
+from inbox.text.dates import UnreadableDate, read_time
 from legacy_adapter.formats.document import Dialect
 from legacy_adapter.formats.opening import FORMATS, open_body
-from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.profile.tables import Charset, Format, Table, WrongKey, blaming, nearest
 from legacy_adapter.refusal import Refusal
 
@@ -49,10 +50,12 @@ def _date(moment: datetime | str, layout: str, zone: str = "") -> str:
     if "%" not in layout:
         raise ValueError(f"{layout} is no layout, as %Y%m%d is")
     zone = zone or ("UTC" if re.search("(?<!%)Z$", layout) else "")
-    read = parse_send_time(moment) if isinstance(moment, str) else moment
-    return (
-        timezone.localtime(read, ZoneInfo(zone) if zone else None).strftime(layout) if read else ""
-    )
+    try:
+        read = read_time(moment) if isinstance(moment, str) else moment
+        local = read and timezone.localtime(read, ZoneInfo(zone) if zone else None)
+    except (UnreadableDate, OverflowError):  # the latter, at the very end of the year 9999
+        return ""
+    return local.strftime(layout) if local else ""
 
 
 def _digest(text: str, algorithm: str, key: str | None = None) -> bytes:
@@ -78,6 +81,8 @@ def _written(escape: Callable[[str, str], str], charset: str, value: Any) -> str
         return value
     if isinstance(value, datetime):
         value = timezone.localtime(value).isoformat(timespec="seconds")
+    if isinstance(value, float):  # neither HL7 nor XML Schema's decimal takes 5e-05
+        value = f"{Decimal(repr(value)):f}"
     text = "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
     return escape(text, charset)
 

@@ -7,7 +7,7 @@ import pydantic
 from pydantic import model_validator
 
 from legacy_adapter.formats.document import fold
-from legacy_adapter.profile.calls import Call, Lookups
+from legacy_adapter.profile.calls import Call, Lookups, Results
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey, blaming
 from legacy_adapter.vocabulary import FIELDS, TERMS
@@ -19,7 +19,7 @@ class Profile(Table):
     own_routes: Annotated[list[Route], OneOrMore] = pydantic.Field([], alias="intake")
     built_in_route: Route
     lookups: Lookups
-    results: Call | None  # None: the hospital takes none
+    results: Results | None  # None: the hospital takes none
 
     @model_validator(mode="after")
     def _check(self) -> Self:

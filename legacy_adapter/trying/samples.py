@@ -21,10 +21,15 @@ from legacy_adapter.reading import Found
 from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.trying.printing import as_text, indented
+from survey.notices.send_time import Timing
 
 REQUEST_LINE = re.compile(rb"\s*([A-Z]+) (?:https?://[^/ ]+)?(/\S*) HTTP/[\d.]+\r?\n")
 MLLP_FRAME = b"\x0b\x1c"
 DISPATCHES_SHOWN = 20
+WITHOUT_NOTICE = {
+    Timing.UNREADABLE: "held until an operator sets the time",
+    Timing.NEVER: "never, so no notice is sent",
+}
 
 
 class UnreadableSample(Exception):
@@ -77,7 +82,7 @@ def in_words(reception: Reception) -> Iterator[str]:
                 yield f"  {path} is {reception.view.first(path)!r}"
     for place, each in enumerate(found[:DISPATCHES_SHOWN], start=1):
         yield f"Dispatch {place}: {each.message.kind}"
-        yield from indented(_of_a_dispatch(reception, each))
+        yield from indented(_of_a_dispatch(each))
     if found[DISPATCHES_SHOWN:]:
         yield f"… and {len(found) - DISPATCHES_SHOWN} more."
     yield from _never_found(reception)
@@ -96,14 +101,12 @@ def _of_its_key(reception: Reception) -> Iterator[str]:
         yield "A key is in its place." if is_there else "NOTE: no key is where the profile expects."
 
 
-def _of_a_dispatch(reception: Reception, found: Found) -> Iterator[str]:
+def _of_a_dispatch(found: Found) -> Iterator[str]:
     dispatch, remarks = found.message.as_dispatch(now := timezone.now())
     due = timezone.localtime(dispatch.notice_due_at)
-    meanings = {
-        "mblNo": dispatch.phone,
-        "sendDtm": f"due {due:%Y-%m-%d %H:%M %z}" if due > now else "due at once",
-    }
-    for name in reception.route.fields:
+    when = f"due {due:%Y-%m-%d %H:%M %z}" if due > now else "due at once"
+    meanings = {"mblNo": dispatch.phone, "sendDtm": WITHOUT_NOTICE.get(dispatch.timing, when)}
+    for name in found.message.reading:
         if value := found.message.text(name):
             yield f"{name:<13}{value}" + (f"  ({meanings[name]})" if meanings.get(name) else "")
     yield from (f"NOTE: {remark}" for remark in remarks)

@@ -30,10 +30,6 @@ def in_words() -> Iterator[str]:
     yield from _of_a_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
     yield from _of_a_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
     yield from _of_a_call("Results", current.results, result_wording.variables(_a_result()))
-    if current.results and not current.results.answer.code:
-        yield "NOTE: results have no answer.code, so any HTTP 2xx counts as delivered."
-    if current.results and not current.results.names & {"urgent", "result"}:
-        yield "NOTE: no result tells the hospital that an answer is urgent."
 
 
 def _of_a_route(route: Route) -> str:
@@ -52,8 +48,6 @@ def _of_refusals(answers: Answers) -> Iterator[str]:
     for outcome, (status, headers, body) in written.items():
         yield f"When {outcome}: HTTP {status}"
         yield from indented(as_text(headers, body, answers.refused.charset))
-    if written["unavailable"] == written["refused"]:
-        yield "NOTE: unavailable looks like refused, so the hospital may not send it again."
 
 
 def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:

@@ -99,9 +99,8 @@ class NhnAlimtalk(Provider):
         answer = self._ask("GET", {}, params=query)
         if answer.code:
             raise failure_for(answer.code)
-        if answer.message_search_result_response is None:
-            raise Unavailable(phrase("Its answer states success, but holds no list."))
-        return answer.message_search_result_response.messages or []
+        page = answer.message_search_result_response  # NHN's guide lets a success have none
+        return (page and page.messages) or []
 
     def _ask(
         self, method: str, headers: dict[str, str], path: str = "messages", **content: Any

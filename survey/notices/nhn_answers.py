@@ -8,7 +8,13 @@ from survey.notices.nhn_codes import SYSTEM_ERROR
 from survey.notices.provider import Delivery
 
 ARRIVED = ("1000", "MRC01")
-UNCONFIRMED = ("3005", "4000", "4001")  # no receipt yet, no result found, an unknown state
+UNCONFIRMED = (
+    "3005",  # no receipt yet
+    "4000",  # no result was found
+    "4001",  # its state is unknown
+    "4122",  # its result could not be looked up
+    "4161",  # it is still being processed
+)
 # The fallback goes only if AlimTalk fails, and then is on its way, and then ends.
 TEXT_IN_RESERVE, TEXT_ON_ITS_WAY, TEXT_ARRIVED, TEXT_FAILED = "RSC02", "RSC03", "RSC04", "RSC05"
 

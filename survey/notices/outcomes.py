@@ -45,7 +45,7 @@ def end_all(notices: list[Notice], note: str, state: Notice.State) -> None:
     Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
         state=state, note=note, phrases=kept(note), ended_at=timezone.now(), follow_at=None
     )
-    if state == Notice.State.DELIVERED and settings.ENV.REPORT_LATE_NOTICES:
+    if state == Notice.State.DELIVERED:
         for notice in notices:
             if notice.was_reported_failed:
                 _tell_hospital(notice, Outcome.NOTICE_DELIVERED)

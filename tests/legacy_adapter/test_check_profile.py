@@ -62,11 +62,9 @@ def test_without_a_sample_it_shows_the_calls_but_not_the_token(use_profile, conf
     assert ("POST HOSPITAL_URL/if/survey/result.do" in report, "s3cret" in report) == (True, False)
 
 
-def test_it_remarks_on_results_that_would_miss_a_refusal_or_an_urgent_answer(use_profile):
-    use_profile('[results]\npath = "/r/{{ resultCd }}"')
-    report = command("check_profile")
-    assert "any HTTP 2xx counts as delivered" in report
-    assert "no result tells the hospital that an answer is urgent" in report
+def test_a_time_that_cannot_be_read_is_shown_as_held(checked):
+    report, _ = checked(envelope([entry(SEND_DT="20270230")]))
+    assert "20270230  (held until an operator sets the time)" in report
 
 
 def test_an_hl7_sample_gets_its_ack_with_or_without_its_frame(checked, use_profile):
@@ -80,10 +78,3 @@ def test_an_hl7_sample_gets_its_ack_with_or_without_its_frame(checked, use_profi
 def test_an_ignored_sample_shows_the_value_that_decided_it(checked, use_profile):
     use_profile(example("envelope").replace("[intake]", '[intake]\nonly = { "header.IF" = "1" }'))
     assert "IGNORED.\n    header.IF is ''" in checked(envelope([entry()]))[0]
-
-
-def test_it_remarks_on_an_outage_that_looks_like_a_refusal(use_profile):
-    use_profile(example("envelope"))
-    assert "looks like refused" not in command("check_profile")
-    use_profile(example("envelope").replace('unavailable.code = "9999"', ""))
-    assert "looks like refused" in command("check_profile")

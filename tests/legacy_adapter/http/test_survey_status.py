@@ -76,7 +76,8 @@ def test_a_result_that_was_left_out_is_never_called_delivered(configure):
 
 
 def test_a_waiting_result_does_not_show_the_patient_that_it_will_echo(use_profile):
-    use_profile("[results]\npath = '/r'\nbody = '{\"pt\": \"{{ patno }}\"}'")
+    body = '{"pt": "{{ patno }}", "urgent": {{ urgent }}}'
+    use_profile(f"[results]\nbody = '{body}'\nanswer.trust_any_reply = true")
     send()
     work("registration")
     assert get().json()["lastResult"]["delivery"] == "WAITING"

@@ -16,7 +16,7 @@ from tests.support.driving import AUTHORIZED, send, status_of, work, work_to_the
 from tests.support.profiles import example
 
 NO_NUMBER = "유효한 mblNo 값이 없어 안내를 보내지 않습니다."
-RESULTS = "[results]\npath = '/r'\n"
+RESULTS = "[results]\npath = '/r'\nwithout_urgent = true\nanswer.trust_any_reply = true\n"
 
 
 def reasons(hospital):

@@ -15,10 +15,11 @@ from tests.support.profiles import example
 
 AWKWARD = "\"}, <a b='c'/>&d=e\r\nX-Other: {{ token }} ../똠😀"
 RESULT = {"resultId": "1", "resultCd": "FAILED", "resultYn": "N", "reason": AWKWARD}
+RESULTS = "[results]\nwithout_urgent = true\nanswer.trust_any_reply = true\n"
 
 
 def report(use_profile, keys):
-    use_profile(f'[results]\npath = "/r"\n{keys}')
+    use_profile(f'{RESULTS}path = "/r"\n{keys}')
     hospital.client().report(RESULT)
 
 
@@ -53,7 +54,7 @@ def test_text_stays_text_in_a_body(scripted, use_profile, keys, read):
 
 def test_text_stays_text_in_a_query_and_a_header(scripted, use_profile):
     scripted.answers["/r"] = ""
-    use_profile('[results]\npath = "/r?why={{ reason }}"\nheaders.X-Why = "{{ reason }}"')
+    use_profile(RESULTS + 'path = "/r?why={{ reason }}"\nheaders.X-Why = "{{ reason }}"')
     hospital.client().report(RESULT)
     [call] = scripted.calls
     assert parse_qs(call.path.partition("?")[2]) == {"why": [AWKWARD]}
@@ -73,8 +74,8 @@ def test_a_text_can_be_cut_to_bytes_and_a_token_sent_as_basic(scripted, use_prof
 SOAP = """
 format = "xml"
 body = "<r/>"
-answer.code = "concat(local-name(//Body/*[not(self::Fault)]), //Fault/faultcode)"
-answer.codes = { "*Response" = "success", "*Server*" = "outage" }
+answer.code = "//return | //Fault/faultcode"
+answer.codes = { true = "success", "*Server*" = "outage" }
 answer.statuses = { 500 = "by_code", 409 = "success" }
 """
 TEXT = r"""
@@ -92,9 +93,10 @@ def fault(code):
 @pytest.mark.parametrize(
     ("keys", "answer", "verdict"),
     [
-        (SOAP, "<Body><ReportResponse/></Body>", None),
+        (SOAP, "<Body><return>true</return></Body>", None),
+        (SOAP, "<Body><return>true</return><return>false</return></Body>", Failure),
         (SOAP, "<Error>Not allowed</Error>", Outage),
-        (SOAP, (500, "<Body><ReportResponse/></Body>"), Outage),
+        (SOAP, (500, "<Body><return>true</return></Body>"), Outage),
         (SOAP, (409, ""), None),
         (SOAP, fault("s:Client"), Failure),
         (SOAP, fault("s:Server.Busy"), Outage),

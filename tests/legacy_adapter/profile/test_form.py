@@ -58,7 +58,7 @@ def test_a_message_that_fails_is_dead_once():
 def test_a_patient_who_is_not_reached_comes_to_an_operator_at_once(number, what):
     post_form(tel=number)
     notify()
-    assert dead() == [f"{what}, and the hospital takes no results"]
+    assert dead() == [f"{what}, and the hospital takes no results of this kind"]
 
 
 @pytest.mark.parametrize("urgent", [True, False])
@@ -67,4 +67,5 @@ def test_an_urgent_answer_comes_to_an_operator_at_once(urgent):
     work()
     events.queue_about(Assignment.objects.get(), Outcome.ANSWERED, urgent=urgent)
     work()
-    assert dead() == ["An answer is URGENT, and the hospital takes no results"] * urgent
+    cause = "An answer is URGENT, and the hospital takes no results of this kind"
+    assert dead() == [cause] * urgent

@@ -190,7 +190,7 @@ def test_routes_at_one_path_are_chosen_by_their_conditions(use_profile):
             "2027-01-05T13:00:00",
         ),
         ("sendDtm", '{ from = "x", layout = "%d.%m.%Y" }', "5.1.2027", "2027-01-05T00:00:00"),
-        ("sendDtm", '{ from = "x", layout = "%Y%m%d%H%M" }', "20271115", None),
+        ("sendDtm", '{ from = "x", layout = "%Y%m%d%H%M" }', "20271115", "20271115"),
         ("sendDtm", '{ from = "x", layout = "%s" }', 1799109000, "2027-01-05T00:30:00+00:00"),
     ],
 )

@@ -5,10 +5,9 @@ import html
 import pytest
 from django.utils.html import strip_tags
 
-from inbox.models import Message
 from survey.models import Notice
 from survey.notices import scheduling
-from tests.support.driving import codes, command, notify, send, timeline, work
+from tests.support.driving import codes, notify, send, timeline, work
 from tests.survey.notices.polling import follow
 
 
@@ -78,23 +77,7 @@ def test_the_outbox_shows_how_each_notice_turned_out(simulator, viewer):
     assert ('class="state COMPLETED"' in page.text, "is cancelled" in page.text) == (False, True)
 
 
-@pytest.mark.parametrize("opted_in", [False, True])
-def test_a_hospital_can_opt_into_hearing_that_a_failed_notice_has_arrived(
-    simulator, configure, opted_in
-):
-    configure(REPORT_LATE_NOTICES=opted_in, RESULT_CODES=["REGISTERED", "NOTICE_FAILED"])
-    send()
-    work()
-    scheduling.queue_due_notices()
-    command("inbox_give_up", Message.objects.open().get().id, "--reason", "A test")
-    command("inbox_requeue", "--all-dead")
-    deliver(simulator)
-    correction = ["NOTICE_DELIVERED"] if opted_in else []
-    assert codes(simulator.hospital) == ["REGISTERED", "NOTICE_FAILED", *correction]
-
-
-def test_a_notice_that_never_failed_needs_no_correction(simulator, configure):
-    configure(REPORT_LATE_NOTICES=True)
+def test_a_notice_that_never_failed_needs_no_correction(simulator):
     send()
     deliver(simulator)
     assert (Notice.objects.get().state, codes(simulator.hospital)) == ("DELIVERED", ["REGISTERED"])

@@ -146,3 +146,24 @@ def test_a_refusal_stands_when_the_profile_cannot_be_read(simulator, monkeypatch
     simulator.faults["alimtalk"] = Fault("fail", 200, body=json.dumps(refusal), only="POST")
     send_to_the_end()
     assert "-8008" in Message.objects.dead().get().cause
+
+
+@pytest.mark.parametrize("code", [4122, 4161])
+def test_a_result_that_is_not_yet_known_is_no_failure(simulator, configure, code):
+    configure(ALIMTALK_LMS_FALLBACK=False)
+    simulator.faults["alimtalk"] = Fault("code", code=code, only="POST")
+    send_to_the_end()
+    notice = follow(simulator)
+    assert (notice.state, codes(simulator.hospital)) == ("ACCEPTED", ["REGISTERED"])
+    assert (f"unconfirmed ({code})" in notice.note, notice.follow_at is not None) == (True, True)
+
+
+@pytest.mark.parametrize("page", [{}, {"messageSearchResultResponse": None}])
+def test_a_list_without_a_body_has_found_nothing(simulator, page):
+    simulator.faults["alimtalk"] = Fault("refuse", only="POST", times=1)
+    send()
+    notify()
+    nothing = {"header": {"resultCode": 0, "isSuccessful": True}} | page
+    simulator.faults["alimtalk"] = Fault("fail", 200, body=json.dumps(nothing), only="GET")
+    work_to_the_end()
+    assert (len(simulator.alimtalk.messages), Notice.objects.get().state) == (1, "ACCEPTED")

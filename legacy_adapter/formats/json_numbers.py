@@ -1,0 +1,79 @@
+"""JMESPath for a document whose whole numbers are text, so that they keep their digits.
+
+Left alone, JMESPath would order them as text, with 9 after 10.
+"""
+
+import operator
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from jmespath.functions import Functions
+from jmespath.visitor import Options, TreeInterpreter
+
+NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
+# As a number, 202612310900 would come after 20270101.
+PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}(\d{3})?")
+ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+CHOOSERS = {"max": max, "min": min, "max_by": max, "min_by": min}
+ARITHMETIC = ("abs", "avg", "ceil", "floor", "sum")
+
+
+class Interpreter(TreeInterpreter):
+    def __init__(self) -> None:
+        super().__init__(Options(custom_functions=_Functions()))
+
+    def visit_comparator(self, node: Any, value: Any) -> bool | None:
+        sides = [self.visit(child, value) for child in node["children"]]
+        if node["value"] in ORDERINGS:
+            keys = _keys_to_order(sides)
+            return ORDERINGS[node["value"]](*keys) if keys else None
+        left, right = sides
+        if not (isinstance(left, str) and isinstance(right, str)):  # the codes 01 and 1 differ
+            left, right = _numbers(sides) or sides
+        is_equal = type(left) is type(right) and left == right
+        return is_equal if node["value"] == "eq" else not is_equal
+
+
+class _Functions(Functions):
+    def call_function(self, function_name: str, resolved_args: Any) -> Any:
+        first = resolved_args[0] if resolved_args else None
+        if function_name in ARITHMETIC:
+            resolved_args = [_for_arithmetic(first), *resolved_args[1:]]
+        elif function_name in (*CHOOSERS, "sort", "sort_by") and isinstance(first, list):
+            values = first
+            if function_name.endswith("_by"):
+                by = resolved_args[-1]
+                values = [by.visit(by.expression, each) for each in first]
+            if keys := _keys_to_order(values):
+                places = range(len(first))
+                if choose := CHOOSERS.get(function_name):
+                    return first[choose(places, key=keys.__getitem__)]
+                return [first[place] for place in sorted(places, key=keys.__getitem__)]
+        return super().call_function(function_name, resolved_args)
+
+
+def _keys_to_order(values: Sequence[Any]) -> list[Any]:
+    """Empty if the values have no order."""
+    are_texts = all(isinstance(each, str) for each in values)
+    if are_texts and all(map(PACKED_DATE.fullmatch, values)):
+        return list(values)
+    return _numbers(values) or (list(values) if are_texts else [])
+
+
+def _numbers(values: Sequence[Any]) -> list[Decimal]:
+    """Empty unless each value is a number, or the text of one."""
+    for each in values:
+        if not (type(each) in (int, float) or (isinstance(each, str) and NUMBER.fullmatch(each))):
+            return []
+    numbers = [Decimal(str(each)) for each in values]
+    return numbers if all(each.is_finite() for each in numbers) else []
+
+
+def _for_arithmetic(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_for_arithmetic(each) for each in value]
+    if isinstance(value, str) and NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    return value
