@@ -1,6 +1,6 @@
 """Giving a form a new version of its questions, and letting one that waits go live."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 
@@ -10,9 +10,13 @@ from survey.models import Form, Questionnaire
 from survey.questions import fhir_reader, report
 from survey.questions.answers import Json
 from survey.questions.items import Definition, TotalRule
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.reading.faults import UnusableQuestionnaire, about
 from survey.questions.succession import Succession
 from survey.questions.urgency import Markable, UnknownMark
+
+
+class TotalUndecided(Exception):
+    """Its argument says which weights would be summed, though nobody has said that they may be."""
 
 
 @transaction.atomic
@@ -22,19 +26,29 @@ def import_questionnaire(
     total_item: str = "",
     *,
     total_rule: TotalRule = "",
+    sum_of: Sequence[str] = (),
+    may_assume_sum: bool = True,
     urgent: Iterable[str] = (),
     hold: bool = False,
     supplied: Iterable[Json] = (),
 ) -> list[str]:
-    """The lines of a report, as phrases. Raises UnusableQuestionnaire, having changed nothing."""
+    """The lines of a report, as phrases. Raises UnusableQuestionnaire, having changed nothing.
+
+    Unless it `may_assume_sum`, it raises TotalUndecided for a file that has weights and no total.
+    """
     form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
     live = form.questionnaire
     former = live.questions if live else Definition(items=[])
-    if not total_item and not total_rule and former.total_rule in ("sum", "none"):
-        total_rule = former.total_rule
+    is_chosen = bool(total_item or total_rule or sum_of)
+    if not is_chosen and former.total_rule in ("sum", "none"):
+        total_rule, sum_of = former.total_rule, former.summed
     definition, remarks = fhir_reader.read(
-        data, total_item, total_rule, supplied, former.total_item()
+        data, total_item, total_rule, supplied, former.total_item(), sum_of
     )
+    if not is_chosen and former.summed:
+        _require_no_new_weights(former, definition)
+    if not may_assume_sum and _assumes_a_sum(definition):
+        raise TotalUndecided(report.what_is_summed(definition))
     markable = Markable(definition)
     try:
         named = [markable.mark_for(each) for each in urgent]
@@ -104,6 +118,19 @@ def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
         return list((live or shown).urgent_answers)
     later = Succession(live.questions, live.urgent_answers, shown.questions)
     return [*shown.urgent_answers, *later.unchanged]
+
+
+def _require_no_new_weights(former: Definition, later: Definition) -> None:
+    """The questions that were named for the sum carry over, but a new one might belong to it."""
+    known = {item.id_in_file for item in former.scored()}
+    if new := sorted({item.id_in_file for item in later.scored()} - known):
+        fault = phrase("it is new and has weights, so say again which questions the total sums")
+        raise UnusableQuestionnaire(about(new, fault))
+
+
+def _assumes_a_sum(definition: Definition) -> bool:
+    is_unspoken = not definition.total_rule and definition.total_item() is None
+    return is_unspoken and definition.sums_weights()
 
 
 def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:

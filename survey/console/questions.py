@@ -1,5 +1,6 @@
 """Importing a form's questions in the admin, and what its page says of them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -7,14 +8,16 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
+from inbox.console import dashboard
 from inbox.console.pages import form_page
 from inbox.phrases import phrase, worded
-from survey.catalogue import versions
+from survey.catalogue import faulty_versions, versions
 from survey.models import Form
 from survey.questions import report
 from survey.questions.reading import files
@@ -51,6 +54,14 @@ class QuestionsUpload(forms.Form):
         required=False,
         help_text=gettext_lazy("Only if the file has such an item and does not mark it."),
     )
+    sum_of = forms.CharField(
+        label=gettext_lazy("Questions that the total sums"),
+        required=False,
+        help_text=gettext_lazy(
+            "Their linkIds, or their group's, with commas between. "
+            "Needed if only some count, or if the file computes its total in CQL."
+        ),
+    )
     hold = forms.BooleanField(
         label=gettext_lazy("Preview it before patients get it"), required=False
     )
@@ -58,17 +69,30 @@ class QuestionsUpload(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.get("total") and self.cleaned_data.get("total_rule"):
             self.add_error("total", _("Name an item or choose a total above, but not both."))
+        if self.cleaned_data.get("sum_of") and self.cleaned_data.get("total_rule") == "none":
+            self.add_error("sum_of", _("Name questions to sum or choose no total, but not both."))
 
 
 def summary(form: Form) -> str:
     context: dict[str, Any] = {"form": form}
     if live := form.questionnaire:
-        context["report"] = report.describe(live.questions, live.urgent_answers)
+        context["report"] = [
+            *faulty_versions.refusals_of(live),
+            *report.describe(live.questions, live.urgent_answers),
+        ]
     if form.pk and (waiting := form.waiting_version()):
         context["waiting"] = waiting
         lines = report.describe(waiting.questions, waiting.urgent_answers)
         context["waiting_report"] = [*versions.changed_marks(live, waiting), *lines]
     return render_to_string("survey/questions.html", context)
+
+
+def _banners() -> Iterator[dashboard.Banner]:
+    for pk, fault in faulty_versions.faulty_forms():
+        yield dashboard.Banner("bad", worded(fault), reverse("admin:survey_form_change", args=[pk]))
+
+
+dashboard.BANNERS.append(_banners)
 
 
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -80,6 +104,8 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
             lines = _import(form, upload.cleaned_data)
         except UnusableQuestionnaire as error:
             upload.add_error("file", forms.ValidationError([*map(worded, error.args)]))
+        except versions.TotalUndecided as undecided:
+            upload.add_error("total_rule", _question_about(undecided))
         else:
             audit.record(audit.web_user(request), phrase("import questionnaire"), lines[0])
             level = messages.WARNING if form.waiting_version() else messages.SUCCESS
@@ -92,6 +118,14 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+def _question_about(undecided: versions.TotalUndecided) -> str:
+    return _(
+        "Nothing was imported yet. The file has weights, but no total. If you choose the sum: "
+        "{summed} Is that how this instrument is scored? An EQ-5D, for example, is not. "
+        "Choose the sum or none, or name the questions to sum. Then choose the file again."
+    ).format(summed=worded(undecided.args[0]))
+
+
 def _import(form: Form, given: dict[str, Any]) -> list[str]:
     beside = given["value_sets"] or []
     return versions.import_questionnaire(
@@ -99,6 +133,8 @@ def _import(form: Form, given: dict[str, Any]) -> list[str]:
         given["file"].read(),
         given["total"],
         total_rule=given["total_rule"],
+        sum_of=[given["sum_of"]] if given["sum_of"] else [],
+        may_assume_sum=False,
         hold=given["hold"],
         supplied=[each for file in beside for each in files.terminology_in(file.read(), file.name)],
     )

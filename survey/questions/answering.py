@@ -44,7 +44,7 @@ def fill_in(
     asked = [key for key, item in items.items() if item.is_asked and key in applying]
     sheet.unanswered = [link_id for link_id in asked if link_id not in begun]
     _require(definition.items, sheet, begun=set(asked) & begun, blank=set(sheet.unanswered))
-    return sheet
+    return scoring.without_doubtful_sum(definition, sheet)
 
 
 def _require(items: list[Item], sheet: Sheet, begun: set[str], blank: set[str]) -> None:

@@ -41,6 +41,12 @@ def number_in(answer: Answer) -> Number | None:
     return value if type(value) in (int, float) else None
 
 
+def number_as_text(number: float | Decimal) -> str:
+    """In plain digits, never as 5e-05 or 1E+1. A zero has no sign."""
+    exact = Decimal(str(number))
+    return f"{exact or abs(exact):f}"
+
+
 def plain_number(value: float | Decimal) -> Number:
     rounded = round(float(value), 6)
     return int(rounded) if rounded == int(rounded) else rounded

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from survey.questions import made_up
 from survey.questions.answers import Answer, Answers
+from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.parsing import Parsed
 from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.items import Definition, Item
@@ -15,11 +16,7 @@ class Rules:
 
     def __init__(self, definition: Definition) -> None:
         scopes, items = Scopes(definition), definition.by_link_id().values()
-        self.uses = {
-            item.link_id: scopes.used_by(item.calculation, item)
-            for item in items
-            if item.calculation
-        }
+        self.uses = {item.link_id: _used_by(item, scopes) for item in items if item.calculation}
         testing = {key for key, used in self.uses.items() if used.tests_presence}
         self.counters = {key for key in testing if not _decides(self.uses[key])}
         self.on_counters = {key for key, used in self.uses.items() if used.texts & self.counters}
@@ -52,6 +49,14 @@ def withhold(definition: Definition, sheet: Sheet, premises: Premises) -> None:
     named = {items[key].id_in_file for key in blanks}
     withheld = {key for key in rules.without_one if not _is_certain(key, rules, named, sheet)}
     sheet.answers = _without(withheld, definition, sheet, premises, rules)
+
+
+def _used_by(item: Item, scopes: Scopes) -> Parsed:
+    """A calculation that cannot work uses nothing. It fails, and so has no value."""
+    try:
+        return scopes.used_by(item.calculation, item)
+    except Unevaluable:
+        return Parsed()
 
 
 def _decides(used: Parsed) -> bool:

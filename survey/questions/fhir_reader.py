@@ -1,6 +1,6 @@
 """Reading a FHIR R4 Questionnaire. All its meaning is honoured, remarked on or refused."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from inbox.phrases import phrase
@@ -20,20 +20,22 @@ def read(
     total_rule: TotalRule = "",
     supplied: Iterable[Json] = (),
     former_total: Item | None = None,
+    sum_of: Sequence[str] = (),
 ) -> tuple[Definition, list[str]]:
     """The questions, and remarks on what the operator should look at.
 
     `supplied` holds value sets and code systems, and is gone through only if one is needed.
+    `sum_of` names the questions, or groups, whose weights add up to the total.
     """
     resources = files.resources_in(data)
     resource = files.questionnaire_among(resources)
     try:
         reading = Reading(resource, chain(resources, supplied))
-        definition = _definition(
-            resource, reading, Tree(reading, total_item, former_total), total_rule
-        )
+        tree = Tree(reading, total_item, former_total, knows_addends=bool(sum_of))
+        definition = _definition(resource, reading, tree, "sum" if sum_of else total_rule)
     except (*MALFORMED, RecursionError) as error:
         raise UnusableQuestionnaire(about([""], malformed(error))) from None
+    definition.summed = totals.questions_named(definition, sum_of)
     if faults := conditions.faults_in(definition, reading.left_out):
         raise UnusableQuestionnaire(*faults)
     for link_id in conditions.on_first_repetitions(definition):
@@ -46,7 +48,8 @@ def read(
     if any(item.has_expression for item in definition.by_link_id().values()):
         definition.weight_url = reading.weight_url
     sheets = trials.run(definition, reading)
-    totals.find_among_calculated(definition, sheets)
+    if not tree.has_named_total:
+        totals.find_among_calculated(definition, sheets, tree.has_foreign_scoring)
     totals.remark_on_scores(definition, sheets, reading)
     return definition, reading.remarks.lines()
 
@@ -67,7 +70,7 @@ def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -
     items = definition.by_link_id()
     if tree.faults:
         raise UnusableQuestionnaire(*tree.faults)
-    if tree.named_total and definition.total_item() is None:
+    if tree.named_total and not tree.has_named_total:
         raise UnusableQuestionnaire(
             about([tree.named_total], phrase("it is named as the total, but is not in the file"))
         )

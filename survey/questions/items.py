@@ -15,6 +15,8 @@ from survey.questions.answers import (
     Json,
     code_of,
     comparable,
+    number_as_text,
+    number_in,
     system_of,
 )
 
@@ -187,7 +189,8 @@ class Item(Translated):
         unit = self.units[0].label if self.units else ""
         if "valueQuantity" in answer:
             unit = answer["valueQuantity"].get("unit", "")
-        return f"{comparable(answer)} {unit}".strip()
+        number = number_in(answer)
+        return f"{comparable(answer) if number is None else number_as_text(number)} {unit}".strip()
 
     def is_enabled_by(self, answers: Answers, items: dict[str, "Item"]) -> bool:
         holding = [
@@ -208,6 +211,7 @@ class Definition(BaseModel):
     version: str = ""
     items: list[Item]
     total_rule: TotalRule = ""
+    summed: list[str] = []  # the questions that were named as the sum's, by their ids in the file
     # For expressions, which may read the file itself, and a weight as the extension it came in.
     variables: list[Variable] = []
     file: Json = {}
@@ -228,11 +232,15 @@ class Definition(BaseModel):
     def scored(self) -> list[Item]:
         return [item for item in self.by_link_id().values() if item.is_scored]
 
+    def addends(self) -> list[Item]:
+        """The questions in the sum of the weights: those that were named, or else all."""
+        return [each for each in self.scored() if not self.summed or each.id_in_file in self.summed]
+
     def sums_weights(self) -> bool:
         return self.total_rule in ("", "sum") and bool(self.scored())
 
     def highest_total(self) -> float:
-        return sum(item.highest_score for item in self.scored())
+        return sum(item.highest_score for item in self.addends())
 
     def total_item(self) -> Item | None:
         return next((item for item in self.by_link_id().values() if item.is_total), None)
@@ -252,5 +260,5 @@ class Definition(BaseModel):
             if link_id in parents:
                 order.add(link_id, parents[link_id].link_id)
             if item.is_total and not item.calculation:
-                order.add(link_id, *(scored.link_id for scored in self.scored()))
+                order.add(link_id, *(scored.link_id for scored in self.addends()))
         return [items[link_id] for link_id in order.static_order()]

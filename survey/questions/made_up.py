@@ -32,10 +32,10 @@ def at(definition: Definition, position: int) -> Answers:
 
 def _all(definition: Definition) -> Answers:
     items = definition.by_link_id().items()
-    return {link_id: _from_low_to_high(item) for link_id, item in items if item.is_asked}
+    return {link_id: from_low_to_high(item) for link_id, item in items if item.is_asked}
 
 
-def _from_low_to_high(item: Item) -> list[Answer]:
+def from_low_to_high(item: Item) -> list[Answer]:
     if item.options:
         options = [each for each in item.options if each.weight is not None] or item.options
         return [each.answer for each in sorted(options, key=lambda option: option.weight or 0)]

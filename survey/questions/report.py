@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from inbox.phrases import joined, phrase
+from survey.questions import sums
 from survey.questions.answers import plain_number
-from survey.questions.items import Definition
+from survey.questions.items import Definition, Item
 from survey.questions.urgency import Markable
 
 
@@ -47,14 +48,52 @@ def _about_the_total(definition: Definition) -> list[str]:
     if rule == "own":
         return [
             phrase(
-                "The form has no total score, since the file has its own scoring. For one, "
-                "import again, and name its item or choose the sum of the weights."
+                "The form has no total score, since the file has its own scoring. For one, import "
+                "again, and name its item or the questions that it sums."
             )
         ]
     if not scored:
         return [phrase("No option has a weight, so the form has no score.")]
+    if sums.is_in_doubt(definition):
+        withheld = phrase(
+            "The total is withheld, since the file's own total may not be the sum of all weights. "
+            "Import again, and name the questions that it sums, or choose no total. "
+            "Until then, urgent marks on the total go by the sum of all weights."
+        )
+        return [withheld, *_about_strays(definition)]
+    lines: list[str] = [
+        phrase("Highest total: {total}.", total=plain_number(definition.highest_total())),
+        what_is_summed(definition),
+    ]
     if total and not total.calculation:
-        how = phrase("Item {item} is the total score: computed, never asked.", item=total.link_id)
-    else:
-        how = phrase("The total is the sum of the weights. If that means nothing, choose no total.")
-    return [phrase("Highest total: {total}.", total=plain_number(definition.highest_total())), how]
+        filled = phrase(
+            "Item {item} is the total score: computed, never asked.", item=total.link_id
+        )
+        lines.append(filled)
+    elif not rule:
+        lines.append(
+            phrase(
+                "The file does not say that they are meant to be summed. If they are not, "
+                "as in EQ-5D, import again, and choose no total."
+            )
+        )
+    return lines if definition.summed else [*lines, *_about_strays(definition)]
+
+
+def what_is_summed(definition: Definition) -> str:
+    return phrase(
+        "The total, which the hospital gets as `score`, is the sum of the weights of {items}.",
+        items=_names(definition.addends()),
+    )
+
+
+def _about_strays(definition: Definition) -> Iterator[str]:
+    if strays := sums.strays(definition):
+        yield phrase(
+            "These have other options than the rest, and may not belong in the sum: {items}.",
+            items=_names(strays),
+        )
+
+
+def _names(items: list[Item]) -> str:
+    return ", ".join(dict.fromkeys(item.id_in_file for item in items))

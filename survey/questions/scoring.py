@@ -1,6 +1,10 @@
 """A sheet's `scores` and its total."""
 
+from dataclasses import replace
+
+from survey.questions import sums
 from survey.questions.answers import number_in
+from survey.questions.blanks import Rules
 from survey.questions.items import Definition
 from survey.questions.sheet import Sheet, sum_of_weights
 
@@ -20,3 +24,20 @@ def note_scores(definition: Definition, sheet: Sheet) -> Sheet:
     for completion in sheet.completions:
         note_scores(definition, completion)
     return sheet
+
+
+def without_doubtful_sum(definition: Definition, sheet: Sheet) -> Sheet:
+    """A sum that is in doubt is no score, and neither is what is calculated from it."""
+    if not sums.is_in_doubt(definition):
+        return sheet
+    total, uses = definition.total_item(), Rules(definition).uses
+    withheld = {total.link_id} if total and not total.calculation else set()
+    while built_on := {key for key, used in uses.items() if used.texts & withheld} - withheld:
+        withheld |= built_on
+    return replace(
+        sheet,
+        score=None,
+        scores={key: each for key, each in sheet.scores.items() if key not in withheld},
+        answers={key: each for key, each in sheet.answers.items() if key not in withheld},
+        with_doubtful_sum=sheet,
+    )

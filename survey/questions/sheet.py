@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from inbox.phrases import phrase
 from survey.questions.answers import Answers, Number, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
-from survey.questions.fhirpath.parsing import Unevaluable
+from survey.questions.fhirpath.faults import Unevaluable, lacking
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item
 
@@ -26,6 +26,8 @@ class Sheet:
     failures: dict[str, Unevaluable] = field(default_factory=dict)
     # With her blanks filled in, in several ways. What holds in all of them is certain.
     completions: list["Sheet"] = field(default_factory=list)
+    # If its sum is in doubt, the sheet as it was with that sum. Only urgent marks look at it.
+    with_doubtful_sum: "Sheet | None" = None
 
 
 @dataclass(frozen=True)
@@ -43,20 +45,22 @@ def settled(definition: Definition, premises: Premises) -> Sheet:
     has_expressions = any(item.has_expression for item in order)
     asked = {item.link_id for item in order if item.is_asked}
     answers, blank = premises.given, asked - premises.given.keys()
+    failed: set[str] = set()
     for _ in range(MOST_ROUNDS):
-        evaluator = Evaluator(definition, answers, premises.budget)
+        evaluator = Evaluator(definition, answers, premises.budget, failed)
         sheet = _round(definition, order, premises, evaluator, blank)
-        found = sheet.answers, asked & (sheet.shown | sheet.undecided) - sheet.answers.keys()
-        if found == (answers, blank) or not has_expressions:
+        still_blank = asked & (sheet.shown | sheet.undecided) - sheet.answers.keys()
+        found = sheet.answers, still_blank, _failed_calculations(order, sheet)
+        if found == (answers, blank, failed) or not has_expressions:
             return sheet
-        answers, blank = found
+        answers, blank, failed = found
     return _round(definition, order, premises, None, blank)
 
 
 def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
     """None rather than a low score, if a scored question that was asked has no weighted answer."""
     weights: list[float] = []
-    for item in definition.scored():
+    for item in definition.addends():
         if item.link_id in sheet.spare or item.link_id not in sheet.shown | sheet.undecided:
             continue
         weighted = item.weights_of(sheet.answers.get(item.link_id, []))
@@ -79,12 +83,18 @@ def _round(
     for item in order:
         link_id, parent = item.link_id, parents.get(item.link_id)
         is_opened = link_id in premises.opened
-        applies = _has_its_place(item, parent, sheet) and item.is_enabled_by(sheet.answers, items)
+        failed_gates = _failed_calculations(
+            [items[each.question] for each in item.conditions], sheet
+        )
+        is_enabled = item.is_enabled_by(sheet.answers, items)
+        applies = _has_its_place(item, parent, sheet) and (is_enabled or bool(failed_gates))
         if not applies and not is_opened:
             sheet.undecided |= {link_id} if _hangs_on_a_blank(item, parent, sheet) else set()
             continue
         answers = premises.given.get(link_id) if item.is_asked else item.fixed
         try:
+            if failed_gates and not is_enabled:
+                raise lacking(min(failed_gates))
             if item.has_expression:
                 if evaluator is None:
                     raise Unevaluable(phrase("never settles on a value"))
@@ -103,6 +113,10 @@ def _round(
         if answers and link_id not in sheet.spare:
             sheet.answers[link_id] = answers
     return sheet
+
+
+def _failed_calculations(items: list[Item], sheet: Sheet) -> set[str]:
+    return {item.link_id for item in items if item.calculation and item.link_id in sheet.failures}
 
 
 def _has_its_place(item: Item, parent: Item | None, sheet: Sheet) -> bool:

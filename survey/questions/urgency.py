@@ -10,6 +10,7 @@ from survey.questions.answers import (
     Answers,
     Number,
     comparable,
+    number_as_text,
     number_in,
     plain_number,
 )
@@ -31,7 +32,7 @@ class Threshold:
     number: Number
 
     def __str__(self) -> str:
-        return f"{self.name}{self.operator}{self.number}"
+        return f"{self.name}{self.operator}{number_as_text(self.number)}"
 
     def is_passed_by(self, number: Number | None) -> bool:
         return number is not None and bool(ORDERINGS[self.operator](number, self.number))
@@ -123,7 +124,7 @@ class Markable:
         if threshold := self.threshold(mark):
             item = self.numbers[threshold.name]
             name = item.label or item.link_id if item else phrase("The total score")
-            return joined(": ", [name, f"{threshold.operator} {threshold.number}"])
+            return joined(": ", [name, f"{threshold.operator} {number_as_text(threshold.number)}"])
         item, option = self.options[mark]
         return joined(": ", [item.label, option.words])
 
@@ -146,7 +147,11 @@ class Markable:
         return bool(self.urgent_in(sheet, marks))
 
     def urgent_in(self, sheet: Sheet, marks: list[str]) -> list[str]:
-        """As phrases. An absent score is urgent if it would be, whatever her blanks had been."""
+        """As phrases. An absent score is urgent if it would be, whatever her blanks had been.
+
+        A sum that is withheld as doubtful still counts: a needless call beats a missed one.
+        """
+        sheet = sheet.with_doubtful_sum or sheet
         return [
             self.words_for(mark)
             for mark in dict.fromkeys(marks)

@@ -13,6 +13,9 @@ from survey.questions.answers import Json
 from survey.questions.reading import files
 from survey.questions.reading.faults import UnusableQuestionnaire
 
+# The report names no flag, because the console shows it too.
+FLAGS_FOR_THE_TOTAL = "To choose the total, add --total, --sum-of, --sum or --no-total."
+
 
 class Command(BaseCommand):
     help = "Gives a form a new version of its questions, from a FHIR R4 Questionnaire."
@@ -27,6 +30,12 @@ class Command(BaseCommand):
             ("--no-total", "none", "the weights are not meant to be summed"),
         ):
             total.add_argument(flag, dest="rule", action="store_const", const=rule, help=words)
+        parser.add_argument(
+            "--sum-of",
+            metavar="LINK_ID,…",
+            action="append",
+            help="the questions, or groups, whose weights add up to the total",
+        )
         parser.add_argument(
             "--urgent",
             metavar="LINK_ID=CODE",
@@ -48,12 +57,15 @@ class Command(BaseCommand):
         form = Form.objects.filter(code=code).first()
         if form is None:
             raise CommandError(f"Form {code} is not registered. Add it first, or see import_forms.")
+        if options["sum_of"] and options["rule"]:
+            raise CommandError("--sum-of cannot go with --sum or --no-total.")
         try:
             report = import_questionnaire(
                 form,
                 files.start_of(file),
                 total,
                 total_rule=options["rule"] or "",
+                sum_of=options["sum_of"] or [],
                 urgent=options["urgent"] or [],
                 hold=options["hold"],
                 supplied=chain(*map(_terminology_at, options["value_sets"] or [file.parent])),
@@ -68,6 +80,9 @@ class Command(BaseCommand):
         )
         audit.record(audit.shell_user(), phrase("import questionnaire"), detail)
         self.stdout.write("\n".join(report))
+        questions = form.versions.latest("version").questions
+        if questions.scored() and not questions.summed and not options["rule"]:
+            self.stdout.write(FLAGS_FOR_THE_TOTAL)
 
 
 def _terminology_at(path: Path) -> Iterable[Json]:

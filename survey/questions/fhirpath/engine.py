@@ -1,124 +1,144 @@
-"""Evaluating one expression within bounds of time and size.
+"""Evaluating one expression within bounds of time and size."""
 
-The library has no bounds, so nodes of our own are put into its trees, one around each step. Its
-evaluator is called directly, because its front door unwraps the nodes that our functions need.
-"""
-
-import re
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from fhirpathpy.engine import do_eval
-from fhirpathpy.engine.evaluators import evaluators
-from fhirpathpy.engine.util import get_data
-
-from inbox.phrases import Phrase, phrase
-from survey.questions.answers import Json
-from survey.questions.fhirpath import functions, parsing
-from survey.questions.fhirpath.functions import Values
-from survey.questions.fhirpath.parsing import Unevaluable
+from inbox.phrases import phrase
+from survey.questions.fhirpath import elements, parsing
+from survey.questions.fhirpath.elements import Element, Values
+from survey.questions.fhirpath.faults import TooSlow, Unevaluable, failure, require_small
+from survey.questions.fhirpath.functions import CLOCKS, FUNCTIONS, Formula
+from survey.questions.fhirpath.moments import Moment
+from survey.questions.fhirpath.operators import OPERATORS
+from survey.questions.fhirpath.syntax import IMPLIED, RESOURCE, Node
 
 LARGEST_MAGNITUDE = 10**15
+PLACES = 9
 ROUNDING_ERROR = Decimal("1e-18")
-# A long instrument starts with one of these for each of its questions.
-WALKS = re.compile(r"%resource(\.item)*\.(repeat\(item\)|descendants\(\))")
+TOO_LARGE = phrase("a number grows too large")
+ITEMS = Node("element", "item", IMPLIED)
 
 
-class TooSlow(Unevaluable):
-    pass
+@dataclass
+class Shared:
+    """What the expressions on one response have in common."""
+
+    now: Moment
+    # A long instrument starts with `%resource.repeat(item)` for each of its questions.
+    walks: dict[Node, Values] = field(default_factory=dict)
+    # The link ids that a `linkId = '…'` has looked for, and those that it has met.
+    sought: set[str] = field(default_factory=set)
+    found: set[str] = field(default_factory=set)
+
+
+class _Focus(NamedTuple):
+    this: Values
+    position: int | None = None
+    total: Values | None = None
 
 
 def evaluate(
-    expression: str, focus: Any, look_up: Callable[[str], Values], shared: Json, until: float
+    expression: str, focus: Element, look_up: Callable[[str], Values], shared: Shared, until: float
 ) -> Values:
-    """`shared` holds `now`, and the `walks` through one resource.
+    """Raises Unevaluable. `look_up` gives a variable's value.
 
     `until` is a `time.thread_time()`, so that a busy machine costs no patient her score.
     """
-    from fhirpathpy.models import models  # 7 MB, which workers do without
-
-    context = shared | {
-        "dataRoot": [focus],
-        "model": models["r4"],
-        "userInvocationTable": functions.OURS,
-        "look_up": look_up,
-        "until": until,
-    }
     try:
-        return list(do_eval(context, [focus], _tree(expression)))
-    except Unevaluable:
-        raise
-    except Exception as error:  # the library raises nothing narrower
-        words = str(error)
-        cause = words if isinstance(words, Phrase) else words[:120] or type(error).__name__
-        raise Unevaluable(phrase("fails ({cause})", cause=cause)) from None
+        return _Run(look_up, shared, until).values(parsing.parse(expression).tree, _Focus([focus]))
+    except ArithmeticError:
+        raise failure(TOO_LARGE) from None
+    except RecursionError:
+        raise Unevaluable(phrase("is nested too deeply")) from None
+    except (AttributeError, KeyError, TypeError):
+        raise failure(phrase("it reads a part of the file that is not shaped as R4 says")) from None
 
 
-@lru_cache(maxsize=2048)
-def _tree(expression: str) -> Json:
-    return _with_our_nodes(parsing.parse(expression).tree)
+@dataclass(frozen=True)
+class _Run:
+    look_up: Callable[[str], Values]
+    shared: Shared
+    until: float
+
+    def values(self, node: Node, focus: _Focus) -> Values:
+        if link_id := node.link_id:
+            return self._has_link_id(link_id, focus.this)
+        if time.thread_time() > self.until:
+            raise TooSlow(phrase("takes too long"))
+        if not _is_walk(node):
+            return _collection(self._result(node, focus))
+        if node not in self.shared.walks:
+            self.shared.walks[node] = _collection(self._result(node, focus))
+        return self.shared.walks[node]
+
+    def _result(self, node: Node, focus: _Focus) -> Any:
+        if node.source:
+            given = self.values(node.source, focus)
+            if node.kind == "function":
+                return self._call(node, given, focus)
+            return [child for each in given for child in elements.children_named(each, node.name)]
+        if node.kind == "operator":
+            left, right = node.arguments
+            return OPERATORS[node.name](self.values(left, focus), self.values(right, focus))
+        if node.kind == "variable":
+            return self.look_up(node.name)
+        if node.kind == "literal":
+            return node.value
+        return {"$index": focus.position, "$total": focus.total}.get(node.name, focus.this)
+
+    def _call(self, node: Node, given: Values, focus: _Focus) -> Any:
+        function = FUNCTIONS[node.name]
+        formulas = [self._formula(each, focus) for each in node.arguments[: function.formulas]]
+        others = [self.values(each, focus) for each in node.arguments[function.formulas :]]
+        return function.run([self.shared.now] if node.name in CLOCKS else given, *formulas, *others)
+
+    def _formula(self, node: Node, outer: _Focus) -> Formula:
+        def formula(this: Values, index: int | None = None, total: Values | None = None) -> Values:
+            position = outer.position if index is None else index
+            return self.values(
+                node, _Focus(this, position, outer.total if total is None else total)
+            )
+
+        return formula
+
+    def _has_link_id(self, link_id: str, values: Values) -> Values:
+        """Most of what is evaluated is this test, so it takes a short way."""
+        contents = (each.data for each in values if isinstance(each, Element))
+        link_ids = [each["linkId"] for each in contents if type(each) is dict and "linkId" in each]
+        self.shared.sought.add(link_id)
+        if link_ids == [link_id]:
+            self.shared.found.add(link_id)
+        return [link_ids == [link_id]] if link_ids else []
 
 
-def _with_our_nodes(node: Json) -> Json:
-    if node["type"] == "ExternalConstantTerm":
-        return {"type": "Variable", "name": parsing.variable_in(node)}
-    if link_id := parsing.link_id_in(node):
-        return {"type": "HasLinkId", "link_id": link_id}
-    if children := node.get("children"):
-        node = node | {"children": [_with_our_nodes(child) for child in children]}
-    if not node["type"].endswith("Expression"):
-        return node
-    text = node.get("text", "")  # the library reads the name of a type from it
-    return {"type": "Walk" if WALKS.fullmatch(text) else "Step", "text": text, "step": node}
+def _is_walk(node: Node) -> bool:
+    """Whether it goes through the whole response, whatever its focus is."""
+    is_repeat = node.name == "repeat" and node.arguments == (ITEMS,)
+    if not is_repeat and node.name != "descendants":
+        return False
+    source = node.source
+    while source and source.kind == "element":
+        source = source.source
+    return source == RESOURCE
 
 
-def _step(context: Json, focus: Values, node: Json) -> Values:
-    if time.thread_time() > context["until"]:
-        raise TooSlow(phrase("takes too long"))
-    step = node["step"]
-    # The library leaves `$this` at the last item that an inner `where` has looked at.
-    outer: Json = {name: context[name] for name in ("$this", "$index") if name in context}
-    if step["type"] == "PolarityExpression":  # the library's takes no answer, and alters variables
-        sign = -1 if step["terminalNodeText"] == ["-"] else 1
-        values = [+get_data(each) * sign for each in do_eval(context, focus, step["children"][0])]
-    else:
-        values = evaluators[step["type"]](context, focus, step)
-    context.pop("$this", None)
-    context |= outer
-    functions.require_small(len(values))
-    return [_tidy(values[0])] if len(values) == 1 else values
+def _collection(result: Any) -> Values:
+    if isinstance(result, list):
+        require_small(len(result))
+        return result
+    return [] if result is None else [_tidy(result)]
 
 
 def _tidy(value: Any) -> Any:
     if isinstance(value, str):
-        functions.require_small(len(value))
+        require_small(len(value))
     elif isinstance(value, int | Decimal) and not -LARGEST_MAGNITUDE < value < LARGEST_MAGNITUDE:
-        raise OverflowError(phrase("a number grows too large"))
-    elif isinstance(value, Decimal) and 0 < abs(value - round(value, 9)) < ROUNDING_ERROR:
-        return round(value, 9)  # 10 / 6 * 9 is 15, and must not be rounded up to 16
+        raise failure(TOO_LARGE)
+    elif isinstance(value, Decimal) and int(value.as_tuple().exponent) < -PLACES:
+        rounded = round(value, PLACES)
+        if abs(value - rounded) < ROUNDING_ERROR:
+            return rounded.normalize()  # 10 / 6 * 9 is 15, and must not be rounded up to 16
     return value
-
-
-def _walk(context: Json, focus: Values, node: Json) -> Values:
-    if node["text"] not in context["walks"]:
-        context["walks"][node["text"]] = _step(context, focus, node)
-    return list(context["walks"][node["text"]])
-
-
-def _has_link_id(_: Json, focus: Values, node: Json) -> Values:
-    """Most of what is evaluated is this, and the library takes seven steps over it."""
-    found = [
-        each["linkId"]
-        for each in map(get_data, focus)
-        if isinstance(each, dict) and "linkId" in each
-    ]
-    return [found == [node["link_id"]]] if found else []
-
-
-evaluators["Step"] = _step
-evaluators["Walk"] = _walk
-evaluators["HasLinkId"] = _has_link_id
-evaluators["Variable"] = lambda context, _, node: list(context["look_up"](node["name"]))

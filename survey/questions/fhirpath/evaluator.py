@@ -1,20 +1,19 @@
 """A form's expressions, evaluated on one set of answers."""
 
 import time
+from collections.abc import Set
+from datetime import datetime
 from functools import cached_property, partial
-from typing import Any
 
 from django.utils import timezone
-from fhirpathpy.engine.nodes import ResourceNode
-from fhirpathpy.engine.util import get_data
 
 from inbox.phrases import phrase
 from survey.questions.answers import Answer, Answers, Json
 from survey.questions.fhirpath import engine, values
-from survey.questions.fhirpath.engine import TooSlow
-from survey.questions.fhirpath.functions import Values
-from survey.questions.fhirpath.parsing import Unevaluable
-from survey.questions.fhirpath.scopes import CODE_SYSTEMS, FILE, RESPONSE, Scopes
+from survey.questions.fhirpath.elements import Element, Values, plain
+from survey.questions.fhirpath.faults import TooSlow, Unevaluable, lacking
+from survey.questions.fhirpath.moments import SECOND, Moment
+from survey.questions.fhirpath.scopes import CODE_SYSTEMS, FILE, GIVEN, Scopes, type_of_given
 from survey.questions.items import Definition, Item
 from survey.questions.response_items import ResponseItems
 
@@ -27,7 +26,9 @@ class Budget:
 
     def __init__(self) -> None:
         self._end = time.thread_time() + SECONDS_IN_ALL
-        self.now = timezone.localtime().isoformat(timespec="seconds")
+        # By way of text, to get an offset in place of a zone: FHIRPath's times have only that.
+        local = datetime.fromisoformat(timezone.localtime().isoformat(timespec="seconds"))
+        self.now = Moment("DateTime", local, SECOND)
         self.too_slow: set[str] = set()
 
     def deadline(self, expression: str) -> float:
@@ -37,18 +38,26 @@ class Budget:
 
 
 class Evaluator:
-    def __init__(self, definition: Definition, answers: Answers, budget: Budget) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        answers: Answers,
+        budget: Budget,
+        failed: Set[str] = frozenset(),
+    ) -> None:
+        """`failed` are the items whose calculation failed. What is built on one fails too."""
+        self._failed = failed
         self._definition = definition
         self._answers = answers
         self._budget = budget
         self._variables: dict[int, Values] = {}
-        self._shared = {"now": budget.now, "walks": {}}
+        self.shared = engine.Shared(budget.now)
 
-    def holds(self, item: Item) -> bool:
-        """Its enableWhenExpression. Raises Unevaluable."""
+    def holds(self, item: Item) -> bool | None:
+        """Its enableWhenExpression, or None if that gives nothing. Raises Unevaluable."""
         match self._values(item.enabled_if, item):
             case []:
-                return False
+                return None
             case [bool(result)]:
                 return result
         raise Unevaluable(phrase("gives something other than true or false"))
@@ -65,51 +74,43 @@ class Evaluator:
             raise Unevaluable(phrase("gives several values where one is expected"))
         return [values.as_answer(item, each) for each in results]
 
+    def missed_questions(self) -> set[str]:
+        """The answered questions that the last expression looked for, and did not find."""
+        return (self.shared.sought - self.shared.found) & self._answers.keys()
+
     def _values(self, expression: str, item: Item) -> Values:
-        self._scopes.used_by(expression, item)  # parses it all before the clock starts
+        used = self._scopes.used_by(expression, item)  # checks it all before the clock starts
+        if needed := used.texts & self._failed - {item.link_id}:
+            raise lacking(min(needed))
+        self.shared.sought, self.shared.found = set(), set()
         try:
             results = self._evaluate(expression, item, self._budget.deadline(expression))
         except TooSlow:
             self._budget.too_slow.add(expression)
             raise
-        return [get_data(each) for each in results]
+        return [plain(each) for each in results]
 
-    def _evaluate(
-        self, expression: str, item: Item | None, until: float, within: tuple[int, ...] = ()
-    ) -> Values:
-        """`within` are the variables that are waiting for this value."""
-        focus = self._resource if item is None else self._entry(item)
-
+    def _evaluate(self, expression: str, item: Item | None, until: float) -> Values:
         def look_up(name: str) -> Values:
-            if given := self._given(name, item, focus):
-                return [given]
+            if name in GIVEN:
+                return [CODE_SYSTEMS.get(name) or self._given(name, item)]
             variable, owner = self._scopes.variable(name, item)
-            key = id(variable)
-            if key in within:
-                raise Unevaluable(
-                    phrase("fails ({variable} depends on itself)", variable=f"%{name}")
-                )
-            if key not in self._variables:
-                value = self._evaluate(variable.expression, owner, until, (*within, key))
-                self._variables[key] = value
-            return self._variables[key]
+            if id(variable) not in self._variables:
+                self._variables[id(variable)] = self._evaluate(variable.expression, owner, until)
+            return self._variables[id(variable)]
 
-        return engine.evaluate(expression, focus, look_up, self._shared, until)
+        return engine.evaluate(
+            expression, self._given("context", item), look_up, self.shared, until
+        )
 
-    def _given(self, name: str, item: Item | None, focus: Any) -> Any:
-        if name in RESPONSE:
-            return self._resource
-        if name == "context":
-            return focus
-        if name == "qitem" and item:
-            return ResourceNode(_source_of(item, self._file), "Questionnaire.item")
-        if name in FILE:
-            return self._file
-        return CODE_SYSTEMS.get(name)
-
-    def _entry(self, item: Item) -> ResourceNode:
-        entry = self._response.by_link_id.get(item.link_id, {"linkId": item.id_in_file})
-        return ResourceNode(entry, "QuestionnaireResponse.item")
+    def _given(self, name: str, item: Item | None) -> Element:
+        if name == "context" and item:
+            data = self._response.by_link_id.get(item.link_id, {"linkId": item.id_in_file})
+        elif name == "qitem" and item:
+            data = _source_of(item, self._file)
+        else:
+            data = self._file if name in FILE else self._resource
+        return Element(data, type_of_given(name, item))
 
     @cached_property
     def _scopes(self) -> Scopes:
@@ -128,7 +129,7 @@ class Evaluator:
     def _resource(self) -> Json:
         return {
             "resourceType": "QuestionnaireResponse",
-            "authored": self._budget.now,
+            "authored": str(self._budget.now),
             "item": self._response.top,
         }
 

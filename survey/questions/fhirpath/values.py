@@ -4,12 +4,13 @@ import json
 from decimal import Decimal
 from typing import Any
 
-from fhirpathpy.engine.nodes import FP_Quantity
-
 from inbox.phrases import phrase
 from survey.questions import typed
 from survey.questions.answers import LARGEST_NUMBER, Answer, Json, plain_number
-from survey.questions.fhirpath.parsing import Unevaluable
+from survey.questions.fhirpath.faults import Unevaluable
+from survey.questions.fhirpath.moments import Moment
+from survey.questions.fhirpath.quantities import Quantity
+from survey.questions.fhirpath.scalars import to_string
 from survey.questions.items import NUMERIC, Item
 
 
@@ -55,6 +56,8 @@ def with_decimals(element: Any) -> Any:
 
 
 def as_answer(item: Item, value: Any) -> Answer:
+    if isinstance(value, Moment):
+        value = str(value)
     if item.options:
         option = item.option_for({"valueCoding" if isinstance(value, dict) else "value": value})
         if option and isinstance(value, bool) == (item.kind == "boolean"):
@@ -62,7 +65,7 @@ def as_answer(item: Item, value: Any) -> Answer:
     elif item.kind in NUMERIC:
         return _as_number(item, value)
     elif item.kind in ("string", "text") and not isinstance(value, dict):
-        return {"valueString": json.dumps(value) if isinstance(value, bool) else str(value)}
+        return {"valueString": to_string(value)}
     else:
         answers, fault = typed.read(item, [str(value)], "")
         if answers and not fault:
@@ -72,9 +75,9 @@ def as_answer(item: Item, value: Any) -> Answer:
 
 def _as_number(item: Item, value: Any) -> Answer:
     if isinstance(value, dict) and "value" in value:
-        value = FP_Quantity(value["value"], value.get("code"))
-    if isinstance(value, FP_Quantity):
-        if str(value.unit).strip("'") not in item.unit_codes[:1]:
+        value = Quantity(value["value"], value.get("code", ""))
+    if isinstance(value, Quantity):
+        if value.unit not in item.unit_codes[:1]:
             raise Unevaluable(phrase("gives a quantity in another unit than its item's"))
         value = value.value
     if (

@@ -5,7 +5,7 @@ from typing import Any
 from inbox.phrases import phrase
 from survey.questions.answers import Answer, Json, comparable
 from survey.questions.fhirpath import values
-from survey.questions.fhirpath.parsing import Unevaluable
+from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.items import QUESTIONS, Condition, Item, Variable
 from survey.questions.reading.context import Reading
 from survey.questions.reading.extensions import value_of

@@ -1,17 +1,20 @@
 """Which number of a form reaches the hospital as `score`."""
 
 import re
+from collections.abc import Sequence
 
 from inbox.phrases import Phrase, phrase
-from survey.questions import made_up
+from survey.questions import made_up, sums
 from survey.questions.answers import Json
 from survey.questions.items import NUMERIC, Definition, Item
 from survey.questions.reading.context import Reading
+from survey.questions.reading.faults import UnusableQuestionnaire, about
 from survey.questions.scoring import note_scores
 from survey.questions.sheet import Premises, Sheet, settled, sum_of_weights
 
 TOTAL_IN_WORDS = re.compile("total|총점|합계", re.IGNORECASE)
 SCORE_IN_WORDS = re.compile("total|score|sum\\b|총점|합계|점수", re.IGNORECASE)
+NAME = re.compile(r"[^,\s]+")
 
 
 def reads_like_total(item: Item) -> bool:
@@ -50,7 +53,25 @@ def settle(
         definition.total_rule = "own"
 
 
-def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
+def questions_named(definition: Definition, typed: Sequence[str]) -> list[str]:
+    """The scored questions among these link ids and in these groups. Commas or spaces part them."""
+    items = definition.by_link_id()
+    names = [name for each in typed for name in ([each] if each in items else NAME.findall(each))]
+    named: set[str] = set()
+    for name in names or typed:
+        item = items.get(name)
+        meant = list(item.descendants()) if item and item.kind == "group" else [item]
+        scored = {each.id_in_file for each in meant if each and each.is_scored}
+        if not scored:
+            fault = phrase("it is named for the sum, but is no question with weights")
+            raise UnusableQuestionnaire(about([name], fault))
+        named |= scored
+    return [link_id for link_id in items if link_id in named]
+
+
+def find_among_calculated(
+    definition: Definition, trials: list[Sheet], has_foreign_scoring: bool
+) -> None:
     """The only one, unless it passes over the weights as a BMI does; or one that is their sum."""
     if definition.total_item() or definition.total_rule != "own":
         return
@@ -58,13 +79,14 @@ def find_among_calculated(definition: Definition, trials: list[Sheet]) -> None:
     numbers = [
         item for item in items if item.calculation and item.kind in NUMERIC and not item.copy_of
     ]
-    sums = [sum_of_weights(definition, sheet) for sheet in trials]
+    weights = [sum_of_weights(definition, sheet) for sheet in trials]
     whole = [
         item
         for item in numbers
-        if any(sums) and [each.scores.get(item.link_id) for each in trials] == sums
+        if any(weights) and [each.scores.get(item.link_id) for each in trials] == weights
     ]
-    is_sole = len(numbers) == 1 and _follows_the_weights(definition, numbers[0], trials[0])
+    is_alone = len(numbers) == 1 and not has_foreign_scoring  # else it may be a subscale
+    is_sole = is_alone and _follows_the_weights(definition, numbers[0], trials[0])
     for item in (numbers if is_sole else whole)[:1]:
         item.is_total = True
 
@@ -102,10 +124,9 @@ def _about_asked(item: Item, is_summed: bool) -> Phrase | None:
             "import again, and name {item} as the total",
             item=item.id_in_file,
         )
-    could_count = bool(item.options) or item.kind in NUMERIC
-    return (
-        phrase("it has no weights, so the sum leaves it out") if is_summed and could_count else None
-    )
+    if is_summed and sums.lacks_weights(item):
+        return phrase("it has no weights, so the sum leaves it out")
+    return None
 
 
 def _about_fractions(item: Item, trials: list[Sheet]) -> Phrase | None:

@@ -23,8 +23,13 @@ def malformed(error: Exception) -> str:
 
 
 class Tree:
-    def __init__(self, reading: Reading, named_total: str, former_total: Item | None) -> None:
+    def __init__(
+        self, reading: Reading, named_total: str, former_total: Item | None, knows_addends: bool
+    ) -> None:
+        """`knows_addends`: somebody has said which questions the total sums."""
         self._reading = reading
+        self._knows_addends = knows_addends
+        self.has_named_total = False  # in the file
         self.named_total = named_total
         self._former_total = None if named_total else former_total
         self._link_ids: Counter[str] = Counter()
@@ -132,11 +137,7 @@ class Tree:
                 raise CannotHonour(
                     phrase("a total score must be an integer or a decimal, or a quantity")
                 )
-            item.is_total = True
-            if is_calculated and not item.calculation:
-                reading.remarks.add(
-                    item.link_id, phrase("the sum of the weights stands for its expression")
-                )
+            self._make_total(item, is_unreadable=is_calculated and not item.calculation)
         elif item.calculation:
             pass
         elif is_calculated:
@@ -158,6 +159,21 @@ class Tree:
             reading.remarks.add(
                 item.link_id, phrase("its initial answer is not filled in for the patient")
             )
+
+    def _make_total(self, item: Item, is_unreadable: bool) -> None:
+        self.has_named_total = True
+        if is_unreadable and not self._knows_addends:
+            self.has_foreign_scoring = True
+            remark = phrase(
+                "its expression is not FHIRPath, so it stays empty. If it is a sum of weights, "
+                "import again, and say which questions it sums"
+            )
+            self._leave_blank(item, remark)
+            return
+        item.is_total = True
+        if is_unreadable:
+            remark = phrase("the sum of the weights stands for its expression")
+            self._reading.remarks.add(item.link_id, remark)
 
     def _leave_blank(self, item: Item, remark: Phrase) -> None:
         item.fixed = []

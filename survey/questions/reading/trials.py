@@ -1,16 +1,17 @@
-"""Trying a form's expressions at import, since the library meets many faults only as it goes."""
+"""Trying a form's expressions at import, since many faults show only on answers."""
 
 from collections.abc import Iterator
 
 from inbox.phrases import Phrase, phrase
 from survey.questions import made_up, scoring
 from survey.questions.blanks import Rules
-from survey.questions.fhirpath.engine import TooSlow
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
-from survey.questions.fhirpath.parsing import Parsed, Unevaluable
+from survey.questions.fhirpath.faults import TooSlow, Unevaluable, lacking
+from survey.questions.fhirpath.parsing import Parsed
 from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item
+from survey.questions.reading import rule_search
 from survey.questions.reading.context import Reading
 from survey.questions.reading.faults import UnusableQuestionnaire, about
 from survey.questions.sheet import Premises, Sheet, settled
@@ -35,10 +36,8 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
     for item, role, expression in _expressions(definition):
         try:
             used = scopes.used_by(expression, item)
-            if lacking := sorted(used.link_ids & reading.left_out):
-                raise Unevaluable(
-                    phrase("needs item {item}, whose value we do not have", item=lacking[0])
-                )
+            if left_out := used.link_ids & reading.left_out:
+                raise lacking(min(left_out))
         except Unevaluable as fault:
             faults.append(_refusal(item, role, fault))
             continue
@@ -60,26 +59,47 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
         Evaluator(definition, given | sheet.answers, budget)
         for given, sheet in zip(answers, sheets, strict=True)
     ]
-    rules, faults = Rules(definition), []
-    for item, role, _ in _expressions(definition):
+    scopes, rules, faults = Scopes(definition), Rules(definition), []
+    search_budget = Budget()
+    for item, role, expression in _expressions(definition):
         outcomes = [_outcome(item, role, each) for each in evaluators]
         failures = [each for each in outcomes if isinstance(each, Unevaluable)]
         met = [sheet.failures[item.link_id] for sheet in sheets if item.link_id in sheet.failures]
         slow = [each for each in failures + met if isinstance(each, TooSlow)]
-        if slow or len(outcomes) in (len(failures), len(met)):
-            faults.append(_refusal(item, role, (slow or failures or met)[0]))
-        elif failures:
-            reading.remarks.add(
-                item.id_in_file,
-                phrase("with some answers the {role} {fault}", role=role, fault=str(failures[0])),
-            )
-        elif role == CALCULATION:
-            _judge_values(definition, item, outcomes, rules, reading)
+        used = scopes.used_by(expression, item)
+        try:
+            if slow or len(outcomes) in (len(failures), len(met)):
+                raise (slow or failures or met)[0]
+            _require_reach(used, evaluators)
+            if failures:
+                remark = phrase(
+                    "with some answers the {role} {fault}", role=role, fault=str(failures[0])
+                )
+                reading.remarks.add(item.id_in_file, remark)
+            elif role == CALCULATION:
+                _judge_values(definition, item, outcomes, rules, reading)
+            elif not any(outcomes) and not item.copy_of:
+                _judge_rule(rule_search.judge(definition, item, used, search_budget), item, reading)
+        except Unevaluable as fault:
+            faults.append(_refusal(item, role, fault))
         if item.link_id in rules.authors_own:
             reading.remarks.add(item.id_in_file, OWN_RULE)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return [scoring.note_scores(definition, sheet) for sheet in sheets]
+
+
+def faults_in(definition: Definition) -> list[str]:
+    """Why an import would refuse the expressions of a version that is stored."""
+    if not _expressions(definition):
+        return []
+    copy, reading = definition.model_copy(deep=True), Reading({}, [])
+    try:
+        names_used(copy, reading)
+        run(copy, reading)
+    except UnusableQuestionnaire as refusal:
+        return list(refusal.args)
+    return []
 
 
 def _expressions(definition: Definition) -> list[tuple[Item, str, str]]:
@@ -97,10 +117,6 @@ def _refusal(item: Item, role: str, fault: Unevaluable) -> str:
 
 
 def _doubts(used: Parsed, items: dict[str, Item]) -> Iterator[Phrase]:
-    for link_id in sorted(used.link_ids - items.keys()):
-        yield phrase("an expression names {item}, which is no question here", item=link_id)
-    if {"|", "sum"} <= used.calls:
-        yield phrase("`|` drops equal numbers before they are summed, where combine() would not")
     follow_ups = (each for item in items.values() if item.is_asked for each in item.descendants())
     is_shallow = "repeat" in used.calls and not used.calls & {"descendants", "answers"}
     if is_shallow and any(each.is_scored for each in follow_ups):
@@ -112,6 +128,23 @@ def _outcome(item: Item, role: str, evaluator: Evaluator) -> object:
         return evaluator.calculate(item) if role == CALCULATION else evaluator.holds(item)
     except Unevaluable as failure:
         return failure
+
+
+def _require_reach(used: Parsed, evaluators: list[Evaluator]) -> None:
+    """A path that looks for a question in the wrong group leaves it out of a sum in silence."""
+    if used.filters_by_value:  # it may have passed over the question for its answer
+        return
+    missed = set.intersection(*(each.missed_questions() for each in evaluators))
+    if missed := missed & used.link_ids:
+        raise Unevaluable(phrase("looks for {item} where it does not stand", item=min(missed)))
+
+
+def _judge_rule(verdict: rule_search.Verdict, item: Item, reading: Reading) -> None:
+    if verdict is rule_search.Verdict.NEVER_TRUE:
+        raise Unevaluable(phrase("can never be true, so the item would never be shown"))
+    if verdict is rule_search.Verdict.UNKNOWN:
+        remark = phrase("no trial made its enableWhenExpression true; try it in the preview")
+        reading.remarks.add(item.id_in_file, remark)
 
 
 def _judge_values(

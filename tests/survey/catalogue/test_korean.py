@@ -26,7 +26,8 @@ def upload_forms(client, rows):
 
 def upload_questions(client, *items):
     file = SimpleUploadedFile("q.json", questionnaire(*items))
-    return client.post(screen("questions"), {"file": file}, follow=True, headers=KOREAN).text
+    posted = {"file": file, "total_rule": "sum"}
+    return client.post(screen("questions"), posted, follow=True, headers=KOREAN).text
 
 
 def test_an_import_of_forms_says_what_it_created(operator):
@@ -49,7 +50,7 @@ def test_an_import_of_questions_reports_its_remarks(operator):
 
 def test_questions_that_were_imported_in_english_are_recognised(operator):
     items = scale("a", 0, 1), item("fell", "boolean")
-    ask(*items)
+    ask(*items, total_rule="sum")
     assert "현재 적용 중인 버전 2의 문항과 같습니다." in upload_questions(operator, *items)
 
 

@@ -49,7 +49,7 @@ def test_the_same_questions_twice_make_one_version(operator, simulator):
     for words in ("now at version 2", "is at version 2, which has these very questions"):
         file = SimpleUploadedFile("q.json", questionnaire(scale("q", 0, 1.5)))
         url = f"/admin/survey/form/{form.pk}/questions/"
-        assert words in operator.post(url, {"file": file}, follow=True).text
+        assert words in operator.post(url, {"file": file, "total_rule": "sum"}, follow=True).text
     assert form.versions.count() == 2
 
 

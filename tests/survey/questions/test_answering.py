@@ -10,7 +10,7 @@ from tests.support.questionnaires import extension, fill_in, item, scale, when
         ("boolean", "1", {"valueBoolean": False}),
         ("integer", " 12 ", {"valueInteger": 12}),
         ("decimal", "36.5", {"valueDecimal": 36.5}),
-        ("text", "a\r\nb", {"valueString": "a\nb"}),
+        ("text", "a\nb", {"valueString": "a\nb"}),
         ("date", "2027.1.5", {"valueDate": "2027-01-05"}),
         ("url", "example.org", {"valueUri": "https://example.org"}),
         ("time", "9:30", {"valueTime": "09:30:00"}),

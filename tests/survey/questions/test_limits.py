@@ -58,7 +58,7 @@ def several(**counts):
         (item("q", "string", extension=limits(minLength=2)), "ab", "a", "too_short"),
         (item("q", "string", extension=limits(regex=r"\d{5}")), "12345", "123456", "bad_format"),
         (item("q", "string", extension=limits(regex="(a+)+")), "aa", "a" * 99 + "!", "bad_format"),
-        (item("q", "quantity"), "70", "70 kg", "bad_quantity"),
+        (item("q", "quantity"), "70", "70 or so", "bad_quantity"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

@@ -67,7 +67,12 @@ def test_scoring_in_another_language_is_not_guessed_from_its_words():
     sheet = fill_in([*TWO, IN_CQL], a=1, b=1, t="9")
     assert (sheet.score, sheet.scores, "t" in sheet.answers) == (None, {}, False)
     assert "not FHIRPath, so it is neither calculated nor asked" in remarks_on(*TWO, IN_CQL)
-    assert fill_in([*TWO, IN_CQL], total="t", a=1, b=1).score == 4
+    assert fill_in([*TWO, IN_CQL], total="t", a=1, b=1).score is None
+
+
+def test_a_lone_subscale_is_no_total_beside_one_in_another_language():
+    sheet = fill_in([*TWO, IN_CQL, calculated("part", f"{A}.weight()")], a=1, b=1)
+    assert (sheet.score, sheet.scores) == (None, {"part": 2})
 
 
 @pytest.mark.parametrize(("rule", "score"), [("", 2), ("sum", 4), ("none", None)])
@@ -192,7 +197,8 @@ def test_the_report_names_the_scored_questions_and_the_highest_total():
     assert "Scored questions: 2 (a, b). Highest total: 7.5." in " ".join(describe(definition))
     assert remarks[0] == "Item c: it has no weights, so the sum leaves it out."
     assert "name sum as the total" in remarks[1]
-    assert "sum is the total score" in " ".join(describe(read(*items, total="sum")[0]))
+    named, _ = read(*TWO, items[-1], total="sum")
+    assert "sum is the total score" in " ".join(describe(named))
 
 
 def test_a_number_or_a_yes_that_the_sum_leaves_out_is_named_too():

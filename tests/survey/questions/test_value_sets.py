@@ -80,7 +80,14 @@ def test_value_sets_are_found_beside_the_file(form, tmp_path):
 
 def test_value_sets_can_be_named_or_uploaded(form, tmp_path, operator):
     (tmp_path / "sets.txt").write_bytes(bundle(BY_SYSTEM, SYSTEM))
-    command("import_questionnaire", "F", tmp_path / "q.json", "--value-sets", tmp_path / "sets.txt")
+    command(
+        "import_questionnaire",
+        "F",
+        tmp_path / "q.json",
+        "--value-sets",
+        tmp_path / "sets.txt",
+        "--sum",
+    )
     beside = [
         SimpleUploadedFile("vs.json", json.dumps(each).encode()) for each in (BY_SYSTEM, SYSTEM)
     ]

@@ -1,0 +1,176 @@
+"""From an expression's text to its tree. The grammar and its parser are fhirpathpy's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from antlr4 import BailErrorStrategy, CommonTokenStream, InputStream, ParseTreeWalker
+from antlr4.error.Errors import ParseCancellationException, RecognitionException
+from fhirpathpy.parser import recover
+from fhirpathpy.parser.ASTPathListener import ASTPathListener
+from fhirpathpy.parser.generated.FHIRPathLexer import FHIRPathLexer
+from fhirpathpy.parser.generated.FHIRPathParser import FHIRPathParser
+
+from inbox.phrases import counted, phrase
+from survey.questions.answers import Json
+from survey.questions.fhirpath import elements
+from survey.questions.fhirpath.faults import Unevaluable
+from survey.questions.fhirpath.functions import FUNCTIONS, TYPE_TESTS
+from survey.questions.fhirpath.moments import Moment
+from survey.questions.fhirpath.quantities import Quantity
+
+INVALID = phrase("is not valid FHIRPath")
+WRAPPERS = ("TermExpression", "InvocationTerm", "LiteralTerm", "ParenthesizedTerm")
+PATHS = ("TermExpression", "InvocationExpression", "IndexerExpression")
+ESCAPES = {"f": "\f", "n": "\n", "r": "\r", "t": "\t", **{each: each for each in "`'\"\\/"}}
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: Literal["literal", "variable", "element", "function", "operator", "focus"]
+    name: str = ""  # a focus is `$this`, `$index` or `$total`
+    source: "Node | None" = None  # what stands before the dot
+    arguments: tuple["Node", ...] = ()  # an operator's are its two sides
+    value: Any = None  # a literal's. None for `{}`.
+
+    def all_nodes(self) -> Iterator["Node"]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += filter(None, (node.source, *node.arguments))
+
+    @property
+    def link_id(self) -> str | None:
+        """The text, if this is `linkId = '…'`."""
+        if self.kind == "operator" and self.name == "=" and self.arguments[0] == LINK_ID:
+            text = self.arguments[1].value
+            return text if isinstance(text, str) else None
+        return None
+
+
+IMPLIED = Node("focus")  # `$this`, where a path begins without it
+LINK_ID = Node("element", "linkId", IMPLIED)
+RESOURCE = Node("variable", "resource")
+
+
+def tree_of(expression: str) -> Node:
+    """The library's own entry point passes over bad syntax, so its parser is set up here."""
+    lexer = FHIRPathLexer(InputStream(expression))
+    lexer.recover = recover
+    parser = FHIRPathParser(CommonTokenStream(lexer))
+    parser._errHandler = BailErrorStrategy()
+    lexer.removeErrorListeners()
+    parser.removeErrorListeners()
+    listener = ASTPathListener()
+    try:
+        ParseTreeWalker().walk(listener, parser.entireExpression().expression())
+        return _node(listener.parentStack[0]["children"][0])
+    except (ParseCancellationException, RecognitionException):
+        raise Unevaluable(INVALID) from None
+    except RecursionError:
+        raise Unevaluable(phrase("is nested too deeply")) from None
+
+
+def _node(parsed: Json, source: Node = IMPLIED) -> Node:
+    children, marks = parsed.get("children", []), parsed["terminalNodeText"]
+    match parsed["type"]:
+        case kind if kind in WRAPPERS:
+            return _node(children[0])
+        case kind if kind.endswith("Literal"):
+            return Node("literal", value=_literal(parsed))
+        case "ExternalConstantTerm":
+            [name] = children[0]["terminalNodeText"][1:] or [children[0]["children"][0]["text"]]
+            return Node("variable", name.strip("`'"))
+        case "ThisInvocation" | "IndexInvocation" | "TotalInvocation":
+            if source is not IMPLIED:
+                raise Unevaluable(INVALID)
+            return Node("focus", marks[0])
+        case "InvocationExpression":
+            return _node(children[1], _node(children[0]))
+        case "MemberInvocation":
+            name = children[0]["text"].strip("`")
+            # At an item this root would find nothing, and it can only mean the response.
+            is_root = name == "QuestionnaireResponse" and source is IMPLIED
+            return RESOURCE if is_root else Node("element", name, source)
+        case "FunctionInvocation":
+            identifier, *lists = children[0]["children"]
+            return _call(identifier["text"], source, lists[0]["children"] if lists else [])
+        case "IndexerExpression":
+            return _call("[]", _node(children[0]), children[1:])
+        case "TypeExpression":
+            if children[0]["type"] not in PATHS:  # editions of the standard bind it differently
+                raise Unevaluable(phrase("needs brackets before `{name}`", name=marks[0]))
+            return _call(marks[0], _node(children[0]), children[1:])
+        case "PolarityExpression":
+            sign = Node("literal", value=-1 if marks == ["-"] else 1)
+            return Node("operator", "*", arguments=(_node(children[0]), sign))
+    return Node("operator", marks[0], arguments=(_node(children[0]), _node(children[1])))
+
+
+def _call(name: str, source: Node, arguments: list[Json]) -> Node:
+    if name not in FUNCTIONS:
+        raise Unevaluable(phrase("calls {name}(), which is not supported", name=name))
+    if not FUNCTIONS[name].fewest <= len(arguments) <= FUNCTIONS[name].most:
+        raise Unevaluable(
+            counted(
+                "calls {name}() with {count} argument",
+                "calls {name}() with {count} arguments",
+                len(arguments),
+                name=name,
+            )
+        )
+    read = _type_specifier if name in TYPE_TESTS else _node
+    return Node("function", name, source, tuple(read(each) for each in arguments))
+
+
+def _type_specifier(parsed: Json) -> Node:
+    specifier = parsed.get("text", "").replace("`", "")
+    namespace, _, name = specifier.rpartition(".")
+    is_known = name in elements.SYSTEM_NAMES or elements.is_fhir_type(name)
+    if not is_known or namespace not in ("", "FHIR", "System"):
+        raise Unevaluable(phrase("names the type `{name}`, which does not exist", name=specifier))
+    return Node("literal", value=specifier)
+
+
+def _literal(parsed: Json) -> Any:
+    text = parsed["text"]
+    match parsed["type"]:
+        case "BooleanLiteral":
+            return text == "true"
+        case "NumberLiteral":
+            return Decimal(text) if "." in text else int(Decimal(text))
+        case "StringLiteral":
+            return _text(text[1:-1])
+        case "QuantityLiteral":
+            [number] = parsed["children"][0]["terminalNodeText"]
+            return Quantity(Decimal(number), text.removeprefix(number).strip("'"))
+        case "DateTimeLiteral":
+            return _moment(text[1:], "DateTime" if "T" in text else "Date")
+        case "TimeLiteral":
+            return _moment(text[2:], "Time")
+    return None
+
+
+def _text(escaped: str) -> str:
+    """Two escapes may be the halves of one character. Half of one could not be stored."""
+    text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, escaped)
+    try:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise Unevaluable(INVALID) from None
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    """The backslash of an unknown escape stays, as a regular expression's `\\d` needs it."""
+    escape = found[1]
+    return chr(int(escape[1:], 16)) if len(escape) > 1 else ESCAPES.get(escape, found[0])
+
+
+def _moment(text: str, kind: str) -> Moment:
+    moment = Moment.read(text, kind)
+    if moment is None:
+        raise Unevaluable(INVALID)
+    return moment

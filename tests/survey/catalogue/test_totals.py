@@ -1,0 +1,187 @@
+"""A total is the instrument's or absent: at import, and in a version that is stored already."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
+
+from inbox.monitoring import alert_conditions
+from survey.catalogue import versions
+from survey.models import Form, Questionnaire, Response
+from tests.support.driving import command
+from tests.support.patient import CONSENT, Page, ask
+from tests.support.questionnaires import (
+    answer,
+    answers_to,
+    expression,
+    item,
+    questionnaire,
+    scale,
+    unit,
+)
+
+pytestmark = pytest.mark.usefixtures("simulator")
+
+NINE = [f"q{n}" for n in range(1, 10)]
+SYMPTOMS = [scale(link_id, 0, 1, 2, 3) for link_id in NINE]
+BURDEN = scale("burden", 0, 1, 2)
+IN_CQL = item("total", "decimal", extension=[expression("cqf-expression", "Total", "text/cql")])
+MARKED = item("total", "decimal", readOnly=True, extension=[unit("{score}")])
+CHOSEN = [1, 2, 0, 3, 1, 2, 0, 0, 0, 2]  # nine add up to 9, and ten to 11
+POSTED = {f"q{n}": str(each) for n, each in enumerate(CHOSEN)}
+
+
+def form():
+    return Form.objects.get(code="PAIN01")
+
+
+def scores():
+    typed = dict(zip([*NINE, "burden"], CHOSEN, strict=True))
+    sheet = answer(form().questionnaire.questions, typed)
+    return sheet.score, sheet.scores
+
+
+@pytest.fixture
+def run_import(tmp_path):
+    def run(items, *flags):
+        (tmp_path / "q.json").write_bytes(questionnaire(*items))
+        return command("import_questionnaire", "PAIN01", tmp_path / "q.json", *flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("total", "flags"),
+    [
+        (IN_CQL, ["--total", "total"]),
+        (IN_CQL, ["--sum"]),
+        (MARKED, []),
+        (item("total", "decimal"), ["--total", "total"]),
+        (item("total", "decimal", readOnly=True), []),
+    ],
+)
+def test_a_total_that_may_leave_out_a_question_is_not_filled(run_import, total, flags):
+    assert "it sums" in run_import([*SYMPTOMS, BURDEN, total], *flags)
+    assert scores() == (None, {})
+
+
+def test_a_total_in_cql_is_not_filled_though_all_questions_are_alike(run_import):
+    run_import([*SYMPTOMS, IN_CQL], "--total", "total")  # it may be their mean
+    assert scores() == (None, {})
+
+
+def test_a_total_is_not_filled_from_only_those_of_its_questions_that_have_weights(run_import):
+    run_import([item("drinks", "decimal"), SYMPTOMS[0], BURDEN, MARKED])
+    assert scores() == (None, {})
+
+
+@pytest.mark.parametrize("named", [",".join(NINE), ", ".join(NINE), "symptoms"])
+def test_a_total_is_filled_from_the_questions_that_are_named(run_import, named):
+    items = [item("symptoms", "group", item=SYMPTOMS), BURDEN, IN_CQL]
+    report = run_import(items, "--total", "total", "--sum-of", named)
+    assert f"is the sum of the weights of {', '.join(NINE)}." in report
+    assert "Highest total: 27." in report
+    assert scores() == (9, {"total": 9})
+
+
+@pytest.mark.parametrize("named", ["q1,typo", "total", ","])
+def test_only_questions_with_weights_can_be_named(run_import, named):
+    with pytest.raises(CommandError, match="is no question with weights"):
+        run_import([*SYMPTOMS, IN_CQL], "--sum-of", named)
+
+
+def test_the_named_questions_carry_over_until_there_is_a_new_one(run_import):
+    run_import([*SYMPTOMS, BURDEN, IN_CQL], "--total", "total", "--sum-of", ",".join(NINE))
+    run_import([*SYMPTOMS, BURDEN, IN_CQL, item("more", "text")])
+    assert (form().questionnaire.version, scores()) == (3, (9, {"total": 9}))
+    with pytest.raises(CommandError, match="Item q10: it is new and has weights"):
+        run_import([*SYMPTOMS, scale("q10", 0, 1), BURDEN, IN_CQL])
+
+
+def test_a_file_that_calculates_nothing_reports_exactly_what_is_summed(run_import):
+    report = run_import([*SYMPTOMS, BURDEN])
+    assert f"is the sum of the weights of {', '.join(NINE)}, burden." in report
+    assert "may not belong in the sum: burden." in report
+
+
+@pytest.mark.parametrize(
+    ("language", "question"), [("en", "Is that how this instrument"), ("ko", "합산하는 도구입니까")]
+)
+@pytest.mark.parametrize(
+    ("choice", "score"),
+    [({"total_rule": "none"}, None), ({"total_rule": "sum"}, 11), ({"sum_of": " ".join(NINE)}, 9)],
+)
+def test_the_console_asks_once_whether_weights_are_summed(
+    operator, language, question, choice, score
+):
+    def upload(*more, **fields):
+        file = SimpleUploadedFile("q.json", questionnaire(*SYMPTOMS, BURDEN, *more))
+        address = f"/admin/survey/form/{form().pk}/questions/"
+        return operator.post(
+            address, {"file": file, **fields}, headers={"Accept-Language": language}
+        )
+
+    page = upload().text
+    assert (question in page, "q9, burden" in page, form().versions.count()) == (True, True, 1)
+    upload(**choice)
+    upload(item("more", "text"))
+    assert (form().questionnaire.version, scores()[0]) == (3, score)
+
+
+def store(*items, marks=()):
+    """As version 1.7.0 stored it: ten questions with weights, and then these items."""
+    ask(*SYMPTOMS, BURDEN)
+    definition = {"items": [*form().questionnaire.definition["items"], *items]}
+    stored = Questionnaire.objects.create(
+        form=form(), version=3, definition=definition, urgent_answers=list(marks)
+    )
+    versions.make_live(form(), stored)
+
+
+def stored_item(link_id, kind="decimal", **fields):
+    return {"link_id": link_id, "kind": kind, "text": f"Question {link_id}", **fields}
+
+
+def alerts():
+    return [each.title for each in alert_conditions.present(set()) if "PAIN01" in each.title]
+
+
+@pytest.mark.parametrize("mark", ["score>=9", "total>=9", "double>=18"])
+def test_a_stored_total_that_sums_too_much_is_withheld_and_its_marks_hold(link, mark):
+    double = stored_item("double", calculation=f"{answers_to('total')}.value * 2")
+    store(stored_item("total", is_total=True), double, marks=[mark])
+    Page(link).send(**CONSENT, **POSTED)
+    content = Response.objects.get().content
+    assert (content["score"], content["scores"], content["urgent"]) == (None, {}, True)
+    assert content["answers"].keys() == {*NINE, "burden"}
+
+
+def test_an_operator_is_told_of_a_withheld_total_until_its_questions_are_named(
+    operator, run_import
+):
+    store(stored_item("total", is_total=True), marks=["score>=20"])
+    told = "Form PAIN01: its total is withheld until you say which questions it sums."
+    assert (alerts(), told in operator.get("/admin/").text) == ([told], True)
+    assert "The total is withheld" in operator.get(f"/admin/survey/form/{form().pk}/change/").text
+
+    items = [*SYMPTOMS, BURDEN, IN_CQL]
+    assert "The urgent answer score>=20 was" in run_import(items)
+    assert form().questionnaire.version == 3  # the version without a total waits
+    run_import(items, "--sum-of", ",".join(NINE), "--urgent", "score>=20")
+    assert (scores(), alerts()) == ((9, {"total": 9}), [])
+    assert form().questionnaire.urgent_answers == ["score>=20"]
+
+
+def test_a_stored_version_whose_expressions_cannot_work_takes_answers(link, operator):
+    store(
+        stored_item("coded", calculation="'a'.encode('hex').length()"),
+        stored_item("sound", calculation=f"{answers_to('q2')}.weight()"),
+        stored_item("why", "text", required=True, enabled_if=f"{answers_to('q1')}.valeu.exists()"),
+        marks=["coded>=1"],
+    )
+    assert "Question why" in Page(link).words
+    Page(link).send(**CONSENT, q1="2").send()  # the first Send points out her blanks
+    assert Response.objects.get().content["scores"] == {"sound": 2}
+    assert "an expression cannot work" in alerts()[0]
+    page = operator.get(f"/admin/survey/form/{form().pk}/change/").text
+    assert "Item coded: its calculatedExpression calls encode()" in page
+    assert "an urgent mark on it does not fire" in page
