@@ -14,6 +14,7 @@ class SurveyConfig(AppConfig):
         from inbox import topics
         from inbox.monitoring import alert_conditions
         from survey import checks, untimed  # noqa: F401
+        from survey.catalogue import faulty_versions
         from survey.follow_up import alerts
         from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
         from survey.privacy import retention
@@ -24,6 +25,7 @@ class SurveyConfig(AppConfig):
         ledger_retention.RULES.append(retention.steps)
         alert_conditions.SOURCES.append(overdue.conditions)
         alert_conditions.SOURCES.append(untimed.conditions)
+        alert_conditions.SOURCES.append(faulty_versions.conditions)
         post_migrate.connect(_grant_permissions, sender=self)
 
 
