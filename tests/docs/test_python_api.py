@@ -19,7 +19,6 @@ from inbox.topics import TOPICS
 from standalone.supervisor import own_command
 from survey.models import Assignment, Notice
 from survey.notices import following
-from tests.releases import names
 from tests.support.driving import command, notify, row, send, work, work_to_the_end
 
 PAGE = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text()
@@ -37,7 +36,7 @@ class TheOtherSide(BaseHTTPRequestHandler):
         posted = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status = self.server.statuses.pop() if self.server.statuses else 200
         self.server.rows.append(posted | {"id": str(len(self.server.rows)), "state": "sent"})
-        self.answer(status, self.server.rows[-1])
+        self.answer(status, self.server.rows[-1] | {"OK": True})
 
     def answer(self, status, body):
         self.send_response(status)
@@ -135,8 +134,3 @@ def test_a_module_is_found_by_pythonpath_and_not_in_the_working_folder(folder, o
     environ["PYTHONPATH"] = str(folder) if on_pythonpath else ""
     check = subprocess.run(own_command("check"), env=environ, cwd=folder, capture_output=True)
     assert (check.returncode == 0) == (b"names no class" not in check.stderr) == on_pythonpath
-
-
-def test_the_page_lists_just_the_modules_that_releases_are_held_to():
-    listed = re.findall(r"^\| (.*?) \|", PAGE.partition("## The public modules")[2], re.MULTILINE)
-    assert set(re.findall(r"`(.*?)`", " ".join(listed))) == set(names.MODULES)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from testbed.waiting import eventually
-from tests.releases import format_1
+from tests.releases import FOLDER
 from tests.releases.format_1 import script
 from tests.support.driving import MESSAGE, NAME
 
@@ -17,7 +17,7 @@ def test_a_script_that_calls_the_public_functions(simulator):
 @pytest.fixture(scope="module")
 def extended(installs, tmp_path_factory):
     with installs.migrated(
-        PYTHONPATH=str(format_1.FOLDER),
+        PYTHONPATH=str(FOLDER / "format_1"),
         HOSPITAL_CLIENT="extensions.WardClient",
         NOTICE_PROVIDER="extensions.SpoolProvider",
         SPOOL=str(tmp_path_factory.mktemp("spool")),

@@ -1,12 +1,10 @@
 """A hospital's days with release 1.0.0. This runs in that release, so it uses that one's names."""
 
 import json
-import os
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth.models import Group, Permission, User
-from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -14,16 +12,15 @@ from inbox import alerts, ledger, retention
 from inbox.models import Message
 from inbox.sweep import sweep
 from simulator.faults import Fault
-from standalone import chores, sample_forms
+from standalone import chores, demo, sample_forms
 from survey import keys
 from survey.models import Assignment, Form, Notice
 from survey.notices import following, scheduling
 from tests import driving
 from tests.driving import age, notify, work, work_to_the_end
-from tests.releases.format_1 import PASSWORD, script
+from tests.releases import NEVER_EXPIRING, PASSWORD
 
 ANSWERS = {"consent0": "yes", "q1": "0", "q2": "1", "q3": "1", "q4": "2", "q5": "어지러움"}
-NEVER_EXPIRING = {"grpCd": "ONC", "validDays": 36500}
 
 
 def configure(**values):
@@ -36,26 +33,10 @@ def send(number, **fields):
     return driving.send(srvyDrawupNo=number, **usual | fields)
 
 
-def try_the_programs(folder):
-    """Shows that `extensions` and `script` are programs of this release, and keeps nothing."""
-    usual, module = settings.ENV, "tests.releases.format_1.extensions"
-    os.environ["SPOOL"] = str(folder)
-    configure(HOSPITAL_CLIENT=f"{module}.WardClient", NOTICE_PROVIDER=f"{module}.SpoolProvider")
-    with transaction.atomic():
-        sample_forms.load()
-        send("TRIED", srvyNo="SV9")
-        notify()
-        Notice.objects.update(follow_at=timezone.now())
-        following.follow_notices()
-        assert Notice.objects.get().note == "Printed on the ward."
-        assert script.run() == script.EXPECTED
-        transaction.set_rollback(True)
-    settings.ENV = usual
-
-
 def live_through(simulator):
     simulator.reset(speed=0)
     simulator.hospital.surveys |= dict.fromkeys(["SV1", "SV2", "SV3"], NEVER_EXPIRING)
+    configure(**demo.simulator_settings(simulator.url))
     configure(HTTP_TRIES=1, INBOX_RETRY_SECONDS=20, INBOX_LEASE_SECONDS=20)
     operator = set_up_the_install()
     finish_some(simulator, operator)

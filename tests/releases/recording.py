@@ -1,28 +1,30 @@
-"""Has release 1.0.0 store its data, back it up and say what it reads. `make` runs this there."""
+"""Has a release store its data, back it up and say what it reads. `make_data` runs this there."""
 
 import json
 import os
 import shutil
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import django
 
-from standalone import demo, servers
+from standalone import servers
 from standalone.supervisor import Supervisor
 from testbed.stack import KEY, clean_environ
+from tests.releases import SECRETS
 
 
-def record(folder, home, supervisor):
+def record(format_number, folder, home, supervisor):
     from simulator.server import Simulator
 
     with Simulator(speed=0) as simulator:
-        shutil.copy(folder / "secrets.env", home)
+        shutil.copy(SECRETS, home)
         environ = clean_environ()
         os.environ.clear()
         os.environ.update(
-            environ | demo.simulator_settings(simulator.url),
+            environ,
             DJANGO_SETTINGS_MODULE="config.settings",
             SURVEY_INBOX_HOME=str(home),
             DATABASE_URL=servers.start_postgres(supervisor, home),
@@ -32,16 +34,17 @@ def record(folder, home, supervisor):
         )
         django.setup()
         from django.core.management import call_command
+        from django.test.utils import setup_test_environment
 
-        from tests.releases import names, reading
-        from tests.releases.format_1 import history
+        from tests.releases import reading
 
+        setup_test_environment()  # so that a page has its `context`
         call_command("migrate", verbosity=0)
-        history.try_the_programs(home)
-        history.live_through(simulator)
-        write(folder / "read.json", reading.everything())
+        history = import_module(f"tests.releases.format_{format_number}.history")
+        if handed_out := history.live_through(simulator):
+            write(folder / "handed_out.json", handed_out)
+        write(folder / "read.json", reading.everything(format_number, read_key=KEY))
         call_command("backup", folder / "backup.dump")
-        write(folder / "names.json", names.in_use())
         write(folder / "provider.json", [each | {"at": 0} for each in simulator.alimtalk.messages])
 
 
@@ -61,5 +64,6 @@ def as_json(value):
 
 
 if __name__ == "__main__":
+    number = int(sys.argv[1])
     with tempfile.TemporaryDirectory() as home, Supervisor(grace_seconds=10) as supervisor:
-        record(Path(sys.argv[1]), Path(home), supervisor)
+        record(number, Path(sys.argv[2], f"format_{number}"), Path(home), supervisor)

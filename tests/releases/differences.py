@@ -1,0 +1,59 @@
+"""Comparing what today's code reads from a release's data with what the release read."""
+
+from copy import deepcopy
+
+from testbed.stack import READ_KEY
+from tests.releases import reading
+
+# By the last format that lacked them.
+PERMISSIONS_ADDED = {
+    1: {
+        "Viewer": "view_followup",
+        "Operator": "delete_group export_responses follow_up help_to_answer record_decline "
+        "view_followup",
+    },
+}
+# By format. Each of these has a test of the value that it has today.
+CHANGED_ON_PURPOSE = {
+    1: (),
+    2: (
+        # The survey NEVER, which was stored for the year 9000.
+        "/rows/survey.Schedule/14/due_at",
+        "/rows/survey.Task/14/expires_at",
+        "/statuses/NEVER/expiresAt",
+        "/statuses/NEVER/nextNoticeAt",
+        # It was answered as if there had never been a response.
+        "/routes/surveys/ANSWERS-WIPED/response/",
+    ),
+}
+
+
+def assert_it_reads_the_same(release, but_for_tables=()):
+    now = reading.everything(release.format_number, READ_KEY)
+    then = deepcopy(release.read)
+    _add_later_permissions(then, release)
+    for table in but_for_tables:
+        del then["rows"][table]
+    on_purpose = CHANGED_ON_PURPOSE[release.format_number]
+    unexplained = [each for each in differences(now, then) if not each.startswith(on_purpose)]
+    assert not unexplained, "\n".join(unexplained)
+
+
+def differences(now, then, where=""):
+    """A line for each value of `then` that `now` lacks. Whatever was added is no difference."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        for name, value in then.items():
+            yield from differences(now.get(name, "(missing)"), value, f"{where}/{name}")
+    elif isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        for position, pair in enumerate(zip(now, then, strict=True)):
+            yield from differences(*pair, f"{where}/{position}")
+    elif now != then:
+        yield f"{where} was {then!r}, and is {now!r}"
+
+
+def _add_later_permissions(read, release):
+    for format_number, added in PERMISSIONS_ADDED.items():
+        if release.format_number <= format_number:
+            for role, permissions in added.items():
+                held = read["people"][role]
+                held["may"] = sorted([*held["may"], *permissions.split()])

@@ -1,0 +1,1 @@
+"""What release 1.7.0 stored. See `make`."""
