@@ -12,7 +12,7 @@ from legacy_adapter.formats.opening import FORMATS
 from legacy_adapter.profile.admission import Key
 from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.fields import ANY_OTHER, Field
-from legacy_adapter.profile.paths import Layout
+from legacy_adapter.profile.paths import Layout, split
 from legacy_adapter.profile.tables import Method, OneOrMore, WrongKey, blaming, nearest
 from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, REQUIRED, TERMS
 
@@ -98,6 +98,11 @@ class Route(Layout):
             **{f"fields.{name}": field.paths for name, field in self.fields.items()},
             "retry": self.retry,
         }
+
+    @property
+    def reads_query(self) -> bool:
+        paths = [path for several in self.value_paths.values() for path in several]
+        return self.method == "GET" or any(split(path)[0] == "query" for path in paths)
 
     @property
     def conditions(self) -> dict[str, Conditions]:

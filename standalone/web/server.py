@@ -4,7 +4,11 @@ import asyncio
 import math
 import multiprocessing.util
 import signal
+import socket
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
@@ -13,10 +17,13 @@ from granian.http import HTTP1Settings
 from granian.server import Server
 
 from inbox.telemetry import flush
+from legacy_adapter import profile
+from legacy_adapter.mllp.server import listener_on
 from standalone.supervisor import tie_to_this_process
 from standalone.web import sockets
 from standalone.web.front import Front
 from standalone.web.lanes import Lanes
+from standalone.web.relay import FILES_PER_CLIENT, Relay, RelayedFront
 
 MAX_HEADER_BYTES = 32 * 2**10
 # Intake gives up the interpreter at each call to the database, and gets it back only after the
@@ -24,8 +31,26 @@ MAX_HEADER_BYTES = 32 * 2**10
 TURN_SECONDS = 0.001
 
 
+class Relayed(NamedTuple):
+    """Where the relay listens, and where granian listens behind it."""
+
+    listener: socket.socket
+    granian: Path
+
+
 def serve(application: WSGIApplication) -> None:
     env = settings.ENV
+    if env.SERVE != "all" or not any(route.reads_query for route in profile.current().routes):
+        _run(application)
+        return
+    with listener_on(str(env.BIND), env.PORT) as listener, TemporaryDirectory() as private:
+        listener.setblocking(False)
+        _run(application, Relayed(listener, Path(private, "web")))
+
+
+def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
+    env = settings.ENV
+    most_clients = sockets.make_room() // (FILES_PER_CLIENT if relayed else 1)
     patience = math.ceil(env.WEB_READ_SECONDS * 1000)
     end_with_parent = tie_to_this_process(signal.SIGKILL)
 
@@ -36,23 +61,29 @@ def serve(application: WSGIApplication) -> None:
         lanes = Lanes()
         multiprocessing.util.Finalize(None, lanes.close, exitpriority=1)  # the higher runs first
         multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
-        return Front(application, lanes)
+        if relayed is None:
+            return Front(application, lanes)
+        relay = Relay(relayed.listener, relayed.granian, most_clients)
+        multiprocessing.util.Finalize(None, relay.close, exitpriority=2)
+        return RelayedFront(application, lanes)
 
     multiprocessing.set_start_method("fork", force=True)
     Server(
         "survey-inbox",
         address=str(env.BIND),
         port=env.PORT,
+        uds=relayed.granian if relayed else None,
         interface=Interfaces.ASGINL,
         runtime_mode=RuntimeModes.mt,  # in this mode it listens before the event loop starts
         http=HTTPModes.http1,
         http1_settings=HTTP1Settings(
             header_read_timeout=patience,  # it also ends idle connections
+            keep_alive=relayed is None,
             max_buffer_size=MAX_HEADER_BYTES,
         ),
         websockets=False,
         workers=env.WEB_PROCESSES,
-        backpressure=sockets.make_room(),
+        backpressure=most_clients,
         respawn_failed_workers=True,
         workers_kill_timeout=30,
         log_dictconfig={

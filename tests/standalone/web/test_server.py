@@ -43,13 +43,14 @@ class Web(httpx.Client):
 
 
 @contextmanager
-def started(read_seconds=600, log=None):
+def started(read_seconds=600, log=None, **others):
     port = free_port()
     chosen = {
         "PORT": port,
         "WEB_PROCESSES": 1,
         "WEB_THREADS": 1,
         "WEB_READ_SECONDS": read_seconds,
+        **others,
     }
     url = f"http://127.0.0.1:{port}"
     with Web(base_url=url, timeout=60, trust_env=False) as web:

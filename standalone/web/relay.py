@@ -1,0 +1,135 @@
+"""For a hospital that sends its dispatches in a URL: a relay that stands before granian.
+
+Old systems put raw EUC-KR, spaces and quotes into a query. granian answers those with an empty 400
+before we see them, so the dispatch would be lost without a trace. The relay percent-encodes the
+request's first line, and passes all else on. granian then listens on a private Unix socket, and
+takes one request on each connection, so that no request gets past the relay unread.
+"""
+
+import asyncio
+import re
+import socket
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+
+from standalone.web.body import Receive
+from standalone.web.front import Front, Send
+
+FIRST_LINE = re.compile(rb"\s*([A-Z]+) ([^\n]+) (HTTP/1\.[01])\r?\n")
+LEFT_AS_WRITTEN = "%/?&=+:@!$'()*,;[]"
+CLIENT_HEADER = b"x-relayed-client"
+BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+LONGEST_LINE = 32 * 2**10
+PART_BYTES = 64 * 2**10
+FILES_PER_CLIENT = 3  # its own connection, and both ends of the relayed one
+LAST_ANSWERS_SECONDS = 10
+
+
+class Relay:
+    """One in each of the web's processes, on a thread of its own. They share the listener."""
+
+    def __init__(self, listener: socket.socket, granian: Path, most_clients: int) -> None:
+        self._listener = listener
+        self._granian = granian
+        self._room = asyncio.Semaphore(most_clients)
+        self._clients: set[asyncio.Task[None]] = set()
+        self._answering: set[asyncio.Task[None]] = set()
+        self._loop = asyncio.new_event_loop()
+        self._accepting = self._loop.create_task(self._accept())
+        threading.Thread(target=self._loop.run_forever, name="relay", daemon=True).start()
+
+    def close(self) -> None:
+        """Let answers get out first: another process may have stored what they acknowledge."""
+        asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
+
+    async def _finish(self) -> None:
+        self._accepting.cancel()
+        if self._answering:
+            await asyncio.wait(self._answering, timeout=LAST_ANSWERS_SECONDS)
+
+    async def _accept(self) -> None:
+        while True:
+            await self._room.acquire()
+            try:
+                client, (address, *_) = await self._loop.sock_accept(self._listener)
+            except OSError:  # the client has gone already, or no file is free
+                self._room.release()
+                await asyncio.sleep(0.01)
+            else:
+                _start(self._serve(client, address), self._clients)
+
+    async def _serve(self, client: socket.socket, address: str) -> None:
+        try:
+            with client, suppress(OSError):  # which a timeout is too
+                beginning = await self._beginning(client)
+                if escaped := _escaped(beginning, address):
+                    await _start(self._exchange(client, escaped), self._answering)
+                elif beginning:
+                    await self._loop.sock_sendall(client, BAD_REQUEST)
+        finally:
+            self._room.release()
+
+    async def _beginning(self, client: socket.socket) -> bytes:
+        """At least the first line, unless the client stops short or the line is too long."""
+        received = b""
+        async with asyncio.timeout(settings.ENV.WEB_READ_SECONDS):
+            while b"\n" not in received.lstrip() and len(received) <= LONGEST_LINE:
+                if not (part := await self._loop.sock_recv(client, PART_BYTES)):
+                    break
+                received += part
+        return received
+
+    async def _exchange(self, client: socket.socket, beginning: bytes) -> None:
+        with socket.socket(socket.AF_UNIX) as granian:
+            granian.setblocking(False)
+            await self._loop.sock_connect(granian, str(self._granian))
+            request = asyncio.create_task(self._pass_on(client, granian, beginning))
+            try:
+                await self._pass_on(granian, client)
+            finally:
+                request.cancel()
+                await asyncio.wait([request])  # before its sockets are closed
+
+    async def _pass_on(self, source: socket.socket, to: socket.socket, first: bytes = b"") -> None:
+        with suppress(OSError):
+            await self._loop.sock_sendall(to, first)
+            while part := await self._loop.sock_recv(source, PART_BYTES):
+                await self._loop.sock_sendall(to, part)
+        with suppress(OSError):
+            to.shutdown(socket.SHUT_WR)
+
+
+class RelayedFront(Front):
+    """It takes the client's address from the relay, whose header is always the first."""
+
+    async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
+        headers = [(name, value) for name, value in scope["headers"] if name != CLIENT_HEADER]
+        address = next(value for name, value in scope["headers"] if name == CLIENT_HEADER)
+        env = settings.ENV
+        ends = {"client": (address.decode(), 0), "server": (str(env.BIND), env.PORT)}
+        await super().__call__({**scope, **ends, "headers": headers}, receive, send)
+
+
+def _escaped(beginning: bytes, address: str) -> bytes:
+    """With its URL percent-encoded and the client named. Empty if it is no HTTP request."""
+    line = FIRST_LINE.match(beginning)
+    if line is None:
+        return b""
+    method, url, version = line.groups()
+    first_line = b" ".join([method, quote(url, safe=LEFT_AS_WRITTEN).encode(), version])
+    client = CLIENT_HEADER + b": " + address.encode()
+    return b"\r\n".join([first_line, client, beginning[line.end() :]])
+
+
+def _start(work: Any, running: set[asyncio.Task[None]]) -> asyncio.Task[None]:
+    """The loop itself keeps no reference to a task."""
+    task = asyncio.create_task(work)
+    running.add(task)
+    task.add_done_callback(running.discard)
+    return task
