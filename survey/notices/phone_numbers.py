@@ -5,6 +5,7 @@ from django.conf import settings
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
 MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
+SHORT_KOREAN = re.compile(r"\+821\d{8}")
 
 
 def mobile_number(text: str) -> str | None:
@@ -18,7 +19,19 @@ def mobile_number(text: str) -> str | None:
         return None
     if phonenumbers.number_type(number) not in MOBILE:
         return None
-    return phonenumbers.format_number(number, PhoneNumberFormat.E164)
+    e164 = phonenumbers.format_number(number, PhoneNumberFormat.E164)
+    return None if _lacks_a_digit(e164, text) else e164
+
+
+def _lacks_a_digit(e164: str, text: str) -> bool:
+    """phonenumbers lets every Korean mobile number be a digit short, as only 011 to 019 can be.
+
+    Those have three digits in the middle, as in 011-234-5678, and never three at the end.
+    """
+    if not SHORT_KOREAN.fullmatch(e164):
+        return False
+    groups = re.findall(r"\d+", text)
+    return e164.startswith("+8210") or [len(group) for group in groups[-2:]] == [4, 3]
 
 
 def as_dialled(e164: str | None) -> str | None:
