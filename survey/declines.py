@@ -1,7 +1,7 @@
 """A patient's wish to get no notices. It is a keyed hash and no more, so erasure can leave it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
 from django.db import transaction
@@ -52,6 +52,19 @@ def among(surveys: Iterable[Assignment]) -> set[int]:
     """The ids of those that were declined themselves."""
     ids = {keys_of(each.patient_key, each.subject)[Scope.SURVEY]: each.pk for each in surveys}
     return {ids[key] for key in _held(ids)}
+
+
+def patients_among(patient_keys: Iterable[str]) -> set[str]:
+    """Those who have declined all notices."""
+    patients = {keys_of(each)[Scope.ALL]: each for each in patient_keys}
+    return {patients[key] for key in _held(patients)}
+
+
+def subjects_among(patient_keys: Mapping[str, str]) -> set[str]:
+    """Given each survey's patient by its subject, the subjects for which no notice is wanted."""
+    keys = {subject: keys_of(key, subject).values() for subject, key in patient_keys.items()}
+    held = _held(key for own in keys.values() for key in own)
+    return {subject for subject, own in keys.items() if not held.isdisjoint(own)}
 
 
 def _held(keys: Iterable[str]) -> set[str]:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple, Self
 
+from inbox.phrases import phrase
+
 # The ways in which people and programs keep a spreadsheet from taking 00012 for a number.
 GUARDED = re.compile(r"""="(.*)"|'(.*?)'?""", re.DOTALL)
 # Negative numbers, alone or in a list, and bare signs, as in a dipstick's "++".
@@ -14,12 +16,20 @@ class UnreadableFile(Exception):
     """Each argument is a phrase that gives one cause."""
 
 
+def too_many_rows(most: int) -> UnreadableFile:
+    return UnreadableFile(phrase("The file has over {most} rows. Split it.", most=f"{most:,}"))
+
+
 class Number(str):
     """Any zeros that were typed in front of it are gone."""
+
+    __slots__ = ()
 
 
 class Moment(str):
     """A date, a time or both, as in ISO 8601."""
+
+    __slots__ = ()
 
 
 class Faulty(str):
@@ -28,10 +38,14 @@ class Faulty(str):
     fault: str
 
     @classmethod
-    def because(cls, fault: str) -> Self:
-        cell = cls("#")
+    def because(cls, fault: str, text: str = "#") -> Self:
+        cell = cls(text)
         cell.fault = fault
         return cell
+
+
+# It is blank, so that it matters only in a column that is read.
+COVERED = Faulty.because(phrase("is merged with the cell to its left. Unmerge them"), text="")
 
 
 class Record(NamedTuple):
@@ -40,6 +54,11 @@ class Record(NamedTuple):
     line: int  # on which it starts
     cells: list[str]
     runs_on: bool = False  # it opens a quote that is never closed, and so holds all that follows
+    is_hidden: bool = False  # by hand, or by a filter
+    is_struck: bool = False  # a cell's font has a line through it
+
+    def cell(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
 
 
 def unguarded(cell: str) -> str:

@@ -3,18 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
+from types import MappingProxyType
 from unicodedata import normalize
 
 from django.utils.translation import gettext_lazy as _
 
 from inbox.phrases import phrase
-from inbox.text.cells import Record, UnreadableFile
+from inbox.text.cells import Record, UnreadableFile, too_many_rows
 from inbox.text.charsets import decode
 
 MAX_BYTES = 5 * 2**20
+MOST_ROWS = 100_000
+MOST_COLUMNS = 16_384  # as in Excel
+MOST_TITLE_ROWS = 100  # above the headings
 DELIMITERS = ",;\t|"
 ENCODINGS = [
     ("utf-8", "UTF-8"),
@@ -34,13 +38,11 @@ class OtherEncoding(UnreadableFile):
 @dataclass(frozen=True)
 class Table:
     header: Record
+    names: list[str]  # of the headings, as `column_name` and the synonyms give them
     rows: list[Record]
     other_sheets: list[str]  # those that hold something, but not the headings
-    has_hidden_rows: bool
-
-    @property
-    def names(self) -> list[str]:
-        return _names(self.header)
+    is_csv: bool  # a workbook leaves out a row's last empty cells, and cannot be cut short
+    ends_within_a_line: bool
 
 
 def column_name(heading: str) -> str:
@@ -48,47 +50,99 @@ def column_name(heading: str) -> str:
 
 
 def read(
-    data: bytes, encoding: str, is_header: HeaderTest, wanted: str, most_rows: int | None = None
+    data: bytes,
+    encoding: str,
+    is_header: HeaderTest,
+    wanted: str,
+    most_rows: int = MOST_ROWS,
+    synonyms: Mapping[str, str] = MappingProxyType({}),
 ) -> Table:
-    """What follows the first row of headings. `wanted` names them, for when there is none."""
+    """What follows the first row of headings. Raises UnreadableFile.
+
+    `wanted` names the headings, for when no row has them. `synonyms` gives the column's name for
+    another word, such as a Korean heading.
+    """
     if len(data) > MAX_BYTES:
         raise UnreadableFile(phrase("The file is over {size} MiB.", size=MAX_BYTES // 2**20))
     if data.startswith(XLS_START):
         raise UnreadableFile(
             phrase("The file is an old xls or has a password. Save it as plain xlsx.")
         )
-    if data.startswith(XLSX_START):
-        from inbox.text import workbooks  # openpyxl would cost every worker process its memory
-
-        records, other_sheets = _from_sheets(workbooks.sheets_in(data), is_header)
-        has_hidden_rows = workbooks.has_hidden_rows(data)
+    headings = _Headings(is_header, synonyms)
+    if is_csv := not data.startswith(XLSX_START):
+        text = _text(data, encoding)
+        records, other_sheets = _from_text(text, headings), list[str]()
+        is_unended = not text.endswith(("\n", "\r"))
     else:
-        records = _from_text(_text(data, encoding), is_header)
-        other_sheets, has_hidden_rows = [], False
-    header = next((record for record in records if is_header(_names(record))), None)
+        from inbox.text.xlsx import workbooks  # openpyxl would cost every worker its memory
+
+        records, other_sheets = _from_sheets(workbooks.sheets_in(data, most_rows), headings)
+        is_unended = False
+    header = headings.first_among(records)
     if header is None:
         raise UnreadableFile(phrase("No line has {wanted}.", wanted=wanted))
-    rows = list(islice(_below(header, records, is_header), most_rows and most_rows + 1))
-    if most_rows and len(rows) > most_rows:
-        raise UnreadableFile(
-            phrase("The file has over {most} rows. Split it.", most=f"{most_rows:,}")
-        )
-    return Table(header, rows, other_sheets, has_hidden_rows)
+    # Pages and joined files repeat the headings.
+    rows = list(islice((each for each in records if each.cells != header.cells), most_rows + 2))
+    header, rows = headings.without_repeats(header, rows, most_rows)
+    if not is_csv:  # so a note beside the list is a column without a heading
+        width = max(len(each.cells) for each in (header, *rows))
+        header.cells.extend([""] * (width - len(header.cells)))
+    return Table(header, headings.names_in(header), rows, other_sheets, is_csv, is_unended)
 
 
-def _below(header: Record, records: Iterator[Record], is_header: HeaderTest) -> Iterator[Record]:
-    """Pages and joined files repeat the headings."""
-    for record in records:
-        if not is_header(names := _names(record)):
-            yield record
-        elif ",".join(names).rstrip(",") != ",".join(_names(header)).rstrip(","):
-            raise UnreadableFile(
-                phrase(
-                    "Line {line} has other headings than line {first}.",
-                    line=record.line,
-                    first=header.line,
+@dataclass(frozen=True)
+class _Headings:
+    is_header: HeaderTest
+    synonyms: Mapping[str, str]
+
+    def names_in(self, record: Record) -> list[str]:
+        """A synonym counts only if no other column has the name that it stands for."""
+        written = _names(record)
+        if self.synonyms.keys().isdisjoint(written):
+            return written
+        taken = set(written)
+        synonyms = {word: name for word, name in self.synonyms.items() if name not in taken}
+        return [synonyms.get(name, name) for name in written]
+
+    def are_in(self, record: Record) -> bool:
+        return self.is_header(self.names_in(record))
+
+    def first_among(self, records: Iterator[Record]) -> Record | None:
+        return next(filter(self.are_in, islice(records, MOST_TITLE_ROWS + 1)), None)
+
+    def without_repeats(
+        self, header: Record, rows: list[Record], most_rows: int
+    ) -> tuple[Record, list[Record]]:
+        """The row of headings that counts, and the rows that are no headings."""
+        same = [header]
+        if rows and self._is_translation(header, rows[0]):
+            same.append(rows.pop(0))
+        if len(rows) > most_rows:
+            raise too_many_rows(most_rows)
+        known = [",".join(self.names_in(each)).rstrip(",") for each in same]
+        kept = []
+        for record in rows:
+            if not self.is_header(names := self.names_in(record)):
+                kept.append(record)
+            elif ",".join(names).rstrip(",") not in known:
+                raise UnreadableFile(
+                    phrase(
+                        "Line {line} has other headings than line {first}.",
+                        line=record.line,
+                        first=header.line,
+                    )
                 )
-            )
+        return min(same, key=self._uses_synonyms), kept
+
+    def _is_translation(self, header: Record, below: Record) -> bool:
+        """Whether the two rows head the same columns, one of them in other words."""
+        if not self.are_in(below) or self._uses_synonyms(header) == self._uses_synonyms(below):
+            return False
+        places = {name: place for place, name in enumerate(self.names_in(header)) if name}
+        return all(places.get(name, n) == n for n, name in enumerate(self.names_in(below)))
+
+    def _uses_synonyms(self, record: Record) -> bool:
+        return not self.is_header(_names(record))
 
 
 def _names(record: Record) -> list[str]:
@@ -96,10 +150,10 @@ def _names(record: Record) -> list[str]:
 
 
 def _from_sheets(
-    sheets: dict[str, list[Record]], is_header: HeaderTest
+    sheets: dict[str, list[Record]], headings: _Headings
 ) -> tuple[Iterator[Record], list[str]]:
-    headed = [name for name, rows in sheets.items() if any(map(is_header, map(_names, rows)))]
-    filled = [name for name in headed if not is_header(_names(sheets[name][-1]))]
+    headed = [name for name, rows in sheets.items() if headings.first_among(iter(rows))]
+    filled = [name for name in headed if not headings.are_in(sheets[name][-1])]
     if len(filled) > 1:
         raise UnreadableFile(
             phrase(
@@ -112,10 +166,10 @@ def _from_sheets(
     return iter(sheets.get(chosen, [])), [name for name in sheets if name not in headed]
 
 
-def _from_text(text: str, is_header: HeaderTest) -> Iterator[Record]:
+def _from_text(text: str, headings: _Headings) -> Iterator[Record]:
     """By the first delimiter with which it has the headings."""
     for delimiter in DELIMITERS:
-        if any(is_header(_names(record)) for record in _records(text, delimiter)):
+        if headings.first_among(_records(text, delimiter)):
             return _records(text, delimiter)
     return iter(())
 
@@ -140,14 +194,20 @@ def _text(data: bytes, encoding: str) -> str:
 
 
 def _records(text: str, delimiter: str) -> Iterator[Record]:
-    lines = io.StringIO(text, newline="").readlines()
+    lines = io.StringIO(text, newline="")
+    last = text.count("\n") + text.count("\r") - text.count("\r\n")
+    last += 0 if text.endswith(("\n", "\r")) else 1
     # Only a quote that is never closed takes in the added line.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for record in reader:
+            if len(record) > MOST_COLUMNS:
+                raise UnreadableFile(
+                    phrase("Line {line} has over {most:,} cells.", line=line, most=MOST_COLUMNS)
+                )
             if record and any(cells := [cell.strip() for cell in record]):
-                yield Record(line, cells, runs_on=reader.line_num > len(lines))
+                yield Record(line, cells, runs_on=reader.line_num > last)
             line = reader.line_num + 1
     except csv.Error as error:
         cause = phrase("Line {line} cannot be read as CSV: {error}.", line=line, error=error)

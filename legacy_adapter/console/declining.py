@@ -1,5 +1,7 @@
 """A decline by patient number, for one with no survey. The adapter knows how a number is padded."""
 
+from typing import Any
+
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -7,17 +9,27 @@ from django.utils.translation import gettext as _
 
 from inbox.access import permissions
 from inbox.console.pages import form_page
+from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import keys
 from survey.console.declining import PERMISSION, DeclineForm
 from survey.models import GuestAccount
 
 
+class NumberForm(DeclineForm):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, ["decline_all", "lift_all"])
+        meaning = _("Her patient number, with its leading zeros.")
+        self.fields["patno"] = HospitalField("patno", meaning)
+        self.order_fields(["patno"])
+
+    def clean(self) -> None:
+        typed_numbers.stop_on_doubt(self)
+
+
 def by_number(request: HttpRequest) -> HttpResponse:
     permissions.require(request, PERMISSION)
-    form = DeclineForm(request.POST or None, ["decline_all", "lift_all"])
-    form.fields["patno"] = HospitalField("patno", _("Her patient number, with its leading zeros."))
-    form.order_fields(["patno"])
+    form = NumberForm(request.POST or None)
     if not form.is_valid():
         return form_page(request, _("Record or lift a decline"), form, _("Save"))
     patient_key = keys.patient(form.cleaned_data["patno"])

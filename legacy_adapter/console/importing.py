@@ -15,9 +15,8 @@ from inbox.phrases import phrase, worded
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files import cautions, importing, listing
+from legacy_adapter.files import cautions, doubts, importing, listing
 from legacy_adapter.files.plan import Plan, make_plan
-from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.vocabulary import REQUIRED
 from survey.console.timeline import mask
 
@@ -60,7 +59,8 @@ def show(request: HttpRequest) -> HttpResponse:
 
 
 def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
-    parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan)]
+    doubted = doubts.about(plan)
+    parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan, doubted)]
     if sum(map(len, parts)) > 0.95 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         raise UnreadableFile(phrase("The rows are too long for this page. Split the file."))
     notified = {entry.line for entry in plan.notified}
@@ -71,7 +71,7 @@ def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
             "patient": mask(entry.message.patient_number, last=2),
             "name": mask(entry.message.text("patNm"), first=1),
             "phone": mask(entry.message.text("mblNo"), last=4),
-            "due": parse_send_time(entry.message.text("sendDtm")),
+            "due": entry.time.moment,
             "is_skipped": entry.line in plan.skipped,
             "is_notified": entry.line in notified,
         }
@@ -83,6 +83,7 @@ def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
         "hospital/import_preview.html",
         _("Import dispatches"),
         **context,
+        doubts=doubted,
         if_lost=importing.Counts().broken_off(NO_ANSWER),
     )
 
@@ -92,7 +93,7 @@ def _run(request: HttpRequest) -> HttpResponse:
     parts = (sealed_parts.unseal(request, text) for text in request.POST.getlist("part"))
     counts, cause = importing.Counts(), ""
     try:
-        list(importing.run(parts, audit.web_user(request), counts))
+        list(importing.run(parts, audit.web_user(request), counts, "force" in request.POST))
     except importing.BrokenOff as error:
         cause = str(error)
     total = _with_earlier_parts(request, counts)

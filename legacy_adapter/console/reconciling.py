@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console.pages import day_field, page
 from inbox.text.cells import UnreadableFile, defused
+from inbox.text.tables import MOST_ROWS
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files.listing import MOST_ROWS
 from legacy_adapter.files.reconciling import Report, reconcile
 from legacy_adapter.profile import their_name
 

@@ -17,8 +17,9 @@ LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to a
 
 
 def seal(request: HttpRequest, part: Part) -> str:
-    rows = [[(each.line, each.message.reading, each.payload) for each in own] for own in part]
-    sealed = cipher.seal(zlib.compress(json.dumps(rows, ensure_ascii=False).encode()))
+    rows = [[(e.line, e.message.reading, e.payload) for e in own] for own in part.surveys]
+    content = json.dumps([rows, part.is_doubted], ensure_ascii=False)
+    sealed = cipher.seal(zlib.compress(content.encode()))
     return _signer(request).sign(signing.b64_encode(sealed).decode())
 
 
@@ -28,11 +29,13 @@ def unseal(request: HttpRequest, text: str) -> Part:
         sealed = signing.b64_decode(_signer(request).unsign(text, LIFE).encode())
     except signing.BadSignature:
         raise BrokenOff(phrase("The preview is over an hour old, or is not yours.")) from None
-    return [
+    rows, is_doubted = json.loads(zlib.decompress(cipher.unseal(sealed)))
+    surveys = [
         [Entry(line, LegacyMessage(reading), payload) for line, reading, payload in own]
-        for own in json.loads(zlib.decompress(cipher.unseal(sealed)))
+        for own in rows
     ]
+    return Part(surveys, is_doubted)
 
 
 def _signer(request: HttpRequest) -> signing.TimestampSigner:
-    return signing.TimestampSigner(salt=f"import by {request.user.pk}")
+    return signing.TimestampSigner(salt=f"part of an import by {request.user.pk}")

@@ -17,6 +17,7 @@ from inbox.console.confirmation import IDS_IN_AN_ADDRESS
 from inbox.console.pages import ReasonForm, page
 from inbox.models import Message
 from inbox.phrases import worded
+from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import events, keys, reassignment
 from survey.console import timeline
@@ -54,6 +55,7 @@ class PatientForm(ReasonForm):
         self.order_fields(["patno", "patNm", "mblNo", "notify"])
 
     def clean(self) -> None:
+        typed_numbers.stop_on_doubt(self)
         if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
             self.add_error("mblNo", _("A notice needs her mobile number."))
 

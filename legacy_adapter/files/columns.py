@@ -10,15 +10,30 @@ from inbox.phrases import phrase
 from inbox.text.cells import Faulty, Moment, unguarded
 from inbox.text.tables import DELIMITERS, column_name
 from legacy_adapter import profile
-from legacy_adapter.formats.send_time import parse_send_time
 from legacy_adapter.message import as_choice
 from legacy_adapter.profile.fields import MISSING, Field, Unusable
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.vocabulary import CHOICES
+from survey.notices import send_time
 
 NUMBERS = ("srvyDrawupNo", "patno", "mblNo")
 SHORTENED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 AS_AN_AMOUNT = re.compile(r"\d+[.,]0{1,2}|[1-9]\d{0,2}(,\d{3})+([.,]0+)?")
+
+# The console's own words come first. They are written as `column_name` gives them.
+KOREAN_HEADINGS = {
+    "srvyDrawupNo": ("작성번호", "설문작성번호"),
+    "patno": ("등록번호", "환자번호", "환자등록번호"),
+    "formCd": ("서식코드", "서식"),
+    "patNm": ("환자명", "이름", "성명"),
+    "mblNo": ("휴대전화", "휴대전화번호", "휴대폰", "휴대폰번호"),
+    "srvyNo": ("설문코드",),
+    "msgId": ("전문id",),
+    "msgType": ("전문종류", "전문구분"),
+    "sendYn": ("발송여부",),
+    "sendDtm": ("발송일시", "발송예정일시"),
+    "grpCd": ("대상그룹", "그룹코드"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +46,9 @@ class Spelling:
 
     def read(self, cells: Sequence[str]) -> str:
         """From a cell for each of its names. Raises Unusable."""
+        if self.field == "sendDtm" and any(cells):
+            return self._moment(cells)
         texts = [self._intact(cell) for cell in cells]
-        if self.field == "sendDtm" and any(texts):
-            return self._moment(texts)
         if self.rule is None or self._is_our_word(texts[0], self.rule):
             return profile.current().padded(self.field, texts[0])
         return _by_rule(self.rule, texts)
@@ -49,24 +64,41 @@ class Spelling:
             raise Unusable(
                 phrase("is written as an amount, as in 1,234.0. Export the column as text")
             )
-        if "\n" in cell and any(each in cell for each in DELIMITERS):
-            raise Unusable(phrase("runs on into the next line. Look for a stray quote"))
+        _require_one_line(cell)
         return normalize("NFKC", unguarded(cell)) if self.field in CHOICES else unguarded(cell)
 
-    def _moment(self, texts: list[str]) -> str:
-        readings = [" ".join(filter(None, texts))]
-        if self.rule and not any(isinstance(text, Moment) for text in texts):
+    def _moment(self, cells: Sequence[str]) -> str:
+        """The text for the reader of dates. A date that it cannot read is a doubt, not an error."""
+        for cell in cells:
+            _require_one_line(cell)
+        texts = [unguarded(cell) for cell in cells]
+        # A date cell is in no layout of the hospital's.
+        if self.rule and not any(isinstance(cell, Moment | Faulty) for cell in cells):
             with suppress(Unusable):
-                readings.insert(0, _by_rule(self.rule, texts))
-        if readable := next(filter(parse_send_time, readings), None):
-            return readable
-        raise Unusable(
-            phrase("is no date that can be read for sure. Write it as in 2027-01-05 09:30")
-        )
+                by_rule = _by_rule(self.rule, texts)
+                if not send_time.read(by_rule).fault:
+                    return by_rule
+        return " ".join(filter(None, texts))
 
     def _is_our_word(self, text: str, rule: Field) -> bool:
         is_their_code = text.upper() in map(str.upper, rule.codes)
         return as_choice(text) in CHOICES.get(self.field, ()) and not is_their_code
+
+
+def _require_one_line(cell: str) -> None:
+    if "\n" in cell and any(each in cell for each in DELIMITERS):
+        raise Unusable(phrase("runs on into the next line. Look for a stray quote"))
+
+
+def synonyms(known: Sequence[Spelling]) -> dict[str, str]:
+    """Our names for Korean headings, except for a heading that the profile has a meaning for."""
+    taken = {name for each in known for name in each.names}
+    return {
+        heading: column_name(field)
+        for field, headings in KOREAN_HEADINGS.items()
+        for heading in headings
+        if heading not in taken and column_name(field) in taken
+    }
 
 
 def spellings(fields: Sequence[str]) -> list[Spelling]:

@@ -55,17 +55,22 @@ def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]
             ours=state,
         )
 
-    if not _is_wiped(survey):
+    if not is_wiped(survey):
         if (phone := theirs.get("mblNo")) and mobile_number(phone) != recipient.phone:
             yield name_of("mblNo")
-        if (given := theirs.get("patNm")) and _folded(given) != _folded(recipient.name or ""):
+        if (given := theirs.get("patNm")) and not is_same_name(given, recipient.name or ""):
             yield name_of("patNm")
 
 
-def _is_wiped(survey: Assignment) -> bool:
+def is_wiped(survey: Assignment) -> bool:
+    """Whether retention has taken the patient's name and mobile number."""
     ended_at = survey.task.closed_at or survey.task.expires_at
     is_empty = not (survey.recipient.name or survey.recipient.phone)
     return is_empty and ended_at < days_ago(settings.ENV.RETENTION_CONTACT_DAYS)
+
+
+def is_same_name(one: str, other: str) -> bool:
+    return _folded(one) == _folded(other)
 
 
 def _folded(name: str) -> str:

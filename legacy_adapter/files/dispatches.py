@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from inbox.phrases import phrase
 from inbox.text.cells import UnreadableFile
@@ -13,6 +14,7 @@ from legacy_adapter.message import LegacyMessage, bad_field
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import FIELDS, REQUIRED, TERMS
 from survey.models import Task
+from survey.notices.send_time import SendTime
 
 
 class Skip(Enum):
@@ -35,6 +37,10 @@ class Entry:
     @property
     def is_send(self) -> bool:
         return self.message.kind == "SEND"
+
+    @cached_property
+    def time(self) -> SendTime:
+        return self.message.send_time
 
 
 def read(data: bytes, encoding: str, notify: bool, most: int) -> tuple[Listing, list[Entry]]:

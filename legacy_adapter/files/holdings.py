@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 from inbox.models import Message, Status
 from inbox.models.message import OPEN
 from legacy_adapter import handler
+from legacy_adapter.message import LegacyMessage
 from survey import keys, references
-from survey.models import Assignment, GuestAccount
+from survey.models import Assignment
+from survey.patients.numbers import twins_of
 
 KEYS_PER_QUERY = 5000
-MOST_LOST_ZEROS = 8
 
 
 class Arrived(NamedTuple):
@@ -41,9 +42,14 @@ class Holding:
     messages: list[Arrived] = field(default_factory=list)  # oldest first
 
     @property
+    def waiting_send(self) -> Arrived | None:
+        sends = (each for each in reversed(self.messages) if each.is_open and each.kind == "SEND")
+        return next(sends, None)
+
+    @property
     def is_sent(self) -> bool:
         """It is registered, or about to be."""
-        return bool(self.survey) or any(m.is_open and m.kind == "SEND" for m in self.messages)
+        return bool(self.survey or self.waiting_send)
 
 
 def inbox() -> QuerySet[Message]:
@@ -61,7 +67,9 @@ def of(numbers: Iterable[str]) -> dict[str, Holding]:
             dispatch_id = references.identify(reference).message
             arrived = Arrived(pk, reference["kind"], dispatch_id, status, bool(dismissed_at))
             found[number_of[subject]].messages.append(arrived)
-        surveys = Assignment.objects.select_related("form", "task", "recipient__account")
+        surveys = Assignment.objects.select_related(
+            "form", "task", "schedule", "recipient__account"
+        )
         unneeded = ("number", "newest_reference", "echoes", "consents")
         for survey in surveys.filter(subject__in=subjects).defer(*unneeded):
             found[number_of[survey.subject]].survey = survey
@@ -70,7 +78,7 @@ def of(numbers: Iterable[str]) -> dict[str, Holding]:
 
 def surveys_with_other_zeros(numbers: Iterable[str]) -> set[str]:
     """Those of the numbers that we hold with more or fewer zeros in front."""
-    twins = {keys.subject(twin): number for number in numbers for twin in _twins(number)}
+    twins = {keys.subject(twin): number for number in numbers for twin in twins_of(number)}
     return {
         twins[subject]
         for part in _in_parts(twins)
@@ -79,32 +87,10 @@ def surveys_with_other_zeros(numbers: Iterable[str]) -> set[str]:
     }
 
 
-def patients_only_with_more_zeros(numbers: set[str]) -> set[str]:
-    twins = ((twin, number) for number in numbers for twin in _twins(number))
-    longer = {keys.patient(twin): number for twin, number in twins if len(twin) > len(number)}
-    suspects = _patients_among(longer)
-    return suspects - _patients_among({keys.patient(number): number for number in suspects})
-
-
-def is_digits(text: str) -> bool:
-    return text.isascii() and text.isdigit()
-
-
-def _patients_among(number_of: dict[str, str]) -> set[str]:
-    return {
-        number_of[key]
-        for part in _in_parts(number_of)
-        for key in GuestAccount.objects.filter(patient_key__in=part).values_list(
-            "patient_key", flat=True
-        )
-    }
-
-
-def _twins(number: str) -> Iterator[str]:
-    if is_digits(number):
-        bare = number.lstrip("0") or "0"
-        spellings = ("0" * zeros + bare for zeros in range(MOST_LOST_ZEROS + 1))
-        yield from (each for each in spellings if each != number)
+def readings_of(ids: Iterable[int]) -> dict[int, LegacyMessage]:
+    """What was read from these messages, unless it has been wiped."""
+    rows = Message.objects.filter(id__in=list(ids)).values_list("id", "reading")
+    return {pk: LegacyMessage(reading) for pk, reading in rows if reading}
 
 
 def _in_parts(digests: Iterable[str]) -> Iterator[list[str]]:

@@ -21,8 +21,13 @@ from survey import keys
 # A SEND commits with the CANCEL that follows it, or its notice could leave between the two.
 SURVEYS_PER_PART = 500
 AGAIN = phrase("Import the same file again: what is stored already will be skipped.")
+UNCONFIRMED = phrase("The file has doubts, and nobody has confirmed them.")
 
-Part = list[list[Entry]]  # by survey
+
+@dataclass(frozen=True)
+class Part:
+    surveys: list[list[Entry]]
+    is_doubted: bool  # the file is, whichever of its parts holds the doubtful rows
 
 
 class BrokenOff(Exception):
@@ -60,16 +65,20 @@ class Counts:
         )
 
 
-def parts_of(plan: Plan) -> list[Part]:
+def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
     assert not plan.errors
     starts = range(0, len(plan.surveys), SURVEYS_PER_PART)
-    return [plan.surveys[start : start + SURVEYS_PER_PART] for start in starts]
+    return [Part(plan.surveys[n : n + SURVEYS_PER_PART], bool(doubts)) for n in starts]
 
 
-def run(parts: Iterable[Part], actor: audit.Actor, counts: Counts) -> Iterator[int]:
+def run(
+    parts: Iterable[Part], actor: audit.Actor, counts: Counts, force: bool = False
+) -> Iterator[int]:
     """Yields each part's size once it has committed and is in `counts`. Raises BrokenOff."""
     for part in parts:
-        size = sum(map(len, part))
+        if part.is_doubted and not force:
+            raise BrokenOff(UNCONFIRMED)
+        size = sum(map(len, part.surveys))
         try:
             imported = _store(part, actor)
         except BusinessError as error:
@@ -85,19 +94,20 @@ def run(parts: Iterable[Part], actor: audit.Actor, counts: Counts) -> Iterator[i
 
 def _store(part: Part, actor: audit.Actor) -> int:
     """The rows are sifted again under their locks, since the hospital may be sending them too."""
-    numbers = [survey[0].message.survey_number for survey in part]
+    numbers = [survey[0].message.survey_number for survey in part.surveys]
+    note = phrase("In spite of doubts about the file") if part.is_doubted else ""
     with transaction.atomic():
         ledger.lock(intake.BATCHES_LOCK)
         ledger.lock_all(map(keys.subject, numbers))
         ours = holdings.of(numbers)
         offers = [
             _offer(entry, ours[number])
-            for number, survey in zip(numbers, part, strict=True)
+            for number, survey in zip(numbers, part.surveys, strict=True)
             for entry in dispatches.sift(survey, ours[number])[0]
         ]
         if len(offers) != 1 or settings.ENV.INBOX_ENABLED:
-            return _accept(offers, actor)
-    return _accept(offers, actor)  # it is handled at once, and its lookups must hold no lock
+            return _accept(offers, actor, note)
+    return _accept(offers, actor, note)  # it is handled at once, and its lookups must hold no lock
 
 
 def _offer(entry: Entry, ours: Holding) -> intake.Offer:
@@ -109,12 +119,12 @@ def _offer(entry: Entry, ours: Holding) -> intake.Offer:
     return intake.Offer(handler.envelope_for(message, entry.payload.encode()), key, content=b"")
 
 
-def _accept(offers: list[intake.Offer], actor: audit.Actor) -> int:
+def _accept(offers: list[intake.Offer], actor: audit.Actor, note: str) -> int:
     receipts = intake.accept_all(offers) if offers else []
     new = [pair for pair in zip(offers, receipts, strict=True) if not pair[1].is_repeat]
     if new:
         ids = [receipt.id for _, receipt in new if receipt.id]
         detail = audit.rows(ids) if ids else phrase("1 message, handled at once")
         subjects = [offer.envelope.subject for offer, _ in new]
-        audit.record(actor, phrase("import dispatches"), detail, subjects=subjects)
+        audit.record(actor, phrase("import dispatches"), detail, note, subjects=subjects)
     return len(new)

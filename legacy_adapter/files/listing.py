@@ -1,25 +1,31 @@
 """A file of the hospital's, as rows of values under our fields' names."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from inbox.phrases import counted, joined, phrase
 from inbox.text import tables
 from inbox.text.cells import Number, Record, UnreadableFile, unguarded
 from legacy_adapter import profile
-from legacy_adapter.files.columns import Spelling, spellings
+from legacy_adapter.files.columns import Spelling, spellings, synonyms
 from legacy_adapter.message import as_choice, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import Unusable
 from legacy_adapter.vocabulary import IGNORE, REQUIRED
 
-MOST_ROWS = 100_000
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
-HIDDEN_ROWS = phrase(
-    "The workbook has rows that are hidden or filtered out. They are read like the others."
-)
+# A row that lacks one of these would be a SEND, with a notice, at once.
+DECIDING = ("sendDtm", "sendYn", "msgType")
+
+
+class UnreadColumn(NamedTuple):
+    name: str  # as `column_name` gives it
+    label: str
+    cells: list[str]  # those that are filled
 
 
 class RowError(NamedTuple):
@@ -36,11 +42,15 @@ class RowError(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    line: int
+    record: Record
     values: dict[str, str]
     written: dict[str, str]  # the cells that were read, by their headings
     numeric: set[str]  # the fields that a spreadsheet held as numbers
     padded: set[str]  # those to which the profile gave back their zeros
+
+    @property
+    def line(self) -> int:
+        return self.record.line
 
 
 class Listing:
@@ -55,7 +65,9 @@ class Listing:
         def is_header(names: list[str]) -> bool:
             return all(any(map(set(names).issuperset, ways)) for ways in essential)
 
-        self.table = tables.read(data, encoding, is_header, headings_of(needed), most)
+        self.table = tables.read(
+            data, encoding, is_header, headings_of(needed), most, synonyms(known)
+        )
         self._places = {name: place for place, name in enumerate(self.table.names)}
         self._columns = self._columns_among(known)
         self._headings = {
@@ -64,6 +76,7 @@ class Listing:
             for name in column.names
             if name in self._places
         }
+        self._width = max(place + 1 for place, name in enumerate(self.table.names) if name)
         self.rows: list[Row] = []
         self.errors: list[RowError] = []
         self.ignored: list[int] = []  # the lines whose msgType the profile ignores
@@ -77,22 +90,38 @@ class Listing:
         names = self._columns[field].names if self.has(field) else ()
         return "+".join(filter(None, map(self._headings.get, names))) or their_name(field)
 
-    def remarks(self) -> list[str]:
-        """On what the file holds and is not read."""
-        headings, read = self.table.header.cells, {self._places[name] for name in self._headings}
-        filled = {place for row in self.table.rows for place, c in enumerate(row.cells) if c}
-        columns = [
-            " ".join(heading.split())[:40]
-            or phrase("column {place}, which has no heading", place=place + 1)
-            for place, heading in enumerate(headings)
+    def places_of(self, field: str) -> list[int]:
+        names = self._columns[field].names if self.has(field) else ()
+        return [self._places[name] for name in names if name in self._places]
+
+    def lacking_in(self, record: Record) -> list[str]:
+        """The deciding fields before whose columns a row of CSV ends."""
+        if not self.table.is_csv or len(record.cells) >= self._width:
+            return []
+        return [f for f in DECIDING if any(n >= len(record.cells) for n in self.places_of(f))]
+
+    @cached_property
+    def unread_columns(self) -> list[UnreadColumn]:
+        read = {self._places[name] for name in self._headings}
+        filled = defaultdict(list)
+        for record in self.table.rows:
+            for place, cell in enumerate(record.cells):
+                if cell and place not in read:
+                    filled[place].append(cell)
+        return [
+            UnreadColumn(self.table.names[place], _label(heading, place), filled[place])
+            for place, heading in enumerate(self.table.header.cells)
             if place not in read and (heading or place in filled)
         ]
+
+    def remarks(self) -> list[str]:
+        """On what the file holds and is not read."""
         remarks: list[str] = []
-        if columns:
+        if columns := [each.label for each in self.unread_columns]:
             remarks.append(phrase("These columns are not read: {names}.", names=some(columns)))
         if sheets := self.table.other_sheets:
             remarks.append(phrase("These sheets are not read: {names}.", names=some(sheets)))
-        return [*remarks, HIDDEN_ROWS] if self.table.has_hidden_rows else remarks
+        return remarks
 
     def _columns_among(self, known: list[Spelling]) -> dict[str, Spelling]:
         line, names = self.table.header.line, self.table.names
@@ -114,10 +143,9 @@ class Listing:
         if fault := self._fault_of(record):
             self.errors.append(RowError(record.line, fault))
             return
-        cells = dict(enumerate(record.cells))
-        written = {name: cells.get(self._places[name], "") for name in self._headings}
+        written = {name: record.cell(self._places[name]) for name in self._headings}
         by_heading = {self._headings[name]: cell for name, cell in written.items()}
-        row, faults = Row(record.line, {}, by_heading, set(), set()), []
+        row, faults = Row(record, {}, by_heading, set(), set()), []
         for field, column in self._columns.items():
             own = [written.get(name, "") for name in column.names]
             try:
@@ -145,7 +173,24 @@ class Listing:
             return phrase(
                 "it has more cells than headings. Head each column, and quote a separator in text."
             )
+        if self._is_cut_short(record):
+            return phrase(
+                "it has fewer cells than headings, so the file may be cut short. "
+                "Export the file again, or complete the row."
+            )
         return ""
+
+    def _is_cut_short(self, record: Record) -> bool:
+        table = self.table
+        if not table.is_csv or record is not table.rows[-1]:
+            return False
+        is_short = len(record.cells) < self._width
+        return bool(self.lacking_in(record)) or (is_short and table.ends_within_a_line)
+
+
+def _label(heading: str, place: int) -> str:
+    unheaded = phrase("column {place}, which has no heading", place=place + 1)
+    return " ".join(heading.split())[:40] or unheaded
 
 
 def headings_of(fields: Sequence[str]) -> str:

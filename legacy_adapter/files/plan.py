@@ -6,12 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from inbox.phrases import counted, joined, phrase
-from legacy_adapter.files import dispatches, holdings
+from inbox.text.tables import MOST_ROWS
+from legacy_adapter.files import changes, dispatches, holdings
+from legacy_adapter.files.changes import Change
 from legacy_adapter.files.dispatches import Entry, Skip
 from legacy_adapter.files.holdings import Holding
-from legacy_adapter.files.listing import MOST_ROWS, Listing, RowError, some
+from legacy_adapter.files.listing import Listing, Row, RowError, some
+from survey import declines, keys
 from survey.models import Form
 from survey.notices.phone_numbers import mobile_number
+from survey.notices.send_time import Timing
+
+Remark = tuple[str, list[Entry]]  # what is said of some rows
 
 
 @dataclass
@@ -25,6 +31,10 @@ class Plan:
     @property
     def errors(self) -> list[RowError]:
         return self.listing.errors
+
+    @cached_property
+    def rows(self) -> dict[int, Row]:
+        return {row.line: row for row in self.listing.rows}
 
     @cached_property
     def going(self) -> list[Entry]:
@@ -41,12 +51,35 @@ class Plan:
         return [entry for entry in lasts if entry.is_send and entry.message.wants_notice]
 
     @cached_property
-    def reachable(self) -> list[Entry]:
-        return [each for each in self.wanting_notices if mobile_number(each.message.text("mblNo"))]
+    def declined(self) -> list[Entry]:
+        """Those of `wanting_notices` whose patient has declined the survey, or all notices."""
+        entries = {keys.subject(each.message.survey_number): each for each in self.wanting_notices}
+        patients = {
+            subject: keys.patient(entry.message.patient_number)
+            for subject, entry in entries.items()
+        }
+        return [entries[subject] for subject in declines.subjects_among(patients)]
+
+    @cached_property
+    def unreachable(self) -> list[Entry]:
+        return [e for e in self.wanting_notices if not mobile_number(e.message.text("mblNo"))]
 
     @cached_property
     def notified(self) -> list[Entry]:
-        return [entry for entry in self.reachable if entry.message.form_code in self.forms]
+        left_out = {entry.line for entry in (*self.declined, *self.unreachable)}
+        return [
+            entry
+            for entry in self.wanting_notices
+            if entry.line not in left_out
+            and entry.message.form_code in self.forms
+            and entry.time.timing in (Timing.GIVEN, Timing.BLANK)
+        ]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What rows would change about surveys that we hold, if a file could."""
+        current = (e for e in self.entries if self.skipped.get(e.line) != Skip.REPLACED)
+        return changes.among(self.listing, current, self.ours)
 
     def headline(self) -> str:
         patients = len({entry.message.patient_number for entry in self.notified})
@@ -131,6 +164,11 @@ def _contradictions(listing: Listing, own: list[Entry], is_new: bool) -> Iterabl
             line=send.line,
         )
         yield RowError(first.line, cause)
+
+
+def said_of_rows(remarks: Iterable[Remark]) -> list[str]:
+    """Each remark that concerns any row, with the numbers of its rows."""
+    return [with_rows(words, (row.line for row in rows)) for words, rows in remarks if rows]
 
 
 def with_rows(words: str, lines: Iterable[int]) -> str:

@@ -12,12 +12,14 @@ from inbox.access import audit
 from inbox.models import Status
 from inbox.phrases import counted, joined, phrase
 from inbox.text.cells import UnreadableFile
+from inbox.text.tables import MOST_ROWS
 from legacy_adapter.files import comparing, holdings
 from legacy_adapter.files.holdings import Holding
-from legacy_adapter.files.listing import MOST_ROWS, Listing, Row, RowError, in_words
+from legacy_adapter.files.listing import Listing, Row, RowError, in_words
 from legacy_adapter.profile.fields import none_of
 from survey import keys, references
 from survey.models import Assignment, Task
+from survey.patients.numbers import is_digits
 
 NEVER_ARRIVED = phrase("never arrived")
 ONLY_ITS_TWIN_ARRIVED = phrase(
@@ -74,7 +76,7 @@ def reconcile(
     lacking, differing = [], []
     for number, row in theirs.items():
         if (survey := ours[number].survey) is None:
-            has_twin = holdings.is_digits(number) and number.lstrip("0") in bare
+            has_twin = is_digits(number) and number.lstrip("0") in bare
             lacking.append(Finding(number, row.line, _why_lacking(ours[number], has_twin)))
         elif differences := list(comparing.differences(listing, row, survey)):
             if any(each.is_open for each in ours[number].messages):

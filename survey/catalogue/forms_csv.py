@@ -14,6 +14,13 @@ from survey.models import Distribution, Form, Group
 from survey.models.catalogue import CODE_LENGTH
 
 COLUMNS = {"formcd": "formCd", "title": "title", "grpcd": "grpCd"}
+KOREAN_HEADINGS = {
+    "서식코드": "formcd",
+    "제목": "title",
+    "서식명": "title",
+    "대상그룹": "grpcd",
+    "그룹코드": "grpcd",
+}
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -82,9 +89,8 @@ def _require_known_spellings(rows: list[Row]) -> None:
 
 
 def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
-    table = tables.read(
-        data, encoding, set(COLUMNS).issubset, phrase("the headings formCd, title and grpCd")
-    )
+    wanted = phrase("the headings formCd, title and grpCd")
+    table = tables.read(data, encoding, set(COLUMNS).issubset, wanted, synonyms=KOREAN_HEADINGS)
     line, names = table.header.line, table.names
     if twice := [heading for name, heading in COLUMNS.items() if names.count(name) > 1]:
         raise UnreadableFile(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 
 import openpyxl
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -15,7 +16,8 @@ def dispatch(number, kind="SEND", form="PAIN01"):
 
 def as_csv(*rows, headings=HEADINGS):
     text = io.StringIO()
-    csv.writer(text).writerows([headings, *rows])
+    whole = ([*row, *[""] * (len(headings) - len(row))] for row in rows)
+    csv.writer(text).writerows([headings, *whole])
     return text.getvalue().encode()
 
 
@@ -28,6 +30,18 @@ def as_xlsx(*rows, headings=HEADINGS, formats=None, then=lambda book: None):
         book.active[address].number_format = number_format
     then(book)
     book.save(file)
+    return file.getvalue()
+
+
+def edited(workbook, part, edit):
+    """The workbook, after `edit` has rewritten the XML of the part whose name holds `part`."""
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook)) as old,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, edit(old.read(name)) if part in name else old.read(name))
     return file.getvalue()
 
 

@@ -5,8 +5,14 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from inbox.access import audit
-from legacy_adapter.files import cautions, command_line, importing, listing
+from legacy_adapter.files import cautions, command_line, doubts, importing, listing
 from legacy_adapter.files.plan import Plan, make_plan
+
+STOPPED = "may message the wrong person, or at the wrong time. Nothing was imported."
+HOW_TO_GO_ON = (
+    "Correct the file and import it again. If it is right as it is, give --force; "
+    "with --dry-run too, that shows what would be imported."
+)
 
 
 class Command(BaseCommand):
@@ -16,6 +22,11 @@ class Command(BaseCommand):
         command_line.add_file(parser, "the columns srvyDrawupNo, patno and formCd")
         parser.add_argument("--dry-run", action="store_true", help="only say what it would do")
         parser.add_argument("--no-notice", action="store_true", help="message no patient")
+        parser.add_argument(
+            "--force",
+            action="store_true",
+            help="import though the file may message the wrong person, or at the wrong time",
+        )
 
     def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
         with command_line.reading(file, exit_code=1) as data:
@@ -23,17 +34,24 @@ class Command(BaseCommand):
         if plan.errors:
             lines = [*plan.listing.remarks(), *listing.in_words(plan.errors)]
             raise CommandError("\n".join([f"{file} has errors. Nothing was imported.", *lines]))
+        doubted, force = doubts.about(plan), options["force"]
+        named = [f"Doubt: {doubt}" for doubt in doubted]
         warnings = [f"Warning: {caution}" for caution in cautions.about(plan)]
-        self.stdout.write("\n".join([*plan.counts(), *warnings, plan.headline()]))
+        if doubted and not force:
+            raise CommandError("\n".join([f"{file} {STOPPED}", *named, *warnings, HOW_TO_GO_ON]))
+        self.stdout.write("\n".join([*plan.counts(), *named, *warnings, plan.headline()]))
         self.stdout.flush()
-        self.stdout.write("A dry run; nothing is stored." if options["dry_run"] else _run(plan))
+        if options["dry_run"]:
+            self.stdout.write("A dry run; nothing is stored.")
+        else:
+            self.stdout.write(_run(plan, importing.parts_of(plan, doubted), force))
 
 
-def _run(plan: Plan) -> str:
+def _run(plan: Plan, parts: list[importing.Part], force: bool) -> str:
     counts = importing.Counts()
     try:
         with tqdm(desc="Importing", total=len(plan.going), unit="row", delay=1) as bar:
-            for size in importing.run(importing.parts_of(plan), audit.shell_user(), counts):
+            for size in importing.run(parts, audit.shell_user(), counts, force):
                 bar.update(size)
     except (importing.BrokenOff, KeyboardInterrupt) as error:
         raise CommandError(counts.broken_off(str(error) or "It was interrupted.")) from None

@@ -1,3 +1,4 @@
+from argparse import ArgumentTypeError
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -5,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
+from inbox.text import dates
 from legacy_adapter.files import command_line
 from legacy_adapter.files.reconciling import reconcile
 
@@ -18,7 +20,7 @@ class Command(BaseCommand):
         command_line.add_file(parser, "the column srvyDrawupNo")
         for flag, end in (("--since", "first"), ("--until", "last")):
             meaning = f"the {end} day on which to look for what only we have"
-            parser.add_argument(flag, type=date.fromisoformat, metavar="YYYY-MM-DD", help=meaning)
+            parser.add_argument(flag, type=_day, metavar="DAY", help=meaning)
 
     def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
         since, until = options["since"], options["until"]
@@ -35,3 +37,10 @@ class Command(BaseCommand):
         self.stdout.write(str(report))
         if not report.agrees:
             raise CommandError("The lists differ.")
+
+
+def _day(text: str) -> date:
+    try:
+        return dates.read_day(text)
+    except dates.UnreadableDate as error:
+        raise ArgumentTypeError(f"{text} {error.fault}.") from None

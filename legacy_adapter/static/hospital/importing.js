@@ -4,6 +4,7 @@ const form = document.getElementById("import");
 
 async function send(part, counts) {
   const body = new URLSearchParams({ part, ...counts, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
+  if (form.force?.checked) body.set("force", "on");
   const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } });
   return response.json();
 }

@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from survey import declines, keys
+from survey.patients import numbers
 from survey.privacy import erasure
 
 
@@ -19,9 +20,17 @@ class Command(BaseCommand):
             help="leave it out to be asked, which keeps it out of the shell's history",
         )
         parser.add_argument("--dry-run", action="store_true", help="list what would go")
+        parser.add_argument(
+            "--force", action="store_true", help="erase though the number may have lost its zeros"
+        )
 
     def handle(self, *args: Any, patient: str | None, dry_run: bool, **options: Any) -> None:
         patient_number = (patient or input("Patient number: ")).strip()
+        if (doubt := numbers.doubt_about(patient_number)) and not options["force"]:
+            raise CommandError(
+                "Nothing was erased: this number may have the wrong leading zeros, and so name "
+                f"another patient. {doubt} Correct the number, or give --force if it is right."
+            )
         remarks = list(_remarks(keys.patient(patient_number)))
         try:
             found = erasure.erase(patient_number, audit.shell_user(), dry_run)
@@ -35,8 +44,8 @@ class Command(BaseCommand):
             raise CommandError(" ".join([*remarks, nothing, "Leading zeros matter."]))
         self.stdout.write("Would erase:" if dry_run else "Erased:")
         for kind, ids in found.items():
-            numbers = " ".join(f"#{each}" for each in ids if isinstance(each, int))
-            self.stdout.write(f"{len(ids):>6} {kind}  {numbers}".rstrip())
+            listed = " ".join(f"#{each}" for each in ids if isinstance(each, int))
+            self.stdout.write(f"{len(ids):>6} {kind}  {listed}".rstrip())
         for remark in remarks:
             self.stdout.write(remark)
 

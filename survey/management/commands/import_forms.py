@@ -7,12 +7,12 @@ from inbox.access import audit
 from inbox.models import Message
 from inbox.phrases import phrase
 from inbox.text.cells import UnreadableFile
-from inbox.text.tables import OtherEncoding
+from inbox.text.tables import MAX_BYTES, OtherEncoding
 from survey.catalogue.forms_csv import import_forms
 
 
 class Command(BaseCommand):
-    help = "Creates the forms, groups and distributions of a CSV file: all of them, or nothing."
+    help = "Creates the forms, groups and distributions of a CSV or xlsx file: all, or none."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="columns formCd, title and grpCd")
@@ -20,7 +20,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
         try:
-            imported = import_forms(file.read_bytes(), encoding)
+            with file.open("rb") as opened:
+                imported = import_forms(opened.read(MAX_BYTES + 1), encoding)
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
         except UnreadableFile as error:

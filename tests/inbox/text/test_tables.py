@@ -1,29 +1,22 @@
 import io
-import zipfile
+import re
 from datetime import date, datetime
 
 import pytest
 import xlsxwriter
+from openpyxl.utils.datetime import MAC_EPOCH
 
 from inbox.text import tables
 from inbox.text.cells import Faulty, UnreadableFile
-from tests.support.files import as_xlsx
+from tests.support.files import as_xlsx, edited
 
 
-def read(data, most_rows=None):
+def read(data, most_rows=100):
     return tables.read(data, "utf-8", {"a", "b"}.issubset, "a and b", most_rows)
 
 
 def workbook(*rows, **options):
     return as_xlsx(*rows, headings=["A", "B"], **options)
-
-
-def with_sheet_edited(data, edit):
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(file, "w", 8) as new:
-        for name in old.namelist():
-            new.writestr(name, edit(old.read(name)) if "sheet1" in name else old.read(name))
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -57,7 +50,7 @@ def test_a_formula_gives_its_saved_result():
         sheet.write_row(0, 0, ["A", "B"])
         sheet.write_formula(1, 0, '=TEXT(12,"0000")', value="S0012")
         sheet.write_formula(1, 1, "=1+1")  # saved with the result 0
-    [(_, [calculated, never_calculated], _)] = read(file.getvalue()).rows
+    [calculated, never_calculated] = read(file.getvalue()).rows[0].cells
     assert calculated == "S0012"
     assert isinstance(never_calculated, Faulty)
 
@@ -68,7 +61,7 @@ def test_the_sheet_with_the_headings_is_read():
 
 
 def test_a_wrong_declared_size_hides_no_row():
-    data = with_sheet_edited(workbook([1, 2], [3, 4]), lambda xml: xml.replace(b"A1:B3", b"A1:A1"))
+    data = edited(workbook([1, 2], [3, 4]), "sheet1", lambda xml: xml.replace(b"A1:B3", b"A1:A1"))
     assert len(read(data).rows) == 2
 
 
@@ -81,8 +74,9 @@ def test_a_million_empty_rows_are_passed_over():
     [
         (lambda: workbook([1, 2], then=lambda book: book.copy_worksheet(book.active)), "both have"),
         (lambda: workbook([1, 2])[:-200], "damaged"),
-        (lambda: with_sheet_edited(workbook(), lambda xml: xml + b" " * 2**25), "unpacks to over"),
-        (lambda: workbook(formats={f"XFD{line}": "0" for line in range(2, 200)}), "spans over"),
+        (lambda: edited(workbook(), "sheet1", lambda xml: b"<!DOCTYPE a []>" + xml), "damaged"),
+        (lambda: b"a,b\n" + b"," * 20_000, "Line 2 has over 16,384 cells"),
+        (lambda: workbook(*[[1]] * 6), "over 5 rows"),
         (lambda: tables.XLS_START + b"\0" * 99, "old xls"),
         (lambda: b"a,b\n1,2\nb,a\n4,3\n", "Line 3 has other headings than line 1"),
         (lambda: b"a,b\n" + b"1,2\n" * 6, "over 5 rows"),
@@ -93,9 +87,61 @@ def test_what_cannot_be_read_names_its_cause(make, named):
         read(make(), most_rows=5)
 
 
-def test_it_tells_whether_rows_are_hidden():
-    plain = workbook(["1", "2"])
-    hidden = with_sheet_edited(
-        plain, lambda xml: xml.replace(b'<row r="2"', b'<row hidden="1" r="2"')
+@pytest.mark.parametrize("attribute", [b'hidden="1"', b'hidden="true"', b'ht="0"'])
+def test_it_tells_which_rows_are_hidden(attribute):
+    data = edited(
+        workbook([1, 2], [3, 4]), "sheet1", lambda xml: xml.replace(b'r="2"', b'r="2" ' + attribute)
     )
-    assert [read(each).has_hidden_rows for each in (plain, hidden)] == [False, True]
+    assert [row.is_hidden for row in read(data).rows] == [True, False]
+
+
+@pytest.mark.parametrize("format_id", [*range(27, 37), *range(50, 59)])
+def test_a_date_in_a_built_in_format_of_korean_excel_is_read(format_id):
+    data = workbook([46392.5, "x"], formats={"A2": "0.00"})
+    data = edited(data, "styles", lambda xml: xml.replace(b'FmtId="2"', b'FmtId="%d"' % format_id))
+    assert read(data).rows[0].cells[0] == "2027-01-05 12:00:00"
+
+
+def test_a_date_is_the_same_in_a_workbook_that_counts_from_1904():
+    def count_from_1904(book):
+        book.epoch = MAC_EPOCH
+
+    assert read(workbook([date(2027, 1, 5)], then=count_from_1904)).rows[0].cells == ["2027-01-05"]
+
+
+@pytest.mark.parametrize(
+    ("xml", "text"),
+    [
+        ("<t>00012345_x000D_</t>", "00012345"),
+        ("<t>_x005F_x000D_</t>", "_x000D_"),
+        ("<t>_xD83D__xDE00_</t>", "😀"),
+        ("<r><t>홍</t></r> <r><rPr><b/></rPr><t>길동</t></r>", "홍길동"),
+        ("<t>山田</t><rPh><t>ヤマダ</t></rPh>", "山田"),
+    ],
+)
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_text_is_read_as_the_spreadsheet_shows_it(xml, text, is_inline):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"constant_memory": is_inline}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["A", "B"])
+        sheet.write_row(1, 0, ["old"])
+    data = edited(file.getvalue(), ".xml", lambda part: part.replace(b"<t>old</t>", xml.encode()))
+    assert read(data).rows[0].cells == [text]
+
+
+def test_elements_may_have_a_prefix_and_cells_no_address():
+    def respell(xml):
+        xml = re.sub(rb' r="\w+"', b"", xml).replace(b"xmlns=", b"xmlns:x=")
+        return re.sub(rb"<(/?)", rb"<\1x:", xml)
+
+    [row] = read(edited(workbook([1, "y"]), "sheet1", respell)).rows
+    assert (row.line, row.cells) == (2, ["1", "y"])
+
+
+def test_a_merged_value_applies_to_each_filled_row_that_it_spans():
+    def merge(book):
+        book.active.merge_cells("B2:B5")
+
+    table = read(workbook([1, "x"], [2], [], [3], [4], then=merge))
+    assert [row.cells for row in table.rows] == [["1", "x"], ["2", "x"], ["3", "x"], ["4"]]

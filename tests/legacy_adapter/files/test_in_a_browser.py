@@ -22,9 +22,11 @@ def test_an_import_that_breaks_off_says_how_far_it_got_and_can_be_finished(
         page.get_by_label("File").set_input_files(file)
         page.get_by_role("button", name="Preview").click()
         expect(page.get_by_text("will be messaged")).to_be_visible()
+        page.get_by_label("I have checked each doubt").check()
 
     running.command("shell", "--command", PREPARE)
-    file = saved(as_csv(*map(dispatch, range(SURVEYS_PER_PART + 1))))
+    doubtful = ["S-short", "777", "PAIN01"]
+    file = saved(as_csv(*map(dispatch, range(SURVEYS_PER_PART)), doubtful))
     page = new_page()
     page.goto(running.url)
     page.get_by_label("Username").fill("importer")

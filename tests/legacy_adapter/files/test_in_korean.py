@@ -22,7 +22,7 @@ def test_the_preview_counts_and_cautions(operator):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (TWO + b"S-3,,PAIN01\n", "4행: patno: 필수 항목인데 없거나 비어 있습니다."),
+        (TWO + b"S-3,,PAIN01,,,\n", "4행: patno: 필수 항목인데 없거나 비어 있습니다."),
         (as_xlsx(["S-1", "#N/A", "PAIN01"]), "2행: patno: #N/A 같은 스프레드시트 오류가"),
         (b"a,b\n", "찾지 못했습니다: 열 제목 srvyDrawupNo, patno, formCd."),
     ],

@@ -1,17 +1,19 @@
 """What a file's rows are read as, and what is said of them before they go in."""
 
-from datetime import date, datetime, time
+from datetime import date, time
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from inbox.models import AuditEntry, Message
-from survey.models import Recipient
+from survey.models import Recipient, Schedule
 from tests.support.driving import send, work
 from tests.support.files import HEADINGS, as_csv, as_xlsx, dispatch
 from tests.support.profiles import example
 
 HEAD = "srvyDrawupNo,patno,formCd,patNm\n"
+KOREAN_HEAD = "작성번호,등록번호,서식 코드,환자명\n"
 CLEAN = HEAD + "S-1,00012345,PAIN01,홍길동\n"
 READING = {"srvyDrawupNo": "S-1", "patno": "00012345", "formCd": "PAIN01", "patNm": "홍길동"}
 DATED = [*HEADINGS, "sendDtm"]
@@ -36,12 +38,53 @@ def readings():
             ),
             [],
         ),
+        (as_xlsx(["S-1", "00012345_x000D_", "PAIN01", "홍길동"], headings=HEADINGS[:4]), []),
+        (CLEAN.replace(HEAD, KOREAN_HEAD), []),
+        (CLEAN.replace(HEAD, HEAD + KOREAN_HEAD), []),
+        (KOREAN_HEAD.replace("환자명", "받는 분") + CLEAN, []),
     ],
-    ids=["clean", "semicolons", "utf-16", "cp949", "other spellings", "formula", "xlsx"],
+    ids=[
+        *("clean", "semicolons", "utf-16", "cp949", "other spellings", "formula", "xlsx"),
+        *("carriage return", "Korean", "Korean below English", "Korean above English"),
+    ],
 )
 def test_a_file_as_people_save_it_gives_the_same_message(import_file, content, options):
-    assert "Warning: 1 row may have lost" not in import_file(content, *options)
+    import_file(content, *options)
     assert readings() == [READING]
+
+
+def test_a_korean_heading_gives_way_to_the_fields_own_name(import_file):
+    output = import_file("작성번호,등록번호,서식코드,이름,patNm\nS-1,00012345,PAIN01,의사,홍길동\n")
+    assert "These columns are not read: 이름." in output
+    assert readings() == [READING]
+
+
+@pytest.mark.parametrize("written", ["15 Jan 2030 09:30", "2030년 1월 15일 오전 9:30"])
+def test_a_date_is_read_as_from_any_route(import_file, written):
+    import_file(as_csv([*dispatch(1), written], headings=DATED))
+    work("registration")
+    assert f"{timezone.localtime(Schedule.objects.get().due_at):%F %R}" == "2030-01-15 09:30"
+
+
+def test_a_merged_cell_applies_to_each_row_that_it_spans(import_file):
+    def merge(book):
+        book.active.merge_cells("G2:G4")
+        book.active.merge_cells("F5:F6")
+
+    rows = [[*dispatch(1), date(2099, 1, 5)], dispatch(2), dispatch(3), dispatch(4, "CANCEL")]
+    import_file(as_xlsx(*rows, dispatch(5), headings=DATED, then=merge))
+    assert [(each["msgType"], each.get("sendDtm")) for each in readings()] == [
+        *[("SEND", "2099-01-05")] * 3,
+        *[("CANCEL", None)] * 2,
+    ]
+
+
+def test_a_cell_that_is_merged_over_a_column_that_is_read_is_an_error(import_file):
+    def merge(book):
+        book.active.merge_cells("E2:F2")
+
+    with pytest.raises(CommandError, match="Row 2: msgType is merged with the cell to its left"):
+        import_file(as_xlsx(dispatch(1), then=merge))
 
 
 def test_only_the_columns_that_are_read_are_stored(import_file):
@@ -60,16 +103,17 @@ def test_a_mobile_number_works_without_its_zero(import_file):
 @pytest.mark.parametrize(
     ("row", "named"),
     [
-        ("S-2,,PAIN01", "patno is required"),
-        ("1.23E+11,2,PAIN01", "srvyDrawupNo has lost digits"),
-        ("S-2,12345.0,PAIN01", "patno is written as an amount"),
-        ("S-2,2,PAIN01,,,DELETE", "msgType must be one of"),
-        ("S-2,2,PAIN01,,,,01/02/2027", "sendDtm is no date"),
+        ("S-2,,PAIN01,,,,", "patno is required"),
+        ("1.23E+11,2,PAIN01,,,,", "srvyDrawupNo has lost digits"),
+        ("S-2,12345.0,PAIN01,,,,", "patno is written as an amount"),
+        ("S-2,2,PAIN01,,,DELETE,", "msgType must be one of"),
+        ("S-2,2,PAIN01,,010-0000-0002,SEND", "it has fewer cells than headings"),
+        ("S-2,2,PAIN01,,010-0000-0002,SEND\r\n", "it has fewer cells than headings"),
         ("S-2,2,PAIN01,Hong,Gildong,,SEND,20270105", "it has more cells than headings"),
         ('S-2,2,PAIN01,"Hong\nS-3,3,PAIN01,Kim', "a quote is opened and never closed"),
-        ('S-2,2,PAIN01,"Hong\nS-3,3,PAIN01,"Kim', "patNm runs on into the next line"),
-        ("S-1,2,PAIN01", "row 2 has the same survey with another patno"),
-        ("S-2,2,PAIN01,,,CANCEL\nS-2,2,PAIN01", "this CANCEL stands above its SEND in row 4"),
+        ('S-2,2,PAIN01,"Hong\nS-3,3,PAIN01,"Kim,,,', "patNm runs on into the next line"),
+        ("S-1,2,PAIN01,,,,", "row 2 has the same survey with another patno"),
+        ("S-2,2,PAIN01,,,CANCEL,\nS-2,2,PAIN01,,,,", "this CANCEL stands above its SEND in row 4"),
     ],
 )
 def test_one_bad_row_is_named_and_nothing_is_imported(import_file, row, named):
@@ -90,7 +134,7 @@ def test_a_choice_may_be_typed_in_full_width_letters(import_file):
 
 def test_errors_are_capped(import_file):
     with pytest.raises(CommandError, match=r"Row 101: .*\nThere are 50 more errors"):
-        import_file(HEAD + "S-1,,PAIN01\n" * 150)
+        import_file(HEAD + "S-1,,PAIN01,\n" * 150)
 
 
 def test_the_hospitals_names_bring_its_codes_padding_and_joins(import_file, use_profile):
@@ -141,16 +185,11 @@ def test_two_columns_for_one_field_are_refused(import_file, use_profile):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        (
-            as_xlsx([*dispatch(1), datetime(2020, 1, 5, 9)], headings=DATED),  # noqa: DTZ001
-            "an old date, back to 2020-01-05. That patient will be messaged now. Row 2.",
-        ),
+        (as_csv([*dispatch(1), "2090-01-05"], headings=DATED), "a date over a year from now"),
+        (as_csv([*dispatch(1), "9999-12-31"], headings=DATED), "a date that means never"),
         (as_csv(dispatch(1, form="PAIN99")), "a form that is not registered: PAIN99."),
-        (as_csv(dispatch(1), ["S-2", "777", "PAIN01"]), "shorter than others in the file. Row 3."),
-        (as_xlsx(["S-2", 777, "PAIN01"]), "is a number in the spreadsheet"),
-        (as_csv(["S-2", "12345", "PAIN01"]), "known to us only with zeros in front"),
         (as_csv(dispatch(1, "CANCEL")), "closes a survey that we do not have"),
-        (as_csv(["KNOWN", "7", "PAIN01"]), "registered with another patient or form"),
+        (as_csv(["KNOWN", "00012345", "PAIN01", "김철수"]), "differs in patNm"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

@@ -93,6 +93,11 @@ def test_days_bound_what_only_we_have(reconcile, flag, days, code):
     assert reconcile(b"srvyDrawupNo\n", flag, str(day))[0] == code
 
 
+def test_a_day_is_read_as_any_date_and_never_guessed(reconcile):
+    assert reconcile(b"srvyDrawupNo\n", "--since", "2090년 3월 1일")[0] == 0
+    assert "its day or its month first" in reconcile(b"srvyDrawupNo\n", "--since", "03/01/2090")[1]
+
+
 def test_a_survey_that_was_put_right_counts_as_the_right_patients_alone(reconcile, operator):
     put_right(operator)
     assert reconcile(listing(**RIGHT))[0] == 0

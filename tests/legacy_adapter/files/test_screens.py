@@ -48,7 +48,7 @@ def test_an_old_preview_imports_nothing(operator, monkeypatch):
 
 
 def test_errors_are_listed_by_row_with_nothing_to_confirm(operator):
-    response = operator.post(IMPORT, upload(TWO + b"S-3,,PAIN01\n"))
+    response = operator.post(IMPORT, upload(TWO + b"S-3,,PAIN01,,,\n"))
     assert "Row 4: patno is required" in response.text
     assert parts_in(response) == {"part": []}
 

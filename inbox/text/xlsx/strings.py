@@ -1,0 +1,53 @@
+"""A workbook's text, which is kept in one shared table or in the cells themselves."""
+
+from collections.abc import Callable
+
+from openpyxl.utils.escape import unescape
+
+from inbox.text.xlsx import limits
+from inbox.text.xlsx.package import Attributes, Package
+
+
+class Runs:
+    """Collects one string, which has a run for each change of font."""
+
+    def __init__(self, characters: limits.Tally) -> None:
+        self._characters = characters
+        self._runs: list[str] = []
+        self._before_reading_aid = 0
+        self.on_start: dict[str, Callable[[Attributes], None]] = {"rPh": self._begin_reading_aid}
+        self.on_end: dict[str, Callable[[str], None]] = {
+            "t": self._add,
+            "rPh": self._drop_reading_aid,
+        }
+
+    def take(self) -> str:
+        text = plain("".join(self._runs))
+        self._runs.clear()
+        return text
+
+    def _add(self, run: str) -> None:
+        self._characters.add(len(run))
+        self._runs.append(run)
+
+    def _begin_reading_aid(self, attributes: Attributes) -> None:
+        """Excel may keep the pronunciation of East Asian text beside the text."""
+        self._before_reading_aid = len(self._runs)
+
+    def _drop_reading_aid(self, text: str) -> None:
+        del self._runs[self._before_reading_aid :]
+
+
+def shared_in(package: Package, part: str) -> list[str]:
+    strings: list[str] = []
+    runs = Runs(limits.Tally(limits.CHARACTERS))
+    package.parse(part, runs.on_start, runs.on_end | {"si": lambda _: strings.append(runs.take())})
+    return strings
+
+
+def plain(text: str) -> str:
+    """Trimmed, and without xlsx's own escapes, such as _x000D_ for a carriage return."""
+    limits.CELL_LENGTH.check(len(text))
+    if "_x" in text:  # an emoji is escaped as two halves
+        text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.strip()
