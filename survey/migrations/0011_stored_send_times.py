@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from django.db import migrations
+from django.db.migrations.state import StateApps
 from django.db.models import F
 from django.utils import timezone
 
@@ -24,7 +25,7 @@ CENTURYS_LAST_DAY = datetime(2099, 12, 31)  # noqa: DTZ001 (it is local)
 STORED_FOR_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 
-def end_distant_times(apps, schema_editor):
+def end_distant_times(apps: StateApps, schema_editor: object) -> None:
     schedules = apps.get_model("survey", "Schedule").objects
     tasks = apps.get_model("survey", "Task").objects
     distant = schedules.filter(opens_at__gte=timezone.make_aware(CENTURYS_LAST_DAY))
