@@ -37,7 +37,7 @@ def hospital_settings() -> Faults:
 @checks.register(TAG)
 def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
     """Raises rather than reports: without a profile, the URLs cannot be checked."""
-    faults = list(risks.of_intake(profile.current()))
+    faults = [*risks.of_intake(profile.current()), *risks.of_lookups(profile.current())]
     if call := profile.current().results:
         try:
             _try_every_result(call)

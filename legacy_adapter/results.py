@@ -4,7 +4,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from inbox.errors import Final
-from inbox.models import Box
+from inbox.models import Box, Message
 from inbox.outbound.service import Service
 from inbox.phrases import coded, phrase
 from inbox.topics import Consequences, Envelope, Reference, Topic
@@ -18,8 +18,9 @@ SERVICE = Service("results", phrase("The hospital's results endpoint"))
 URGENT = coded(
     "urgent_unreported", "An answer is URGENT, and the hospital takes no results of this kind"
 )
+URGENCY_UNTOLD_CODE = "urgency_untold"  # the one DEAD result that the hospital has got
 URGENCY_UNTOLD = coded(
-    "urgency_untold", "An answer is URGENT, and the hospital got it without that word"
+    URGENCY_UNTOLD_CODE, "An answer is URGENT, and the hospital got it without that word"
 )
 DECLINED = coded(
     "decline_unreported",
@@ -68,6 +69,10 @@ def deliver(envelope: Envelope) -> None:
         SERVICE.call("report", envelope.subject, lambda: hospital.client().report(result))
     if cause := _left_untold(event):
         raise Final(cause, phrase("Tell it, then dismiss this."))
+
+
+def is_dead_though_delivered(row: Message) -> bool:
+    return bool((row.phrases or {}).get(row.cause, {}).get("code") == URGENCY_UNTOLD_CODE)
 
 
 def _is_taken(outcome: Outcome) -> bool:

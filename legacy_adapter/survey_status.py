@@ -85,6 +85,8 @@ def _result(row: Message | None) -> dict[str, Any] | None:
 
 def _delivery(row: Message) -> str:
     """By the record of calls: a result that is left out completes too, and settings change."""
+    if results.is_dead_though_delivered(row):
+        return "DELIVERED"
     if row.status != Status.COMPLETED:
         return "DEAD" if row.status == Status.DEAD else "WAITING"
     made_a_call = row.history.filter(outcome=Attempt.Outcome.COMPLETED).exclude(calls=[]).exists()

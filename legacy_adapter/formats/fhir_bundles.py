@@ -22,8 +22,10 @@ class Paths(NamedTuple):
 
 def _in_xml(*names: str) -> str:
     """The value at the end of these elements, whatever their namespace. `|` stands for "or"."""
-    tests = (" or ".join(f"local-name()='{one}'" for one in name.split("|")) for name in names)
-    steps = ("*" if name == "*" else f"*[{test}]" for name, test in zip(names, tests, strict=True))
+    steps = []
+    for name in names:
+        test = " or ".join(f"local-name()='{each}'" for each in name.split("|"))
+        steps.append("*" if name == "*" else f"*[{test}]")
     return f"{'/'.join(steps)}/@value"
 
 

@@ -112,7 +112,7 @@ class Answers(Table):
     @property
     def words_outage_as_refusal(self) -> bool:
         same = {**self._echoed(None), "now": timezone.now()}
-        written = []
+        written: list[Written] = []
         for outcome in ("refused", "unavailable"):
             answer, refusal = getattr(self, outcome), Refusal(outcome, "The cause.")
             written.append(answer.written(self._ours(answer, refusal, []) | same, refusal))

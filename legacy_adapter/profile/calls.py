@@ -54,6 +54,11 @@ class Replies(Layout):
         """Whether `statuses` names the 2xx that is the hospital's yes."""
         return any(code < 300 and verdict == "success" for code, verdict in self.statuses.items())
 
+    @property
+    def says_yes(self) -> bool:
+        """Whether the profile names a code or a status by which the hospital says yes."""
+        return bool(self.code) or self.lists_success
+
     def verdict_on_status(self, status: int) -> Literal[Verdict, "by_code"] | None:
         """None if the status means what it usually does."""
         if status in self.statuses or status >= 300:

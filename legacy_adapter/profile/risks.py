@@ -27,6 +27,18 @@ def of_intake(profile: Profile) -> Iterator[str]:
             )
 
 
+def of_lookups(profile: Profile) -> Iterator[str]:
+    """Only the consents' list may find nothing, which an answer that reports an error does too."""
+    lookup = profile.lookups.consents
+    if lookup and lookup.rows and not (lookup.answer.says_yes or lookup.answer.trust_any_reply):
+        yield (
+            "lookups.consents.answer.code: it is missing, so an error under HTTP 200 would be read "
+            "as a survey without consents. Give the path of the hospital's yes, and answer.codes. "
+            "If its status is all that it says, add this line under [lookups.consents]: "
+            "answer.trust_any_reply = true"
+        )
+
+
 def of_results(call: Results, answered: Variables) -> Iterator[str]:
     """`answered` has the values of an ANSWERED."""
     if not call.answer.trust_any_reply:
@@ -41,7 +53,7 @@ def of_results(call: Results, answered: Variables) -> Iterator[str]:
 
 def _of_believing(call: Results) -> Iterator[str]:
     replies = call.answer
-    if not replies.code and not replies.lists_success:
+    if not replies.says_yes:
         yield (
             "results.answer.code: it is missing, so any HTTP 2xx would count as delivered, even "
             "one whose body says no. Give the path of the hospital's yes, and answer.codes. If "

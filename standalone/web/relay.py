@@ -10,7 +10,7 @@ import asyncio
 import re
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ def _escaped(beginning: bytes, address: str) -> bytes:
     return b"\r\n".join([first_line, client, beginning[line.end() :]])
 
 
-def _start(work: Any, running: set[asyncio.Task[None]]) -> asyncio.Task[None]:
+def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) -> asyncio.Task[None]:
     """The loop itself keeps no reference to a task."""
     task = asyncio.create_task(work)
     running.add(task)

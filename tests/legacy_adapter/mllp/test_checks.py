@@ -42,7 +42,10 @@ def test_what_the_listener_lacks_stops_only_it(use_profile, configure, settings,
             "results is no HL7 message",
         ),
         (HL7 + 'path = "/oru"', "results has a path or headers"),
-        (HL7.partition("answer.code")[0], "results has no answer.code"),
+        (
+            HL7.partition("answer.code")[0] + "answer.trust_any_reply = true",
+            "results has no answer.code",
+        ),
     ],
     ids=["lookups", "results", "path", "code"],
 )

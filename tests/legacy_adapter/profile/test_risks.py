@@ -17,7 +17,17 @@ body = "<r>{{ urgent }}</r>"
 answer.code = "concat(local-name(//Body/*[not(self::Fault)]), //Fault/faultcode)"
 answer.codes = { "*Response" = "success", "*Server*" = "outage" }
 """
+CONSENTS = """
+[lookups]
+grpCd = "ONC"
+validDays = 7
+[lookups.consents]
+path = "/c/{{ srvyNo }}"
+list = "rows"
+fields = { consentCd = "code", requiredYn = "must" }
+"""
 RISKY = {
+    "consents": (CONSENTS, "lookups.consents.answer.code:"),
     "no code": (RESULTS + URGENT, "results.answer.code:"),
     "only a conflict": (RESULTS + URGENT + 'answer.statuses.409 = "success"', "results.answer"),
     "any response": (RESULTS + ANY_RESPONSE, "results.answer.codes:"),
