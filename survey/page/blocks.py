@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import pgettext
 
-from survey.page import conditions_in_words, limits_in_words
+from survey.page import conditions_in_words, field_sizes, limits_in_words
 from survey.page.language import direction_of
 from survey.page.sitting import Sitting
 from survey.questions import typed
@@ -61,6 +61,19 @@ class Block:
         return INPUT_TYPES.get(self.item.kind, "text")
 
     @property
+    def max_length(self) -> int:
+        """Where the browser cuts a paste, which could otherwise make the whole post too large.
+
+        It is twice what can be saved, so that a text is never cut without her being told.
+        """
+        return 2 * field_sizes.longest(self.item, is_beside=self.item.takes_other)
+
+    @property
+    def unit_spellings(self) -> str:
+        """For the script, which reads a number as `typed` does."""
+        return "|".join(sorted(typed.unit_spellings(self.item)))
+
+    @property
     def keypad(self) -> str:
         """A phone's number pad has no minus sign."""
         return KEYPADS.get(self.item.kind, "") if (self.item.minimum or 0) >= 0 else ""
@@ -114,7 +127,8 @@ class Layout:
     def _ask(self, block: Block, item: Item) -> None:
         sitting = self._sitting
         block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
-        if sitting.is_send and (fault := sitting.sheet.faults.get(item.link_id)):
+        is_checked = sitting.is_send or sitting.is_too_long(item)
+        if is_checked and (fault := sitting.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)
         marks = {*sitting.marks}
         block.choices = [

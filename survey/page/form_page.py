@@ -15,12 +15,16 @@ LONG_FORM = 6  # questions
 # A page's status: whether her answers are saved.
 SAVED = pgettext_lazy("patient", "Saved so far, and not sent yet.")
 NEEDS_CONSENT = pgettext_lazy("patient", "Nothing is saved until you give the required consent.")
+TOO_LONG = pgettext_lazy(
+    "patient", "Not saved: your answer to “{question}” is too long. Your other answers are saved."
+)
 
 
 def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
     with sitting.language.spoken():
         blocks = Layout(sitting).blocks()
         consents, progress = _consents(sitting), _progress(sitting)
+        save_status = _in_words(sitting, status)
     questions = [each for top in blocks for each in top.with_descendants() if each.item.is_asked]
     numbered = [each for each in questions if not each.item.copy_of]
     is_long = len(numbered) >= LONG_FORM
@@ -28,8 +32,10 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         block.position = f"{number} / {len(numbered)}"
 
     faults = [(each["name"], each["title"], each["fault"]) for each in consents if each["fault"]]
-    faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
-    untold = sitting.untold if sitting.is_send else set()
+    needs_consent = bool(sitting.missing_consents)  # and so the questions are out of sight
+    if not needs_consent:
+        faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
+    untold = sitting.untold if sitting.is_send and not needs_consent else set()
     return rendering.page(
         "patient/form.html",
         sitting.language,
@@ -45,7 +51,10 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         base=_base(sitting, status),
         hidden=" ".join(_hidden(sitting)),
         progress=progress if is_long else None,
-        save_status=status or "",
+        save_status=save_status,
+        is_all_saved=status is SAVED and not sitting.too_long,
+        needs_consent=needs_consent,
+        has_answers=bool(sitting.fields.keys() - sitting.consents.keys()),
         can_be_urgent=bool(sitting.marks),
         is_urgent=sitting.is_urgent,
         **context,
@@ -55,13 +64,15 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
 def sync(sitting: Sitting, status: Promise) -> HttpResponse:
     """The script asks, so that the rules stand only here."""
     with sitting.language.spoken():
-        progress, words = _progress(sitting), str(status)
+        progress, words = _progress(sitting), _in_words(sitting, status)
+    refused = _refused(sitting, status)
     state = {
         "hidden": _hidden(sitting),
         "urgent": sitting.is_urgent,
         "progress": progress,
         "status": words,
         "settled": status is not NEEDS_CONSENT,
+        "refused": sorted(refused),
         "base": _base(sitting, status),
         "elsewhere": {
             name: sitting.fields.get(name, [])
@@ -69,7 +80,7 @@ def sync(sitting: Sitting, status: Promise) -> HttpResponse:
             if sitting.fields.get(name) != sitting.on_the_page.get(name)
         },
     }
-    return rendering.private(JsonResponse(state))
+    return rendering.private(JsonResponse(state, status=413 if refused else 200))
 
 
 def sync_when_closed(sitting: Sitting) -> HttpResponse:
@@ -87,12 +98,24 @@ def sync_when_closed(sitting: Sitting) -> HttpResponse:
     return sync(sitting, status)
 
 
-def which_apply(sitting: Sitting) -> HttpResponse:
-    return rendering.private(JsonResponse({"hidden": _hidden(sitting)}))
+def _refused(sitting: Sitting, status: Promise | None) -> set[str]:
+    """The fields that were left out when the draft was saved."""
+    return sitting.too_long if status is SAVED else set()
+
+
+def _in_words(sitting: Sitting, status: Promise | None) -> str:
+    too_long = [item for item in sitting.items.values() if sitting.is_too_long(item)]
+    if status is SAVED and too_long:
+        labels = (sitting.language.translate(item)[0].label for item in too_long)
+        return TOO_LONG.format(question=", ".join(labels))
+    return str(status or "")
 
 
 def _base(sitting: Sitting, status: Promise | None) -> str:
-    return merging.base_of(sitting.fields) if status is SAVED else ""
+    """A refused field gets a digest that no post matches, so it still counts as changed."""
+    if status is not SAVED:
+        return ""
+    return merging.base_of(sitting.fields | {name: [] for name in sitting.too_long})
 
 
 def _hidden(sitting: Sitting) -> list[str]:
@@ -111,7 +134,7 @@ def _progress(sitting: Sitting) -> dict[str, Any]:
 
 
 def _consents(sitting: Sitting) -> list[dict[str, Any]]:
-    faulted = sitting.missing_consents if sitting.is_send else set()
+    faulted = sitting.missing_consents if sitting.demands_consent else set()
     words = pgettext("patient", "We need your agreement to take your answers.")
     return [
         {**each, "name": name, "agreed": name in sitting.fields, "fault": name in faulted and words}

@@ -45,6 +45,14 @@ FAULTS = {
     "choice_or_other": pgettext_lazy(
         "patient", "Please choose an answer or write your own, but not both."
     ),
+    "comma": pgettext_lazy(
+        "patient",
+        "We cannot tell what the comma means. Please leave it out, as in 1234, or write a point, "
+        "as in 1.234.",
+    ),
+    "other_unit": pgettext_lazy(
+        "patient", "Please enter the number alone, in the unit that the question asks for."
+    ),
     "unit_required": pgettext_lazy("patient", "Please choose a unit."),
     "bad_format": pgettext_lazy("patient", "This is not in the form that the question asks for."),
     "bad_year": pgettext_lazy(

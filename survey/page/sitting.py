@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from survey import drafts
 from survey.drafts import Fields
 from survey.models import Questionnaire, Response
-from survey.page import merging
+from survey.page import field_sizes, merging
 from survey.page.language import Language
 from survey.questions import answering
 from survey.questions.items import Item
@@ -16,8 +16,8 @@ from survey.questions.sheet import Sheet
 from survey.questions.urgency import Markable
 
 BESIDE = "-beside"  # ends the name of a question's second field
-# A post with one of these is no Send. Pages of earlier releases ask `which_apply`.
-SYNC, SAVE = {"autosave", "which_apply"}, "save"
+SYNC, SAVE = "autosave", "save"  # a post with one of these is no Send
+CONTINUE = "continue"  # the value of SAVE with which she goes on from the consents
 
 
 class Sitting:
@@ -38,17 +38,16 @@ class Sitting:
         self.consents = {f"consent{position}": each for position, each in enumerate(consents)}
 
         posted = request.POST
-        self.is_sync = bool(SYNC & posted.keys())
+        self.is_sync = SYNC in posted
         self.is_send = request.method == "POST" and not self.is_sync and SAVE not in posted
+        self.demands_consent = self.is_send or posted.get(SAVE) == CONTINUE
         known = {
             *self.consents,
             *self.names.values(),
             *(each + BESIDE for each in self.names.values()),
         }
-        self.is_from_the_page = bool(posted.keys() & {"version", *known, *SYNC})
-        self.on_the_page = {
-            name: values for name, values in posted.lists() if name in known and any(values)
-        }
+        self.is_from_the_page = bool(posted.keys() & {"version", *known, SYNC})
+        self.on_the_page = drafts.normalised(each for each in posted.lists() if each[0] in known)
         self.changes = merging.changes(self.on_the_page, posted.get("base", ""), known)
         # A page of an earlier release cannot show her a draft, so it sends only its own.
         self.fields = self._with(None if self.is_send and "base" not in posted else draft)
@@ -67,6 +66,26 @@ class Sitting:
                 if name not in self.consents
             }
         return drafts.changed(draft, self.changes)
+
+    @cached_property
+    def too_long(self) -> set[str]:
+        """The changed fields that no draft takes. They stay on her page, and can be urgent."""
+        item_named = {name: self.items[link_id] for link_id, name in self.names.items()}
+        return {
+            name
+            for name, values in self.changes.items()
+            if not field_sizes.fits(
+                values, item_named.get(name.removesuffix(BESIDE)), name.endswith(BESIDE)
+            )
+        }
+
+    @property
+    def changes_to_save(self) -> Fields:
+        return {name: values for name, values in self.changes.items() if name not in self.too_long}
+
+    def is_too_long(self, item: Item) -> bool:
+        name = self.names[item.link_id]
+        return bool(self.too_long & {name, name + BESIDE})
 
     def typed(self, item: Item) -> list[str]:
         return self.fields.get(self.names[item.link_id], [])
@@ -94,7 +113,7 @@ class Sitting:
 
     @property
     def missing_consents(self) -> set[str]:
-        return self.required_consents - self.fields.keys()
+        return self.required_consents - (self.fields.keys() - self.too_long)
 
     @property
     def unanswered(self) -> list[str]:

@@ -74,19 +74,19 @@ def _take(visit: Visit) -> HttpResponse:
     sitting = visit.sitting(version, drafts.on(version, drafts.of(visit.survey)))
     if not sitting.is_from_the_page:  # it would be stored as a response without answers
         return closed_pages.refusal(request, 400)
-    if "which_apply" in request.POST:
-        return form_page.which_apply(sitting)
     if sitting.is_ready:
         was_taken = visit.store(sitting)
     else:
-        was_taken = drafts.save(visit.token, version, sitting.changes, sitting.required_consents)
+        changes = sitting.changes_to_save
+        was_taken = drafts.save(visit.token, version, changes, sitting.required_consents)
 
     if not was_taken and (reason := visit.why_closed_by_now()):
         return _closed_meanwhile(visit, reason, visit.sitting(version))
     status = form_page.SAVED if was_taken else form_page.NEEDS_CONSENT
     if sitting.is_sync:
         return form_page.sync(sitting, status)
-    if was_taken and (sitting.is_ready or not sitting.is_send):
+    is_all_saved = not sitting.is_send and not sitting.too_long
+    if was_taken and (sitting.is_ready or is_all_saved):
         return rendering.back_to_the_link(sitting.language)
     context = {"is_followed_up": visit.follow_up_if_held_back(sitting), "can_decline": True}
     return form_page.show(sitting, visit.survey.form.title, status, **context)

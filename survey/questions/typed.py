@@ -1,21 +1,75 @@
 """From what a patient typed for one question to its answers, within its limits."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, time
 from decimal import Decimal
-from typing import Any
+from unicodedata import category, normalize
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
+from inbox.text import dates
 from survey.questions import patterns
 from survey.questions.answers import LARGEST_NUMBER, Answer, Number, comparable, plain_number
 from survey.questions.items import MOMENTS, NUMERIC, Item, Option
 
 LONGEST_TEXT = 5000
 MOST_TYPED_ANSWERS = 10
-DATE_SPELLINGS = ["%Y-%m-%d", "%Y.%m.%d", "%Y/%m/%d", "%Y%m%d", "%Y. %m. %d", "%Y. %m. %d."]
-TIME_SPELLINGS = ["%H:%M:%S", "%H:%M:%S.%f", "%H:%M"]  # the same in every language
 # A date field turns the year "26" into 0026. Before 1910 zones have offsets that FHIR cannot write.
 YEARS = {"date": range(1900, 2200), "dateTime": range(1910, 2200)}
+
+# patient.js reads a number in the same way, to show the emergency contact without a connection.
+SIGNS = str.maketrans(
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # the full-width forms
+    | {"\u2212": "-", "\u3002": ".", "\u066b": "."}
+)
+NUMBER_AND_REST = re.compile(r"([-+]?)([.,]?\d[\d.,]*)(.*)", re.DOTALL)
+WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?")  # 72.5 and 1,234.5
+WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+")  # 72,5 and 1.234,5
+WITH_EITHER = re.compile(r"[1-9]\d{0,2},\d{3}")  # 1,234
+# Each line spells one unit, with UCUM's code among the spellings.
+UNITS = [
+    line.split()
+    for line in (
+        "cel °c c celsius ° 도 degrees",
+        "[degf] °f f fahrenheit ° 도 degrees",
+        "kg 킬로 킬로그램 키로 kilo kilos kilogram kilograms",
+        "g 그램 gram grams",
+        "[lb_av] lb lbs 파운드 pound pounds",
+        "cm 센티 센티미터 센치",
+        "ml cc 밀리리터",
+        "mm[hg] mmhg",
+        "% 퍼센트 프로 percent",
+        "min 분 minute minutes",
+        "h 시간 hour hours",
+        "d 일 day days",
+        "wk 주 week weeks",
+        "mo 개월 달 month months",
+        "a 년 세 살 year years",
+        "{score} 점 point points",
+        "{count} 회 번 개 times",
+    )
+]
+# These leave a number's size as it is, so they may follow it where the question names no unit.
+PLAIN_UNITS = {
+    "도",
+    "°",
+    "°c",
+    "degrees",
+    "%",
+    "점",
+    "points",
+    "회",
+    "번",
+    "개",
+    "명",
+    "times",
+    "세",
+    "살",
+}
 
 
 class Wrong(Exception):
@@ -28,20 +82,35 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
     `beside` is what stands in the question's second field: her own words, or a unit.
     """
     texts, beside = [text.strip() for text in texts if text.strip()], beside.strip()
-    answers, fault = [], ""
-    try:
-        for text in dict.fromkeys(texts) if item.options else texts[: MOST_TYPED_ANSWERS + 1]:
-            answers.append(_answer(item, text, beside))
+    answers, faults = [], []
+    # Whatever can be read is kept beside the fault, since it may be urgent.
+    for text in dict.fromkeys(texts) if item.options else texts[: MOST_TYPED_ANSWERS + 1]:
+        with _noting(faults, item):
+            if item.kind in NUMERIC and not item.options:
+                number, unit = _number(item, text)
+                answers.append(_number_as_answer(item, number, beside or unit))
+                _check_unit(item, unit, beside)
+                _check_number(item, number)
+            else:
+                answers.append(_answer(item, text))
+    with _noting(faults, item):
         if beside and item.takes_other:
             answers.append({"valueString": _text(item, beside)})
-        for answer in answers if item.kind in NUMERIC else []:
-            _check_number(item, comparable(answer))
         _check_together(item, answers)
-    except ValidationError:
-        fault = f"bad_{item.kind}"
-    except Wrong as wrong:
-        fault = wrong.args[0]
-    return answers, fault
+    return answers, faults[0] if faults else ""
+
+
+def unit_spellings(item: Item) -> set[str]:
+    """What may follow the question's number, in lower case and without spaces.
+
+    Another unit is not converted: "3 weeks" in a box for days is a fault, and never 3 days.
+    """
+    if item.units:
+        return {each for unit in item.units for each in _spellings_of(unit)}
+    if item.kind == "quantity":  # she names the unit herself
+        return PLAIN_UNITS.union(*UNITS)
+    in_brackets = {_plain(each) for each in re.findall(r"[(\[]([^()\[\]]+)[)\]]", item.text)}
+    return {each for unit in UNITS if in_brackets & {*unit} for each in unit} or PLAIN_UNITS
 
 
 def longest(item: Item) -> int:
@@ -62,6 +131,16 @@ def with_unit(number: Number, unit: Option | None) -> Answer:
     return {"valueQuantity": {"value": number, **({"unit": unit.label} if unit else {}), **coded}}
 
 
+@contextmanager
+def _noting(faults: list[str], item: Item) -> Iterator[None]:
+    try:
+        yield
+    except (ValidationError, dates.UnreadableDate):
+        faults.append(f"bad_{item.kind}")
+    except Wrong as wrong:
+        faults.append(wrong.args[0])
+
+
 def _check_together(item: Item, answers: list[Answer]) -> None:
     if len(answers) > 1 and not item.repeats:
         raise Wrong("choice_or_other" if item.takes_other else f"bad_{item.kind}")
@@ -74,17 +153,14 @@ def _check_together(item: Item, answers: list[Answer]) -> None:
         raise Wrong("too_few")
 
 
-def _answer(item: Item, text: str, beside: str) -> Answer:
+def _answer(item: Item, text: str) -> Answer:
     if item.options:
         return _at(item.options, text, f"bad_{item.kind}").answer
-    if item.kind == "quantity":
-        return with_unit(plain_number(_number(item, text)), _unit(item, beside))
-    if item.kind in NUMERIC:
-        return {f"value{item.kind.title()}": _number(item, text)}
     if item.kind in MOMENTS:
         return _moment(item, text)
     if item.kind == "url":
-        return {"valueUri": forms.URLField(assume_scheme="https").clean(_text(item, text))}
+        address = _text(item, text).translate(SIGNS)
+        return {"valueUri": forms.URLField(assume_scheme="https").clean(address)}
     return {"valueString": _text(item, text)}
 
 
@@ -94,22 +170,71 @@ def _at(options: list[Option], position: str, fault: str) -> Option:
     raise Wrong(fault)
 
 
+def _number(item: Item, text: str) -> tuple[float, str]:
+    """The number with which the text begins, and the unit after it or a blank."""
+    text = "".join(
+        str(int(sign)) if sign.isdecimal() else sign
+        for sign in text[:LONGEST_TEXT].translate(SIGNS)
+        if category(sign) != "Cf"  # unseen marks, which come along with a paste
+    )
+    found = NUMBER_AND_REST.fullmatch(text.strip())
+    if found is None:
+        raise Wrong(f"bad_{item.kind}")
+    sign, digits, unit = found.groups()
+    if WITH_POINT.fullmatch(digits) and not WITH_EITHER.fullmatch(digits):
+        number = float(sign + digits.replace(",", ""))
+    elif WITH_COMMA.fullmatch(digits) and not WITH_EITHER.fullmatch(digits):
+        number = float(sign + digits.replace(".", "").replace(",", "."))
+    else:
+        raise Wrong("comma" if "," in digits else f"bad_{item.kind}")
+    if unit and _plain(unit) not in unit_spellings(item):
+        is_a_unit = any(_plain(unit) in each for each in (*UNITS, PLAIN_UNITS))
+        raise Wrong("other_unit" if is_a_unit else f"bad_{item.kind}")
+    if abs(number) > LARGEST_NUMBER:
+        raise Wrong("too_large")
+    return number, unit.strip()
+
+
+def _number_as_answer(item: Item, number: float, unit: str) -> Answer:
+    if item.kind == "quantity":
+        return with_unit(plain_number(number), _unit(item, unit))
+    if item.kind == "integer" and number.is_integer():
+        return {"valueInteger": int(number)}
+    return {"valueDecimal": number}
+
+
 def _unit(item: Item, text: str) -> Option | None:
+    """`text` is a position in the question's list of units, or a unit as she spelled it."""
     if len(item.units) > 1:
-        return _at(item.units, text, "unit_required")
+        spelled = [unit for unit in item.units if _plain(text) in _spellings_of(unit)]
+        return spelled[0] if len(spelled) == 1 else _at(item.units, text, "unit_required")
     if item.units:
         return item.units[0]
     return Option(label=_text(item, text), answer={"valueCoding": {}}) if text else None
 
 
-def _number(item: Item, text: str) -> Any:
-    number = (forms.IntegerField() if item.kind == "integer" else forms.FloatField()).clean(text)
-    if abs(number) > LARGEST_NUMBER:
-        raise Wrong("too_large")
-    return number
+def _check_unit(item: Item, unit: str, beside: str) -> None:
+    """A unit after the number must be the one that she gave beside it."""
+    chosen = _unit(item, beside) if unit and beside and item.kind == "quantity" else None
+    if chosen and _plain(unit) not in _spellings_of(chosen):
+        raise Wrong("other_unit")
 
 
-def _check_number(item: Item, number: Number) -> None:
+def _spellings_of(unit: Option) -> set[str]:
+    labels = [unit.label, *(unit.in_language(tag).label for tag in unit.translations)]
+    own = {_plain(each) for each in (*labels, unit.answer["valueCoding"].get("code", ""))} - {""}
+    alike = [spellings for spellings in UNITS if own & {*spellings}]
+    # A bare "degrees" is on two lines, and one that is surely Celsius must not take Fahrenheit's.
+    return own.union(max(alike, key=lambda spellings: len(own & {*spellings}), default=[]))
+
+
+def _plain(unit: str) -> str:
+    return "".join(normalize("NFKC", unit).lower().split())
+
+
+def _check_number(item: Item, number: float) -> None:
+    if item.kind == "integer" and not number.is_integer():
+        raise Wrong("bad_integer")
     is_low = item.minimum is not None and number < item.minimum
     if is_low or (item.maximum is not None and number > item.maximum):
         raise Wrong("out_of_range")
@@ -121,14 +246,13 @@ def _check_number(item: Item, number: Number) -> None:
 
 
 def _moment(item: Item, text: str) -> Answer:
-    if item.kind == "time":
-        time = forms.TimeField(input_formats=TIME_SPELLINGS).clean(text)
-        kind, spelled = "valueTime", time.isoformat("seconds")
-    elif item.kind == "date":
-        day = forms.DateField(input_formats=DATE_SPELLINGS).clean(text)
-        kind, spelled = "valueDate", day.isoformat()
+    if item.kind == "date":
+        kind, spelled = "valueDate", dates.read_day(text).isoformat()
+    elif item.kind == "time":
+        moment = _with_time_of_day(item, f"2000-01-01 {text}")
+        kind, spelled = "valueTime", timezone.localtime(moment).time().isoformat("seconds")
     else:
-        moment = forms.DateTimeField(input_formats=["%Y-%m-%d %H:%M"]).clean(text)
+        moment = _with_time_of_day(item, text)
         kind, spelled = "valueDateTime", moment.isoformat(timespec="seconds")
     if item.kind in YEARS and int(spelled[:4]) not in YEARS[item.kind]:
         raise Wrong("bad_year")
@@ -139,8 +263,17 @@ def _moment(item: Item, text: str) -> Answer:
     return {kind: spelled}
 
 
+def _with_time_of_day(item: Item, text: str) -> datetime:
+    """The reader of dates takes a day alone for its midnight, which she did not say."""
+    moment = dates.read_time(text)
+    if moment is None or (
+        moment.time() == time() and not re.search("[:시]", text.translate(SIGNS))
+    ):
+        raise Wrong(f"bad_{item.kind}")
+    return moment
+
+
 def _text(item: Item, text: str) -> str:
-    text = text.replace("\r\n", "\n")
     if "\0" in text or len(text) > longest(item):
         raise Wrong("bad_text" if item.kind == "text" else "bad_string")
     if len(text) < (item.min_length or 0):

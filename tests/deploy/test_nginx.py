@@ -192,7 +192,7 @@ def test_one_byte_more_is_refused_in_intakes_own_words(nginx, running):
 
 @pytest.mark.parametrize(("excess", "status"), [(0, 200), (1, 413)])
 def test_a_patients_post_has_the_products_limit(nginx, link, excess, status):
-    body = b"which_apply=".ljust(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + excess, b"1")
+    body = b"autosave=".ljust(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + excess, b"1")
     answer = nginx.public.request("POST", link, content=body, headers=FORM)
     assert (answer.status_code, "내용이 너무 많습니다" in answer.text) == (status, bool(excess))
 

@@ -47,6 +47,14 @@ def decline(link, choice):
     return Page(link, Client().post(f"{link}?decline&lang=en", {"choice": choice}, follow=True))
 
 
+def agree(page, javascript=True):
+    """In a browser. Without the script, a button leads on to the questions."""
+    page.get_by_label("I agree").check()
+    if not javascript:
+        with page.expect_navigation():
+            page.get_by_role("button", name="Continue").click()
+
+
 def ask(*items, root=None, **choices):
     """Give PAIN01 these questions."""
     source = questionnaire(*items, **root or {})

@@ -6,11 +6,13 @@ const status = bar.querySelector("[role=status]");
 const all = (selector) => [...form.querySelectorAll(selector)];
 const fieldsNamed = (name) => all(`[name="${name}"]`);
 const isTicked = (field) => field.type === "radio" || field.type === "checkbox";
+const hasConsented = () => all("[data-needed]").every((consent) => consent.checked);
 
 const TYPING_PAUSE_MS = 400;
 const RETRY_MS = 3000;
 const STALL_MS = 2000;
 const PATIENCE_MS = 20000;
+const LARGEST_NUMBER = 2 ** 31 - 1;
 const COMPARE = { ">": (a, b) => a > b, "<": (a, b) => a < b, ">=": (a, b) => a >= b, "<=": (a, b) => a <= b };
 
 const unsaved = new Set();
@@ -25,15 +27,46 @@ function hide(names) {
   for (const field of all("[hidden] input")) if (field.validity.badInput) field.value = "";
 }
 
+// As survey/questions/typed.py reads it. NaN unless the text has exactly one reading.
+function numberIn(field) {
+  const isDigit = (code) => /\p{Nd}/u.test(String.fromCodePoint(code));
+  const valueOf = (digit) => {
+    let zero = digit.codePointAt(0);
+    while (isDigit(zero - 1)) zero -= 1;
+    return (digit.codePointAt(0) - zero) % 10;
+  };
+  const text = field.value
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
+    .replace(/\u2212/g, "-")
+    .replace(/[\u3002\u066b]/g, ".")
+    .replace(/\p{Cf}/gu, "")
+    .replace(/\p{Nd}/gu, valueOf);
+  const [, sign, digits, unit] = text.trim().match(/^([-+]?)([.,]?\d[\d.,]*)(.*)$/s) ?? [];
+  if (!digits || /^[1-9]\d{0,2},\d{3}$/.test(digits)) return NaN;
+  if (unit && !field.dataset.units.split("|").includes(unit.normalize("NFKC").toLowerCase().replace(/\s/g, ""))) return NaN;
+  let number = NaN;
+  if (/^(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?$/.test(digits)) number = Number(sign + digits.replace(/,/g, ""));
+  else if (/^(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+$/.test(digits)) number = Number(sign + digits.replace(/\./g, "").replace(",", "."));
+  return Math.abs(number) > LARGEST_NUMBER ? NaN : number;
+}
+
 function showUrgency() {
   const passes = (field) => (rule) => {
     const [operator, limit] = rule.split(" ");
-    return field.value.trim() !== "" && COMPARE[operator](Number(field.value), Number(limit));
+    return COMPARE[operator](numberIn(field), Number(limit));
   };
-  const urgent = all("[data-urgent]:checked, [data-urgent-if]")
-    .filter((field) => !field.closest("[hidden]"))
+  const isUrgent = serverSaysUrgent || all("[data-urgent]:checked, [data-urgent-if]")
+    .filter((field) => !field.closest("[data-item][hidden]"))
     .some((field) => isTicked(field) || field.dataset.urgentIf.split(",").some(passes(field)));
-  bar.querySelector(".urgent")?.classList.toggle("on", urgent || serverSaysUrgent);
+  bar.querySelector(".urgent")?.classList.toggle("on", isUrgent);
+  form.querySelector("#send").hidden = !hasConsented() && !isUrgent;
+}
+
+// No answer could be kept before the required consents, so the questions wait for them.
+function showQuestionsIfAgreed() {
+  form.querySelector("#questions").hidden = !hasConsented();
+  form.querySelector("#before-consent")?.toggleAttribute("hidden", hasConsented());
+  showUrgency();
 }
 
 function show(state, words) {
@@ -41,7 +74,7 @@ function show(state, words) {
   hide(state?.hidden ?? []); // without the server everything shows, with its conditions
   if (status.textContent !== words) status.textContent = words;
   serverSaysUrgent = state?.urgent ?? serverSaysUrgent;
-  showUrgency();
+  showQuestionsIfAgreed();
   const progress = bar.querySelector("progress");
   if (state && progress) {
     Object.assign(progress, { max: state.progress.asked, value: state.progress.done });
@@ -52,7 +85,7 @@ function show(state, words) {
 // Until the server has an answer, this tab keeps it, so that a reload does not lose it.
 function keepUnsaved() {
   const now = new FormData(form);
-  const mayKeep = unsaved.size > 0 && !form.elements.shared && all("[data-needed]").every((consent) => consent.checked);
+  const mayKeep = unsaved.size > 0 && !form.elements.shared && hasConsented();
   try {
     if (mayKeep) sessionStorage.setItem(keptAs, JSON.stringify([...unsaved].map((name) => [name, now.getAll(name)])));
     else sessionStorage.removeItem(keptAs);
@@ -115,7 +148,7 @@ async function post() {
   for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);
   if (state.settled) unsaved.clear();
   form.elements.base.value = state.base;
-  since.forEach(noteChange);
+  [...since, ...state.refused].forEach(noteChange);
   keepUnsaved();
   if (since.length === 0) show(state, state.status);
 }
@@ -137,6 +170,7 @@ form.addEventListener("input", ({ target }) => {
   clearRivals(target);
   noteChange(target.name);
   keepUnsaved();
+  if ("needed" in target.dataset) showQuestionsIfAgreed();
   if (!isOffline) status.textContent = ""; // it is not saved yet
   clearTimeout(timer);
   timer = setTimeout(() => (showUrgency(), sync()), isTicked(target) ? 0 : TYPING_PAUSE_MS);
@@ -168,7 +202,7 @@ addEventListener("pageshow", (event) => {
 // A reload must fetch her draft, and not post an older page's answers again.
 history.replaceState(null, "", form.action);
 restoreUnsaved();
-showUrgency();
+showQuestionsIfAgreed();
 if (unsaved.size) sync();
 else {
   form.classList.add("live");

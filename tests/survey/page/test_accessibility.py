@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.patient import PHONE_SCREEN
+from tests.support.patient import PHONE_SCREEN, agree
 from tests.support.questionnaires import control, item, limits, scale, translated, unit
 from tests.support.walking import barriers
 
@@ -36,13 +36,13 @@ def test_every_state_of_the_page_passes_axe(link_to, new_page, scheme, width):
     page.goto(address)
     assert_accessible(page)
 
+    agree(page)
     page.get_by_label("Yes").check()
     page.get_by_label("Question decimal").fill("many")
     page.get_by_role("button", name="Send my answers").click()
     expect(page.get_by_text("Not sent yet")).to_be_visible()
     assert_accessible(page)
 
-    page.get_by_label("I agree").check()
     page.get_by_label("Question decimal").fill("1")
     page.get_by_role("button", name="Send my answers").click()
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
@@ -52,6 +52,7 @@ def test_every_state_of_the_page_passes_axe(link_to, new_page, scheme, width):
 def test_the_bar_never_covers_the_field_that_has_the_focus(link_to, new_page):
     page = new_page(**PHONE_SCREEN)
     page.goto(link_to(*ITEMS, flags=["--urgent=fell=True"]))
+    agree(page)
     page.get_by_label("Yes").press("Space")
     expect(page.get_by_role("link", name="119")).to_be_visible()
     is_covered = """() => document.activeElement.getBoundingClientRect().top

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
+from tests.support.patient import agree
 
 
 @pytest.mark.parametrize("javascript", [True, False])
@@ -23,15 +24,18 @@ def test_from_intake_through_the_phone_to_the_hospitals_result(running, new_page
     def question(name):
         return page.get_by_role("group", name=name)
 
+    expect(question("Have you had any pain?")).to_be_hidden()
+    page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_role("alert")).to_contain_text("We need your agreement")
+    agree(page, javascript)
     expect(question("Where did it hurt?")).to_be_visible(visible=not javascript)
     question("Have you had any pain?").get_by_label("Yes").press("Space")
     question("Where did it hurt?").get_by_label("Back").check()
     question("sleep badly").get_by_label("Most").check()
     question("walk about").get_by_label("A little hard").check()
     page.get_by_role("button", name="Send my answers").press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("We need your agreement")
+    expect(page.get_by_role("alert")).to_contain_text("Not sent yet")
     expect(page.get_by_label("Back")).to_be_checked()
-    page.get_by_label("I agree").check()
     page.get_by_role("button", name="Send my answers").dblclick()
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 

@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
-from tests.support.patient import PHONE_SCREEN
+from tests.support.patient import PHONE_SCREEN, agree
 from tests.support.questionnaires import item, limits, when
+from tests.survey.page.test_typed import READ, UNREAD
 
 NOWHERE = {"valueString": "Nowhere", "extension": limits(optionExclusive=True)}
 ITEMS = [
@@ -30,7 +31,7 @@ def open_page(new_page, address):
     def agreed(**options):
         page = new_page(**PHONE_SCREEN, **options)
         page.goto(address)
-        page.get_by_label("I agree").check()
+        agree(page, options.get("java_script_enabled", True))
         return page
 
     return agreed
@@ -118,19 +119,55 @@ def test_without_a_connection_she_is_told_and_it_is_saved_when_that_returns(
 
 
 @pytest.mark.parametrize("javascript", [True, False])
-def test_the_contact_shows_as_soon_as_she_chooses_and_nothing_is_kept(
+def test_the_questions_wait_for_her_consent_and_the_contact_does_not(
     new_page, address, running, javascript
 ):
     page = new_page(**PHONE_SCREEN, java_script_enabled=javascript)
+    contact, chest = page.get_by_role("link", name="119"), page.get_by_label("Chest")
     page.goto(address)
-    expect(page.get_by_role("link", name="119")).to_be_hidden()
-    page.get_by_label("Chest").check()
-    expect(page.get_by_role("link", name="119")).to_be_in_viewport()
+    expect(chest).to_be_hidden()
+    expect(page.get_by_role("button", name="Send my answers")).to_be_hidden()
+    expect(contact).to_be_visible()
+    agree(page, javascript)
+    expect(contact).to_be_hidden()
+    chest.check()
+    expect(contact).to_be_in_viewport()
+
+    page.get_by_label("I agree").uncheck()
+    expect(chest).to_be_hidden()
     send(page)
-    expect(page.get_by_text("We need your agreement").first).to_be_visible()
-    expect(page.get_by_role("link", name="119")).to_be_in_viewport()
+    expect(page.get_by_text("Your answers are not saved")).to_be_visible()
+    expect(contact.last).to_be_in_viewport()
     assert page.evaluate("sessionStorage.length") == 0
     assert running.sql("SELECT count(*) FROM survey_draft") == [(0,)]
+    agree(page, javascript)
+    expect(chest).to_be_checked()
+
+
+def test_a_huge_paste_costs_no_other_answer(open_page, new_page, address):
+    page = open_page()
+    page.get_by_label("Question words").fill("가" * 400_000)
+    page.get_by_label("Chest").check()
+    expect(page.get_by_role("status")).to_contain_text("“Question words” is too long")
+    other = new_page(**PHONE_SCREEN)
+    other.goto(address)
+    expect(other.get_by_label("Chest")).to_be_checked()
+    expect(other.get_by_label("Question words")).to_be_empty()
+    fill_in(page)
+    wait_until_saved(page)
+    other.reload()
+    assert_filled_in(other)
+
+
+def test_the_script_reads_a_number_as_the_server_does(open_page):
+    page = open_page()
+    page.context.set_offline(True)
+    box = page.get_by_label("Question pain", exact=True)
+    reading = """(box, texts) => texts.map((value) => numberIn({ value, dataset: box.dataset }))
+        .map((number) => (Number.isNaN(number) ? null : number))"""
+    assert box.evaluate(reading, [*READ, *UNREAD]) == [*READ.values(), *[None] * len(UNREAD)]
+    box.fill("9,5점")
+    expect(page.get_by_role("link", name="119")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("javascript", [True, False])
@@ -178,11 +215,11 @@ def test_an_older_tab_takes_over_newer_answers_and_undoes_none(open_page, new_pa
     expect(newer.get_by_label("Nowhere")).to_be_checked()
 
 
-def test_what_she_answers_before_the_script_has_come_is_saved(new_page, address):
-    page, held = new_page(**PHONE_SCREEN), []
+def test_what_she_answers_before_the_script_has_come_is_saved(open_page, address):
+    page, held = open_page(), []
+    wait_until_saved(page)
     page.route("**/patient.js", lambda route: held.append(route))
     page.goto(address, wait_until="commit")
-    page.get_by_label("I agree").check()
     page.get_by_label("Chest").check()
     eventually(lambda: page.evaluate("true") and held)[0].continue_()
     wait_until_saved(page)

@@ -128,10 +128,9 @@ def test_a_strangers_response_can_be_voided_once(client, link, hospital, operato
     assert client.get(link).status_code == 410
 
 
-def test_asking_which_questions_apply_stores_nothing(client, link):
-    no_pain = ANSWERS | {"q1": "1", "which_apply": ""}
-    assert "q2" in client.post(link, no_pain).json()["hidden"]
-    assert client.post(link, ANSWERS | {"which_apply": ""}).json() == {"hidden": []}
+def test_an_autosave_says_which_questions_apply_and_is_no_response(client, link):
+    assert "q2" in client.post(link, ANSWERS | {"q1": "1", "autosave": 1}).json()["hidden"]
+    assert client.post(link, ANSWERS | {"autosave": 1}).json()["hidden"] == []
     assert not Response.objects.exists()
 
 
