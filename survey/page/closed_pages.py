@@ -37,7 +37,9 @@ def as_it_stands(request: HttpRequest, notice: Notice, reason: str) -> HttpRespo
     if response is None:
         is_hospitals = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
         ending = endings.SUBMITTED if is_hospitals else endings.OF_A_LINK[reason]
-        return _page(request, ending, is_over=True, can_decline=not notice.revoked_at)
+        opens_at = survey.schedule.opens_at if reason == "early" else None
+        can_decline = not notice.revoked_at
+        return _page(request, ending, is_over=True, can_decline=can_decline, opens_at=opens_at)
     # That an answer was urgent is itself private, so the link does not show it for long.
     is_recent = timezone.now() - response.submitted_at < URGENCY_SHOWN_FOR
     return _page(

@@ -17,7 +17,7 @@ def test_from_intake_through_the_phone_to_the_hospitals_result(running, new_page
     page = new_page(viewport=size, locale="ko-KR", java_script_enabled=javascript)
     page.goto(f"{simulator.url}/phone")
     page.locator(".notice", has_text=number).get_by_role("link").click()
-    expect(page.get_by_role("button", name="답변 보내기")).to_be_visible()
+    expect(page.get_by_role("button", name="다음")).to_be_visible()
     page.get_by_role("link", name="English").click()
     assert page.locator("main").bounding_box()["width"] <= 360
 

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 import pytest
 
 from testbed import clients
-from tests.support.driving import AUTHORIZED
 from tests.support.questionnaires import item
 
 FORM = "application/x-www-form-urlencoded"
@@ -19,7 +18,7 @@ def address(link_to):
 
 
 def stored(running):
-    response = running.http.get("/api/legacy/surveys/S-1/response", headers=AUTHORIZED)
+    response = running.read_response("S-1")
     return response.is_success and response.json()["item"][0]["answer"][0]["valueString"]
 
 

@@ -8,8 +8,8 @@ from inbox.models import AuditEntry
 from survey import keys, responses
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Assignment, Form, Notice, Response
-from tests.support.driving import AUTHORIZED, NAME, PATIENT, age, codes, send, work
-from tests.support.patient import ANSWERS
+from tests.support.driving import NAME, PATIENT, READER, age, codes, send, work
+from tests.support.patient import ANSWERS, decline
 from tests.support.questionnaires import item, questionnaire
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
@@ -29,7 +29,7 @@ def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
 
 
 def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospital):
-    assert client.get(FHIR, headers=AUTHORIZED).status_code == 404
+    assert client.get(FHIR, headers=READER).status_code == 404
     assert "감사합니다" in client.post(link, ANSWERS, follow=True).text
     send(msgId="M2")
     work()
@@ -44,7 +44,7 @@ def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospit
     )
 
     assert client.get(FHIR).status_code == 401
-    resource = QuestionnaireResponse.model_validate(client.get(FHIR, headers=AUTHORIZED).json())
+    resource = QuestionnaireResponse.model_validate(client.get(FHIR, headers=READER).json())
     assert resource.subject.identifier.value == PATIENT
     assert [each.linkId for each in resource.item] == [
         "had-pain",
@@ -97,6 +97,13 @@ def test_a_closed_link_gets_a_kind_page_and_takes_no_answers(client, link, close
         assert (page.status_code, words in page.text) == (status, True)
         assert ('href="tel:02-000-0000"' in page.text, "read at once" in page.text) == (True, False)
     assert not Response.objects.exists()
+
+
+def test_the_link_of_a_survey_that_was_moved_says_when_it_opens(client, link):
+    send(sendDtm="2090-03-01 09:00")
+    work()
+    assert "2090-03-01 09:00" in client.get(link).text
+    assert "no more survey messages" in decline(link, "decline_all").words
 
 
 def test_a_resend_to_the_same_number_leaves_the_link_working(client, link):
