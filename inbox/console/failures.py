@@ -34,6 +34,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
             "rows_url": wording.list_url(group.box, status="DEAD", cause=group.cause),
             "selection": urlencode({"box": group.box, "cause": group.cause}),
             "correction": corrections.get((group.box, group.cause)),
+            "is_mended": feed.is_mended(group.remedy, group.cause),
             "remedy_link": feed.remedy_link(group.remedy),
         }
         for group in status.dead_by_cause()[:MOST_GROUPS]

@@ -48,6 +48,10 @@ class Feed:
         """The words and the address of the page where a cause is mended."""
         return None
 
+    def is_mended(self, remedy: str, cause: str) -> bool:
+        """Whether what the failed messages lacked is there by now, so that they can be requeued."""
+        return False
+
     def dashboard_context(self) -> dict[str, Any]:
         return {}
 

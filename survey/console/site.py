@@ -14,7 +14,7 @@ from inbox.phrases import phrase
 from survey import keys
 from survey.catalogue import missing
 from survey.console import timeline, worklist
-from survey.models import Assignment
+from survey.models import Assignment, Form, Group
 from survey.notices import holds, scheduling
 
 
@@ -65,15 +65,22 @@ class SurveyFeed(Feed):
 
     def remedy_link(self, remedy: str) -> tuple[str, str] | None:
         kind, _colon, code = remedy.partition(":")
-        links = {
-            missing.FORM: (_("Add form {code}"), "form_add"),
-            missing.GROUP: (_("Add group {code}"), "group_add"),
-            missing.DISTRIBUTION: (_("Distribute form {code}"), "form_add"),
-        }
-        if kind not in links:
+        if kind == missing.GROUP:
+            if Group.objects.filter(code=code).exists():
+                address = reverse("admin:survey_form_changelist")
+                return _("Distribute a form to group {code}").format(code=code), address
+            address = reverse("admin:survey_group_add", query={"code": code})
+            return _("Add group {code}").format(code=code), address
+        if kind not in (missing.FORM, missing.DISTRIBUTION):
             return None
-        words, screen = links[kind]
-        return words.format(code=code), reverse(f"admin:survey_{screen}", query={"code": code})
+        if form := Form.objects.filter(code=code).first():
+            address = reverse("admin:survey_form_change", args=[form.pk])
+            return _("Distribute form {code}").format(code=code), address
+        address = reverse("admin:survey_form_add", query={"code": code})
+        return _("Add form {code}").format(code=code), address
+
+    def is_mended(self, remedy: str, cause: str) -> bool:
+        return missing.is_supplied(remedy, cause)
 
     def dashboard_context(self) -> dict[str, Any]:
         due = scheduling.unsent()
