@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -5,6 +6,9 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
+
+from inbox.phrases import phrase, worded
+from inbox.text import dates
 
 
 def _reason_field(min_length: int | None = None) -> forms.CharField:
@@ -22,8 +26,19 @@ class RevealForm(forms.Form):
     reason = _reason_field(min_length=2)
 
 
+class _DayField(forms.DateField):
+    def to_python(self, value: Any) -> date | None:
+        if not str(value or "").strip():
+            return None
+        try:
+            return dates.read_day(str(value))
+        except dates.UnreadableDate as error:
+            words = phrase("This {fault}.", fault=error.fault)
+            raise forms.ValidationError(worded(words)) from None
+
+
 def day_field(**options: Any) -> forms.DateField:
-    return forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), **options)
+    return _DayField(required=False, widget=forms.DateInput({"type": "date"}), **options)
 
 
 def page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:

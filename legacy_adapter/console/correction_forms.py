@@ -9,12 +9,11 @@ from django.utils.translation import gettext_lazy
 from inbox.console.pages import ReasonForm
 from inbox.phrases import worded
 from legacy_adapter import correction, profile
-from legacy_adapter.formats.send_time import parse_send_time
-from legacy_adapter.message import LegacyMessage
+from legacy_adapter.message import LegacyMessage, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import CHOICES, FIELDS, MAX_LENGTH, NEVER_REFUSING, REQUIRED, TERMS
-from survey.notices import phone_numbers
+from survey.notices import phone_numbers, send_time
 
 MEANINGS = {
     "srvyDrawupNo": gettext_lazy("The survey's number."),
@@ -24,7 +23,9 @@ MEANINGS = {
         "The code that is looked up at the hospital. If it is blank, the form's is used."
     ),
     "sendYn": gettext_lazy("Whether a SEND notifies the patient."),
-    "sendDtm": gettext_lazy("When the notice is due. If it is blank or past, at once."),
+    "sendDtm": gettext_lazy(
+        "When the notice is due. If it is blank, a new survey's notice goes at once."
+    ),
     "patNm": gettext_lazy(
         "The patient's name. If it is blank, a registered survey keeps the one it has."
     ),
@@ -56,8 +57,8 @@ class HospitalField(forms.CharField):
             raise forms.ValidationError(_("It must be printable text."))
         if text and self.name == "mblNo" and phone_numbers.mobile_number(text) is None:
             raise forms.ValidationError(_("This is not a usable mobile number."))
-        if text and self.name == "sendDtm" and parse_send_time(text) is None:
-            raise forms.ValidationError(_("Give the year first, as in 2027-11-25 09:30."))
+        if text and self.name == "sendDtm" and (fault := send_time.read(text).fault):
+            raise forms.ValidationError(worded(bad_field(str(self.label), fault).detail))
         return profile.current().padded(self.name, text)
 
 

@@ -82,8 +82,12 @@ def _rows(named: dict[str, Figures]) -> list[dict[str, Any]]:
 
 
 def _row(name: str, of: Figures) -> dict[str, Any]:
-    registered = of.stages["registered"] or 1
-    stages = {stage: (count, f"{count / registered:.0%}") for stage, count in of.stages.items()}
+    """Shares are of the surveys that are due, since no patient has been asked the others."""
+    due = of.stages["due"]
+    stages = {
+        stage: (count, f"{count / due:.0%}" if due and stage not in ("registered", "due") else "")
+        for stage, count in of.stages.items()
+    }
     return {"name": name, "stages": stages, "median": _roughly(of.median_seconds)}
 
 

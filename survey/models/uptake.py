@@ -23,6 +23,7 @@ class UptakeShare(models.Model):
     day = models.DateField(help_text="Of its registration.")
     form = models.BigIntegerField()
     group = models.BigIntegerField()
+    is_due = models.BooleanField()
     is_notified = models.BooleanField()
     is_delivered = models.BooleanField()
     is_answered = models.BooleanField()

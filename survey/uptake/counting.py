@@ -17,20 +17,29 @@ from inbox.phrases import phrase
 from survey.models import UptakeChange, UptakeShare, UptakeTotal
 from survey.uptake import bands, periods
 
-STAGES = (phrase("registered"), phrase("notified"), phrase("delivered"), phrase("answered"))
+STAGES = (
+    phrase("registered"),
+    phrase("due"),
+    phrase("notified"),
+    phrase("delivered"),
+    phrase("answered"),
+)
 WIDTH = len(STAGES) + bands.COUNT
 BATCH = 1000
 
 Cell = tuple[str, date, int, int]  # a total's grain, start, form and group
 
 # Says how far each of the surveys has got, and how long its answer took from its first notice.
+# A survey is due once it is answered, or a notice of it has left the queue in whatever way.
 PROGRESS = """
 SELECT survey.id, (registered_at AT TIME ZONE %(zone)s)::date, form_id, group_id,
+       coalesce(has_left, false) OR submitted_at IS NOT NULL,
        notified_at IS NOT NULL, coalesce(is_delivered, false), submitted_at IS NOT NULL,
        CASE WHEN submitted_at >= notified_at THEN extract(epoch FROM submitted_at - notified_at) END
 FROM survey_assignment AS survey,
 LATERAL (
-    SELECT min(accepted_at) AS notified_at, bool_or(state = 'DELIVERED') AS is_delivered
+    SELECT min(accepted_at) AS notified_at, bool_or(state = 'DELIVERED') AS is_delivered,
+           bool_or(state <> 'QUEUED' OR accepted_at IS NOT NULL) AS has_left
     FROM survey_notice WHERE assignment_id = survey.id
 ) AS notices,
 LATERAL (
@@ -84,7 +93,7 @@ def _differences(old: list[UptakeShare], new: list[UptakeShare]) -> dict[Cell, C
     by_cell: dict[Cell, Counter[int]] = defaultdict(Counter)
     for sign, shares in ((-1, old), (1, new)):
         for share in shares:
-            reached = (True, share.is_notified, share.is_delivered, share.is_answered)
+            reached = (True, share.is_due, share.is_notified, share.is_delivered, share.is_answered)
             places = {place: sign for place, has in enumerate(reached) if has}
             places |= {} if share.band is None else {len(STAGES) + share.band: sign}
             forms, groups = (share.form, UptakeTotal.ALL), (share.group, UptakeTotal.ALL)

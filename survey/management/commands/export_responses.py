@@ -1,4 +1,5 @@
 import tempfile
+from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
+from inbox.text import dates
 from survey.export.table import FORMATS, Table, Unexportable
 from survey.models import Form
 
@@ -23,7 +25,7 @@ class Command(BaseCommand):
         )
         for flag, edge in (("--since", "first"), ("--until", "last")):
             words = f"the {edge} day of registration, as in 2027-01-31"
-            parser.add_argument(flag, metavar="DAY", type=date.fromisoformat, help=words)
+            parser.add_argument(flag, metavar="DAY", type=_day, help=words)
 
     def handle(self, *args: Any, code: str, file: Path, reason: str, **options: Any) -> None:
         form, ending = Form.objects.filter(code=code).first(), file.suffix.lower()[1:]
@@ -48,6 +50,13 @@ class Command(BaseCommand):
         where = codebook if ending == "csv" else "its second sheet"
         surveys = "1 survey" if count == 1 else f"{count} surveys"
         self.stdout.write(f"Wrote {surveys} to {file}. The codebook is {where}.")
+
+
+def _day(text: str) -> date:
+    try:
+        return dates.read_day(text)
+    except dates.UnreadableDate as error:
+        raise ArgumentTypeError(f"{text} {error.fault}.") from None
 
 
 def _write(parts: Iterable[bytes], folder: Path, file: Path) -> None:

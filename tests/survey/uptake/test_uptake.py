@@ -1,7 +1,10 @@
 from datetime import date, timedelta
+from importlib import import_module
 from statistics import median
 
 import pytest
+from django.core.management import CommandError
+from django.db import connection
 from django.db.models import F
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,10 +12,19 @@ from hypothesis import strategies as st
 from inbox.access.audit import Actor
 from inbox.crypto import cipher
 from survey import reassignment, responses
-from survey.models import Assignment, Form, Group, Notice, Response, UptakeChange
+from survey.models import (
+    Assignment,
+    Form,
+    Group,
+    Notice,
+    Response,
+    UptakeChange,
+    UptakeShare,
+    UptakeTotal,
+)
 from survey.uptake import bands, counting, periods
 from tests.support.driving import PATIENT, age, command, notify, send, work
-from tests.support.patient import ANSWERS, Page
+from tests.support.patient import ANSWERS, Page, helped_link
 from tests.survey.notices.polling import follow
 
 
@@ -33,32 +45,71 @@ def shown(viewer):
 def test_a_survey_is_counted_once_at_each_stage(simulator, shown):
     send(srvyNo="SV1")
     work()
-    assert shown()["All"] == [1, 0, 0, 0, "none"]
+    assert shown()["All"] == [1, 0, 0, 0, 0, "none"]
     notify()
-    assert shown()["All"] == [1, 1, 0, 0, "none"]
+    assert shown()["All"] == [1, 1, 1, 0, 0, "none"]
     send()
     notify()
     follow(simulator)
-    assert shown()["All"] == [1, 1, 1, 0, "none"]
+    assert shown()["All"] == [1, 1, 1, 1, 0, "none"]
     age(Notice.objects.all(), "accepted_at", hours=21)
     Page(simulator.alimtalk.messages[1]["url"]).send(**ANSWERS)
-    assert shown()["All"] == [1, 1, 1, 1, "about 21 h"]
+    assert shown()["All"] == [1, 1, 1, 1, 1, "about 21 h"]
+
+
+def test_shares_are_of_the_surveys_that_are_due(simulator, viewer, clinician):
+    waiting = [{"sendDtm": "2090-01-01"}, {"sendDtm": "03/01/2090"}, {"sendDtm": "9999-12-31"}]
+    never_sent = [{"sendYn": "N"}, {"mblNo": "02-000-0000"}]
+    for number, fields in enumerate([{}] * 7 + waiting + never_sent):
+        send(srvyDrawupNo=f"S-{number}", patno=f"P-{number}", srvyNo="SV1", **fields)
+    notify()
+    for notice in simulator.alimtalk.messages[:4]:
+        Page(notice["url"]).send(**ANSWERS)
+
+    def legend():
+        counting.catch_up()
+        return Page("", viewer.get("/admin/uptake/")).root.xpath("//*[@class='legend']/span/text()")
+
+    assert legend() == [
+        "12 registered",
+        "7 due",
+        "7 notified (100%)",
+        "0 delivered (0%)",
+        "4 answered (57%)",
+    ]
+    Page(helped_link(clinician, number="S-11")).send(**ANSWERS)
+    assert {"8 due", "7 notified (88%)", "5 answered (62%)"} < set(legend())
+
+
+def test_a_notice_that_fails_lowers_the_share_of_the_notified(simulator, shown):
+    send(mblNo="010-0000-9999")
+    notify()
+    assert shown()["All"] == [1, 1, 0, 0, 0, "none"]
+
+
+def test_an_upgrade_counts_the_old_totals_again(link, shown):
+    shown()
+    UptakeTotal.objects.update(counts=[1, 1, 0, 0] + [0] * bands.COUNT)
+    UptakeShare.objects.update(is_due=False)
+    migration = import_module("survey.migrations.0012_uptake_of_due_surveys")
+    connection.cursor().execute(migration.COUNT_AFRESH)
+    assert shown()["All"] == [1, 1, 1, 0, 0, "none"]
 
 
 def test_a_void_a_wrong_patient_and_an_erasure_are_taken_out_again(link, shown):
     Page(link).send(**ANSWERS)
     work()
-    assert shown()["All"][:4] == [1, 1, 0, 1]
+    assert shown()["All"][:5] == [1, 1, 1, 0, 1]
     responses.void(Assignment.objects.get())
-    assert shown()["All"] == [1, 1, 0, 0, "none"]
+    assert shown()["All"] == [1, 1, 1, 0, 0, "none"]
     survey = Assignment.objects.get()
     right = reassignment.Patient("right", "", "", wants_notice=False)
     reassignment.reassign(survey, reassignment.fingerprint(survey), right, Actor("a", "b"), "")
     work()
-    assert shown()["All"] == [1, 0, 0, 0, "none"]
+    assert shown()["All"] == [1, 0, 0, 0, 0, "none"]
     for patient in (PATIENT, "right"):
         command("erase_patient", patient)
-    assert shown() == {"All": [0, 0, 0, 0, "none"]}
+    assert shown() == {"All": [0, 0, 0, 0, 0, "none"]}
 
 
 @pytest.fixture
@@ -77,20 +128,20 @@ def a_few(simulator):
     other.update(group=Group.objects.create(code="ENT"), registered_at="2026-04-01 00:01+09")
 
 
-PAIN, QUALITY = [3, 3, 0, 3, "about 3.1 h"], [1, 1, 0, 0, "none"]
+PAIN, QUALITY = [3, 3, 3, 0, 3, "about 3.1 h"], [1, 1, 1, 0, 0, "none"]
 
 
 @pytest.mark.parametrize(
     ("grain", "by_period"),
     [
         ("day", {"2026-03-31": PAIN, "2026-04-01": QUALITY}),
-        ("week", {"2026-03-30": [4, 4, 0, 3, "about 3.1 h"]}),
+        ("week", {"2026-03-30": [4, 4, 4, 0, 3, "about 3.1 h"]}),
         ("month", {"2026-03": PAIN, "2026-04": QUALITY}),
     ],
 )
 def test_by_form_group_and_period_in_the_hospitals_time(a_few, shown, grain, by_period):
     assert shown(grain=grain, until="2026-04-10") == {
-        "All": [4, 4, 0, 3, "about 3.1 h"],
+        "All": [4, 4, 4, 0, 3, "about 3.1 h"],
         **dict.fromkeys(("PAIN01", "ONC"), PAIN),
         **dict.fromkeys(("QOL02", "ENT"), QUALITY),
         **by_period,
@@ -114,7 +165,7 @@ def test_counting_in_small_batches_or_twice_gives_the_same(a_few, shown, monkeyp
         UptakeChange(survey=each.pk) for each in Assignment.objects.all()
     )
     assert shown(until="2026-04-10") == once
-    assert once["All"] == [4, 4, 0, 3, "about 3.1 h"]
+    assert once["All"] == [4, 4, 4, 0, 3, "about 3.1 h"]
 
 
 def test_it_decrypts_nothing_and_reads_no_survey(
@@ -124,7 +175,7 @@ def test_it_decrypts_nothing_and_reads_no_survey(
     counting.catch_up()
     with django_assert_max_num_queries(15) as queries:
         page = viewer.get("/admin/uptake/?until=2026-04-10")
-    assert page.text.count("<rect class=") == 3
+    assert page.text.count("<rect class=") == 4
     tables = ("survey_assignment", "survey_notice", "survey_response", "survey_uptakeshare")
     assert not [each for each in tables if each in str(queries.captured_queries)]
 
@@ -140,6 +191,15 @@ def test_it_says_when_it_is_behind(link, viewer):
 )
 def test_a_bad_choice_is_named(viewer, query):
     assert "errorlist" in viewer.get(f"/admin/uptake/?{query}").text
+
+
+def test_a_day_is_read_as_it_is_typed_or_its_fault_is_named(a_few, shown, viewer, tmp_path):
+    assert shown(grain="day", until="2026년 3월 31일")["All"] == PAIN
+    assert "its day or its month first" in viewer.get("/admin/uptake/?until=03/04/2026").text
+    export = ("export_responses", "PAIN01", tmp_path / "a.csv", "--reason=A test")
+    assert "Wrote 3 surveys" in command(*export, "--since=31 Mar 2026", "--until=2026. 3. 31.")
+    with pytest.raises(CommandError, match="2026-03 has no day"):
+        command(*export, "--since=2026-03")
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
