@@ -70,7 +70,10 @@ def notify():
 
 
 def skip_waits():
-    Message.objects.current().filter(parked_for="").update(due_at=timezone.now())
+    """Oldest first. Of rows with equal times, a claim takes whichever PostgreSQL stores first."""
+    waiting = Message.objects.current().filter(parked_for="")
+    for message_id in waiting.order_by("id").values_list("id", flat=True):
+        waiting.filter(id=message_id).update(due_at=timezone.now())
 
 
 def end_open_periods():
