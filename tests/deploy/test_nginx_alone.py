@@ -59,6 +59,15 @@ def test_a_client_that_reads_nothing_does_not_hold_the_products_answer(listener,
         assert request.recv(1) == b""
 
 
+@pytest.mark.parametrize("path", ["/admin/export/", "/api/legacy/surveys/S-1/response"])
+def test_patients_answers_never_wait_on_the_disk(nginx, product, path):
+    with nginx.inner.send(head(path=path)), product.accept()[0] as request:
+        request.settimeout(1)
+        request.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % MORE_THAN_SOCKETS_HOLD)
+        with pytest.raises(TimeoutError):  # only a temporary file could take it all
+            request.sendall(bytes(MORE_THAN_SOCKETS_HOLD))
+
+
 def test_what_a_client_says_of_its_address_or_scheme_is_dropped(listener, product):
     claims = [
         f"{name}: claimed"
