@@ -92,6 +92,21 @@ def test_the_usual_authorities_stay_trusted_beside_it(reached, private, tmp_path
     assert reached(ALL, environ=usual, CA_FILE=str(Authority(tmp_path).file)) == ALL
 
 
+START_OVER = """
+import os, pathlib, sys
+from config import tls
+tls.also_trust(pathlib.Path(sys.argv[1]))
+os.execvp("cat", ["cat", os.environ["SSL_CERT_FILE"]])
+"""
+
+
+def test_the_authorities_outlast_the_restart_that_up_makes(tmp_path):
+    ours = Authority(tmp_path).file
+    trusted = subprocess.check_output([sys.executable, "-c", START_OVER, ours], text=True)
+    assert ours.read_text() in trusted
+    assert trusted.count("BEGIN CERTIFICATE") > 1
+
+
 @pytest.mark.parametrize("spelling", ["none", "CERT_NONE"])
 def test_a_redis_url_can_turn_the_check_off(reached, spelling):
     assert reached(REDIS, host="127.0.0.1", query=f"?ssl_cert_reqs={spelling}") == REDIS

@@ -14,7 +14,14 @@ def client(newcomer, configure):
     return newcomer.after_password()
 
 
-def test_by_default_an_idle_login_stays(newcomer, wait):
+@pytest.mark.parametrize(("minutes", "stays"), [(29, True), (31, False)])
+def test_by_default_a_login_ends_after_30_idle_minutes(newcomer, wait, minutes, stays):
+    wait(minutes=minutes)
+    assert is_let_in(newcomer.client) == stays
+
+
+def test_without_a_limit_an_idle_login_stays(newcomer, wait, configure):
+    configure(LOGIN_IDLE_MINUTES=0)
     wait(hours=11)
     assert is_let_in(newcomer.client)
 

@@ -163,7 +163,8 @@ def test_erasing_either_takes_all_of_her_and_nothing_of_the_other(
     assert erased not in reveal(operator, survey)
 
 
-def test_retention_wipes_the_wrong_patient_by_her_own_dates(operator, answered):
+def test_retention_wipes_the_wrong_patient_by_her_own_dates(operator, answered, configure):
+    configure(RETENTION_ANSWER_DAYS=365)
     put_right(operator)
     age(Task.objects.filter(status="WITHDRAWN"), "closed_at", days=10_000)
     age(Response.objects.all(), "submitted_at", days=10_000)
