@@ -25,7 +25,7 @@ def facts(client):
     ("later", "words"),
     [
         ({"mblNo": "010-0000-5678"}, "Its link is revoked. Next notice Due"),
-        ({"sendDtm": "20991231"}, "Next notice Due 2099-12-31 00:00, to •••1234."),
+        ({"sendDtm": "20981230"}, "Next notice Due 2098-12-30 00:00, to •••1234."),
         ({"sendYn": "N"}, "None is scheduled: the hospital has asked for no other."),
         ({"mblNo": "02-555-0000"}, "None is scheduled: the hospital gave no usable mobile number"),
         ({"msgType": "CANCEL"}, "None is scheduled: the survey is cancelled."),
