@@ -119,6 +119,7 @@ class Item(Translated):
     conditions: list[Condition] = []
     any_condition: bool = False
     enabled_if: str = ""  # FHIRPath
+    display_id: str = ""  # the file's link id of plain text with such a rule, which may read it
 
     # What repeats is kept as copies, each with a link id of its own.
     copy_of: str = ""
@@ -129,7 +130,7 @@ class Item(Translated):
 
     @property
     def id_in_file(self) -> str:
-        return self.copy_of or self.link_id
+        return self.display_id or self.copy_of or self.link_id
 
     @property
     def label(self) -> str:

@@ -18,7 +18,7 @@ Types = frozenset[str]  # of the elements that a collection may hold. Plain valu
 
 PLAIN: Types = frozenset()
 ITEM = "QuestionnaireResponse.item"
-CONTAINED = frozenset({"ValueSet", "CodeSystem"})
+CONTAINED = frozenset({"ValueSet", "CodeSystem", "Questionnaire", "QuestionnaireResponse"})
 # Stands among the types of answers that went through `|`, which keeps one of two that are equal.
 MERGED = frozenset({"merged"})
 

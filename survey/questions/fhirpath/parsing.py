@@ -21,6 +21,7 @@ class Parsed:
     tree: Node = IMPLIED
     calls: set[str] = field(default_factory=set)  # functions and operators
     variables: set[str] = field(default_factory=set)
+    elements: set[str] = field(default_factory=set)
     texts: set[str] = field(default_factory=set)
     numbers: set[Decimal] = field(default_factory=set)
     link_ids: set[str] = field(default_factory=set)  # the texts in `linkId = '…'`
@@ -56,6 +57,8 @@ def picks_by_value(node: Node) -> bool:
 def _note(node: Node, parsed: Parsed) -> None:
     if node.kind == "variable":
         parsed.variables.add(node.name)
+    elif node.kind == "element":
+        parsed.elements.add(node.name)
     elif node.kind in ("function", "operator"):
         parsed.calls.add(node.name)
     elif isinstance(node.value, str):

@@ -23,7 +23,7 @@ class Scopes:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._parents = definition.parents()
-        self._link_ids = definition.by_link_id().keys()
+        self._link_ids = {item.id_in_file for item in definition.by_link_id().values()}
         self._types: dict[int, Types] = {}  # by variable
 
     def variable(self, name: str, item: Item | None) -> tuple[Variable, Item | None]:
@@ -46,6 +46,7 @@ class Scopes:
             parsed = parsing.parse(text)
             used.calls |= parsed.calls
             used.variables |= parsed.variables
+            used.elements |= parsed.elements
             used.texts |= parsed.texts
             used.numbers |= parsed.numbers
             used.link_ids |= parsed.link_ids
@@ -59,7 +60,8 @@ class Scopes:
                 if id(variable) not in seen:
                     seen.add(id(variable))
                     pending.append((variable.expression, owner))
-        if unknown := used.link_ids - self._link_ids:
+        unknown = used.link_ids - self._link_ids
+        if unknown and "contained" not in used.elements:  # another resource has its own link ids
             raise Unevaluable(phrase("names {item}, which is no question here", item=min(unknown)))
         try:
             self._check(expression, item, within=())

@@ -14,6 +14,7 @@ from survey.questions import made_up
 from survey.questions.answers import ORDERINGS, Answer, Answers, comparable, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable
+from survey.questions.fhirpath.functions import CLOCKS
 from survey.questions.fhirpath.parsing import Parsed
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import NUMERIC, QUESTIONS, Definition, Item
@@ -52,6 +53,8 @@ def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> V
             return Verdict.CAN_BE_TRUE
         outcomes.add(outcome)
         found |= evaluator.shared.found
+    if used.calls & CLOCKS.keys() and outcomes != {None} and found >= used.link_ids:
+        return Verdict.UNKNOWN  # it may come true on another day
     is_complete = math.prod(map(len, choices)) <= MOST_TRIES and all(
         _is_covered(question, used) for question in questions
     )
@@ -61,6 +64,8 @@ def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> V
 
 def _questions_in(definition: Definition, used: Parsed) -> list[Item]:
     """Those that it names, with all under them. If it names none, it may read any."""
+    if not used.elements and not used.calls & {"descendants", "children", "answers"}:
+        return []  # a constant
     items = definition.by_link_id().values()
     named = [item for item in items if item.id_in_file in used.texts] or items
     within = {each.link_id: each for item in named for each in (item, *item.descendants())}
@@ -110,7 +115,7 @@ def _numbers(question: Item, used: Parsed) -> list[int | float]:
 def _is_covered(question: Item, used: Parsed) -> bool:
     """Whether its choices bring out all that the rule can make of it."""
     if question.options and not question.repeats and not question.takes_other:
-        return not used.calls & {"now", "today", "timeOfDay"}
+        return True
     is_simple = bool(question.options) or question.kind in ("integer", "decimal", "string", "text")
     counts_repeats = question.repeats and not question.options
     return is_simple and not counts_repeats and used.calls <= PLAIN_CALLS

@@ -105,6 +105,7 @@ class Tree:
         self._nest(item, source, depth)
         self._remark_on_the_rest(item, source)
         item.link_id = link_id
+        item.display_id = name if kind == "display" and item.enabled_if else ""
         return item
 
     def _offer(self, item: Item, source: Json, is_locked: bool) -> None:

@@ -60,17 +60,16 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
         for given, sheet in zip(answers, sheets, strict=True)
     ]
     scopes, rules, faults = Scopes(definition), Rules(definition), []
-    search_budget = Budget()
+    untrue: list[Item] = []
     for item, role, expression in _expressions(definition):
         outcomes = [_outcome(item, role, each) for each in evaluators]
         failures = [each for each in outcomes if isinstance(each, Unevaluable)]
         met = [sheet.failures[item.link_id] for sheet in sheets if item.link_id in sheet.failures]
         slow = [each for each in failures + met if isinstance(each, TooSlow)]
-        used = scopes.used_by(expression, item)
         try:
             if slow or len(outcomes) in (len(failures), len(met)):
                 raise (slow or failures or met)[0]
-            _require_reach(used, evaluators)
+            _require_reach(scopes.used_by(expression, item), evaluators)
             if failures:
                 remark = phrase(
                     "with some answers the {role} {fault}", role=role, fault=str(failures[0])
@@ -79,11 +78,12 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
             elif role == CALCULATION:
                 _judge_values(definition, item, outcomes, rules, reading)
             elif not any(outcomes) and not item.copy_of:
-                _judge_rule(rule_search.judge(definition, item, used, search_budget), item, reading)
+                untrue.append(item)
         except Unevaluable as fault:
             faults.append(_refusal(item, role, fault))
         if item.link_id in rules.authors_own:
             reading.remarks.add(item.id_in_file, OWN_RULE)
+    faults += _never_true(definition, untrue, reading)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return [scoring.note_scores(definition, sheet) for sheet in sheets]
@@ -139,12 +139,18 @@ def _require_reach(used: Parsed, evaluators: list[Evaluator]) -> None:
         raise Unevaluable(phrase("looks for {item} where it does not stand", item=min(missed)))
 
 
-def _judge_rule(verdict: rule_search.Verdict, item: Item, reading: Reading) -> None:
-    if verdict is rule_search.Verdict.NEVER_TRUE:
-        raise Unevaluable(phrase("can never be true, so the item would never be shown"))
-    if verdict is rule_search.Verdict.UNKNOWN:
-        remark = phrase("no trial made its enableWhenExpression true; try it in the preview")
-        reading.remarks.add(item.id_in_file, remark)
+def _never_true(definition: Definition, untrue: list[Item], reading: Reading) -> list[str]:
+    """The refusals for those items whose rule no further answers can make true either."""
+    scopes, budget, faults = Scopes(definition), Budget(), []
+    for item in untrue:
+        verdict = rule_search.judge(definition, item, scopes.used_by(item.enabled_if, item), budget)
+        if verdict is rule_search.Verdict.NEVER_TRUE:
+            fault = Unevaluable(phrase("can never be true, so the item would never be shown"))
+            faults.append(_refusal(item, RULE, fault))
+        elif verdict is rule_search.Verdict.UNKNOWN:
+            remark = phrase("no trial made its enableWhenExpression true; try it in the preview")
+            reading.remarks.add(item.id_in_file, remark)
+    return faults
 
 
 def _judge_values(

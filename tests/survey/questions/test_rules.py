@@ -69,11 +69,23 @@ def test_a_rule_that_some_answers_make_true_is_evaluated(text, typed):
         (f"{YES}.value = 1", "can never be true"),
         (f"{N}.valueDecimal * 2 > 5", "can never be true"),
         (f"{N}.value > 100", "can never be true"),
+        ("1 > 2", "can never be true"),
     ],
 )
 def test_a_rule_that_can_never_be_true_is_refused_by_item(text, fault):
     with pytest.raises(UnusableQuestionnaire, match=f"^Item q: its enableWhenExpression {fault}"):
         with_rule(text)
+
+
+def test_plain_text_can_read_its_own_link_id():
+    note = item("c2", "display", extension=enabled_if(f"{A}.value.code = %context.linkId"))
+    definition, _ = read(QUESTIONS[0], note)
+    assert [len(answer(definition, {"a": chosen}).shown) for chosen in (1, 2)] == [1, 2]
+
+
+def test_a_rule_that_waits_for_a_day_is_kept():
+    definition, _ = with_rule("today() > @2150-01-01")
+    assert "q" not in answer(definition, {}).shown
 
 
 def test_a_rule_that_the_search_cannot_settle_is_kept_with_a_remark():
