@@ -213,6 +213,7 @@ class Definition(BaseModel):
     items: list[Item]
     total_rule: TotalRule = ""
     summed: list[str] = []  # the questions that were named as the sum's, by their ids in the file
+    is_total_unconfirmed: bool = False  # it is not known whether the file computed its total in CQL
     # For expressions, which may read the file itself, and a weight as the extension it came in.
     variables: list[Variable] = []
     file: Json = {}

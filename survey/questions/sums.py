@@ -12,6 +12,8 @@ def is_in_doubt(definition: Definition) -> bool:
     """
     if definition.summed or not definition.sums_weights():
         return False
+    if definition.is_total_unconfirmed:
+        return True
     if len({_answer_list(item) for item in definition.scored()}) == 1:
         return False
     items, total = definition.by_link_id().values(), definition.total_item()

@@ -1,6 +1,9 @@
 """A total is the instrument's or absent: at import, and in a version that is stored already."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
@@ -169,6 +172,31 @@ def test_an_operator_is_told_of_a_withheld_total_until_its_questions_are_named(
     run_import(items, "--sum-of", ",".join(NINE), "--urgent", "score>=20")
     assert (scores(), alerts()) == ((9, {"total": 9}), [])
     assert form().questionnaire.urgent_answers == ["score>=20"]
+
+
+@pytest.mark.parametrize(
+    ("beside", "total", "score"),
+    [
+        ([], item("total", "decimal"), None),
+        ([scale("x", None), scale("y", None)], item("total", "decimal"), None),
+        ([], MARKED, 9),
+        ([scale("burden", None, None, None)], item("total", "decimal"), 9),
+    ],
+    ids=[
+        "it may have had CQL",
+        "so may this",
+        "in points",
+        "with weights on all but the last choice",
+    ],
+)
+def test_an_upgrade_withholds_a_total_of_unknown_origin_until_it_is_imported_again(
+    beside, total, score
+):
+    ask(*SYMPTOMS, *beside, total, total_item="total", urgent=["score>=20"])
+    import_module("survey.migrations.0012_unconfirmed_totals").withhold_totals(apps, None)
+    assert scores()[0] == score
+    ask(*SYMPTOMS, *beside, total)
+    assert (scores()[0], form().questionnaire.urgent_answers) == (9, ["score>=20"])
 
 
 def test_a_stored_version_whose_expressions_cannot_work_takes_answers(link, operator):
