@@ -127,6 +127,7 @@ def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator):
             counts.append(len(queries))
         return counts
 
+    operator.get("/admin/")  # the first look judges each form's live version, once
     assert queries_after_adding(range(1)) == queries_after_adding(range(1, 6))
 
 

@@ -193,7 +193,7 @@ def test_an_upgrade_withholds_a_total_of_unknown_origin_until_it_is_imported_aga
     beside, total, score
 ):
     ask(*SYMPTOMS, *beside, total, total_item="total", urgent=["score>=20"])
-    import_module("survey.migrations.0012_unconfirmed_totals").withhold_totals(apps, None)
+    import_module("survey.migrations.0013_unconfirmed_totals").withhold_totals(apps, None)
     assert scores()[0] == score
     ask(*SYMPTOMS, *beside, total)
     assert (scores()[0], form().questionnaire.urgent_answers) == (9, ["score>=20"])

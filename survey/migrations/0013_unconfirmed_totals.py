@@ -47,6 +47,6 @@ def withhold_totals(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("survey", "0011_stored_send_times")]
+    dependencies = [("survey", "0012_uptake_of_due_surveys")]
 
     operations = [migrations.RunPython(withhold_totals, migrations.RunPython.noop)]
