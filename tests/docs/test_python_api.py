@@ -1,4 +1,4 @@
-"""The examples of docs/python-api.md, as they stand there, against servers that fit them."""
+"""The examples of docs/python-api.md, today's and the released ones, against servers that fit."""
 
 import json
 import os
@@ -19,10 +19,14 @@ from inbox.topics import TOPICS
 from standalone.supervisor import own_command
 from survey.models import Assignment, Notice
 from survey.notices import following
+from tests.releases import manual
 from tests.support.driving import command, notify, row, send, work, work_to_the_end
 
 PAGE = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text()
-EXAMPLES = dict(re.findall(r"```python\n# (\w+)\.py.*?\n(.*?)```", PAGE, re.DOTALL))
+EXAMPLES = {
+    "today": dict(re.findall(r"```python\n# (\w+)\.py.*?\n(.*?)```", PAGE, re.DOTALL)),
+    "released": {file.stem: file.read_text() for file in manual.PYTHON.glob("*.py")},
+}
 
 
 class TheOtherSide(BaseHTTPRequestHandler):
@@ -47,9 +51,9 @@ class TheOtherSide(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    for name, source in EXAMPLES.items():
+@pytest.fixture(params=EXAMPLES)
+def folder(request, tmp_path, monkeypatch):
+    for name, source in EXAMPLES[request.param].items():
         (tmp_path / f"{name}.py").write_text(source)
         monkeypatch.delitem(sys.modules, name, raising=False)
     monkeypatch.syspath_prepend(tmp_path)
@@ -104,10 +108,10 @@ def test_the_provider_sends_once_whatever_the_answer(gateway, status, state):
     assert (len(gateway.rows), Notice.objects.get().state) == (1, state)
 
 
-def test_the_script_requeues_one_cause(simulator, capsys):
+def test_the_script_requeues_one_cause(simulator, folder, capsys):
     chosen, other = send(formCd="PAIN07"), send(srvyDrawupNo="S-2", formCd="NOPE")
     work_to_the_end()
-    command("shell", "--no-imports", "--command", EXAMPLES["requeue_form"])
+    command("shell", "--no-imports", "--command", (folder / "requeue_form.py").read_text())
     assert capsys.readouterr().out == f"Requeued #{chosen}\n"
     assert (row(chosen).status, row(other).status) == ("RECEIVED", "DEAD")
 
