@@ -20,6 +20,7 @@ from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response,
 from survey.notices import following
 from testbed.stack import READ_KEY
 from tests.releases import PASSWORD, reading
+from tests.releases.format_2 import forms
 from tests.releases.stored import FORMAT_2
 from tests.support import logins
 from tests.support.driving import (
@@ -34,6 +35,7 @@ from tests.support.driving import (
     work,
 )
 from tests.support.patient import CONSENT, Page
+from tests.support.questionnaires import questionnaire
 
 pytestmark = pytest.mark.usefixtures("upgraded")
 
@@ -171,14 +173,28 @@ def test_a_helped_link_takes_answers(outside):
     assert (result["resultCd"], result["enteredBy"]) == ("ANSWERED", "staff")
 
 
-@pytest.mark.parametrize(
-    ("form", "answers", "score"),
-    [("SUMMED", {"q0": "1", "q1": "3"}, 4), ("FHIRPATH", {"q0": "1", "q1": "2"}, 50)],
-)
-def test_an_old_form_still_scores(outside, form, answers, score):
+def score_of(outside, form, **answers):
     Page(FORMAT_2.link(f"{form}-OPEN")).send(**CONSENT, **answers)
     [result] = results_about(outside, f"{form}-OPEN")
-    assert result["score"] == score
+    return result.get("score")
+
+
+def test_an_old_expression_still_scores(outside):
+    assert score_of(outside, "FHIRPATH", q0="1", q1="2") == 50
+
+
+@pytest.mark.parametrize("form", ["SUMMED", "CQL"])
+def test_an_old_total_that_may_sum_too_much_is_left_out(outside, form):
+    """A stored version does not show whether its file had a rule of its own for the total."""
+    assert score_of(outside, form, q0="1", q1="3", q2="3") is None
+
+
+@pytest.mark.parametrize(("form", "flags"), [("SUMMED", []), ("CQL", ["--sum-of", "a,b"])])
+def test_an_old_total_is_right_once_its_file_is_imported_again(outside, tmp_path, form, flags):
+    """This is the changelog's upgrade step."""
+    (tmp_path / "form.json").write_bytes(questionnaire(*forms.ITEMS[form]))
+    command("import_questionnaire", form, tmp_path / "form.json", *flags)
+    assert score_of(outside, form, q0="1", q1="3", q2="3") == 4
 
 
 @pytest.mark.parametrize(("choice", "is_asked"), [("3", True), ("2", False)])

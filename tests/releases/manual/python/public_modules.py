@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox import intake, ledger, requeue, retention, sweep, topics, worker
-from inbox.errors import Final
+from inbox.errors import BusinessError
 from inbox.models import Box, Message
 from survey import registration, responses
 from survey.models import Assignment
@@ -49,7 +49,7 @@ def run_a_feed():
 
     def handle(envelope):
         if not heard:
-            raise Final("Not yet")
+            raise BusinessError("Not yet")
         return lambda: heard.append(f"{envelope.reference['from']}: {envelope.payload.decode()}")
 
     def on_dead(envelope, reason):
@@ -60,11 +60,13 @@ def run_a_feed():
 
     topics.register(topics.Topic("scripted", "Scripted", Box.INBOX, handle, str, on_dead))
     receipts = [intake.accept(note("one"), idempotency_key="k") for _ in range(2)]
-    worker.drain("scripted")
+    while claim := ledger.claim("scripted"):
+        worker.attempt(claim)
+        ledger.make_due("scripted", claim.id)
     intake.accept_all([intake.Offer(note("two")), intake.Offer(note("three"))])
     list(requeue.requeue(Message.objects.filter(id=receipts[0].id), include_superseded=False))
     sweep.sweep()
-    while Message.objects.open().filter(topic="scripted").exists():
+    for _ in range(3):  # a call may end before the queue is empty
         worker.drain("scripted")
     return heard
 
