@@ -21,7 +21,6 @@ from survey.catalogue import missing
 from survey.events import Outcome
 from survey.models import Assignment, Draft, Form, Group, GuestAccount, Schedule, Task
 from survey.notices.send_time import Timing
-from survey.old_names import field_renamed
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
 GROUP_MISSING = coded("group_missing", "Group {group} is not registered")
@@ -46,7 +45,6 @@ class OtherForm(Exception):
     """The survey was registered with another form, whose code is the argument."""
 
 
-@field_renamed("reference", "dispatch_id")
 @dataclass(frozen=True)
 class Dispatch:
     survey_number: str
