@@ -191,7 +191,7 @@ survey_response = extend_schema(
     operation_id="getSurveyResponse",
     summary="A patient's answers, as a FHIR R4 QuestionnaireResponse",
     description="Each read is recorded in the audit log.",
-    auth=[{"readKey": []}],
+    auth=[{"readKey": []}],  # type: ignore[list-item]
     responses={
         200: OpenApiTypes.OBJECT,
         **_errors(
