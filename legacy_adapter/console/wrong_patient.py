@@ -30,6 +30,7 @@ DONE = gettext_lazy(
 DONE_ALREADY = gettext_lazy(
     "The survey was taken from that patient already. Nothing more was done."
 )
+RESULT_FIRST = gettext_lazy("Nothing was done: requeue or dismiss the failed result first.")
 CHANGED = gettext_lazy(
     "Nothing was done: the survey has changed since you saw it. Look at it again."
 )
@@ -68,15 +69,17 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         if survey.subject != subject:
             raise reassignment.Changed
+        dead_result = Message.objects.dead().filter(topic=events.TOPIC, subject=subject).first()
+        if dead_result and form.is_bound:
+            form.add_error(None, RESULT_FIRST)
         if not (form.is_valid() and _reassign(request, survey, form)):
-            results = Message.objects.dead().filter(topic=events.TOPIC, subject=subject)
             return page(
                 request,
                 "hospital/wrong_patient.html",
                 _("Give survey {number} to another patient").format(number=survey.number),
                 form=form,
                 subject=subject,
-                dead_result=results.first(),
+                dead_result=dead_result,
                 **timeline.masked(subject),
             )
     except reassignment.Changed:
