@@ -56,9 +56,15 @@ class Record(NamedTuple):
     runs_on: bool = False  # it opens a quote that is never closed, and so holds all that follows
     is_hidden: bool = False  # by hand, or by a filter
     is_struck: bool = False  # a cell's font has a line through it
+    inherited: set[int] | None = None  # the places that a merged cell fills from a row above
 
     def cell(self, place: int) -> str:
         return self.cells[place] if place < len(self.cells) else ""
+
+
+def trimmed(cell: str) -> str:
+    """Without spaces around it, or the NUL and Ctrl-Z with which old exports fill and end."""
+    return cell.strip().rstrip("\0\x1a").rstrip()
 
 
 def unguarded(cell: str) -> str:

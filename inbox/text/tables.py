@@ -12,13 +12,14 @@ from unicodedata import normalize
 from django.utils.translation import gettext_lazy as _
 
 from inbox.phrases import phrase
-from inbox.text.cells import Record, UnreadableFile, too_many_rows
+from inbox.text.cells import Record, UnreadableFile, too_many_rows, trimmed
 from inbox.text.charsets import decode
 
 MAX_BYTES = 5 * 2**20
 MOST_ROWS = 100_000
 MOST_COLUMNS = 16_384  # as in Excel
 MOST_TITLE_ROWS = 100  # above the headings
+NO_PART_OF_A_NAME = re.compile(r"[\s_\ufeff-]")
 DELIMITERS = ",;\t|"
 ENCODINGS = [
     ("utf-8", "UTF-8"),
@@ -46,7 +47,7 @@ class Table:
 
 
 def column_name(heading: str) -> str:
-    return re.sub(r"[\s_\ufeff-]", "", normalize("NFKC", heading)).lower()
+    return NO_PART_OF_A_NAME.sub("", normalize("NFKC", heading)).lower()
 
 
 def read(
@@ -64,6 +65,8 @@ def read(
     """
     if len(data) > MAX_BYTES:
         raise UnreadableFile(phrase("The file is over {size} MiB.", size=MAX_BYTES // 2**20))
+    if not data.strip():
+        raise UnreadableFile(phrase("The file is empty."))
     if data.startswith(XLS_START):
         raise UnreadableFile(
             phrase("The file is an old xls or has a password. Save it as plain xlsx.")
@@ -206,7 +209,7 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
                 raise UnreadableFile(
                     phrase("Line {line} has over {most:,} cells.", line=line, most=MOST_COLUMNS)
                 )
-            if record and any(cells := [cell.strip() for cell in record]):
+            if record and any(cells := [trimmed(cell) for cell in record]):
                 yield Record(line, cells, runs_on=reader.line_num > last)
             line = reader.line_num + 1
     except csv.Error as error:

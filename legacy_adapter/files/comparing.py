@@ -15,6 +15,8 @@ from survey.models import Assignment
 from survey.notices.phone_numbers import mobile_number
 
 FIELDS = ("patno", "formCd", "msgType", "state", "mblNo", "patNm")
+# Word processors and phones curl an apostrophe, and lengthen a hyphen.
+PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
 # The states of ours that agree with the hospital's last message, or with the state that it gives.
 STATES_MEANT = {
@@ -74,4 +76,4 @@ def is_same_name(one: str, other: str) -> bool:
 
 
 def _folded(name: str) -> str:
-    return "".join(normalize("NFKC", name).casefold().split())
+    return "".join(normalize("NFKC", name).casefold().translate(PLAIN_PUNCTUATION).split())

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import chain
+from itertools import chain, pairwise
 
 from django.utils import timezone
 
@@ -26,12 +26,15 @@ from survey.patients import numbers
 
 LIKENESS = 0.75  # of two headings, as difflib measures it: sendDate is like sendDtm
 KOREAN_FOR_SENDING = "발송"
+COUNT_OF_DAYS = re.compile(r"\d{5}([.,]\d+)?")
 
 
 def about(plan: Plan) -> list[str]:
     kinds = (
         _on_rows_set_aside,
         _on_lost_zeros,
+        _on_merged_contacts,
+        _on_twin_surveys,
         _on_unreadable_dates,
         _on_old_dates,
         _on_short_rows,
@@ -90,14 +93,50 @@ def _on_lost_zeros(plan: Plan) -> Iterator[Remark]:
         yield words, entries
 
 
+def _on_merged_contacts(plan: Plan) -> Iterator[Remark]:
+    """A merged cell may give one mobile number to two patients, or one patient to two numbers."""
+    notified = {entry.line for entry in plan.notified}
+    for merged, other in (("mblNo", "patno"), ("patno", "mblNo")):
+        places = set(plan.listing.places_of(merged))
+        entries = [
+            entry
+            for above, entry in pairwise(plan.entries)
+            if entry.line in notified
+            and not places.isdisjoint(plan.rows[entry.line].record.inherited or ())
+            and above.message.text(other) not in ("", entry.message.text(other))
+        ]
+        words = counted(
+            "{count:,} row shares a merged {merged} with the row above, but has another {other}.",
+            "{count:,} rows share a merged {merged} with the row above, but have another {other}.",
+            len(entries),
+            merged=plan.listing.heading_of(merged),
+            other=plan.listing.heading_of(other),
+        )
+        yield words, entries
+
+
+def _on_twin_surveys(plan: Plan) -> Iterator[Remark]:
+    """0042 and 42 would be two surveys, with a notice each."""
+    by_digits = defaultdict(list)
+    for first, *_ in plan.surveys:
+        if numbers.is_digits(first.message.survey_number):
+            by_digits[first.message.survey_number.lstrip("0")].append(first)
+    twins = [entry for entries in by_digits.values() if len(entries) > 1 for entry in entries]
+    words = phrase(
+        "The file has the same {name} with more and with fewer zeros in front.",
+        name=plan.listing.heading_of("srvyDrawupNo"),
+    )
+    yield words, twins
+
+
 def _on_unreadable_dates(plan: Plan) -> Iterator[Remark]:
     places = plan.listing.places_of("sendDtm")
     by_fault = defaultdict(list)
     for entry in plan.going:
         if entry.is_send and entry.time.fault:
             cells = map(plan.rows[entry.line].record.cell, places)
-            lost = (cell.fault for cell in cells if isinstance(cell, Faulty))
-            by_fault[next(lost, entry.time.fault)].append(entry)
+            faults = filter(None, map(_fault_of_date_cell, cells))
+            by_fault[next(faults, entry.time.fault)].append(entry)
     for fault, entries in by_fault.items():
         words = counted(
             "In {count:,} row, {name} {fault}. "
@@ -109,6 +148,15 @@ def _on_unreadable_dates(plan: Plan) -> Iterator[Remark]:
             fault=fault,
         )
         yield words, entries
+
+
+def _fault_of_date_cell(cell: str) -> str:
+    """What a spreadsheet did to the date, which the reader of dates cannot know."""
+    if isinstance(cell, Faulty):
+        return cell.fault
+    if COUNT_OF_DAYS.fullmatch(cell):
+        return phrase("is a spreadsheet's count of days. Give the column a date format")
+    return ""
 
 
 def _on_old_dates(plan: Plan) -> Iterator[Remark]:

@@ -29,17 +29,19 @@ class Tally:
         self._limit.check(self._count)
 
 
-# These are counted in the file's bytes, before any XML is parsed.
+# These are counted in the file's bytes, before any sheet is parsed.
 PARTS = Limit(2_000, phrase("parts"))
 UNPACKED_MIB = Limit(32, phrase("MiB of content when it is unpacked"))
 ELEMENTS = Limit(2_000_000, phrase("XML elements"))
 CELLS = Limit(750_000, phrase("cells, counting empty cells that have a format"))
-STRINGS = Limit(500_000, phrase("shared strings"))
+STRINGS = Limit(400_000, phrase("shared strings"))
 STYLES = Limit(100_000, phrase("styles"))
 MERGES = Limit(100_000, phrase("merged ranges"))
 LINKS = Limit(100_000, phrase("links"))
 SHEETS = Limit(250, phrase("sheets"))
 ROWS = Limit(100_001, phrase("filled rows"))  # one is for the headings
+SPAN = Limit(3_000_000, phrase("cells in its filled rows, counting the gaps"))
+MERGED_CELLS = Limit(500_000, phrase("merged cells"))
 
 # These are counted during the reading.
 DEPTH = Limit(100, phrase("levels of nested XML"))
@@ -49,5 +51,3 @@ FORMAT_LENGTH = Limit(255, phrase("characters in one number format"))
 CELL_LENGTH = Limit(32_767, phrase("characters in one cell"))
 CHARACTERS = Limit(8_000_000, phrase("characters of text"))
 COLUMNS = Limit(16_384, phrase("columns"))
-SPAN = Limit(3_000_000, phrase("cells in its filled rows, counting the gaps"))
-MERGED_CELLS = Limit(300_000, phrase("merged cells"))

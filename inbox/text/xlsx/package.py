@@ -25,7 +25,6 @@ COUNTED = {
     b"sheet": limits.SHEETS,
 }
 COUNTED_TAG = re.compile(rb"<(?:\w++:)?(%b)[\s/>]" % b"|".join(COUNTED))
-VALUE = re.compile(rb"<(?:\w++:)?[vt](?:\s[^<>]*+)?(?<!/)>[^<]")
 
 Attributes = dict[str, str]
 
@@ -102,15 +101,9 @@ class Package:
             limits.TAG_BYTES.check(max(fed - parser.CurrentByteIndex, sum(map(len, pieces))))
         parser.Parse(b"", True)
 
-    def filled_rows_in(self, part: str) -> int:
-        """How many of a sheet's rows hold a value. It is far quicker than parsing them."""
+    def bytes_of(self, part: str) -> bytes:
         with self._open(part) as opened:
-            xml = opened.read(self._entries[part.lower()].file_size)
-        count = place = 0
-        while place >= 0 and (value := VALUE.search(xml, place)):
-            count += 1
-            place = xml.find(b"row>", value.end())
-        return count
+            return opened.read(self._entries[part.lower()].file_size)
 
     def _count_elements(self) -> None:
         elements = limits.Tally(limits.ELEMENTS)

@@ -136,10 +136,15 @@ class _Sheet:
         is_filled = self.records[first].line == top
         value = self.records[first].cell(left - 1) if is_filled else ""
         self._book.characters.add((end - first) * len(value))
-        for record in self.records[first:end]:
+        for place in range(first, end):
+            record = self.records[place]
             self._book.span.add(max(0, right - len(record.cells)))
             _put(record.cells, left - 1, value)
             record.cells[left:right] = [COVERED if value else ""] * (right - left)
+            if value and place > first:
+                inherited = record.inherited or set()
+                inherited.add(left - 1)
+                self.records[place] = record._replace(inherited=inherited)
 
 
 def _put(cells: list[str], place: int, cell: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from openpyxl.utils.escape import unescape
 
+from inbox.text.cells import trimmed
 from inbox.text.xlsx import limits
 from inbox.text.xlsx.package import Attributes, Package
 
@@ -50,4 +51,4 @@ def plain(text: str) -> str:
     limits.CELL_LENGTH.check(len(text))
     if "_x" in text:  # an emoji is escaped as two halves
         text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.strip()
+    return trimmed(text)

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterable
 from xml.parsers.expat import ExpatError
 
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
@@ -9,6 +10,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from inbox.phrases import phrase
 from inbox.text.cells import Record, UnreadableFile, too_many_rows
 from inbox.text.xlsx import limits, sheets, strings, styles
+from inbox.text.xlsx.outline import Outline
 from inbox.text.xlsx.package import Attributes, Package, is_true
 
 SPARE_ROWS = 5_000  # for titles, repeated headings and other sheets
@@ -50,10 +52,7 @@ def _read(package: Package, most_rows: int) -> dict[str, list[Record]]:
             limits.SHEETS.check(len(visible))
 
     package.parse(main, {"workbookPr": note_epoch, "sheet": add_sheet}, {})
-    filled = sum(map(package.filled_rows_in, visible))
-    if filled > most_rows + SPARE_ROWS:
-        raise too_many_rows(most_rows)
-    limits.ROWS.check(filled)
+    _check_sizes(package, visible, most_rows)
     shared = {link.kind: link.part for link in links.values() if package.has(link.part)}
     if part := shared.get("styles"):
         book.styles = {str(n): style for n, style in enumerate(styles.styles_in(package, part))}
@@ -61,3 +60,12 @@ def _read(package: Package, most_rows: int) -> dict[str, list[Record]]:
         book.strings = strings.shared_in(package, part)
     found = {name: sheets.records_in(package, part, book) for part, name in visible.items()}
     return {name: records for name, records in found.items() if records}
+
+
+def _check_sizes(package: Package, parts: Iterable[str], most_rows: int) -> None:
+    outline = Outline()
+    for part in parts:
+        outline.add_sheet(package.bytes_of(part), most_rows + SPARE_ROWS)
+    if outline.filled_rows > most_rows + SPARE_ROWS:
+        raise too_many_rows(most_rows)
+    outline.check()

@@ -71,7 +71,8 @@ CASES = {
     "empty rows": (lambda: rows(b"<row/>" * 5 * 10**6), "XML elements"),
     "filled rows": (lambda: rows(row(ONE) * 300_000), "over 100,000 rows"),
     "a row too many": (lambda: rows(row(ONE * 6) * 100_000), "100,001 filled rows"),
-    "gaps": (lambda: rows(row(b'<c r="XFD1"><v>1</v></c>') * 50_000), "counting the gaps"),
+    "gaps": (lambda: rows(row(ONE * 3 + b'<c r="AF1"><v>1</v></c>') * 99_000), "counting the gaps"),
+    "wide gaps": (lambda: rows(row(b'<c r="XFD1"><v>1</v></c>') * 50_000), "counting the gaps"),
     "styles": (lambda: inserted("styles", b"</cellXfs>", b"<xf/>" * 500_000), "100,000 styles"),
     "shared strings": (
         lambda: inserted("sharedStrings", b"</sst>", b"<si><t>ab</t></si>" * 10**6),
@@ -86,8 +87,11 @@ CASES = {
         "characters in one cell",
     ),
     "a huge cell": (lambda: rows(row(b"<c><v>%b</v></c>" % (b"1" * 30 * 10**6))), "one XML el"),
+    "a huge merged range below many rows": (
+        lambda: merged([b"A1:XFD1048576"], row(ONE * 4) * 90_000),
+        "merged cells",
+    ),
     "merged ranges": (lambda: merged(repeat(b"C1:C2", 500_000)), "merged ranges"),
-    "a huge merged range": (lambda: merged([b"A1:XFD1048576"], row(ONE) * 9_000), "merged cells"),
     "sheets": (lambda: inserted("workbook.xml", b"</sheets>", b"<sheet/>" * 10**5), "250 sheets"),
     "parts": (lambda: with_parts(20_000), "2,000 parts"),
     "nesting": (lambda: rows(b"<a>" * 1_900_000), "nested XML"),

@@ -38,6 +38,10 @@ def strike(book):
     book.active["D2"].font = Font(strike=True)
 
 
+def merge_phones(book):
+    book.active.merge_cells("E2:E3")
+
+
 def stored():
     return Message.objects.filter(topic="registration").count()
 
@@ -52,11 +56,13 @@ FILTERED = as_xlsx(dispatch(1), dispatch(2), dispatch(3), then=filter_out)
         (as_xlsx(dispatch(1), dispatch(2), then=strike), "struck through.* Row 2."),
         (as_csv(dispatch(1), ["S-2", "777", "PAIN01"]), "shorter than others in the file. Row 3."),
         (as_xlsx(["S-2", 777, "PAIN01"]), "is a number in the spreadsheet"),
+        (as_xlsx(dispatch(1), dispatch(2), then=merge_phones), "shares a merged mblNo.* Row 3."),
+        (as_csv(["042", "7", "PAIN01"], ["42", "7", "PAIN01"]), "fewer zeros in front. Rows 2, 3."),
         (dated("2020-01-05"), "an old date, back to 2020-01-05"),
         (dated("03/01/2090"), "sendDtm could have its day or its month first"),
         (dated("2090-02-30"), "sendDtm names a day that is not in the calendar"),
         (dated("#N/A", saved_as=as_xlsx), "sendDtm holds a spreadsheet's error"),
-        (dated(69000, saved_as=as_xlsx), "sendDtm is not a date"),
+        (dated(69000, saved_as=as_xlsx), "sendDtm is a spreadsheet's count of days"),
         (dated("2090-01-15", "2090-01-15")[:-3], "may be cut short.* Row 3."),
         (dated("x", "2090-01-15").replace(b",x", b""), "ends before the column sendDtm.* Row 2."),
         (dated("09:30", heading="sendTime"), "The column sendTime is not read"),

@@ -39,13 +39,15 @@ def readings():
             [],
         ),
         (as_xlsx(["S-1", "00012345_x000D_", "PAIN01", "홍길동"], headings=HEADINGS[:4]), []),
+        (CLEAN.replace("홍길동", "홍길동 \0\0") + "\x1a", []),
         (CLEAN.replace(HEAD, KOREAN_HEAD), []),
         (CLEAN.replace(HEAD, HEAD + KOREAN_HEAD), []),
         (KOREAN_HEAD.replace("환자명", "받는 분") + CLEAN, []),
     ],
     ids=[
         *("clean", "semicolons", "utf-16", "cp949", "other spellings", "formula", "xlsx"),
-        *("carriage return", "Korean", "Korean below English", "Korean above English"),
+        *("carriage return", "NUL and Ctrl-Z"),
+        *("Korean", "Korean below English", "Korean above English"),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_message(import_file, content, options):

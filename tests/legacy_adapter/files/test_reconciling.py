@@ -67,6 +67,12 @@ def test_a_difference_names_its_field_and_no_value_of_the_patient(reconcile, cha
     assert f"Different:\n  S-1 (row 2): {named}\n" in output
 
 
+def test_a_curled_apostrophe_is_no_difference(reconcile):
+    send(patNm="O'Neil")
+    work()
+    assert reconcile(listing(patNm="O\u2019Neil"))[0] == 0
+
+
 def test_what_we_lack_says_why(reconcile):
     dead = send(srvyDrawupNo="S-2", formCd="PAIN99")
     work_to_the_end()

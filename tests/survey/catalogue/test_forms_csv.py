@@ -61,7 +61,7 @@ def test_importing_again_creates_nothing(import_forms):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        ("", "headings formCd, title and grpCd"),
+        ("", "The file is empty"),
         (CLEAN.encode("cp949"), "Line 2 is not utf-8.*--encoding"),
         ("formCd,title,grpCd\n", "Line 1 has the headings, but no row"),
         (CLEAN + "Q3,Sleep,onc\n", "Line 5: grpCd onc is ONC further up"),
@@ -69,7 +69,7 @@ def test_importing_again_creates_nothing(import_forms):
         (CLEAN + "Q3,Sleep, and rest,ONC\n", "Line 5 has more cells"),
         (CLEAN + "Q2,Other,ENT\n", "Line 5: form Q2 has another title on line 4"),
         (CLEAN + 'Q3,"Sleep,ONC\nQ4,Rest,ONC\n', "Line 5"),
-        (CLEAN + "Q\0,Sleep,ONC\n", "Line 5: formCd"),
+        (CLEAN + "Q\x003,Sleep,ONC\n", "Line 5: formCd"),
         ("formCd,title,grpCd,TITLE\nQ,A,ONC,B", "Line 1: the heading title stands twice"),
         pytest.param(CLEAN + "\n" * 5 * 2**20, "over 5 MiB", id="too large"),
     ],
