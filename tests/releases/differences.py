@@ -24,6 +24,9 @@ CHANGED_ON_PURPOSE = {
         "/statuses/NEVER/nextNoticeAt",
         # It was answered as if there had never been a response.
         "/routes/surveys/ANSWERS-WIPED/response/",
+        # Uptake is counted afresh, with the stage "due".
+        "/rows/survey.UptakeShare",
+        "/rows/survey.UptakeTotal",
     ),
 }
 

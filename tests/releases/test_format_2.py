@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from datetime import datetime, timedelta
+from operator import itemgetter
 
 import pytest
 from django.conf import global_settings
@@ -18,8 +19,10 @@ from survey import keys
 from survey.follow_up import alerts
 from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task
 from survey.notices import following
+from survey.uptake import counting
 from testbed.stack import READ_KEY
 from tests.releases import PASSWORD, reading
+from tests.releases.differences import differences
 from tests.releases.format_2 import forms
 from tests.releases.stored import FORMAT_2
 from tests.support import logins
@@ -156,6 +159,21 @@ def test_the_purge_spares_the_old_answers_and_their_patient_numbers():
     wiped = Response.objects.filter(content__isnull=True)
     assert [response.assignment.number for response in wiped] == ["ANSWERS-WIPED"]
     assert survey("ANSWERED").recipient.account.patient_number == "P-ANSWERED"
+
+
+def test_uptake_is_counted_afresh_to_the_same_figures():
+    counting.catch_up()
+    then, now = FORMAT_2.read["rows"], reading.everything(2, READ_KEY)["rows"]
+    assert list(differences(now["survey.UptakeShare"], then["survey.UptakeShare"])) == []
+
+    def by_period(rows):
+        key = itemgetter("grain", "start", "form", "group")
+        return {key(row): row["counts"] for row in rows["survey.UptakeTotal"]}
+
+    totals = by_period(now)
+    for counts in totals.values():
+        del counts[counting.STAGES.index("due")]
+    assert totals == by_period(then)
 
 
 def test_a_draft_opens_and_is_sent(outside):
