@@ -25,6 +25,8 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     by_cause = requeue.superseded(Message.objects.all()).values_list("box", "cause")
     superseded = {(box, cause): rows for box, cause, rows in by_cause.annotate(rows=Count("id"))}
     corrections = _oldest_to_correct()
+    dead = status.dead_by_cause()[:MOST_GROUPS]
+    steps = feed.next_steps([(group.remedy, group.cause) for group in dead])
     groups = [
         {
             **group._asdict(),
@@ -34,10 +36,10 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
             "rows_url": wording.list_url(group.box, status="DEAD", cause=group.cause),
             "selection": urlencode({"box": group.box, "cause": group.cause}),
             "correction": corrections.get((group.box, group.cause)),
-            "is_mended": feed.is_mended(group.remedy, group.cause),
-            "remedy_link": feed.remedy_link(group.remedy),
+            "is_mended": step.is_mended,
+            "remedy_link": step.link,
         }
-        for group in status.dead_by_cause()[:MOST_GROUPS]
+        for group, step in zip(dead, steps, strict=True)
     ]
     return page(request, "console/failures.html", _("Failures"), groups=groups)
 

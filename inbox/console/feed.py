@@ -16,6 +16,13 @@ class Summary(NamedTuple):
     standing: str
 
 
+class NextStep(NamedTuple):
+    """What an operator can do about a cause of failures."""
+
+    is_mended: bool = False  # what the messages lacked is there, so they can be requeued
+    link: tuple[str, str] | None = None  # the words and the address of the page that mends it
+
+
 class Feed:
     subject_noun: str = phrase("subject")
     owner_noun: str = phrase("owner")
@@ -44,13 +51,9 @@ class Feed:
     def summaries(self, subjects: list[str]) -> dict[str, Summary]:
         return {}
 
-    def remedy_link(self, remedy: str) -> tuple[str, str] | None:
-        """The words and the address of the page where a cause is mended."""
-        return None
-
-    def is_mended(self, remedy: str, cause: str) -> bool:
-        """Whether what the failed messages lacked is there by now, so that they can be requeued."""
-        return False
+    def next_steps(self, failures: list[tuple[str, str]]) -> list[NextStep]:
+        """For each failure, which is given as its remedy and its cause."""
+        return [NextStep() for _ in failures]
 
     def dashboard_context(self) -> dict[str, Any]:
         return {}

@@ -4,17 +4,15 @@ from typing import Any, ClassVar
 
 from django.conf import settings
 from django.db.models import Count, Min, Q
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from inbox.console import wording
-from inbox.console.feed import Feed, Summary
+from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
 from inbox.phrases import phrase
 from survey import keys
-from survey.catalogue import missing
-from survey.console import timeline, worklist
-from survey.models import Assignment, Form, Group
+from survey.console import remedies, timeline, worklist
+from survey.models import Assignment
 from survey.notices import holds, scheduling
 
 
@@ -63,24 +61,9 @@ class SurveyFeed(Feed):
             for survey in surveys.select_related("form", "task", "recipient__account")
         }
 
-    def remedy_link(self, remedy: str) -> tuple[str, str] | None:
-        kind, _colon, code = remedy.partition(":")
-        if kind == missing.GROUP:
-            if Group.objects.filter(code=code).exists():
-                address = reverse("admin:survey_form_changelist")
-                return _("Distribute a form to group {code}").format(code=code), address
-            address = reverse("admin:survey_group_add", query={"code": code})
-            return _("Add group {code}").format(code=code), address
-        if kind not in (missing.FORM, missing.DISTRIBUTION):
-            return None
-        if form := Form.objects.filter(code=code).first():
-            address = reverse("admin:survey_form_change", args=[form.pk])
-            return _("Distribute form {code}").format(code=code), address
-        address = reverse("admin:survey_form_add", query={"code": code})
-        return _("Add form {code}").format(code=code), address
-
-    def is_mended(self, remedy: str, cause: str) -> bool:
-        return missing.is_supplied(remedy, cause)
+    def next_steps(self, failures: list[tuple[str, str]]) -> list[NextStep]:
+        catalogue = remedies.Catalogue()
+        return [catalogue.next_step(remedy, cause) for remedy, cause in failures]
 
     def dashboard_context(self) -> dict[str, Any]:
         due = scheduling.unsent()

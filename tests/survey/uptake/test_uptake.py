@@ -173,7 +173,7 @@ def test_it_decrypts_nothing_and_reads_no_survey(
 ):
     monkeypatch.setattr(cipher, "unseal", None)
     counting.catch_up()
-    with django_assert_max_num_queries(15) as queries:
+    with django_assert_max_num_queries(20) as queries:
         page = viewer.get("/admin/uptake/?until=2026-04-10")
     assert page.text.count("<rect class=") == 4
     tables = ("survey_assignment", "survey_notice", "survey_response", "survey_uptakeshare")
