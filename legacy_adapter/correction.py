@@ -5,7 +5,7 @@ behind it: requeued, they would run before it, and left alone, they would be sup
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import Q
@@ -146,6 +146,7 @@ def _likewise(later: LegacyMessage, old: LegacyMessage, new: LegacyMessage) -> L
 
 
 def _replace(row: Message, message: LegacyMessage, actor: audit.Actor) -> int:
+    message = replace(message, route=row.reference.get("route", ""))
     # Not the bytes that came: they may name another patient, whose erasure would miss this row.
     payload = json.dumps(message.reading, ensure_ascii=False).encode()
     message_id = ledger.correct(row, handler.envelope_for(message, payload), actor.name)

@@ -1,5 +1,6 @@
 from typing import Self
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -24,6 +25,7 @@ class State(models.TextChoices):
     WAITING = "WAITING", pgettext_lazy("refused request", "Waiting")
     TAKEN_IN = "TAKEN_IN", pgettext_lazy("refused request", "Taken in")
     DISMISSED = "DISMISSED", pgettext_lazy("refused request", "Dismissed")
+    SUPERSEDED = "SUPERSEDED", pgettext_lazy("refused request", "Superseded")
 
 
 class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
@@ -36,8 +38,9 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
     def without_content(self) -> Self:
         return self.defer("head", "body", "parts")
 
-    def settle(self, state: State) -> int:
-        return self.waiting().update(state=state, settled_at=Now(), digest=None)
+    def settle(self, state: State, message_ids: list[int] | None = None) -> int:
+        settled = {"state": state, "settled_at": Now(), "message_ids": message_ids}
+        return self.waiting().update(**settled, digest=None)
 
     def reduce_to(self, parts: list[tuple[str, str]] | None = None) -> int:
         """Wipe all that the sender wrote, but for `parts`."""
@@ -63,6 +66,9 @@ class RefusedRequest(models.Model):
     gap = models.TextField(choices=Gap, blank=True)
     state = models.TextField(_("state"), choices=State, default=State.WAITING)
     settled_at = models.DateTimeField(null=True)
+    message_ids = ArrayField(
+        models.BigIntegerField(), null=True, help_text="Of the messages that it was taken in as."
+    )
 
     detail = Sealed(null=True, help_text="What the sender was told.")
     phrases = Sealed(null=True, help_text="The code and values of `detail`.")

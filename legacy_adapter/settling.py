@@ -1,20 +1,29 @@
-"""What an operator can do with a refused request: take it in after all, or dismiss it."""
+"""How a refused request stops waiting: it is taken in, dismissed, or superseded."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+from django.conf import settings
 from django.db import transaction
 
+from inbox import intake, ledger
 from inbox.access import audit
 from inbox.intake import Receipt
 from inbox.phrases import counted, joined, phrase
-from legacy_adapter import profile, receiving
-from legacy_adapter.arrival import Arrival
+from legacy_adapter import reading, receiving
 from legacy_adapter.models import RefusedRequest, State
-from legacy_adapter.profile.routes import Route
 from legacy_adapter.reading import Found
-from legacy_adapter.refused.capture import Capture, headers_read_by
+from legacy_adapter.receiving import Reception
+from legacy_adapter.refusal import Refusal
 from legacy_adapter.refused.scrubbing import MARK
+from legacy_adapter.repairs import rereading, since_refusal
+from legacy_adapter.repairs.since_refusal import Finding
 from survey import keys
+
+Corrections = Mapping[int, Mapping[str, str]]  # by a dispatch's place, and then by the field
+
+CHORE = audit.Actor("beat", phrase("Settling refused requests"))
 
 
 class NotTakenIn(Exception):
@@ -25,35 +34,56 @@ class AlreadySettled(Exception):
     """The argument is its state."""
 
 
-def take_in(pk: int, actor: audit.Actor, note: str = "") -> list[Receipt]:
-    """Through today's profile, as admitted. Its messages commit with its state, so only once."""
+@transaction.atomic
+def take_in(
+    pk: int, actor: audit.Actor, note: str = "", corrections: Corrections | None = None
+) -> list[Finding]:
+    """Store the request's dispatches, but for those that have come another way meanwhile.
+
+    Says what became of each dispatch. The messages commit with the request's state, so only once.
+    """
     one = RefusedRequest.objects.filter(pk=pk)
-    with transaction.atomic():
-        row = one.select_for_update().first()
-        if row is None:
-            raise NotTakenIn(phrase("It is no longer kept."))
-        if row.state != State.WAITING:
-            raise AlreadySettled(row.state)
-        capture = Capture.of(row)
-        if row.gap or capture is None:
-            raise NotTakenIn(row.get_gap_display())
-        arrival = Arrival(capture.parcel, is_admitted=True)
-        reception = receiving.read(_routes_for(capture), arrival)
-        _require_intact(reception.found)
-        receiving.store(reception)
-        if reception.refusal:
-            causes = [phrase("It is still refused."), reception.refusal.detail]
-            raise NotTakenIn(joined(" ", causes))
-        if not reception.found:
-            raise NotTakenIn(
-                phrase("The profile ignores all that it holds, so it only needs dismissing.")
-            )
-        one.settle(State.TAKEN_IN)
-        ids = [receipt.id for receipt in reception.receipts if receipt.id]
-        subjects = [keys.subject(each.message.survey_number) for each in reception.found]
-        what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
-        audit.record(actor, phrase("take in refused request"), what, note, subjects=subjects)
-    return reception.receipts
+    row = one.select_for_update().first()
+    if row is None:
+        raise NotTakenIn(phrase("It is no longer kept."))
+    if row.state != State.WAITING:
+        raise AlreadySettled(row.state)
+    reception = _accepted(row, corrections or {})
+    subjects = [keys.subject(each.message.survey_number) for each in reception.found]
+    if len(subjects) > 1:
+        ledger.lock(intake.BATCHES_LOCK)
+    ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
+    findings = since_refusal.findings(row, [each.message.reading for each in reception.found])
+    places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
+    receipts = _store(reception, places)
+    for place, receipt in zip(places, receipts, strict=True):
+        if receipt.is_repeat:
+            findings[place] = Finding.ARRIVED
+
+    new = [receipt for receipt in receipts if not receipt.is_repeat]
+    ids = [receipt.id for receipt in new if receipt.id]
+    one.settle(State.TAKEN_IN if new else State.SUPERSEDED, message_ids=ids)
+    what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
+    if corrections:
+        changed = ", ".join(sorted({name for typed in corrections.values() for name in typed}))
+        what = phrase("{pairs}; changed: {fields}", pairs=what, fields=changed)
+    audit.record(actor, phrase("take in refused request"), what, note, subjects=subjects)
+    return findings
+
+
+def supersede_what_has_arrived() -> None:
+    """Beat's chore: a request stops waiting once all its dispatches have come another way.
+
+    Each request is parsed again, so a round stops early. The random order gives each its turn.
+    """
+    stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 20
+    whole = RefusedRequest.objects.waiting().filter(gap="")
+    for pk in whole.order_by("?").values_list("pk", flat=True):
+        if row := whole.filter(pk=pk).first():
+            with suppress(rereading.Unreadable):
+                _supersede_if_arrived(row)
+        if time.monotonic() > stop_at:
+            return
 
 
 def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]:
@@ -72,18 +102,50 @@ def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]
     return done
 
 
-def _routes_for(capture: Capture) -> list[Route]:
-    head = capture.head
-    routes = profile.current().routes_at(head["path"])
-    if not routes:
-        raise NotTakenIn(phrase("The profile has no route at its path."))
-    if routes[0].path and routes[0].method != head["method"]:
-        raise NotTakenIn(phrase("Its route takes only {method}.", method=routes[0].method))
-    if lost := set(head["left_out"]) & set().union(*map(headers_read_by, routes)):
+def _supersede_if_arrived(row: RefusedRequest) -> None:
+    dispatches = rereading.values_in(rereading.read_again(row))
+    if dispatches and all(each.needs_nobody for each in since_refusal.findings(row, dispatches)):
+        subjects = [keys.subject(each["srvyDrawupNo"] or "") for each in dispatches]
+        with transaction.atomic():
+            if RefusedRequest.objects.filter(pk=row.pk).settle(State.SUPERSEDED):
+                action = phrase("supersede refused request")
+                audit.record(CHORE, action, row.name, subjects=subjects)
+
+
+def _accepted(row: RefusedRequest, corrections: Corrections) -> Reception:
+    """The request with its dispatches, as today's profile reads it. Raises NotTakenIn."""
+    try:
+        reception = rereading.read_again(row)
+    except rereading.Unreadable as why:
+        raise NotTakenIn(why.args[0]) from None
+    if corrections and rereading.faulty_dispatches(reception):
+        try:
+            reception.found = reading.dispatches_in(reception.route, reception.view, corrections)
+            reception.refusal = None
+        except Refusal as refusal:
+            reception.refusal = refusal
+    elif corrections:
+        raise NotTakenIn(phrase("The profile has changed, and the correction no longer fits."))
+    _require_no_refusal(reception)
+    if not reception.found:
         raise NotTakenIn(
-            phrase("Its route now reads the header {name}, which was not kept.", name=min(lost))
+            phrase("The profile ignores all that it holds, so it only needs dismissing.")
         )
-    return routes
+    _require_intact(reception.found)
+    return reception
+
+
+def _store(reception: Reception, places: list[int]) -> list[Receipt]:
+    """Store the dispatches at these places, which count from 0. Raises NotTakenIn."""
+    reception.found = [reception.found[place] for place in places]
+    receiving.store(reception)
+    _require_no_refusal(reception)
+    return reception.receipts
+
+
+def _require_no_refusal(reception: Reception) -> None:
+    if reception.refusal:
+        raise NotTakenIn(joined(" ", [phrase("It is still refused."), reception.refusal.detail]))
 
 
 def _require_intact(found: list[Found]) -> None:

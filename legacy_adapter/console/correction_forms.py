@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 from inbox.console.pages import ReasonForm
 from inbox.phrases import worded
 from legacy_adapter import correction, profile
+from legacy_adapter.console import typed_numbers
 from legacy_adapter.message import LegacyMessage, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
@@ -40,9 +41,9 @@ MEANINGS = {
 class HospitalField(forms.CharField):
     """One of a dispatch's fields, under the hospital's name and with its padding."""
 
-    def __init__(self, name: str, help_text: str) -> None:
+    def __init__(self, name: str, help_text: str, label: str = "") -> None:
         super().__init__(
-            label=their_name(name),
+            label=label or their_name(name),
             help_text=help_text,
             required=name in REQUIRED,
             max_length=MAX_LENGTH,
@@ -74,10 +75,12 @@ class DispatchForm(forms.Form):
         routes = profile.current().routes
         terms = [name for name in TERMS if any(name in route.fields for route in routes)]
         for name in (*FIELDS, *terms, *original.reading):
-            self.fields[name] = _field(name)
+            self.fields[name] = field_for(name, original.name_of(name))
         del self.fields["msgId"]
 
     def clean(self) -> None:
+        if self.cleaned_data.get("patno") != self.original.patient_number:
+            typed_numbers.stop_on_doubt(self)
         if self.errors:
             return
         # What was not touched stays as it was read: absent, or given but unusable.
@@ -91,7 +94,9 @@ class DispatchForm(forms.Form):
                 _("Nothing is changed. To try it again as it is, use Requeue.")
             )
         try:
-            self.corrected = LegacyMessage.of(self.original.reading | touched)
+            self.corrected = LegacyMessage.of(
+                self.original.reading | touched, self.original.name_of
+            )
         except Refusal as refusal:
             raise forms.ValidationError(worded(refusal.detail)) from None
 
@@ -102,7 +107,7 @@ class DispatchForm(forms.Form):
         if new.patient_number == old.patient_number:
             return []
         personal = filter(correction.is_personal, new.reading)
-        return [their_name(name) for name in personal if "" != new.text(name) == old.text(name)]
+        return [old.name_of(name) for name in personal if "" != new.text(name) == old.text(name)]
 
 
 class AgreementForm(ReasonForm):
@@ -126,12 +131,13 @@ class AgreementForm(ReasonForm):
             )
 
 
-def _field(name: str) -> forms.Field:
+def field_for(name: str, label: str) -> forms.Field:
+    """`name` is ours for a field of a dispatch, and `label` the hospital's."""
     meaning = str(MEANINGS.get(name, ""))
     if name in CHOICES:
         choices = [(each, each) for each in CHOICES[name]]
-        return forms.ChoiceField(label=their_name(name), help_text=meaning, choices=choices)
-    return HospitalField(name, meaning)
+        return forms.ChoiceField(label=label, help_text=meaning, choices=choices)
+    return HospitalField(name, meaning, label)
 
 
 def _tick(label: str, if_missing: str) -> forms.Field:

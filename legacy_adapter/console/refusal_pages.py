@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from django.contrib import admin
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -19,10 +19,8 @@ from legacy_adapter.refused.capture import Capture
 CHARACTERS_SHOWN = 100_000
 
 
-def show(request: HttpRequest, row: RefusedRequest | None) -> HttpResponse:
-    if row is None:
-        raise Http404
-    return page(request, "hospital/refusal.html", str(row), row=row)
+def show(request: HttpRequest, row: RefusedRequest, is_correctable: bool) -> HttpResponse:
+    return page(request, "hospital/refusal.html", str(row), row=row, is_correctable=is_correctable)
 
 
 def reveal(request: HttpRequest, pk: int) -> HttpResponse:

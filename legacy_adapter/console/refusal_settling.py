@@ -1,6 +1,7 @@
 """Taking refused requests in, or dismissing them: the confirmation, and what came of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from django import forms
 from django.contrib import admin, messages
@@ -11,16 +12,21 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from inbox.access import audit, permissions
 from inbox.console.pages import page
-from inbox.intake import Receipt
 from inbox.phrases import worded
 from legacy_adapter import settling
 from legacy_adapter.models import RefusedRequest, RefusedRequestQuerySet, State
 from legacy_adapter.refused.alerting import SCREEN
+from legacy_adapter.repairs import rereading, since_refusal
+from legacy_adapter.repairs.since_refusal import Finding
 
 ACTIONS = {"take-in": gettext_lazy("Take in now"), "dismiss": gettext_lazy("Dismiss")}
 ALREADY = {
     State.TAKEN_IN: gettext_lazy("Already taken in, and left alone."),
     State.DISMISSED: gettext_lazy("Already dismissed, and left alone."),
+    State.SUPERSEDED: gettext_lazy(
+        "All that it holds has been imported, sent again or closed meanwhile, so nothing was "
+        "taken in."
+    ),
 }
 ROWS_LISTED = 50
 CAUSES_SHOWN = 10
@@ -35,6 +41,13 @@ class NoteForm(forms.Form):
     )
 
 
+class Forecast(NamedTuple):
+    """What taking a request in would do, as things stand."""
+
+    sentences: list[str]
+    is_correctable: bool = False
+
+
 def confirm(
     request: HttpRequest, action: str, chosen: RefusedRequestQuerySet, form: NoteForm | None = None
 ) -> HttpResponse:
@@ -46,7 +59,10 @@ def confirm(
         str(ACTIONS[action]),
         action=action,
         rows=rows,
-        listed=rows[:ROWS_LISTED],
+        listed=[
+            (row, _forecast(row) if action == "take-in" else None) for row in rows[:ROWS_LISTED]
+        ],
+        superseded=chosen.filter(state=State.SUPERSEDED).count(),
         left_alone=chosen.count() - len(rows),
         unproven=sum(not row.is_proven for row in rows),
         form=form or NoteForm(),
@@ -65,6 +81,29 @@ def settle(request: HttpRequest, action: str) -> HttpResponse:
         return confirm(request, action, RefusedRequest.objects.filter(pk__in=ids), form)
     (_take_in if action == "take-in" else _dismiss)(request, ids, form.cleaned_data["note"])
     return redirect(SCREEN)
+
+
+def _forecast(row: RefusedRequest) -> Forecast:
+    try:
+        reception = rereading.read_again(row)
+    except rereading.Unreadable as why:
+        return Forecast([worded(str(why))])
+    if reception.refusal:
+        still_refused = [_("It is still refused."), worded(reception.refusal.detail)]
+        return Forecast(still_refused, bool(rereading.faulty_dispatches(reception)))
+    if not reception.found:
+        return Forecast([_("The profile ignores all that it holds, so it only needs dismissing.")])
+    return Forecast(in_words(since_refusal.findings(row, rereading.values_in(reception))))
+
+
+def in_words(findings: list[Finding]) -> list[str]:
+    """A sentence for each kind of finding, with the number of its dispatches."""
+    return [
+        ngettext("{count} dispatch. {finding}", "{count} dispatches. {finding}", count).format(
+            count=count, finding=worded(finding.value)
+        )
+        for finding, count in Counter(findings).items()
+    ]
 
 
 def _dismiss(request: HttpRequest, ids: list[int], note: str) -> None:
@@ -90,7 +129,7 @@ def _take_in(request: HttpRequest, ids: list[int], note: str) -> None:
             words = _("Not taken in. {cause}").format(cause=worded(str(cause)))
             left[messages.ERROR, words].append(pk)
     if taken:
-        messages.success(request, _on_taken(taken))
+        report_taken(request, taken)
     for (level, words), pks in list(left.items())[:CAUSES_SHOWN]:
         about = (
             _("Request {id} and {count} more: {outcome}")
@@ -109,21 +148,21 @@ def _take_in(request: HttpRequest, ids: list[int], note: str) -> None:
         messages.error(request, words.format(count=rest))
 
 
-def _on_taken(taken: list[list[Receipt]]) -> str:
-    repeats = [receipt.is_repeat for receipts in taken for receipt in receipts]
-    new, repeated = repeats.count(False), repeats.count(True)
-    stored = ngettext("{count} new message", "{count} new messages", new).format(count=new)
-    words = ngettext(
-        "Took in {count} request, with {messages}.",
-        "Took in {count} requests, with {messages}.",
-        len(taken),
-    ).format(count=len(taken), messages=stored)
-    had_come = ngettext(
-        "{count} had come again meanwhile, and was not stored twice.",
-        "{count} had come again meanwhile, and were not stored twice.",
-        repeated,
-    ).format(count=repeated)
-    return f"{words} {had_come}" if repeated else words
+def report_taken(request: HttpRequest, taken: list[list[Finding]]) -> None:
+    """Tell the operator what became of the dispatches of these requests."""
+    findings = [finding for each in taken for finding in each]
+    skipped = [finding for finding in findings if finding.is_skipped]
+    if new := len(findings) - len(skipped):
+        count = sum(not all(finding.is_skipped for finding in each) for each in taken)
+        stored = ngettext("{count} new message", "{count} new messages", new).format(count=new)
+        words = ngettext(
+            "Took in {count} request, with {messages}.",
+            "Took in {count} requests, with {messages}.",
+            count,
+        )
+        messages.success(request, words.format(count=count, messages=stored))
+    for sentence in in_words(skipped):
+        messages.warning(request, sentence)
 
 
 admin.site.add_screen("settle_refused", "refused/<slug:action>/", settle)  # type: ignore[attr-defined]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.html import format_html
@@ -15,10 +15,10 @@ from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.phrases import worded
-from legacy_adapter.console import refusal_pages, refusal_settling
+from legacy_adapter.console import refusal_correcting, refusal_pages, refusal_settling
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
 
-TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good"}
+TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good", State.SUPERSEDED.value: "good"}
 
 
 class SenderFilter(admin.SimpleListFilter):
@@ -68,7 +68,10 @@ class RefusedRequestAdmin(ReadOnlyList):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         permissions.require(request, permissions.VIEW)
-        return refusal_pages.show(request, self.get_object(request, object_id))
+        row = self.get_object(request, object_id)
+        if row is None:
+            raise Http404
+        return refusal_pages.show(request, row, refusal_correcting.is_correctable(row))
 
     @admin.action(description=refusal_settling.ACTIONS["take-in"], permissions=["mend"])
     def take_in(self, request: HttpRequest, queryset: Any) -> HttpResponse:

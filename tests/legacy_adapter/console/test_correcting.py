@@ -103,7 +103,7 @@ def test_only_the_hospitals_messages_are_corrected(operator, dead):
         ({"formCd": " PAIN1 "}, "use Requeue"),
         ({"patno": ""}, "required"),
         ({"mblNo": "02-123-4567"}, "not a usable mobile number"),
-        ({"sendDtm": "11/12/2027"}, "year first"),
+        ({"sendDtm": "11/12/2027"}, "its day or its month first"),
         ({"formCd": "PAIN\u200b01"}, "printable"),
         ({"msgType": "DELETE"}, "valid choice"),
     ],

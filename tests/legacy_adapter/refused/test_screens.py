@@ -102,7 +102,7 @@ def test_a_body_is_shown_as_text_whatever_it_is(operator):
 def test_taking_in_warns_first_and_does_nothing_yet(operator):
     with_a_wrong_key()
     text = operator.get("/admin/refused/take-in/", {"id": kept().pk}).text
-    assert all(words in text for words in ("sent it again", "overtaken", "unproven"))
+    assert all(words in text for words in ("1 dispatch. Taken in.", "unproven"))
     assert not Message.objects.exists()
 
 

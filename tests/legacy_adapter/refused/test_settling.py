@@ -4,6 +4,7 @@ from inbox.access import audit
 from inbox.models import AuditEntry, Message
 from legacy_adapter import settling
 from legacy_adapter.models import State
+from legacy_adapter.repairs.since_refusal import Finding
 from testbed.stack import INTAKE, KEY
 from tests.legacy_adapter.refused.samples import (
     BATCHES,
@@ -63,7 +64,7 @@ def test_it_needs_no_key(datasets):
 def test_what_the_hospital_has_sent_again_is_not_stored_twice(batches):
     post_to(BATCHES, batch(dispatch("1")), key="wrong")
     post_to(BATCHES, batch(dispatch("1")))
-    assert ([receipt.is_repeat for receipt in take_in()], len(patients())) == ([True], 1)
+    assert (take_in(), len(patients())) == ([Finding.ARRIVED], 1)
 
 
 def test_a_cut_one_is_not_taken_in():

@@ -1,0 +1,144 @@
+"""The screen "Correct and take in", for a request that was refused for the value of a field."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from inbox.access import audit, permissions
+from inbox.console.pages import ReasonForm, page
+from inbox.phrases import phrase, worded
+from legacy_adapter import reading, settling
+from legacy_adapter.console import correction_forms, refusal_settling, typed_numbers
+from legacy_adapter.message import LegacyMessage
+from legacy_adapter.models import RefusedRequest, State
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.receiving import Reception
+from legacy_adapter.refusal import Refusal
+from legacy_adapter.refused.alerting import SCREEN
+from legacy_adapter.repairs import rereading, since_refusal
+from legacy_adapter.repairs.rereading import FaultyDispatch
+from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED
+from survey import keys
+
+MOST_DISPATCHES = 100  # on one screen
+
+
+class FaultyDispatchForm(forms.Form):
+    """Asks for what a dispatch lacks. A value that the hospital gave properly cannot be changed."""
+
+    def __init__(self, data: Any, reception: Reception, dispatch: FaultyDispatch) -> None:
+        super().__init__(data, prefix=f"dispatch{dispatch.place}", initial=dispatch.values)
+        self.reception, self.dispatch = reception, dispatch
+        self.given: list[tuple[str, str]] = []  # each field's label, and its value
+        self.typed: dict[str, str] = {}
+        route = reception.route
+        for name, value in dispatch.values.items():
+            if _is_at_fault(route, name, value):
+                self.fields[name] = _field(route, name)
+            elif value:
+                self.given.append((route.names[name], value))
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("patno"):
+            typed_numbers.stop_on_doubt(self)
+        if self.errors:
+            return
+        self.typed = dict(self.cleaned_data)
+        try:
+            route, view = self.reception.route, self.reception.view
+            reading.message_at(route, view, self.dispatch.node, self.typed)
+        except Refusal as refusal:
+            raise forms.ValidationError(worded(refusal.detail)) from None
+
+
+def is_correctable(row: RefusedRequest) -> bool:
+    try:
+        return row.state == State.WAITING and bool(
+            rereading.faulty_dispatches(rereading.read_again(row))
+        )
+    except rereading.Unreadable:
+        return False
+
+
+def correct(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
+    row = get_object_or_404(RefusedRequest, pk=pk)
+    if row.state != State.WAITING:
+        return _turned_back(request, row, str(refusal_settling.ALREADY[State(row.state)]))
+    try:
+        reception = rereading.read_again(row)
+    except rereading.Unreadable as why:
+        return _turned_back(request, row, worded(str(why)))
+    faulty = rereading.faulty_dispatches(reception)
+    if not faulty:
+        return _turned_back(request, row, _("It has no field that could be corrected here."))
+    if len(faulty) > MOST_DISPATCHES:
+        words = _("Over {most} of its dispatches are faulty. Mend the profile, or import a file.")
+        return _turned_back(request, row, words.format(most=MOST_DISPATCHES))
+    return _ask(request, row, reception, faulty)
+
+
+def _ask(
+    request: HttpRequest, row: RefusedRequest, reception: Reception, faulty: list[FaultyDispatch]
+) -> HttpResponse:
+    data, actor = request.POST if request.method == "POST" else None, audit.web_user(request)
+    dispatches = [FaultyDispatchForm(data, reception, each) for each in faulty]
+    reason, cause = ReasonForm(data), ""
+    if all(form.is_valid() for form in (*dispatches, reason)):
+        corrections = {form.dispatch.place: form.typed for form in dispatches}
+        try:
+            findings = settling.take_in(row.pk, actor, reason.cleaned_data["reason"], corrections)
+        except settling.AlreadySettled as settled:
+            return _turned_back(request, row, str(refusal_settling.ALREADY[settled.args[0]]))
+        except settling.NotTakenIn as why:
+            cause = worded(str(why))
+        else:
+            refusal_settling.report_taken(request, [findings])
+            return redirect(SCREEN)
+
+    numbers = filter(None, (each.values.get("srvyDrawupNo") for each in faulty))
+    note = phrase("To correct it")
+    audit.record(actor, phrase("reveal"), row.name, note, subjects=map(keys.subject, numbers))
+    findings = since_refusal.findings(row, rereading.values_in(reception))
+    return page(
+        request,
+        "hospital/correct_refusal.html",
+        _("Refused request {id}: correct and take in").format(id=row.pk),
+        row=row,
+        dispatches=dispatches,
+        is_batch=len(findings) > 1,
+        forecast=refusal_settling.in_words(findings),
+        reason=reason,
+        cause=cause,
+    )
+
+
+def _is_at_fault(route: Route, name: str, value: str | None) -> bool:
+    if value is None:
+        return name not in NEVER_REFUSING or route.fields[name].required
+    try:
+        LegacyMessage.of(dict.fromkeys(REQUIRED, "any") | {name: value})
+    except Refusal:
+        return True
+    return False
+
+
+def _field(route: Route, name: str) -> forms.Field:
+    field = correction_forms.field_for(name, route.names[name])
+    if isinstance(field, forms.ChoiceField):  # the operator chooses, and no default does
+        field.choices = [("", ""), *((each, each) for each in CHOICES[name])]
+    else:  # whether it needs one of REQUIRED depends on its kind, so reading it will tell
+        field.required = route.fields[name].required
+    return field
+
+
+def _turned_back(request: HttpRequest, row: RefusedRequest, why: str) -> HttpResponse:
+    messages.warning(request, _("Request {id}: {outcome}").format(id=row.pk, outcome=why))
+    return redirect("admin:legacy_adapter_refusedrequest_change", row.pk)
+
+
+admin.site.add_screen("correct_refused", "refused/<int:pk>/correct/", correct)  # type: ignore[attr-defined]

@@ -1,0 +1,1 @@
+"""Mending what did not come in as it should."""
