@@ -72,7 +72,7 @@ def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
     since = list(rows.exclude(subject="").filter(received_at__gt=row.first_at).order_by("id"))
     ids = [message.pk for message in since]
     earlier = RefusedRequest.objects.filter(pk__lt=row.pk, message_ids__overlap=ids)
-    taken_in = set().union(*earlier.values_list("message_ids", flat=True))
+    taken_in = {pk for each in earlier.values_list("message_ids", flat=True) for pk in each or []}
     for message in since:
         histories[message.subject].messages.append(message)
         if message.pk not in taken_in:

@@ -82,7 +82,8 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
     `beside` is what stands in the question's second field: her own words, or a unit.
     """
     texts, beside = [text.strip() for text in texts if text.strip()], beside.strip()
-    answers, faults = [], []
+    answers: list[Answer] = []
+    faults: list[str] = []
     # Whatever can be read is kept beside the fault, since it may be urgent.
     for text in dict.fromkeys(texts) if item.options else texts[: MOST_TYPED_ANSWERS + 1]:
         with _noting(faults, item):
