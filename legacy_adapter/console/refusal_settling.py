@@ -53,17 +53,17 @@ def confirm(
 ) -> HttpResponse:
     waiting = chosen.waiting().without_content().order_by("pk")
     rows = list(waiting.filter(gap="") if action == "take-in" else waiting)
+    listed, superseded = rows[:ROWS_LISTED], chosen.filter(state=State.SUPERSEDED).count()
     return page(
         request,
         "hospital/settle_refusals.html",
         str(ACTIONS[action]),
         action=action,
         rows=rows,
-        listed=[
-            (row, _forecast(row) if action == "take-in" else None) for row in rows[:ROWS_LISTED]
-        ],
-        superseded=chosen.filter(state=State.SUPERSEDED).count(),
-        left_alone=chosen.count() - len(rows),
+        listed=listed,
+        forecasts=[(row, _forecast(row)) for row in listed] if action == "take-in" else [],
+        superseded=superseded,
+        left_alone=chosen.count() - len(rows) - superseded,
         unproven=sum(not row.is_proven for row in rows),
         form=form or NoteForm(),
     )

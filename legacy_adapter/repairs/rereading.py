@@ -76,6 +76,8 @@ def _value(reception: Reception, name: str, node: Node) -> str | None:
         value = reading.value_at(reception.route, name, reception.view, node)
     except Refusal:
         return None
+    if value and not value.isprintable():
+        return None
     if value and name in CHOICES:
         return as_choice(value) if as_choice(value) in CHOICES[name] else None
     return value

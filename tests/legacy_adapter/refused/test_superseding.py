@@ -125,6 +125,7 @@ def test_the_banner_and_the_alert_end_once_the_survey_is_registered(operator, im
         ({"formCd": "", "msgType": "CANCEL"}, {}),
         ({"msgType": "DELETE"}, {}),
         ({"srvyDrawupNo": ""}, {}),
+        ({"srvyDrawupNo": "\ud800", "patno": "\0"}, {}),
     ],
 )
 def test_a_request_that_may_still_hold_news_goes_on_waiting(refused, later):
