@@ -40,7 +40,7 @@ def test_every_state_of_the_page_passes_axe(link_to, new_page, scheme, width):
     page.get_by_label("Yes").check()
     page.get_by_label("Question decimal").fill("many")
     page.get_by_role("button", name="Send my answers").click()
-    expect(page.get_by_text("Not sent yet")).to_be_visible()
+    expect(page.get_by_role("heading", name="Not sent yet: some")).to_be_visible()
     assert_accessible(page)
 
     page.get_by_label("Question decimal").fill("1")
