@@ -26,6 +26,10 @@ DECLINED = coded(
     "decline_unreported",
     "A patient has declined notices, and the hospital takes no results of this kind",
 )
+FAILURE_MENDED = coded(
+    "mended_failure_unreported",
+    "A message reported as failed has succeeded, and the hospital takes no results of this kind",
+)
 # The hospital would go on believing that its patient was asked. The other outcomes need nobody:
 # they confirm what the hospital asked for, or are shown anyway, as a DEAD message or a held notice.
 NOT_REACHED = {
@@ -67,7 +71,7 @@ def deliver(envelope: Envelope) -> None:
         result = as_result(event)
         # Safe to repeat: the hospital knows it again by its id.
         SERVICE.call("report", envelope.subject, lambda: hospital.client().report(result))
-    if cause := _left_untold(event):
+    if cause := _left_untold(event, envelope):
         raise Final(cause, phrase("Tell it, then dismiss this."))
 
 
@@ -89,7 +93,7 @@ def _setting_against(outcome: Outcome) -> str:
     return ""
 
 
-def _left_untold(event: Event) -> str:
+def _left_untold(event: Event, envelope: Envelope) -> str:
     """The cause to show an operator. Blank if the hospital knows all that it needs to."""
     call = profile.current().results
     if call and _is_taken(event.outcome):
@@ -101,7 +105,20 @@ def _left_untold(event: Event) -> str:
     if event.outcome in CORRECTIONS:
         earlier, cause = CORRECTIONS[event.outcome]
         return cause() if _is_taken(earlier) else ""
+    if _is_taken(Outcome.FAILED) and _follows_its_own_failure(event, envelope):
+        return FAILURE_MENDED()
     return ""
+
+
+def _follows_its_own_failure(event: Event, envelope: Envelope) -> bool:
+    """Whether the survey's last result was a FAILED of the same dispatch, as before a requeue."""
+    earlier = Message.objects.filter(
+        topic=events.TOPIC, subject=envelope.subject, received_at__lt=envelope.received_at
+    ).exclude(subject="")  # for the index
+    last = earlier.order_by("id").values_list("reference", flat=True).last()
+    if last is None or last["outcome"] != Outcome.FAILED:
+        return False
+    return references.identify(last).message == event.dispatch_id
 
 
 def _describe(reference: Reference) -> str:

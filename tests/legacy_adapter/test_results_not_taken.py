@@ -6,9 +6,9 @@ from inbox.models import Message
 from legacy_adapter import survey_status
 from survey import events
 from survey.events import Outcome
-from survey.models import Assignment
+from survey.models import Assignment, Form
 from survey.notices import scheduling
-from tests.support.driving import codes, command, notify, send, work
+from tests.support.driving import codes, command, notify, send, work, work_to_the_end
 from tests.survey.notices.polling import follow
 
 
@@ -51,6 +51,17 @@ def test_an_operator_sees_what_matters(hospital, configure, outcome, details, al
     configure(RESULT_CODES=["REGISTERED", also_taken or "FAILED"])
     happen(outcome, **details)
     assert dead() == ([seen] if seen else [])
+
+
+def test_a_reported_failure_that_is_mended_is_told_to_an_operator(hospital, configure):
+    configure(RESULT_CODES=["FAILED"])
+    send(formCd="LATE", msgId="M1")
+    work_to_the_end()
+    Form.objects.filter(code="PAIN01").update(code="LATE")
+    command("inbox_requeue", "--all-dead")
+    send(formCd="LATE", msgId="M2")
+    work()
+    assert (codes(hospital), dead()) == (["FAILED"], ["A message reported as failed has succeeded"])
 
 
 @pytest.mark.parametrize(
