@@ -23,7 +23,9 @@ def main() -> None:
     send.add_argument("--count", type=int, default=273)
     send.add_argument("--unknown", type=int, default=29, help="how many name an unknown form")
     send.add_argument("--prefix", default="DEMO", help="another prefix makes another burst")
-    send.add_argument("--untimed", action="store_true", help="the last has an ambiguous date")
+    send.add_argument(
+        "--flawed", action="store_true", help="the last has an ambiguous date; one more has no form"
+    )
     options = parser.parse_args()
 
     if options.command == "serve":
@@ -33,10 +35,13 @@ def main() -> None:
         simulator.serve_forever()
         return
     messages = burst.messages(options.count, options.unknown, options.prefix)
-    if options.untimed:
+    key = os.environ.get("INTAKE_KEY", "")
+    if options.flawed:
         messages[-1]["sendDtm"] = "03/01/2030 09:00"
     try:
-        burst.send(options.url, os.environ.get("INTAKE_KEY", ""), messages)
+        burst.send(options.url, key, messages)
+        if options.flawed:
+            burst.send_without_form(options.url, key, options.prefix)
     except httpx.HTTPError as error:
         sys.exit(f"The burst stopped: {error}")
 

@@ -33,3 +33,11 @@ def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = T
             .json()["id"]
             for message in tqdm(burst, "Sending", unit=" messages", disable=not progress)
         ]
+
+
+def send_without_form(url: str, key: str, prefix: str) -> None:
+    """Intake refuses this message, and keeps it for an operator to correct."""
+    [message] = messages(1, 0, f"{prefix}-REFUSED")
+    message |= {"formCd": "", "patno": "70009999", "patNm": "Sample patient without a form"}
+    authorized = {"Authorization": f"Bearer {key}"}
+    httpx.post(url, json=message, headers=authorized, timeout=60, trust_env=False)

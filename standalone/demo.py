@@ -69,7 +69,7 @@ def run(stack: Stack) -> None:
     print(_welcome(stack, intake_url, key, simulator_url), flush=True)
     burst_sent = home.path / "demo-burst-sent"
     if not burst_sent.exists():
-        send = [*SIMULATOR, "burst", intake_url, "--untimed"]
+        send = [*SIMULATOR, "burst", intake_url, "--flawed"]
         burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
         with suppress(CannotStart):  # it has said why, and the demo is of use without it
             stack.supervisor.run_once(burst)
@@ -102,7 +102,7 @@ Send a message, then open its notice on the phone:
 minute. Mend them on the console's Failures page.
 
 One message has a date that can be read in two ways. Its notice waits until you set the time: see
-the dashboard.
+the dashboard. One more request names no form, and is refused. Correct it under Refused.
 
 Some sample patients answer, and two decline. Two cannot walk, which is urgent: see the pager and
 the dashboard. The silent ones are reminded after three minutes. Uptake and Export show the rest,
