@@ -29,7 +29,8 @@ class Tally:
         self._limit.check(self._count)
 
 
-# These are counted in the file's bytes, before any sheet is parsed.
+# Each is counted before any sheet or shared string is parsed. The parser counts again those that
+# guard its memory, since XML can be written to mislead a search of its bytes.
 PARTS = Limit(2_000, phrase("parts"))
 UNPACKED_MIB = Limit(32, phrase("MiB of content when it is unpacked"))
 ELEMENTS = Limit(2_000_000, phrase("XML elements"))
@@ -42,12 +43,9 @@ SHEETS = Limit(250, phrase("sheets"))
 ROWS = Limit(100_001, phrase("filled rows"))  # one is for the headings
 SPAN = Limit(3_000_000, phrase("cells in its filled rows, counting the gaps"))
 MERGED_CELLS = Limit(500_000, phrase("merged cells"))
-
-# These are counted during the reading.
+COLUMNS = Limit(16_384, phrase("columns"))
+SHARED_TEXT = Limit(50_000_000, phrase("bytes of text, counting each repeat"))
 DEPTH = Limit(100, phrase("levels of nested XML"))
 NAMES = Limit(2_000, phrase("different XML names"))
 TAG_BYTES = Limit(500_000, phrase("bytes in one XML element"))
 FORMAT_LENGTH = Limit(255, phrase("characters in one number format"))
-CELL_LENGTH = Limit(32_767, phrase("characters in one cell"))
-CHARACTERS = Limit(8_000_000, phrase("characters of text"))
-COLUMNS = Limit(16_384, phrase("columns"))

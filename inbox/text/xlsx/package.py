@@ -1,30 +1,20 @@
 """The zip archive that an xlsx file is, and the XML of its parts."""
 
+import codecs
 import io
 import math
 import posixpath
-import re
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import IO, NamedTuple
+from typing import NamedTuple
 from xml.parsers import expat
 
 from inbox.text.xlsx import limits
+from inbox.text.xlsx.markup import Markup
 
 CHUNK_BYTES = 2**16
 ZIP_ENTRY = b"PK\x01\x02"
-COUNTED = {
-    b"c": limits.CELLS,
-    b"si": limits.STRINGS,
-    b"xf": limits.STYLES,
-    b"font": limits.STYLES,
-    b"numFmt": limits.STYLES,
-    b"mergeCell": limits.MERGES,
-    b"Relationship": limits.LINKS,
-    b"sheet": limits.SHEETS,
-}
-COUNTED_TAG = re.compile(rb"<(?:\w++:)?(%b)[\s/>]" % b"|".join(COUNTED))
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Attributes = dict[str, str]
 
@@ -43,7 +33,7 @@ class Package:
         entries = self._archive.infolist()
         limits.UNPACKED_MIB.check(math.ceil(sum(each.file_size for each in entries) / 2**20))
         self._entries = {each.filename.replace("\\", "/").lower(): each for each in entries}
-        self._count_elements()
+        self._markup = Markup()
 
     def has(self, part: str) -> bool:
         return part.lower() in self._entries
@@ -57,8 +47,17 @@ class Package:
             target = posixpath.normpath(posixpath.join(folder, attributes["Target"])).lstrip("/")
             links[attributes["Id"]] = Link(attributes["Type"].rpartition("/")[2], target)
 
-        self.parse(posixpath.join(folder, "_rels", f"{name}.rels"), {"Relationship": add}, {})
+        part_with_links = posixpath.join(folder, "_rels", f"{name}.rels")
+        self.count(part_with_links)
+        self.parse(part_with_links, {"Relationship": add}, {})
         return links
+
+    def count(self, part: str) -> bytes:
+        """Count a part against the limits, before it is parsed. Returns its XML for searches."""
+        chunks = self._chunks(part)
+        if next(self._chunks(part), b"").startswith(UTF_16_MARKS):
+            chunks = (text.encode() for text in codecs.iterdecode(chunks, "utf-16"))
+        return self._markup.add_part(chunks)
 
     def parse(
         self,
@@ -86,6 +85,7 @@ class Package:
             depth -= 1
             if handler := on_end.get(name.rpartition(":")[2] if ":" in name else name):
                 handler("".join(pieces))
+            pieces.clear()
 
         parser = expat.ParserCreate(intern=names)
         parser.buffer_text = True
@@ -97,35 +97,17 @@ class Package:
             fed += len(chunk)
             limits.DEPTH.check(depth)
             limits.NAMES.check(len(names))
-            # The parser keeps a tag until it is whole, and `pieces` keeps a text.
-            limits.TAG_BYTES.check(max(fed - parser.CurrentByteIndex, sum(map(len, pieces))))
+            limits.TAG_BYTES.check(fed - parser.CurrentByteIndex)  # it keeps a tag until its end
         parser.Parse(b"", True)
 
-    def bytes_of(self, part: str) -> bytes:
-        with self._open(part) as opened:
-            return opened.read(self._entries[part.lower()].file_size)
-
-    def _count_elements(self) -> None:
-        elements = limits.Tally(limits.ELEMENTS)
-        counts: Counter[bytes] = Counter()
-        for part in self._entries:
-            for chunk in self._chunks(part):
-                elements.add(chunk.count(b"<") - chunk.count(b"</"))
-                counts.update(COUNTED_TAG.findall(chunk))
-                for name, count in counts.items():
-                    COUNTED[name].check(count)
-
     def _chunks(self, part: str) -> Iterator[bytes]:
-        with self._open(part) as opened:
-            while chunk := opened.read(CHUNK_BYTES):
-                yield chunk
-
-    def _open(self, part: str) -> IO[bytes]:
         """Give `read` a size. Only then, and only for deflate, does zipfile unpack no more."""
         entry = self._entries[part.lower()]
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("xlsx has no other compression")
-        return self._archive.open(entry)
+        with self._archive.open(entry) as opened:
+            while chunk := opened.read(CHUNK_BYTES):
+                yield chunk
 
 
 def is_true(attribute: str | None) -> bool:

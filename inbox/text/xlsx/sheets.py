@@ -18,6 +18,8 @@ from inbox.text.xlsx.styles import Style, moment_of
 NO_RESULT = Faulty.because(phrase("is a formula with no saved result. Paste it as a value"))
 ERROR = Faulty.because(phrase("holds a spreadsheet's error, such as #N/A"))
 NO_STYLE = Style()
+LONGEST_MERGED_TEXT = 255  # a longer text stays in its own row, or a merge would multiply it
+TOO_LONG_TO_REPEAT = Faulty.because(phrase("is merged with a long text above it. Unmerge them"))
 
 
 @dataclass
@@ -30,7 +32,7 @@ class Book:
     rows: Tally = field(default_factory=lambda: Tally(limits.ROWS))
     span: Tally = field(default_factory=lambda: Tally(limits.SPAN))
     merged: Tally = field(default_factory=lambda: Tally(limits.MERGED_CELLS))
-    characters: Tally = field(default_factory=lambda: Tally(limits.CHARACTERS))
+    shared_text: Tally = field(default_factory=lambda: Tally(limits.SHARED_TEXT))
 
 
 def records_in(package: Package, part: str, book: Book) -> list[Record]:
@@ -43,7 +45,7 @@ class _Sheet:
     def __init__(self, book: Book) -> None:
         self.records: list[Record] = []
         self._book = book
-        self._runs = Runs(book.characters)
+        self._runs = Runs()
         self._row: Attributes = {}
         self._cells: list[str] = []
         self._line = self._column = 0
@@ -72,6 +74,7 @@ class _Sheet:
             return
         if self.records and self._line <= self.records[-1].line:
             raise ValueError("rows stand in their order")
+        limits.COLUMNS.check(len(self._cells))
         self._book.rows.add(1)
         self._book.span.add(len(self._cells))
         is_hidden = is_true(self._row.get("hidden")) or float(self._row.get("ht") or 1) == 0
@@ -85,7 +88,6 @@ class _Sheet:
             self._column = column_index_from_string(address.rstrip("0123456789"))
         else:
             self._column += 1
-        limits.COLUMNS.check(self._column)
 
     def _note_formula(self, attributes: Attributes) -> None:
         self._is_formula = True
@@ -112,6 +114,7 @@ class _Sheet:
             return ""
         if kind == "s":
             text = self._book.strings[int(value)]
+            self._book.shared_text.add(len(text))
         elif kind == "n":
             text = style.text_of(float(value), self._book.epoch)
         elif kind == "b":
@@ -120,7 +123,6 @@ class _Sheet:
             text = moment_of(moment)
         else:
             text = plain(value)
-        self._book.characters.add(len(text))
         return text
 
     def _merge(self, attributes: Attributes) -> None:
@@ -135,11 +137,10 @@ class _Sheet:
         self._book.merged.add((end - first) * (right - left + 1))
         is_filled = self.records[first].line == top
         value = self.records[first].cell(left - 1) if is_filled else ""
-        self._book.characters.add((end - first) * len(value))
+        repeated = value if len(value) <= LONGEST_MERGED_TEXT else TOO_LONG_TO_REPEAT
         for place in range(first, end):
             record = self.records[place]
-            self._book.span.add(max(0, right - len(record.cells)))
-            _put(record.cells, left - 1, value)
+            _put(record.cells, left - 1, value if place == first else repeated)
             record.cells[left:right] = [COVERED if value else ""] * (right - left)
             if value and place > first:
                 inherited = record.inherited or set()

@@ -5,20 +5,18 @@ from collections.abc import Callable
 from openpyxl.utils.escape import unescape
 
 from inbox.text.cells import trimmed
-from inbox.text.xlsx import limits
 from inbox.text.xlsx.package import Attributes, Package
 
 
 class Runs:
     """Collects one string, which has a run for each change of font."""
 
-    def __init__(self, characters: limits.Tally) -> None:
-        self._characters = characters
+    def __init__(self) -> None:
         self._runs: list[str] = []
         self._before_reading_aid = 0
         self.on_start: dict[str, Callable[[Attributes], None]] = {"rPh": self._begin_reading_aid}
         self.on_end: dict[str, Callable[[str], None]] = {
-            "t": self._add,
+            "t": self._runs.append,
             "rPh": self._drop_reading_aid,
         }
 
@@ -26,10 +24,6 @@ class Runs:
         text = plain("".join(self._runs))
         self._runs.clear()
         return text
-
-    def _add(self, run: str) -> None:
-        self._characters.add(len(run))
-        self._runs.append(run)
 
     def _begin_reading_aid(self, attributes: Attributes) -> None:
         """Excel may keep the pronunciation of East Asian text beside the text."""
@@ -41,14 +35,13 @@ class Runs:
 
 def shared_in(package: Package, part: str) -> list[str]:
     strings: list[str] = []
-    runs = Runs(limits.Tally(limits.CHARACTERS))
+    runs = Runs()
     package.parse(part, runs.on_start, runs.on_end | {"si": lambda _: strings.append(runs.take())})
     return strings
 
 
 def plain(text: str) -> str:
     """Trimmed, and without xlsx's own escapes, such as _x000D_ for a carriage return."""
-    limits.CELL_LENGTH.check(len(text))
     if "_x" in text:  # an emoji is escaped as two halves
         text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return trimmed(text)

@@ -14,6 +14,7 @@ from inbox.text.xlsx import limits
 from inbox.text.xlsx.package import Attributes, Package, is_true
 
 EXACT_DIGITS = 15  # a spreadsheet keeps no more of a number
+LONGEST_CODE = 40  # of a number in its format. Each cell would hold its own copy of a longer text
 FORMAT_PARTS = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ()])|_.|(.)')
 # A file gives only the id of these. They are dates and times in Korean, Chinese and Japanese.
 EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")
@@ -23,6 +24,7 @@ ROUNDED = Faulty.because(
     phrase("has lost its digits after the {place}th. Export it as text", place=EXACT_DIGITS)
 )
 NO_SUCH_DATE = Faulty.because(phrase("is a number in a date's format. Export it as text"))
+LONG_FORMAT = Faulty.because(phrase("has a very long number format. Export it as text"))
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Style:
         width = self._layout.count("{}")
         digits = str(int(number)).zfill(width)
         first = len(digits) - width + 1  # the first place takes all that the others leave
-        return self._layout.format(digits[:first], *digits[first:]).strip()
+        code = self._layout.format(digits[:first], *digits[first:]).strip()
+        return code if len(code) <= LONGEST_CODE else LONG_FORMAT
 
     @cached_property
     def _is_date(self) -> bool:

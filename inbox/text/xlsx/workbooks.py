@@ -2,18 +2,16 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterable
 from xml.parsers.expat import ExpatError
 
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from inbox.phrases import phrase
-from inbox.text.cells import Record, UnreadableFile, too_many_rows
+from inbox.text.cells import Record, UnreadableFile
 from inbox.text.xlsx import limits, sheets, strings, styles
 from inbox.text.xlsx.outline import Outline
 from inbox.text.xlsx.package import Attributes, Package, is_true
 
-SPARE_ROWS = 5_000  # for titles, repeated headings and other sheets
 # zipfile raises RuntimeError for a part with a password, and EOFError for one that is cut short.
 DAMAGE = (
     zipfile.BadZipFile,
@@ -51,21 +49,18 @@ def _read(package: Package, most_rows: int) -> dict[str, list[Record]]:
             visible[link.part.lower()] = attributes["name"]
             limits.SHEETS.check(len(visible))
 
+    package.count(main)
     package.parse(main, {"workbookPr": note_epoch, "sheet": add_sheet}, {})
-    _check_sizes(package, visible, most_rows)
     shared = {link.kind: link.part for link in links.values() if package.has(link.part)}
-    if part := shared.get("styles"):
-        book.styles = {str(n): style for n, style in enumerate(styles.styles_in(package, part))}
-    if part := shared.get("sharedStrings"):
-        book.strings = strings.shared_in(package, part)
+    strings_part = shared.get("sharedStrings")
+    outline = Outline(most_rows, package.count(strings_part) if strings_part else b"")
+    for part in visible:
+        outline.add_sheet(package.count(part))
+    if styles_part := shared.get("styles"):
+        package.count(styles_part)
+        in_order = styles.styles_in(package, styles_part)
+        book.styles = {str(number): style for number, style in enumerate(in_order)}
+    if strings_part:
+        book.strings = strings.shared_in(package, strings_part)
     found = {name: sheets.records_in(package, part, book) for part, name in visible.items()}
     return {name: records for name, records in found.items() if records}
-
-
-def _check_sizes(package: Package, parts: Iterable[str], most_rows: int) -> None:
-    outline = Outline()
-    for part in parts:
-        outline.add_sheet(package.bytes_of(part), most_rows + SPARE_ROWS)
-    if outline.filled_rows > most_rows + SPARE_ROWS:
-        raise too_many_rows(most_rows)
-    outline.check()
