@@ -98,6 +98,9 @@ def _dropping(look: Look) -> Effect | None:
         note = _with_doubt(outcomes.EXPIRED, notice)
     elif declined := declines.of(survey.patient_key, survey.subject):
         note = _with_doubt(declined[0].reason, notice)
+    elif not phone_numbers.mobile_number(survey.recipient.phone or ""):
+        # It passed a laxer check when it was stored, and a provider may take it all the same.
+        note = _with_doubt(phrase("The mobile number is unusable."), notice)
     elif (allowed := allowed_numbers()) and survey.recipient.phone not in allowed:
         note = phrase("The number is not on the allow-list.")
     else:

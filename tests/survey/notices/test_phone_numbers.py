@@ -1,7 +1,8 @@
 import pytest
 
+from survey.models import Notice, Recipient
 from survey.notices.phone_numbers import mobile_number
-from tests.support.driving import codes, notify, send
+from tests.support.driving import codes, notify, send, work
 
 
 @pytest.mark.parametrize(
@@ -29,3 +30,13 @@ def test_the_hospital_is_told_that_no_notice_went_to_a_short_number(simulator):
     send(mblNo="010-2345-678")
     notify()
     assert codes(simulator.hospital) == ["NOTICE_SKIPPED"]
+
+
+def test_a_short_number_that_is_stored_already_is_not_offered_to_the_provider(simulator):
+    send()
+    work()
+    Recipient.objects.update(phone="+82102345678")
+    notify()
+    assert not simulator.alimtalk.messages
+    assert codes(simulator.hospital)[-1] == "NOTICE_FAILED"
+    assert Notice.objects.get().note == "The mobile number is unusable."
