@@ -15,5 +15,9 @@ def dispatch(dispatch_id: str) -> str:
     return dispatch_id and keyring.digest("reference", dispatch_id)  # its kind, as released
 
 
+def send_time(text: str) -> str:
+    return keyring.digest("send time", text)
+
+
 def link(token: str) -> str:
     return keyring.digest("link", token)

@@ -98,6 +98,9 @@ def cancel(dispatch: Dispatch) -> Outcome:
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
     close(assignment, Task.Status.CANCELLED)
+    # Its time is called off too, so a later SEND without one means "now".
+    schedule = Schedule.objects.filter(assignment=assignment)
+    schedule.update(timing=Timing.GIVEN, opens_at=None, settled_key="")
     return Outcome.CANCELLED
 
 
@@ -184,12 +187,24 @@ def _resend(dispatch: Dispatch) -> Outcome:
         _revoke_notices(assignment)
     recipient.save()
 
-    if dispatch.timing == Timing.BLANK:
+    keeps_time = _keeps_the_time(assignment.schedule, dispatch)
+    if keeps_time:
         dispatch = with_time_of(assignment, dispatch)
     _reopen(assignment, dispatch.notice_due_at)
     skipped = _why_no_notice(dispatch, assignment.patient_key, recipient.phone)
-    Schedule.objects.filter(pk=assignment.pk).update(notice=None, **_scheduled(dispatch, skipped))
+    Schedule.objects.filter(pk=assignment.pk).update(
+        notice=None,
+        settled_key=assignment.schedule.settled_key if keeps_time else "",
+        **_scheduled(dispatch, skipped),
+    )
     return skipped or Outcome.RESENT
+
+
+def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
+    """It gives no time, or repeats the very text for which an operator has set the time."""
+    if dispatch.unread_time:
+        return keys.send_time(dispatch.unread_time) == schedule.settled_key
+    return dispatch.timing == Timing.BLANK
 
 
 def _reopen(assignment: Assignment, opens_at: datetime) -> None:

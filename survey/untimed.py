@@ -11,10 +11,9 @@ from inbox import ledger
 from inbox.access import audit
 from inbox.monitoring.alert_conditions import Condition
 from inbox.phrases import counted, phrase
-from survey import events, registration
+from survey import events, keys, registration
 from survey.events import Outcome
 from survey.models import Assignment, Schedule
-from survey.notices.send_time import Timing
 
 REASON = phrase("An operator set the time of the notice.")
 
@@ -42,11 +41,12 @@ def settle(survey: Assignment, written: str, due_at: datetime | None, actor: aud
     if schedule is None or schedule.unread_time != written:
         return False
     if due_at is None:
-        waiting().filter(assignment=survey).update(unread_time=None, timing=Timing.NEVER)
+        Schedule.objects.filter(assignment=survey).update(unread_time=None)
         detail = phrase("no notice")
     else:
         due_at = max(due_at, timezone.now())
         _schedule(schedule.assignment, due_at)
+        Schedule.objects.filter(assignment=survey).update(settled_key=keys.send_time(written))
         detail = phrase("due {time}", time=f"{timezone.localtime(due_at):%Y-%m-%d %H:%M}")
     audit.record(actor, phrase("set time"), detail, subjects=[survey.subject])
     return True

@@ -23,6 +23,7 @@ TWO_ORDERS = phrase("could have its day or its month first")
 NO_SUCH_DAY = phrase("names a day that is not in the calendar")
 NO_SUCH_TIME = phrase("names a time that is not on the clock")
 OTHER_WEEKDAY = phrase("names a weekday that does not fit its date")
+TIME_OR_OFFSET = phrase("ends in what could be a time or the offset of a time zone")
 UNKNOWN_ZONE = phrase("has a time zone that cannot be read for sure")
 
 MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
@@ -106,6 +107,8 @@ def read_time(text: str) -> datetime | None:
     if parts := PACKED.match(text):
         text = f"{parts[1]}T{text[8:]}"
 
+    if _ends_in_time_or_offset(text):
+        raise UnreadableDate(TIME_OR_OFFSET)
     day, rest = _split_day(text)
     if weekday not in (None, day.weekday()):
         raise UnreadableDate(OTHER_WEEKDAY)
@@ -152,6 +155,14 @@ def _without_weekday(text: str) -> tuple[str, int | None]:
     return " ".join(f"{text[: found.start()]} {text[found.end() :]}".split()), number
 
 
+def _ends_in_time_or_offset(text: str) -> bool:
+    """As 2027-03-01-09:30 does, and 09:00-10:00, which may be a span of time."""
+    span = re.search(r" (\d\d?):\d\d ?- ?(\d\d?):\d\d$", text)
+    if span and int(span[1]) <= int(span[2]):
+        return True
+    return bool(re.fullmatch(r"\d{4}-\d\d?-\d\d?-(0?\d|1[0-2]):?(00|30)", text))
+
+
 def _place_of(name: str, names: str) -> int:
     """Counted from 0. A name may be cut short."""
     for place, whole in enumerate(names.split()):
@@ -190,8 +201,8 @@ def _day_of(parts: dict[str, str]) -> date:
 
 def _split_clock(text: str) -> tuple[timedelta, str]:
     """The time of day with which the text begins, and the rest of the text."""
-    # In HL7 and XML, what follows a day at once with a sign is an offset: 20270301-0500.
-    if not re.fullmatch(r"[-+]\d\d?(:?\d\d)?", text):
+    # In HL7, four digits that follow a day at once with a sign are an offset: 20270301-0500.
+    if not re.fullmatch(r"-\d{4}", text):
         for spelling in CLOCKS:
             if found := spelling.match(text):
                 return _time_of(found.groupdict("")), text[found.end() :]

@@ -99,13 +99,16 @@ class _Headings:
     synonyms: Mapping[str, str]
 
     def names_in(self, record: Record) -> list[str]:
-        """A synonym counts only if no other column has the name that it stands for."""
+        """A synonym counts only if no column has the name itself, or an earlier synonym of it."""
         written = _names(record)
         if self.synonyms.keys().isdisjoint(written):
             return written
-        taken = set(written)
-        synonyms = {word: name for word, name in self.synonyms.items() if name not in taken}
-        return [synonyms.get(name, name) for name in written]
+        taken, counting = set(written), {}
+        for word, name in self.synonyms.items():
+            if word in taken and name not in taken:
+                counting[word] = name
+                taken.add(name)
+        return [counting.get(name, name) for name in written]
 
     def are_in(self, record: Record) -> bool:
         return self.is_header(self.names_in(record))

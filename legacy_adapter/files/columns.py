@@ -124,13 +124,14 @@ def _spellings_of(route: Route) -> Iterator[Spelling]:
 def _by_rule(rule: Field, texts: list[str]) -> str:
     if len(texts) == len(rule.paths):
         cells, parts = iter(texts), []
-        for part in rule.parts:
+        for part in rule.parts or rule.first_of:
             if isinstance(part, str):
                 parts.append(next(cells))
             else:
                 parts.append(_by_rule(part, [next(cells) for _ in part.paths]))
         texts = parts
-    if text := rule.join.join(filter(None, texts)):
+    filled = [each for each in texts if each]
+    if text := rule.join.join(filled[:1] if rule.first_of else filled):
         return rule.refined(text)
     if rule.required:
         raise Unusable(MISSING)

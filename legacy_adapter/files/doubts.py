@@ -274,6 +274,8 @@ def _may_decide(column: UnreadColumn, plan: Plan) -> bool:
     cells = set(column.cells)
     if not plan.listing.has("msgType") and "CANCEL" in map(as_choice, cells):
         return True
+    if not plan.listing.has("sendYn") and {*map(as_choice, cells)} in ({"N"}, {"Y", "N"}):
+        return True
     now = timezone.now()
     moments = (send_time.read(cell).moment for cell in cells)
     return not plan.listing.has("sendDtm") and any(each and each > now for each in moments)

@@ -145,24 +145,26 @@ class Listing:
             return
         written = {name: record.cell(self._places[name]) for name in self._headings}
         by_heading = {self._headings[name]: cell for name, cell in written.items()}
-        row, faults = Row(record, {}, by_heading, set(), set()), []
+        row, faults = Row(record, {}, by_heading, set(), set()), {}
         for field, column in self._columns.items():
             own = [written.get(name, "") for name in column.names]
             try:
                 row.values[field] = value = str(column.read(own))
             except Unusable as unusable:
-                faults.append(
-                    RowError.in_column(record.line, self.heading_of(field), str(unusable))
-                )
+                heading = self.heading_of(field)
+                faults[field] = RowError.in_column(record.line, heading, str(unusable))
                 continue
             if unguarded(own[0]) != value == profile.current().padded(field, unguarded(own[0])):
                 row.padded.add(field)
             elif isinstance(own[0], Number):
                 row.numeric.add(field)
-        if as_choice(row.values.get("msgType", "")) == IGNORE:
+        kind = as_choice(row.values.get("msgType", ""))
+        if kind in ("CANCEL", "SUBMIT"):
+            faults.pop("sendYn", None)  # only a SEND needs it
+        if kind == IGNORE:
             self.ignored.append(record.line)
         elif faults:
-            self.errors += faults
+            self.errors += faults.values()
         else:
             self.rows.append(row)
 

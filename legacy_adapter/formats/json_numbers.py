@@ -30,9 +30,11 @@ class Interpreter(TreeInterpreter):
             keys = _keys_to_order(sides)
             return ORDERINGS[node["value"]](*keys) if keys else None
         left, right = sides
-        if not (isinstance(left, str) and isinstance(right, str)):  # the codes 01 and 1 differ
+        if isinstance(left, str) and isinstance(right, str):
+            is_equal = left == right  # the codes 01 and 1 differ
+        else:
             left, right = _numbers(sides) or sides
-        is_equal = type(left) is type(right) and left == right
+            is_equal = type(left) is type(right) and left == right
         return is_equal if node["value"] == "eq" else not is_equal
 
 

@@ -44,6 +44,8 @@ def _why_none(survey: Assignment, has_others: bool) -> str:
         return _("the patient had declined when the hospital asked for one")
     if survey.schedule.timing == Timing.NEVER:
         return _("its time stands for never")
+    if survey.schedule.timing == Timing.UNREADABLE and survey.recipient.phone:
+        return _("its time could not be read, and no notice was asked for")
     if reassignment.withdrawn_from(survey.subject).exists():  # the choice may be an operator's
         return _("none was asked for") if survey.recipient.phone else _("no mobile number is known")
     if not survey.recipient.phone:

@@ -30,6 +30,14 @@ class Migration(migrations.Migration):
                 null=True,
             ),
         ),
+        migrations.AddField(
+            model_name="schedule",
+            name="settled_key",
+            field=models.TextField(
+                db_default="",
+                help_text="Keyed hash of the text for which an operator set the time.",
+            ),
+        ),
         migrations.AddIndex(
             model_name="schedule",
             index=models.Index(

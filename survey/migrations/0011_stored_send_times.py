@@ -13,6 +13,7 @@ UPDATE survey_schedule AS schedule
 SET opens_at = coalesce(schedule.due_at, task.expires_at - survey.valid_for)
 FROM survey_task AS task JOIN survey_assignment AS survey ON survey.id = task.assignment_id
 WHERE schedule.assignment_id = survey.id AND task.expires_at - survey.valid_for > now()
+  AND task.status <> 'CANCELLED'
 """
 # A link waits for the survey's time, so it must last until then.
 EXTEND_LINKS = """

@@ -80,6 +80,9 @@ class Schedule(models.Model):
     unread_time = Sealed(
         null=True, help_text="What the hospital wrote, while the notice waits for an operator."
     )
+    settled_key = models.TextField(
+        db_default="", help_text="Keyed hash of the text for which an operator set the time."
+    )
     due_at = models.DateTimeField(null=True, help_text="Empty when no notice is wanted.")
     notice = models.OneToOneField(
         Notice, models.SET_NULL, null=True, help_text="Set once it has gone into the outbox."

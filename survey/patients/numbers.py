@@ -33,7 +33,9 @@ def review(numbers: Iterable[str]) -> Review:
     """Compare the numbers with those of the patients whom we hold."""
     sample = _sample()
     padded = [len(each) for each in sample if each.startswith("0")]
-    usual = mode(padded) if padded else _short_length_in(sample)
+    usual = _short_length_in(sample)
+    if padded:  # one test patient with zeros must not put all shorter numbers in doubt
+        usual = min(usual, mode(padded))
     widths = set(padded)
     suspects = {each for each in numbers if is_digits(each) and not _fits(each, usual, widths)}
     longer = {twin: each for each in suspects for twin in twins_of(each) if len(twin) > len(each)}
@@ -41,11 +43,15 @@ def review(numbers: Iterable[str]) -> Review:
     for number in suspects - _held_among(suspects) - found.doubts.keys():
         if not sample:
             found.unchecked.add(number)
-        elif len(number) < usual or (padded and number.startswith("0")):
-            found.doubts[number] = phrase(
-                "The patient numbers that we hold have {count} digits.", count=usual
-            )
+        elif len(number) < usual:
+            found.doubts[number] = _ours_have(usual)
+        elif padded and number.startswith("0") and len(number) not in widths:
+            found.doubts[number] = _ours_have(mode(padded))
     return found
+
+
+def _ours_have(digits: int) -> str:
+    return phrase("The patient numbers that we hold have {count} digits.", count=digits)
 
 
 def is_digits(text: str) -> bool:

@@ -27,6 +27,7 @@ def test_a_message_whose_payload_is_unreadable_still_gets_its_result(hospital):
         Fault("fail", status=400),
         Fault("fail", status=200, headers={"X-Result-Code": "ERROR"}),
         Fault("fail", status=200, headers={"X-Result-Code": "FAILURE"}),
+        Fault("fail", status=200, headers={"X-Result-Code": "NG"}),
     ],
 )
 def test_a_refused_result_uses_attempts_and_ends_where_an_operator_sees_it(simulator, fault):

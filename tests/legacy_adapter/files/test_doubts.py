@@ -68,6 +68,7 @@ FILTERED = as_xlsx(dispatch(1), dispatch(2), dispatch(3), then=filter_out)
         (dated("09:30", heading="sendTime"), "The column sendTime is not read"),
         (dated("N", heading="문자 발송"), "The column 문자 발송 is not read"),
         (dated("2090-01-15", heading="when"), "The column when is not read"),
+        (dated("y", "N", heading="sms"), "The column sms is not read"),
         (one_row(action="cancel"), "The column action is not read"),
         (
             as_csv([*dispatch(1), "2090-01-15"], dispatch(1), headings=DATED),

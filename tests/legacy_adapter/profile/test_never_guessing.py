@@ -67,6 +67,7 @@ def test_a_time_that_is_given_is_never_read_as_blank(use_profile, field, given, 
         ("phones[?to_number(seq) >= `9.5`].number", "ten"),
         ("phones[?to_number(seq) == '9'].number", "nine"),
         ("phones[?seq == `9`].number", "nine"),
+        ("phones[?flags[0] == '9'].number", "nine"),
         ("phones[?seq == '09'].number", ""),
         ("phones[?seq > missing].number", ""),
         ("max_by(phones, &number).number", "two"),
@@ -76,7 +77,10 @@ def test_a_time_that_is_given_is_never_read_as_blank(use_profile, field, given, 
 def test_numbers_order_as_numbers(use_profile, written, path, read):
     use_profile(route(JSON, msgId=json.dumps(path)))
     rows = [(9, "nine", 202612310900), (10, "ten", 20260101), (2, "two", 20270101)]
-    phones = [{"seq": written(a), "number": b, "since": written(c)} for a, b, c in rows]
+    phones = [
+        {"seq": written(a), "flags": [written(a)], "number": b, "since": written(c)}
+        for a, b, c in rows
+    ]
     assert (post(ORDER | {"phones": phones}), stored("msgId")) == ("", [(read,)])
 
 

@@ -137,6 +137,15 @@ def test_the_hospitals_next_word_ends_the_wait(simulator, operator, message):
     assert "Nothing was changed" in set_time(operator, choice="now")
 
 
+@pytest.mark.parametrize("text", [LATER, DOUBTFUL, "9999-12-31"])
+def test_a_cancel_calls_off_the_time_too(simulator, text):
+    send(sendDtm=text)
+    send(msgType="CANCEL")
+    send()
+    notify()
+    assert len(simulator.alimtalk.messages) == 1
+
+
 def test_the_right_patient_gets_the_wrong_ones_time(simulator):
     send(sendDtm=LATER, mblNo="")
     work()
@@ -195,6 +204,17 @@ def test_the_wait_outlasts_the_survey_and_a_second_click_sends_once(held, operat
         notify()
     assert len(simulator.alimtalk.messages) == 1
     assert expires_as_usual()
+
+
+def test_the_same_text_again_keeps_the_time_that_an_operator_set(held, operator):
+    set_time(operator, LATER)
+    send(sendDtm=DOUBTFUL)
+    work()
+    assert survey().schedule.due_at == AT_LATER
+    send(sendDtm="2091-05-05")
+    send(sendDtm=DOUBTFUL)
+    work()
+    assert survey().schedule.awaits_time
 
 
 def test_an_operator_can_send_none(held, operator, simulator):

@@ -30,9 +30,17 @@ def is_held(number):
         (["12345678"], ["80001"], ["87654321", "00080001"]),
         (["7", "1234", "123456"], [], ["8", "99", "1234567"]),
         (["00012345", "12345", "80001"], ["12345"], ["00012345", "80001"]),
+        (["00012345", "2345601", "2345602"], ["80001", "12345"], ["3456789", "00080001"]),
         ([], [], ["80001"]),
     ],
-    ids=["with zeros", "of one length", "counted from 1", "held both ways", "none"],
+    ids=[
+        "with zeros",
+        "of one length",
+        "counted from 1",
+        "held both ways",
+        "one with zeros",
+        "none",
+    ],
 )
 def test_a_number_is_judged_by_those_that_we_hold(held, doubted, trusted):
     hold(*held)
