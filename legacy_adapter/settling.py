@@ -41,6 +41,7 @@ def take_in(
     """Store the request's dispatches, but for those that have come another way meanwhile.
 
     Says what became of each dispatch. The messages commit with the request's state, so only once.
+    If nothing is to be stored and a dispatch differs from its survey, the request goes on waiting.
     """
     one = RefusedRequest.objects.filter(pk=pk)
     row = one.select_for_update().first()
@@ -55,6 +56,8 @@ def take_in(
     ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
     findings = since_refusal.findings(row, [each.message.reading for each in reception.found])
     places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
+    if not places and any(finding.is_a_difference for finding in findings):
+        return findings
     receipts = _store(reception, places)
     for place, receipt in zip(places, receipts, strict=True):
         if receipt.is_repeat:

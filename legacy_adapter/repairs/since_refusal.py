@@ -5,16 +5,20 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
 
+from django.utils import timezone
+
 from inbox.models import Message, Status
 from inbox.phrases import phrase
 from inbox.topics import Reading
 from legacy_adapter import handler
+from legacy_adapter.files.comparing import is_same_name
 from legacy_adapter.message import LegacyMessage
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.receiving import REPEATED
-from survey import keys
+from survey import declines, keys
 from survey.models import Assignment, Task
 from survey.notices import phone_numbers
+from survey.notices.send_time import SendTime, Timing
 
 CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
 
@@ -23,7 +27,20 @@ class Finding(Enum):
     """Each value is the sentence that the operator reads."""
 
     NEW = phrase("Taken in.")
-    RESEND = phrase("Taken in as a resend of a registered survey: its patient is messaged again.")
+    RESEND = phrase(
+        "Taken in as a resend of a registered survey: a notice is scheduled, even if its patient "
+        "has had one."
+    )
+    RESEND_UNWANTED = phrase("Taken in as a resend that asks for no notice, so none is sent.")
+    RESEND_DECLINED = phrase(
+        "Taken in as a resend. The patient has declined, so no notice is sent."
+    )
+    RESEND_NO_NUMBER = phrase(
+        "Taken in as a resend. There is no usable mobile number, so no notice is sent."
+    )
+    RESEND_NO_TIME = phrase(
+        "Taken in as a resend. There is no usable send time, so no notice is scheduled."
+    )
     UNDOES = phrase("Taken in, and cancels a survey that has been sent since.")
     ARRIVED = phrase("Skipped: it has been imported or sent again meanwhile.")
     CLOSED = phrase("Skipped: its survey has been cancelled or answered meanwhile.")
@@ -32,10 +49,23 @@ class Finding(Enum):
         "Skipped: it has been imported or sent again meanwhile, with another mobile number. "
         "Check on the survey's timeline that the right number is registered."
     )
+    OTHER_TIME = phrase(
+        "Skipped: it has been imported or sent again meanwhile, but without its send time, and "
+        "the survey has another. If the survey's time is wrong, ask the hospital to send it again."
+    )
+    OTHER_NAME = phrase(
+        "Skipped: it has been imported or sent again meanwhile, but without the patient's name, "
+        "and the survey has another or none. If that is wrong, ask the hospital to send it again."
+    )
 
     @property
     def is_skipped(self) -> bool:
-        return self not in (Finding.NEW, Finding.RESEND, Finding.UNDOES)
+        return self.needs_nobody or self.is_a_difference or self is Finding.CALLED_OFF
+
+    @property
+    def is_a_difference(self) -> bool:
+        """The dispatch has a value that its survey lacks, and a person must say which is right."""
+        return self in (Finding.OTHER_NUMBER, Finding.OTHER_TIME, Finding.OTHER_NAME)
 
     @property
     def needs_nobody(self) -> bool:
@@ -77,7 +107,7 @@ def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
         histories[message.subject].messages.append(message)
         if message.pk not in taken_in:
             histories[message.subject].later.append(message)
-    surveys = Assignment.objects.select_related("form", "task", "recipient__account")
+    surveys = Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
     for survey in surveys.filter(subject__in=subjects):
         histories[survey.subject].survey = survey
     return histories
@@ -108,14 +138,59 @@ def _of_a_send(dispatch: LegacyMessage, later: list[Message], history: History) 
     elif survey and _was_registered_at_once(dispatch, survey, history):
         their_number = survey.recipient.phone
     else:
-        return Finding.RESEND if survey and not survey.task.is_answered else Finding.NEW
+        return _of_a_resend(dispatch, survey) if survey else Finding.NEW
 
     number = _mobile_in(dispatch.reading)
     if number in (None, their_number):
-        return Finding.ARRIVED
+        return _of_a_send_that_came_again(dispatch, sends, survey)
     if their_number is None:  # nobody has been messaged, and this dispatch has the number
         return Finding.NEW
     return Finding.OTHER_NUMBER
+
+
+def _of_a_resend(dispatch: LegacyMessage, survey: Assignment) -> Finding:
+    """Whether a notice would follow, by the rules of `registration.send`."""
+    is_the_same = _is_hers(dispatch, survey) and dispatch.form_code in ("", survey.form.code)
+    if survey.task.is_answered or not is_the_same:
+        return Finding.NEW  # registration leaves the survey as it is
+    if not dispatch.wants_notice:
+        return Finding.RESEND_UNWANTED
+    if declines.of(survey.patient_key, survey.subject):
+        return Finding.RESEND_DECLINED
+    keeps_number = dispatch.reading.get("mblNo", "") == ""
+    if not _mobile_in({"mblNo": survey.recipient.phone} if keeps_number else dispatch.reading):
+        return Finding.RESEND_NO_NUMBER
+    timing = dispatch.send_time.timing
+    if timing == Timing.BLANK:
+        timing = Timing(survey.schedule.timing)
+    return Finding.RESEND if timing == Timing.GIVEN else Finding.RESEND_NO_TIME
+
+
+def _of_a_send_that_came_again(
+    dispatch: LegacyMessage, sends: list[Message], survey: Assignment | None
+) -> Finding:
+    """A blank time or name keeps the survey's, so a later SEND with one replaces nothing."""
+    if survey and survey.task.is_answered:
+        return Finding.ARRIVED
+    later = [LegacyMessage(each.reading or {}) for each in sends]
+    has_later_time = any(each.send_time.timing != Timing.BLANK for each in later)
+    if not has_later_time and _would_move(dispatch.send_time, survey):
+        return Finding.OTHER_TIME
+    name, their_name = dispatch.text("patNm"), survey.recipient.name if survey else ""
+    has_later_name = any(each.text("patNm") for each in later)
+    if name and not has_later_name and not is_same_name(name, their_name or ""):
+        return Finding.OTHER_NAME
+    return Finding.ARRIVED
+
+
+def _would_move(time: SendTime, survey: Assignment | None) -> bool:
+    """Times that have passed all mean "at once", and so does a survey yet to be registered."""
+    if time.timing == Timing.BLANK:
+        return False
+    if time.timing != (survey.schedule.timing if survey else Timing.GIVEN):
+        return True
+    now, opens_at = timezone.now(), survey.schedule.opens_at if survey else None
+    return max(time.moment or now, now) != max(opens_at or now, now)
 
 
 def _is_a_retry_of(message: Message, dispatch: LegacyMessage) -> bool:
@@ -140,10 +215,13 @@ def _standing(messages: list[Message], kind: str) -> list[Message]:
 
 def _was_registered_at_once(dispatch: LegacyMessage, survey: Assignment, history: History) -> bool:
     """Under the rollback switch a message leaves no row, so only the survey shows that it came."""
-    is_hers = (
-        not dispatch.patient_number or keys.patient(dispatch.patient_number) == survey.patient_key
-    )
-    return is_hers and not history.messages and survey.registered_at > history.refused_at
+    is_new = not history.messages and survey.registered_at > history.refused_at
+    return is_new and _is_hers(dispatch, survey)
+
+
+def _is_hers(dispatch: LegacyMessage, survey: Assignment) -> bool:
+    number = dispatch.patient_number
+    return not number or keys.patient(number) == survey.patient_key
 
 
 def _closed_since(history: History) -> str:

@@ -2,15 +2,18 @@
 
 import pytest
 
+from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
 from legacy_adapter import settling
 from legacy_adapter.models import RefusedRequest, State
+from survey import declines, keys
 from survey.models import Task
 from tests.legacy_adapter.refused.samples import BATCHES, batch, dispatch, kept, post_to
 from tests.legacy_adapter.refused.test_screens import alerts, with_a_wrong_key
-from tests.support.driving import MESSAGE, command, notify, post, send, work
+from tests.support.driving import MESSAGE, PATIENT, command, notify, post, send, work
 
 OTHER_PHONE = "010-0000-5678"
+MARCH, JUNE = {"sendDtm": "2090-03-01 09:00"}, {"sendDtm": "2090-06-01 09:00"}
 TAKE_IN = "/admin/refused/take-in/"
 
 
@@ -97,7 +100,7 @@ def test_a_resend_is_named_as_one(operator, simulator):
     send()
     notify()
     with_a_wrong_key()
-    assert "its patient is messaged again" in take_in_all(operator)[0]
+    assert "a notice is scheduled, even if" in take_in_all(operator)[0]
     assert len(simulator.alimtalk.messages) == 2
 
 
@@ -142,3 +145,78 @@ def test_so_does_a_resend_of_a_survey_that_was_registered_before():
     post(formCd="")
     settling.supersede_what_has_arrived()
     assert kept().state == State.WAITING
+
+
+@pytest.mark.parametrize(
+    ("first", "refused", "later", "why"),
+    [
+        (MARCH, JUNE, {"patNm": "Corrected"}, "without its send time"),
+        (MARCH, {"sendDtm": "2020-01-01"}, {}, "without its send time"),
+        (MARCH, {"sendDtm": "9999-12-31"}, {}, "without its send time"),
+        (MARCH, {"sendDtm": "soon"}, {"sendDtm": "00000000"}, "without its send time"),
+        (None, JUNE, {}, "without its send time"),
+        ({}, {"patNm": "Corrected"}, {"patNm": ""}, "without the patient"),
+        (None, {}, {"patNm": ""}, "without the patient"),
+        ({}, {"mblNo": OTHER_PHONE}, {"mblNo": ""}, "another mobile number"),
+    ],
+)
+def test_a_later_blank_does_not_stand_for_a_refused_value(operator, first, refused, later, why):
+    if first is not None:
+        send(**first)
+        work()
+    with_a_wrong_key(**refused)
+    send(msgId="later", **later)
+    for _ in ("queued", "registered"):
+        settling.supersede_what_has_arrived()
+        work()
+    assert all(why in page for page in take_in_all(operator))
+    assert kept().state == State.WAITING
+
+
+@pytest.mark.parametrize(
+    ("first", "refused", "later"),
+    [
+        (MARCH, JUNE, {"sendDtm": "2090-09-01"}),
+        (JUNE, JUNE, {"patNm": "Corrected"}),
+        ({}, {"sendDtm": "2020-01-01"}, {}),
+        ({}, {}, {"patNm": "", "mblNo": ""}),
+    ],
+    ids=["a later time", "the same time", "both past", "the same name and number"],
+)
+def test_a_refused_value_that_is_replaced_or_held_needs_nobody(first, refused, later):
+    send(**first)
+    with_a_wrong_key(**refused)
+    send(msgId="later", **later)
+    work()
+    settling.supersede_what_has_arrived()
+    assert kept().state == State.SUPERSEDED
+
+
+@pytest.mark.parametrize(
+    ("first", "refused", "words", "notices"),
+    [
+        ({}, {"sendYn": "N"}, "asks for no notice", 0),
+        ({}, {"mblNo": "02-000-0000"}, "no usable mobile number", 0),
+        ({"mblNo": ""}, {"mblNo": ""}, "no usable mobile number", 0),
+        ({}, {"sendDtm": "soon"}, "no usable send time", 0),
+        ({"sendDtm": "9999-12-31"}, {}, "no usable send time", 0),
+        ({}, {"patno": "another"}, "1 dispatch. Taken in.", 0),
+        ({}, {"mblNo": ""}, "a notice is scheduled, even if", 1),
+    ],
+)
+def test_the_forecast_of_a_resend_comes_true(operator, simulator, first, refused, words, notices):
+    send(**first)
+    notify()
+    before = len(simulator.alimtalk.messages)
+    with_a_wrong_key(**refused)
+    assert words in take_in_all(operator)[0]
+    assert len(simulator.alimtalk.messages) == before + notices
+
+
+def test_the_forecast_knows_of_a_decline(operator, simulator):
+    send()
+    notify()
+    declines.record(declines.Scope.ALL, keys.patient(PATIENT), "", Actor("staff", "desk"))
+    with_a_wrong_key()
+    assert "The patient has declined" in take_in_all(operator)[0]
+    assert len(simulator.alimtalk.messages) == 1
