@@ -30,7 +30,8 @@ BATCH = 1000
 Cell = tuple[str, date, int, int]  # a total's grain, start, form and group
 
 # Says how far each of the surveys has got, and how long its answer took from its first notice.
-# A survey is due once it is answered, or a notice of it has left the queue in whatever way.
+# A survey is due once it is answered, or a notice of it has left the queue. A notice that was
+# dropped unsent counts only while the survey wants it, and so not after a resend or a CANCEL.
 PROGRESS = """
 SELECT survey.id, (registered_at AT TIME ZONE %(zone)s)::date, form_id, group_id,
        coalesce(has_left, false) OR submitted_at IS NOT NULL,
@@ -39,8 +40,12 @@ SELECT survey.id, (registered_at AT TIME ZONE %(zone)s)::date, form_id, group_id
 FROM survey_assignment AS survey,
 LATERAL (
     SELECT min(accepted_at) AS notified_at, bool_or(state = 'DELIVERED') AS is_delivered,
-           bool_or(state <> 'QUEUED' OR accepted_at IS NOT NULL) AS has_left
-    FROM survey_notice WHERE assignment_id = survey.id
+           bool_or(
+               accepted_at IS NOT NULL OR state NOT IN ('QUEUED', 'DROPPED')
+               OR (state = 'DROPPED' AND notice.id = wanted.notice_id)
+           ) AS has_left
+    FROM survey_notice AS notice LEFT JOIN survey_schedule AS wanted USING (assignment_id)
+    WHERE assignment_id = survey.id
 ) AS notices,
 LATERAL (
     SELECT min(submitted_at) AS submitted_at

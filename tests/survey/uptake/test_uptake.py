@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from inbox.access.audit import Actor
 from inbox.crypto import cipher
+from legacy_adapter import handler
 from survey import reassignment, responses
 from survey.models import (
     Assignment,
@@ -22,6 +23,7 @@ from survey.models import (
     UptakeShare,
     UptakeTotal,
 )
+from survey.notices import scheduling
 from survey.uptake import bands, counting, periods
 from tests.support.driving import PATIENT, age, command, notify, send, work
 from tests.support.patient import ANSWERS, Page, helped_link
@@ -85,6 +87,30 @@ def test_a_notice_that_fails_lowers_the_share_of_the_notified(simulator, shown):
     send(mblNo="010-0000-9999")
     notify()
     assert shown()["All"] == [1, 1, 0, 0, 0, "none"]
+
+
+@pytest.mark.parametrize("change", [{"sendDtm": "2090-09-01"}, {"msgType": "CANCEL"}])
+def test_a_notice_that_is_dropped_as_unwanted_makes_no_survey_due(simulator, shown, change):
+    send()
+    work()
+    scheduling.queue_due_notices()
+    send(**change)
+    work(handler.TOPIC.name)
+    work()
+    assert Notice.objects.get().state == Notice.State.DROPPED
+    assert shown()["All"] == [1, 0, 0, 0, 0, "none"]
+
+
+def test_a_notice_that_is_dropped_though_wanted_does_until_the_survey_moves(
+    simulator, shown, configure
+):
+    configure(NOTICE_ALLOWED_NUMBERS="010-0000-5678")
+    send()
+    notify()
+    assert (Notice.objects.get().state, shown()["All"][1]) == (Notice.State.DROPPED, 1)
+    send(sendDtm="2090-09-01")
+    work()
+    assert shown()["All"][1] == 0
 
 
 def test_an_upgrade_counts_the_old_totals_again(link, shown):
