@@ -10,7 +10,7 @@ from survey.page.language import direction_of
 from survey.page.sitting import Sitting
 from survey.questions import typed
 from survey.questions.answers import Answer, number_in, plain_number
-from survey.questions.items import Condition, Item, Option
+from survey.questions.items import NUMERIC, Condition, Item, Option
 from survey.questions.urgency import keys_of
 
 INPUT_TYPES = {"date": "date", "dateTime": "datetime-local", "time": "time"}
@@ -44,6 +44,7 @@ class Block:
     beside: str = ""
     fault: str = ""
     value: str = ""  # of a read-only item
+    unit_spellings: str = ""  # that the script accepts after a number
     choices: list[Choice] = field(default_factory=list)
     units: list[Choice] = field(default_factory=list)
     ends: list[str] = field(default_factory=list)
@@ -67,11 +68,6 @@ class Block:
         It is twice what can be saved, so that a text is never cut without her being told.
         """
         return 2 * field_sizes.longest(self.item, is_beside=self.item.takes_other)
-
-    @property
-    def unit_spellings(self) -> str:
-        """For the script, which reads a number as `typed` does."""
-        return "|".join(sorted(typed.unit_spellings(self.item)))
 
     @property
     def keypad(self) -> str:
@@ -127,6 +123,8 @@ class Layout:
     def _ask(self, block: Block, item: Item) -> None:
         sitting = self._sitting
         block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
+        if item.kind in NUMERIC:
+            block.unit_spellings = "|".join(sorted(typed.unit_spellings(item)))
         is_checked = sitting.is_send or sitting.is_too_long(item)
         if is_checked and (fault := sitting.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)

@@ -50,6 +50,9 @@ FAULTS = {
         "We cannot tell what the comma means. Please leave it out, as in 1234, or write a point, "
         "as in 1.234.",
     ),
+    "digits_alone": pgettext_lazy(
+        "patient", "Please write one whole number with no point or comma, such as 8 or 8000."
+    ),
     "other_unit": pgettext_lazy(
         "patient", "Please enter the number alone, in the unit that the question asks for."
     ),

@@ -30,6 +30,8 @@ NUMBER_AND_REST = re.compile(r"([-+]?)([.,]?\d[\d.,]*)(.*)", re.DOTALL)
 WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?")  # 72.5 and 1,234.5
 WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+")  # 72,5 and 1.234,5
 WITH_EITHER = re.compile(r"[1-9]\d{0,2},\d{3}")  # 1,234
+IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")  # 8,000
+LONG_FRACTION = re.compile(r".*[.,]\d{3,}")  # 8.000 and 8,0000, which may well not mean 8
 # Each line spells one unit, with UCUM's code among the spellings.
 UNITS = [
     line.split()
@@ -71,6 +73,18 @@ PLAIN_UNITS = {
     "살",
 }
 
+# A question asks for a unit with "in kg", "how many days" or "몇 kg", and not with "in times of
+# stress", "in kg or lb" or "지난 몇 주" (the last few weeks).
+ASKS_IN_ENGLISH = re.compile(
+    r"\b(?:in|how many) (?:degrees )?([a-z°%]+)(?![\w/-]| (?:of|or|and|per|\d+)\b)"
+)
+ASKS_IN_KOREAN = re.compile(
+    r"(?<!지난 )(?<!최근 )(?<!요 )(?<!앞으로 )(?<!향후 )\b몇 ?([a-z°%]+|시간|[가-힣]+?)"
+    r"(?=$|[^\w/]|입니|인가|인지|이[었에나]|였|예요|[을를나간쯤씩]|으?로\b|동안|정도|까지)"
+)
+# After "in", these are more likely plain words: "in a week", "in day care".
+ENGLISH_WORDS = {"a", "c", "d", "f", "g", "h", "day", "week", "month", "year", "point"}
+
 
 class Wrong(Exception):
     """Its argument is a code that the page words."""
@@ -110,8 +124,10 @@ def unit_spellings(item: Item) -> set[str]:
         return {each for unit in item.units for each in _spellings_of(unit)}
     if item.kind == "quantity":  # she names the unit herself
         return PLAIN_UNITS.union(*UNITS)
-    in_brackets = {_plain(each) for each in re.findall(r"[(\[]([^()\[\]]+)[)\]]", item.text)}
-    return {each for unit in UNITS if in_brackets & {*unit} for each in unit} or PLAIN_UNITS
+    text = "; ".join([item.text, *(item.in_language(tag).text for tag in item.translations)])
+    in_brackets = {_plain(each) for each in re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)}
+    spellings = {each for unit in UNITS if in_brackets & {*unit} for each in unit}
+    return spellings or _unit_asked_for(text) or PLAIN_UNITS
 
 
 def longest(item: Item) -> int:
@@ -130,6 +146,14 @@ def with_unit(number: Number, unit: Option | None) -> Answer:
     # FHIR allows a unit's code only with its system.
     coded = {name: coding[name] for name in ("system", "code") if {"system", "code"} <= {*coding}}
     return {"valueQuantity": {"value": number, **({"unit": unit.label} if unit else {}), **coded}}
+
+
+def _unit_asked_for(question: str) -> set[str]:
+    """The spellings of the unit that the question's words ask for. Empty if they name several."""
+    text = " ".join(normalize("NFKC", question).lower().split())
+    words = {*ASKS_IN_ENGLISH.findall(text)} - ENGLISH_WORDS | {*ASKS_IN_KOREAN.findall(text)}
+    units = [unit for unit in UNITS if words & {*unit}]
+    return {*units[0]} if len(units) == 1 else set()
 
 
 @contextmanager
@@ -182,18 +206,30 @@ def _number(item: Item, text: str) -> tuple[float, str]:
     if found is None:
         raise Wrong(f"bad_{item.kind}")
     sign, digits, unit = found.groups()
-    if WITH_POINT.fullmatch(digits) and not WITH_EITHER.fullmatch(digits):
-        number = float(sign + digits.replace(",", ""))
-    elif WITH_COMMA.fullmatch(digits) and not WITH_EITHER.fullmatch(digits):
-        number = float(sign + digits.replace(".", "").replace(",", "."))
-    else:
-        raise Wrong("comma" if "," in digits else f"bad_{item.kind}")
+    number = float(sign + _without_grouping(item, digits))
     if unit and _plain(unit) not in unit_spellings(item):
         is_a_unit = any(_plain(unit) in each for each in (*UNITS, PLAIN_UNITS))
         raise Wrong("other_unit" if is_a_unit else f"bad_{item.kind}")
     if abs(number) > LARGEST_NUMBER:
         raise Wrong("too_large")
     return number, unit.strip()
+
+
+def _without_grouping(item: Item, digits: str) -> str:
+    """The digits with a decimal point at most. In a whole number, 8,000 can only be 8000."""
+    if item.kind == "integer" and IN_THOUSANDS.fullmatch(digits):
+        return digits.replace(",", "")
+    if item.kind == "integer" and LONG_FRACTION.fullmatch(digits):
+        raise Wrong("digits_alone")
+    if WITH_EITHER.fullmatch(digits):
+        raise Wrong("comma")
+    if WITH_POINT.fullmatch(digits):
+        return digits.replace(",", "")
+    if WITH_COMMA.fullmatch(digits):
+        return digits.replace(".", "").replace(",", ".")
+    if item.kind == "integer":
+        raise Wrong("digits_alone")
+    raise Wrong("comma" if "," in digits else f"bad_{item.kind}")
 
 
 def _number_as_answer(item: Item, number: float, unit: str) -> Answer:

@@ -42,7 +42,11 @@ function numberIn(field) {
     .replace(/\p{Cf}/gu, "")
     .replace(/\p{Nd}/gu, valueOf);
   const [, sign, digits, unit] = text.trim().match(/^([-+]?)([.,]?\d[\d.,]*)(.*)$/s) ?? [];
-  if (!digits || /^[1-9]\d{0,2},\d{3}$/.test(digits)) return NaN;
+  if (!digits) return NaN;
+  const isAmbiguous = field.dataset.kind === "integer"
+    ? /[.,]\d{3,}$/.test(digits) && !/^[1-9]\d{0,2}(,\d{3})+$/.test(digits)
+    : /^[1-9]\d{0,2},\d{3}$/.test(digits);
+  if (isAmbiguous) return NaN;
   if (unit && !field.dataset.units.split("|").includes(unit.normalize("NFKC").toLowerCase().replace(/\s/g, ""))) return NaN;
   let number = NaN;
   if (/^(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?$/.test(digits)) number = Number(sign + digits.replace(/,/g, ""));

@@ -7,7 +7,7 @@ from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
 from tests.support.patient import PHONE_SCREEN, agree
 from tests.support.questionnaires import item, limits, when
-from tests.survey.page.test_typed import READ, UNREAD
+from tests.survey.page.test_typed import READ, UNREAD, WHOLE_READ, WHOLE_UNREAD
 
 NOWHERE = {"valueString": "Nowhere", "extension": limits(optionExclusive=True)}
 ITEMS = [
@@ -165,6 +165,9 @@ def test_the_script_reads_a_number_as_the_server_does(open_page):
     box = page.get_by_label("Question pain", exact=True)
     reading = """(box, texts) => texts.map((value) => numberIn({ value, dataset: box.dataset }))
         .map((number) => (Number.isNaN(number) ? null : number))"""
+    whole = [*WHOLE_READ.values(), *[None] * len(WHOLE_UNREAD)]
+    assert box.evaluate(reading, [*WHOLE_READ, *WHOLE_UNREAD]) == whole
+    box.evaluate("(box) => { box.dataset.kind = 'decimal'; }")
     assert box.evaluate(reading, [*READ, *UNREAD]) == [*READ.values(), *[None] * len(UNREAD)]
     box.fill("9,5점")
     expect(page.get_by_role("link", name="119")).to_be_in_viewport()

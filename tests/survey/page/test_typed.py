@@ -43,6 +43,9 @@ UNREAD = {
     "Infinity": "bad_decimal",
     "9" * 400: "too_large",
 }
+# For a whole number, where a comma before three digits can only group them.
+WHOLE_READ = {"8,000": 8000, "-12,500": -12500, "1,234,567": 1234567, "8,000회": 8000, "8.0": 8}
+WHOLE_UNREAD = ["8.000", "12.500", "1.000.000", "8,0000", "1234,000", "0,000", "1,2,3"]
 KG_OR_POUNDS = [unit(code, name="questionnaire-unitOption") for code in ("kg", "[lb_av]")]
 
 
@@ -66,6 +69,13 @@ def test_no_other_is_guessed(text, fault):
         (item("q", "integer", extension=[unit("d", "days")]), "3일", "3주"),
         (item("q", "quantity", extension=[unit("kg")]), "72㎏", "72 lb"),
         (item("q", "decimal", text="몸무게 (kg)"), "72키로", "72 g"),
+        (item("q", "decimal", text="Weight in kg"), "72kg", "72 lb"),
+        (item("q", "decimal", text="Your weight in Kilograms today?"), "72 kg", "72 g"),
+        (item("q", "decimal", text="Fever in degrees Celsius"), "39C", "102°F"),
+        (item("q", "integer", text="In the last 2 weeks, on how many days?"), "3 days", "2 weeks"),
+        (item("q", "decimal", text="몸무게는 몇 kg입니까?"), "72키로", "72 g"),
+        (item("q", "integer", text="몇 개월 동안 아팠습니까?"), "3달", "3개"),
+        (item("q", "integer", text="지난 몇 주 동안 하루에 몇 시간 잤나요?"), "7시간", "7주"),
     ],
 )
 def test_only_the_questions_own_unit_may_follow(question, own, other):
@@ -84,8 +94,46 @@ def test_a_typed_unit_chooses_one_from_the_list_and_must_agree_with_it(link):
 
 @pytest.mark.parametrize(("language", "words"), [("en", "the comma"), ("ko", "쉼표")])
 def test_the_message_names_the_comma(link, language, words):
-    ask(item("q", "integer"))
+    ask(item("q", "decimal"))
     assert words in Page(link).send(language, **CONSENT, q0="1,234").words
+
+
+@pytest.mark.parametrize(("text", "number"), WHOLE_READ.items())
+def test_a_whole_number_may_be_grouped_with_commas(text, number):
+    sheet = fill_in([item("q", "integer")], q=text)
+    assert (sheet.answers, sheet.faults) == ({"q": [{"valueInteger": number}]}, {})
+
+
+@pytest.mark.parametrize("text", WHOLE_UNREAD)
+def test_what_may_be_thousands_is_not_read_as_a_fraction(text):
+    sheet = fill_in([item("q", "integer")], q=text)
+    assert (sheet.answers, sheet.faults) == ({}, {"q": "digits_alone"})
+
+
+def test_the_advice_for_a_whole_number_is_to_write_no_point(link):
+    ask(item("q", "integer"))
+    assert "with no point or comma" in Page(link).send(**CONSENT, q0="8.000").words
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Your pain in the last 7 days", "7 days"),
+        ("Your pain in a normal week", "7 years"),
+        ("Your pain in week 2", "2 weeks"),
+        ("Your pain in days of rest", "7 days"),
+        ("Your pain in day care", "7 days"),
+        ("Weight in kg or lb", "72 kg"),
+        ("Weight in kg, or in pounds", "160 lb"),
+        ("Body mass index in kg/m2", "72 kg"),
+        ("Fever in degrees", "102°F"),
+        ("지난 몇 주 동안의 통증", "3주"),
+        ("몇 시간 몇 분 잤나요?", "7시간"),
+        ("몇 킬로미터를 걸었나요?", "3kg"),
+    ],
+)
+def test_a_unit_that_the_question_does_not_ask_for_is_not_taken(question, text):
+    assert fill_in([item("q", "decimal", text=question)], q=text).faults == {"q": "other_unit"}
 
 
 @pytest.mark.parametrize(
