@@ -33,7 +33,8 @@ def refusals_of(version: Questionnaire) -> list[str]:
     """For the form's page: what an import would say of the version's expressions."""
     if refusals := trials.faults_in(version.questions):
         consequence = phrase(
-            "A score that cannot be worked out is absent, and an urgent mark on it does not fire. "
+            "Such a score is absent. An urgent mark on it goes by what the expression gives, "
+            "which may be too low, or nothing. "
             "Mend the file, and import it again."
         )
         return [joined(" ", [*refusals, consequence])]

@@ -1,6 +1,7 @@
 """From what a patient typed to a sheet: her answers, what is wrong or blank, and the scores."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from survey.questions import blanks, scoring, typed
 from survey.questions.answers import Answers
@@ -34,17 +35,24 @@ def fill_in(
         for link_id in _within(group)
     }
     premises = Premises(given, spare)
-    sheet = settled(definition, premises)
-    if with_scores:
-        blanks.withhold(definition, sheet, premises)
-        scoring.note_scores(definition, sheet)
-    sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
+    sheet = _worked_out(definition, premises, with_scores)
+    if any(each.failures for each in (sheet, *sheet.completions)):
+        sheet.doubtful = [_worked_out(definition, replace(premises, is_lenient=True), with_scores)]
     sheet.faults = {link_id: fault for link_id, fault in faults.items() if link_id in sheet.shown}
     applying = sheet.shown - spare
     asked = [key for key, item in items.items() if item.is_asked and key in applying]
     sheet.unanswered = [link_id for link_id in asked if link_id not in begun]
     _require(definition.items, sheet, begun=set(asked) & begun, blank=set(sheet.unanswered))
     return scoring.without_doubtful_sum(definition, sheet)
+
+
+def _worked_out(definition: Definition, premises: Premises, with_scores: bool) -> Sheet:
+    sheet, given = settled(definition, premises), premises.given
+    if with_scores:
+        blanks.withhold(definition, sheet, premises)
+        scoring.note_scores(definition, sheet)
+    sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
+    return sheet
 
 
 def _require(items: list[Item], sheet: Sheet, begun: set[str], blank: set[str]) -> None:

@@ -52,7 +52,7 @@ def withhold(definition: Definition, sheet: Sheet, premises: Premises) -> None:
 
 
 def _used_by(item: Item, scopes: Scopes) -> Parsed:
-    """A calculation that cannot work uses nothing. It fails, and so has no value."""
+    """A calculation that cannot be read uses nothing. It fails, and so has no value."""
     try:
         return scopes.used_by(item.calculation, item)
     except Unevaluable:

@@ -26,6 +26,12 @@ def answers(definition: Definition, way: Way) -> Answers:
     }
 
 
+def with_two_ticks(definition: Definition) -> Answers:
+    """Two answers for each question that takes several, and one for each other."""
+    items = definition.by_link_id()
+    return {key: each[-2 if items[key].repeats else -1 :] for key, each in _all(definition).items()}
+
+
 def at(definition: Definition, position: int) -> Answers:
     return {key: [each[position % len(each)]] for key, each in _all(definition).items()}
 

@@ -39,5 +39,5 @@ def without_doubtful_sum(definition: Definition, sheet: Sheet) -> Sheet:
         score=None,
         scores={key: each for key, each in sheet.scores.items() if key not in withheld},
         answers={key: each for key, each in sheet.answers.items() if key not in withheld},
-        with_doubtful_sum=sheet,
+        doubtful=[sheet, *sheet.doubtful],
     )

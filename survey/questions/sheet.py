@@ -26,8 +26,8 @@ class Sheet:
     failures: dict[str, Unevaluable] = field(default_factory=dict)
     # With her blanks filled in, in several ways. What holds in all of them is certain.
     completions: list["Sheet"] = field(default_factory=list)
-    # If its sum is in doubt, the sheet as it was with that sum. Only urgent marks look at it.
-    with_doubtful_sum: "Sheet | None" = None
+    # The same answers, with the scores that are withheld as doubtful. Only urgent marks read them.
+    doubtful: list["Sheet"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Premises:
     budget: Budget = field(default_factory=Budget)
     pinned: Answers = field(default_factory=dict)  # in place of their calculations
     opened: set[str] = field(default_factory=set)  # shown, whatever their conditions say
+    is_lenient: bool = False  # expressions that an import refuses are evaluated too
 
 
 def settled(definition: Definition, premises: Premises) -> Sheet:
@@ -47,7 +48,7 @@ def settled(definition: Definition, premises: Premises) -> Sheet:
     answers, blank = premises.given, asked - premises.given.keys()
     failed: set[str] = set()
     for _ in range(MOST_ROUNDS):
-        evaluator = Evaluator(definition, answers, premises.budget, failed)
+        evaluator = Evaluator(definition, answers, premises.budget, failed, premises.is_lenient)
         sheet = _round(definition, order, premises, evaluator, blank)
         still_blank = asked & (sheet.shown | sheet.undecided) - sheet.answers.keys()
         found = sheet.answers, still_blank, _failed_calculations(order, sheet)

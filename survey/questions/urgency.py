@@ -149,19 +149,20 @@ class Markable:
     def urgent_in(self, sheet: Sheet, marks: list[str]) -> list[str]:
         """As phrases. An absent score is urgent if it would be, whatever her blanks had been.
 
-        A sum that is withheld as doubtful still counts: a needless call beats a missed one.
+        A score that is withheld as doubtful still counts: a needless call beats a missed one.
         """
-        sheet = sheet.with_doubtful_sum or sheet
         return [
             self.words_for(mark)
             for mark in dict.fromkeys(marks)
-            if self._holds(mark, sheet)
-            or (
-                self.is_on_a_score(mark)
-                and bool(sheet.completions)
-                and all(self._holds(mark, each) for each in sheet.completions)
-            )
+            if any(self._is_certain(mark, each) for each in (sheet, *sheet.doubtful))
         ]
+
+    def _is_certain(self, mark: str, sheet: Sheet) -> bool:
+        return self._holds(mark, sheet) or (
+            self.is_on_a_score(mark)
+            and bool(sheet.completions)
+            and all(self._holds(mark, each) for each in sheet.completions)
+        )
 
     def _holds(self, mark: str, sheet: Sheet) -> bool:
         if not self.has(mark):

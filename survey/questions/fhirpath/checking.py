@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 
 from inbox.phrases import phrase
 from survey.questions.fhirpath import elements, parsing
+from survey.questions.fhirpath.elements import ITEM
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.functions import ANSWER, BY_POSITION, FUNCTIONS
 from survey.questions.fhirpath.syntax import Node
@@ -17,24 +18,37 @@ from survey.questions.fhirpath.syntax import Node
 Types = frozenset[str]  # of the elements that a collection may hold. Plain values have none.
 
 PLAIN: Types = frozenset()
-ITEM = "QuestionnaireResponse.item"
 CONTAINED = frozenset({"ValueSet", "CodeSystem", "Questionnaire", "QuestionnaireResponse"})
-# Stands among the types of answers that went through `|`, which keeps one of two that are equal.
-MERGED = frozenset({"merged"})
+# These stand among the types of what went through `|`, which keeps one of two that are equal.
+MERGED_ANSWERS = frozenset({"merged answers"})
+MERGED_VALUES = frozenset({"merged values"})
+MERGED = MERGED_ANSWERS | MERGED_VALUES
+TO_WEIGHTS = ("weight", "ordinal", "extension")
 
 
 @dataclass(frozen=True)
 class _Scope:
     this: Types
     variables: dict[str, Types]
+    do_options_differ: bool
     total: Types = PLAIN
+    is_tentative: bool = False  # `this` may yet gain the type that has a missing element
 
 
 @lru_cache(maxsize=2048)
-def check(expression: str, focus: str, variables: tuple[tuple[str, Types], ...]) -> Types:
-    """The types of its result. Raises Unevaluable."""
+def check(
+    expression: str,
+    focus: str,
+    variables: tuple[tuple[str, Types], ...],
+    do_options_differ: bool = False,
+) -> Types:
+    """The types of its result. Raises Unevaluable.
+
+    `do_options_differ`: no two options that it can read are equal, so `|` drops no weight.
+    """
+    scope = _Scope(frozenset({focus}), dict(variables), do_options_differ)
     try:
-        return _types(parsing.parse(expression).tree, _Scope(frozenset({focus}), dict(variables)))
+        return _types(parsing.parse(expression).tree, scope)
     except RecursionError:
         raise Unevaluable(phrase("is nested too deeply")) from None
 
@@ -42,11 +56,13 @@ def check(expression: str, focus: str, variables: tuple[tuple[str, Types], ...])
 def _types(node: Node, scope: _Scope) -> Types:
     if node.source:
         given = _types(node.source, scope)
+        if node.name in TO_WEIGHTS and scope.do_options_differ:
+            given -= MERGED_ANSWERS
         is_element = node.kind == "element"
-        return _of_element(node.name, given) if is_element else _of_call(node, given, scope)
+        return _of_element(node.name, given, scope) if is_element else _of_call(node, given, scope)
     if node.kind == "operator":
-        both = _types(node.arguments[0], scope) | _types(node.arguments[1], scope)
-        return _of_union(node, both) if node.name == "|" else PLAIN
+        left, right = (_types(side, scope) for side in node.arguments)
+        return _of_union(node, left, right) if node.name == "|" else PLAIN
     if node.kind == "variable":
         return scope.variables[node.name]
     if node.kind == "literal" or node.name == "$index":
@@ -54,7 +70,7 @@ def _types(node: Node, scope: _Scope) -> Types:
     return scope.total if node.name == "$total" else scope.this
 
 
-def _of_element(name: str, parents: Types) -> Types:
+def _of_element(name: str, parents: Types, scope: _Scope) -> Types:
     if name in parents and name[0].isupper():
         return frozenset({name})
     found = {
@@ -62,7 +78,7 @@ def _of_element(name: str, parents: Types) -> Types:
         for parent in _with_contained(parents)
         for kind in elements.elements_of(parent).get(name, {}).values()
     }
-    if not found:
+    if not found and not scope.is_tentative:
         raise Unevaluable(phrase("names the element `{name}`, which is not there", name=name))
     return frozenset(found) | (parents & MERGED)
 
@@ -74,6 +90,8 @@ def _of_call(node: Node, given: Types, scope: _Scope) -> Types:
         raise Unevaluable(phrase("picks by position among elements that have no order"))
     if node.name in ("sum", "avg") and given & MERGED:
         raise Unevaluable(phrase("sums after `|`, which drops equal answers; use combine()"))
+    if node.name == "repeat":
+        return _of_repeat(node.arguments[0], given, scope)
     inner = replace(scope, this=given, total=given if node.name == "aggregate" else scope.total)
     arguments = PLAIN
     for position, argument in enumerate(node.arguments):
@@ -81,29 +99,45 @@ def _of_call(node: Node, given: Types, scope: _Scope) -> Types:
     if node.name in ("weight", "ordinal"):
         return given & MERGED
     if node.name == "union":
-        return _of_union(node, given | arguments)
+        return _of_union(node, given, arguments)
+    if node.name in ("first", "min", "max"):  # the same, whether or not equal ones were dropped
+        return given - MERGED
     if function.gives == "others":
-        return _reached(node, given, scope)
+        return _reached(node, given)
     by_origin = {"input": given, "arguments": arguments, "both": given | arguments}
     return by_origin.get(function.gives, PLAIN)
 
 
-def _of_union(node: Node, both: Types) -> Types:
+def _of_union(node: Node, left: Types, right: Types) -> Types:
     """Two items are never equal, and a literal is no answer."""
     sides = filter(None, (node.source, *node.arguments))
     has_literal = any(side.kind == "literal" for side in sides)
-    return both if ITEM in both or has_literal else both | MERGED
+    both = left | right
+    if ITEM in both or has_literal:
+        return both
+    return both | (MERGED_ANSWERS if _are_answers(left) and _are_answers(right) else MERGED_VALUES)
 
 
-def _reached(node: Node, given: Types, scope: _Scope) -> Types:
+def _are_answers(types: Types) -> bool:
+    """Whole answers or their codings, and not a part of one, such as a code or a weight."""
+    values = elements.elements_of(ANSWER)["value"].values()
+    return bool(types & {ANSWER, "Coding"}) and types - MERGED <= {ANSWER, *values}
+
+
+def _reached(node: Node, given: Types) -> Types:
     if node.name in WALKS:
         return WALKS[node.name](given)
-    if node.name == "repeat":
-        return _repeated(lambda this: _types(node.arguments[0], replace(scope, this=this)), given)
     if node.name == "answers":
         return frozenset({ANSWER})
     name = "Extension" if node.name == "extension" else node.arguments[0].value.rpartition(".")[2]
     return frozenset({name}) | (given & MERGED)
+
+
+def _of_repeat(step: Node, start: Types, scope: _Scope) -> Types:
+    """In `repeat(item | answer.item)`, only what `item` finds has an `answer`."""
+    tentative = replace(scope, is_tentative=True)
+    found = _repeated(lambda this: _types(step, replace(tentative, this=this)) - MERGED, start)
+    return _types(step, replace(scope, this=start | found))
 
 
 def _repeated(step: Callable[[Types], Types], start: Types) -> Types:

@@ -3,7 +3,7 @@
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from survey.questions.fhirpath.elements import Values, is_number, plain
+from survey.questions.fhirpath.elements import ITEM, Element, Values, is_number, plain
 from survey.questions.fhirpath.faults import require_small, wrong_type
 from survey.questions.fhirpath.moments import Moment
 from survey.questions.fhirpath.quantities import Quantity
@@ -34,6 +34,8 @@ def are_equivalent(left: Values, right: Values) -> bool:
 
 def order(left: Any, right: Any, name: str) -> int | None:
     """Of two plain values: negative, zero or positive. None if dates are too coarse to tell."""
+    if (with_text := _order_of_moment_and_text(left, right)) is not None:
+        return with_text
     if isinstance(left, Moment) and isinstance(right, Moment) and left.is_comparable_with(right):
         return left.compare(right)
     if isinstance(left, Quantity) and isinstance(right, Quantity):
@@ -48,6 +50,8 @@ def order(left: Any, right: Any, name: str) -> int | None:
 
 def identity(value: Any) -> Any:
     """The same for equal values, so that a collection is searched without comparing each pair."""
+    if isinstance(value, Element) and value.type == ITEM:
+        return id(value.data)  # two repetitions of a group both count, though answered alike
     value = plain(value)
     if isinstance(value, dict):
         return frozenset((key, identity(each)) for key, each in value.items())
@@ -67,7 +71,26 @@ def distinct(values: Values) -> Values:
     return list(first.values())
 
 
+def _order_of_moment_and_text(left: Any, right: Any) -> int | None:
+    """Files write `answer.value < '2000-01-01'`. None unless the text spells such a date or time.
+
+    Of two that agree as far as both go, the shorter comes first: 22:00:00 is `>= '22:00'`.
+    """
+    if isinstance(left, str) and isinstance(right, Moment):
+        reverse = _order_of_moment_and_text(right, left)
+        return None if reverse is None else -reverse
+    if not isinstance(left, Moment) or not isinstance(right, str):
+        return None
+    spelt = Moment.read(right, "Time" if left.kind == "Time" else "DateTime")
+    if spelt is None:
+        return None
+    outcome = left.compare(spelt)
+    return left.precision - spelt.precision if outcome is None else outcome
+
+
 def _is_equal(left: Any, right: Any) -> bool | None:
+    if (with_text := _order_of_moment_and_text(left, right)) is not None:
+        return with_text == 0
     if isinstance(left, Moment) and isinstance(right, Moment):
         return left.is_comparable_with(right) and left.equals(right)
     if isinstance(left, Quantity) and isinstance(right, Quantity):

@@ -16,6 +16,7 @@ from survey.questions.fhirpath.quantities import Quantity
 
 Values = list[Any]  # a collection: elements and plain values
 
+ITEM = "QuestionnaireResponse.item"
 MOMENTS = {"date": "Date", "dateTime": "DateTime", "instant": "DateTime", "time": "Time"}
 SYSTEM_TYPES = {bool: "Boolean", int: "Integer", Decimal: "Decimal", str: "String"}
 SYSTEM_NAMES = {*SYSTEM_TYPES.values(), *MOMENTS.values(), "Quantity"}

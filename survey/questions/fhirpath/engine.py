@@ -11,6 +11,7 @@ from survey.questions.fhirpath import elements, parsing
 from survey.questions.fhirpath.elements import Element, Values
 from survey.questions.fhirpath.faults import TooSlow, Unevaluable, failure, require_small
 from survey.questions.fhirpath.functions import CLOCKS, FUNCTIONS, Formula
+from survey.questions.fhirpath.lenient import LENIENT
 from survey.questions.fhirpath.moments import Moment
 from survey.questions.fhirpath.operators import OPERATORS
 from survey.questions.fhirpath.syntax import IMPLIED, RESOURCE, Node
@@ -27,6 +28,7 @@ class Shared:
     """What the expressions on one response have in common."""
 
     now: Moment
+    is_lenient: bool = False
     # A long instrument starts with `%resource.repeat(item)` for each of its questions.
     walks: dict[Node, Values] = field(default_factory=dict)
     # The link ids that a `linkId = '…'` has looked for, and those that it has met.
@@ -93,7 +95,8 @@ class _Run:
         function = FUNCTIONS[node.name]
         formulas = [self._formula(each, focus) for each in node.arguments[: function.formulas]]
         others = [self.values(each, focus) for each in node.arguments[function.formulas :]]
-        return function.run([self.shared.now] if node.name in CLOCKS else given, *formulas, *others)
+        run = LENIENT.get(node.name, function.run) if self.shared.is_lenient else function.run
+        return run([self.shared.now] if node.name in CLOCKS else given, *formulas, *others)
 
     def _formula(self, node: Node, outer: _Focus) -> Formula:
         def formula(this: Values, index: int | None = None, total: Values | None = None) -> Values:

@@ -44,14 +44,18 @@ class Evaluator:
         answers: Answers,
         budget: Budget,
         failed: Set[str] = frozenset(),
+        is_lenient: bool = False,
     ) -> None:
-        """`failed` are the items whose calculation failed. What is built on one fails too."""
+        """`failed` are the items whose calculation failed. What is built on one fails too.
+
+        A lenient one evaluates what an import refuses, so its results may be wrong.
+        """
         self._failed = failed
         self._definition = definition
         self._answers = answers
         self._budget = budget
         self._variables: dict[int, Values] = {}
-        self.shared = engine.Shared(budget.now)
+        self.shared = engine.Shared(budget.now, is_lenient)
 
     def holds(self, item: Item) -> bool | None:
         """Its enableWhenExpression, or None if that gives nothing. Raises Unevaluable."""
@@ -79,7 +83,9 @@ class Evaluator:
         return (self.shared.sought - self.shared.found) & self._answers.keys()
 
     def _values(self, expression: str, item: Item) -> Values:
-        used = self._scopes.used_by(expression, item)  # checks it all before the clock starts
+        # Either way all is parsed before the clock starts.
+        read = self._scopes.used_by if self.shared.is_lenient else self._scopes.checked
+        used = read(expression, item)
         if needed := used.texts & self._failed - {item.link_id}:
             raise lacking(min(needed))
         self.shared.sought, self.shared.found = set(), set()

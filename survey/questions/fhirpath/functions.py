@@ -39,7 +39,14 @@ class Function:
 
 
 def _where(values: Values, criteria: Formula) -> Values:
-    return [value for index, value in enumerate(values) if truth(criteria([value], index))]
+    return [value for index, value in enumerate(values) if _is_met(criteria([value], index))]
+
+
+def _is_met(outcome: Values) -> bool:
+    """`where(answer)` keeps an item with two ticked boxes, as it keeps an item with one."""
+    if len(outcome) > 1 and not any(isinstance(plain(each), bool) for each in outcome):
+        return True
+    return bool(truth(outcome))
 
 
 def _exists(values: Values, criteria: Formula | None = None) -> bool:
@@ -114,6 +121,13 @@ def _extension(values: Values, url: Values) -> Values:
 
 def _single(values: Values) -> Values:
     only(values)
+    return values
+
+
+def _to_quantity(values: Values) -> Values:
+    """Only of what is a quantity already."""
+    if values and elements.system_type(only(values)) != "Quantity":
+        raise wrong_type("toQuantity()")
     return values
 
 
@@ -197,8 +211,10 @@ def _avg(values: Values) -> Any:
 
 def _extreme(name: str, direction: int, values: Values) -> Any:
     extreme = None
-    for value in map(plain, values):
-        order = direction if extreme is None else comparing.order(value, extreme, name)
+    for value in values:
+        order = (
+            direction if extreme is None else comparing.order(plain(value), plain(extreme), name)
+        )
         if order is None:
             return None
         if order == direction:
@@ -300,6 +316,7 @@ FUNCTIONS = {
     "allFalse": Function(lambda values: not any(_truths("allFalse()", values))),
     "anyFalse": Function(lambda values: not all(_truths("anyFalse()", values))),
     "single": Function(_single, gives="input"),
+    "toQuantity": Function(_to_quantity, gives="input"),
     "distinct": Function(comparing.distinct, gives="input"),
     "isDistinct": Function(lambda values: len(comparing.distinct(values)) == len(values)),
     "subsetOf": Function(lambda values, others: not _exclude(values, others), 1, 1),
@@ -317,6 +334,6 @@ FUNCTIONS = {
     "answers": Function(_answers, gives="others"),
     "sum": Function(_sum),
     "avg": Function(_avg),
-    "min": Function(partial(_extreme, "min()", -1)),
-    "max": Function(partial(_extreme, "max()", 1)),
+    "min": Function(partial(_extreme, "min()", -1), gives="input"),
+    "max": Function(partial(_extreme, "max()", 1), gives="input"),
 }

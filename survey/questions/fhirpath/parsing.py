@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from inbox.phrases import phrase
-from survey.questions.fhirpath import syntax
+from survey.questions.fhirpath import naming, syntax
 from survey.questions.fhirpath.elements import is_number
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.syntax import IMPLIED, Node
@@ -29,6 +29,9 @@ class Parsed:
     tests_presence: bool = False
     tested_variables: set[str] = field(default_factory=set)
     filters_by_value: bool = False  # anywhere in it
+    alternatives: set[frozenset[str]] = field(default_factory=set)  # link ids joined by `or`
+    reads_unnamed: bool = False  # it can read a question that no `linkId = '…'` names
+    skips_follow_ups: bool = False  # it has a `repeat()` that does not go through answers
 
 
 @lru_cache(maxsize=2048)
@@ -40,6 +43,8 @@ def parse(expression: str) -> Parsed:
     parsed = Parsed(syntax.tree_of(expression))
     for node in parsed.tree.all_nodes():
         _note(node, parsed)
+    parsed.alternatives = naming.alternatives(parsed.tree)
+    parsed.reads_unnamed = naming.reads_unnamed(parsed.tree)
     return parsed
 
 
@@ -67,6 +72,9 @@ def _note(node: Node, parsed: Parsed) -> None:
         parsed.numbers.add(Decimal(node.value))
     if node.link_id:
         parsed.link_ids.add(node.link_id)
+    if node.kind == "function" and node.name == "repeat":
+        steps = {each.name for each in node.arguments[0].all_nodes()}
+        parsed.skips_follow_ups |= "answer" not in steps
     parsed.filters_by_value |= picks_by_value(node)
     if node.kind == "function" and node.name in TESTS_OF_PRESENCE and (tested := node.source):
         if tested.kind == "variable":

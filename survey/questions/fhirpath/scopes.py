@@ -1,11 +1,12 @@
 """Which variable a name means at an item, and so what an expression uses in all."""
 
 from inbox.phrases import phrase
-from survey.questions.fhirpath import checking, parsing
-from survey.questions.fhirpath.checking import ITEM, Types
+from survey.questions.fhirpath import checking, comparing, parsing
+from survey.questions.fhirpath.checking import Types
+from survey.questions.fhirpath.elements import ITEM
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.parsing import Parsed
-from survey.questions.items import Definition, Item, Variable
+from survey.questions.items import NUMERIC, QUESTIONS, Definition, Item, Variable
 
 CODE_SYSTEMS = {
     "ucum": "http://unitsofmeasure.org",
@@ -23,8 +24,9 @@ class Scopes:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._parents = definition.parents()
-        self._link_ids = {item.id_in_file for item in definition.by_link_id().values()}
-        self._types: dict[int, Types] = {}  # by variable
+        self._items = list(definition.by_link_id().values())
+        self._link_ids = {item.id_in_file for item in self._items}
+        self._types: dict[tuple[int, bool], Types] = {}  # by variable, and whether options differ
 
     def variable(self, name: str, item: Item | None) -> tuple[Variable, Item | None]:
         """The nearest, and where it is defined."""
@@ -38,7 +40,7 @@ class Scopes:
         return self.variable(name, self._parents.get(item.link_id))
 
     def used_by(self, expression: str, item: Item | None) -> Parsed:
-        """With all that its variables use. Raises Unevaluable if no answers can make it work."""
+        """With all that its variables use. Raises Unevaluable if it cannot be read."""
         used, pending = Parsed(), [(expression, item)]
         seen: set[int] = set()
         while pending:
@@ -52,6 +54,9 @@ class Scopes:
             used.link_ids |= parsed.link_ids
             used.tests_presence |= parsed.tests_presence
             used.filters_by_value |= parsed.filters_by_value
+            used.alternatives |= parsed.alternatives
+            used.reads_unnamed |= parsed.reads_unnamed
+            used.skips_follow_ups |= parsed.skips_follow_ups
             for name in sorted(parsed.variables - GIVEN):
                 variable, owner = self.variable(name, place)
                 if name in parsed.tested_variables:
@@ -60,33 +65,80 @@ class Scopes:
                 if id(variable) not in seen:
                     seen.add(id(variable))
                     pending.append((variable.expression, owner))
-        unknown = used.link_ids - self._link_ids
-        if unknown and "contained" not in used.elements:  # another resource has its own link ids
-            raise Unevaluable(phrase("names {item}, which is no question here", item=min(unknown)))
+        return used
+
+    def checked(self, expression: str, item: Item | None) -> Parsed:
+        """What it uses. Raises Unevaluable if it cannot work, or may give a wrong value."""
+        used = self.used_by(expression, item)
+        for link_id in sorted(self.absent_from_form(used)):
+            if self._may_be_mistyped(link_id, used, item):
+                raise Unevaluable(phrase("names {item}, which is no question here", item=link_id))
+        do_options_differ = bool(used.calls & {"|", "union"}) and self._do_options_differ(used)
         try:
-            self._check(expression, item, within=())
+            self._check(expression, item, do_options_differ, within=())
         except RecursionError:
             raise Unevaluable(phrase("is nested too deeply")) from None
         return used
 
-    def _check(self, expression: str, item: Item | None, within: tuple[int, ...]) -> Types:
-        """`within` are the variables that are waiting for this one's types."""
-        names = sorted(parsing.parse(expression).variables)
-        variables = tuple((name, self._types_of(name, item, within)) for name in names)
-        return checking.check(expression, _focus_at(item), variables)
+    def absent_from_form(self, used: Parsed) -> set[str]:
+        """The link ids that it names in vain. A contained resource has link ids of its own."""
+        return set() if "contained" in used.elements else used.link_ids - self._link_ids
 
-    def _types_of(self, name: str, item: Item | None, within: tuple[int, ...]) -> Types:
+    def questions_read(self, used: Parsed) -> list[Item]:
+        """Those that it names, with all under them. All, if it also picks in another way."""
+        named = [item for item in self._items if item.id_in_file in used.texts]
+        tops = named if named and not used.reads_unnamed else self._items
+        within = {each.link_id: each for item in tops for each in (item, *item.descendants())}
+        return [item for item in within.values() if item.kind in QUESTIONS]
+
+    def _may_be_mistyped(self, link_id: str, used: Parsed, item: Item | None) -> bool:
+        """A short form may keep the long form's `linkId = 'q1' or linkId = 'q2' or …`.
+
+        An id in such a list is no typo if the form has no further question that could be meant.
+        """
+        for listed in (each for each in used.alternatives if link_id in each):
+            sorts = {_sort_of(each) for each in self._items if each.id_in_file in listed}
+            others = (each for each in self._items if each.id_in_file not in listed)
+            if not sorts or any(_sort_of(each) in sorts for each in others if each is not item):
+                return True
+        return False
+
+    def _do_options_differ(self, used: Parsed) -> bool:
+        scored = (item for item in self.questions_read(used) if item.is_scored)
+        answers = [option.answer for item in scored for option in item.options]
+        return len(comparing.distinct(answers)) == len(answers)
+
+    def _check(
+        self, expression: str, item: Item | None, do_options_differ: bool, within: tuple[int, ...]
+    ) -> Types:
+        """`within` are the variables that are waiting for this one's types."""
+        variables = tuple(
+            (name, self._types_of(name, item, do_options_differ, within))
+            for name in sorted(parsing.parse(expression).variables)
+        )
+        return checking.check(expression, _focus_at(item), variables, do_options_differ)
+
+    def _types_of(
+        self, name: str, item: Item | None, do_options_differ: bool, within: tuple[int, ...]
+    ) -> Types:
         if name in CODE_SYSTEMS:
             return checking.PLAIN
         if name in GIVEN:
             return frozenset({type_of_given(name, item)})
         variable, owner = self.variable(name, item)
-        key = id(variable)
-        if key in within:
+        if id(variable) in within:
             raise Unevaluable(phrase("fails ({variable} depends on itself)", variable=f"%{name}"))
+        key, waiting = (id(variable), do_options_differ), (*within, id(variable))
         if key not in self._types:
-            self._types[key] = self._check(variable.expression, owner, (*within, key))
+            self._types[key] = self._check(variable.expression, owner, do_options_differ, waiting)
         return self._types[key]
+
+
+def _sort_of(item: Item) -> str:
+    """Items of one sort could take each other's place in an expression."""
+    if item.is_scored:
+        return "scored"
+    return "number" if item.kind in NUMERIC else item.kind
 
 
 def type_of_given(name: str, item: Item | None) -> str:

@@ -16,8 +16,9 @@ from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.functions import CLOCKS
 from survey.questions.fhirpath.parsing import Parsed
+from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.fhirpath.values import number_as_answer
-from survey.questions.items import NUMERIC, QUESTIONS, Definition, Item
+from survey.questions.items import NUMERIC, Definition, Item
 
 MOST_TRIES = 400
 MOST_TICKS_COMBINED = 5
@@ -37,7 +38,10 @@ class Verdict(Enum):
 
 def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> Verdict:
     """`used` is what the item's rule uses. Every combination is tried if there are few."""
-    questions = _questions_in(definition, used)
+    scopes = Scopes(definition)
+    is_constant = not used.elements and not used.reads_unnamed
+    questions = [] if is_constant else scopes.questions_read(used)
+    named = used.link_ids - scopes.absent_from_form(used)
     choices = [_choices(question, used) for question in questions]
     others = made_up.answers(definition, "high") if used.link_ids else {}
     outcomes: set[bool | None] = set()
@@ -53,23 +57,13 @@ def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> V
             return Verdict.CAN_BE_TRUE
         outcomes.add(outcome)
         found |= evaluator.shared.found
-    if used.calls & CLOCKS.keys() and outcomes != {None} and found >= used.link_ids:
+    if used.calls & CLOCKS.keys() and outcomes != {None} and found >= named:
         return Verdict.UNKNOWN  # it may come true on another day
     is_complete = math.prod(map(len, choices)) <= MOST_TRIES and all(
         _is_covered(question, used) for question in questions
     )
-    finds_nothing = outcomes == {None} or bool(used.link_ids and not found)
+    finds_nothing = not used.reads_unnamed and (outcomes == {None} or bool(named and not found))
     return Verdict.NEVER_TRUE if is_complete or finds_nothing else Verdict.UNKNOWN
-
-
-def _questions_in(definition: Definition, used: Parsed) -> list[Item]:
-    """Those that it names, with all under them. If it names none, it may read any."""
-    if not used.elements and not used.calls & {"descendants", "children", "answers"}:
-        return []  # a constant
-    items = definition.by_link_id().values()
-    named = [item for item in items if item.id_in_file in used.texts] or items
-    within = {each.link_id: each for item in named for each in (item, *item.descendants())}
-    return [item for item in within.values() if item.kind in QUESTIONS]
 
 
 def _choices(question: Item, used: Parsed) -> list[list[Answer]]:

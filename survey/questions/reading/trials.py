@@ -35,14 +35,14 @@ def names_used(definition: Definition, reading: Reading) -> set[str]:
     faults = []
     for item, role, expression in _expressions(definition):
         try:
-            used = scopes.used_by(expression, item)
+            used = scopes.checked(expression, item)
             if left_out := used.link_ids & reading.left_out:
                 raise lacking(min(left_out))
         except Unevaluable as fault:
             faults.append(_refusal(item, role, fault))
             continue
         names |= used.variables
-        for doubt in _doubts(used, items):
+        for doubt in _doubts(used, items, scopes):
             reading.remarks.add(item.id_in_file, doubt)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
@@ -59,6 +59,8 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
         Evaluator(definition, given | sheet.answers, budget)
         for given, sheet in zip(answers, sheets, strict=True)
     ]
+    ticked = Evaluator(definition, sheets[1].answers | made_up.with_two_ticks(definition), budget)
+    takes_several = any(item.repeats and item.is_asked for item in definition.by_link_id().values())
     scopes, rules, faults = Scopes(definition), Rules(definition), []
     untrue: list[Item] = []
     for item, role, expression in _expressions(definition):
@@ -70,11 +72,11 @@ def run(definition: Definition, reading: Reading) -> list[Sheet]:
             if slow or len(outcomes) in (len(failures), len(met)):
                 raise (slow or failures or met)[0]
             _require_reach(scopes.used_by(expression, item), evaluators)
+            on_ticks = _outcome(item, role, ticked) if takes_several and not failures else None
+            if isinstance(on_ticks, Unevaluable):
+                reading.remarks.add(item.id_in_file, _fails_at_times(role, on_ticks))
             if failures:
-                remark = phrase(
-                    "with some answers the {role} {fault}", role=role, fault=str(failures[0])
-                )
-                reading.remarks.add(item.id_in_file, remark)
+                reading.remarks.add(item.id_in_file, _fails_at_times(role, failures[0]))
             elif role == CALCULATION:
                 _judge_values(definition, item, outcomes, rules, reading)
             elif not any(outcomes) and not item.copy_of:
@@ -116,9 +118,15 @@ def _refusal(item: Item, role: str, fault: Unevaluable) -> str:
     return about([item.id_in_file], phrase("its {role} {fault}", role=role, fault=str(fault)))
 
 
-def _doubts(used: Parsed, items: dict[str, Item]) -> Iterator[Phrase]:
+def _fails_at_times(role: str, fault: Unevaluable) -> Phrase:
+    return phrase("with some answers the {role} {fault}", role=role, fault=str(fault))
+
+
+def _doubts(used: Parsed, items: dict[str, Item], scopes: Scopes) -> Iterator[Phrase]:
+    for link_id in sorted(scopes.absent_from_form(used)):
+        yield phrase("the expression goes without {item}, which is no question here", item=link_id)
     follow_ups = (each for item in items.values() if item.is_asked for each in item.descendants())
-    is_shallow = "repeat" in used.calls and not used.calls & {"descendants", "answers"}
+    is_shallow = used.skips_follow_ups and not used.calls & {"descendants", "answers"}
     if is_shallow and any(each.is_scored for each in follow_ups):
         yield phrase("repeat(item) does not reach a scored question that stands under a question")
 

@@ -212,4 +212,4 @@ def test_a_stored_version_whose_expressions_cannot_work_takes_answers(link, oper
     assert "an expression cannot work" in alerts()[0]
     page = operator.get(f"/admin/survey/form/{form().pk}/change/").text
     assert "Item coded: its calculatedExpression calls encode()" in page
-    assert "an urgent mark on it does not fire" in page
+    assert "An urgent mark on it goes by what the expression gives" in page

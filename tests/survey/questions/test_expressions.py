@@ -117,7 +117,7 @@ def test_a_calculation_can_be_a_quantity_a_truth_or_an_option():
         (f"iif({A}.valueCodng.exists(), 1, 0)", "names the element `valueCodng`"),
         (f"iif({N}.value = 99, {A}.code, 0)", "names the element `code`"),
         (f"{N}.value.ofType(decimel)", "names the type `decimel`"),
-        (f"{N}.value.toQuantity().value", r"calls toQuantity\(\)"),
+        (f"{N}.value.toQuantity().value", r"`toQuantity\(\)` cannot take"),
         ("%resource.descendants().first().linkId.length()", "have no order"),
         (f"iif({N}.value, 1, 0)", "`iif\\(\\)` cannot take a value of this type"),
         (f"iif({YES}.value > 0, 1, 0)", "`>` cannot take a value of this type"),
