@@ -60,7 +60,7 @@ def _about_the_total(definition: Definition) -> list[str]:
             "Import again, and name the questions that it sums, or choose no total. "
             "Until then, urgent marks on the total go by the sum of all weights."
         )
-        return [withheld, *_about_strays(definition)]
+        return [withheld, *_about_forgotten(definition), *_about_strays(definition)]
     lines: list[str] = [
         phrase("Highest total: {total}.", total=plain_number(definition.highest_total())),
         what_is_summed(definition),
@@ -85,6 +85,15 @@ def what_is_summed(definition: Definition) -> str:
         "The total, which the hospital gets as `score`, is the sum of the weights of {items}.",
         items=_names(definition.addends()),
     )
+
+
+def _about_forgotten(definition: Definition) -> Iterator[str]:
+    if forgotten := sums.forgotten(definition):
+        yield phrase(
+            "These have no weights, but are coded like the questions in the sum: {items}. "
+            "If they belong in it, give them weights in the file.",
+            items=_names(forgotten),
+        )
 
 
 def _about_strays(definition: Definition) -> Iterator[str]:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 
+from survey.questions.answers import comparable, plain_number
 from survey.questions.items import NUMERIC, Definition, Item
 
 
 def is_in_doubt(definition: Definition) -> bool:
-    """The file has a total of its own, and there is a sign that it is not the sum of all weights.
+    """There is a sign that the instrument's total is not the sum of all weights.
 
     The sum is then withheld, until somebody names the questions that it adds up.
     """
     if definition.summed or not definition.sums_weights():
         return False
-    if definition.is_total_unconfirmed:
+    if definition.is_total_unconfirmed or forgotten(definition):
         return True
     if len({_answer_list(item) for item in definition.scored()}) == 1:
         return False
@@ -33,6 +34,17 @@ def strays(definition: Definition) -> list[Item]:
     return []
 
 
+def forgotten(definition: Definition) -> list[Item]:
+    """The questions without weights whose codes are the weights of a summed question.
+
+    Some IPSS files code the seventh question 0 to 5, and give weights only to the other six.
+    Two options are no such sign, since any yes or no may be coded 0 and 1.
+    """
+    scales = {_weights(item) for item in definition.addends()}
+    unweighted = filter(lacks_weights, definition.by_link_id().values())
+    return [item for item in unweighted if len(item.options) > 2 and _codes(item) in scales]
+
+
 def lacks_weights(item: Item) -> bool:
     """A question that might count towards a total, but that a sum must leave out."""
     return item.is_asked and not item.is_scored and (bool(item.options) or item.kind in NUMERIC)
@@ -40,3 +52,12 @@ def lacks_weights(item: Item) -> bool:
 
 def _answer_list(item: Item) -> frozenset[str]:
     return frozenset(option.label.casefold().strip() for option in item.options)
+
+
+def _weights(item: Item) -> frozenset[str]:
+    weights = (option.weight for option in item.options)
+    return frozenset(str(plain_number(weight)) for weight in weights if weight is not None)
+
+
+def _codes(item: Item) -> frozenset[str]:
+    return frozenset(str(comparable(option.answer)) for option in item.options)

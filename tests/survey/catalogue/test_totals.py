@@ -77,6 +77,26 @@ def test_a_total_is_not_filled_from_only_those_of_its_questions_that_have_weight
     assert scores() == (None, {})
 
 
+def coded(link_id, *codes):
+    options = [{"valueCoding": {"code": code, "display": f"{code} times"}} for code in codes]
+    return item(link_id, "choice", answerOption=options)
+
+
+@pytest.mark.parametrize("beside", [[], [MARKED]], ids=["no total item", "a total item"])
+def test_a_sum_is_withheld_if_a_question_of_the_scale_has_no_weights(run_import, beside):
+    items = [*SYMPTOMS, coded("burden", *"0123"), *beside]
+    assert "are coded like the questions in the sum: burden." in run_import(items)
+    assert scores() == (None, {})
+    run_import(items, "--sum-of", ",".join(NINE))
+    assert scores()[0] == 9
+
+
+@pytest.mark.parametrize("codes", ["1234", "012", "abcd"])
+def test_a_question_that_is_coded_otherwise_withholds_no_sum(run_import, codes):
+    run_import([*SYMPTOMS, coded("burden", *codes)])
+    assert scores()[0] == 9
+
+
 @pytest.mark.parametrize("named", [",".join(NINE), ", ".join(NINE), "symptoms"])
 def test_a_total_is_filled_from_the_questions_that_are_named(run_import, named):
     items = [item("symptoms", "group", item=SYMPTOMS), BURDEN, IN_CQL]
