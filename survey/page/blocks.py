@@ -8,7 +8,7 @@ from django.utils.translation import pgettext
 from survey.page import conditions_in_words, field_sizes, limits_in_words
 from survey.page.language import direction_of
 from survey.page.sitting import Sitting
-from survey.questions import typed
+from survey.questions import typed, units
 from survey.questions.answers import Answer, number_in, plain_number
 from survey.questions.items import NUMERIC, Condition, Item, Option
 from survey.questions.urgency import keys_of
@@ -124,7 +124,7 @@ class Layout:
         sitting = self._sitting
         block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
         if item.kind in NUMERIC:
-            block.unit_spellings = "|".join(sorted(typed.unit_spellings(item)))
+            block.unit_spellings = "|".join(sorted(units.allowed_for(item)))
         is_checked = sitting.is_send or sitting.is_too_long(item)
         if is_checked and (fault := sitting.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)

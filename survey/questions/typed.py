@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from decimal import Decimal
-from unicodedata import category, normalize
+from unicodedata import category
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from inbox.text import dates
-from survey.questions import patterns
+from survey.questions import patterns, units
 from survey.questions.answers import LARGEST_NUMBER, Answer, Number, comparable, plain_number
 from survey.questions.items import MOMENTS, NUMERIC, Item, Option
 
@@ -32,58 +32,6 @@ WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+")  # 72,5 and 1.234,5
 WITH_EITHER = re.compile(r"[1-9]\d{0,2},\d{3}")  # 1,234
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")  # 8,000
 LONG_FRACTION = re.compile(r".*[.,]\d{3,}")  # 8.000 and 8,0000, which may well not mean 8
-# Each line spells one unit, with UCUM's code among the spellings.
-UNITS = [
-    line.split()
-    for line in (
-        "cel °c c celsius ° 도 degrees",
-        "[degf] °f f fahrenheit ° 도 degrees",
-        "kg 킬로 킬로그램 키로 kilo kilos kilogram kilograms",
-        "g 그램 gram grams",
-        "[lb_av] lb lbs 파운드 pound pounds",
-        "cm 센티 센티미터 센치",
-        "ml cc 밀리리터",
-        "mm[hg] mmhg",
-        "% 퍼센트 프로 percent",
-        "min 분 minute minutes",
-        "h 시간 hour hours",
-        "d 일 day days",
-        "wk 주 week weeks",
-        "mo 개월 달 month months",
-        "a 년 세 살 year years",
-        "{score} 점 point points",
-        "{count} 회 번 개 times",
-    )
-]
-# These leave a number's size as it is, so they may follow it where the question names no unit.
-PLAIN_UNITS = {
-    "도",
-    "°",
-    "°c",
-    "degrees",
-    "%",
-    "점",
-    "points",
-    "회",
-    "번",
-    "개",
-    "명",
-    "times",
-    "세",
-    "살",
-}
-
-# A question asks for a unit with "in kg", "how many days" or "몇 kg", and not with "in times of
-# stress", "in kg or lb" or "지난 몇 주" (the last few weeks).
-ASKS_IN_ENGLISH = re.compile(
-    r"\b(?:in|how many) (?:degrees )?([a-z°%]+)(?![\w/-]| (?:of|or|and|per|\d+)\b)"
-)
-ASKS_IN_KOREAN = re.compile(
-    r"(?<!지난 )(?<!최근 )(?<!요 )(?<!앞으로 )(?<!향후 )\b몇 ?([a-z°%]+|시간|[가-힣]+?)"
-    r"(?=$|[^\w/]|입니|인가|인지|이[었에나]|였|예요|[을를나간쯤씩]|으?로\b|동안|정도|까지)"
-)
-# After "in", these are more likely plain words: "in a week", "in day care".
-ENGLISH_WORDS = {"a", "c", "d", "f", "g", "h", "day", "week", "month", "year", "point"}
 
 
 class Wrong(Exception):
@@ -115,21 +63,6 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
     return answers, faults[0] if faults else ""
 
 
-def unit_spellings(item: Item) -> set[str]:
-    """What may follow the question's number, in lower case and without spaces.
-
-    Another unit is not converted: "3 weeks" in a box for days is a fault, and never 3 days.
-    """
-    if item.units:
-        return {each for unit in item.units for each in _spellings_of(unit)}
-    if item.kind == "quantity":  # she names the unit herself
-        return PLAIN_UNITS.union(*UNITS)
-    text = "; ".join([item.text, *(item.in_language(tag).text for tag in item.translations)])
-    in_brackets = {_plain(each) for each in re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)}
-    spellings = {each for unit in UNITS if in_brackets & {*unit} for each in unit}
-    return spellings or _unit_asked_for(text) or PLAIN_UNITS
-
-
 def longest(item: Item) -> int:
     return min(item.max_length or LONGEST_TEXT, LONGEST_TEXT)
 
@@ -146,14 +79,6 @@ def with_unit(number: Number, unit: Option | None) -> Answer:
     # FHIR allows a unit's code only with its system.
     coded = {name: coding[name] for name in ("system", "code") if {"system", "code"} <= {*coding}}
     return {"valueQuantity": {"value": number, **({"unit": unit.label} if unit else {}), **coded}}
-
-
-def _unit_asked_for(question: str) -> set[str]:
-    """The spellings of the unit that the question's words ask for. Empty if they name several."""
-    text = " ".join(normalize("NFKC", question).lower().split())
-    words = {*ASKS_IN_ENGLISH.findall(text)} - ENGLISH_WORDS | {*ASKS_IN_KOREAN.findall(text)}
-    units = [unit for unit in UNITS if words & {*unit}]
-    return {*units[0]} if len(units) == 1 else set()
 
 
 @contextmanager
@@ -207,9 +132,8 @@ def _number(item: Item, text: str) -> tuple[float, str]:
         raise Wrong(f"bad_{item.kind}")
     sign, digits, unit = found.groups()
     number = float(sign + _without_grouping(item, digits))
-    if unit and _plain(unit) not in unit_spellings(item):
-        is_a_unit = any(_plain(unit) in each for each in (*UNITS, PLAIN_UNITS))
-        raise Wrong("other_unit" if is_a_unit else f"bad_{item.kind}")
+    if unit and units.plain(unit) not in units.allowed_for(item):
+        raise Wrong("other_unit" if units.is_known(unit) else f"bad_{item.kind}")
     if abs(number) > LARGEST_NUMBER:
         raise Wrong("too_large")
     return number, unit.strip()
@@ -243,7 +167,7 @@ def _number_as_answer(item: Item, number: float, unit: str) -> Answer:
 def _unit(item: Item, text: str) -> Option | None:
     """`text` is a position in the question's list of units, or a unit as she spelled it."""
     if len(item.units) > 1:
-        spelled = [unit for unit in item.units if _plain(text) in _spellings_of(unit)]
+        spelled = [unit for unit in item.units if units.plain(text) in units.spellings_of(unit)]
         return spelled[0] if len(spelled) == 1 else _at(item.units, text, "unit_required")
     if item.units:
         return item.units[0]
@@ -253,20 +177,8 @@ def _unit(item: Item, text: str) -> Option | None:
 def _check_unit(item: Item, unit: str, beside: str) -> None:
     """A unit after the number must be the one that she gave beside it."""
     chosen = _unit(item, beside) if unit and beside and item.kind == "quantity" else None
-    if chosen and _plain(unit) not in _spellings_of(chosen):
+    if chosen and units.plain(unit) not in units.spellings_of(chosen):
         raise Wrong("other_unit")
-
-
-def _spellings_of(unit: Option) -> set[str]:
-    labels = [unit.label, *(unit.in_language(tag).label for tag in unit.translations)]
-    own = {_plain(each) for each in (*labels, unit.answer["valueCoding"].get("code", ""))} - {""}
-    alike = [spellings for spellings in UNITS if own & {*spellings}]
-    # A bare "degrees" is on two lines, and one that is surely Celsius must not take Fahrenheit's.
-    return own.union(max(alike, key=lambda spellings: len(own & {*spellings}), default=[]))
-
-
-def _plain(unit: str) -> str:
-    return "".join(normalize("NFKC", unit).lower().split())
 
 
 def _check_number(item: Item, number: float) -> None:
