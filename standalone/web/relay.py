@@ -42,11 +42,16 @@ class Relay:
         self._answering: set[asyncio.Task[None]] = set()
         self._loop = asyncio.new_event_loop()
         self._accepting = self._loop.create_task(self._accept())
-        threading.Thread(target=self._loop.run_forever, name="relay", daemon=True).start()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="relay", daemon=True)
+
+    def start(self) -> None:
+        """Call this once granian listens. Until then, clients wait in the listener's queue."""
+        self._thread.start()
 
     def close(self) -> None:
         """Let answers get out first: another process may have stored what they acknowledge."""
-        asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
+        if self._thread.is_alive():
+            asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
 
     async def _finish(self) -> None:
         self._accepting.cancel()

@@ -64,6 +64,7 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
         if relayed is None:
             return Front(application, lanes)
         relay = Relay(relayed.listener, relayed.granian, most_clients)
+        asyncio.get_event_loop().call_soon(relay.start)
         multiprocessing.util.Finalize(None, relay.close, exitpriority=2)
         return RelayedFront(application, lanes)
 

@@ -88,6 +88,11 @@ def test_what_is_no_http_gets_400(web):
         assert answer_on(line).status == 400
 
 
+def test_a_request_that_comes_before_granian_listens_is_answered(profile_file):
+    with started(HOSPITAL_PROFILE=profile_file, STARTS_SLOWLY="yes") as web:
+        assert web.get("/").status_code == 200
+
+
 def test_clients_that_stall_hold_up_nobody_and_are_dropped(profile_file):
     with started(read_seconds=1, HOSPITAL_PROFILE=profile_file) as web:
         for sent in (b"GET /", half_a_post("/")):

@@ -1,9 +1,11 @@
 """The real web server around an application that tells what happens to it."""
 
 import json
+import os
 import resource
 import signal
 import threading
+import time
 
 import django
 
@@ -34,10 +36,22 @@ def stream(count):
         seen["closed"] += 1
 
 
+def slowly(make):
+    """As on a busy machine, where a process may stand still at any step of its start."""
+
+    def make_late(*arguments):
+        time.sleep(0.5)
+        return make(*arguments)
+
+    return make_late
+
+
 if __name__ == "__main__":
     django.setup()
     from standalone.web import server
 
+    if "STARTS_SLOWLY" in os.environ:
+        server.RelayedFront = slowly(server.RelayedFront)
     released = threading.Event()
     signal.signal(signal.SIGUSR1, lambda *_: released.set())
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
