@@ -54,7 +54,7 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         save_status=save_status,
         is_all_saved=status is SAVED and not sitting.too_long,
         needs_consent=needs_consent,
-        has_answers=bool(sitting.fields.keys() - sitting.consents.keys()),
+        has_answers=sitting.has_answers,
         can_be_urgent=bool(sitting.marks),
         is_urgent=sitting.is_urgent,
         **context,

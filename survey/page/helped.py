@@ -36,7 +36,7 @@ def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
         return form_page.sync(sitting, STATUS) if sitting.is_sync else _show(visit, link, sitting)
     if sitting.is_sync:
         return form_page.sync_when_closed(sitting)
-    if visit.has_stored(sitting, reason):
+    if visit.loses_nothing(sitting, reason):
         return rendering.back_to_the_link(sitting.language)
     visit.follow_up(sitting)
     return closed_pages.after_help(request, visit.survey, reason)

@@ -100,6 +100,10 @@ class Sitting:
         return answering.fill_in(self.definition, self.typed, self.typed_beside, with_scores)
 
     @property
+    def has_answers(self) -> bool:
+        return bool(self.fields.keys() - self.consents.keys())
+
+    @property
     def is_urgent(self) -> bool:
         return self.markable.is_urgent(self.sheet, self.marks)
 

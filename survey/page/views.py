@@ -95,7 +95,7 @@ def _take(visit: Visit) -> HttpResponse:
 def _closed_meanwhile(visit: Visit, reason: str, sitting: Sitting) -> HttpResponse:
     if sitting.is_sync:
         return form_page.sync_when_closed(sitting)
-    if visit.has_stored(sitting, reason):
+    if visit.loses_nothing(sitting, reason):
         return rendering.back_to_the_link(sitting.language)
     is_followed_up = visit.follow_up(sitting)
     return closed_pages.not_stored(visit.request, reason, sitting.is_urgent, is_followed_up)

@@ -38,7 +38,13 @@ class Visit:
         with tracing.span("store response", self.survey.trace_context):
             return responses.store(self.token, sitting.version, sitting.sheet, sitting.agreed)
 
-    def has_stored(self, sitting: Sitting, reason: str) -> bool:
+    def loses_nothing(self, sitting: Sitting, reason: str) -> bool:
+        """Whether a post to a closed link repeats the stored response, or has nothing to store.
+
+        A browser's Back may post her first step again, which held only her consent.
+        """
+        if not (sitting.is_send or sitting.has_answers):
+            return True
         stored = reason == "answered" and responses.standing(self.survey.subject)
         return bool(stored and sitting.is_the_same_as(stored))
 

@@ -19,6 +19,7 @@ from tests.support.questionnaires import item, scale
 from tests.support.staff import search
 
 WORDS = "I cannot go on"
+PAST_AND_THANKS = "!window.isLast && document.querySelector('h1')?.innerText == 'Thank you'"
 
 
 @pytest.fixture
@@ -26,9 +27,11 @@ def link(link_to):
     return link_to(scale("mood", 0, 1), item("why", "text"), flags=["--urgent", "mood=c1"])
 
 
-def fill_in(page, link):
+def fill_in(page, link, javascript=True):
     page.goto(link)
     page.get_by_label("I agree").check()
+    if not javascript:
+        page.get_by_role("button", name="Continue").click()
     page.get_by_label("Option 1").check()
     page.get_by_label("Question why").fill(WORDS)
 
@@ -78,8 +81,11 @@ def test_she_declines_and_takes_it_back(link, new_page):
     page.get_by_role("button", name="Decline this survey").click()
     expect(page.get_by_role("status")).to_contain_text("You have declined this survey")
     assert Axe().run(page).violations_count == 0
+    page.get_by_role("link", name="See or change my choices").click()
     page.get_by_role("link", name="한국어").click()
+    page.get_by_text("생각이 바뀌었습니다").click()
     page.get_by_role("button", name="다시 답하겠습니다").click()
+    page.get_by_label("동의합니다").check()
     expect(page.get_by_text("Question mood")).to_be_visible()
 
 
@@ -102,20 +108,20 @@ def test_a_shared_tablet_shows_the_next_person_nothing(helped, playwright, javas
     with launched(playwright, ignore_default_args=["--disable-back-forward-cache"]) as browser:
         tablet = browser.new_page(**PHONE_SCREEN, java_script_enabled=javascript)
         tablet.set_default_timeout(PATIENCE_MS)
-        fill_in(tablet, helped)
+        fill_in(tablet, helped, javascript)
         assert (tablet.title(), tablet.evaluate("sessionStorage.length")) == ("Patient survey", 0)
         send(tablet)
         tablet.evaluate("window.isLast = true; history.back()")
-        eventually(lambda: _is_past_and_thanks(tablet), "the page before")
+        if not javascript:  # the questions came by POST, so Chromium offers to post it again
+            eventually(lambda: _is_at(tablet, "location.protocol == 'chrome-error:'"), "the offer")
+            tablet.reload()
+        eventually(lambda: _is_at(tablet, PAST_AND_THANKS), "the page before")
         assert not tablet.locator("input, textarea, .urgent").count()
 
 
-def _is_past_and_thanks(page):
+def _is_at(page, condition):
     with suppress(Error):  # it is on its way there
-        return (
-            page.evaluate("!window.isLast && document.querySelector('h1')?.innerText")
-            == "Thank you"
-        )
+        return page.evaluate(condition)
     return False
 
 

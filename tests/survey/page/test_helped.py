@@ -11,7 +11,7 @@ from survey import links, responses
 from survey.helped_links import WHY_CLOSED
 from survey.models import Assignment, Draft, FollowUp, HelpedLink, Response, Task
 from tests.support.driving import PATIENT, age, command, send, timeline, work
-from tests.support.patient import ANSWERS, URGENT, Page, helped_link
+from tests.support.patient import ANSWERS, CONSENT, URGENT, Page, helped_link
 
 
 @pytest.fixture
@@ -99,6 +99,16 @@ def test_the_last_page_is_the_same_whatever_the_answers_were(marked, clinician):
     assert urgent == calm
     assert ("tel:02-000-0000" in urgent, "Pain" in urgent) == (True, False)
     assert FollowUp.objects.get().response
+
+
+@pytest.mark.parametrize("is_helped", [True, False])
+def test_going_back_to_the_consent_does_not_say_that_her_answers_were_lost(
+    link, clinician, is_helped
+):
+    first = Page(helped_link(clinician) if is_helped else link)
+    first.send(**ANSWERS)
+    words = first.send(**CONSENT, save="continue").words
+    assert ("Thank you" in words, "not stored" in words) == (True, False)
 
 
 def test_late_answers_are_not_handed_back_but_an_urgent_one_is_followed_up(marked, clinician):
