@@ -18,9 +18,8 @@ SERVICE = Service("results", phrase("The hospital's results endpoint"))
 URGENT = coded(
     "urgent_unreported", "An answer is URGENT, and the hospital takes no results of this kind"
 )
-URGENCY_UNTOLD_CODE = "urgency_untold"  # the one DEAD result that the hospital has got
 URGENCY_UNTOLD = coded(
-    URGENCY_UNTOLD_CODE, "An answer is URGENT, and the hospital got it without that word"
+    "urgency_untold", "An answer is URGENT, and the hospital got it without that word"
 )
 DECLINED = coded(
     "decline_unreported",
@@ -76,7 +75,9 @@ def deliver(envelope: Envelope) -> None:
 
 
 def is_dead_though_delivered(row: Message) -> bool:
-    return bool((row.phrases or {}).get(row.cause, {}).get("code") == URGENCY_UNTOLD_CODE)
+    """The hospital has got this result. It is DEAD only so that somebody tells of its urgency."""
+    code = (row.phrases or {}).get(row.cause, {}).get("code")
+    return bool(code == URGENCY_UNTOLD().recipe["code"])
 
 
 def _is_taken(outcome: Outcome) -> bool:

@@ -49,5 +49,6 @@ def go_through_errors_and_success(stack, sink):
     link = eventually(lambda: simulator.alimtalk.messages)[0]["url"]
     assert stack.http.post(link, data={"q0": "0", "q1": "PLANTED"}).status_code == 200
     assert stack.http.post(link, data={"q0": "0"}).status_code == 303
-    eventually(lambda: len(sink.bodies["/alerts"]) == 5 and stack.is_drained(), "the recovery")
+    # Two alerts recover: the form's, and that of the request with a bad key, whose survey has come.
+    eventually(lambda: len(sink.bodies["/alerts"]) == 6 and stack.is_drained(), "the recovery")
     return link
