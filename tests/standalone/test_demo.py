@@ -9,6 +9,7 @@ import venv
 from importlib import metadata
 from pathlib import Path
 
+import httpx
 import pytest
 from packaging.requirements import Requirement
 
@@ -92,12 +93,13 @@ def test_the_printed_request_brings_a_notice_to_the_printed_phone(demo):
 
 def test_the_printed_password_alone_logs_in(demo):
     password = re.search(r"admin / (\S+)", demo.log.read_text())[1]
-    demo.http.get("admin/login/")
-    login = {"username": "admin", "password": password}
-    demo.http.post(
-        "admin/login/", data=login | {"csrfmiddlewaretoken": demo.http.cookies["csrftoken"]}
-    )
-    assert demo.http.get("admin/").status_code == 200
+    # A client of its own, or the module's other tests would be logged in too.
+    with httpx.Client(base_url=demo.url, timeout=60, trust_env=False) as browser:
+        browser.get("admin/login/")
+        login = {"username": "admin", "password": password}
+        token = {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        browser.post("admin/login/", data=login | token)
+        assert browser.get("admin/").status_code == 200
 
 
 def test_its_patients_answer_decline_and_call_for_help(demo):
