@@ -29,7 +29,10 @@ WHERE pg_try_advisory_xact_lock(hashtextextended(subject, 0))
 """
 
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
-_HELD = "status IN ('RECEIVED', 'FAILED') AND due_at IS NULL"
+# Said by exclusion, as the ledger's own indexes say it. Naming RECEIVED and FAILED would let a
+# plan that is made on a small table use the screens' index by status, and walk every waiting row.
+_WAITING = "status NOT IN ('PROCESSING', 'COMPLETED', 'DEAD')"
+_HELD = f"{_WAITING} AND due_at IS NULL"
 
 # The id of the subject's oldest held row.
 # BETWEEN pins the plan to the index of held rows. With `=`, a subject that holds many rows tempts
@@ -105,7 +108,7 @@ SET status = 'PROCESSING', claim_token = gen_random_uuid(), parked_for = '', par
     claimed_at = statement_timestamp(), lease_until = statement_timestamp() + %(lease)s
 WHERE id = (
     SELECT id FROM inbox_message
-    WHERE topic = %(topic)s AND status IN ('RECEIVED', 'FAILED') AND due_at <= statement_timestamp()
+    WHERE topic = %(topic)s AND {_WAITING} AND due_at <= statement_timestamp()
       AND NOT EXISTS (SELECT FROM inbox_pause WHERE topic = %(topic)s)
     ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
 )
@@ -146,7 +149,7 @@ WITH ended AS (
         finished_at = statement_timestamp(), outage_since = NULL, cause = %(cause)s::text,
         remedy = '', reason = %(reason)s, parked_for = '', parked_target = '', phrases = %(phrases)s
     WHERE id = %(id)s
-      AND (status IN ('RECEIVED', 'FAILED') OR lease_until <= clock_timestamp())
+      AND ({_WAITING} OR lease_until <= clock_timestamp())
     RETURNING {CLAIM_COLUMNS}
 ), history AS (
     INSERT INTO inbox_attempt (message_id, started_at, ended_at, outcome, cause, detail, calls)

@@ -28,6 +28,7 @@ class Status(models.TextChoices):
 
 BOX_NAMES: dict[str, str] = {Box.INBOX: phrase("inbox"), Box.OUTBOX: phrase("outbox")}
 WAITING = [Status.RECEIVED, Status.FAILED]
+NOT_WAITING = [Status.PROCESSING, Status.COMPLETED, Status.DEAD]
 OPEN = [*WAITING, Status.PROCESSING]
 OPEN_SINCE = Coalesce("requeued_at", "received_at")
 
@@ -160,12 +161,12 @@ class Message(models.Model):
             models.Index(
                 name="message_claimable",
                 fields=["topic", "due_at"],
-                condition=Q(status__in=WAITING, due_at__isnull=False),
+                condition=~Q(status__in=NOT_WAITING) & Q(due_at__isnull=False),
             ),
             models.Index(
                 name="message_held",
                 fields=["topic", "subject", "id"],
-                condition=Q(status__in=WAITING, due_at=None),
+                condition=~Q(status__in=NOT_WAITING) & Q(due_at=None),
             ),
             models.Index(
                 name="message_parked",

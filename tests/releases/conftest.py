@@ -47,6 +47,14 @@ def upgraded(_connected, db):
 
 
 @pytest.fixture
+def upgraded_without_rollback(_connected, release, _migrated, django_db_blocker):
+    """For what no transaction can hold. The next test gets a new copy."""
+    _migrated.remove(release)
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture
 def outside(upgraded, release, _simulator, configure):
     """The hospital and the provider, as the release left them."""
     _simulator.reset(speed=0)

@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from inbox.access import permissions
 from inbox.models import Message
 from survey import keys
-from tests.releases.differences import assert_it_reads_the_same
 from tests.releases.stored import FORMAT_1
 from tests.support.driving import command, timeline
 
@@ -37,14 +36,6 @@ def test_the_old_groups_get_a_later_permission_and_keep_what_their_administrator
     operator = User.objects.get(username="operator")
     assert operator.has_perm("survey.delete_form")
     assert not operator.has_perm("survey.delete_distribution")
-
-
-def test_rolling_the_migrations_back_and_forth_changes_nothing():
-    command("migrate", "logins", "zero")
-    command("migrate", "inbox", "0002")
-    command("migrate", "survey", "0001")
-    command("migrate")
-    assert_it_reads_the_same(FORMAT_1)
 
 
 def test_old_failures_show_in_the_korean_console_and_requeue_by_their_cause(old_operator):

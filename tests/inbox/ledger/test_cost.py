@@ -22,6 +22,14 @@ SELECT 'inbox', 'toy', CASE WHEN n > 4000 THEN 'stuck' ELSE n::text END, '', '',
        CASE WHEN n > 4000 THEN 'RECEIVED' ELSE 'COMPLETED' END, CASE WHEN n <= 4000 THEN now() END
 FROM generate_series(1, 5000) AS n
 """
+A_FEW_FINISHED = """
+INSERT INTO inbox_message (box, topic, subject, payload, reference, status, finished_at)
+SELECT 'inbox', 'topic ' || n % 3, md5(n::text), '', '', 'COMPLETED', now()
+FROM generate_series(1, 60) AS n
+"""
+FILLINGS = {"empty": None, "small": A_FEW_FINISHED, "large": FINISHED_AND_HELD}
+# ANALYZE keeps the old statistics of an empty table, and autovacuum may have made some.
+FORGET_STATISTICS = "DELETE FROM pg_statistic WHERE starelid = 'inbox_message'::regclass"
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +57,7 @@ def test_a_drain_is_one_round_trip_per_message(feed):
     assert feed.applied == list("01234")
 
 
-@pytest.mark.parametrize("planned_on", ["empty tables", "large tables"])
+@pytest.mark.parametrize("table", FILLINGS)
 @pytest.mark.parametrize(
     ("statement", "indexes"),
     [
@@ -62,15 +70,15 @@ def test_a_drain_is_one_round_trip_per_message(feed):
         ("HOLDING_SUBJECTS", {CURRENT, HELD}),
     ],
 )
-def test_each_statement_reads_only_its_own_indexes(db, planned_on, statement, indexes):
+def test_each_statement_reads_only_its_own_indexes(db, table, statement, indexes):
     preparation, execution = (
-        text.replace("ledger_", f"{planned_on[:5]}_")
-        for text in prepared(getattr(statements, statement))
+        text.replace("ledger_", f"{table}_") for text in prepared(getattr(statements, statement))
     )
     with connection.cursor() as cursor:
         cursor.execute("TRUNCATE inbox_message CASCADE")
-        if planned_on == "large tables":
-            cursor.execute(FINISHED_AND_HELD)
+        cursor.execute(FORGET_STATISTICS)
+        if FILLINGS[table]:
+            cursor.execute(FILLINGS[table])
         cursor.execute("ANALYZE inbox_message")
         cursor.execute(preparation)
         cursor.execute(f"EXPLAIN {execution}", defaultdict(lambda: None))
