@@ -5,6 +5,7 @@ from dataclasses import fields
 from datetime import timedelta
 
 from inbox.ledger.claims import Claim
+from inbox.models.message import NOT_WAITING
 from inbox.phrases import kept
 
 AT_ONCE = timedelta()
@@ -31,7 +32,7 @@ WHERE pg_try_advisory_xact_lock(hashtextextended(subject, 0))
 _CURRENT = "topic = %(topic)s AND subject = %(subject)s AND due_at IS NOT NULL"
 # Said by exclusion, as the ledger's own indexes say it. Naming RECEIVED and FAILED would let a
 # plan that is made on a small table use the screens' index by status, and walk every waiting row.
-_WAITING = "status NOT IN ('PROCESSING', 'COMPLETED', 'DEAD')"
+_WAITING = "status NOT IN ({})".format(", ".join(f"'{status}'" for status in NOT_WAITING))
 _HELD = f"{_WAITING} AND due_at IS NULL"
 
 # The id of the subject's oldest held row.

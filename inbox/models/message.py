@@ -28,7 +28,7 @@ class Status(models.TextChoices):
 
 BOX_NAMES: dict[str, str] = {Box.INBOX: phrase("inbox"), Box.OUTBOX: phrase("outbox")}
 WAITING = [Status.RECEIVED, Status.FAILED]
-NOT_WAITING = [Status.PROCESSING, Status.COMPLETED, Status.DEAD]
+NOT_WAITING = [status for status in Status if status not in WAITING]
 OPEN = [*WAITING, Status.PROCESSING]
 OPEN_SINCE = Coalesce("requeued_at", "received_at")
 
