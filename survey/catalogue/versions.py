@@ -7,7 +7,7 @@ from django.db import transaction
 from inbox.phrases import joined, phrase
 from survey.follow_up import alerts
 from survey.models import Form, Questionnaire
-from survey.questions import fhir_reader, report
+from survey.questions import fhir_reader, report, sums
 from survey.questions.answers import Json
 from survey.questions.items import Definition, TotalRule
 from survey.questions.reading.faults import UnusableQuestionnaire, about
@@ -47,7 +47,7 @@ def import_questionnaire(
     )
     if not is_chosen and former.summed:
         _require_no_new_weights(former, definition)
-    if not may_assume_sum and _assumes_a_sum(definition):
+    if not may_assume_sum and sums.is_assumed(definition):
         raise TotalUndecided(report.what_is_summed(definition))
     markable = Markable(definition)
     try:
@@ -126,11 +126,6 @@ def _require_no_new_weights(former: Definition, later: Definition) -> None:
     if new := sorted({item.id_in_file for item in later.scored()} - known):
         fault = phrase("it is new and has weights, so say again which questions the total sums")
         raise UnusableQuestionnaire(about(new, fault))
-
-
-def _assumes_a_sum(definition: Definition) -> bool:
-    is_unspoken = not definition.total_rule and definition.total_item() is None
-    return is_unspoken and definition.sums_weights()
 
 
 def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:

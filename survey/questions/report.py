@@ -56,7 +56,7 @@ def _about_the_total(definition: Definition) -> list[str]:
         return [phrase("No option has a weight, so the form has no score.")]
     if sums.is_in_doubt(definition):
         withheld = phrase(
-            "The total is withheld, since the file's own total may not be the sum of all weights. "
+            "The total is withheld, since it may not be the sum of all weights. "
             "Import again, and name the questions that it sums, or choose no total. "
             "Until then, urgent marks on the total go by the sum of all weights."
         )

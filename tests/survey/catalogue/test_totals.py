@@ -121,9 +121,36 @@ def test_the_named_questions_carry_over_until_there_is_a_new_one(run_import):
 
 
 def test_a_file_that_calculates_nothing_reports_exactly_what_is_summed(run_import):
-    report = run_import([*SYMPTOMS, BURDEN])
+    report = run_import([*SYMPTOMS, BURDEN], "--sum")
     assert f"is the sum of the weights of {', '.join(NINE)}, burden." in report
     assert "may not belong in the sum: burden." in report
+
+
+@pytest.mark.parametrize("more", [[], [scale("bother", 0, 1)]], ids=["one", "two"])
+def test_other_questions_after_a_scale_are_not_added_to_it_unasked(run_import, more):
+    items = [*SYMPTOMS, BURDEN, *more]
+    assert "The total is withheld" in run_import(items)
+    assert (scores(), len(alerts())) == ((None, {}), 1)
+    run_import(items, "--sum-of", ",".join(NINE))
+    assert (scores()[0], alerts()) == (9, [])
+
+
+@pytest.mark.parametrize(
+    ("items", "score"),
+    [([BURDEN, *SYMPTOMS], 11), ([*SYMPTOMS[:4], BURDEN], 8)],
+    ids=["they begin it, as in an AUDIT", "too few are alike to be a scale"],
+)
+def test_a_form_of_mixed_questions_is_summed(run_import, items, score):
+    names = ", ".join(each["linkId"] for each in items)
+    assert f"is the sum of the weights of {names}." in run_import(items)
+    assert scores()[0] == score
+
+
+def test_a_stored_scale_with_another_question_after_it_has_no_total_but_its_marks_hold(link):
+    store(marks=["score>=9"])
+    Page(link).send(**CONSENT, **POSTED)
+    content = Response.objects.get().content
+    assert (content["score"], content["urgent"]) == (None, True)
 
 
 @pytest.mark.parametrize(
