@@ -1,5 +1,6 @@
 """The `survey-inbox` program, which is also `manage.py`."""
 
+import errno
 import os
 import sys
 from itertools import takewhile
@@ -11,6 +12,9 @@ from django.db import OperationalError
 
 from config.postgres import certificates
 from config.version import VERSION
+from inbox.errors import is_disk_full
+
+DISK_IS_FULL = "The disk is full. Make room on it, and run this again."
 
 
 def main() -> None:
@@ -30,7 +34,13 @@ def main() -> None:
         execute_from_command_line(["survey-inbox", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(DISK_IS_FULL)
     except OperationalError as error:
+        if is_disk_full(error):
+            sys.exit(DISK_IS_FULL)
         hint = f"\n{certificates.HINT}" if "sslmode" in settings.DATABASE_TLS else ""
         sys.exit(f"The database cannot be reached: {str(error).splitlines()[0]}{hint}")
 

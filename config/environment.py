@@ -144,6 +144,8 @@ class Environment(BaseModel):
     # Urgent answers
     URGENT_ALERT_URLS: Urls = []
     URGENT_REPEAT_MINUTES: Annotated[float, Field(gt=0, le=24 * 60)] = 10
+    URGENT_CLOSE_MINUTES: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 60
+    URGENT_DRAFT_MINUTES: Annotated[float, Field(gt=0, le=24 * 60)] = 10
 
     # Retention. Payloads and contacts are copies of what the hospital holds, so may go at once.
     RETENTION_PAYLOAD_DAYS: NonNegativeFloat = 7

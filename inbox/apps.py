@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.conf import settings
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy
 
@@ -11,12 +10,8 @@ class InboxConfig(AppConfig):
     verbose_name = gettext_lazy("Inbox")
 
     def ready(self) -> None:
-        from inbox import checks, topics  # noqa: F401
-        from inbox.monitoring import alerts
+        from inbox import checks  # noqa: F401
 
-        topics.register(alerts.TOPIC)
-        if settings.ENV.ALERT_URLS:
-            alerts.service()
         post_migrate.connect(_set_up, sender=self)
 
 

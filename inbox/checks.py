@@ -7,7 +7,8 @@ from django.conf import settings
 from django.core import checks
 from django.utils.module_loading import import_string
 
-from inbox.outbound import channels
+from inbox.alerts import channels
+from inbox.phrases import phrase
 
 Faults = Iterator[tuple[str, str]]  # a setting's name, and what is wrong with it
 TAG = "settings"
@@ -30,7 +31,27 @@ def unimportable(name: str) -> Faults:
         yield name, f"it names no class ({error})"
 
 
+def why_alerts_would_lack_a_link() -> str:
+    """Blank if their link is known to lead to the console."""
+    env = settings.ENV
+    if env.TRUSTED_PROXIES and env.PUBLIC_URL and not env.ADMIN_URL:
+        return phrase(
+            "alerts link to the console, and behind a proxy its address need not be PUBLIC_URL. "
+            "Set it to the address at which staff log in"
+        )
+    return ""
+
+
+def channel_faults(name: str) -> Faults:
+    """Of a setting that lists Apprise URLs."""
+    urls = getattr(settings.ENV, name)
+    for position, url in enumerate(urls, start=1):
+        if not channels.service_of(url):
+            yield name, f"Apprise cannot read URL number {position}"
+    if urls and settings.ENV.SERVE == "all" and (why := why_alerts_would_lack_a_link()):
+        yield "ADMIN_URL", why
+
+
 @setting_check
 def alert_settings() -> Faults:
-    for fault in channels.faults(settings.ENV.ALERT_URLS):
-        yield "ALERT_URLS", fault
+    return channel_faults("ALERT_URLS")

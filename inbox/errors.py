@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 
 from django.db import InterfaceError, OperationalError
+from psycopg.errors import DiskFull
 
 from inbox.phrases import escaped, phrase
 
@@ -67,6 +68,11 @@ class Postponed(Failure):
     def __init__(self, cause: str, seconds: float) -> None:
         super().__init__(cause)
         self.seconds = seconds
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Django raises its own error from the driver's."""
+    return isinstance(error.__cause__, DiskFull)
 
 
 def storable(text: str, limit: int = TEXT_LIMIT) -> str:

@@ -16,10 +16,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from inbox.access import audit
+from inbox.alerts import technical
 from inbox.background.diagnosis import connection_is_lost
 from inbox.errors import Failure
 from inbox.intake import IDEMPOTENCY_WINDOW
-from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message
+from inbox.models import Attempt, AuditEntry, IdempotencyKey, Message, TechnicalAlert
 from inbox.phrases import coded, joined, phrase
 
 logger = logging.getLogger(__name__)
@@ -100,6 +101,10 @@ def steps(message_days: float | None = None) -> list[Step]:
         Step(
             phrase("idempotency keys removed"),
             IdempotencyKey.objects.filter(created_at__lt=keys_before),
+        ),
+        Step(
+            phrase("undelivered alerts removed"),
+            TechnicalAlert.objects.filter(queued_at__lt=days_ago(technical.KEPT_DAYS)),
         ),
         *(step for rule in RULES for step in rule()),
         Step(phrase("audit entries removed"), AuditEntry.objects.filter(at__lt=audit_before)),

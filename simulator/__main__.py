@@ -26,6 +26,7 @@ def main() -> None:
     send.add_argument(
         "--flawed", action="store_true", help="the last has an ambiguous date; one more has no form"
     )
+    send.add_argument("--cardiology", action="store_true", help="two belong to the group CARD")
     options = parser.parse_args()
 
     if options.command == "serve":
@@ -38,6 +39,8 @@ def main() -> None:
     key = os.environ.get("INTAKE_KEY", "")
     if options.flawed:
         messages[-1]["sendDtm"] = "03/01/2030 09:00"
+    for number in patients.OF_CARDIOLOGY if options.cardiology else ():
+        messages[min(number, len(messages)) - 1]["srvyNo"] = "CARD1"
     try:
         burst.send(options.url, key, messages)
         if options.flawed:

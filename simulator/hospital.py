@@ -17,7 +17,10 @@ class Hospital:
 
     def __init__(self, speed: float = 1) -> None:
         self.speed = speed  # a factor on the real latencies
-        self.surveys: dict[str, dict[str, Any] | None] = {"UNCONFIGURED": None}
+        self.surveys: dict[str, dict[str, Any] | None] = {
+            "UNCONFIGURED": None,
+            "CARD1": {"srvyNo": "CARD1", "grpCd": "CARD", "validDays": 14},
+        }
         self.consents: dict[str, list[dict[str, str]]] = {"SV1": [SAMPLE_CONSENT]}
         self.deliveries: list[dict[str, Any]] = []  # repeats included
         self.lookups: Counter[str] = Counter()

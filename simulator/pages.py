@@ -46,7 +46,10 @@ def phone(messages: list[dict[str, Any]], to: str = "") -> str:
 
 
 def pager(alerts: list[dict[str, str]]) -> str:
-    texts = (_linked(escape(each["message"])) for each in reversed(alerts[-20:]))
+    texts = (
+        f"<h2>{escape(each['pager'] or 'Pager')}</h2>{_linked(escape(each['message']))}"
+        for each in reversed(alerts[-20:])
+    )
     listed = "".join(f'<div class="notice">{text}</div>' for text in texts)
     return _page("The newest alerts", f'<div class="phone">{listed or "<p>None yet.</p>"}</div>')
 

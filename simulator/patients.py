@@ -10,6 +10,8 @@ from simulator.server import Simulator
 
 ACTIVE = 90  # the others stay silent
 URGENT, DECLINES_SURVEY, DECLINES_ALL = (3, 39), 5, 6
+# These two have the survey code of cardiology. The second leaves her answer unsent.
+OF_CARDIOLOGY = (269, 271)
 CANNOT_WALK = "3"
 
 
@@ -20,7 +22,8 @@ def play(simulator: Simulator) -> None:
         while True:
             for notice in list(simulator.alimtalk.messages):
                 named = re.fullmatch(r"Sample patient (\d+)", notice["name"])
-                if named and (number := int(named[1])) <= ACTIVE and number not in seen:
+                number = int(named[1]) if named else 0
+                if (0 < number <= ACTIVE or number in OF_CARDIOLOGY) and number not in seen:
                     seen.add(number)
                     with suppress(httpx.TransportError):
                         _act(phone, notice["url"], number)
@@ -31,6 +34,9 @@ def _act(phone: httpx.Client, link: str, number: int) -> None:
     if number in (DECLINES_SURVEY, DECLINES_ALL):
         choice = "decline_all" if number == DECLINES_ALL else "decline_survey"
         phone.post(f"{link}?decline", data={"choice": choice})
+    elif number in OF_CARDIOLOGY:
+        button = {"save": "1"} if number == OF_CARDIOLOGY[1] else {}
+        phone.post(link, data={"q1": 1, "q3": 0, "q4": CANNOT_WALK, **button})
     elif number % 2:  # the burst gives these PAIN01, and the others QOL02
         walking = CANNOT_WALK if number in URGENT else number % 3
         pain = {"q1": 0, "q2": [1, 2], "q3": number % 4, "q4": walking, "q5": "Worse at night."}

@@ -61,6 +61,7 @@ class Simulator(ThreadingHTTPServer):
         self.hospital = Hospital(speed)
         self.alimtalk = Alimtalk()
         self.alerts: list[dict[str, str]] = []
+        self.alert_times: list[float] = []  # of each one's arrival, by the monotonic clock
         self.faults = {service: Fault() for service in SERVICES}
         self.requests: Counter[str] = Counter()
         self.last_headers: dict[str, Mapping[str, str]] = {}
@@ -107,8 +108,8 @@ class Handler(BaseHTTPRequestHandler):
             secret = self.headers.get("X-Secret-Key", "")
             send = partial(alimtalk.send, secret, self.headers.get("X-NC-API-IDEMPOTENCY-KEY", ""))
             self._serve("alimtalk", lambda code: (200, send(json.loads(body), code)), body)
-        elif self.path == "/pager":
-            self._serve("alerts", partial(self._take_alert, body), body)
+        elif pager := re.fullmatch(r"/pager(?:/(\w+))?", self.path):
+            self._serve("alerts", partial(self._take_alert, body, pager[1] or ""), body)
         elif self.path == "/profile" or self.path.removeprefix("/faults/") in SERVICES:
             self._take_form(dict(parse_qsl(body)))
         else:
@@ -147,8 +148,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.rfile.read(1)  # until the client gives up
             self.close_connection = True
 
-    def _take_alert(self, body: str, code: int) -> tuple[int, object]:
-        self.server.alerts.append(json.loads(body))
+    def _take_alert(self, body: str, pager: str, code: int) -> tuple[int, object]:
+        self.server.alert_times.append(time.monotonic())
+        self.server.alerts.append(json.loads(body) | {"pager": pager})
         return 200, {}
 
     def _take_form(self, form: dict[str, str]) -> None:

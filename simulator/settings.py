@@ -14,6 +14,6 @@ def simulator_settings(url: str) -> dict[str, str]:
     }
 
 
-def pager_url(url: str) -> str:
-    """For Apprise."""
-    return f"json://{url.removeprefix('http://')}/pager"
+def pager_url(url: str, name: str = "") -> str:
+    """For Apprise. Each name is a pager of its own."""
+    return f"json://{url.removeprefix('http://')}/pager/{name}".rstrip("/")

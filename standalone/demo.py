@@ -26,6 +26,8 @@ DEMO_DEFAULTS = {
     "QUIET_HOURS": "",
     "REMINDER_HOURS": "0.05",
     "URGENT_REPEAT_MINUTES": "1",
+    "URGENT_CLOSE_MINUTES": "3",
+    "URGENT_DRAFT_MINUTES": "1",
     "LOG_FORMAT": "text",
     "REQUIRE_SECOND_FACTOR": "false",
 }
@@ -69,7 +71,7 @@ def run(stack: Stack) -> None:
     print(_welcome(stack, intake_url, key, simulator_url), flush=True)
     burst_sent = home.path / "demo-burst-sent"
     if not burst_sent.exists():
-        send = [*SIMULATOR, "burst", intake_url, "--flawed"]
+        send = [*SIMULATOR, "burst", intake_url, "--flawed", "--cardiology"]
         burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
         with suppress(CannotStart):  # it has said why, and the demo is of use without it
             stack.supervisor.run_once(burst)
@@ -87,6 +89,7 @@ The Survey Inbox demo is running. Ctrl-C stops it.
 
   Admin       {stack.settings.local_url}/admin/
   Login       admin / {password_file(stack.home).read_text()}
+  Clinicians  oncology and cardiology, with the same password
   Intake key  {key}
   Read key    {stack.settings.READ_API_KEYS[0]}  (for GET /api/legacy/surveys/TRY-1/response)
   Phone       {simulator_url}/phone  (the notices, as patients get them)
@@ -104,9 +107,12 @@ minute. Mend them on the console's Failures page.
 One message has a date that can be read in two ways. Its notice waits until you set the time: see
 the dashboard. One more request names no form, and is refused. Correct it under Refused.
 
-Some sample patients answer, and two decline. Two cannot walk, which is urgent: see the pager and
-the dashboard. The silent ones are reminded after three minutes. Uptake and Export show the rest,
-and an open survey's timeline has "Answer with help".
+Some sample patients answer, and two decline. Four cannot walk, which is urgent: two in oncology,
+and two in cardiology, of whom one never presses Send. See the pager, and log in as each clinician.
+The pagers are under More, Alert channels.
+
+The silent patients are reminded after three minutes. Uptake and Export show the rest, and an open
+survey's timeline has "Answer with help".
 
 New here? docs/start/ in the source has a short path for each reader. Begin with operator.md.
 """

@@ -8,7 +8,6 @@ from django.conf import settings
 
 from config.celery import app
 from config.environment import reachable_host
-from inbox.background import queues
 from standalone import ports, roles
 from standalone.supervisor import Program, Supervisor
 
@@ -38,7 +37,7 @@ def start_all(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
 
 def start_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
     _load()
-    for queue in queues.slots_by_queue(settings.ENV):
+    for queue in roles.worker_names():
         command = ["worker", "--queue", queue]
         supervisor.start(Program(f"worker-{queue}", command, log=log, is_fork=True))
 

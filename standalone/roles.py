@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import threading
 import warnings
 from functools import cache
 
@@ -18,6 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from config.celery import app
 from config.postgres.base import DatabaseWrapper
+from inbox.alerts import worker as urgent_worker
 from inbox.background import queues
 from inbox.keys import keyring
 from inbox.telemetry import flush
@@ -56,7 +58,27 @@ def run_mllp() -> None:
     flush.everything()
 
 
-def run_worker(queue: str, slots: int) -> None:
+def worker_names() -> list[str]:
+    return [*queues.slots_by_queue(settings.ENV), urgent_worker.NAME]
+
+
+def run_worker(name: str) -> None:
+    if name == urgent_worker.NAME:
+        _run_urgent_worker()
+    else:
+        run_celery_worker(name, queues.slots_by_queue(settings.ENV)[name])
+
+
+def _run_urgent_worker() -> None:
+    prepare()
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # By way of a thread: the handler may interrupt `stop.wait` while that holds its lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    urgent_worker.run(stop)
+
+
+def run_celery_worker(queue: str, slots: int) -> None:
     prepare()
     # Its warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)

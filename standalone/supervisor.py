@@ -20,6 +20,7 @@ Process = subprocess.Popen[bytes] | Fork
 
 RESTART_PAUSE_SECONDS = 1
 PR_SET_PDEATHSIG = 1
+STANDARD_ERROR = 2
 _libc = ctypes.CDLL(None)
 
 
@@ -61,6 +62,7 @@ class Supervisor:
     def __init__(self, grace_seconds: float, pid_file: Path | None = None) -> None:
         self._grace_seconds = grace_seconds
         self._pid_file = pid_file
+        self._pid_file_is_stale = False
         self._running: dict[str, tuple[Program, Process, float]] = {}
         self._stop_requests = 0
 
@@ -92,11 +94,18 @@ class Supervisor:
 
     def start(self, program: Program) -> None:
         self._running[program.name] = (program, _spawn(program), time.monotonic())
-        if self._pid_file:
+        self._pid_file_is_stale = True
+        self._write_pid_file()
+
+    def _write_pid_file(self) -> None:
+        """On a full disk it stays as it is, and is written once there is room."""
+        if self._pid_file and self._pid_file_is_stale:
             pids = {name: process.pid for name, (_, process, _) in self._running.items()}
             draft = self._pid_file.with_suffix(".new")
-            draft.write_text(json.dumps(pids))
-            draft.replace(self._pid_file)
+            with suppress(OSError):
+                draft.write_text(json.dumps(pids))
+                draft.replace(self._pid_file)
+                self._pid_file_is_stale = False
 
     def run_once(self, program: Program) -> None:
         """Run a step to its end. It says itself why it failed."""
@@ -129,9 +138,10 @@ class Supervisor:
     def _restart_the_dead(self) -> None:
         for program, process, started in list(self._running.values()):
             if process.poll() is not None and time.monotonic() > started + RESTART_PAUSE_SECONDS:
-                print(f"{program.name} ended ({process.returncode}); restarting", file=sys.stderr)
+                _say(f"{program.name} ended ({process.returncode}); restarting")
                 _kill_group(process)
                 self.start(program)
+        self._write_pid_file()
 
     def _stop(self, running: list[tuple[Program, Process]]) -> None:
         for program, process in running:
@@ -145,6 +155,12 @@ class Supervisor:
                 time.sleep(0.02)
             _kill_group(process)
             process.wait()
+
+
+def _say(line: str) -> None:
+    """Past Python's buffer, where a line that a full disk refused would make each fork fail."""
+    with suppress(OSError):
+        os.write(STANDARD_ERROR, f"{line}\n".encode())
 
 
 def _spawn(program: Program) -> Process:

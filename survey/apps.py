@@ -12,16 +12,24 @@ class SurveyConfig(AppConfig):
     def ready(self) -> None:
         from inbox import retention as ledger_retention
         from inbox import topics
+        from inbox.alerts.sources import SOURCES, Source
         from inbox.monitoring import alert_conditions
+        from inbox.monitoring.vitals import VITALS
         from survey import checks, untimed  # noqa: F401
+        from survey.alerting import due, routes, vitals
         from survey.catalogue import faulty_versions
-        from survey.follow_up import alerts
+        from survey.follow_up import handling, unsent
         from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
         from survey.privacy import retention
 
         topics.register(sending.TOPIC)
-        topics.register(alerts.TOPIC)
-        alerts.services()
+        errands = (
+            unsent.follow_up_idle_drafts,
+            handling.free_those_of_former_staff,
+            vitals.ChannelWatch(),
+        )
+        SOURCES.append(Source(routes.all_channels, due.batches, errands))
+        VITALS.extend([vitals.follow_ups, vitals.urgent_channels])
         ledger_retention.RULES.append(retention.steps)
         alert_conditions.SOURCES.append(overdue.conditions)
         alert_conditions.SOURCES.append(untimed.conditions)

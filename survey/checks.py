@@ -1,8 +1,7 @@
 import phonenumbers
 from django.conf import settings
 
-from inbox.checks import Faults, setting_check, unimportable
-from inbox.outbound import channels
+from inbox.checks import Faults, channel_faults, setting_check, unimportable
 from survey.notices import provider, sending
 
 
@@ -23,5 +22,4 @@ def notice_settings() -> Faults:
 
 @setting_check
 def urgent_settings() -> Faults:
-    for fault in channels.faults(settings.ENV.URGENT_ALERT_URLS):
-        yield "URGENT_ALERT_URLS", fault
+    return channel_faults("URGENT_ALERT_URLS")

@@ -11,7 +11,8 @@ from inbox.access import audit
 from inbox.keys import keyring
 from inbox.ledger import prepared
 from inbox.phrases import phrase
-from survey.models import Assignment, Decline, Draft
+from survey.follow_up import unsent
+from survey.models import Assignment, Decline
 
 # Gives those of the keys under which a decline stands.
 HELD = """
@@ -79,7 +80,7 @@ def record(
     """False if it stood already. `subject` may be blank for all notices."""
     if scope == Scope.SURVEY:
         ledger.lock(subject)
-        Draft.objects.filter(assignment__subject=subject).delete()
+        unsent.discard_draft(subject)
     _, is_new = Decline.objects.get_or_create(key=keys_of(patient_key, subject)[scope])
     if is_new:
         subjects = _about(scope, patient_key, subject)

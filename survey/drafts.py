@@ -1,4 +1,4 @@
-"""What a patient has filled in so far. `registration` discards it when her links close."""
+"""What a patient has filled in so far. It is discarded when her links close."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from survey import responses
-from survey.models import Assignment, Draft, Questionnaire
+from inbox import ledger
+from inbox.background.chores import for_one_round
+from inbox.background.heartbeats import survive
+from survey import links
+from survey.follow_up import unsent
+from survey.models import Assignment, Draft, Notice, Questionnaire
 
 Fields = dict[str, list[str]]
 
@@ -41,18 +45,35 @@ def on(version: Questionnaire, draft: Draft | None) -> Fields:
 
 
 @transaction.atomic
-def save(token: str, version: Questionnaire, changes: Fields, consents: set[str]) -> bool:
+def save(
+    token: str, version: Questionnaire, changes: Fields, consents: set[str], is_send: bool = False
+) -> bool:
     """False if the link has closed, or if one of the `consents` is not given, or no longer."""
-    assignment = responses.locked_if_open(token)
-    if assignment is None:
+    link = links.locked(token)
+    if not isinstance(link, Notice) or links.why_closed(link):
         return False
-    content = changed(on(version, of(assignment)), changes)
-    if consents <= content.keys():
-        Draft(assignment=assignment, questionnaire=version, content=content).save()
-        return True
-    if consents & changes.keys() - content.keys():  # she has withdrawn it
-        Draft.objects.filter(assignment=assignment).delete()
-    return False
+    survey = link.assignment
+    draft = of(survey)
+    saved = on(version, draft)
+    content = changed(saved, changes)
+    if not consents <= content.keys():
+        if consents & changes.keys() - content.keys():  # she has withdrawn it
+            Draft.objects.filter(assignment=survey).delete()
+        return False
+    if draft and draft.questionnaire_id != version.pk:
+        unsent.discard_draft(survey.subject)
+        draft = None
+    was_sent = is_send or bool(draft and draft.was_sent)
+    if draft is None or (content, was_sent) != (saved, draft.was_sent):
+        Draft(
+            assignment=survey,
+            questionnaire=version,
+            content=content,
+            notice=link,
+            idle_since=Now(),
+            was_sent=was_sent,
+        ).save()
+    return True
 
 
 def expired() -> QuerySet[Draft]:
@@ -60,4 +81,13 @@ def expired() -> QuerySet[Draft]:
 
 
 def discard_expired() -> None:
-    expired().delete()
+    for subject in for_one_round(expired().values_list("assignment__subject", flat=True)):
+        survive(_discard_if_expired, subject)
+
+
+@transaction.atomic
+def _discard_if_expired(subject: str) -> None:
+    """Asked again under the lock: the survey may have been sent anew meanwhile."""
+    ledger.lock(subject)
+    if expired().filter(assignment__subject=subject).exists():
+        unsent.discard_draft(subject)

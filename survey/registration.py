@@ -19,7 +19,8 @@ from survey import declines, keys
 from survey import registration_sql as sql
 from survey.catalogue import missing
 from survey.events import Outcome
-from survey.models import Assignment, Draft, Form, Group, GuestAccount, Schedule, Task
+from survey.follow_up import unsent
+from survey.models import Assignment, Form, Group, GuestAccount, Schedule, Task
 from survey.notices.send_time import Timing
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
@@ -109,7 +110,7 @@ def close(assignment: Assignment, status: Task.Status) -> None:
     assignment.task.move_to(status)
     schedule = Schedule.objects.filter(assignment=assignment)
     schedule.update(due_at=None, notice=None, unread_time=None)
-    _discard_draft(assignment)
+    unsent.discard_draft(assignment.subject)
 
 
 def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
@@ -210,7 +211,7 @@ def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
 def _reopen(assignment: Assignment, opens_at: datetime) -> None:
     task, now = assignment.task, timezone.now()
     if task.is_expired:  # the chore may not have come to it yet
-        _discard_draft(assignment)
+        unsent.discard_draft(assignment.subject)
     task.expires_at = opens_at + assignment.valid_for
     task.move_to(Task.Status.OPEN)
     if opens_at > now:  # her links wait for that time, so they must last until then
@@ -238,11 +239,7 @@ def _registered(dispatch: Dispatch) -> Assignment:
 
 def _revoke_notices(assignment: Assignment) -> None:
     assignment.notices.filter(revoked_at=None).update(revoked_at=timezone.now())
-    _discard_draft(assignment)
-
-
-def _discard_draft(assignment: Assignment) -> None:
-    Draft.objects.filter(assignment=assignment).delete()
+    unsent.discard_draft(assignment.subject)
 
 
 def _why_no_notice(dispatch: Dispatch, patient_key: str, phone: str | None) -> Outcome | None:

@@ -1,5 +1,6 @@
 """A patient's answers: storing them, voiding them, and handing them to the hospital."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -9,20 +10,12 @@ from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
 from survey import events, fhir_response, keys, links, registration
-from survey.catalogue import versions
 from survey.events import Outcome
 from survey.follow_up import opening
 from survey.links import notice_with as notice_with
 from survey.links import why_closed as why_closed
-from survey.models import Assignment, HelpedLink, Notice, Questionnaire, Response, Task
+from survey.models import Assignment, Draft, HelpedLink, Notice, Questionnaire, Response, Task
 from survey.questions.sheet import Sheet
-from survey.questions.urgency import Markable
-
-
-def locked_if_open(token: str) -> Assignment | None:
-    """The link's survey, held until the transaction ends."""
-    link = links.locked(token)
-    return link.assignment if link and not why_closed(link) else None
 
 
 @transaction.atomic
@@ -31,7 +24,8 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
     link = links.locked(token)
     if link is None or why_closed(link):
         return False
-    assignment, urgent = link.assignment, _urgent_in(sheet, questionnaire, link)
+    assignment = link.assignment
+    urgent = opening.urgent_content(assignment, questionnaire, sheet, is_final=True)
     outcome = {"urgent": bool(urgent), "score": sheet.score, "scores": sheet.scores}
     consents = [{**each, "agreed": each["code"] in agreed} for each in assignment.consents]
     content: dict[str, Any] = {"answers": sheet.answers, "consents": consents, **outcome}
@@ -40,39 +34,45 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
     response = Response.objects.create(
         assignment=assignment, questionnaire=questionnaire, content=content
     )
+    notice = link if isinstance(link, Notice) else None
+    if notice:  # her page held the draft, so the response is its last word
+        Draft.objects.filter(assignment=assignment, questionnaire=questionnaire).delete()
     registration.close(assignment, Task.Status.ANSWERED)
     entered_by = content.get("entered_by")
     events.queue_about(assignment, Outcome.ANSWERED, entered_by=entered_by, **outcome)
     if urgent:
-        what = opening.Content(urgent, questionnaire.questions.in_words(sheet.answers))
-        opening.of_response(response, what, link if isinstance(link, Notice) else None)
+        opening.of_response(response, urgent, notice)
     return True
 
 
 @transaction.atomic
 def follow_up_unstored(
-    token: str, questionnaire: Questionnaire, sheet: Sheet, has_consented: bool
+    token: str, questionnaire: Questionnaire, sheet: Sheet, has_consented: bool, is_send: bool
 ) -> bool:
     """For answers that were refused or held back. True if one is urgent, and staff will see it.
 
     Without her required consents, only what is urgent is kept.
     """
     link = links.locked(token)
-    if link is None or not (urgent := _urgent_in(sheet, questionnaire, link)):
+    if link is None:
         return False
-    content = opening.Content(
+    survey, closed = link.assignment, why_closed(link)
+    notice = link if isinstance(link, Notice) else None
+    # The page is asking her to fill her blanks. If she leaves instead, her draft is followed up.
+    is_in_a_draft = bool(notice and has_consented and not closed)
+    urgent = opening.urgent_content(survey, questionnaire, sheet, is_send and not is_in_a_draft)
+    if urgent is None:
+        return False
+    content = replace(
         urgent,
-        why_unstored=why_closed(link) or opening.HELD_BACK,
+        why_unstored=closed or (opening.HELD_BACK if has_consented else opening.NO_CONSENT),
         entered_by=link.entered_by if isinstance(link, HelpedLink) else "",
-        answers=questionnaire.questions.in_words(sheet.answers) if has_consented else [],
+        answers=urgent.answers if has_consented else [],
     )
-    opening.of_unstored(link.assignment, content, link if isinstance(link, Notice) else None)
+    opening.of_unstored(survey, content, notice)
+    if is_in_a_draft:
+        Draft.objects.filter(assignment=survey).update(idle_since=None)
     return True
-
-
-def _urgent_in(sheet: Sheet, questionnaire: Questionnaire, link: links.Link) -> list[str]:
-    marks = versions.marks_for(questionnaire, link.assignment.form.questionnaire)
-    return Markable(questionnaire.questions).urgent_in(sheet, marks)
 
 
 def void(assignment: Assignment, response_id: int | None = None) -> bool:

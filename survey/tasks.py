@@ -1,15 +1,11 @@
 from inbox.background.chores import Chore, register
 from inbox.phrases import phrase
 from survey import drafts
-from survey.follow_up import alerts
 from survey.notices import following, holds, scheduling
 from survey.uptake import counting
 
 register(
     Chore("survey.queue_notices", scheduling.queue_due_notices, label=phrase("Queueing notices"))
-)
-register(
-    Chore("survey.repeat_alerts", alerts.queue_repeats, label=phrase("Repeating urgent alerts"))
 )
 register(Chore("survey.count_uptake", counting.catch_up, label=phrase("Counting uptake")))
 register(Chore("survey.discard_drafts", drafts.discard_expired, label=phrase("Discarding drafts")))

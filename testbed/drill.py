@@ -4,12 +4,11 @@ import argparse
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from config.environment import Environment
-from simulator.settings import pager_url
 from standalone.ports import free_port
 from testbed import faults, rabbitmq, upgrade, urgent, wire
 from testbed.judge import judge
@@ -20,6 +19,7 @@ from testbed.stack import Stack
 from testbed.waiting import eventually
 
 HEADINGS = ("fault", "accepted", "lost", "doubled", "reordered", "DEAD", "s to recover", "verdict")
+URGENT_HEADINGS = ("fault, at the default timers", "answers", "alerts", "slowest, s", "verdict")
 CALLS = ("LOOKUP_CALLS", "RESULT_CALLS")
 RABBITMQ = "RabbitMQ, two beats, two nodes"
 
@@ -32,11 +32,9 @@ def drill_stack(**settings: str) -> Iterator[Stack]:
         **{name: str(Environment.model_fields[name].default) for name in CALLS},
         "HOSPITAL_PROFILE": wire.PROFILE,
         "MLLP_PORT": str(free_port()),
-        "URGENT_REPEAT_MINUTES": str(urgent.REPEAT_SECONDS / 60),
     }
     with Stack(0.05, True, **faults.SHORT_LIMITS, **settings) as stack:
-        stack.environ["URGENT_ALERT_URLS"] = pager_url(stack.simulator.url)
-        yield stack.up().with_sample_forms(with_urgent_answers=True)
+        yield stack.up().with_sample_forms()
 
 
 def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) -> bool:
@@ -61,8 +59,7 @@ def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) ->
     round.demand(stack.is_drained(), "nothing left open")
     round.demand(verdict.is_clean, "none lost, doubled or reordered")
     round.demand(verdict.dead == round.expected_dead, f"{round.expected_dead} DEAD")
-    outcome = f"FAILED: {'; '.join(round.broken)}" if round.broken else "held"
-    _print_row(name, *vars(verdict).values(), f"{recovery:.1f}", outcome)
+    _print_row(name, *vars(verdict).values(), f"{recovery:.1f}", _outcome(round.broken))
     return not round.broken
 
 
@@ -70,9 +67,34 @@ def _registered(stack: Stack) -> int:
     return int(stack.sql("SELECT count(*) FROM survey_assignment")[0][0])
 
 
-def _print_row(name: str, *cells: object) -> None:
-    padded = (f"{cell:>{len(heading)}}" for cell, heading in zip(cells, HEADINGS[1:], strict=True))
-    print(f"| {name:<30} | {' | '.join(padded)} |", flush=True)
+def run_urgent(names: list[str]) -> list[bool]:
+    print()
+    _print_heading(URGENT_HEADINGS)
+    held = []
+    with urgent.default_stack() as stack:
+        for number, name in enumerate(names):
+            if name == urgent.FULL_DISK and not stack.folder.is_mount():
+                print("A full disk was not tried: mounting a small one takes root.")
+                continue
+            ward = urgent.run(stack, number, urgent.FAULTS[name])
+            figures = len(ward.sent_at), len(stack.simulator.alerts), f"{ward.slowest():.1f}"
+            _print_row(name, *figures, _outcome(ward.broken), headings=URGENT_HEADINGS)
+            held.append(not ward.broken)
+    return held
+
+
+def _outcome(broken: list[str]) -> str:
+    return f"FAILED: {'; '.join(broken)}" if broken else "held"
+
+
+def _print_heading(headings: Sequence[str]) -> None:
+    _print_row(*headings, headings=headings)
+    _print_row(*("---" for _ in headings), headings=headings)
+
+
+def _print_row(name: str, *cells: object, headings: Sequence[str] = HEADINGS) -> None:
+    padded = (f"{cell:>{len(heading)}}" for cell, heading in zip(cells, headings[1:], strict=True))
+    print(f"| {name:<31} | {' | '.join(padded)} |", flush=True)
 
 
 def main() -> None:
@@ -103,11 +125,12 @@ def main() -> None:
         if word in name.lower() and (in_short_form or not options.short)
     ]
     with_rabbitmq = word in RABBITMQ.lower() and not options.short
-    if not chosen and not with_rabbitmq:
+    of_urgency = [name for name in urgent.FAULTS if word in name.lower()]
+    if not (chosen or with_rabbitmq or of_urgency):
         parser.error(f"no fault has the word {word}")
 
-    _print_row(*HEADINGS)
-    _print_row(*("---" for _ in HEADINGS))
+    if chosen or with_rabbitmq:
+        _print_heading(HEADINGS)
     held = []
     if chosen:
         with drill_stack() as stack:
@@ -117,6 +140,8 @@ def main() -> None:
             held.append(run(stack, RABBITMQ, faults.second_node, short=False))
     elif with_rabbitmq:
         print("RabbitMQ was not tried: Debian's rabbitmq-server is not installed.")
+    if of_urgency:
+        held += run_urgent(of_urgency)
     sys.exit(0 if all(held) else 1)
 
 

@@ -4,19 +4,18 @@ import random
 import signal
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 
 import redis
 
 from simulator.faults import Fault
 from standalone.ports import free_port
-from testbed import cut_off, stalls, starvation, urgent
+from testbed import cut_off, stalls, starvation
 from testbed.disruptions import Disruption, frozen, kept_dead, misbehaving
 from testbed.round import Round
-from testbed.stack import TIMERS, Stack
+from testbed.stack import TIMERS
 from testbed.waiting import eventually
 
 # The faults run into these limits, which must therefore be short.
@@ -34,17 +33,6 @@ RESUME_WITHIN = (
     + SECONDS["BREAKER_OPEN_SECONDS"]
     + 2 * SECONDS["INBOX_SWEEP_SECONDS"]
 )
-
-
-@contextmanager
-def wake_ups_lost(stack: Stack) -> Iterator[None]:
-    """A worker dies with an urgent alert in hand, and then Redis, with all that would wake one."""
-    with misbehaving(stack, alerts=Fault("hang")):
-        calls = stack.simulator.requests["alerts"]
-        eventually(lambda: stack.simulator.requests["alerts"] > calls, "an alert in hand")
-        stack.signal("worker-urgent", signal.SIGKILL)
-    with kept_dead(stack, "redis"):
-        yield
 
 
 def hospital_away(disruption: Disruption, round: Round) -> None:
@@ -175,12 +163,6 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Web killed amid batches", partial(cut_off.killed_in_the_middle, cut_off.HTTP), True),
     ("MLLP killed amid frames", partial(cut_off.killed_in_the_middle, cut_off.MLLP), True),
     ("A message kills its worker", lethal_message, True),
-    (
-        "Urgent answers, channel down",
-        partial(urgent.answers_through, partial(misbehaving, alerts=Fault("fail"))),
-        True,
-    ),
-    ("Urgent answers, Redis killed", partial(urgent.answers_through, wake_ups_lost), True),
     ("Rollback switch on and off", switching_back_and_forth, True),
     ("Two beats, two worker nodes", second_node, True),
 ]

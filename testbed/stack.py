@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,6 +86,10 @@ class Stack:
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
+
+    def until_its_end(self, context: AbstractContextManager[object]) -> None:
+        """Enter it now, and leave it once the programs that are started later have stopped."""
+        self._cleanup.enter_context(context)
 
     def up(self, *arguments: str) -> Self:
         self.process = self.spawn("up", *arguments)

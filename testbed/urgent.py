@@ -1,86 +1,211 @@
-"""The drill's faults for the seventh guarantee: every urgent answer reaches a person.
+"""The drill's faults for the seventh guarantee: staff hear of an urgent answer within 10 seconds.
 
-Its patients are extra ones, and are erased before the verdict.
+They run in an install of their own, at the default timers, since short ones would hide a delay.
 """
 
+import re
+import signal
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 import httpx
 
-from testbed.disruptions import Disruption
-from testbed.round import Round, soon
+from simulator.faults import Fault
+from simulator.settings import pager_url
+from testbed import small_disk
+from testbed.disruptions import frozen, misbehaving
+from testbed.round import soon
+from testbed.stack import TIMERS, Stack
 from testbed.waiting import eventually
 
-REPEAT_SECONDS, ALERT_WITHIN_SECONDS = 3, 10
+ALERT_WITHIN_SECONDS = 10
+CROWD = 500
 CANNOT_WALK = {"q1": "1", "q3": "0", "q4": "3"}
-# The first shows the usual speed. The others answer in the fault, and the last comes too late.
-PATIENTS = [f"URGENT-{n}" for n in range(5)]
-FOLLOW_UPS = "SELECT id FROM survey_followup WHERE assignment_id IS NOT NULL"
-TAKE_ON = "UPDATE survey_followup SET taken_at = now(), taken_by = 'the drill'"
+UNTAKEN = re.compile(r"(\d+) answers? needs? someone")
+CLOSE_ALL = "UPDATE survey_followup SET closed_at = now() WHERE closed_at IS NULL"
+OPEN = "SELECT count(*) FROM survey_followup WHERE closed_at IS NULL"
 
 
-def answers_through(disruption: Disruption, round: Round) -> None:
-    stack, alerts = round.stack, round.stack.simulator.alerts
-    first, *others = _links(round)
+@dataclass
+class Ward:
+    """One row of the drill: its patients, and what the pager has heard of them."""
 
-    answered_at = time.monotonic()
-    _answer(round, first)
-    is_alerted = soon(lambda: bool(alerts)) and time.monotonic() - answered_at
-    round.demand(0 < is_alerted < ALERT_WITHIN_SECONDS, "an alert within 10 s")
-    with disruption(stack):
-        for link in others:
-            _answer(round, link)
-        round.sender.send(round.messages, over=round.seconds)
-    round.ended_at = time.monotonic()
+    stack: Stack
+    prefix: str
+    sent_at: list[float] = field(default_factory=list)
+    channel_back_at: float = 0  # the ten seconds cannot begin before this
+    broken: list[str] = field(default_factory=list)
 
-    ids = [pk for (pk,) in stack.sql(FOLLOW_UPS)]
-    round.demand(len(ids) == len(PATIENTS), "one follow-up for each urgent answer")
+    def demand(self, holds: bool, what: str) -> None:
+        if not holds:
+            self.broken.append(what)
 
-    def heard(words: str) -> int:
-        return sum(words in alert["message"] for alert in list(alerts))
+    def admit(self, count: int) -> list[str]:
+        """The links of that many new patients."""
+        before = len(self._notices())
+        for n in range(before, before + count):
+            self.stack.post(self.dispatch(n)).raise_for_status()
+        eventually(lambda: len(self._notices()) == before + count, "their notices")
+        eventually(self.stack.is_drained, "the results")
+        return [notice["url"] for notice in self._notices()[before:]]
 
-    round.demand(soon(lambda: all(heard(f"/followup/{pk}/") for pk in ids)), "an alert for each")
-    round.demand(soon(lambda: heard(f"{len(ids)} answers") > 1), "the alert repeating")
-    round.demand(not any(map(heard, (*PATIENTS, "0000-0001", "walk"))), "no patient in an alert")
-    _remove_patients(round)
+    def dispatch(self, n: int) -> dict[str, str]:
+        named = dict.fromkeys(("srvyDrawupNo", "patno", "patNm"), f"{self.prefix}-{n:04}")
+        return named | {"formCd": "PAIN01", "mblNo": f"010-0000-{n:04}"}
 
+    def answer(self, link: str) -> None:
+        """She tries until the page says what became of her answer, and then taps once more."""
+        eventually(lambda: self.try_to_answer(link), "her page")
+        self.stack.http.post(link, data=CANNOT_WALK)
 
-def _links(round: Round) -> list[str]:
-    stack, notices = round.stack, round.stack.simulator.alimtalk.messages
-    sends = [
-        dict.fromkeys(("srvyDrawupNo", "patno", "patNm"), patient)
-        | {"formCd": "PAIN01", "mblNo": "010-0000-0001"}
-        for patient in PATIENTS
-    ]
-    for message in sends:
-        stack.post(message).raise_for_status()
-    eventually(lambda: len(notices) == len(PATIENTS), "their notices")
-    stack.post(sends[-1] | {"msgType": "CANCEL"}).raise_for_status()
-    eventually(stack.is_drained, "the cancel")
-    return [notice["url"] for notice in sorted(notices, key=lambda notice: notice["name"])]
-
-
-def _answer(round: Round, link: str) -> None:
-    """She tries until the page says what became of it, and then taps once more."""
-
-    def is_told() -> bool:
+    def try_to_answer(self, link: str) -> bool:
         with suppress(httpx.TransportError):
-            return round.stack.http.post(link, data=CANNOT_WALK).status_code in (303, 410)
+            if self.stack.http.post(link, data=CANNOT_WALK).status_code in (303, 410):
+                self.sent_at.append(time.monotonic())
+                return True
         return False
 
-    for _ in range(2):
-        eventually(is_told, "her page")
+    def heard_at(self) -> list[float]:
+        """A time for each answer that an alert has counted."""
+        simulator = self.stack.simulator
+        alerts = zip(list(simulator.alerts), simulator.alert_times, strict=False)
+        counts = ((UNTAKEN.search(alert["message"]), at) for alert, at in alerts)
+        return [at for found, at in counts if found for _ in range(int(found[1]))]
+
+    def has_heard(self, words: str) -> bool:
+        return any(words in alert["message"] for alert in list(self.stack.simulator.alerts))
+
+    def wait_for_alerts(self) -> None:
+        self.demand(soon(lambda: len(self.heard_at()) >= len(self.sent_at)), "an alert for each")
+
+    def slowest(self) -> float:
+        starts = (max(at, self.channel_back_at) for at in sorted(self.sent_at))
+        waits = (heard - start for start, heard in zip(starts, self.heard_at(), strict=False))
+        return max(waits, default=0)
+
+    def _notices(self) -> list[dict[str, str]]:
+        notices = list(self.stack.simulator.alimtalk.messages)
+        return sorted(notices, key=lambda notice: notice["name"])
 
 
-def _remove_patients(round: Round) -> None:
-    stack, simulator = round.stack, round.stack.simulator
-    stack.sql(TAKE_ON)
-    round.demand(soon(stack.is_drained), "the alerts ending once they are taken on")
-    stack.sql("DELETE FROM survey_followup")
-    erase = "from django.core.management import call_command as run\n"
-    stack.command("shell", "-c", f"{erase}for each in {PATIENTS}: run('erase_patient', each)")
-    eventually(stack.is_settled, "the last notices")
-    results, notices = simulator.hospital.deliveries, simulator.alimtalk.messages
-    results[:] = (each for each in results if each["srvyDrawupNo"] not in PATIENTS)
-    notices[:] = (each for each in notices if each["name"] not in PATIENTS)
+@contextmanager
+def default_stack() -> Iterator[Stack]:
+    with Stack(0, True, **dict.fromkeys(TIMERS, "")) as stack:
+        stack.environ["URGENT_ALERT_URLS"] = pager_url(stack.simulator.url)
+        stack.until_its_end(small_disk.mounted_if_allowed(stack.folder))
+        yield stack.up().with_sample_forms(with_urgent_answers=True)
+
+
+def run(stack: Stack, number: int, fault: Callable[[Ward], None]) -> Ward:
+    stack.simulator.reset(speed=0)
+    ward = Ward(stack, f"URGENT-{number}")
+    fault(ward)
+    ward.wait_for_alerts()
+    ward.demand(ward.slowest() < ALERT_WITHIN_SECONDS, "an alert within 10 s")
+    ward.demand(stack.sql(OPEN) == [(len(ward.sent_at),)], "one follow-up for each answer")
+    ward.demand(not any(map(ward.has_heard, (ward.prefix, "0000-", "walk"))), "no patient named")
+    stack.sql(CLOSE_ALL)
+    return ward
+
+
+def _calls(stack: Stack) -> int:
+    return stack.simulator.requests["alerts"]
+
+
+def blip(ward: Ward) -> None:
+    """The channel fails the first answer's alert for a second. Then another patient answers."""
+    first, second = ward.admit(2)
+    with misbehaving(ward.stack, alerts=Fault("fail", status=503)):
+        ward.answer(first)
+        eventually(lambda: _calls(ward.stack), "a try at the channel")
+        time.sleep(1)
+    ward.answer(second)
+
+
+def crowd(ward: Ward) -> None:
+    links = ward.admit(CROWD)
+    with misbehaving(ward.stack, alerts=Fault("slow", seconds=0.2)), ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda link: eventually(lambda: ward.try_to_answer(link)), links))
+        ward.wait_for_alerts()
+    seconds = max(ward.sent_at) - min(ward.sent_at)
+    ward.demand(len(ward.stack.simulator.alerts) <= seconds / 2 + 2, "an alert every 2 s at most")
+
+
+def redis_frozen(ward: Ward) -> None:
+    links = ward.admit(3)
+    with frozen(ward.stack, "redis"):
+        for link in links:
+            ward.answer(link)
+            ward.wait_for_alerts()
+    eventually(lambda: ward.stack.http.get("/health").is_success, "the workers' return")
+
+
+def channel_down(ward: Ward) -> None:
+    """For long enough that the waits between tries are at their longest. One answers too late."""
+    links = ward.admit(3)
+    ward.stack.post(ward.dispatch(2) | {"msgType": "CANCEL"}).raise_for_status()
+    eventually(ward.stack.is_drained, "the cancel")
+    with misbehaving(ward.stack, alerts=Fault("fail")):
+        for link in links:
+            ward.answer(link)
+        eventually(lambda: _calls(ward.stack) >= 5, "five tries")
+    ward.channel_back_at = time.monotonic()
+
+
+def worker_killed(ward: Ward) -> None:
+    """It dies with the alert in hand."""
+    [link] = ward.admit(1)
+    with misbehaving(ward.stack, alerts=Fault("hang")):
+        ward.answer(link)
+        eventually(lambda: _calls(ward.stack), "an alert in hand")
+        ward.stack.signal("worker-urgent", signal.SIGKILL)
+
+
+def worker_frozen(ward: Ward) -> None:
+    [link] = ward.admit(1)
+    with frozen(ward.stack, "worker-urgent"):
+        ward.answer(link)
+        ward.wait_for_alerts()
+        ward.demand(soon(lambda: _health(ward, "urgent_worker") == "stalled"), "/health saying so")
+
+
+def full_disk(ward: Ward) -> None:
+    """PostgreSQL stops for want of room, and the web is killed. The log is on that disk too."""
+    stack, links = ward.stack, ward.admit(2)
+    with small_disk.filled(stack.folder, leaving=small_disk.SIZE // 20):
+        ward.demand(soon(lambda: _health(ward, "disk") == "nearly full"), "a warning first")
+    with small_disk.filled(stack.folder):
+        ward.demand(soon(lambda: ward.has_heard("The disk is full")), "an alert that names it")
+        ward.demand(stack.http.get("/readyz").status_code == 503, "/readyz failing")
+        small_disk.make_postgres_run_out(stack)
+        stack.signal("web", signal.SIGKILL)
+        ward.demand(soon(lambda: _health(ward, "disk") == "full"), "/health naming it")
+        ward.demand(not ward.try_to_answer(links[0]), "no answer called stored")
+        ward.demand(stack.post(ward.dispatch(9)).status_code == 503, "no message called stored")
+    ward.demand(stack.process.poll() is None, "the install staying up")
+    for link in links:
+        ward.answer(link)
+    ward.admit(1)
+    ward.demand(soon(lambda: ward.has_heard("Recovered: The disk is full")), "word of its end")
+    ward.demand(soon(lambda: _health(ward, "status") == "ok"), "all being well again")
+
+
+def _health(ward: Ward, part: str) -> object:
+    with suppress(httpx.TransportError):
+        return ward.stack.http.get("/health").json().get(part)
+    return None
+
+
+FULL_DISK = "Urgent: the disk is full"
+FAULTS: dict[str, Callable[[Ward], None]] = {
+    "Urgent: a blip of the channel": blip,
+    f"Urgent: {CROWD} answers at once": crowd,
+    "Urgent: the channel is down": channel_down,
+    "Urgent: its worker is killed": worker_killed,
+    "Urgent: its worker is frozen": worker_frozen,
+    "Urgent: Redis frozen throughout": redis_frozen,
+    FULL_DISK: full_disk,
+}

@@ -24,4 +24,4 @@ def work(processes: int) -> None:
         return partial(four_inserts, json.loads(envelope.payload))
 
     topics.register(topics.Topic(TOPIC, "Benchmark", Box.INBOX, handle, str))
-    roles.run_worker(TOPIC, processes)
+    roles.run_celery_worker(TOPIC, processes)

@@ -25,4 +25,4 @@ def enqueue(message: Json) -> None:
 
 def work(processes: int, prefetch: float) -> None:
     app.conf["CELERY_WORKER_PREFETCH_MULTIPLIER"] = int(prefetch)
-    roles.run_worker("textbook", processes)
+    roles.run_celery_worker("textbook", processes)

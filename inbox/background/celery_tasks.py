@@ -9,6 +9,7 @@ from celery import shared_task
 from django.conf import settings
 from django.db import close_old_connections
 
+from inbox.background.diagnosis import as_failure
 from inbox.errors import DATABASE_AWAY
 
 logger = logging.getLogger(__name__)
@@ -23,8 +24,8 @@ def define(name: str, job: Callable[..., object], time_limit: float | None = TIM
         try:
             close_old_connections()
             job(*arguments)
-        except DATABASE_AWAY:
-            logger.warning("%s stopped: the database is away", name)
+        except DATABASE_AWAY as error:
+            logger.warning("%s stopped: %s", name, as_failure(error).cause)
         except Exception:
             logger.exception("%s failed", name)
 

@@ -3,10 +3,11 @@
 from django.db import connection
 
 from inbox.crypto.cipher import MissingKey
-from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of
+from inbox.errors import DATABASE_AWAY, Failure, Outage, frames_of, is_disk_full
 from inbox.phrases import coded
 
 NO_DATABASE = coded("database_away", "The database is away")
+DISK_FULL = coded("disk_full", "The database's disk is full")
 NO_KEY = coded("key_missing", "An encryption key is missing")
 UNEXPECTED = coded("unexpected", "Unexpected {error}")
 
@@ -15,6 +16,8 @@ def as_failure(error: Exception) -> Failure:
     """Its cause is never the exception's own text, which may quote a patient's data."""
     if isinstance(error, Failure):
         return error
+    if is_disk_full(error):
+        return Outage(DISK_FULL())
     if isinstance(error, DATABASE_AWAY):
         return Outage(NO_DATABASE(), type(error).__name__)
     if isinstance(error, MissingKey):

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from inbox.access import audit, permissions
@@ -15,7 +16,7 @@ from inbox.ledger import wakeups
 from inbox.ledger.counts import by_topic
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import BOX_NAMES
-from inbox.monitoring import services, status
+from inbox.monitoring import services, status, vitals
 from inbox.phrases import phrase, worded
 
 MEANINGS: dict[str, str] = {
@@ -33,7 +34,14 @@ class Banner(NamedTuple):
     url: str
 
 
-BANNERS: list[Callable[[], Iterator[Banner]]] = []  # other apps add theirs
+def _unwell_vitals() -> Iterator[Banner]:
+    for vital in vitals.of_all_apps():
+        if not vital.is_well:
+            url = "" if vital.screen == "admin:index" else reverse(vital.screen)
+            yield Banner("bad", f"{worded(vital.headline)}. {worded(vital.advice)}", url)
+
+
+BANNERS: list[Callable[[], Iterator[Banner]]] = [_unwell_vitals]  # other apps add theirs
 
 
 def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
@@ -72,7 +80,10 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
             )
             for state in topics
         ],
-        "services": [service_words.line(state) for state in services.states()],
+        "services": [
+            *(service_words.line(state) for state in services.states()),
+            *(service_words.channel_line(*each) for each in vitals.channel_states()),
+        ],
         "chores": [
             (state, state.went_well_at and wording.ago(state.went_well_at))
             for state in status.chores()
@@ -88,6 +99,7 @@ def context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
             wording.list_url(Box.INBOX, status="DEAD", finished_at__gte=since),
         ),
         **feed.dashboard_context(),
+        **feed.own_work(request),
     }
 
 

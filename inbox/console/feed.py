@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Q
+from django.http import HttpRequest
 
 from inbox.phrases import phrase
 
@@ -57,6 +58,16 @@ class Feed:
 
     def dashboard_context(self) -> dict[str, Any]:
         return {}
+
+    def own_work(self, request: HttpRequest) -> dict[str, Any]:
+        """For the dashboard's template too: what differs from user to user."""
+        return {}
+
+    def may_see(self, request: HttpRequest, subject: str) -> bool:
+        return True
+
+    def require_access(self, request: HttpRequest, subject: str) -> None:
+        """Raises `pages.Barred` unless the user may see the subject."""
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
         """For the template. `subject_name` heads the page, and `entries` join its rows.

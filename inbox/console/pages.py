@@ -11,6 +11,13 @@ from inbox.phrases import phrase, worded
 from inbox.text import dates
 
 
+class Barred(Exception):
+    """Raised inside any screen, to show another page in its place."""
+
+    def __init__(self, response: HttpResponse) -> None:
+        self.response = response
+
+
 def _reason_field(min_length: int | None = None) -> forms.CharField:
     help_text = _("It goes into the audit log, under your name.")
     return forms.CharField(

@@ -51,7 +51,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
         request,
         "console/search.html",
         _("Search"),
-        results=[(each.subject, _matched(feed, each), _in_words(feed, each)) for each in matches],
+        results=[_result(feed, request, each) for each in matches],
         owner_is_unknown="owner_key" in keys and all(m.column != "owner_key" for m in matches),
         searched=True,
     )
@@ -98,6 +98,12 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
             owner_key = row.owner_key if row and column != "subject" else ""
             is_anothers = bool(summary and owner_key and owner_key != summary.owner_key)
             yield Match(column, subject, row, summary, is_anothers)
+
+
+def _result(feed: Feed, request: HttpRequest, match: Match) -> tuple[str, str, str]:
+    is_open = feed.may_see(request, match.subject)
+    words = _in_words(feed, match) if is_open else _("Another department")
+    return match.subject, _matched(feed, match), words
 
 
 def _matched(feed: Feed, match: Match) -> str:

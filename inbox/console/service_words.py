@@ -8,7 +8,9 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from inbox.alerts.channels import Channel
 from inbox.console import wording
+from inbox.models import ChannelState
 from inbox.monitoring.services import Condition, ServiceState
 from inbox.outbound.breaker import ANSWER_NOTED_EVERY
 from inbox.phrases import phrase, worded
@@ -31,6 +33,19 @@ class Line(NamedTuple):
 def line(state: ServiceState) -> Line:
     sentences = _of_a_failure(state, state.failed_at) if state.failed_at else _of_answers(state)
     return Line(worded(state.label), CONDITIONS[state.condition], " ".join(sentences))
+
+
+def channel_line(channel: Channel, state: ChannelState) -> Line:
+    if state.failed_at and state.failing_since:
+        condition = Condition.FAILING
+        words = _("An alert missed a recipient {ago}.").format(ago=wording.ago(state.failed_at))
+    elif state.delivered_at:
+        condition = Condition.OK
+        words = _("It took an alert {ago}.").format(ago=wording.ago(state.delivered_at))
+    else:
+        condition, words = Condition.UNKNOWN, _("No call is on record.")
+    label = _("Alerts: {channel}").format(channel=worded(channel.label))
+    return Line(label, CONDITIONS[condition], words)
 
 
 def _of_a_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy
 from inbox.console import acting, dashboard, failures, login_time, search, second_factor, timeline
 from inbox.console.audited import AuditedChanges
 from inbox.console.feed import Feed
+from inbox.console.pages import Barred
 from inbox.logins import gate
 
 
@@ -44,7 +45,10 @@ class Console(admin.AdminSite):
             # PostgreSQL cannot compare with such a text, so any filter would end in an error.
             if "%00" in request.get_full_path():
                 raise BadRequest("The address holds a NUL character.")
-            return gate.detour(request) or view(request, *args, **kwargs)
+            try:
+                return gate.detour(request) or view(request, *args, **kwargs)
+            except Barred as barred:
+                return barred.response
 
         return super().admin_view(guarded, cacheable)
 

@@ -66,6 +66,7 @@ class Entry:
 
 def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
+    feed.require_access(request, subject)
     rows = list(wording.explainable(_rows(request, Q(subject=subject))).prefetch_related("history"))
     context = feed.timeline_context(subject)
     if not rows and not context:
@@ -85,6 +86,7 @@ def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
 
 def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.REVEAL)
+    feed.require_access(request, subject)
     form = RevealForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         title = _("Reveal personal data")

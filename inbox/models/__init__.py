@@ -1,3 +1,4 @@
+from inbox.models.alerts import ChannelState, Delivery, TechnicalAlert
 from inbox.models.audit import AuditEntry, AuditLink
 from inbox.models.keys import IdempotencyKey, KeyInUse
 from inbox.models.message import Attempt, Box, InboxMessage, Message, OutboxEntry, Status
@@ -11,6 +12,8 @@ __all__ = [
     "AuditLink",
     "Box",
     "Breaker",
+    "ChannelState",
+    "Delivery",
     "Heartbeat",
     "IdempotencyKey",
     "InboxMessage",
@@ -22,4 +25,5 @@ __all__ = [
     "Role",
     "Status",
     "Tally",
+    "TechnicalAlert",
 ]

@@ -10,12 +10,11 @@ from django.utils import timezone
 
 from inbox.models import Box, Message, Status
 from inbox.models.message import BOX_NAMES
-from inbox.monitoring import services, status
+from inbox.monitoring import services, status, vitals
 from inbox.phrases import counted, joined, phrase, restored
 
 MOST_CAUSES = 20
 LONGEST_GATHERING = timedelta(minutes=1)
-OWN_TOPIC = "alerts"
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ def present(known: set[str]) -> list[Condition]:
         *_troubled_chores(),
         *_open_breakers(known),
         *_silence(known),
+        *_unwell_vitals(),
         *(condition for source in SOURCES for condition in source(known)),
     ]
 
@@ -81,7 +81,7 @@ def _how_many_failed(group: status.DeadGroup) -> str:
 def _old_backlogs(topics: list[status.TopicState]) -> Iterator[Condition]:
     for state in topics:
         minutes = state.oldest_due_seconds / 60
-        if minutes > settings.ENV.ALERT_BACKLOG_MINUTES and state.topic.name != OWN_TOPIC:
+        if minutes > settings.ENV.ALERT_BACKLOG_MINUTES:
             title = phrase("{topic}: the backlog is growing old", topic=state.topic.label)
             detail = phrase(
                 "{count} open; the oldest has been due for {minutes} min.",
@@ -126,7 +126,7 @@ def _open_breakers(known: set[str]) -> Iterator[Condition]:
         breaker, key = state.breaker, f"breaker:{state.breaker.service}"
         # That nothing needs it any more is no recovery.
         lasts = key in known and breaker.opened_at and not state.answers_others
-        if (lasts or state.condition == services.Condition.AWAY) and breaker.service != OWN_TOPIC:
+        if lasts or state.condition == services.Condition.AWAY:
             title = phrase("{service}: the breaker is open", service=state.label)
             parked = counted(
                 "{count} message is parked until it is back.",
@@ -136,6 +136,12 @@ def _open_breakers(known: set[str]) -> Iterator[Condition]:
             yield Condition(key, title, joined(" ", [state.last_problem, parked]))
 
 
+def _unwell_vitals() -> Iterator[Condition]:
+    for vital in vitals.of_all_apps():
+        if not vital.is_well:
+            yield Condition(f"vital:{vital.name}", vital.headline, vital.advice, vital.screen)
+
+
 def _silence(known: set[str]) -> Iterator[Condition]:
     env, now = settings.ENV, timezone.localtime()
     if not env.ALERT_SILENCE_MINUTES:
@@ -143,7 +149,6 @@ def _silence(known: set[str]) -> Iterator[Condition]:
     since = now - timedelta(minutes=env.ALERT_SILENCE_MINUTES)
     # With the rollback switch on, only results leave one.
     rows = Message.objects.filter(box=Box.INBOX if env.INBOX_ENABLED else Box.OUTBOX)
-    rows = rows.exclude(topic=OWN_TOPIC)
     latest = rows.order_by("-id").values_list("received_at", flat=True).first()
     # Once alerted, it ends with a message, not with the working day.
     expected = "silence" in known or (_is_working_time(since) and _is_working_time(now))

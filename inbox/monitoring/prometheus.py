@@ -11,8 +11,10 @@ from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 from redis.exceptions import RedisError
 
+from inbox import storage
 from inbox.models import Status
-from inbox.monitoring import services, status
+from inbox.monitoring import services, status, vitals
+from inbox.storage import Storage
 from inbox.telemetry import meters
 
 PREFIX = "survey_inbox_"
@@ -27,6 +29,7 @@ class Exposition(Collector):
                 families = []
             yield from families
             yield _gauge(f"{name}_up", f"1 if the {name} answered.", [], {(): bool(families)})
+        yield from _storage()
 
 
 def _ledger() -> Iterator[Metric]:
@@ -91,6 +94,23 @@ def _ledger() -> Iterator[Metric]:
     yield _gauge(
         "enabled", "0 while the rollback switch is on.", [], {(): settings.ENV.INBOX_ENABLED}
     )
+    signs = vitals.of_all_apps()
+    yield _gauge(
+        "in_trouble",
+        "1 while /health says that the part is not well.",
+        ["part"],
+        {(vital.name,): not vital.is_well for vital in signs},
+    )
+    for vital in signs:
+        for name, figure in vital.figures.items():
+            yield _gauge(name, f"Of the part {vital.name}, as in /health.", [], {(): figure})
+
+
+def _storage() -> Iterator[Metric]:
+    """Apart from the others, because a full disk may have stopped the database."""
+    state = storage.state()
+    yield _gauge("can_store", "1 while a message can be stored.", [], {(): state == Storage.OK})
+    yield _gauge("disk_full", "1 while the disk is full.", [], {(): state == Storage.FULL})
 
 
 def _meters() -> Iterator[Metric]:

@@ -13,11 +13,13 @@ from inbox.models import Message, Status
 from inbox.phrases import phrase, worded
 from legacy_adapter import correction, handler
 from legacy_adapter.console.correction_forms import AgreementForm, DispatchForm
+from survey.console import access
 
 
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     row = get_object_or_404(Message, pk=pk, topic=handler.TOPIC.name)
+    access.require_survey(request, row.subject)
     try:
         return _correct(request, row)
     except correction.NoLongerDead:

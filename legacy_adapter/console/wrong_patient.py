@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
@@ -20,7 +20,7 @@ from inbox.phrases import worded
 from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import events, keys, reassignment
-from survey.console import timeline
+from survey.console import access, timeline
 from survey.models import Assignment, Task
 from survey.notices import phone_numbers
 
@@ -63,7 +63,7 @@ class PatientForm(ReasonForm):
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
-    survey = get_object_or_404(Assignment, pk=pk)
+    survey = access.survey_or_404(request, pk)
     subject = keys.subject(survey.number)
     form = PatientForm(request.POST or None, reassignment.fingerprint(survey))
     try:

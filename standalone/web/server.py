@@ -6,6 +6,7 @@ import multiprocessing.util
 import signal
 import socket
 import sys
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.http import HTTP1Settings
 from granian.server import Server
 
+from inbox.alerts import worker as urgent_worker
 from inbox.telemetry import flush
 from legacy_adapter import profile
 from legacy_adapter.mllp.server import listener_on
@@ -58,6 +60,8 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
         end_with_parent()
         sys.setswitchinterval(TURN_SECONDS)
         asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, patience)
+        if env.SERVE == "all":  # a web for patients alone may reach no channel
+            threading.Thread(target=urgent_worker.stand_by, daemon=True).start()
         lanes = Lanes()
         multiprocessing.util.Finalize(None, lanes.close, exitpriority=1)  # the higher runs first
         multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)

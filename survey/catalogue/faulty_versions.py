@@ -33,8 +33,7 @@ def refusals_of(version: Questionnaire) -> list[str]:
     """For the form's page: what an import would say of the version's expressions."""
     if refusals := trials.faults_in(version.questions):
         consequence = phrase(
-            "Such a score is absent. An urgent mark on it goes by what the expression gives, "
-            "which may be too low, or nothing. "
+            "Such a score is absent, so an urgent mark on it makes every response urgent. "
             "Mend the file, and import it again."
         )
         return [joined(" ", [*refusals, consequence])]

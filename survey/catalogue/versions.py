@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 
 from inbox.phrases import joined, phrase
-from survey.follow_up import alerts
+from survey.alerting import vitals
 from survey.models import Form, Questionnaire
-from survey.questions import fhir_reader, report, sums
+from survey.questions import fhir_reader, reach, report, sums
 from survey.questions.answers import Json
 from survey.questions.items import Definition, TotalRule
 from survey.questions.reading.faults import UnusableQuestionnaire, about
@@ -30,11 +30,13 @@ def import_questionnaire(
     may_assume_sum: bool = True,
     urgent: Iterable[str] = (),
     hold: bool = False,
+    hold_first: bool = False,
     supplied: Iterable[Json] = (),
 ) -> list[str]:
     """The lines of a report, as phrases. Raises UnusableQuestionnaire, having changed nothing.
 
     Unless it `may_assume_sum`, it raises TotalUndecided for a file that has weights and no total.
+    `hold_first` holds a form's first version until its marks are chosen, if it can have any.
     """
     form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
     live = form.questionnaire
@@ -49,13 +51,14 @@ def import_questionnaire(
         _require_no_new_weights(former, definition)
     if not may_assume_sum and sums.is_assumed(definition):
         raise TotalUndecided(report.what_is_summed(definition))
-    markable = Markable(definition)
     try:
-        named = [markable.mark_for(each) for each in urgent]
+        named = [reach.usable_mark(definition, each) for each in urgent]
     except UnknownMark as error:
         raise UnusableQuestionnaire(str(error)) from None
     succession = Succession(former, live.urgent_answers if live else [], definition, named)
     marks = sorted({*succession.marks, *named})
+    markable = Markable(definition)
+    lacks_marks = hold_first and not live and bool(markable.options or markable.numbers)
 
     if waiting := form.waiting_version():
         remarks.append(
@@ -76,14 +79,14 @@ def import_questionnaire(
         version = Questionnaire.objects.create(
             form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
         )
-        if hold or succession.doubts:
-            outcome = _waits(form, version, succession)
+        if hold or lacks_marks or succession.needs_a_person:
+            outcome = _waits(form, version, lacks_marks or succession.needs_a_person)
         else:
             make_live(form, version)
             outcome = phrase(
                 "Form {form} is now at version {number}.", form=form.code, number=number
             )
-    remarks += alerts.warnings(bool(marks))
+    remarks += vitals.warnings_about(form, marks)
     return [outcome, *succession.lines(), *report.describe(definition, marks), *remarks]
 
 
@@ -107,9 +110,8 @@ def pass_on_marks(live: Questionnaire, before: list[str]) -> None:
 
 
 def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[str]:
-    return (
-        Succession(live.questions, live.urgent_answers, waiting.questions).lines() if live else []
-    )
+    former, marks = (live.questions, live.urgent_answers) if live else (Definition(items=[]), [])
+    return Succession(former, marks, waiting.questions).lines()
 
 
 def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
@@ -128,7 +130,7 @@ def _require_no_new_weights(former: Definition, later: Definition) -> None:
         raise UnusableQuestionnaire(about(new, fault))
 
 
-def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:
+def _waits(form: Form, version: Questionnaire, needs_marks: bool) -> str:
     if live := form.questionnaire:
         state = phrase(
             "Form {form} is NOT at version {number} yet: patients still get version {live}.",
@@ -142,6 +144,6 @@ def _waits(form: Form, version: Questionnaire, succession: Succession) -> str:
             form=form.code,
             number=version.version,
         )
-    if succession.doubts:
+    if needs_marks:
         return joined(" ", [state, phrase("On the form's page, confirm its urgent answers.")])
     return joined(" ", [state, phrase("On the form's page, preview it and make it live.")])

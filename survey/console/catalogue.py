@@ -150,6 +150,7 @@ class FormAdmin(CodedAdmin):
             path("<int:pk>/urgent/", view(urgent_marks.show), name="mark_urgent"),
             path("<int:pk>/waiting/", view(urgent_marks.confirm), name="make_live"),
             path("<int:pk>/preview/<int:number>/", view(preview.show), name="preview"),
+            path("<int:pk>/preview/<int:number>/<signed>/", view(preview.show), name="preview"),
             *super().get_urls(),
         ]
 

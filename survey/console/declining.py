@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -13,8 +13,8 @@ from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, form_page
 from inbox.phrases import worded
 from survey import declines
+from survey.console import access
 from survey.declines import Scope
-from survey.models import Assignment
 
 PERMISSION = "survey.record_decline"
 
@@ -61,7 +61,7 @@ def _lifted(scope: Scope, is_new: bool) -> str:
 
 def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, PERMISSION)
-    survey = get_object_or_404(Assignment, pk=pk)
+    survey = access.survey_or_404(request, pk)
     form = DeclineForm(request.POST, list(declines.CHOICES))
     if form.is_valid():
         form.save(request, survey.patient_key, survey.subject)

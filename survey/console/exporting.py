@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console import downloads
 from inbox.console.pages import ReasonForm, day_field, page
+from survey import departments
 from survey.export.table import Table, Unexportable
 from survey.models import Form
 
@@ -53,11 +54,13 @@ def show(request: HttpRequest) -> HttpResponseBase:
             return _download(request, choices.cleaned_data)
         except Unexportable as why:
             choices.add_error(None, str(why))
-    return page(request, "survey/export.html", _("Export answers"), form=choices)
+    own = ", ".join(group.full_name for group in departments.of(request.user))
+    return page(request, "survey/export.html", _("Export answers"), form=choices, departments=own)
 
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
-    table = Table(given["form"], given.get("identifiers", False), given["since"], given["until"])
+    with_identifiers, own = given.get("identifiers", False), departments.of(request.user)
+    table = Table(given["form"], with_identifiers, given["since"], given["until"], own)
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:
         return downloads.of(f"{name}.codebook.csv", table.codebook_as_csv())

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -12,26 +13,41 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from inbox.access import audit, permissions
+from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
 from survey import responses
-from survey.console import timeline
+from survey.console import access, timeline
 from survey.console.worklist import IN_ORDER, age, listed, standing
 from survey.follow_up import handling, opening
 from survey.helped_links import ENTERERS
 from survey.models import FollowUp
+from survey.questions.findings import Doubt
 
 FOLLOW_UP = "survey.follow_up"
 WHY_UNSTORED = {
     opening.HELD_BACK: gettext_lazy(
         "she pressed Send, and the page asked her to complete something first"
     ),
+    opening.NO_CONSENT: gettext_lazy("she pressed Send without a required consent"),
+    opening.DRAFT: gettext_lazy("she gave it in a draft, and has not sent it"),
     "expired": gettext_lazy("the link had expired"),
     "early": gettext_lazy("the hospital had moved the survey to a later time"),
     "cancelled": gettext_lazy("the hospital had cancelled the survey"),
     "answered": gettext_lazy("the survey had been answered already"),
     "revoked": gettext_lazy("the link had been revoked, so they may be someone else's"),
+}
+DOUBTS = {
+    Doubt.DROPPED: gettext_lazy(
+        "She gave this answer, but it was dropped: by her other answers, the question does not "
+        "apply to her."
+    ),
+    Doubt.UNREADABLE: gettext_lazy("What she typed for this could not be read, so it might pass."),
+    Doubt.FAILED: gettext_lazy("This score failed on her answers, so it might pass."),
+    Doubt.BLANKS: gettext_lazy(
+        "This score is absent because she left questions blank. With them filled, it might pass."
+    ),
 }
 
 
@@ -57,7 +73,7 @@ class FollowUpAdmin(ReadOnlyList):
     ordering = IN_ORDER  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return listed()
+        return listed(request.user)
 
     @admin.display(description=gettext_lazy("Follow-up"))
     def what(self, follow_up: FollowUp) -> str:
@@ -73,7 +89,7 @@ class FollowUpAdmin(ReadOnlyList):
 
     @admin.display(description=pgettext_lazy("hospital", "Group"))
     def group(self, follow_up: FollowUp) -> str:
-        return follow_up.assignment.group.code if follow_up.assignment else ""
+        return follow_up.group.code if follow_up.group else ""
 
     @admin.display(description=gettext_lazy("Standing"))
     def state(self, follow_up: FollowUp) -> str:
@@ -84,6 +100,7 @@ class FollowUpAdmin(ReadOnlyList):
     ) -> HttpResponse:
         permissions.require(request, "survey.view_followup")
         follow_up = get_object_or_404(FollowUp, pk=int(object_id) if object_id.isdecimal() else 0)
+        access.require_follow_up(request, follow_up)
         closing = ClosingForm(request.POST if "close" in request.POST else None)
         if request.method == "POST":
             permissions.require(request, FOLLOW_UP)
@@ -96,9 +113,14 @@ class FollowUpAdmin(ReadOnlyList):
         return _show(request, follow_up, closing)
 
 
+def _seen_with(request: HttpRequest) -> str:
+    """Who had the follow-up on the page that was sent."""
+    return request.POST.get("instead_of", "").replace("\0", "")
+
+
 def _take(request: HttpRequest, follow_up: FollowUp) -> None:
     actor = audit.web_user(request)
-    if not handling.take_on(follow_up, actor, request.POST.get("instead_of", "").replace("\0", "")):
+    if not handling.take_on(follow_up, actor, _seen_with(request)):
         follow_up.refresh_from_db()
         if follow_up.closed_at or follow_up.taken_by != actor.name:
             words = _("You have not taken it on. {standing}.")
@@ -107,12 +129,15 @@ def _take(request: HttpRequest, follow_up: FollowUp) -> None:
 
 def _close(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> bool:
     actor, given = audit.web_user(request), closing.cleaned_data
-    if not handling.close(follow_up, actor, given["outcome"], given["note"]):
+    seen_with = _seen_with(request) if "instead_of" in request.POST else follow_up.taken_by
+    if not handling.close(follow_up, actor, given["outcome"], given["note"], seen_with):
         follow_up.refresh_from_db()
         is_second_click = follow_up.closing == handling.closing(given["outcome"], given["note"])
         if not is_second_click:
             if follow_up.closed_at:
                 words = _("Your note was not saved: it is closed already. It was: {note}")
+            elif follow_up.taken_at:
+                words = _("Your note was not saved: a colleague has taken it over. It was: {note}")
             else:
                 words = _("Your note was not saved: nobody has taken it on. It was: {note}")
             messages.warning(request, words.format(note=given["note"]))
@@ -133,6 +158,7 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> Ht
         age=age(follow_up),
         standing=standing(follow_up),
         form=closing,
+        close_within=wording.span(settings.ENV.URGENT_CLOSE_MINUTES * 60),
         personal=_personal(follow_up) if is_revealed else None,
     )
 
@@ -140,7 +166,7 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> Ht
 def _personal(follow_up: FollowUp) -> dict[str, Any]:
     survey, response, content = follow_up.assignment, follow_up.response, follow_up.content or {}
     patient = {**timeline.contact_of(survey), _("Survey"): survey.number} if survey else {}
-    if survey and content.get("why_unstored") == opening.HELD_BACK:
+    if survey and content.get("why_unstored") in opening.UNFINISHED:
         response = responses.standing(survey.subject)  # she may have sent other answers since
     if follow_up.notice and follow_up.notice.phone not in (None, survey and survey.recipient.phone):
         patient[_("The link had gone to")] = follow_up.notice.phone
@@ -148,7 +174,10 @@ def _personal(follow_up: FollowUp) -> dict[str, Any]:
         patient[_("Entered by")] = worded(ENTERERS[enterer])
     return {
         "patient": patient,
-        "urgent": [_mark_in_words(each) for each in content.get("urgent", [])],
+        "urgent": [
+            (_mark_in_words(each), DOUBTS.get(content.get("doubts", {}).get(each)))
+            for each in content.get("urgent", [])
+        ],
         "why_unstored": WHY_UNSTORED.get(content.get("why_unstored", "")),
         "answers": [(asked, _said(answer)) for asked, answer in content.get("answers", [])],
         "responses": timeline.in_words([response] if response and response.content else []),

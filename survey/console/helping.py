@@ -4,7 +4,7 @@ import segno
 from django import forms
 from django.contrib import admin, auth, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -13,8 +13,7 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.phrases import worded
 from survey import helped_links, links
-from survey.console import timeline
-from survey.models import Assignment
+from survey.console import access, timeline
 
 
 def _enterers() -> list[tuple[str, object]]:
@@ -32,7 +31,7 @@ class EntererForm(forms.Form):
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, "survey.view_assignment", "survey.help_to_answer")
-    survey, form = get_object_or_404(Assignment, pk=pk), EntererForm(request.POST or None)
+    survey, form = access.survey_or_404(request, pk), EntererForm(request.POST or None)
     given: dict[str, object] = {"form": form}
     try:
         helped_links.require_answerable(survey)

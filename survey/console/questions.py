@@ -112,6 +112,8 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
             messages.add_message(
                 request, level, format_html_join("", "{}<br>", zip(map(worded, lines)))
             )
+            if form.questionnaire is None and form.waiting_version():
+                return redirect("admin:make_live", pk)
             return redirect("admin:survey_form_change", pk)
     return form_page(
         request, _("New questions for {form}").format(form=form.code), upload, _("Import")
@@ -136,5 +138,6 @@ def _import(form: Form, given: dict[str, Any]) -> list[str]:
         sum_of=[given["sum_of"]] if given["sum_of"] else [],
         may_assume_sum=False,
         hold=given["hold"],
+        hold_first=True,
         supplied=[each for file in beside for each in files.terminology_in(file.read(), file.name)],
     )

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -16,8 +16,8 @@ from inbox.access import audit, permissions
 from inbox.console import dashboard
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
-from survey import untimed
-from survey.console import timeline
+from survey import departments, untimed
+from survey.console import access, timeline
 from survey.models import Assignment
 from survey.notices import send_time
 from survey.notices.send_time import Timing
@@ -71,11 +71,13 @@ class TimeForm(forms.Form):
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, "survey.view_assignment", permissions.MEND, permissions.REVEAL)
-    survey = get_object_or_404(Assignment, pk=pk)
+    survey = access.survey_or_404(request, pk)
     written = survey.schedule.unread_time
     if written is None:
         return _changed_meanwhile(request, survey)
-    others = untimed.written_alike(survey.schedule)[:MOST_ALIKE]
+    alike = Assignment.objects.filter(pk__in=untimed.written_alike(survey.schedule)).order_by("pk")
+    visible = departments.surveys_visible_to(request.user, alike)
+    others = list(visible.values_list("pk", flat=True)[:MOST_ALIKE])
     form = TimeForm(request, written, len(others))
     if form.is_valid():
         return _settle(request, survey, others, form.cleaned_data)

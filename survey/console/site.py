@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from django.conf import settings
 from django.db.models import Count, Min, Q
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from inbox.console import wording
@@ -11,7 +12,7 @@ from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
 from inbox.phrases import phrase
 from survey import keys
-from survey.console import remedies, timeline, worklist
+from survey.console import access, remedies, timeline, worklist
 from survey.models import Assignment
 from survey.notices import holds, scheduling
 
@@ -75,13 +76,21 @@ class SurveyFeed(Feed):
             waiting = list(by_hold.annotate(Count("pk"), Min("due_at")).order_by("hold"))
         seconds = settings.ENV.LOOKUP_CACHE_SECONDS
         return {
-            "worklist": worklist.for_the_dashboard(),
             "waiting_notices": [
                 (hold, notices, due_at and wording.ago(due_at)) for hold, notices, due_at in waiting
             ],
             "cache_span": wording.span(seconds) if seconds else None,
             "serves_stale": settings.ENV.LOOKUP_SERVE_STALE,
         }
+
+    def own_work(self, request: HttpRequest) -> dict[str, Any]:
+        return {"worklist": worklist.for_the_dashboard(request.user)}
+
+    def may_see(self, request: HttpRequest, subject: str) -> bool:
+        return access.may_see_survey(request, subject)
+
+    def require_access(self, request: HttpRequest, subject: str) -> None:
+        access.require_survey(request, subject)
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
         return timeline.masked(subject)

@@ -17,7 +17,8 @@ from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
 from inbox.phrases import phrase
-from survey import responses, untimed
+from survey import departments, responses, untimed
+from survey.console import access
 from survey.console.timeline import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
@@ -79,6 +80,9 @@ class SurveyAdmin(ReadOnlyList):
     list_select_related = ["form", "task", "schedule", "recipient"]
     change_list_template = "survey/survey_list.html"
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return departments.surveys_visible_to(request.user, super().get_queryset(request))
+
     @admin.display(description=gettext_lazy("Survey number"))
     def survey(self, survey: Assignment) -> str:
         return str(survey.number)
@@ -108,7 +112,7 @@ class SurveyAdmin(ReadOnlyList):
 
     def void(self, request: HttpRequest, pk: int) -> HttpResponse:
         permissions.require(request, "survey.void_response")
-        survey = get_object_or_404(Assignment, pk=pk)
+        survey = access.survey_or_404(request, pk)
         standing = survey.responses.defer("content").filter(voided_at=None).first()
         form = VoidForm(request.POST or None, initial={"response": standing and standing.pk})
         if form.is_valid():

@@ -1,6 +1,7 @@
 """The pages on which an operator marks urgent answers, and lets a waiting version go live."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -14,13 +15,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from inbox.access import audit, permissions
-from inbox.console.pages import form_page
+from inbox.console.pages import page
 from inbox.phrases import joined, phrase, worded
+from survey.alerting import vitals
 from survey.catalogue import versions
-from survey.follow_up import alerts
+from survey.console import preview
 from survey.models import Form, Questionnaire
+from survey.questions import reach
 from survey.questions.urgency import Markable, UnknownMark
 
+PREVIEW = "preview"  # the button that tries the marks as they are ticked, and saves nothing
 CHANGED = gettext_lazy(
     "Nothing was saved: the questions or their marks have changed since you saw them. "
     "This is how they stand now."
@@ -42,7 +46,7 @@ class MarksForm(forms.Form):
     )
 
     def __init__(self, data: Any, version: Questionnaire) -> None:
-        self._markable = markable = Markable(version.questions)
+        self._definition, markable = version.questions, Markable(version.questions)
         marks = version.urgent_answers
         self._thresholds = [mark for mark in marks if markable.threshold(mark)]
         initial = {"urgent": marks, "thresholds": "\n".join(self._thresholds)}
@@ -62,7 +66,7 @@ class MarksForm(forms.Form):
             return self._thresholds
         lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
         try:
-            return [self._markable.mark_for(line) for line in lines]
+            return [reach.usable_mark(self._definition, line) for line in lines]
         except UnknownMark as error:
             raise forms.ValidationError(worded(str(error))) from None
 
@@ -88,7 +92,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, CHANGED)
         return redirect("admin:mark_urgent", pk)
     if chosen is None:
-        return form_page(request, _title(form, version), marks, _("Save"))
+        return _page(request, version, marks, _("Save"))
+    if PREVIEW in request.POST:
+        return redirect(preview.url_of(version, chosen))
     if not is_as_chosen:
         before = version.urgent_answers
         _save(request, version, chosen, phrase("mark urgent answers"), form.code)
@@ -111,9 +117,10 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, CHANGED)
         return redirect("admin:make_live", pk)
     if (chosen := marks.chosen()) is None:
-        for line in versions.changed_marks(form.questionnaire, version):
-            messages.warning(request, worded(line))
-        return form_page(request, _title(form, version), marks, _("Confirm, and make it live"))
+        notes = versions.changed_marks(form.questionnaire, version)
+        return _page(request, version, marks, _("Confirm, and make it live"), notes)
+    if PREVIEW in request.POST:
+        return redirect(preview.url_of(version, chosen))
     which = joined(", ", [form.code, str(version)])
     _save(request, version, chosen, phrase("make version live"), which)
     versions.make_live(form, version)
@@ -136,14 +143,22 @@ def _save(
     version.save(update_fields=["urgent_answers"])
     detail = joined(": ", [of, ", ".join(marks) or phrase("none")])
     audit.record(audit.web_user(request), action, detail, page=_page_of(version.form_id))
-    for warning in alerts.warnings(bool(marks)):
+    for warning in vitals.warnings_about(version.form, marks):
         messages.warning(request, worded(warning))
 
 
-def _title(form: Form, version: Questionnaire) -> str:
-    return _("Urgent answers of {form}, version {number}").format(
-        form=form.code, number=version.version
+def _page(
+    request: HttpRequest,
+    version: Questionnaire,
+    marks: MarksForm,
+    verb: str,
+    notes: Sequence[str] = (),
+) -> HttpResponse:
+    title = _("Urgent answers of {form}, version {number}").format(
+        form=version.form.code, number=version.version
     )
+    context = {"form": marks, "verb": verb, "notes": notes, "version": version}
+    return page(request, "survey/urgent_marks.html", title, **context)
 
 
 def _help_on_thresholds(markable: Markable) -> str:

@@ -2,25 +2,25 @@
 
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.db.models.lookups import IsNull
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.monitoring.status import seconds_since
-from survey.follow_up import alerts
-from survey.models import FollowUp, Form
-from survey.models.follow_up import FollowUpQuerySet
+from survey import departments
+from survey.models import FollowUp
 
 ON_THE_DASHBOARD = 10
 # Those that nobody has taken on, then the other open ones, each oldest first; then the closed.
 IN_ORDER = (F("closed_at").desc(nulls_first=True), IsNull(F("taken_at"), True).desc(), "id")
 
 
-def listed() -> FollowUpQuerySet:
-    related = ("assignment__form", "assignment__group")
-    return FollowUp.objects.select_related(*related).defer("content", "closing")
+def listed(user: Any) -> QuerySet[FollowUp]:
+    rows = FollowUp.objects.select_related("assignment__form", "group").defer("content", "closing")
+    return departments.follow_ups_visible_to(user, rows)
 
 
 def age(follow_up: FollowUp) -> str:
@@ -32,20 +32,27 @@ def standing(follow_up: FollowUp) -> str:
         words = _("Closed by {user}, {time}")
         return words.format(user=follow_up.closed_by, time=wording.clock(at))
     if at := follow_up.taken_at:
-        words = _("With {user} since {time}")
-        return words.format(user=follow_up.taken_by, time=wording.clock(at))
+        words = _("With {user} since {time}").format(
+            user=follow_up.taken_by, time=wording.clock(at)
+        )
+        is_overdue = follow_up.needs_someone_from <= timezone.now()
+        return _flagged(_("OVERDUE"), words) if is_overdue else words
     if at := follow_up.alerted_at:
         alerted = _("Last alert {ago}.").format(ago=wording.ago(at))
     else:
         alerted = _("No alert has gone out.")
-    return format_html('<span class="state URGENT">{}</span> {}', _("NOT TAKEN ON"), alerted)
+    return _flagged(_("NOT TAKEN ON"), alerted)
 
 
-def for_the_dashboard() -> dict[str, Any]:
-    first = listed().open().order_by(*IN_ORDER)[:ON_THE_DASHBOARD]
-    marked = Form.objects.exclude(questionnaire=None).exclude(questionnaire__urgent_answers=[])
+def _flagged(flag: str, words: str) -> str:
+    return format_html('<span class="state URGENT">{}</span> {}', flag, words)
+
+
+def for_the_dashboard(user: Any) -> dict[str, Any]:
+    still_open = listed(user).filter(closed_at=None)
+    first = still_open.order_by(*IN_ORDER)[:ON_THE_DASHBOARD]
     return {
         "rows": [(each, age(each), standing(each)) for each in first],
-        "count": FollowUp.objects.open().count(),
-        "warnings": alerts.warnings(marked.exists()),
+        "count": still_open.count(),
+        "departments": ", ".join(group.full_name for group in departments.of(user)),
     }

@@ -1,6 +1,6 @@
 """One export: which surveys and columns it has, and the files that it becomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain
 
@@ -12,7 +12,7 @@ from inbox.text import writing
 from inbox.text.writing import Cell, Row
 from survey.export import facts, questions, records
 from survey.export.records import Record
-from survey.models import Assignment, Form, Task
+from survey.models import Assignment, Form, Group, Task
 
 FORMATS = ("csv", "xlsx")
 CODEBOOK_HEADINGS = ("column", "version", "type", "meaning", "code", "label", "weight")
@@ -29,15 +29,19 @@ class Table:
         with_identifiers: bool = False,
         since: date | None = None,
         until: date | None = None,
+        groups: Sequence[Group] = (),
     ) -> None:
+        """Without `groups`, it holds the surveys of all."""
         if since and until and since > until:
             raise Unexportable(_("The last day is before the first."))
         self.form, self._with_identifiers = form, with_identifiers
-        self._days = [
+        self._limits = [
+            phrase("of {departments}", departments=", ".join(map(str, groups))) if groups else "",
             phrase("since {day}", day=since) if since else "",
             phrase("until {day}", day=until) if until else "",
         ]
         surveys = Assignment.objects.filter(form=form).exclude(task__status=Task.Status.WITHDRAWN)
+        surveys = surveys.filter(group__in=groups) if groups else surveys
         surveys = surveys.filter(registered_at__date__gte=since) if since else surveys
         surveys = surveys.filter(registered_at__date__lte=until) if until else surveys
         # Those that are registered while it runs are left out, so that the audit log's count holds.
@@ -68,7 +72,7 @@ class Table:
         one_form = counted(
             "{count} survey of form {form}", "{count} surveys of form {form}", count, form=self.form
         )
-        audit.record(actor, action, joined(", ", [one_form, *self._days]), reason)
+        audit.record(actor, action, joined(", ", [one_form, *self._limits]), reason)
 
         batches = (map(self._row, batch) for batch in records.in_batches(self._surveys))
         if ending == "csv":

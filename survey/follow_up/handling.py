@@ -1,6 +1,8 @@
 """What staff do with a follow-up. Each returns False if somebody else came first."""
 
+from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
@@ -17,28 +19,44 @@ OUTCOMES = {
     "mistake": gettext_noop("A mistaken answer, or not hers"),
     "other": gettext_noop("Something else"),
 }
+THE_WORKER = audit.Actor(phrase("the urgent worker"), phrase("its rounds"))
 
 
 @transaction.atomic
 def take_on(follow_up: FollowUp, actor: audit.Actor, instead_of: str = "") -> bool:
     as_seen = FollowUp.objects.open().filter(pk=follow_up.pk, taken_by=instead_of)
-    if not as_seen.update(taken_by=actor.name, taken_at=Now()):
+    if instead_of == actor.name or not as_seen.update(taken_by=actor.name, taken_at=Now()):
         return False
-    detail = str(follow_up)
-    if instead_of:
-        detail = phrase("{follow_up}, from {user}", follow_up=detail, user=instead_of)
+    follow_up.alerts.all().delete()
+    detail = _from(follow_up, instead_of) if instead_of else ""
     record(actor, phrase("take on follow-up"), follow_up, detail)
     return True
 
 
 @transaction.atomic
-def close(follow_up: FollowUp, actor: audit.Actor, outcome: str, note: str) -> bool:
-    taken = FollowUp.objects.open().filter(pk=follow_up.pk).exclude(taken_at=None)
-    if not taken.update(closed_by=actor.name, closed_at=Now(), closing=closing(outcome, note)):
+def close(follow_up: FollowUp, actor: audit.Actor, outcome: str, note: str, seen_with: str) -> bool:
+    """`seen_with` is who had it on the closer's page. If that is a colleague, it is taken over."""
+    if seen_with not in ("", actor.name):
+        take_on(follow_up, actor, instead_of=seen_with)
+    own = FollowUp.objects.open().filter(pk=follow_up.pk, taken_by=actor.name)
+    if not own.update(closed_by=actor.name, closed_at=Now(), closing=closing(outcome, note)):
         return False
+    follow_up.alerts.all().delete()
     # The log outlives erasure, so it gets no outcome.
     record(actor, phrase("close follow-up"), follow_up)
     return True
+
+
+def free_those_of_former_staff() -> None:
+    """Whoever can no longer log in can no longer close a follow-up, so it needs someone again."""
+    holder = User.objects.filter(username=OuterRef("taken_by"), is_active=True, is_staff=True)
+    stranded = FollowUp.objects.open().filter(~Exists(holder), taken_at__isnull=False)
+    for follow_up in stranded.defer("content", "closing"):
+        with transaction.atomic():
+            if stranded.filter(pk=follow_up.pk).update(taken_by="", taken_at=None):
+                follow_up.alerts.all().delete()
+                detail = _from(follow_up, follow_up.taken_by)
+                record(THE_WORKER, phrase("free follow-up"), follow_up, detail)
 
 
 def closing(outcome: str, note: str) -> dict[str, str]:
@@ -48,3 +66,7 @@ def closing(outcome: str, note: str) -> dict[str, str]:
 def record(actor: audit.Actor, action: str, follow_up: FollowUp, detail: str = "") -> None:
     subjects = [follow_up.assignment.subject] if follow_up.assignment else []
     audit.record(actor, action, detail or str(follow_up), subjects=subjects)
+
+
+def _from(follow_up: FollowUp, user: str) -> str:
+    return phrase("{follow_up}, from {user}", follow_up=str(follow_up), user=user)

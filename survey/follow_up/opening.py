@@ -1,11 +1,23 @@
 """Opening a follow-up. Each of these runs under its survey's lock."""
 
+import logging
 from dataclasses import asdict, dataclass, field, replace
 
-from survey.follow_up import alerts
-from survey.models import Assignment, FollowUp, Notice, Response
+from survey.catalogue import versions
+from survey.models import Assignment, FollowUp, Notice, Questionnaire, Response
+from survey.questions import findings
+from survey.questions.findings import Doubt
+from survey.questions.sheet import Sheet
+from survey.questions.urgency import Markable
 
+logger = logging.getLogger(__name__)
+
+# Why answers are no response though their link is open. She may yet finish them.
 HELD_BACK = "held back"  # she pressed Send, and the page asked her to complete something first
+NO_CONSENT = "no consent"  # she pressed Send without a required consent
+DRAFT = "draft"  # she has left them unsent
+UNFINISHED = (HELD_BACK, NO_CONSENT, DRAFT)
+
 MOST_UNTAKEN = 5  # for one link: whoever holds an old one must not flood the ward
 
 
@@ -14,40 +26,55 @@ class Content:
     """What a follow-up keeps, sealed."""
 
     urgent: list[str]  # in words
+    doubts: dict[str, str] = field(default_factory=dict)  # for those that are not certain, why
     # The rest is kept only for answers that are no response.
     answers: list[list[str]] = field(default_factory=list)  # each question, and her answer
-    why_unstored: str = ""  # HELD_BACK, or why the link is closed
+    why_unstored: str = ""  # one of UNFINISHED, or why the link is closed
     entered_by: str = ""
+
+
+def urgent_content(
+    survey: Assignment, version: Questionnaire, sheet: Sheet, is_final: bool
+) -> Content | None:
+    """None if nothing is urgent. See `findings.of` for `is_final`."""
+    marks = versions.marks_for(version, survey.form.questionnaire)
+    found = findings.of(Markable(version.questions), sheet, marks, is_final)
+    if Doubt.FAILED in found.values():
+        logger.warning("A marked score of %s, %s, failed", survey.form, version)
+    if not found:
+        return None
+    doubts = {words: str(doubt) for words, doubt in found.items() if doubt}
+    return Content(list(found), doubts, version.questions.in_words(sheet.answers))
 
 
 def of_response(response: Response, content: Content, notice: Notice | None = None) -> None:
     if FollowUp.objects.filter(response=response).exists():
         return
-    begun = _begun(_unstored(response.assignment, notice), content)
-    _keep(begun, response.assignment, Content(content.urgent), notice, response)
+    unfinished = _find_unfinished(_unstored(response.assignment, notice), content)
+    _keep(unfinished, response.assignment, replace(content, answers=[]), notice, response)
 
 
 def of_unstored(survey: Assignment, content: Content, notice: Notice | None) -> None:
     earlier = _unstored(survey, notice)
-    if any(each.content == asdict(content) for each in earlier):
+    if any(Content(**each.content) == content for each in earlier):
         return  # a reload, or a change of language, posts the same answers again
     untaken = [each for each in earlier if each.taken_at is None]
     newest = untaken[-1] if len(untaken) >= MOST_UNTAKEN else None
-    _keep(_begun(earlier, content) or newest, survey, content, notice)
+    _keep(_find_unfinished(earlier, content) or newest, survey, content, notice)
 
 
 def _unstored(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
     """Locked, so that nobody takes one on or closes it just before it gets newer answers."""
     of_the_link = FollowUp.objects.open().filter(assignment=survey, notice=notice, response=None)
-    return list(of_the_link.select_for_update().order_by("pk"))
+    return list(of_the_link.select_for_update(no_key=True).order_by("pk"))
 
 
-def _begun(earlier: list[FollowUp], content: Content) -> FollowUp | None:
-    """That of a Send which was held back, unless staff have seen it with other answers."""
+def _find_unfinished(earlier: list[FollowUp], content: Content) -> FollowUp | None:
+    """The follow-up of unfinished answers. It is not reused once staff have read others in it."""
     for each in earlier:
         kept = Content(**each.content)
-        is_same = (kept.urgent, kept.answers) == (content.urgent, content.answers)
-        if kept.why_unstored == HELD_BACK and (is_same or each.taken_at is None):
+        is_same = kept.urgent == content.urgent and kept.answers in (content.answers, [])
+        if kept.why_unstored in UNFINISHED and (is_same or each.taken_at is None):
             return each
     return None
 
@@ -61,10 +88,23 @@ def _keep(
 ) -> None:
     """In the earlier follow-up, which loses nothing that was urgent; or else in a new one."""
     if earlier:
-        urgent = list(dict.fromkeys([*earlier.content["urgent"], *content.urgent]))
-        earlier.content, earlier.response = asdict(replace(content, urgent=urgent)), response
+        earlier.content, earlier.response = asdict(_merged(earlier, content)), response
         earlier.save(update_fields=["content", "response"])
     else:
-        new = FollowUp(assignment=survey, response=response, notice=notice, content=asdict(content))
-        new.save()
-        alerts.queue_first(new)
+        FollowUp.objects.create(
+            assignment=survey,
+            group_id=survey.group_id,
+            response=response,
+            notice=notice,
+            content=asdict(content),
+        )
+
+
+def _merged(earlier: FollowUp, content: Content) -> Content:
+    """What was certain either time is in no doubt."""
+    kept = Content(**earlier.content)
+    certain = {each for one in (kept, content) for each in one.urgent if each not in one.doubts}
+    doubts = {
+        each: why for each, why in (kept.doubts | content.doubts).items() if each not in certain
+    }
+    return replace(content, urgent=list(dict.fromkeys(kept.urgent + content.urgent)), doubts=doubts)

@@ -1,4 +1,5 @@
-from survey.models.catalogue import Distribution, Form, Group, Questionnaire
+from survey.models.alerting import AlertChannel, FollowUpAlert
+from survey.models.catalogue import Distribution, Form, Group, Membership, Questionnaire
 from survey.models.follow_up import FollowUp
 from survey.models.helped_link import HelpedLink
 from survey.models.notice import Decline, Notice, Schedule
@@ -7,15 +8,18 @@ from survey.models.response import Draft, Response
 from survey.models.uptake import UptakeChange, UptakeShare, UptakeTotal
 
 __all__ = [
+    "AlertChannel",
     "Assignment",
     "Decline",
     "Distribution",
     "Draft",
     "FollowUp",
+    "FollowUpAlert",
     "Form",
     "Group",
     "GuestAccount",
     "HelpedLink",
+    "Membership",
     "Notice",
     "Questionnaire",
     "Recipient",

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
@@ -16,10 +17,15 @@ TITLE_LENGTH = 200
 
 
 class Group(models.Model):
+    """A department of the hospital."""
+
     code = models.CharField(
         _("code"), max_length=CODE_LENGTH, unique=True, help_text=_("The hospital's code.")
     )
     name = models.CharField(_("name"), max_length=TITLE_LENGTH, blank=True)
+    members = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, through="Membership", related_name="departments"
+    )
 
     class Meta:
         ordering = ["code"]
@@ -28,6 +34,25 @@ class Group(models.Model):
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.code})" if self.name else self.code
+
+
+class Membership(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    # Deleting a user's only department would let that user see all.
+    group = models.ForeignKey(Group, models.PROTECT, related_name="+")
+
+    class Meta:
+        verbose_name = _("member")
+        verbose_name_plural = _("members")
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="member_once", fields=["user", "group"])]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.group})"
 
 
 class Form(models.Model):

@@ -1,14 +1,23 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from inbox.crypto.fields import Sealed
 from inbox.phrases import phrase
+from survey.models.catalogue import Group
 from survey.models.notice import Notice
 from survey.models.registration import Assignment
 from survey.models.response import Response
+
+
+def _time_to_close() -> timedelta:
+    return timedelta(minutes=settings.ENV.URGENT_CLOSE_MINUTES)
 
 
 class FollowUpQuerySet(models.QuerySet["FollowUp"]):
@@ -17,6 +26,12 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
 
     def untaken(self) -> "FollowUpQuerySet":
         return self.open().filter(taken_at=None)
+
+    def needing_someone(self, by: Combinable | None = None) -> "FollowUpQuerySet":
+        """Those that nobody has taken on, or that should have been closed: by then, or by now."""
+        by = by or Now()
+        is_untaken = Q(taken_at=None, opened_at__lte=by)
+        return self.open().filter(is_untaken | Q(taken_at__lte=by - _time_to_close()))
 
 
 class FollowUp(models.Model):
@@ -28,6 +43,9 @@ class FollowUp(models.Model):
         null=True,
         related_name="follow_ups",
         help_text="Empty if the patient was erased while this was open.",
+    )
+    group = models.ForeignKey(
+        Group, models.SET_NULL, null=True, help_text="Its survey's, kept here to outlast erasure."
     )
     response = models.OneToOneField(
         Response, models.CASCADE, null=True, help_text="Empty if it came too late, or unfinished."
@@ -63,3 +81,8 @@ class FollowUp(models.Model):
 
     def __str__(self) -> str:
         return phrase("follow-up {id}", id=self.pk)
+
+    @property
+    def needs_someone_from(self) -> datetime:
+        """When its alerts begin, if it is still open by then."""
+        return self.taken_at + _time_to_close() if self.taken_at else self.opened_at

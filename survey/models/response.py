@@ -4,6 +4,7 @@ from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
 from survey.models.catalogue import Questionnaire
+from survey.models.notice import Notice
 from survey.models.registration import Assignment
 
 
@@ -37,9 +38,23 @@ class Draft(models.Model):
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
     questionnaire = models.ForeignKey(Questionnaire, models.PROTECT)
     content = Sealed(help_text="The page's fields, as she typed them.")
+    notice = models.ForeignKey(
+        Notice, models.SET_NULL, null=True, help_text="Through whose link it was last saved."
+    )
+    idle_since = models.DateTimeField(
+        null=True,
+        db_default=Now(),
+        help_text="Its last change. Empty once it has been read for urgent answers.",
+    )
+    was_sent = models.BooleanField(db_default=False, help_text="She has pressed Send on it.")
 
     class Meta:
         default_permissions = ()
+        indexes = [
+            models.Index(
+                name="draft_unread", fields=["idle_since"], condition=Q(idle_since__isnull=False)
+            )
+        ]
 
     def __str__(self) -> str:
         return f"draft of survey {self.pk}"

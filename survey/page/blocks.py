@@ -9,9 +9,8 @@ from survey.page import conditions_in_words, field_sizes, limits_in_words
 from survey.page.language import direction_of
 from survey.page.sitting import Sitting
 from survey.questions import typed, units
-from survey.questions.answers import Answer, number_in, plain_number
+from survey.questions.answers import Answer, plain_number
 from survey.questions.items import NUMERIC, Condition, Item, Option
-from survey.questions.urgency import keys_of
 
 INPUT_TYPES = {"date": "date", "dateTime": "datetime-local", "time": "time"}
 KEYPADS = {"integer": "numeric", "decimal": "decimal", "quantity": "decimal", "url": "url"}
@@ -128,10 +127,8 @@ class Layout:
         is_checked = sitting.is_send or sitting.is_too_long(item)
         if is_checked and (fault := sitting.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)
-        marks = {*sitting.marks}
         block.choices = [
-            self._choice(item, position, option, is_marked=key in marks)
-            for position, (key, option) in enumerate(zip(keys_of(item), item.options, strict=True))
+            self._choice(item, position, option) for position, option in enumerate(item.options)
         ] or [
             Choice(str(point), str(point), is_urgent=self._passes_a_threshold(item, point))
             for point in _scale_points(item)
@@ -145,8 +142,9 @@ class Layout:
         own = (each for each in self._thresholds if each.name == item.id_in_file)
         block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
 
-    def _choice(self, item: Item, position: int, option: Option, is_marked: bool) -> Choice:
-        is_urgent = is_marked or self._passes_a_threshold(item, number_in(option.answer))
+    def _choice(self, item: Item, position: int, option: Option) -> Choice:
+        markable, marks = self._sitting.markable, self._sitting.marks
+        is_urgent = any(markable.fires_on(mark, item, option.answer) for mark in marks)
         words, language = self._option_in_words(item, option)
         return Choice(str(position), words, language, is_urgent, option.is_exclusive)
 

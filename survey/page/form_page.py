@@ -1,7 +1,9 @@
 """The page with the questions, and what its script is told as she goes."""
 
+import math
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpResponse, JsonResponse
 from django.utils.functional import Promise
 from django.utils.translation import pgettext, pgettext_lazy
@@ -56,6 +58,7 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         needs_consent=needs_consent,
         has_answers=sitting.has_answers,
         can_be_urgent=bool(sitting.marks),
+        draft_minutes=math.ceil(settings.ENV.URGENT_DRAFT_MINUTES),
         is_urgent=sitting.is_urgent,
         **context,
     )

@@ -10,12 +10,12 @@ from survey.drafts import Fields
 from survey.models import Questionnaire, Response
 from survey.page import field_sizes, merging
 from survey.page.language import Language
-from survey.questions import answering
+from survey.questions import answering, findings
+from survey.questions.answering import BESIDE
 from survey.questions.items import Item
 from survey.questions.sheet import Sheet
 from survey.questions.urgency import Markable
 
-BESIDE = "-beside"  # ends the name of a question's second field
 SYNC, SAVE = "autosave", "save"  # a post with one of these is no Send
 CONTINUE = "continue"  # the value of SAVE with which she goes on from the consents
 
@@ -34,7 +34,7 @@ class Sitting:
         self.marks, self.markable = marks, Markable(self.definition)
         self.language = Language.wished(request, self.definition)
         self.items = self.definition.by_link_id()
-        self.names = {link_id: f"q{position}" for position, link_id in enumerate(self.items)}
+        self.names = answering.field_names(self.definition)
         self.consents = {f"consent{position}": each for position, each in enumerate(consents)}
 
         posted = request.POST
@@ -97,7 +97,7 @@ class Sitting:
     def sheet(self) -> Sheet:
         """Scores take several more rounds, so they wait for Send unless one can be urgent."""
         with_scores = self.is_send or any(map(self.markable.is_on_a_score, self.marks))
-        return answering.fill_in(self.definition, self.typed, self.typed_beside, with_scores)
+        return answering.from_fields(self.definition, self.fields, with_scores)
 
     @property
     def has_answers(self) -> bool:
@@ -105,7 +105,7 @@ class Sitting:
 
     @property
     def is_urgent(self) -> bool:
-        return self.markable.is_urgent(self.sheet, self.marks)
+        return bool(findings.of(self.markable, self.sheet, self.marks, is_final=False))
 
     @property
     def agreed(self) -> set[str]:

@@ -1,5 +1,6 @@
 """The page behind a link. The token is its only credential."""
 
+import logging
 import re
 
 from django.core.exceptions import BadRequest, SuspiciousOperation
@@ -9,11 +10,14 @@ from django.http.multipartparser import MultiPartParserError
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from inbox.background.diagnosis import as_failure
 from survey import declines, drafts, links
 from survey.models import Notice
 from survey.page import closed_pages, declining, form_page, helped, rendering
 from survey.page.sitting import Sitting
 from survey.page.visit import Visit
+
+logger = logging.getLogger(__name__)
 
 # A messenger takes a full stop, a bracket or a Korean word after it into the link.
 AFTER_THE_TOKEN = re.compile(r"[^\w-].*", re.ASCII | re.DOTALL)
@@ -30,7 +34,8 @@ def questionnaire(request: HttpRequest, token: str) -> HttpResponse:
         return closed_pages.refusal(request, 400)
     try:
         return _respond(request, AFTER_THE_TOKEN.sub("", token))
-    except OperationalError:
+    except OperationalError as error:
+        logger.error("A patient's page could not be served: %s", as_failure(error).cause)
         return closed_pages.away(request)
 
 
@@ -77,8 +82,8 @@ def _take(visit: Visit) -> HttpResponse:
     if sitting.is_ready:
         was_taken = visit.store(sitting)
     else:
-        changes = sitting.changes_to_save
-        was_taken = drafts.save(visit.token, version, changes, sitting.required_consents)
+        changes, consents = sitting.changes_to_save, sitting.required_consents
+        was_taken = drafts.save(visit.token, version, changes, consents, sitting.is_send)
 
     if not was_taken and (reason := visit.why_closed_by_now()):
         return _closed_meanwhile(visit, reason, visit.sitting(version))
@@ -98,4 +103,5 @@ def _closed_meanwhile(visit: Visit, reason: str, sitting: Sitting) -> HttpRespon
     if visit.loses_nothing(sitting, reason):
         return rendering.back_to_the_link(sitting.language)
     is_followed_up = visit.follow_up(sitting)
-    return closed_pages.not_stored(visit.request, reason, sitting.is_urgent, is_followed_up)
+    is_urgent = sitting.is_urgent or is_followed_up
+    return closed_pages.not_stored(visit.request, reason, is_urgent, is_followed_up)

@@ -50,10 +50,11 @@ class Visit:
 
     def follow_up(self, sitting: Sitting) -> bool:
         """Of answers that were not stored. True if one is urgent, and staff will see it."""
-        version, sheet, has_consented = sitting.version, sitting.sheet, not sitting.missing_consents
-        return responses.follow_up_unstored(self.token, version, sheet, has_consented)
+        has_consented = not sitting.missing_consents
+        return responses.follow_up_unstored(
+            self.token, sitting.version, sitting.sheet, has_consented, sitting.is_send
+        )
 
     def follow_up_if_held_back(self, sitting: Sitting) -> bool:
         """She has pressed Send on a cry for help, and may not get further."""
-        is_meant = sitting.is_send and not sitting.missing_consents
-        return is_meant and sitting.is_urgent and self.follow_up(sitting)
+        return sitting.is_send and bool(sitting.marks) and self.follow_up(sitting)

@@ -63,7 +63,7 @@ def _hold(key: str) -> dict[str, list[int]] | None:
 
 def _remove(key: str, found: dict[str, list[int]]) -> None:
     subjects = _subjects(key)
-    # It holds nothing of her any more, but must not leave the worklist unseen.
+    # It holds nothing of her any more, but must not leave her department's worklist unseen.
     open_follow_ups(key).update(assignment=None, response=None, notice=None, content=None)
     for kind, rows in _holdings(key).items():
         retention.remove(rows.filter(pk__in=found[kind]))

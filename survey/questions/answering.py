@@ -8,6 +8,25 @@ from survey.questions.answers import Answers
 from survey.questions.items import Definition, Item
 from survey.questions.sheet import Premises, Sheet, settled
 
+BESIDE = "-beside"  # ends the name of a question's second field
+
+
+def field_names(definition: Definition) -> dict[str, str]:
+    """By link id: the names under which the page posts, and a draft keeps, what she typed."""
+    return {link_id: f"q{position}" for position, link_id in enumerate(definition.by_link_id())}
+
+
+def from_fields(
+    definition: Definition, fields: dict[str, list[str]], with_scores: bool = True
+) -> Sheet:
+    names = field_names(definition)
+    return fill_in(
+        definition,
+        lambda item: fields.get(names[item.link_id], []),
+        lambda item: fields.get(names[item.link_id] + BESIDE, [""])[-1],
+        with_scores,
+    )
+
 
 def fill_in(
     definition: Definition,
@@ -52,6 +71,7 @@ def _worked_out(definition: Definition, premises: Premises, with_scores: bool) -
         blanks.withhold(definition, sheet, premises)
         scoring.note_scores(definition, sheet)
     sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
+    sheet.dropped = {key: given[key] for key in given.keys() - sheet.shown - sheet.undecided}
     return sheet
 
 

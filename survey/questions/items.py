@@ -91,6 +91,7 @@ class Item(Translated):
     lower_label: str = ""
     upper_label: str = ""
     is_scale: bool = False
+    is_about_self_harm: bool = False
 
     options: list[Option] = []
     takes_other: bool = False  # an open choice

@@ -22,6 +22,7 @@ class Sheet:
     scores: dict[str, Number] = field(default_factory=dict)
     unanswered: list[str] = field(default_factory=list)
     set_aside: Answers = field(default_factory=dict)  # given to questions that are undecided
+    dropped: Answers = field(default_factory=dict)  # given to questions that do not apply
     spare: set[str] = field(default_factory=set)  # in a repetition that she has not begun
     failures: dict[str, Unevaluable] = field(default_factory=dict)
     # With her blanks filled in, in several ways. What holds in all of them is certain.

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from inbox.phrases import counted, phrase
-from survey.questions.items import Definition
-from survey.questions.urgency import Markable
+from survey.questions import self_harm
+from survey.questions.items import Definition, Item
+from survey.questions.urgency import TOTAL, Markable
 
 
 class Succession:
@@ -32,10 +33,27 @@ class Succession:
                 self.unchanged.append(mark)
             elif mark not in named:
                 self.replaced.append(mark)
+        # By question. Where one has none, we cannot tell which of its answers are urgent.
+        self.self_harm_marks = {
+            item.id_in_file: self_harm.marks_of(item)
+            for item in self._later
+            if item.is_about_self_harm and item.id_in_file not in settled
+            if not self._was_decided(item, former)
+        }
+        known = {item.id_in_file for item in former.by_link_id().values()}
+        self._newly_marked = settled - known - {TOTAL}
 
     @property
     def marks(self) -> list[str]:
-        return [*self.unchanged, *filter(None, self.doubts.values())]
+        by_default = [mark for marks in self.self_harm_marks.values() for mark in marks]
+        return [*self.unchanged, *filter(None, self.doubts.values()), *by_default]
+
+    @property
+    def needs_a_person(self) -> bool:
+        """Whether a mark could be lost. Naming a new question's marks makes up for one gone."""
+        lost = set(map(self._old.question_of, self.gone))
+        is_unmarked = not all(self.self_harm_marks.values())
+        return bool(self.doubts) or is_unmarked or len(lost) > len(self._newly_marked)
 
     def lines(self) -> list[str]:
         lines = [self._doubt_about(mark) for mark in self.doubts]
@@ -57,7 +75,22 @@ class Succession:
                     marks=", ".join(self.gone),
                 )
             )
+        for question, marks in self.self_harm_marks.items():
+            lines.append(_about_self_harm(question, marks))
         return lines
+
+    def _was_decided(self, item: Item, former: Definition) -> bool:
+        """The former version had this question marked, or somebody has unmarked it there."""
+        carried = [*self.unchanged, *filter(None, self.doubts.values())]
+        if item.id_in_file in map(self._new.question_of, carried):
+            return True
+        marked = set(map(self._old.question_of, [*self.doubts, *self.gone]))
+        return any(
+            each.is_about_self_harm
+            and (each.id_in_file, each.label) == (item.id_in_file, item.label)
+            and each.id_in_file not in marked
+            for each in former.by_link_id().values()
+        )
 
     def _doubt_about(self, mark: str) -> str:
         was = self._old.words_for(mark)
@@ -95,3 +128,14 @@ class Succession:
         meaning = self._old.meaning_of(mark)
         same_words = (key for key in self._new.options if self._new.meaning_of(key) == meaning)
         return next(same_words, mark if self._new.has(mark) else None)
+
+
+def _about_self_harm(question: str, marks: list[str]) -> str:
+    if marks:
+        return phrase(
+            "Question {item} is about self-harm, so each answer but “never” is marked as urgent.",
+            item=question,
+        )
+    return phrase(
+        "Question {item} is about self-harm. Choose which of its answers are urgent.", item=question
+    )

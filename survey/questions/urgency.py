@@ -7,7 +7,7 @@ from typing import Any
 from inbox.phrases import joined, phrase
 from survey.questions.answers import (
     ORDERINGS,
-    Answers,
+    Answer,
     Number,
     comparable,
     number_as_text,
@@ -15,7 +15,6 @@ from survey.questions.answers import (
     plain_number,
 )
 from survey.questions.items import Definition, Item
-from survey.questions.sheet import Sheet
 
 TOTAL = "score"
 THRESHOLD = re.compile(r"(.+?)\s*([<>]=?)\s*(-?\d{1,10}(?:\.\d+)?)")
@@ -49,6 +48,14 @@ def keys_of(item: Item) -> list[str]:
     return list(keys)
 
 
+def value_of(item: Item, answer: Answer) -> Number | None:
+    """What a threshold compares: the number that she gave, or else her option's weight."""
+    if item.is_numeric:
+        return number_in(answer)
+    option = item.chosen(answer)
+    return option.weight if option else None
+
+
 class Markable:
     """What can be marked in one version."""
 
@@ -65,6 +72,9 @@ class Markable:
         self.numbers: dict[str, Item | None] = {
             item.id_in_file: item for item in marked if item.is_numeric and len(item.units) < 2
         }
+        weighted = (item for item in marked if item.is_scored and item.id_in_file != TOTAL)
+        self.numbers |= {item.id_in_file: item for item in weighted}
+        self.asked = [link_id for link_id, item in self._items.items() if item.is_asked]
         has_total_item = definition.total_item() and definition.total_rule != "none"
         if definition.sums_weights() or has_total_item:
             self.numbers.setdefault(TOTAL, None)
@@ -140,48 +150,31 @@ class Markable:
         if number is None:
             return highest
         ends = (number.minimum, number.maximum, number.lower_label, number.upper_label)
-        scale = ends, [unit.label for unit in number.units]
+        passing = (each for each in number.options if self.fires_on(mark, number, each.answer))
+        scale = (
+            ends,
+            [unit.label for unit in number.units],
+            {_plain(each.label) for each in passing},
+        )
         return _plain(number.label), scale, number.calculation, number.is_computed and highest
 
-    def is_urgent(self, sheet: Sheet, marks: list[str]) -> bool:
-        return bool(self.urgent_in(sheet, marks))
-
-    def urgent_in(self, sheet: Sheet, marks: list[str]) -> list[str]:
-        """As phrases. An absent score is urgent if it would be, whatever her blanks had been.
-
-        A score that is withheld as doubtful still counts: a needless call beats a missed one.
-        """
-        return [
-            self.words_for(mark)
-            for mark in dict.fromkeys(marks)
-            if any(self._is_certain(mark, each) for each in (sheet, *sheet.doubtful))
-        ]
-
-    def _is_certain(self, mark: str, sheet: Sheet) -> bool:
-        return self._holds(mark, sheet) or (
-            self.is_on_a_score(mark)
-            and bool(sheet.completions)
-            and all(self._holds(mark, each) for each in sheet.completions)
-        )
-
-    def _holds(self, mark: str, sheet: Sheet) -> bool:
-        if not self.has(mark):
-            return False
+    def is_on_the_total(self, mark: str) -> bool:
         threshold = self.threshold(mark)
-        if threshold and self.numbers[threshold.name] is None:
-            return threshold.is_passed_by(sheet.score)
-        name, given = self.question_of(mark), _given(sheet)
-        copies = [key for key, item in self._items.items() if item.id_in_file == name]
-        answers = [answer for key in copies for answer in given.get(key, [])]
-        if threshold is None:
-            return self.options[mark][1].answer in answers
-        numbers = [*map(sheet.scores.get, copies), *map(number_in, answers)]
-        return any(map(threshold.is_passed_by, numbers))
+        return threshold is not None and self.numbers[threshold.name] is None
 
+    def items_under(self, mark: str) -> list[Item]:
+        """The marked item, with the copies that it has if it repeats."""
+        if self.is_on_the_total(mark):
+            return list(filter(None, [self._definition.total_item()]))
+        name = self.question_of(mark)
+        return [item for item in self._items.values() if item.id_in_file == name]
 
-def _given(sheet: Sheet) -> Answers:
-    """A cry for help counts though she left blank the question that leads to it."""
-    return sheet.answers | sheet.set_aside
+    def fires_on(self, mark: str, item: Item, answer: Answer) -> bool:
+        if not self.has(mark) or self.question_of(mark) != item.id_in_file:
+            return False
+        if threshold := self.threshold(mark):
+            return threshold.is_passed_by(value_of(item, answer))
+        return self.options[mark][1].answer == answer
 
 
 def _plain(words: str) -> str:

@@ -11,12 +11,10 @@ from django.test import Client
 from django.utils import timezone
 
 from inbox.models import Message, Pause
-from inbox.outbound.service import SERVICES
 from inbox.sweep import sweep
 from legacy_adapter.models import RefusedRequest
 from simulator.settings import pager_url
 from survey import keys
-from survey.follow_up import alerts
 from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task
 from survey.notices import following
 from survey.uptake import counting
@@ -30,6 +28,7 @@ from tests.support.driving import (
     AUTHORIZED,
     READER,
     age,
+    alert_round,
     command,
     expire_leases,
     notify,
@@ -53,9 +52,7 @@ def release():
 @pytest.fixture
 def pager(outside, configure):
     configure(URGENT_ALERT_URLS=[pager_url(outside.url)])
-    yield outside.alerts
-    for name in [name for name in SERVICES if name.startswith("urgent")]:
-        del SERVICES[name]
+    return outside.alerts
 
 
 def survey(number):
@@ -234,8 +231,7 @@ def test_the_waiting_version_goes_live_with_its_marks_and_a_draft_stays_on_its_o
 
 
 def test_staff_are_called_to_the_follow_ups_that_nobody_has_taken_on(pager):
-    alerts.queue_repeats()
-    work("urgent")
+    alert_round()
     assert "3 answers need someone" in json.dumps(pager)
 
 

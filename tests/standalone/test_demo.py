@@ -50,7 +50,7 @@ def program(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def demo(installs, program):
-    with installs.empty(REQUIRE_SECOND_FACTOR="") as stack:
+    with installs.empty(REQUIRE_SECOND_FACTOR="", URGENT_DRAFT_MINUTES="0.05") as stack:
         stack.program = [str(program)]
         stack.up("--demo")
         eventually(lambda: stack.rows("DEAD") == 29 and stack.is_drained(), "the burst to end")
@@ -106,7 +106,9 @@ def test_its_patients_answer_decline_and_call_for_help(demo):
     pager = re.search(r"Pager +(\S+)", demo.log.read_text())[1]
     eventually(lambda: "/admin/survey/followup/" in demo.http.get(pager).text, "an alert")
     counts = "SELECT (SELECT count(*) FROM survey_followup), (SELECT count(*) FROM survey_decline)"
-    eventually(lambda: demo.sql(counts) == [(2, 2)], "two follow-ups and two declines")
+    eventually(lambda: demo.sql(counts) == [(4, 2)], "four follow-ups and two declines")
+    for heard in ("<h2>Oncology</h2><p>URGENT: Oncology", "<h2>Cardiology</h2><p>URGENT: Card"):
+        eventually(lambda heard=heard: heard in demo.http.get(pager).text, heard)
     assert demo.sql(
         "SELECT 1 FROM survey_notice WHERE remind_at IS NOT NULL OR reminds_of IS NOT NULL"
     )

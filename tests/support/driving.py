@@ -13,11 +13,14 @@ from django.utils import timezone
 
 from config.environment import DailyHours
 from inbox import ledger, worker
+from inbox.alerts.worker import Rounds
 from inbox.models import Breaker, Message
 from inbox.topics import TOPICS
 from survey import keys
+from survey.models import FollowUp, FollowUpAlert
 from survey.notices import scheduling
 from testbed.stack import INTAKE, KEY, READ_KEY
+from testbed.waiting import eventually
 
 NAME, PATIENT, PHONE = "홍길동", "00012345", "010-0000-1234"
 MESSAGE = {
@@ -67,6 +70,21 @@ def notify():
     work()
     scheduling.queue_due_notices()
     work()
+
+
+def alert_round():
+    """One round of the urgent worker, and the end of the calls that it begins."""
+    rounds = Rounds()
+    assert rounds.do_one()
+    eventually(lambda: rounds.sender.tend() or not rounds.sender.is_busy, "the channels")
+
+
+def alerts_after(**how_long):
+    """A round, as if that much time had passed for every follow-up and its alerts."""
+    age(FollowUp.objects.all(), "opened_at", "taken_at", "alerted_at", **how_long)
+    columns = ("due_at", "held_until", "trying_since", "sent_at")
+    age(FollowUpAlert.objects.all(), *columns, **how_long)
+    alert_round()
 
 
 def skip_waits():

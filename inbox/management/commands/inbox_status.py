@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.models import Status
-from inbox.monitoring import services, status
+from inbox.monitoring import services, status, vitals
 
 
 class Command(BaseCommand):
@@ -35,6 +35,7 @@ class Command(BaseCommand):
             "chores_in_trouble": [
                 state.chore.name for state in status.chores() if state.is_in_trouble
             ],
+            "vitals": {vital.name: vital.state for vital in vitals.of_all_apps()},
             "last_sweep": swept_at and swept_at.isoformat(timespec="seconds"),
             "inbox_enabled": settings.ENV.INBOX_ENABLED,
         }
@@ -65,6 +66,7 @@ def _as_text(report: dict[str, Any]) -> str:
             f"Breakers:    {pairs('breakers')}",
             f"Services:    {pairs('services')}",
             f"Chores:      {f'late or failing: {troubled}' if troubled else 'none is late'}",
+            f"Vitals:      {pairs('vitals', ': ')}",
             f"Last sweep:  {report['last_sweep'] or 'never'}",
             f"Intake:      {'queues' if report['inbox_enabled'] else 'handles in the request'}",
         ]

@@ -3,22 +3,19 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from inbox.background import queues
 from standalone import forked_roles, roles
 from standalone.supervisor import Supervisor
 
 
 class Command(BaseCommand):
-    help = "Runs a Celery worker for each queue. SIGTERM lets them finish the messages in hand."
+    help = "Runs the urgent worker, and one for each queue. SIGTERM lets them finish their work."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--queue", choices=queues.slots_by_queue(settings.ENV), help="run only this one"
-        )
+        parser.add_argument("--queue", choices=roles.worker_names(), help="run only this one")
 
     def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
         if queue:
-            roles.run_worker(queue, queues.slots_by_queue(settings.ENV)[queue])
+            roles.run_worker(queue)
             return
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
             supervisor.handle_signals()

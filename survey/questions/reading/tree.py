@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from inbox.phrases import Phrase, phrase
+from survey.questions import self_harm
 from survey.questions.answers import Json
 from survey.questions.items import NUMERIC, QUESTIONS, Item
 from survey.questions.reading import limits, logic, options, totals, wording
@@ -91,6 +92,7 @@ class Tree:
         if item.kind in QUESTIONS:
             self._offer(item, source, is_locked)
             self._give_a_value(item, source, is_locked)
+            item.is_about_self_harm = item.is_asked and self_harm.is_coded_so(source)
         elif kind == "group":
             item.fixed = [] if is_locked else None
         elif is_hidden or kind != "display":

@@ -1,6 +1,5 @@
 import pytest
 
-from inbox.outbound.service import SERVICES
 from simulator.settings import pager_url
 from survey.models import FollowUp
 from tests.support.patient import URGENT, Page
@@ -8,10 +7,8 @@ from tests.support.patient import URGENT, Page
 
 @pytest.fixture
 def pager(simulator, configure):
-    configure(URGENT_ALERT_URLS=[pager_url(simulator.url)], HTTP_TRIES=1)
-    yield simulator.alerts
-    for name in [name for name in SERVICES if name.startswith("urgent")]:
-        del SERVICES[name]
+    configure(URGENT_ALERT_URLS=[pager_url(simulator.url)])
+    return simulator.alerts
 
 
 @pytest.fixture

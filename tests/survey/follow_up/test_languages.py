@@ -3,7 +3,7 @@ from django.utils import translation
 
 from inbox.models import AuditEntry
 from survey.models import FollowUp
-from tests.support.driving import work
+from tests.support.driving import alerts_after
 
 KOREAN = {"Accept-Language": "ko"}
 
@@ -11,14 +11,14 @@ KOREAN = {"Accept-Language": "ko"}
 @pytest.mark.parametrize(
     ("setting", "active", "title"),
     [
-        ("en", "ko", "URGENT: a patient's answer needs someone"),
-        ("ko", "en", "긴급: 확인이 필요한 환자 답변이 있습니다"),
+        ("en", "ko", "URGENT: ONC"),
+        ("ko", "en", "긴급: ONC"),
     ],
 )
 def test_an_alert_follows_its_setting_alone(follow_up, pager, configure, setting, active, title):
     configure(ALERT_LANGUAGE=setting)
     with translation.override(active):
-        work("urgent")
+        alerts_after(seconds=2)
     [alert] = pager
     assert alert["message"].startswith(title)
 

@@ -1,0 +1,126 @@
+"""A channel is one Apprise URL. This module makes one call to it, and keeps how that went."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django.utils import timezone
+
+from inbox.errors import storable
+from inbox.keys import keyring
+from inbox.models import ChannelState
+from inbox.phrases import for_alerts, phrase
+
+if TYPE_CHECKING:
+    from apprise.plugins import NotifyBase
+
+logger = logging.getLogger(__name__)
+
+LONGEST_ERROR = 300
+
+
+@dataclass(frozen=True)
+class Channel:
+    key: str  # stands for the URL in rows, whatever place the URL has in a setting
+    url: str = field(repr=False)
+    label: str = field(compare=False)  # for screens and logs; it holds nothing of the URL
+
+    @classmethod
+    def at(cls, url: str, label: str) -> "Channel":
+        return cls(keyring.digest("alert channel", url), url, label)
+
+
+class Alert(NamedTuple):
+    notify_type: str  # Apprise's: "failure", "success" or "info"
+    title: str
+    body: str
+
+    @classmethod
+    def worded(cls, notify_type: str, headline: str, link: str, detail: str) -> "Alert":
+        """The link comes before the detail, because a text message may be cut short."""
+        first_line = for_alerts(headline)
+        body = f"{first_line}\n{link}\n{for_alerts(detail)}"
+        return cls(notify_type, f"Survey Inbox: {first_line}", body)
+
+
+class Outcome(NamedTuple):
+    is_delivered: bool  # to at least one recipient
+    error: str = ""  # blank if every recipient got it
+
+
+def of_setting(name: str, urls: Iterable[str]) -> list[Channel]:
+    return [
+        Channel.at(url, phrase("{setting}, URL {position}", setting=name, position=position))
+        for position, url in enumerate(dict.fromkeys(urls), start=1)
+    ]
+
+
+def service_of(url: str) -> str:
+    """Apprise's name for the kind of channel, such as "E-Mail". Blank if it cannot read the URL."""
+    plugin = _plugin_for(url)
+    return "" if plugin is None else str(plugin.service_name)
+
+
+def send(channel: Channel, alert: Alert) -> Outcome:
+    """Blocks until the channel has answered or timed out. It never raises, and asks no database."""
+    try:
+        return _send(channel.url, alert)
+    except Exception as error:  # its text may quote the URL
+        return Outcome(False, type(error).__name__)
+
+
+def record(channel: Channel, outcome: Outcome) -> None:
+    now = timezone.now()
+    state, _ = ChannelState.objects.get_or_create(key=channel.key)
+    if outcome.is_delivered:
+        state.delivered_at = now
+    if outcome.error and not state.failing_since:
+        logger.warning("An alert to %s missed a recipient. See its last error.", channel.label)
+    if outcome.error:
+        state.failed_at, state.error = now, storable(outcome.error, LONGEST_ERROR)
+    state.failing_since = (state.failing_since or now) if outcome.error else None
+    state.save()
+
+
+def _plugin_for(url: str) -> "NotifyBase | None":
+    import apprise  # large, so loaded only where alerts are on
+
+    return apprise.Apprise.instantiate(url)
+
+
+def _send(url: str, alert: Alert) -> Outcome:
+    import apprise
+
+    plugin = _plugin_for(url)
+    if plugin is None:
+        return Outcome(False, "Apprise cannot read the URL.")
+    plugin.optional = False  # or a failure would be reported as a success
+    if len(plugin) > 1:
+        plugin.retry = max(plugin.retry, 1)  # Apprise tries again only those who missed it
+    reached = _watch_recipients(plugin)
+    # Where a channel has no title, as with SMS, Apprise would put ours in front of the body.
+    title = alert.title if plugin.title_maxlen > 0 else ""
+    # As plain text, so that Apprise escapes it for channels that read HTML.
+    with apprise.Apprise(plugin).notify(alert.body, title, alert.notify_type, "text") as result:
+        if result:
+            return Outcome(True)
+        warnings = dict.fromkeys(entry.message for entry in result.logs())
+    return Outcome(bool(reached), " ".join(warnings) or "The channel did not take the alert.")
+
+
+def _watch_recipients(plugin: Any) -> list[object]:
+    """A list that fills with the recipients who get the alert.
+
+    Apprise reports failure if any recipient fails. Sending again on that word would flood the rest.
+    """
+    reached: list[object] = []
+    mark_delivered = plugin.mark_delivered
+
+    def note(key: object, per_message: bool = False) -> None:
+        if not per_message:  # such a mark is for an icon or the like
+            reached.append(key)
+        mark_delivered(key, per_message)
+
+    plugin.mark_delivered = note
+    return reached

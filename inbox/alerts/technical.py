@@ -1,0 +1,41 @@
+"""Alerts to the channels of ALERT_URLS. Each waits in a row until its channel takes it."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Now
+
+from inbox.alerts import channels
+from inbox.alerts.channels import Alert, Channel
+from inbox.alerts.sender import Batch
+from inbox.models import TechnicalAlert
+
+KEPT_DAYS = 7  # for a channel that stays down, or that has left the setting
+
+
+def all_channels() -> list[Channel]:
+    return channels.of_setting("ALERT_URLS", settings.ENV.ALERT_URLS)
+
+
+def queue(condition: str, alert: Alert) -> None:
+    TechnicalAlert.objects.bulk_create(
+        TechnicalAlert(channel=channel.key, condition=condition, alert=alert._asdict())
+        for channel in all_channels()
+    )
+
+
+def due() -> Iterator[Batch]:
+    """The oldest for each channel. An alert that a channel refuses holds back only its own end."""
+    earlier = TechnicalAlert.objects.filter(
+        channel=OuterRef("channel"), condition=OuterRef("condition"), pk__lt=OuterRef("pk")
+    )
+    ready = TechnicalAlert.objects.filter(
+        ~Exists(earlier), due_at__lte=Now(), held_until__lte=Now()
+    )
+    longest_wait = timedelta(seconds=settings.ENV.BREAKER_OPEN_SECONDS)
+    for channel in all_channels():
+        if oldest := ready.filter(channel=channel.key).order_by("due_at", "pk").first():
+            row = TechnicalAlert.objects.filter(pk=oldest.pk)
+            yield Batch(channel, Alert(**oldest.alert), row, row.delete, longest_wait)

@@ -1,0 +1,48 @@
+"""What the sender of alerts keeps. `inbox.alerts.sender` has the rules."""
+
+from django.db import models
+from django.db.models.functions import Now
+
+from inbox.crypto.fields import Sealed
+
+
+class ChannelState(models.Model):
+    """How the calls to one channel have gone."""
+
+    key = models.TextField(primary_key=True, help_text="Keyed hash of the channel's URL.")
+    delivered_at = models.DateTimeField(null=True, help_text="When a recipient last got an alert.")
+    failed_at = models.DateTimeField(null=True, help_text="When a recipient last missed one.")
+    failing_since = models.DateTimeField(null=True, help_text="Empty once an alert reaches all.")
+    error = Sealed(null=True, help_text="What Apprise said then. It may name a recipient.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Delivery(models.Model):
+    """Something that one channel is to be told."""
+
+    channel = models.TextField(help_text="Keyed hash of the channel's URL.")
+    due_at = models.DateTimeField(db_default=Now())
+    held_until = models.DateTimeField(db_default=Now(), help_text="While a sender is calling.")
+    trying_since = models.DateTimeField(null=True, help_text="Empty once the channel has taken it.")
+
+    class Meta:
+        abstract = True
+
+
+class TechnicalAlert(Delivery):
+    """It is removed once its channel has taken it."""
+
+    condition = models.TextField(help_text="A condition's onset and its end are sent in order.")
+    alert = Sealed()
+    queued_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"alert {self.pk}"

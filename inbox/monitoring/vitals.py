@@ -1,0 +1,89 @@
+"""Signs of health that /health, the metrics, the dashboard and the technical alerts all report."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.utils import timezone
+
+from inbox import storage
+from inbox.alerts import sources, worker
+from inbox.alerts.channels import Channel
+from inbox.models import ChannelState, Heartbeat
+from inbox.phrases import joined, phrase
+
+OK = "ok"
+BLIP = timedelta(seconds=10)  # a channel that fails for less is not reported
+
+
+@dataclass(frozen=True)
+class Vital:
+    name: str  # its key in /health, and its label in the metrics
+    state: str = OK  # or a word or two for what is wrong
+    headline: str = ""  # this and the advice are said only while something is wrong
+    advice: str = ""
+    screen: str = "admin:index"
+    figures: Mapping[str, float] = field(default_factory=dict)  # by their names as metrics
+
+    @property
+    def is_well(self) -> bool:
+        return self.state == OK
+
+
+def channel_states() -> list[tuple[Channel, ChannelState]]:
+    known = ChannelState.objects.in_bulk()
+    return [(each, known.get(each.key, ChannelState(each.key))) for each in sources.all_channels()]
+
+
+def disk() -> Vital:
+    room = storage.room()
+    if room is None:
+        return Vital("disk")
+    return Vital(
+        "disk",
+        "nearly full" if room.is_nearly_full else OK,
+        phrase("The disk is nearly full"),
+        phrase(
+            "{free} MB are free. Once it is full, nothing can be stored. Call an engineer.",
+            free=f"{room.free_bytes // 10**6:,}",
+        ),
+        figures={"disk_free_bytes": room.free_bytes, "disk_total_bytes": room.total_bytes},
+    )
+
+
+def urgent_worker() -> Vital:
+    at = Heartbeat.objects.filter(chore=worker.HEARTBEAT).values_list("at", flat=True).first()
+    silence = timezone.now() - at if at else timedelta.max
+    return Vital(
+        "urgent_worker",
+        "stalled" if silence > worker.STALLED_AFTER else OK,
+        phrase("The urgent worker has stalled"),
+        phrase("The web sends its alerts meanwhile, if it can. Call an engineer."),
+        figures={"urgent_worker_timestamp_seconds": at.timestamp() if at else 0},
+    )
+
+
+def alert_channels() -> Vital:
+    long_ago = timezone.now() - BLIP
+    failing = [
+        channel.label
+        for channel, state in channel_states()
+        if state.failing_since and state.failing_since < long_ago
+    ]
+    return Vital(
+        "alert_channels",
+        "failing" if failing else OK,
+        phrase("An alert channel is failing"),
+        phrase(
+            "Its latest alert missed a recipient: {channels}. Mend it, and test it.",
+            channels=joined("; ", failing),
+        ),
+        figures={"failing_alert_channels": len(failing)},
+    )
+
+
+VITALS: list[Callable[[], Vital]] = [disk, urgent_worker, alert_channels]  # other apps add theirs
+
+
+def of_all_apps() -> list[Vital]:
+    return [take() for take in VITALS]

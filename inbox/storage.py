@@ -1,0 +1,66 @@
+"""Whether PostgreSQL can store a message, and how much room its disk has."""
+
+import shutil
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+
+from inbox.crypto.cipher import MissingKey
+from inbox.errors import is_disk_full
+from inbox.keys import keyring
+
+# PostgreSQL stops when it cannot add a file of this size to its log of changes.
+WAL_SEGMENT_BYTES = 16 * 2**20
+NEARLY_FULL_SHARE = 0.1
+PLENTY_BYTES = 5 * 2**30  # so that a huge disk is not called nearly full with this much free
+
+# It stores nothing, but fails as intake would: on a standby, without the right, or on a lock.
+INSERT_NOTHING = "INSERT INTO inbox_message (id) SELECT 0 WHERE false"
+# With so little memory the series goes to a temporary file, on the database's own disk. A row
+# would prove nothing: it fits into a page that the table has already, when the next row may not.
+WRITE_A_FILE = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 10000)"
+
+
+class Storage(StrEnum):
+    OK = auto()
+    FULL = auto()
+    AWAY = auto()
+
+
+class Room(NamedTuple):
+    free_bytes: int
+    total_bytes: int
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.free_bytes < min(NEARLY_FULL_SHARE * self.total_bytes, PLENTY_BYTES)
+
+
+def state() -> Storage:
+    try:
+        keyring.hash_key()
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(INSERT_NOTHING)
+            cursor.execute(WRITE_A_FILE)
+    except (Error, MissingKey) as error:
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+        return Storage.FULL if is_disk_full(error) or _postgres_lacks_room() else Storage.AWAY
+    return Storage.OK
+
+
+def room() -> Room | None:
+    """On the disk of the private PostgreSQL, or else of the home. None if there is neither."""
+    for folder in (settings.HOME.path / "postgres", settings.HOME.path):
+        if folder.is_dir():
+            usage = shutil.disk_usage(folder)
+            return Room(usage.free, usage.total)
+    return None
+
+
+def _postgres_lacks_room() -> bool:
+    """A PostgreSQL that a full disk has stopped cannot say so itself."""
+    private = settings.HOME.path / "postgres"
+    return private.is_dir() and shutil.disk_usage(private).free < WAL_SEGMENT_BYTES

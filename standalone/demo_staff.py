@@ -1,0 +1,31 @@
+"""The demo's two departments, each with a clinician and a pager, and an escalation for both."""
+
+from django.contrib.auth.models import Group as Role
+from django.contrib.auth.models import User
+
+from simulator.settings import pager_url
+from survey.models import AlertChannel, Form, Group
+
+DEPARTMENTS = {"ONC": "Oncology", "CARD": "Cardiology"}
+# By name: the department, and the minutes after which it is alerted.
+PAGERS = {"Oncology": ("ONC", 0), "Cardiology": ("CARD", 0), "Supervisor": (None, 2)}
+
+
+def add(password: str) -> None:
+    for code, name in DEPARTMENTS.items():
+        department, _ = Group.objects.update_or_create(code=code, defaults={"name": name})
+        Form.objects.get(code="PAIN01").groups.add(department)
+        clinician = User.objects.create_user(name.lower(), password=password, is_staff=True)
+        clinician.groups.add(Role.objects.get(name="Clinician"))
+        department.members.add(clinician)
+    for name, (group, minutes) in PAGERS.items():
+        served = Group.objects.filter(code=group).first()
+        AlertChannel.objects.create(
+            name=name, url="", service="JSON", group=served, after_minutes=minutes
+        )
+
+
+def point_pagers_at(simulator_url: str) -> None:
+    """The simulator has another port at each start."""
+    for name in PAGERS:
+        AlertChannel.objects.filter(name=name).update(url=pager_url(simulator_url, name))

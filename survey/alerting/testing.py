@@ -1,0 +1,22 @@
+"""Trying a channel with an alert that is about no patient."""
+
+from inbox.access import audit
+from inbox.alerts import channels
+from inbox.alerts.channels import Alert, Channel
+from inbox.phrases import phrase
+from survey.alerting.wording import worklist_url
+
+
+def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
+    """Whether every recipient got it, and a phrase that says how it went."""
+    audit.record(actor, phrase("test alert channel"), channel.label)
+    detail = phrase("No patient is waiting. Check that you can open the link.")
+    alert = Alert.worded("info", phrase("A test of this channel"), worklist_url(), detail)
+    outcome = channels.send(channel, alert)
+    channels.record(channel, outcome)
+    values = {"channel": channel.label, "error": outcome.error}
+    if not outcome.is_delivered:
+        return False, phrase("The test of {channel} failed: {error}", **values)
+    if outcome.error:
+        return False, phrase("The test of {channel} missed some recipients: {error}", **values)
+    return True, phrase("The test went to {channel}. Ask whether it arrived.", **values)

@@ -1,0 +1,76 @@
+"""Keeping a user to her own departments' patients, and the way past that in an emergency."""
+
+import time
+from datetime import timedelta
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from inbox.access import audit
+from inbox.console.pages import Barred, RevealForm, page
+from inbox.phrases import phrase
+from survey import departments
+from survey.models import Assignment, FollowUp, Group
+
+MAY_LOOK_BEYOND = "survey.follow_up"
+EMERGENCY_LASTS = timedelta(hours=1)
+GRANTS = "emergency access"  # in the session: when each ends, by what it is for
+BUTTON = "emergency"
+
+
+def survey_or_404(request: HttpRequest, pk: int) -> Assignment:
+    survey = get_object_or_404(Assignment, pk=pk)
+    require_survey(request, survey.subject)
+    return survey
+
+
+def require_survey(request: HttpRequest, subject: str) -> None:
+    """A number that is not registered has no department yet, and is anybody's to mend."""
+    if group := _foreign_group_of(request, subject):
+        _require_emergency(request, subject, group, subjects=[subject])
+
+
+def may_see_survey(request: HttpRequest, subject: str) -> bool:
+    return _is_granted(request, subject) or _foreign_group_of(request, subject) is None
+
+
+def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
+    visible = departments.follow_ups_visible_to(request.user, FollowUp.objects.all())
+    if follow_up.group and not visible.filter(pk=follow_up.pk).exists():
+        subjects = [follow_up.assignment.subject] if follow_up.assignment else []
+        grant = subjects[0] if subjects else f"follow-up {follow_up.pk}"
+        _require_emergency(request, grant, follow_up.group, subjects)
+
+
+def _foreign_group_of(request: HttpRequest, subject: str) -> Group | None:
+    own = departments.of(request.user)
+    group = Group.objects.filter(assignment__subject=subject).first() if own else None
+    return None if group in own else group
+
+
+def _is_granted(request: HttpRequest, grant: str) -> bool:
+    return bool(request.session.get(GRANTS, {}).get(grant, 0) > time.time())
+
+
+def _require_emergency(request: HttpRequest, grant: str, group: Group, subjects: list[str]) -> None:
+    if not _is_granted(request, grant):
+        raise Barred(_ask_for_a_reason(request, grant, group, subjects))
+
+
+def _ask_for_a_reason(
+    request: HttpRequest, grant: str, group: Group, subjects: list[str]
+) -> HttpResponse:
+    form = None
+    if request.user.has_perm(MAY_LOOK_BEYOND):
+        form = RevealForm(request.POST if BUTTON in request.POST else None)
+    if form and form.is_valid():
+        detail = phrase("a patient of {department}", department=group.code)
+        actor, reason = audit.web_user(request), form.cleaned_data["reason"]
+        audit.record(actor, phrase("look beyond own department"), detail, reason, subjects=subjects)
+        ends_at = time.time() + EMERGENCY_LASTS.total_seconds()
+        request.session[GRANTS] = request.session.get(GRANTS, {}) | {grant: ends_at}
+        return redirect(request.get_full_path())
+    barrier = page(request, "survey/other_department.html", _("Another department"), form=form)
+    barrier.status_code = 403
+    return barrier

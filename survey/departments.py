@@ -1,0 +1,25 @@
+"""Who sees whose patients. A department is a hospital group, and a user in none sees all."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from survey.models import Assignment, FollowUp, Group
+
+
+def of(user: Any) -> list[Group]:
+    return list(Group.objects.filter(members=user.pk))
+
+
+def surveys_visible_to(user: Any, surveys: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    own = of(user)
+    return surveys.filter(group__in=own) if own else surveys
+
+
+def follow_ups_visible_to(user: Any, follow_ups: QuerySet[FollowUp]) -> QuerySet[FollowUp]:
+    """Also those of no known department, and open ones that the user took on in an emergency."""
+    own = of(user)
+    if not own:
+        return follow_ups
+    in_hand = Q(taken_by=user.get_username(), closed_at=None)
+    return follow_ups.filter(Q(group__in=own) | Q(group=None) | in_hand)
