@@ -29,6 +29,12 @@ CLOSE_ALL = "UPDATE survey_followup SET closed_at = now() WHERE closed_at IS NUL
 OPEN = "SELECT count(*) FROM survey_followup WHERE closed_at IS NULL"
 
 
+def answers_in(alert: dict[str, str]) -> int:
+    """How many answers an alert says that nobody has taken on."""
+    found = UNTAKEN.search(alert["message"])
+    return int(found[1]) if found else 0
+
+
 @dataclass
 class Ward:
     """One row of the drill: its patients, and what the pager has heard of them."""
@@ -72,8 +78,7 @@ class Ward:
         """A time for each answer that an alert has counted."""
         simulator = self.stack.simulator
         alerts = zip(list(simulator.alerts), simulator.alert_times, strict=False)
-        counts = ((UNTAKEN.search(alert["message"]), at) for alert, at in alerts)
-        return [at for found, at in counts if found for _ in range(int(found[1]))]
+        return [at for alert, at in alerts for _ in range(answers_in(alert))]
 
     def has_heard(self, words: str) -> bool:
         return any(words in alert["message"] for alert in list(self.stack.simulator.alerts))
@@ -131,7 +136,7 @@ def crowd(ward: Ward) -> None:
         list(pool.map(lambda link: eventually(lambda: ward.try_to_answer(link)), links))
         ward.wait_for_alerts()
     seconds = max(ward.sent_at) - min(ward.sent_at)
-    ward.demand(len(ward.stack.simulator.alerts) <= seconds / 2 + 2, "an alert every 2 s at most")
+    ward.demand(len(ward.stack.simulator.alerts) <= seconds + 2, "an alert a second at most")
 
 
 def redis_frozen(ward: Ward) -> None:

@@ -23,8 +23,9 @@ REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > %s"
 UNCHECKED = "SELECT 1 FROM survey_notice WHERE assignment_id > %s AND follow_at IS NOT NULL LIMIT 1"
 CLOSE_FOLLOW_UPS = """
 UPDATE survey_followup SET taken_at = now(), closed_at = now()
-WHERE closed_at IS NULL RETURNING id
+WHERE closed_at IS NULL RETURNING alerted_at IS NOT NULL
 """
+UNALERTED = "SELECT 1 FROM survey_followup WHERE closed_at IS NULL AND alerted_at IS NULL"
 DISMISS = """
 UPDATE inbox_message SET dismissed_at = now() WHERE status = 'DEAD' AND dismissed_at IS NULL
 RETURNING id
@@ -76,7 +77,7 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
         simulator.alimtalk.messages,
         simulator.alerts,
         registered=stack.sql(REGISTERED, before)[0][0],
-        follow_ups=[pk for (pk,) in stack.sql(CLOSE_FOLLOW_UPS)],
+        follow_ups=[was_alerted for (was_alerted,) in stack.sql(CLOSE_FOLLOW_UPS)],
         dead_rows=len(stack.sql(DISMISS)),
     )
     _reset_simulator(stack)
@@ -117,5 +118,5 @@ def _is_done(stack: Stack, load: Load, before: int) -> bool:
     with suppress(psycopg.OperationalError):
         if stack.is_settled() and not stack.sql(UNCHECKED, before):
             load.answer_new_notices()
-            return stack.is_settled()
+            return stack.is_settled() and not stack.sql(UNALERTED)
     return False

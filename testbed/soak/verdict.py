@@ -1,11 +1,11 @@
 """What the drill's judge sees, and beyond it: cancels, answers, follow-ups and DEAD rows."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from testbed.judge import Json, judge
+from testbed.urgent import answers_in
 
 # A notice that had passed its last check may still be on its way, from a worker that is frozen.
 IN_FLIGHT_SECONDS = 10
@@ -20,7 +20,7 @@ class Evidence:
     alerts: Sequence[Json]
     # What the operators' screens would show.
     registered: int
-    follow_ups: Sequence[int]
+    follow_ups: Sequence[bool]  # for each, whether it says that an alert has gone out
     dead_rows: int
 
 
@@ -32,8 +32,8 @@ def breaches(seen: Evidence) -> dict[str, int]:
     of_answers = {each["resultId"]: each for each in seen.results if each["resultCd"] == "ANSWERED"}
     reported = Counter((each["srvyDrawupNo"], each["urgent"]) for each in of_answers.values())
     given = Counter(seen.answered.items())
-    linked = re.findall(r"/followup/(\d+)/", " ".join(each["message"] for each in seen.alerts))
-    urgent, alerted = sum(seen.answered.values()), {*seen.follow_ups} & {*map(int, linked)}
+    urgent = sum(seen.answered.values())
+    alerted = min(sum(seen.follow_ups), sum(map(answers_in, seen.alerts)))
     return {
         "lost": verdict.lost + (given - reported).total(),
         "doubled": verdict.doubled
@@ -42,7 +42,7 @@ def breaches(seen: Evidence) -> dict[str, int]:
         "reordered": verdict.reordered,
         "dead": max(verdict.dead, seen.dead_rows),
         "after a cancel": _after_a_cancel(seen),
-        "not followed up": max(0, urgent - len(alerted)),
+        "not followed up": max(0, urgent - alerted),
     }
 
 

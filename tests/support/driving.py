@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from config.environment import DailyHours
 from inbox import ledger, worker
-from inbox.alerts.worker import Rounds
-from inbox.models import Breaker, Message
+from inbox.alerts.worker import HEARTBEAT, Rounds
+from inbox.models import Breaker, Heartbeat, Message
 from inbox.topics import TOPICS
 from survey import keys
 from survey.models import FollowUp, FollowUpAlert
@@ -77,6 +77,11 @@ def alert_round():
     rounds = Rounds()
     assert rounds.do_one()
     eventually(lambda: rounds.sender.tend() or not rounds.sender.is_busy, "the channels")
+
+
+def beat():
+    """As the urgent worker does after each good round."""
+    Heartbeat(HEARTBEAT, at=timezone.now()).save()
 
 
 def alerts_after(**how_long):

@@ -35,9 +35,9 @@ SOUND = Evidence(
     answered={"urgent": True},
     results=[*REPORTED, ANSWERED, ANSWERED],
     notices=[notice("urgent", 101), notice("later", 201)],
-    alerts=[{"message": "http://ward/admin/survey/followup/7/change/"}],
+    alerts=[{"message": "1 answer needs someone."}],
     registered=3,
-    follow_ups=[7],
+    follow_ups=[True],
     dead_rows=0,
 )
 
@@ -49,12 +49,13 @@ SOUND = Evidence(
         ({"results": REPORTED}, "lost"),
         ({"results": [*REPORTED, ANSWERED, ANSWERED | {"resultId": "again"}]}, "doubled"),
         ({"notices": [*SOUND.notices, notice("urgent", 102)]}, "doubled"),
-        ({"follow_ups": [7, 8]}, "doubled"),
+        ({"follow_ups": [True, True]}, "doubled"),
         ({"results": [*reversed(REPORTED), ANSWERED]}, "reordered"),
         ({"dead_rows": 1}, "dead"),
         ({"notices": [*SOUND.notices, notice("at once", 101)]}, "after a cancel"),
         ({"notices": [notice("urgent", 101), notice("later", 211)]}, "after a cancel"),
         ({"follow_ups": []}, "not followed up"),
+        ({"follow_ups": [False]}, "not followed up"),
         ({"alerts": []}, "not followed up"),
     ],
 )

@@ -1,5 +1,4 @@
-import json
-from datetime import time
+from datetime import time, timedelta
 
 import pytest
 from django.core.management import CommandError
@@ -8,23 +7,20 @@ from django.utils import timezone
 from config.environment import DailyHours
 from inbox import retention
 from inbox.background import heartbeats
-from inbox.models import Alarm, Heartbeat, Message
+from inbox.models import Alarm, Heartbeat, Message, TechnicalAlert
 from inbox.monitoring import alerts
-from inbox.outbound.service import SERVICES
 from simulator.faults import Fault
 from simulator.server import Simulator
+from simulator.settings import pager_url
 from survey.models import Form
-from tests.support.driving import age, command, send, skip_waits, work, work_to_the_end
+from tests.support.driving import age, alert_round, beat, command, send, work, work_to_the_end
 
 
 @pytest.fixture
 def channel(simulator, configure):
-    """A webhook on a real socket. A second simulator's results endpoint takes any JSON."""
     with Simulator() as webhook:
-        configure(ALERT_URLS=[f"json://127.0.0.1:{webhook.server_port}/survey-results"])
+        configure(ALERT_URLS=[pager_url(webhook.url)])
         yield webhook
-    alerts.service.cache_clear()
-    SERVICES.pop(alerts.TOPIC.name, None)
 
 
 def watch(channel):
@@ -32,9 +28,11 @@ def watch(channel):
     for _ in range(2):
         age(Message.objects.dead(), "finished_at", seconds=30)
         age(Alarm.objects.all(), "seen_at", seconds=30)
+        beat()
         alerts.watch()
-        work("alerts")
-    sent, channel.hospital.deliveries = channel.hospital.deliveries, []
+        for _ in TechnicalAlert.objects.all():
+            alert_round()
+    sent, channel.alerts = channel.alerts, []
     return [alert["message"] for alert in sent]
 
 
@@ -45,8 +43,8 @@ def test_29_dead_messages_of_one_cause_are_one_alert_and_one_recovery(channel, t
     [onset] = watch(channel)
     assert onset.splitlines() == [
         "Form PAIN07 is not registered",
-        "29 messages in the inbox failed and are DEAD.",
         "http://127.0.0.1:8000/admin/failures/",
+        "29 messages in the inbox failed and are DEAD.",
     ]
     assert watch(channel) == []
     command("inbox_requeue", "--all-dead")
@@ -59,13 +57,13 @@ def test_alerts_speak_the_language_of_their_setting(channel, configure):
     send(formCd="PAIN07")
     work_to_the_end()
     [onset] = watch(channel)
-    title, detail, _ = onset.splitlines()
+    title, _, detail = onset.splitlines()
     assert "PAIN07" in title
     assert "등록되지 않은" in title
     assert detail == "수신함 메시지 1건이 최종 실패했습니다."
     command("inbox_requeue", "--all-dead")
     [recovery] = watch(channel)
-    assert recovery.splitlines()[:2] == [f"[복구됨] {title}", "문제가 해소되었습니다."]
+    assert recovery.splitlines()[::2] == [f"[복구됨] {title}", "문제가 해소되었습니다."]
 
 
 def test_a_change_of_the_alerts_language_repeats_no_alert(channel, configure):
@@ -92,7 +90,8 @@ def test_an_open_breaker_is_alerted(channel, simulator, configure):
         send(srvyDrawupNo=f"S-{n}")
     work()
     [onset] = watch(channel)
-    assert "the breaker is open\nIt answered HTTP 500. 2 messages are parked" in onset
+    assert onset.splitlines()[0].endswith("the breaker is open")
+    assert "It answered HTTP 500. 2 messages are parked" in onset
 
 
 def test_silence_is_alerted_in_working_hours_only(channel, configure):
@@ -113,14 +112,40 @@ def test_under_the_rollback_switch_an_alert_does_not_pass_for_a_message(channel,
     assert len(watch(channel) + watch(channel)) == 1
 
 
-def test_an_alert_waits_in_the_outbox_while_its_channel_is_down(channel, configure):
+def test_an_alert_waits_while_its_channel_is_down_and_its_end_waits_behind_it(channel, configure):
     configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None)
-    channel.faults["results"] = Fault("fail")
+    channel.faults["alerts"] = Fault("fail")
     assert watch(channel) == []
-    assert json.loads(command("inbox_status", "--json"))["outbox"]["RECEIVED"] == 1
-    channel.faults["results"] = Fault()
-    skip_waits()
-    assert len(watch(channel)) == 1
+    TechnicalAlert.objects.update(due_at=timezone.now() + timedelta(hours=1))
+    channel.faults["alerts"] = Fault()
+    send()
+    assert watch(channel) == []
+    age(TechnicalAlert.objects.all(), "due_at", hours=1)
+    onset, end = (each for each in watch(channel) if "gone silent" in each)
+    assert (onset.startswith("The feed"), end.startswith("Recovered")) == (True, True)
+
+
+def test_an_alert_that_its_channel_refuses_blocks_no_other(channel, configure):
+    configure(ALERT_SILENCE_MINUTES=30, ALERT_WORKING_HOURS=None)
+    channel.faults["alerts"] = Fault("fail", only="silent")
+    assert watch(channel) == []
+    send(formCd="PAIN07")
+    work_to_the_end()
+    assert any("PAIN07" in each for each in watch(channel))
+
+
+def test_a_stalled_urgent_worker_is_alerted(channel):
+    alerts.watch()
+    alert_round()
+    assert channel.alerts[0]["message"].startswith("The urgent worker has stalled")
+
+
+def test_an_alert_that_no_channel_takes_is_purged_after_a_week(channel):
+    alerts.watch()
+    for days, left in ((6, 1), (2, 0)):
+        age(TechnicalAlert.objects.all(), "queued_at", days=days)
+        command("inbox_purge")
+        assert TechnicalAlert.objects.count() == left
 
 
 def test_a_poisoned_result_is_alerted_by_its_age_although_nothing_is_due(
@@ -153,7 +178,8 @@ def test_a_purge_that_never_comes_is_alerted_until_one_is_done(channel):
     age(Heartbeat.objects.all(), "expected_since", hours=25)
     assert watch(channel) == []
     age(Heartbeat.objects.all(), "expected_since", hours=2)
-    assert "The nightly purge is late or failing\nIt never went well." in watch(channel)[0]
+    lines = watch(channel)[0].splitlines()
+    assert lines[::2] == ["The nightly purge is late or failing", "It never went well."]
     command("inbox_purge")
     assert watch(channel)[0].startswith("Recovered")
 
