@@ -207,13 +207,17 @@ LOGGING = {
         "json": {"()": "config.logs.JsonFormatter"},
         "text": {"()": "config.logs.TextFormatter"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": ENV.LOG_FORMAT}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": ENV.LOG_FORMAT},
+        "none": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # Libraries stay at WARNING: below it they log addresses and bodies.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        "apprise": {"level": "CRITICAL"},
+        # Its warnings may name recipients. They become a channel's last error, which is sealed.
+        "apprise": {"level": "WARNING", "handlers": ["none"], "propagate": False},
         **{
             name: {"level": ENV.LOG_LEVEL}
             for name in ("inbox", "legacy_adapter", "standalone", "survey")

@@ -12,6 +12,20 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "PostgreSQL is away, so intake answers 503."}
+      - alert: SurveyInboxDiskFull
+        expr: max(survey_inbox_disk_full) == 1
+        labels: {severity: critical}
+        annotations: {summary: "The disk is full, so no message or answer can be stored."}
+      - alert: SurveyInboxCannotStore
+        expr: min(survey_inbox_can_store) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "PostgreSQL takes no writes, so intake answers 503."}
+      - alert: SurveyInboxVitalSign
+        expr: max by (part) (survey_inbox_in_trouble) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "The part {{ $labels.part }} is in trouble. See /health."}
       - alert: SurveyInboxRedisAway
         expr: min(survey_inbox_redis_up) == 0
         for: 5m

@@ -80,14 +80,15 @@ def expired() -> QuerySet[Draft]:
     return Draft.objects.filter(assignment__task__expires_at__lte=Now())
 
 
-def discard_expired() -> None:
-    for subject in for_one_round(expired().values_list("assignment__subject", flat=True)):
-        survive(_discard_if_expired, subject)
-
-
 @transaction.atomic
-def _discard_if_expired(subject: str) -> None:
-    """Asked again under the lock: the survey may have been sent anew meanwhile."""
-    ledger.lock(subject)
-    if expired().filter(assignment__subject=subject).exists():
+def discard(drafts: QuerySet[Draft]) -> None:
+    """They are asked for again under their locks: a survey may have been sent anew meanwhile."""
+    subjects = drafts.values_list("assignment__subject", flat=True)
+    ledger.lock_all(subjects)
+    for subject in subjects.all():
         unsent.discard_draft(subject)
+
+
+def discard_expired() -> None:
+    for pk in for_one_round(expired().values_list("pk", flat=True)):
+        survive(discard, expired().filter(pk=pk))

@@ -13,6 +13,7 @@ from legacy_adapter import lookup_cache
 from simulator.server import Simulator
 from simulator.settings import simulator_settings
 from standalone import sample_forms
+from tests.support.driving import beat
 from tests.support.toy_feed import ToyFeed
 
 pytest_plugins = [
@@ -21,6 +22,7 @@ pytest_plugins = [
     "tests.support.profiles",
     "tests.support.patient",
     "tests.support.staff",
+    "tests.support.follow_ups",
 ]
 
 
@@ -60,6 +62,7 @@ def simulator(db, _simulator, configure):
     _simulator.reset(speed=0)
     configure(**simulator_settings(_simulator.url))
     sample_forms.load()
+    beat()
     return _simulator
 
 

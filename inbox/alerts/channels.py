@@ -1,6 +1,7 @@
 """A channel is one Apprise URL. This module makes one call to it, and keeps how that went."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST_ERROR = 300
+ANY_URL = re.compile(r"\w+://\S+")  # in an error, it may hold the channel's token
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def _send(url: str, alert: Alert) -> Outcome:
 
     plugin = _plugin_for(url)
     if plugin is None:
-        return Outcome(False, "Apprise cannot read the URL.")
+        return Outcome(False, phrase("Apprise cannot read this URL."))
     plugin.optional = False  # or a failure would be reported as a success
     if len(plugin) > 1:
         plugin.retry = max(plugin.retry, 1)  # Apprise tries again only those who missed it
@@ -106,7 +108,8 @@ def _send(url: str, alert: Alert) -> Outcome:
         if result:
             return Outcome(True)
         warnings = dict.fromkeys(entry.message for entry in result.logs())
-    return Outcome(bool(reached), " ".join(warnings) or "The channel did not take the alert.")
+    error = ANY_URL.sub("…", " ".join(warnings))
+    return Outcome(bool(reached), error or phrase("The channel did not take the alert."))
 
 
 def _watch_recipients(plugin: Any) -> list[object]:

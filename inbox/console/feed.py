@@ -63,8 +63,9 @@ class Feed:
         """For the dashboard's template too: what differs from user to user."""
         return {}
 
-    def may_see(self, request: HttpRequest, subject: str) -> bool:
-        return True
+    def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
+        """Those that the user may not see."""
+        return set()
 
     def require_access(self, request: HttpRequest, subject: str) -> None:
         """Raises `pages.Barred` unless the user may see the subject."""

@@ -51,7 +51,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
         request,
         "console/search.html",
         _("Search"),
-        results=[_result(feed, request, each) for each in matches],
+        results=_results(feed, request, matches),
         owner_is_unknown="owner_key" in keys and all(m.column != "owner_key" for m in matches),
         searched=True,
     )
@@ -100,10 +100,16 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
             yield Match(column, subject, row, summary, is_anothers)
 
 
-def _result(feed: Feed, request: HttpRequest, match: Match) -> tuple[str, str, str]:
-    is_open = feed.may_see(request, match.subject)
-    words = _in_words(feed, match) if is_open else _("Another department")
-    return match.subject, _matched(feed, match), words
+def _results(feed: Feed, request: HttpRequest, matches: list[Match]) -> list[tuple[str, str, str]]:
+    barred = feed.barred_among(request, [match.subject for match in matches])
+    return [
+        (
+            match.subject,
+            _matched(feed, match),
+            _("Another department") if match.subject in barred else _in_words(feed, match),
+        )
+        for match in matches
+    ]
 
 
 def _matched(feed: Feed, match: Match) -> str:

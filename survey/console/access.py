@@ -27,12 +27,17 @@ def survey_or_404(request: HttpRequest, pk: int) -> Assignment:
 
 def require_survey(request: HttpRequest, subject: str) -> None:
     """A number that is not registered has no department yet, and is anybody's to mend."""
-    if group := _foreign_group_of(request, subject):
-        _require_emergency(request, subject, group, subjects=[subject])
+    if barred_among(request, [subject]):
+        group = Group.objects.get(assignment__subject=subject)
+        raise Barred(_ask_for_a_reason(request, subject, group, subjects=[subject]))
 
 
-def may_see_survey(request: HttpRequest, subject: str) -> bool:
-    return _is_granted(request, subject) or _foreign_group_of(request, subject) is None
+def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
+    own = departments.of(request.user)
+    if not own:
+        return set()
+    foreign = Assignment.objects.filter(subject__in=subjects).exclude(group__in=own)
+    return {each for each in foreign.values_list("subject", flat=True) if not _has(request, each)}
 
 
 def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
@@ -40,22 +45,12 @@ def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
     if follow_up.group and not visible.filter(pk=follow_up.pk).exists():
         subjects = [follow_up.assignment.subject] if follow_up.assignment else []
         grant = subjects[0] if subjects else f"follow-up {follow_up.pk}"
-        _require_emergency(request, grant, follow_up.group, subjects)
+        if not _has(request, grant):
+            raise Barred(_ask_for_a_reason(request, grant, follow_up.group, subjects))
 
 
-def _foreign_group_of(request: HttpRequest, subject: str) -> Group | None:
-    own = departments.of(request.user)
-    group = Group.objects.filter(assignment__subject=subject).first() if own else None
-    return None if group in own else group
-
-
-def _is_granted(request: HttpRequest, grant: str) -> bool:
+def _has(request: HttpRequest, grant: str) -> bool:
     return bool(request.session.get(GRANTS, {}).get(grant, 0) > time.time())
-
-
-def _require_emergency(request: HttpRequest, grant: str, group: Group, subjects: list[str]) -> None:
-    if not _is_granted(request, grant):
-        raise Barred(_ask_for_a_reason(request, grant, group, subjects))
 
 
 def _ask_for_a_reason(

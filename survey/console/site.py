@@ -86,8 +86,8 @@ class SurveyFeed(Feed):
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
         return {"worklist": worklist.for_the_dashboard(request.user)}
 
-    def may_see(self, request: HttpRequest, subject: str) -> bool:
-        return access.may_see_survey(request, subject)
+    def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
+        return access.barred_among(request, subjects)
 
     def require_access(self, request: HttpRequest, subject: str) -> None:
         access.require_survey(request, subject)

@@ -64,8 +64,7 @@ def steps() -> list[Step]:
             _wipe_patient_numbers,
             among=accounts,
         ),
-        # One that has not been read for urgent answers yet is left to the chore, which reads it.
-        Step(phrase("drafts of expired surveys removed"), drafts.expired().filter(idle_since=None)),
+        Step(phrase("drafts of expired surveys removed"), drafts.expired(), drafts.discard),
         Step(
             phrase("helped links removed"),
             HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS)),

@@ -20,7 +20,7 @@ def through_the_database(text):
 
 
 def test_a_phrase_is_its_english_in_any_language(korean):
-    assert AWAY(service=phrase("The alert channels")) == "The alert channels: away"
+    assert AWAY(service=phrase("Technical alerts")) == "Technical alerts: away"
 
 
 def test_a_cause_is_kept_as_its_code_and_values():
@@ -30,8 +30,8 @@ def test_a_cause_is_kept_as_its_code_and_values():
 
 
 def test_a_stored_phrase_is_worded_with_the_phrases_in_it(korean):
-    cause = joined(" / ", [AWAY(service=phrase("The alert channels")), "", phrase("{n} s", n=3)])
-    assert worded(*through_the_database(cause)) == "알림 채널: 장애 / 3초"
+    cause = joined(" / ", [AWAY(service=phrase("Technical alerts")), "", phrase("{n} s", n=3)])
+    assert worded(*through_the_database(cause)) == "시스템 알림: 장애 / 3초"
 
 
 @pytest.mark.parametrize(("count", "english"), [(0, "0 values"), (1, "1 value"), (2, "2 values")])
@@ -51,7 +51,7 @@ def test_a_recipe_does_not_word_a_text_that_an_earlier_release_wrote_over_it(kor
 
 def test_a_fixed_sentence_needs_no_recipe(korean):
     assert worded("The database is away") == "데이터베이스 장애"
-    assert worded(AWAY(service=restored("The alert channels", None))) == "알림 채널: 장애"
+    assert worded(AWAY(service=restored("Technical alerts", None))) == "시스템 알림: 장애"
 
 
 def test_a_code_that_no_app_knows_leaves_the_english(korean):

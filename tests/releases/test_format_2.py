@@ -10,12 +10,12 @@ from django.conf import global_settings
 from django.test import Client
 from django.utils import timezone
 
-from inbox.models import Message, Pause
+from inbox.models import Message, Pause, TechnicalAlert
 from inbox.sweep import sweep
 from legacy_adapter.models import RefusedRequest
 from simulator.settings import pager_url
 from survey import keys
-from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task
+from survey.models import Assignment, Decline, FollowUp, Form, Group, Notice, Response, Task
 from survey.notices import following
 from survey.uptake import counting
 from testbed.stack import READ_KEY
@@ -228,6 +228,20 @@ def test_the_waiting_version_goes_live_with_its_marks_and_a_draft_stays_on_its_o
     assert survey("REVISED-OPEN").follow_ups.exists()
     begun = Page(FORMAT_2.link("REVISED-DRAFT"))
     assert ("Question added" in begun.words, begun.answers["q0"]) == (False, "1")
+
+
+def test_each_follow_up_has_its_surveys_department():
+    with_survey = FollowUp.objects.exclude(assignment=None)
+    assert {(each.group, each.assignment.group) for each in with_survey} == {
+        (Group.objects.get(),) * 2
+    }
+
+
+def test_the_technical_alerts_that_waited_are_handed_over_in_their_order():
+    waited = [row for row in FORMAT_2.read["rows"]["inbox.Message"] if row["topic"] == "alerts"]
+    queued = TechnicalAlert.objects.order_by("pk").values_list("channel", "alert")
+    assert [*queued] == [(row["subject"], json.loads(row["payload"])) for row in waited] != []
+    assert not Message.objects.open().filter(topic__in=["alerts", "urgent"]).exists()
 
 
 def test_staff_are_called_to_the_follow_ups_that_nobody_has_taken_on(pager):

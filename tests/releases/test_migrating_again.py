@@ -26,6 +26,7 @@ def test_rolling_the_migrations_back_and_forth_changes_nothing():
 
 
 def test_an_index_whose_build_was_cut_short_is_built_again():
+    command("migrate", "inbox", "0008")
     command("migrate", "inbox", "0007", "--fake")
     with connection.cursor() as cursor:
         cursor.execute(f"UPDATE pg_index SET indisvalid = false WHERE {HELD_INDEX}")

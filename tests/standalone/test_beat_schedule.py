@@ -22,7 +22,6 @@ def test_every_apps_chores_are_scheduled_once_as_tasks_that_exist():
         ("survey.discard_drafts", "chores"),
         ("survey.follow_notices", "notices"),
         ("survey.queue_notices", "chores"),
-        ("survey.repeat_alerts", "chores"),
     ]
     assert {task for task, _ in scheduled} <= set(app.tasks)
 

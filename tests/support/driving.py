@@ -10,11 +10,13 @@ from django.db import connection
 from django.db.models import F
 from django.test import Client
 from django.utils import timezone
+from prometheus_client import generate_latest
 
 from config.environment import DailyHours
 from inbox import ledger, worker
 from inbox.alerts.worker import HEARTBEAT, Rounds
 from inbox.models import Breaker, Heartbeat, Message
+from inbox.monitoring.prometheus import PREFIX, Exposition
 from inbox.topics import TOPICS
 from survey import keys
 from survey.models import FollowUp, FollowUpAlert
@@ -80,8 +82,15 @@ def alert_round():
 
 
 def beat():
-    """As the urgent worker does after each good round."""
-    Heartbeat(HEARTBEAT, at=timezone.now()).save()
+    """The urgent worker looks well from now on, however long the test takes."""
+    Heartbeat(HEARTBEAT, at=timezone.now() + timedelta(hours=1)).save()
+
+
+def metrics():
+    """Each sample's value, by its name and labels without the prefix."""
+    lines = generate_latest(Exposition()).decode().splitlines()
+    samples = (line.rpartition(" ") for line in lines if not line.startswith("#"))
+    return {name.removeprefix(PREFIX): float(value) for name, _, value in samples}
 
 
 def alerts_after(**how_long):

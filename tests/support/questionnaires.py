@@ -2,7 +2,8 @@
 
 import json
 
-from survey.questions import answering, fhir_reader
+from survey.questions import answering, fhir_reader, findings
+from survey.questions.urgency import Markable
 
 EXTENSIONS = "http://hl7.org/fhir/StructureDefinition"
 
@@ -100,3 +101,8 @@ def answer(definition, typed):
 
 def fill_in(items, total="", **typed):
     return answer(read(*items, total=total)[0], typed)
+
+
+def found_urgent(definition, sheet, *marks):
+    """Each mark that counts once she has sent the sheet, in words, with its doubt or None."""
+    return findings.of(Markable(definition), sheet, list(marks), is_final=True)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from config.environment import Environment
@@ -15,12 +17,11 @@ def test_a_new_topic_gets_a_worker(feed, settings):
     assert queues.slots_by_queue(settings.ENV)["toy"] == 1
 
 
-@pytest.mark.parametrize("urls", [[], ["json://127.0.0.1"]])
-def test_alerts_are_served_by_one_worker_with_or_without_a_channel(settings, configure, urls):
-    configure(ALERT_URLS=urls)
+def test_a_topic_without_slots_is_served_with_the_chores(feed, settings, monkeypatch):
+    monkeypatch.setitem(TOPICS, "toy", replace(TOPICS["toy"], slots=lambda env: 0))
     workers = queues.slots_by_queue(settings.ENV)
-    serving = [name for name in workers if "alerts" in queues.served_with(name, settings.ENV)]
-    assert serving == (["alerts"] if urls else ["chores"])
+    serving = [name for name in workers if "toy" in queues.served_with(name, settings.ENV)]
+    assert serving == ["chores"]
 
 
 @pytest.mark.parametrize(

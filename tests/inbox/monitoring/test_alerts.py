@@ -13,7 +13,7 @@ from simulator.faults import Fault
 from simulator.server import Simulator
 from simulator.settings import pager_url
 from survey.models import Form
-from tests.support.driving import age, alert_round, beat, command, send, work, work_to_the_end
+from tests.support.driving import age, alert_round, command, send, work, work_to_the_end
 
 
 @pytest.fixture
@@ -28,7 +28,6 @@ def watch(channel):
     for _ in range(2):
         age(Message.objects.dead(), "finished_at", seconds=30)
         age(Alarm.objects.all(), "seen_at", seconds=30)
-        beat()
         alerts.watch()
         for _ in TechnicalAlert.objects.all():
             alert_round()
@@ -135,12 +134,14 @@ def test_an_alert_that_its_channel_refuses_blocks_no_other(channel, configure):
 
 
 def test_a_stalled_urgent_worker_is_alerted(channel):
+    Heartbeat.objects.all().delete()
     alerts.watch()
     alert_round()
     assert channel.alerts[0]["message"].startswith("The urgent worker has stalled")
 
 
 def test_an_alert_that_no_channel_takes_is_purged_after_a_week(channel):
+    Heartbeat.objects.all().delete()
     alerts.watch()
     for days, left in ((6, 1), (2, 0)):
         age(TechnicalAlert.objects.all(), "queued_at", days=days)

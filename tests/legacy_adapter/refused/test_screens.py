@@ -137,7 +137,7 @@ def test_dismissing_all_spares_one_that_came_after_the_confirmation_was_shown(op
 def test_the_dashboard_leads_to_those_that_wait(viewer):
     post_body(b"{")
     with_a_wrong_key()
-    ours, _ = viewer.get("/admin/").context["banners"]
+    *_, ours, _ = viewer.get("/admin/").context["banners"]
     assert ours.words == "1 request of the hospital was refused. See why"
     assert [row.code for row in viewer.get(ours.url).context["cl"].result_list] == ["bad_json"]
 

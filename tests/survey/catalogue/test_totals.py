@@ -9,7 +9,7 @@ from django.core.management import CommandError
 
 from inbox.monitoring import alert_conditions
 from survey.catalogue import versions
-from survey.models import Form, Questionnaire, Response
+from survey.models import FollowUp, Form, Questionnaire, Response
 from tests.support.driving import command
 from tests.support.patient import CONSENT, Page, ask
 from tests.support.questionnaires import (
@@ -259,4 +259,5 @@ def test_a_stored_version_whose_expressions_cannot_work_takes_answers(link, oper
     assert "an expression cannot work" in alerts()[0]
     page = operator.get(f"/admin/survey/form/{form().pk}/change/").text
     assert "Item coded: its calculatedExpression calls encode()" in page
-    assert "An urgent mark on it goes by what the expression gives" in page
+    assert "makes every response urgent" in page
+    assert list(FollowUp.objects.get().content["doubts"].values()) == ["failed"]

@@ -70,7 +70,7 @@ def test_a_mark_that_is_not_there_changes_nothing(tmp_path, mark, hint):
 def test_a_new_version_keeps_the_marks_that_still_apply():
     ask(scale("a", 0, 1), scale("b", 0, 1), urgent=["a=c1", "b=c1"])
     assert "1 answer marked as urgent is gone (b=c1)" in ask(scale("a", 0, 1))
-    assert (form().questionnaire.version, form().questionnaire.urgent_answers) == (3, ["a=c1"])
+    assert (form().questionnaire.version, form().waiting_version().urgent_answers) == (2, ["a=c1"])
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,8 @@ from inbox.keys import rotation
 from inbox.models import AuditEntry, Message, Pause
 from survey.models import FollowUp, Recipient, Response, Task
 from tests.support.driving import NAME, PATIENT, age, command, send, timeline, work
+from tests.support.follow_ups import CLOSE
 from tests.support.patient import URGENT, Page
-
-CLOSE = {"close": 1, "outcome": "care_arranged", "note": "Her son brings her in"}
 
 
 def audited():
@@ -43,6 +42,25 @@ def test_the_second_to_take_it_hears_who_has_it_and_can_take_over(its_page, clin
     assert "You have not taken it on. With clinician" in page
     operator.post(its_page, {"take": 1, "instead_of": "clinician"})
     assert FollowUp.objects.get().taken_by == "operator"
+
+
+def test_closing_a_colleagues_takes_it_over_first(its_page, clinician, operator):
+    clinician.post(its_page, {"take": 1})
+    assert "Take it over, and close it" in operator.get(its_page).text
+    operator.post(its_page, CLOSE | {"instead_of": "clinician"})
+    follow_up = FollowUp.objects.get()
+    assert (follow_up.taken_by, follow_up.closed_by) == ("operator", "operator")
+    assert audited()[-2:] == [("operator", "take on follow-up"), ("operator", "close follow-up")]
+
+
+def test_whoever_has_lost_it_to_a_colleague_meanwhile_does_not_close_it_unawares(
+    its_page, clinician, operator
+):
+    clinician.post(its_page, {"take": 1})
+    operator.post(its_page, {"take": 1, "instead_of": "clinician"})
+    page = clinician.post(its_page, CLOSE | {"instead_of": "clinician"}).text
+    assert ("a colleague has taken it over" in page, CLOSE["note"] in page) == (True, True)
+    assert FollowUp.objects.open().get().taken_by == "operator"
 
 
 @pytest.mark.parametrize("lacking", ["outcome", "note"])

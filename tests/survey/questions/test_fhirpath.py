@@ -13,6 +13,7 @@ from tests.support.questionnaires import (
     calculated,
     enabled_if,
     fill_in,
+    found_urgent,
     item,
     read,
     scale,
@@ -129,7 +130,7 @@ def test_a_tiny_number_keeps_its_digits_in_a_mark_and_in_words():
     definition, _ = read(item("dose", "decimal"))
     markable, sheet = Markable(definition), answer(definition, {"dose": "0.00007"})
     mark = markable.mark_for("dose > 0.00005")
-    assert markable.urgent_in(sheet, [mark]) == ["Question dose: > 0.00005"]
+    assert list(found_urgent(definition, sheet, mark)) == ["Question dose: > 0.00005"]
     assert definition.in_words(sheet.answers) == [["Question dose", "0.00007"]]
 
 

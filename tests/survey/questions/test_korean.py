@@ -6,8 +6,7 @@ from django.utils import translation
 from inbox.phrases import worded
 from survey.questions import fhir_reader
 from survey.questions.reading.faults import UnusableQuestionnaire
-from survey.questions.urgency import Markable
-from tests.support.questionnaires import answer, calculated, item, read, scale, when
+from tests.support.questionnaires import answer, calculated, found_urgent, item, read, scale, when
 
 
 def in_korean(texts):
@@ -56,7 +55,7 @@ def test_why_an_answer_is_urgent_is_english_until_it_is_worded():
     definition, _ = read(scale("a", 3), item("fell", "boolean", text="Save"))
     sheet = answer(definition, {"a": 0, "fell": 0})
     with translation.override("ko"):
-        urgent = Markable(definition).urgent_in(sheet, ["score>=3", "fell=True"])
+        urgent = list(found_urgent(definition, sheet, "score>=3", "fell=True"))
     assert urgent == ["The total score: >= 3", "Save: Yes"]
     assert in_korean(urgent) == ["총점: >= 3", "Save: 예"]
 

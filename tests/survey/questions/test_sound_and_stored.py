@@ -4,13 +4,13 @@ import pytest
 
 from survey.questions.fhir_reader import UnusableQuestionnaire
 from survey.questions.reading import trials
-from survey.questions.urgency import Markable
 from tests.support.questionnaires import (
     answer,
     answers_to,
     calculated,
     enabled_if,
     fill_in,
+    found_urgent,
     item,
     limits,
     read,
@@ -119,14 +119,15 @@ def test_a_stored_expression_that_an_import_refuses_gives_no_score_but_fires_mar
     definition.by_link_id()["t"].calculation = text
     high, low = (answer(definition, {"p1": p1, "p2": 3}) for p1 in (2, 1))
     assert (high.score, high.scores, high.answers.keys()) == (None, {}, {"p1", "p2"})
-    assert [Markable(definition).is_urgent(each, [mark]) for each in (high, low)] == [True, False]
+    doubts = [list(found_urgent(definition, each, mark).values()) for each in (high, low)]
+    assert doubts == [[None], ["failed"]]
     assert trials.faults_in(definition)
 
 
 def test_a_stored_rule_that_an_import_refuses_asks_its_question_and_the_answer_is_urgent():
     definition, _ = read(*PAIR)
     definition.items[1].enabled_if = f"{P1}.valueCodng.exists()"
-    assert Markable(definition).is_urgent(answer(definition, {"p1": 0, "p2": 3}), ["p2=c3"])
+    assert found_urgent(definition, answer(definition, {"p1": 0, "p2": 3}), "p2=c3")
 
 
 @pytest.mark.parametrize("criterion", ["answer", "answer.value", "exists(answer.value)"])
