@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inbox.access import audit
+from simulator.settings import pager_url
 from standalone.sample_forms import SAMPLES
 from testbed.waiting import eventually
 from tests.support import walking
@@ -32,9 +33,11 @@ AMONG_THEM = {
     "uptake",
 }
 SAME_IN_KOREAN = {
-    "names": "Survey Inbox Administrator Colleague Viewer Clinician Operator",
-    "products": "Excel xlsx Google Microsoft Authenticator Bundle",
-    "what is typed, or sent": "patno score none ms Authorization Bearer Accept Host Connection",
+    "names": "Survey Inbox Administrator Colleague Viewer Clinician Operator "
+    "Oncologist Cardiologist",
+    "products": "Excel xlsx Google Microsoft Authenticator Bundle Apprise",
+    "what is typed, or sent": "patno score none ms Authorization Bearer Accept Host Connection "
+    "mailtos user password mail example org to ward",
     "who ran a command, and where": f"{audit.shell_user().name} {socket.gethostname()}",
     "the browser's own words": "Linux Gecko like xml",
     "what Django and django-axes do not let a catalogue reach": "Search True False Access Log for "
@@ -67,6 +70,7 @@ def _busy_morning(running, link_to):
     running.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendDtm": "03/01/2030"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
     running.post({"patno": "1"})
+    running.command("add_alert_channel", pager_url(running.simulator.url), "--group", "ONC")
     eventually(lambda: running.rows("DEAD") == 1 and running.is_drained(), "the failure")
 
 
@@ -78,7 +82,7 @@ def test_the_korean_console_on_a_dark_phone_has_no_english_and_no_barrier(runnin
         name: [*walking.barriers(page), *walking.english(page, allowed)]
         for name, _ in walking.screens(page, running.url)
     }
-    assert set(faults) > AMONG_THEM | {"auth_user_change"}
+    assert set(faults) > AMONG_THEM | {"auth_user_change", "survey_alertchannel_change"}
     assert not (report := in_lines(faults)), report
 
 

@@ -15,7 +15,13 @@ PERMISSIONS_ADDED = {
 }
 # By format. Each of these has a test of the value that it has today.
 CHANGED_ON_PURPOSE = {
-    1: (),
+    1: (
+        # The alert that waited was handed over, and the outbox no longer has a topic for alerts.
+        "/counts/outbox/RECEIVED",
+        "/exports/outboxentry/35 ",
+        "/rows/inbox.Message/61/",
+        "/rows/inbox.Tally",
+    ),
     2: (
         # The survey NEVER, which was stored for the year 9000.
         "/rows/survey.Schedule/14/due_at",
@@ -27,6 +33,12 @@ CHANGED_ON_PURPOSE = {
         # Uptake is counted afresh, with the stage "due".
         "/rows/survey.UptakeShare",
         "/rows/survey.UptakeTotal",
+        # The alerts that waited were handed over, and the outbox no longer has topics for alerts.
+        "/counts/outbox/COMPLETED",
+        "/counts/outbox/RECEIVED",
+        *(f"/exports/outboxentry/{line} " for line in (32, 36, 39, 43, 83, 84, 85)),
+        *(f"/rows/inbox.Message/{row}/" for row in (122, 129, 130)),
+        "/rows/inbox.Tally",
     ),
 }
 

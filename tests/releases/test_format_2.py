@@ -15,7 +15,7 @@ from inbox.sweep import sweep
 from legacy_adapter.models import RefusedRequest
 from simulator.settings import pager_url
 from survey import keys
-from survey.models import Assignment, Decline, FollowUp, Form, Group, Notice, Response, Task
+from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task
 from survey.notices import following
 from survey.uptake import counting
 from testbed.stack import READ_KEY
@@ -231,10 +231,8 @@ def test_the_waiting_version_goes_live_with_its_marks_and_a_draft_stays_on_its_o
 
 
 def test_each_follow_up_has_its_surveys_department():
-    with_survey = FollowUp.objects.exclude(assignment=None)
-    assert {(each.group, each.assignment.group) for each in with_survey} == {
-        (Group.objects.get(),) * 2
-    }
+    groups = FollowUp.objects.exclude(assignment=None).values_list("group__code", flat=True)
+    assert set(groups) == {"ONC"}
 
 
 def test_the_technical_alerts_that_waited_are_handed_over_in_their_order():

@@ -96,3 +96,14 @@ def test_even_a_hung_program_goes_with_a_killed_up(stack):
 
 def test_a_child_ends_if_its_parent_died_before_they_were_tied():
     assert subprocess.check_output([sys.executable, "-c", ORPHANED_BEFORE_THE_TIE]) == b"orphaned\n"
+
+
+def test_a_pid_file_that_cannot_be_written_ends_nothing_and_is_written_later(tmp_path):
+    pid_file = tmp_path / "pids.json"
+    pid_file.with_suffix(".new").symlink_to("/dev/full")
+    with Supervisor(grace_seconds=60, pid_file=pid_file) as supervisor:
+        supervisor.start(Program("sleeper", ["sleep", "600"]))
+        assert not pid_file.exists()
+        pid_file.with_suffix(".new").unlink()
+        supervisor.wait_until(pid_file.exists, "The pid file")
+        assert "sleeper" in pid_file.read_text()

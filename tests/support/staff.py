@@ -11,6 +11,9 @@ for group in Group.objects.all():
     group.user_set.add(User.objects.create_user(group.name, password={PASSWORD!r}, is_staff=True))
 colleague = User.objects.create_user("Colleague", password={PASSWORD!r}, is_staff=True)
 colleague.groups.add(Group.objects.get(name="Operator"))
+for name in ("Oncologist", "Cardiologist"):
+    clinician = User.objects.create_user(name, password={PASSWORD!r}, is_staff=True)
+    clinician.groups.add(Group.objects.get(name="Clinician"))
 User.objects.create_superuser("Administrator", password={PASSWORD!r})
 """
 
