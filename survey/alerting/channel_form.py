@@ -50,7 +50,7 @@ class ChannelForm(forms.ModelForm):
             raise forms.ValidationError(words.format(why=worded(why)))
         if not self.errors and (twin := self._twin()):
             words = _("It is there already, as {channel}.")
-            raise forms.ValidationError(words.format(channel=worded(str(twin))), code="twin")
+            raise forms.ValidationError(words.format(channel=twin), code="twin")
 
     def _twin(self) -> AlertChannel | None:
         given = self.cleaned_data

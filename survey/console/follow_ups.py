@@ -69,7 +69,7 @@ class ClosingForm(forms.Form):
 
 @admin.register(FollowUp)
 class FollowUpAdmin(ReadOnlyList):
-    list_display = ["what", "opened_at", "open_for", "title", "group", "state"]
+    list_display = ["what", "opened_at", "open_for", "title", "department", "state"]
     ordering = IN_ORDER  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -87,8 +87,8 @@ class FollowUpAdmin(ReadOnlyList):
     def title(self, follow_up: FollowUp) -> str:
         return follow_up.assignment.form.title if follow_up.assignment else ""
 
-    @admin.display(description=pgettext_lazy("hospital", "Group"))
-    def group(self, follow_up: FollowUp) -> str:
+    @admin.display(description=gettext_lazy("Department"))
+    def department(self, follow_up: FollowUp) -> str:
         return follow_up.group.code if follow_up.group else ""
 
     @admin.display(description=gettext_lazy("Standing"))

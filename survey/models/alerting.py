@@ -6,7 +6,6 @@ from django.utils.translation import gettext_lazy as _
 
 from inbox.crypto.fields import Sealed
 from inbox.models import Delivery
-from inbox.phrases import joined, phrase
 from survey.models.catalogue import Group
 from survey.models.follow_up import FollowUp
 
@@ -43,7 +42,7 @@ class AlertChannel(models.Model):
         verbose_name_plural = _("alert channels")
 
     def __str__(self) -> str:
-        return joined(" ", [phrase("channel {id}", id=self.pk), f"({self.name or self.service})"])
+        return f"#{self.pk} {self.name or self.service}"
 
 
 class FollowUpAlert(Delivery):

@@ -9,6 +9,7 @@ import psutil
 import psycopg
 import pytest
 
+from standalone.supervisor import Program, Supervisor
 from testbed.waiting import DEADLINE_SECONDS, eventually
 from tests.support.driving import MESSAGE
 

@@ -37,7 +37,8 @@ class Command(BaseCommand):
         audit.record(
             audit.shell_user(), phrase("add {kind}", kind=phrase("alert channel")), str(channel)
         )
-        self.stdout.write(f"Added {channel}. Try it: survey-inbox test_alert_channel {channel.pk}")
+        self.stdout.write(f"Added channel {channel}.")
+        self.stdout.write(f"Try it: survey-inbox test_alert_channel {channel.pk}")
 
 
 def _group_with(code: str) -> Group:

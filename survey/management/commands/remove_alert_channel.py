@@ -24,6 +24,6 @@ class Command(BaseCommand):
         channel.delete()
         action = phrase("delete {kind}", kind=phrase("alert channel"))
         audit.record(audit.shell_user(), action, name)
-        self.stdout.write(f"Removed {name}.")
+        self.stdout.write(f"Removed channel {name}.")
         if not (vital := vitals.urgent_channels()).is_well:
             self.stdout.write(vital.advice)

@@ -92,7 +92,7 @@ def test_the_command_can_run_twice_and_be_undone(marked, simulator):
     for _ in range(2):
         add_pager(simulator, "ward", "--group", " ONC ", "--name", "Ward 7")
     channel = AlertChannel.objects.get()
-    assert f"channel {channel.pk} (Ward 7): ONC, at once." in command("list_alert_channels")
+    assert f"#{channel.pk} Ward 7: ONC, at once." in command("list_alert_channels")
     assert "Nobody is alerted" in command("remove_alert_channel", channel.pk)
     assert not AlertChannel.objects.exists()
 
