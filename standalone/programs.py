@@ -84,3 +84,5 @@ async def _install(prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(_install(sys.argv[1]))
+    # Python's usual ending races with the installer's threads, and now and then crashes.
+    os._exit(0)
