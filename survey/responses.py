@@ -47,20 +47,18 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
 
 @transaction.atomic
 def follow_up_unstored(
-    token: str, questionnaire: Questionnaire, sheet: Sheet, has_consented: bool, is_send: bool
+    token: str, questionnaire: Questionnaire, sheet: Sheet, has_consented: bool, is_final: bool
 ) -> bool:
     """For answers that were refused or held back. True if one is urgent, and staff will see it.
 
-    Without her required consents, only what is urgent is kept.
+    Without her required consents, only what is urgent is kept. See `findings.of` for `is_final`.
     """
     link = links.locked(token)
     if link is None:
         return False
     survey, closed = link.assignment, why_closed(link)
     notice = link if isinstance(link, Notice) else None
-    # The page is asking her to fill her blanks. If she leaves instead, her draft is followed up.
-    is_in_a_draft = bool(notice and has_consented and not closed)
-    urgent = opening.urgent_content(survey, questionnaire, sheet, is_send and not is_in_a_draft)
+    urgent = opening.urgent_content(survey, questionnaire, sheet, is_final)
     if urgent is None:
         return False
     content = replace(
@@ -70,7 +68,7 @@ def follow_up_unstored(
         answers=urgent.answers if has_consented else [],
     )
     opening.of_unstored(survey, content, notice)
-    if is_in_a_draft:
+    if notice and has_consented and not closed:  # her draft holds the same answers
         Draft.objects.filter(assignment=survey).update(idle_since=None)
     return True
 

@@ -64,4 +64,5 @@ class ReadOnlyList(admin.ModelAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         title = capfirst(self.opts.verbose_name_plural)
-        return super().changelist_view(request, {"title": title, "cap": COUNTED_AT_MOST})
+        ours = {"title": title, "cap": COUNTED_AT_MOST}
+        return super().changelist_view(request, ours | (extra_context or {}))

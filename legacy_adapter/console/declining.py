@@ -12,6 +12,7 @@ from inbox.console.pages import form_page
 from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
 from survey import keys
+from survey.console import access
 from survey.console.declining import PERMISSION, DeclineForm
 from survey.models import GuestAccount
 
@@ -33,6 +34,10 @@ def by_number(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return form_page(request, _("Record or lift a decline"), form, _("Save"))
     patient_key = keys.patient(form.cleaned_data["patno"])
+    if access.is_only_elsewhere(request, patient_key):
+        words = _("Her surveys are all another department's. Search for her, and open one of them.")
+        form.add_error("patno", words)
+        return form_page(request, _("Record or lift a decline"), form, _("Save"))
     form.save(request, patient_key)
     if not GuestAccount.objects.filter(patient_key=patient_key).exists():
         messages.warning(

@@ -10,7 +10,7 @@ from survey.alerting.wording import worklist_url
 def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
     """Whether every recipient got it, and a phrase that says how it went."""
     audit.record(actor, phrase("test alert channel"), channel.label)
-    detail = phrase("No patient is waiting. Check that you can open the link.")
+    detail = phrase("It is about no patient. Check that you can open the link.")
     alert = Alert.worded("info", phrase("A test of this channel"), worklist_url(), detail)
     outcome = channels.send(channel, alert)
     channels.record(channel, outcome)

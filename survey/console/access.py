@@ -40,6 +40,12 @@ def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
     return {each for each in foreign.values_list("subject", flat=True) if not _has(request, each)}
 
 
+def is_only_elsewhere(request: HttpRequest, patient_key: str) -> bool:
+    hers = Assignment.objects.filter(recipient__account__patient_key=patient_key)
+    subjects = list(hers.values_list("subject", flat=True))
+    return bool(subjects) and len(barred_among(request, subjects)) == len(subjects)
+
+
 def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
     visible = departments.follow_ups_visible_to(request.user, FollowUp.objects.all())
     if follow_up.group and not visible.filter(pk=follow_up.pk).exists():

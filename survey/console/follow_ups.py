@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -19,7 +20,7 @@ from inbox.console.pages import page
 from inbox.phrases import phrase, worded
 from survey import responses
 from survey.console import access, timeline
-from survey.console.worklist import IN_ORDER, age, listed, standing
+from survey.console.worklist import IN_ORDER, age, listed, standing, waiting_elsewhere
 from survey.follow_up import handling, opening
 from survey.helped_links import ENTERERS
 from survey.models import FollowUp
@@ -71,9 +72,18 @@ class ClosingForm(forms.Form):
 class FollowUpAdmin(ReadOnlyList):
     list_display = ["what", "opened_at", "open_for", "title", "department", "state"]
     ordering = IN_ORDER  # type: ignore[assignment]
+    change_list_template = "survey/follow_up_list.html"
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return listed(request.user)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        elsewhere = waiting_elsewhere(request.user).count()
+        return super().changelist_view(request, {"elsewhere": elsewhere})
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(_oldest_elsewhere)
+        return [path("elsewhere/", view, name="follow_up_elsewhere"), *super().get_urls()]
 
     @admin.display(description=gettext_lazy("Follow-up"))
     def what(self, follow_up: FollowUp) -> str:
@@ -111,6 +121,12 @@ class FollowUpAdmin(ReadOnlyList):
                 return redirect("admin:index")
             follow_up.refresh_from_db()
         return _show(request, follow_up, closing)
+
+
+def _oldest_elsewhere(request: HttpRequest) -> HttpResponse:
+    if oldest := waiting_elsewhere(request.user).only("pk").order_by("pk").first():
+        return redirect("admin:survey_followup_change", oldest.pk)
+    return redirect("admin:survey_followup_changelist")
 
 
 def _seen_with(request: HttpRequest) -> str:

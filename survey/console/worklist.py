@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from inbox.console import wording
 from inbox.monitoring.status import seconds_since
 from survey import departments
+from survey.console import access
 from survey.models import FollowUp
 
 ON_THE_DASHBOARD = 10
@@ -21,6 +22,13 @@ IN_ORDER = (F("closed_at").desc(nulls_first=True), IsNull(F("taken_at"), True).d
 def listed(user: Any) -> QuerySet[FollowUp]:
     rows = FollowUp.objects.select_related("assignment__form", "group").defer("content", "closing")
     return departments.follow_ups_visible_to(user, rows)
+
+
+def waiting_elsewhere(user: Any) -> QuerySet[FollowUp]:
+    """An escalation may call a user to these, with a link to the worklist alone."""
+    if not (user.has_perm(access.MAY_LOOK_BEYOND) and departments.of(user)):
+        return FollowUp.objects.none()
+    return FollowUp.objects.needing_someone().exclude(pk__in=listed(user).values("pk"))
 
 
 def age(follow_up: FollowUp) -> str:
@@ -54,5 +62,6 @@ def for_the_dashboard(user: Any) -> dict[str, Any]:
     return {
         "rows": [(each, age(each), standing(each)) for each in first],
         "count": still_open.count(),
+        "elsewhere": waiting_elsewhere(user).count(),
         "departments": ", ".join(group.full_name for group in departments.of(user)),
     }

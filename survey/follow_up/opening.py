@@ -3,6 +3,8 @@
 import logging
 from dataclasses import asdict, dataclass, field, replace
 
+from django.db.models import Q
+
 from survey.catalogue import versions
 from survey.models import Assignment, FollowUp, Notice, Questionnaire, Response
 from survey.questions import findings
@@ -64,8 +66,14 @@ def of_unstored(survey: Assignment, content: Content, notice: Notice | None) -> 
 
 
 def _unstored(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
-    """Locked, so that nobody takes one on or closes it just before it gets newer answers."""
-    of_the_link = FollowUp.objects.open().filter(assignment=survey, notice=notice, response=None)
+    """Those of this link, and of her other links: a revoked one may be on a stranger's phone.
+
+    They are locked, so that nobody takes one on or closes it just before it gets newer answers.
+    """
+    of_her_links = Q(notice=notice)
+    if notice and not notice.revoked_at:
+        of_her_links = Q(notice__in=survey.notices.filter(revoked_at=None))
+    of_the_link = FollowUp.objects.open().filter(of_her_links, assignment=survey, response=None)
     return list(of_the_link.select_for_update(no_key=True).order_by("pk"))
 
 

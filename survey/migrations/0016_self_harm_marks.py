@@ -14,7 +14,8 @@ Json = dict[str, Any]
 
 CODE = re.compile(r"(?<![\d-])(44260-8|93246-7|93247-5|93248-3|93249-1|93250-9|93267-3)$")
 WORDS = re.compile(
-    r"better off dead|wished you were dead|(harm|hurt|kill)(ing)? (my|your)sel|자해|죽는 (것이|게)",
+    r"better off dead|wished you were dead|thoughts? of (harm|hurt|kill)ing (my|your)sel"
+    r"|죽는 (것이|게) (더 )?(낫|나을)|(?<![가-힣])자해",
     re.IGNORECASE,
 )
 NEVER_CODES = ("LA6568-5", "LA32-8", "LA6270-8", "False")

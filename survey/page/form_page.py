@@ -59,7 +59,7 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         has_answers=sitting.has_answers,
         can_be_urgent=bool(sitting.marks),
         draft_minutes=math.ceil(settings.ENV.URGENT_DRAFT_MINUTES),
-        is_urgent=sitting.is_urgent,
+        is_urgent=sitting.is_urgent or context.get("is_followed_up"),
         **context,
     )
 

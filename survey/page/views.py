@@ -76,7 +76,8 @@ def _show(visit: Visit, notice: Notice) -> HttpResponse:
 
 def _take(visit: Visit) -> HttpResponse:
     request, version = visit.request, visit.version_begun()
-    sitting = visit.sitting(version, drafts.on(version, drafts.of(visit.survey)))
+    draft = drafts.of(visit.survey)
+    sitting = visit.sitting(version, drafts.on(version, draft))
     if not sitting.is_from_the_page:  # it would be stored as a response without answers
         return closed_pages.refusal(request, 400)
     if sitting.is_ready:
@@ -93,7 +94,10 @@ def _take(visit: Visit) -> HttpResponse:
     is_all_saved = not sitting.is_send and not sitting.too_long
     if was_taken and (sitting.is_ready or is_all_saved):
         return rendering.back_to_the_link(sitting.language)
-    context = {"is_followed_up": visit.follow_up_if_held_back(sitting), "can_decline": True}
+    # Her blanks can wait while her draft holds them: if she leaves, that is followed up.
+    insists = bool(draft and draft.was_sent and not sitting.changes)
+    is_followed_up = visit.follow_up_if_held_back(sitting, was_taken and not insists)
+    context = {"is_followed_up": is_followed_up, "can_decline": True}
     return form_page.show(sitting, visit.survey.form.title, status, **context)
 
 

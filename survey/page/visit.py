@@ -48,13 +48,17 @@ class Visit:
         stored = reason == "answered" and responses.standing(self.survey.subject)
         return bool(stored and sitting.is_the_same_as(stored))
 
-    def follow_up(self, sitting: Sitting) -> bool:
+    def follow_up(self, sitting: Sitting, is_asked_again: bool = False) -> bool:
         """Of answers that were not stored. True if one is urgent, and staff will see it."""
         has_consented = not sitting.missing_consents
+        is_final = sitting.is_send and not is_asked_again
         return responses.follow_up_unstored(
-            self.token, sitting.version, sitting.sheet, has_consented, sitting.is_send
+            self.token, sitting.version, sitting.sheet, has_consented, is_final
         )
 
-    def follow_up_if_held_back(self, sitting: Sitting) -> bool:
-        """She has pressed Send on a cry for help, and may not get further."""
-        return sitting.is_send and bool(sitting.marks) and self.follow_up(sitting)
+    def follow_up_if_held_back(self, sitting: Sitting, is_asked_again: bool = False) -> bool:
+        """She has pressed Send on a cry for help, and may not get further.
+
+        `is_asked_again`: the page is about to ask her for her blanks, so they are no doubt yet.
+        """
+        return sitting.is_send and bool(sitting.marks) and self.follow_up(sitting, is_asked_again)

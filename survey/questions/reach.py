@@ -6,6 +6,7 @@ from typing import NamedTuple
 from inbox.phrases import phrase
 from survey.questions import made_up, scoring
 from survey.questions.answers import Answers, Number, number_as_text, plain_number
+from survey.questions.blanks import Rules
 from survey.questions.items import NUMERIC, Definition, Item
 from survey.questions.sheet import Premises, settled
 from survey.questions.urgency import Markable, Threshold, UnknownMark, value_of
@@ -87,6 +88,9 @@ class _Calculation:
     def __init__(self, definition: Definition, item: Item) -> None:
         self._definition, self._item = definition, item
         self._questions = [each for each in definition.by_link_id().values() if each.is_asked]
+        uses = Rules(definition).uses.values()
+        self._named = {text for used in uses for text in used.texts}
+        self._has_branches = any("iif" in used.calls for used in uses)
         self._lowest = made_up.answers(definition, "low")
 
     def span(self, threshold: Threshold) -> Span:
@@ -100,10 +104,11 @@ class _Calculation:
         for question in self._questions:
             key, candidates = question.link_id, made_up.from_low_to_high(question)
             values = [self._value({key: [answer]}) for answer in candidates]
-            if set(values) == {base}:
+            if set(values) == {base} and question.id_in_file not in self._named:
                 continue
             numbers = [value for value in values if value is not None]
-            if len(numbers) < len(values) or not self._is_bounded(question):
+            # One that is named and changes nothing alone may count together with another.
+            if len(set(numbers)) < 2 or None in values or not self._is_bounded(question):
                 return Span()
             worst[key] = [candidates[numbers.index(min(numbers))]]
             best[key] = [candidates[numbers.index(max(numbers))]]
@@ -113,7 +118,9 @@ class _Calculation:
         return Span(lowest, highest) if best and adds_up and holds_the_top else Span()
 
     def _is_bounded(self, question: Item) -> bool:
-        has_ends = question.kind in NUMERIC and None not in (question.minimum, question.maximum)
+        """A number is tried only at its ends, and a branch may hang on a value between them."""
+        is_limited = None not in (question.minimum, question.maximum)
+        has_ends = question.kind in NUMERIC and is_limited and not self._has_branches
         is_always_one = not question.repeats and not _may_be_skipped(self._definition, question)
         return is_always_one and (bool(question.options) or has_ends)
 

@@ -1,5 +1,6 @@
 """What becomes of one version's urgent marks in another."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from inbox.phrases import counted, phrase
@@ -34,14 +35,14 @@ class Succession:
             elif mark not in named:
                 self.replaced.append(mark)
         # By question. Where one has none, we cannot tell which of its answers are urgent.
-        self.self_harm_marks = {
-            item.id_in_file: self_harm.marks_of(item)
-            for item in self._later
-            if item.is_about_self_harm and item.id_in_file not in settled
-            if not self._was_decided(item, former)
-        }
+        self.self_harm_marks: dict[str, list[str]] = {}
+        for item in self._later:
+            if item.is_about_self_harm and item.id_in_file not in settled:
+                self._mark_self_harm(item, former)
         known = {item.id_in_file for item in former.by_link_id().values()}
-        self._newly_marked = settled - known - {TOTAL}
+        self._of_new_questions = [
+            mark for mark in named if self._new.question_of(mark) not in {*known, TOTAL}
+        ]
 
     @property
     def marks(self) -> list[str]:
@@ -50,10 +51,10 @@ class Succession:
 
     @property
     def needs_a_person(self) -> bool:
-        """Whether a mark could be lost. Naming a new question's marks makes up for one gone."""
-        lost = set(map(self._old.question_of, self.gone))
+        """Whether a mark could be lost. Marking a new question like it makes up for one gone."""
+        lost = _shapes(self._old, self.gone) - _shapes(self._new, self._of_new_questions)
         is_unmarked = not all(self.self_harm_marks.values())
-        return bool(self.doubts) or is_unmarked or len(lost) > len(self._newly_marked)
+        return bool(self.doubts or lost) or is_unmarked
 
     def lines(self) -> list[str]:
         lines = [self._doubt_about(mark) for mark in self.doubts]
@@ -79,16 +80,21 @@ class Succession:
             lines.append(_about_self_harm(question, marks))
         return lines
 
-    def _was_decided(self, item: Item, former: Definition) -> bool:
-        """The former version had this question marked, or somebody has unmarked it there."""
+    def _mark_self_harm(self, item: Item, former: Definition) -> None:
+        """What somebody has marked or unmarked in the former version stays as it is."""
+        name, by_default = item.id_in_file, self_harm.marks_of(item)
         carried = [*self.unchanged, *filter(None, self.doubts.values())]
-        if item.id_in_file in map(self._new.question_of, carried):
-            return True
+        if name not in map(self._new.question_of, carried):
+            if not self._was_unmarked(item, former):
+                self.self_harm_marks[name] = by_default
+        elif new_options := [mark for mark in by_default if not self._old.has(mark)]:
+            self.self_harm_marks[name] = new_options
+
+    def _was_unmarked(self, item: Item, former: Definition) -> bool:
         marked = set(map(self._old.question_of, [*self.doubts, *self.gone]))
-        return any(
+        return item.id_in_file not in marked and any(
             each.is_about_self_harm
             and (each.id_in_file, each.label) == (item.id_in_file, item.label)
-            and each.id_in_file not in marked
             for each in former.by_link_id().values()
         )
 
@@ -130,11 +136,18 @@ class Succession:
         return next(same_words, mark if self._new.has(mark) else None)
 
 
+def _shapes(markable: Markable, marks: list[str]) -> Counter[int]:
+    """The marks' questions, counted by how many options they have. A number has none."""
+    questions = {markable.question_of(mark): markable.items_under(mark)[0] for mark in marks}
+    return Counter(len(item.options) for item in questions.values())
+
+
 def _about_self_harm(question: str, marks: list[str]) -> str:
     if marks:
         return phrase(
-            "Question {item} is about self-harm, so each answer but “never” is marked as urgent.",
+            "Question {item} is about self-harm, so these are marked as urgent: {marks}.",
             item=question,
+            marks=", ".join(marks),
         )
     return phrase(
         "Question {item} is about self-harm. Choose which of its answers are urgent.", item=question

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from inbox.models import AuditEntry, Message
 from survey import keys
 from survey.console import access
-from survey.models import Assignment, FollowUp, Group
+from survey.models import Assignment, Decline, FollowUp, Group
 from tests.support.driving import NAME, PATIENT, command, send, timeline, work
 from tests.support.follow_ups import CLOSE, answer_urgently, member_of, page_of
 
@@ -119,6 +119,19 @@ def test_what_she_took_on_in_an_emergency_stays_hers_to_close_and_its_department
     cardiologist.post(its_page, CLOSE)
     assert "Closed by Operator of CARD" in member_of("ONC").get("/admin/survey/followup/").text
     assert cardiologist.get(its_page).status_code == 403
+
+
+def test_an_alert_for_several_leads_her_by_the_worklist_to_that_question(cardiologist, its_page):
+    for url in ("/admin/", "/admin/survey/followup/"):
+        page = cardiologist.get(url).text
+        assert ("1 answer in another department" in page, its_page in page) == (True, False)
+    assert cardiologist.get("/admin/survey/followup/elsewhere/").url == its_page
+
+
+@pytest.mark.parametrize(("number", "declines"), [(PATIENT, 0), ("00099999", 1), ("00055555", 1)])
+def test_she_stops_no_notices_of_a_patient_who_is_only_anothers(cardiologist, number, declines):
+    cardiologist.post("/admin/declines/", {"patno": number, "choice": "decline_all", "reason": "x"})
+    assert Decline.objects.count() == declines
 
 
 def test_a_viewer_has_no_emergencies(of_cardiology):

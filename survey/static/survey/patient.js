@@ -54,14 +54,29 @@ function numberIn(field) {
   return Math.abs(number) > LARGEST_NUMBER ? NaN : number;
 }
 
-function showUrgency() {
+function urgentFieldsInView() {
   const passes = (field) => (rule) => {
     const [operator, limit] = rule.split(" ");
     return COMPARE[operator](numberIn(field), Number(limit));
   };
-  const isUrgent = serverSaysUrgent || all("[data-urgent]:checked, [data-urgent-if]")
+  return all("[data-urgent]:checked, [data-urgent-if]")
     .filter((field) => !field.closest("[data-item][hidden]"))
-    .some((field) => isTicked(field) || field.dataset.urgentIf.split(",").some(passes(field)));
+    .filter((field) => isTicked(field) || field.dataset.urgentIf.split(",").some(passes(field)));
+}
+
+// She has changed the answer that led to these, and has seen them go. Left as they are, they would
+// call staff to an answer that she can no longer see or correct.
+function takeBack(fields) {
+  for (const field of fields) {
+    if (isTicked(field)) field.checked = false;
+    else field.value = "";
+    noteChange(field.name);
+  }
+  if (fields.length) sync();
+}
+
+function showUrgency() {
+  const isUrgent = serverSaysUrgent || urgentFieldsInView().length > 0;
   bar.querySelector(".urgent")?.classList.toggle("on", isUrgent);
   form.querySelector("#send").hidden = !hasConsented() && !isUrgent;
 }
@@ -70,12 +85,17 @@ function showUrgency() {
 function showQuestionsIfAgreed() {
   form.querySelector("#questions").hidden = !hasConsented();
   form.querySelector("#before-consent")?.toggleAttribute("hidden", hasConsented());
+  bar.querySelector("#if-unsaved")?.toggleAttribute("hidden", hasConsented());
+  bar.querySelector("#if-saved")?.toggleAttribute("hidden", !hasConsented());
   showUrgency();
 }
 
 function show(state, words) {
+  // Without the server everything shows, with its conditions, so what she gave then may be meant.
+  const applied = form.classList.contains("live") ? urgentFieldsInView() : [];
   form.classList.toggle("live", state !== null);
-  hide(state?.hidden ?? []); // without the server everything shows, with its conditions
+  hide(state?.hidden ?? []);
+  takeBack(applied.filter((field) => field.closest("[data-item][hidden]")));
   if (status.textContent !== words) status.textContent = words;
   serverSaysUrgent = state?.urgent ?? serverSaysUrgent;
   showQuestionsIfAgreed();

@@ -83,6 +83,12 @@ def test_whoever_names_its_marks_has_chosen_them():
     assert marks() == ["q=c2"]
 
 
+def test_an_answer_that_a_later_version_adds_to_it_is_marked():
+    ask(scale("q", 0, 1, 2, code=NINTH), urgent=["q=c2"])
+    ask(scale("q", 0, 1, 2, 3, code=NINTH))
+    assert marks() == ["q=c2", "q=c3"]
+
+
 def test_a_version_that_adds_its_code_marks_it():
     ask(scale("q", 0, 1))
     ask(scale("q", 0, 1, code=NINTH))
@@ -96,7 +102,9 @@ def test_a_version_that_adds_its_code_marks_it():
         (scale("q", 0, 1, 2, text="차라리 죽는 것이 낫겠다는 생각"), ["score>=2"], 2),
         (scale("/44260-8", 0, 1, 2), [], 2),
         (scale("/44260-8", 0, 1, 2), ["/44260-8=c2"], 0),
-        (scale("q", 0, 1, 2, text="Trouble sleeping"), [], 0),
+        (scale("q", 0, 1, 2, text="Did you hurt yourself when you fell?"), [], 0),
+        (scale("q", 0, 1, 2, text="나는 죽는 것이 걱정된다"), [], 0),
+        (scale("q", 0, 1, 2, text="운동에 시간을 투자해 보셨습니까?"), [], 0),
     ],
 )
 def test_the_upgrade_marks_it_in_a_stored_version_unless_it_has_marks(question, before, added):
@@ -112,10 +120,13 @@ def test_a_version_that_would_lose_a_mark_waits():
     assert ("NOT at version 3" in report, marks()) == (True, ["harm=c1"])
 
 
-@pytest.mark.parametrize(("named", "is_live"), [(["x=c1"], False), (["x=c1", "y=c1"], True)])
+@pytest.mark.parametrize(
+    ("named", "is_live"),
+    [(["x=c1"], False), (["x=c1", "temp>=39"], False), (["x=c1", "y=c1"], True)],
+)
 def test_it_goes_live_if_each_lost_question_has_a_marked_successor(named, is_live):
     ask(*THREE, urgent=["a=c1", "b=c1"])
-    ask(scale("x", 0, 1), scale("y", 0, 1), urgent=named)
+    ask(scale("x", 0, 1, 2, 3), scale("y", 0, 1, 2, 3), item("temp", "decimal"), urgent=named)
     assert (form().waiting_version() is None) == is_live
 
 
@@ -144,6 +155,9 @@ def test_a_threshold_that_can_never_fire_is_refused(items, reached, beyond, end)
 
 
 ONLY_BOTH = f"iif({answers_to('a')}.weight() = 1 and {answers_to('b')}.weight() = 2, 50, 0)"
+A_PLUS_ONLY_BOTH = f"{answers_to('c')}.weight() + {ONLY_BOTH}"
+BY_AGE = f"{answers_to('age')}.value / 100 + iif({answers_to('age')}.value = 65, 3, 0)"
+AGE = item("age", "integer", extension=limits(minValue=0, maxValue=100))
 SOMETIMES = scale("b", 1, 2, enableWhen=[when("a", "exists", answerBoolean=True)])
 
 
@@ -152,6 +166,8 @@ SOMETIMES = scale("b", 1, 2, enableWhen=[when("a", "exists", answerBoolean=True)
     [
         ([item("n", "integer"), calculated("c", f"{answers_to('n')}.value * 2")], "c>=1000000"),
         ([*THREE, calculated("c2", ONLY_BOTH)], "c2>=50"),
+        ([*THREE, calculated("c2", A_PLUS_ONLY_BOTH)], "c2>=50"),
+        ([AGE, calculated("c", BY_AGE)], "c>=3"),
         ([scale("a", 1, 2), SOMETIMES], "score<=1"),
     ],
 )

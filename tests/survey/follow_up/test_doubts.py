@@ -107,6 +107,13 @@ def test_a_marked_number_that_she_types_in_her_own_way(link, typed, found):
     assert (FollowUp.objects.count(), doubts()) == (1, found)
 
 
+def test_if_she_insists_on_what_cannot_be_read_it_counts_at_once_and_she_is_warned(link):
+    ask(item("temp", "decimal"), urgent=["temp>=39"])
+    asked = Page(link).send(**CONSENT, q0="about forty")
+    assert (asked.is_urgent, doubts()) == (False, [])
+    assert (asked.send().is_urgent, doubts()) == (True, ["unreadable"])
+
+
 @pytest.mark.parametrize("is_required", [True, False])
 def test_a_marked_number_that_she_leaves_blank_is_no_doubt(link, is_required):
     ask(item("temp", "decimal", required=is_required), item("more", "text"), urgent=["temp>=39"])

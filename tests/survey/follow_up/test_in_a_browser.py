@@ -10,7 +10,7 @@ from testbed.waiting import eventually
 from tests.support import walking
 from tests.support.driving import NAME
 from tests.support.patient import agree
-from tests.support.questionnaires import item
+from tests.support.questionnaires import item, when
 
 SIDEWAYS = {"viewport": {"width": 844, "height": 390}, "locale": "en-GB"}
 LONG_FORM = [item("fell", "boolean"), *(item(f"more{n}", "text") for n in range(8))]
@@ -56,7 +56,7 @@ def test_a_draft_that_she_leaves_reaches_her_department_and_no_other(
     phone.goto(link)
     agree(phone)
     phone.get_by_label("Yes").check()
-    expect(phone.get_by_text("or 10 minutes after it was last saved")).to_be_visible()
+    expect(phone.get_by_text("or 10 minutes after your last saved change")).to_be_visible()
     eventually(lambda: "1 of" in phone.locator(".progress").inner_text(), "the save")
     phone.close()
     running.sql("UPDATE survey_draft SET idle_since = now() - interval '10 minutes'")
@@ -78,6 +78,25 @@ def test_a_draft_that_she_leaves_reaches_her_department_and_no_other(
     oncologist.get_by_label("Note").fill("Seen on the ward")
     oncologist.get_by_role("button", name="Take it over, and close it").click()
     expect(oncologist.get_by_text("None is open.")).to_be_visible()
+
+
+def test_an_urgent_answer_goes_with_its_question_when_she_corrects_a_slip(
+    running, link_to, new_page
+):
+    only_if = [when("low", "=", answerBoolean=True)]
+    items = item("low", "boolean"), item("harm", "boolean", enableWhen=only_if)
+    phone = new_page(locale="en-GB")
+    phone.goto(link_to(*items, flags=["--urgent=harm=True"]))
+    agree(phone)
+    for question, answer in (("#q0", "Yes"), ("#q1", "Yes")):
+        phone.locator(question).get_by_label(answer).check()
+    expect(phone.locator(".urgent")).to_be_visible()
+    phone.locator("#q0").get_by_label("No", exact=True).check()
+    expect(phone.locator("#q1")).to_be_hidden()
+    expect(phone.locator(".urgent")).to_be_hidden()
+    phone.get_by_role("button", name="Send my answers").click()
+    expect(phone.get_by_text("have been received")).to_be_visible()
+    assert running.sql("SELECT FROM survey_followup") == []
 
 
 @pytest.mark.parametrize("javascript", [True, False])

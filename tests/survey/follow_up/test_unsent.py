@@ -5,7 +5,7 @@ import pytest
 from survey import drafts
 from survey.follow_up import unsent
 from survey.models import Draft, FollowUp, Questionnaire, Response, Task
-from tests.support.driving import age, alerts_after, command, send, work
+from tests.support.driving import age, alerts_after, command, notify, send, work
 from tests.support.follow_ups import CLOSE, page_of
 from tests.support.patient import ANSWERS, URGENT, Page, decline, helped_link
 
@@ -19,9 +19,9 @@ def idle(minutes):
 def test_the_page_tells_her_beforehand(marked, clinician, configure):
     configure(URGENT_DRAFT_MINUTES=6.5)
     assert "even if you do not send" in Page(marked).words
-    assert "or 7 minutes after it was last saved" in Page(marked).save(**URGENT).words
+    assert "or 7 minutes after your last saved change" in Page(marked).save(**URGENT).words
     helped = Page(helped_link(clinician)).words
-    assert ("only once you send it" in helped, "even if you do not" in helped) == (True, False)
+    assert ("only once you send" in helped, "even if you do not" in helped) == (True, False)
 
 
 def test_a_form_without_marks_says_nothing_of_it(link):
@@ -64,6 +64,20 @@ def test_her_send_later_joins_the_same_follow_up(marked):
     idle(10)
     page.send()
     assert FollowUp.objects.get().response == Response.objects.get()
+
+
+def test_so_does_her_send_through_a_later_notice(marked, simulator):
+    Page(marked).save(**URGENT)
+    idle(10)
+    send()
+    notify()
+    Page(simulator.alimtalk.messages[1]["url"]).send()
+    assert FollowUp.objects.get().response == Response.objects.get()
+
+
+def test_without_her_consent_the_warning_promises_no_call(marked):
+    page = Page(marked).save(**URGENT).save(consent0=[])
+    assert page.root.xpath("//*[@class='urgent on']//span[not(@hidden)]/@id") == ["if-unsaved"]
 
 
 def test_a_send_that_corrects_the_draft_in_time_opens_none(marked):
