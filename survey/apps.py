@@ -29,7 +29,7 @@ class SurveyConfig(AppConfig):
             vitals.ChannelWatch(),
         )
         SOURCES.append(Source(routes.all_channels, due.batches, errands))
-        VITALS.extend([vitals.follow_ups, vitals.urgent_channels])
+        VITALS.extend([vitals.follow_ups, vitals.urgent_channels, vitals.alert_links])
         ledger_retention.RULES.append(retention.steps)
         alert_conditions.SOURCES.append(overdue.conditions)
         alert_conditions.SOURCES.append(untimed.conditions)

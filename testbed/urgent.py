@@ -160,6 +160,14 @@ def channel_down(ward: Ward) -> None:
     ward.channel_back_at = time.monotonic()
 
 
+def call_hangs(ward: Ward) -> None:
+    """The channel never answers the first call, and is well for the others."""
+    [link] = ward.admit(1)
+    with misbehaving(ward.stack, alerts=Fault("hang", times=1)):
+        ward.answer(link)
+        ward.wait_for_alerts()
+
+
 def worker_killed(ward: Ward) -> None:
     """It dies with the alert in hand."""
     [link] = ward.admit(1)
@@ -184,6 +192,7 @@ def full_disk(ward: Ward) -> None:
         ward.demand(soon(lambda: _health(ward, "disk") == "nearly full"), "a warning first")
     with small_disk.filled(stack.folder):
         ward.demand(soon(lambda: ward.has_heard("The disk is full")), "an alert that names it")
+        ward.demand(len(stack.simulator.alerts) == 1, "one such alert")
         ward.demand(stack.http.get("/readyz").status_code == 503, "/readyz failing")
         small_disk.make_postgres_run_out(stack)
         stack.signal("web", signal.SIGKILL)
@@ -209,6 +218,7 @@ FAULTS: dict[str, Callable[[Ward], None]] = {
     "Urgent: a blip of the channel": blip,
     f"Urgent: {CROWD} answers at once": crowd,
     "Urgent: the channel is down": channel_down,
+    "Urgent: one call hangs": call_hangs,
     "Urgent: its worker is killed": worker_killed,
     "Urgent: its worker is frozen": worker_frozen,
     "Urgent: Redis frozen throughout": redis_frozen,

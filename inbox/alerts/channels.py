@@ -2,10 +2,15 @@
 
 import logging
 import re
+import threading
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import unquote
 
+from django.conf import settings
 from django.utils import timezone
 
 from inbox.errors import storable
@@ -18,19 +23,22 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+LONGEST_CALL_SECONDS = 120  # Apprise's timeouts end a silent call, but not one that trickles
 LONGEST_ERROR = 300
-ANY_URL = re.compile(r"\w+://\S+")  # in an error, it may hold the channel's token
+ANY_URL = re.compile(r"\w+://\S+")
+ADDRESS = re.compile(r"[+\d.]+|.+@.+")  # of a phone, a machine or a mailbox
+SHORTEST_SECRET = 4
 
 
 @dataclass(frozen=True)
 class Channel:
-    key: str  # stands for the URL in rows, whatever place the URL has in a setting
     url: str = field(repr=False)
     label: str = field(compare=False)  # for screens and logs; it holds nothing of the URL
 
-    @classmethod
-    def at(cls, url: str, label: str) -> "Channel":
-        return cls(keyring.digest("alert channel", url), url, label)
+    @cached_property
+    def key(self) -> str:
+        """Stands for the URL in rows, whatever place the URL has in a setting."""
+        return keyring.digest("alert channel", self.url)
 
 
 class Alert(NamedTuple):
@@ -51,9 +59,39 @@ class Outcome(NamedTuple):
     error: str = ""  # blank if every recipient got it
 
 
+class Call:
+    """An alert on its way to a channel, in a thread of its own."""
+
+    def __init__(self, channel: Channel, alert: Alert) -> None:
+        self.seconds = 0.0  # that it took, once it has ended
+        self._began_at = time.monotonic()
+        self._outcome: Outcome | None = None
+        self._reached: list[object] = []
+        # A daemon, so that a channel which hangs cannot keep the process from ending.
+        threading.Thread(target=self._make, args=[channel, alert], daemon=True).start()
+
+    def _make(self, channel: Channel, alert: Alert) -> None:
+        outcome = send(channel, alert, self._reached)
+        self.seconds = time.monotonic() - self._began_at
+        self._outcome = outcome
+
+    @property
+    def has_reached_anyone(self) -> bool:
+        """It may be so while a long list of recipients is still being gone through."""
+        return bool(self._reached or (self._outcome and self._outcome.is_delivered))
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None while the call lasts."""
+        if self._outcome is None and time.monotonic() > self._began_at + LONGEST_CALL_SECONDS:
+            self.seconds = LONGEST_CALL_SECONDS
+            return Outcome(self.has_reached_anyone, phrase("The channel did not answer."))
+        return self._outcome
+
+
 def of_setting(name: str, urls: Iterable[str]) -> list[Channel]:
     return [
-        Channel.at(url, phrase("{setting}, URL {position}", setting=name, position=position))
+        Channel(url, phrase("{setting}, URL {position}", setting=name, position=position))
         for position, url in enumerate(dict.fromkeys(urls), start=1)
     ]
 
@@ -64,10 +102,13 @@ def service_of(url: str) -> str:
     return "" if plugin is None else str(plugin.service_name)
 
 
-def send(channel: Channel, alert: Alert) -> Outcome:
-    """Blocks until the channel has answered or timed out. It never raises, and asks no database."""
+def send(channel: Channel, alert: Alert, reached: list[object]) -> Outcome:
+    """Blocks until the channel has answered or timed out. It never raises, and asks no database.
+
+    `reached` fills with the recipients who get the alert.
+    """
     try:
-        return _send(channel.url, alert)
+        return _send(channel.url, alert, reached)
     except Exception as error:  # its text may quote the URL
         return Outcome(False, type(error).__name__)
 
@@ -91,7 +132,7 @@ def _plugin_for(url: str) -> "NotifyBase | None":
     return apprise.Apprise.instantiate(url)
 
 
-def _send(url: str, alert: Alert) -> Outcome:
+def _send(url: str, alert: Alert, reached: list[object]) -> Outcome:
     import apprise
 
     plugin = _plugin_for(url)
@@ -100,7 +141,9 @@ def _send(url: str, alert: Alert) -> Outcome:
     plugin.optional = False  # or a failure would be reported as a success
     if len(plugin) > 1:
         plugin.retry = max(plugin.retry, 1)  # Apprise tries again only those who missed it
-    reached = _watch_recipients(plugin)
+    # With Apprise's own 4 s, a slow gateway's every success would look like a failure.
+    plugin.socket_read_timeout = max(plugin.socket_read_timeout, settings.ENV.HTTP_TIMEOUT_SECONDS)
+    _watch_recipients(plugin, reached)
     # Where a channel has no title, as with SMS, Apprise would put ours in front of the body.
     title = alert.title if plugin.title_maxlen > 0 else ""
     # As plain text, so that Apprise escapes it for channels that read HTML.
@@ -108,16 +151,20 @@ def _send(url: str, alert: Alert) -> Outcome:
         if result:
             return Outcome(True)
         warnings = dict.fromkeys(entry.message for entry in result.logs())
-    error = ANY_URL.sub("…", " ".join(warnings))
+    error = _without_secrets(" ".join(warnings), url)
     return Outcome(bool(reached), error or phrase("The channel did not take the alert."))
 
 
-def _watch_recipients(plugin: Any) -> list[object]:
-    """A list that fills with the recipients who get the alert.
+def _without_secrets(error: str, url: str) -> str:
+    """An error may quote the URL, or a token or topic from its path. Addresses stay."""
+    for part in re.split("[:/]", unquote(url.partition("://")[2].partition("?")[0])):
+        if len(part) >= SHORTEST_SECRET and not ADDRESS.fullmatch(part):
+            error = error.replace(part, "…")
+    return ANY_URL.sub("…", error)
 
-    Apprise reports failure if any recipient fails. Sending again on that word would flood the rest.
-    """
-    reached: list[object] = []
+
+def _watch_recipients(plugin: Any, reached: list[object]) -> None:
+    """Apprise reports failure if any recipient fails. Sending again then would flood the rest."""
     mark_delivered = plugin.mark_delivered
 
     def note(key: object, per_message: bool = False) -> None:
@@ -126,4 +173,3 @@ def _watch_recipients(plugin: Any) -> list[object]:
         mark_delivered(key, per_message)
 
     plugin.mark_delivered = note
-    return reached

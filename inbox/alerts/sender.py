@@ -5,7 +5,6 @@ while a channel is called: a sender holds a delivery for a few seconds and keeps
 hold, so another sender takes over soon after one dies or freezes. An alert may then arrive twice.
 """
 
-import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,12 +15,14 @@ from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Coalesce, Greatest, Least, Now
 
 from inbox.alerts import channels
-from inbox.alerts.channels import Alert, Channel, Outcome
-from inbox.phrases import phrase
+from inbox.alerts.channels import Alert, Call, Channel
 
 HOLD = timedelta(seconds=3)
 SHORTEST_WAIT = timedelta(seconds=1)
-LONGEST_CALL_SECONDS = 60  # Apprise's timeouts end a silent call, but not one that trickles
+# A channel that gives no answer may have passed the alert on. So once its silence has lasted for
+# this long, it is tried only this often.
+SILENT_PATIENCE = timedelta(minutes=1)
+PLAIN_FAILURE_SECONDS = 3  # a call that fails sooner was refused, and did not time out
 
 
 @dataclass(frozen=True)
@@ -35,60 +36,68 @@ class Batch:
     longest_wait: timedelta  # between two tries
 
 
-class Call:
-    """An alert on its way to a channel."""
-
-    def __init__(self, channel: Channel, alert: Alert) -> None:
-        self._outcome: Outcome | None = None
-        self._deadline = time.monotonic() + LONGEST_CALL_SECONDS
-        # A daemon, so that a channel which hangs cannot keep the process from ending.
-        threading.Thread(target=self._make, args=[channel, alert], daemon=True).start()
-
-    def _make(self, channel: Channel, alert: Alert) -> None:
-        self._outcome = channels.send(channel, alert)
-
-    @property
-    def outcome(self) -> Outcome | None:
-        """None while the call lasts."""
-        if self._outcome is None and time.monotonic() > self._deadline:
-            return Outcome(False, phrase("The channel did not answer."))
-        return self._outcome
+@dataclass
+class _Try:
+    batch: Batch
+    call: Call
+    holds_until: float  # then the next try may begin, even if this one's call still lasts
+    is_delivered: bool = False
+    is_settled: bool = False  # it is delivered, or its deliveries are left to the next try
+    is_recorded: bool = False  # in its channel's state
 
 
 class Sender:
     def __init__(self) -> None:
-        self._in_hand: dict[Call, Batch] = {}
+        self._tries: list[_Try] = []
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._in_hand)
+        return not all(each.is_recorded for each in self._tries)
 
     def start(self, batches: Iterable[Batch]) -> None:
         for batch in batches:
             free = batch.deliveries.filter(held_until__lte=Now())
             if free.update(held_until=Now() + HOLD, trying_since=Coalesce("trying_since", Now())):
-                self._in_hand[Call(batch.channel, batch.alert)] = batch
+                young = batch.deliveries.filter(trying_since__gt=Now() - SILENT_PATIENCE)
+                patience = batch.longest_wait if young.exists() else SILENT_PATIENCE
+                holds_until = time.monotonic() + patience.total_seconds()
+                self._tries.append(_Try(batch, Call(batch.channel, batch.alert), holds_until))
 
     def tend(self) -> None:
-        """Record the calls that have ended, and keep hold of the others.
+        """Record what the calls have come to, and keep hold of the deliveries that are in hand.
 
-        A call stays in hand until it is recorded, so that a database which takes no writes does
-        not make the same alert go out again and again.
+        A try stays until it is recorded, so that a database which takes no writes does not make
+        the same alert go out again and again.
         """
-        for call, batch in list(self._in_hand.items()):
-            if outcome := call.outcome:
-                _record(batch, outcome)
-                del self._in_hand[call]
-            else:
-                batch.deliveries.update(held_until=Now() + HOLD)
+        for each in list(self._tries):
+            outcome = each.call.outcome
+            if each.call.has_reached_anyone:
+                _deliver(each)
+            elif not each.is_settled:
+                _hold_or_release(each, has_failed=outcome is not None)
+            if outcome and not each.is_recorded:
+                channels.record(each.batch.channel, outcome)
+                each.is_recorded = True
+            if each.is_settled and each.is_recorded:
+                self._tries.remove(each)
 
 
-def _record(batch: Batch, outcome: Outcome) -> None:
-    if outcome.is_delivered:
-        batch.on_delivered()
-    else:
+def _deliver(attempt: _Try) -> None:
+    if not attempt.is_delivered:
+        attempt.batch.on_delivered()
+        attempt.is_delivered = attempt.is_settled = True
+
+
+def _hold_or_release(attempt: _Try, has_failed: bool) -> None:
+    batch = attempt.batch
+    if has_failed and attempt.call.seconds < PLAIN_FAILURE_SECONDS:
         # Waiting as long as it has been failing doubles the wait each time.
         failing_for = Now() - F("trying_since")
         wait = Least(Greatest(failing_for, Value(SHORTEST_WAIT)), Value(batch.longest_wait))
-        batch.deliveries.update(held_until=Now(), due_at=Now() + wait)
-    channels.record(batch.channel, outcome)
+        batch.deliveries.exclude(trying_since=None).update(held_until=Now(), due_at=Now() + wait)
+        attempt.is_settled = True
+    elif time.monotonic() < attempt.holds_until:
+        batch.deliveries.update(held_until=Now() + HOLD)
+    else:
+        batch.deliveries.update(held_until=Now())
+        attempt.is_settled = True

@@ -43,7 +43,7 @@ def run(stop: threading.Event) -> None:
 
 def stand_by() -> None:
     """For a thread of the web. It leaves the heartbeat alone, so a stalled worker still shows."""
-    rounds = Rounds()
+    rounds, alarm = Rounds(), StorageAlarm()
 
     def stand_in_if_needed() -> None:
         fresh = Heartbeat.objects.filter(chore=HEARTBEAT, at__gt=Now() - STAND_IN_AFTER)
@@ -55,6 +55,7 @@ def stand_by() -> None:
     while True:
         time.sleep(ROUND_SECONDS)
         rounds.survive(stand_in_if_needed)
+        rounds.survive(alarm.look)
 
 
 class Rounds:

@@ -1,9 +1,13 @@
 """What the sender of alerts keeps. `inbox.alerts.sender` has the rules."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+
+BLIP = timedelta(seconds=10)
 
 
 class ChannelState(models.Model):
@@ -20,6 +24,13 @@ class ChannelState(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def is_in_trouble(self) -> bool:
+        """Its tries have failed for over a blip, or its latest alert reached only some."""
+        if self.failing_since is None or self.failed_at is None:
+            return False
+        return self.failed_at == self.delivered_at or self.failed_at - self.failing_since > BLIP
 
 
 class Delivery(models.Model):

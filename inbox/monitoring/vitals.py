@@ -13,7 +13,6 @@ from inbox.models import ChannelState, Heartbeat
 from inbox.phrases import joined, phrase
 
 OK = "ok"
-BLIP = timedelta(seconds=10)  # a channel that fails for less is not reported
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,7 @@ def urgent_worker() -> Vital:
 
 
 def alert_channels() -> Vital:
-    long_ago = timezone.now() - BLIP
-    failing = [
-        channel.label
-        for channel, state in channel_states()
-        if state.failing_since and state.failing_since < long_ago
-    ]
+    failing = [channel.label for channel, state in channel_states() if state.is_in_trouble]
     return Vital(
         "alert_channels",
         "failing" if failing else OK,

@@ -1,5 +1,6 @@
 """Checking and saving a channel, for the screen and the command alike."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -12,6 +13,7 @@ from inbox.phrases import worded
 from survey.models import AlertChannel
 
 LONGEST_URL = 4000
+SECOND_URL = re.compile(r"[,;\s][a-z0-9]+://", re.IGNORECASE)  # as a setting lists them
 
 
 class ChannelForm(forms.ModelForm):
@@ -38,6 +40,8 @@ class ChannelForm(forms.ModelForm):
 
     def clean_address(self) -> str:
         url: str = self.cleaned_data["address"] or self.instance.url
+        if SECOND_URL.search(url):
+            raise forms.ValidationError(_("Add one URL at a time."))
         service = channels.service_of(url)
         if not service:
             raise forms.ValidationError(_("Apprise cannot read this URL."))
@@ -46,7 +50,7 @@ class ChannelForm(forms.ModelForm):
 
     def clean(self) -> None:
         if why := why_alerts_would_lack_a_link():
-            words = _("The setting ADMIN_URL is needed first: {why}.")
+            words = _("The setting ADMIN_URL is needed: {why}.")
             raise forms.ValidationError(words.format(why=worded(why)))
         if not self.errors and (twin := self._twin()):
             words = _("It is there already, as {channel}.")

@@ -12,7 +12,7 @@ AT_ONCE = timedelta()
 
 
 def channel_of(row: AlertChannel) -> Channel:
-    return Channel.at(row.url, str(row))
+    return Channel(row.url, str(row))
 
 
 def urgent_setting() -> list[Channel]:

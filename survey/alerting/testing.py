@@ -12,7 +12,7 @@ def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
     audit.record(actor, phrase("test alert channel"), channel.label)
     detail = phrase("It is about no patient. Check that you can open the link.")
     alert = Alert.worded("info", phrase("A test of this channel"), worklist_url(), detail)
-    outcome = channels.send(channel, alert)
+    outcome = channels.send(channel, alert, reached=[])
     channels.record(channel, outcome)
     values = {"channel": channel.label, "error": outcome.error}
     if not outcome.is_delivered:

@@ -9,11 +9,12 @@ from django.conf import settings
 from django.db.models import Exists, Min, OuterRef, Q
 from django.db.models.functions import Now
 
+from inbox.checks import why_alerts_would_lack_a_link
 from inbox.monitoring.status import seconds_since
 from inbox.monitoring.vitals import OK, Vital
 from inbox.phrases import phrase
 from survey.alerting.routes import Routes
-from survey.models import FollowUp, Form, Group
+from survey.models import AlertChannel, FollowUp, Form, Group
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def follow_ups() -> Vital:
         "neglected" if neglected.exists() else OK,
         phrase("An urgent answer has waited too long"),
         phrase(
-            "It has needed someone for over {minutes} min. Tell its department yourself.",
+            "It is over {minutes} min old, and needs someone. Tell its department yourself.",
             minutes=f"{minutes:g}",
         ),
         "admin:survey_followup_changelist",
@@ -55,6 +56,17 @@ def urgent_channels() -> Vital:
         phrase("Urgent answers have no alert channel"),
         _advice_on(unserved),
         figures={"departments_without_alert_channel": len(unserved)},
+    )
+
+
+def alert_links() -> Vital:
+    """Start-up checks this for the settings' channels. It asks no database, and knows no rows."""
+    why = why_alerts_would_lack_a_link() if AlertChannel.objects.exists() else ""
+    return Vital(
+        "alert_links",
+        "unknown" if why else OK,
+        phrase("The link in an alert may be dead"),
+        phrase("The setting ADMIN_URL is needed: {why}.", why=why),
     )
 
 

@@ -75,6 +75,12 @@ def test_a_test_that_misses_one_recipient_is_no_success(db):
     assert delivered == ["ward@example.org"]
 
 
+def test_an_error_that_quotes_a_part_of_the_url_is_masked(simulator):
+    command("add_alert_channel", f"ntfy://127.0.0.1:{simulator.server_port}/s3cret?mode=private")
+    with pytest.raises(CommandError, match="topic '…'"):
+        command("test_alert_channel", AlertChannel.objects.get().pk)
+
+
 def test_a_url_that_calls_itself_optional_still_fails(simulator):
     command("add_alert_channel", f"{pager_url(simulator.url)}?optional=yes")
     simulator.faults["alerts"] = Fault("fail")
@@ -101,6 +107,7 @@ def test_the_command_can_run_twice_and_be_undone(marked, simulator):
     ("arguments", "words"),
     [
         (["nonsense://s3cret"], "Apprise cannot read"),
+        (["json://127.0.0.1:1/a,json://127.0.0.1:1/b"], "one URL at a time"),
         (["json://127.0.0.1:1", "--group", "onc"], "Group onc is not registered.*: ONC"),
         (["json://127.0.0.1:1", "--group", ""], "is not registered"),
         (["json://127.0.0.1:1", "--after-minutes=-1"], "--after-minutes"),

@@ -1,11 +1,15 @@
 """When an urgent alert goes, and when it goes again."""
 
+from datetime import timedelta
+
 import pytest
 from django.contrib.auth.models import User
 
+from inbox.alerts import sender
 from inbox.alerts.worker import Rounds
 from inbox.models import AuditEntry
 from simulator.faults import Fault
+from survey.alerting import due
 from survey.models import FollowUp, FollowUpAlert
 from testbed.waiting import eventually
 from tests.support.driving import age, alerts_after, quiet_hours_around_now
@@ -75,9 +79,9 @@ def test_a_new_answer_does_not_wait_behind_an_older_alerts_retry(follow_up, page
 
 
 def test_a_new_answer_does_not_wait_behind_a_call_that_hangs(
-    follow_up, pager, simulator, configure, settings
+    follow_up, pager, simulator, monkeypatch
 ):
-    configure(URGENT_ALERT_URLS=[f"{settings.ENV.URGENT_ALERT_URLS[0]}?rto=120"])
+    monkeypatch.setattr(due, "LONGEST_WAIT", timedelta(hours=1))
     simulator.faults["alerts"] = Fault("hang", times=1)
     age(FollowUp.objects.all(), "opened_at", seconds=2)
     rounds = Rounds()
@@ -85,6 +89,49 @@ def test_a_new_answer_does_not_wait_behind_a_call_that_hangs(
     later = answer_urgently(simulator, "S-2")
     eventually(lambda: rounds.do_one() and pager, "her alert")
     assert f"/followup/{later.pk}/" in pager[0]["message"]
+
+
+def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(
+    follow_up, pager, simulator, configure, monkeypatch
+):
+    configure(HTTP_TIMEOUT_SECONDS=600)
+    monkeypatch.setattr(due, "LONGEST_WAIT", timedelta(seconds=0.2))
+    simulator.faults["alerts"] = Fault("hang", times=1)
+    age(FollowUp.objects.all(), "opened_at", seconds=2)
+    rounds = Rounds()
+    eventually(lambda: rounds.do_one() and pager, "the second try")
+    assert rounds.sender.is_busy
+
+
+def test_after_a_minute_of_silence_a_channel_is_tried_only_once_a_minute(
+    follow_up, simulator, monkeypatch
+):
+    monkeypatch.setattr(due, "LONGEST_WAIT", timedelta())
+    simulator.faults["alerts"] = Fault("fail")
+    alerts_after(seconds=2)
+    monkeypatch.setattr(sender, "PLAIN_FAILURE_SECONDS", 0)  # as if each call had timed out
+    age(FollowUpAlert.objects.all(), "trying_since", "due_at", minutes=2)
+    rounds = Rounds()
+    for _ in range(3):
+        rounds.do_one()
+        eventually(lambda: rounds.sender.tend() or not rounds.sender.is_busy, "the call")
+    assert simulator.requests["alerts"] == 2
+
+
+def test_a_slow_channels_success_counts(follow_up, pager, simulator, configure):
+    configure(HTTP_TIMEOUT_SECONDS=600)
+    simulator.faults["alerts"] = Fault("slow", seconds=4.5)
+    alerts_after(seconds=2)
+    assert (len(pager), bool(FollowUp.objects.get().alerted_at)) == (1, True)
+
+
+def test_a_long_list_of_recipients_has_been_alerted_once_the_first_has(marked, configure):
+    with mail_server(hangs_on_the_refused=True) as (url, delivered):
+        configure(URGENT_ALERT_URLS=[url])
+        Page(marked).send(**URGENT)
+        rounds = Rounds()
+        eventually(lambda: rounds.do_one() and FollowUp.objects.get().alerted_at, "the first")
+        assert (delivered, rounds.sender.is_busy) == (["ward@example.org"], True)
 
 
 def test_another_sender_takes_over_only_once_the_hold_has_run_out(follow_up, pager, simulator):

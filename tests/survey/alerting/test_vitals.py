@@ -1,5 +1,7 @@
 """What /health, the metrics and the dashboard say of urgent answers."""
 
+from ipaddress import ip_network
+
 import pytest
 
 from inbox.models import ChannelState
@@ -69,8 +71,20 @@ def test_marks_with_no_channel_show_everywhere_until_each_department_has_one(
 def test_a_channel_that_fails_for_more_than_a_blip_is_trouble(follow_up, simulator, health):
     simulator.faults["alerts"] = Fault("fail")
     alerts_after(seconds=2)
-    age(ChannelState.objects.all(), "failing_since", seconds=11)
+    age(ChannelState.objects.all(), "failing_since", "failed_at", seconds=11)
+    assert health()["code"] == 200
+    alerts_after(seconds=5)
     assert (health()["code"], health()["alert_channels"]) == (503, "failing")
     simulator.faults["alerts"] = Fault()
     alerts_after(seconds=5)
+    assert health()["code"] == 200
+
+
+def test_a_proxy_that_is_set_up_after_a_channel_needs_the_consoles_address(
+    simulator, configure, health
+):
+    add_pager(simulator, "ward")
+    configure(TRUSTED_PROXIES=[ip_network("127.0.0.1")], PUBLIC_URL="https://survey.example.org")
+    assert (health()["code"], health()["alert_links"]) == (503, "unknown")
+    configure(ADMIN_URL="https://survey.inner.example.org:8443")
     assert health()["code"] == 200

@@ -65,7 +65,7 @@ def test_a_number_that_breaks_a_limit_still_counts(link):
 def test_a_calculated_flag_counts_if_no_blank_could_lower_it(link):
     either = " or ".join(f"{answers_to(each)}.weight() > 0" for each in "ab")
     ask(*THREE, calculated("risk", either, "boolean"), urgent=["risk=true"])
-    assert [Page(link).send(q0=text).is_urgent for text in "01"] == [False, True]
+    assert [Page(link).send(**CONSENT, q0=text).is_urgent for text in "01"] == [False, True]
 
 
 def test_an_urgent_answer_among_too_many_still_counts(link):
