@@ -27,7 +27,7 @@ SABOTAGE = {
     "not followed up": (
         "BEFORE INSERT ON survey_followup",
         "true",
-        "NEW.taken_at = now()",
+        "NEW.alerted_at = now(); NEW.opened_at = now() + interval '1 day'",
     ),
 }
 TRIGGER = """
