@@ -31,6 +31,20 @@ DEMO_DEFAULTS = {
     "LOG_FORMAT": "text",
     "REQUIRE_SECOND_FACTOR": "false",
 }
+SAMPLES_STORY = """\
+29 of the 273 sample messages name the form PAIN07, which does not exist. They are DEAD within a
+minute. Mend them on the console's Failures page.
+
+One message has a date that can be read in two ways. Its notice waits until you set the time: see
+the dashboard. One more request names no form, and is refused. Correct it under Refused.
+
+Some sample patients answer, and two decline. Four cannot walk, which is urgent: two in oncology,
+and two in cardiology, of whom one never presses Send. See the pager, and log in as each clinician.
+The pagers are under More, Alert channels.
+
+The silent patients are reminded after three minutes. Uptake and Export show the rest, and an open
+survey's timeline has "Answer with help".
+"""
 
 
 def password_file(home: Home) -> Path:
@@ -71,6 +85,7 @@ def run(stack: Stack) -> None:
     print(_welcome(stack, intake_url, key, simulator_url), flush=True)
     burst_sent = home.path / "demo-burst-sent"
     if not burst_sent.exists():
+        print(SAMPLES_STORY, flush=True)
         send = [*SIMULATOR, "burst", intake_url, "--flawed", "--cardiology"]
         burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
         with suppress(CannotStart):  # it has said why, and the demo is of use without it
@@ -100,19 +115,6 @@ The Survey Inbox demo is running. Ctrl-C stops it.
 Send a message, then open its notice on the phone:
 
   curl {intake_url} {headers} -d '{message}'
-
-29 of the 273 sample messages name the form PAIN07, which does not exist. They are DEAD within a
-minute. Mend them on the console's Failures page.
-
-One message has a date that can be read in two ways. Its notice waits until you set the time: see
-the dashboard. One more request names no form, and is refused. Correct it under Refused.
-
-Some sample patients answer, and two decline. Four cannot walk, which is urgent: two in oncology,
-and two in cardiology, of whom one never presses Send. See the pager, and log in as each clinician.
-The pagers are under More, Alert channels.
-
-The silent patients are reminded after three minutes. Uptake and Export show the rest, and an open
-survey's timeline has "Answer with help".
 
 New here? docs/start/ in the source has a short path for each reader. Begin with operator.md.
 """

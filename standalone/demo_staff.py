@@ -11,21 +11,20 @@ DEPARTMENTS = {"ONC": "Oncology", "CARD": "Cardiology"}
 PAGERS = {"Oncology": ("ONC", 0), "Cardiology": ("CARD", 0), "Supervisor": (None, 2)}
 
 
-def add(password: str) -> None:
+def ensure(password: str, simulator_url: str) -> None:
+    """Runs at each start, since the welcome names these, and the simulator has another port."""
     for code, name in DEPARTMENTS.items():
         department, _ = Group.objects.update_or_create(code=code, defaults={"name": name})
-        Form.objects.get(code="PAIN01").groups.add(department)
-        clinician = User.objects.create_user(name.lower(), password=password, is_staff=True)
-        clinician.groups.add(Role.objects.get(name="Clinician"))
-        department.members.add(clinician)
+        for form in Form.objects.filter(code="PAIN01"):
+            form.groups.add(department)
+        if not User.objects.filter(username=name.lower()).exists():
+            clinician = User.objects.create_user(name.lower(), password=password, is_staff=True)
+            clinician.groups.add(Role.objects.get(name="Clinician"))
+            department.members.add(clinician)
     for name, (group, minutes) in PAGERS.items():
-        served = Group.objects.filter(code=group).first()
-        AlertChannel.objects.create(
-            name=name, url="", service="JSON", group=served, after_minutes=minutes
-        )
-
-
-def point_pagers_at(simulator_url: str) -> None:
-    """The simulator has another port at each start."""
-    for name in PAGERS:
-        AlertChannel.objects.filter(name=name).update(url=pager_url(simulator_url, name))
+        url = pager_url(simulator_url, name)
+        if not AlertChannel.objects.filter(name=name).update(url=url):
+            served = Group.objects.filter(code=group).first()
+            AlertChannel.objects.create(
+                name=name, url=url, service="JSON", group=served, after_minutes=minutes
+            )

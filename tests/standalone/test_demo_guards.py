@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from config.home import Home
 from standalone import demo
 from standalone.errors import CannotStart
+from survey.models import AlertChannel
 from tests.support.driving import command, send
 
 
@@ -39,3 +40,14 @@ def test_the_samples_are_not_loaded_into_a_database_that_is_in_use(db, home):
     with pytest.raises(CannotStart, match="is in use"):
         command("load_samples")
     assert not User.objects.exists()
+
+
+def test_a_demo_that_lacks_the_printed_clinicians_and_pagers_gets_them_once(db, home):
+    demo.password_file(home).write_text("a password")
+    User.objects.create_superuser("admin", first_name="Demo")
+    command("load_samples")
+    command("load_samples")
+    for name in ("oncology", "cardiology"):
+        assert User.objects.get(username=name).check_password("a password")
+    pagers = AlertChannel.objects.values_list("name", "group__code")
+    assert sorted(pagers) == [("Cardiology", "CARD"), ("Oncology", "ONC"), ("Supervisor", None)]

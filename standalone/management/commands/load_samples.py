@@ -22,7 +22,7 @@ class Command(BaseCommand):
             raise CannotStart("This home is no demo's. Run `up --demo`.")
         if not User.objects.filter(**DEMO_ADMIN).exists():
             self._load(password_file.read_text())
-        demo_staff.point_pagers_at(settings.ENV.HOSPITAL_URL)
+        demo_staff.ensure(password_file.read_text(), settings.ENV.HOSPITAL_URL)
 
     def _load(self, password: str) -> None:
         if User.objects.exists() or Message.objects.exists():
@@ -31,4 +31,3 @@ class Command(BaseCommand):
             )
         User.objects.create_superuser(email="", password=password, **DEMO_ADMIN)
         sample_forms.load(with_urgent_answers=True)
-        demo_staff.add(password)
