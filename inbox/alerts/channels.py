@@ -113,6 +113,11 @@ def send(channel: Channel, alert: Alert, reached: list[object]) -> Outcome:
         return Outcome(False, type(error).__name__)
 
 
+def state_of(channel: Channel) -> ChannelState:
+    """An empty one, if the channel has never been called."""
+    return ChannelState.objects.filter(key=channel.key).first() or ChannelState(channel.key)
+
+
 def record(channel: Channel, outcome: Outcome) -> None:
     now = timezone.now()
     state, _ = ChannelState.objects.get_or_create(key=channel.key)

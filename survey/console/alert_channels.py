@@ -11,11 +11,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from inbox.access import audit, permissions
-from inbox.alerts import sources, technical
+from inbox.alerts import channels, sources, technical
 from inbox.alerts.channels import Channel
 from inbox.console import service_words
 from inbox.console.pages import page
-from inbox.models import ChannelState
 from inbox.phrases import worded
 from survey.alerting import routes, testing, vitals
 from survey.alerting.channel_form import ChannelForm
@@ -83,7 +82,7 @@ def _lines_of_settings() -> list[dict[str, Any]]:
 
 
 def _line(channel: Channel, serves: str, when: str) -> dict[str, Any]:
-    state = ChannelState.objects.filter(key=channel.key).first() or ChannelState(channel.key)
+    state = channels.state_of(channel)
     return {
         "name": capfirst(worded(channel.label)),
         "serves": serves,

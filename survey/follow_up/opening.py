@@ -73,8 +73,8 @@ def _unstored(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
     of_her_links = Q(notice=notice)
     if notice and not notice.revoked_at:
         of_her_links = Q(notice__in=survey.notices.filter(revoked_at=None))
-    of_the_link = FollowUp.objects.open().filter(of_her_links, assignment=survey, response=None)
-    return list(of_the_link.select_for_update(no_key=True).order_by("pk"))
+    unstored = FollowUp.objects.open().filter(of_her_links, assignment=survey, response=None)
+    return list(unstored.select_for_update(no_key=True).order_by("pk"))
 
 
 def _find_unfinished(earlier: list[FollowUp], content: Content) -> FollowUp | None:

@@ -45,8 +45,8 @@ class _Reading:
         """An absent score counts if it would pass whatever her blanks had been."""
         is_score = self._markable.is_on_a_score(self._mark)
         return any(
-            self.holds_in(each)
-            or (is_score and bool(each.completions) and all(map(self.holds_in, each.completions)))
+            self._holds_in(each)
+            or (is_score and bool(each.completions) and all(map(self._holds_in, each.completions)))
             for each in self._sheets
         )
 
@@ -62,10 +62,10 @@ class _Reading:
         if self._has_failed_in(self._sheet):
             return Doubt.FAILED
         completions = [each for sheet in self._sheets for each in sheet.completions]
-        might_pass = any(self.holds_in(each) or self._has_failed_in(each) for each in completions)
+        might_pass = any(self._holds_in(each) or self._has_failed_in(each) for each in completions)
         return Doubt.BLANKS if might_pass else None
 
-    def holds_in(self, sheet: Sheet) -> bool:
+    def _holds_in(self, sheet: Sheet) -> bool:
         """A cry for help counts though she left blank the question that leads to it."""
         if self._holds_among(sheet.answers | sheet.set_aside):
             return True

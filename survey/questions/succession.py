@@ -47,7 +47,11 @@ class Succession:
     @property
     def marks(self) -> list[str]:
         by_default = [mark for marks in self.self_harm_marks.values() for mark in marks]
-        return [*self.unchanged, *filter(None, self.doubts.values()), *by_default]
+        return [*self._carried_over, *by_default]
+
+    @property
+    def _carried_over(self) -> list[str]:
+        return [*self.unchanged, *filter(None, self.doubts.values())]
 
     @property
     def needs_a_person(self) -> bool:
@@ -83,8 +87,7 @@ class Succession:
     def _mark_self_harm(self, item: Item, former: Definition) -> None:
         """What somebody has marked or unmarked in the former version stays as it is."""
         name, by_default = item.id_in_file, self_harm.marks_of(item)
-        carried = [*self.unchanged, *filter(None, self.doubts.values())]
-        if name not in map(self._new.question_of, carried):
+        if name not in map(self._new.question_of, self._carried_over):
             if not self._was_unmarked(item, former):
                 self.self_harm_marks[name] = by_default
         elif new_options := [mark for mark in by_default if not self._old.has(mark)]:

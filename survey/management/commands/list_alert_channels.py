@@ -3,9 +3,8 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.utils import timezone
 
-from inbox.alerts import sources
+from inbox.alerts import channels, sources
 from inbox.alerts.channels import Channel
-from inbox.models import ChannelState
 from survey.alerting import routes
 from survey.models import AlertChannel
 
@@ -26,8 +25,8 @@ class Command(BaseCommand):
 
 
 def _state_of(channel: Channel) -> str:
-    state = ChannelState.objects.filter(key=channel.key).first()
-    if state is None:
+    state = channels.state_of(channel)
+    if not (state.delivered_at or state.failed_at):
         return "Never called."
     words = "FAILING." if state.failing_since else "OK."
     if state.failed_at:
