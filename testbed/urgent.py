@@ -199,6 +199,8 @@ def full_disk(ward: Ward) -> None:
         ward.demand(soon(lambda: _health(ward, "disk") == "full"), "/health naming it")
         ward.demand(not ward.try_to_answer(links[0]), "no answer called stored")
         ward.demand(stack.post(ward.dispatch(9)).status_code == 503, "no message called stored")
+        for witness in ("web", "worker-urgent"):  # others must announce the end of what these saw
+            stack.signal(witness, signal.SIGKILL)
     ward.demand(stack.process.poll() is None, "the install staying up")
     for link in links:
         ward.answer(link)

@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
-from django.conf import settings
 from django.utils import timezone
 
 from inbox.errors import storable
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST_CALL_SECONDS = 120  # Apprise's timeouts end a silent call, but not one that trickles
+CALL_THREAD = "alert call"
 LONGEST_ERROR = 300
 ANY_URL = re.compile(r"\w+://\S+")
 ADDRESS = re.compile(r"[+\d.]+|.+@.+")  # of a phone, a machine or a mailbox
@@ -60,19 +61,26 @@ class Outcome(NamedTuple):
 
 
 class Call:
-    """An alert on its way to a channel, in a thread of its own."""
+    """An alert on its way to a channel, in a thread of its own. It asks no database."""
 
-    def __init__(self, channel: Channel, alert: Alert) -> None:
+    def __init__(self, channel: Channel, alert: Alert, answer_seconds: float) -> None:
+        self.began_at = timezone.now()
         self.seconds = 0.0  # that it took, once it has ended
-        self._began_at = time.monotonic()
+        self._started = time.monotonic()
         self._outcome: Outcome | None = None
-        self._reached: list[object] = []
+        self._reached: list[object] = []  # the recipients who have got the alert
         # A daemon, so that a channel which hangs cannot keep the process from ending.
-        threading.Thread(target=self._make, args=[channel, alert], daemon=True).start()
+        self._thread = threading.Thread(
+            target=self._make, args=[channel, alert, answer_seconds], name=CALL_THREAD, daemon=True
+        )
+        self._thread.start()
 
-    def _make(self, channel: Channel, alert: Alert) -> None:
-        outcome = send(channel, alert, self._reached)
-        self.seconds = time.monotonic() - self._began_at
+    def _make(self, channel: Channel, alert: Alert, answer_seconds: float) -> None:
+        try:
+            outcome = _send(channel.url, alert, answer_seconds, self._reached)
+        except Exception as error:  # its text may quote the URL
+            outcome = Outcome(False, type(error).__name__)
+        self.seconds = time.monotonic() - self._started
         self._outcome = outcome
 
     @property
@@ -83,10 +91,17 @@ class Call:
     @property
     def outcome(self) -> Outcome | None:
         """None while the call lasts."""
-        if self._outcome is None and time.monotonic() > self._began_at + LONGEST_CALL_SECONDS:
-            self.seconds = LONGEST_CALL_SECONDS
-            return Outcome(self.has_reached_anyone, phrase("The channel did not answer."))
+        if self._outcome is None and time.monotonic() > self._started + LONGEST_CALL_SECONDS:
+            return self._given_up()
         return self._outcome
+
+    def wait(self) -> Outcome:
+        self._thread.join(LONGEST_CALL_SECONDS)
+        return self._outcome or self._given_up()
+
+    def _given_up(self) -> Outcome:
+        self.seconds = LONGEST_CALL_SECONDS
+        return Outcome(self.has_reached_anyone, phrase("The channel did not answer."))
 
 
 def of_setting(name: str, urls: Iterable[str]) -> list[Channel]:
@@ -102,25 +117,16 @@ def service_of(url: str) -> str:
     return "" if plugin is None else str(plugin.service_name)
 
 
-def send(channel: Channel, alert: Alert, reached: list[object]) -> Outcome:
-    """Blocks until the channel has answered or timed out. It never raises, and asks no database.
-
-    `reached` fills with the recipients who get the alert.
-    """
-    try:
-        return _send(channel.url, alert, reached)
-    except Exception as error:  # its text may quote the URL
-        return Outcome(False, type(error).__name__)
-
-
 def state_of(channel: Channel) -> ChannelState:
     """An empty one, if the channel has never been called."""
     return ChannelState.objects.filter(key=channel.key).first() or ChannelState(channel.key)
 
 
-def record(channel: Channel, outcome: Outcome) -> None:
+def record(channel: Channel, outcome: Outcome, began_at: datetime) -> None:
     now = timezone.now()
     state, _ = ChannelState.objects.get_or_create(key=channel.key)
+    if not outcome.is_delivered and state.delivered_at and state.delivered_at > began_at:
+        return  # the channel has taken another alert while this call hung, so it is not failing
     if outcome.is_delivered:
         state.delivered_at = now
     if outcome.error and not state.failing_since:
@@ -134,10 +140,11 @@ def record(channel: Channel, outcome: Outcome) -> None:
 def _plugin_for(url: str) -> "NotifyBase | None":
     import apprise  # large, so loaded only where alerts are on
 
-    return apprise.Apprise.instantiate(url)
+    # With a deadline, Apprise would run every call in one small pool, which hanging calls fill.
+    return apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(service_timeout=0))
 
 
-def _send(url: str, alert: Alert, reached: list[object]) -> Outcome:
+def _send(url: str, alert: Alert, answer_seconds: float, reached: list[object]) -> Outcome:
     import apprise
 
     plugin = _plugin_for(url)
@@ -147,7 +154,7 @@ def _send(url: str, alert: Alert, reached: list[object]) -> Outcome:
     if len(plugin) > 1:
         plugin.retry = max(plugin.retry, 1)  # Apprise tries again only those who missed it
     # With Apprise's own 4 s, a slow gateway's every success would look like a failure.
-    plugin.socket_read_timeout = max(plugin.socket_read_timeout, settings.ENV.HTTP_TIMEOUT_SECONDS)
+    plugin.socket_read_timeout = max(plugin.socket_read_timeout, answer_seconds)
     _watch_recipients(plugin, reached)
     # Where a channel has no title, as with SMS, Apprise would put ours in front of the body.
     title = alert.title if plugin.title_maxlen > 0 else ""

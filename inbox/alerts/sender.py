@@ -19,9 +19,9 @@ from inbox.alerts.channels import Alert, Call, Channel
 
 HOLD = timedelta(seconds=3)
 SHORTEST_WAIT = timedelta(seconds=1)
-# A channel that gives no answer may have passed the alert on. So once its silence has lasted for
-# this long, it is tried only this often.
-SILENT_PATIENCE = timedelta(minutes=1)
+# The next try does not wait for a call, so the call can afford to wait long. A late answer then
+# ends the tries at a slow channel, which may be passing each of them on.
+ANSWER_SECONDS = 30
 PLAIN_FAILURE_SECONDS = 3  # a call that fails sooner was refused, and did not time out
 
 
@@ -58,10 +58,9 @@ class Sender:
         for batch in batches:
             free = batch.deliveries.filter(held_until__lte=Now())
             if free.update(held_until=Now() + HOLD, trying_since=Coalesce("trying_since", Now())):
-                young = batch.deliveries.filter(trying_since__gt=Now() - SILENT_PATIENCE)
-                patience = batch.longest_wait if young.exists() else SILENT_PATIENCE
-                holds_until = time.monotonic() + patience.total_seconds()
-                self._tries.append(_Try(batch, Call(batch.channel, batch.alert), holds_until))
+                call = Call(batch.channel, batch.alert, ANSWER_SECONDS)
+                holds_until = time.monotonic() + batch.longest_wait.total_seconds()
+                self._tries.append(_Try(batch, call, holds_until))
 
     def tend(self) -> None:
         """Record what the calls have come to, and keep hold of the deliveries that are in hand.
@@ -76,7 +75,7 @@ class Sender:
             elif not each.is_settled:
                 _hold_or_release(each, has_failed=outcome is not None)
             if outcome and not each.is_recorded:
-                channels.record(each.batch.channel, outcome)
+                channels.record(each.batch.channel, outcome, each.call.began_at)
                 each.is_recorded = True
             if each.is_settled and each.is_recorded:
                 self._tries.remove(each)

@@ -1,10 +1,10 @@
 """The alert that nothing can be stored. It cannot wait in a row, so it is kept in memory.
 
 It goes to every channel, since no urgent answer reaches staff meanwhile. The urgent worker and each
-web process look, and on each machine the first to notice speaks for all.
+web process look, and on each machine the first to notice speaks for all. If that process
+dies, another one takes its turn, and announces the trouble again or announces its end.
 """
 
-import hashlib
 import logging
 import socket
 import time
@@ -14,7 +14,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from inbox import storage
-from inbox.alerts import channels, sources
+from inbox.alerts import channels, diskless, sources
 from inbox.alerts.channels import Alert, Call, Channel
 from inbox.errors import DATABASE_AWAY
 from inbox.phrases import phrase
@@ -39,13 +39,9 @@ class StorageAlarm:
         self._channels = channels.of_setting("", urls)
         self._look_at = 0.0
         self._well_at = self._unwell_at = time.monotonic()
-        self._headline = ""  # of the trouble that has been alerted
-        self._turn: socket.socket | None = None
+        self._turn: socket.socket | None = None  # held until a channel has heard of the end
+        self._trouble: Storage | None = None  # that this process has announced, until its end
         self._broadcast: Broadcast | None = None
-
-    @property
-    def is_busy(self) -> bool:
-        return self._broadcast is not None and self._broadcast.is_busy
 
     def look(self) -> None:
         now = time.monotonic()
@@ -57,33 +53,52 @@ class StorageAlarm:
             self._channels = sources.all_channels()
         if state == Storage.OK:
             self._well_at = now
-            if self._turn and now - self._unwell_at >= CALM_SECONDS:
-                self._announce_recovery(self._turn)
+            if now - self._unwell_at >= CALM_SECONDS:
+                self._see_the_trouble_out()
         else:
             self._unwell_at = now
-            if not self._turn and now - self._well_at >= PATIENCE_SECONDS[state]:
-                self._announce(HEADLINES[state])
+            if not self._trouble and now - self._well_at >= PATIENCE_SECONDS[state]:
+                self._announce(state)
         if self._broadcast:
             self._broadcast.go_on(self._channels)
 
-    def _announce(self, headline: str) -> None:
-        self._turn = _take_the_turn()
+    def _announce(self, trouble: Storage) -> None:
+        self._turn = self._turn or diskless.take_the_turn()
         if self._turn is None:
             return
-        logger.error("%s, so nothing can be stored", headline)
-        self._headline = headline
+        logger.error("%s, so nothing can be stored", HEADLINES[trouble])
+        self._trouble = trouble
+        diskless.note(trouble)
         detail = phrase(
             "Until it is mended, patients cannot send answers, and no urgent answer reaches you. "
             "Call an engineer."
         )
-        self._broadcast = Broadcast("failure", headline, detail)
+        self._broadcast = Broadcast("failure", HEADLINES[trouble], detail)
 
-    def _announce_recovery(self, turn: socket.socket) -> None:
+    def _see_the_trouble_out(self) -> None:
+        if self._turn is None and diskless.noted_troubles():
+            self._take_over()
+        if self._trouble:
+            self._announce_recovery(self._trouble)
+        elif self._turn and not self._is_still_unheard():
+            diskless.remove_notes()
+            self._turn.close()
+            self._turn = None
+
+    def _take_over(self) -> None:
+        """The notes are read with the turn in hand, since its last holder may have removed them."""
+        self._turn = diskless.take_the_turn()
+        if self._turn:
+            self._trouble = next(iter(diskless.noted_troubles()), None)
+
+    def _announce_recovery(self, trouble: Storage) -> None:
         logger.warning("Storing works again")
-        turn.close()
-        self._turn = None
-        headline = phrase("Recovered: {title}", title=self._headline)
+        self._trouble = None
+        headline = phrase("Recovered: {title}", title=HEADLINES[trouble])
         self._broadcast = Broadcast("success", headline, phrase("This is over."))
+
+    def _is_still_unheard(self) -> bool:
+        return bool(self._channels and self._broadcast and not self._broadcast.has_reached_anyone)
 
 
 class Broadcast:
@@ -96,8 +111,8 @@ class Broadcast:
         self._calls: dict[Channel, Call] = {}
 
     @property
-    def is_busy(self) -> bool:
-        return any(call.outcome is None for call in self._calls.values())
+    def has_reached_anyone(self) -> bool:
+        return any(call.has_reached_anyone for call in self._calls.values())
 
     def go_on(self, to: list[Channel]) -> None:
         now = time.monotonic()
@@ -107,16 +122,4 @@ class Broadcast:
         for channel in to:
             call = self._calls.get(channel)
             if call is None or (call.outcome and not call.has_reached_anyone):
-                self._calls[channel] = Call(channel, self._alert)
-
-
-def _take_the_turn() -> socket.socket | None:
-    """A name in Linux's abstract socket space: a lock that needs no disk, and ends with us."""
-    install = hashlib.sha256(f"{settings.HOME.path} {settings.ADMIN_URL}".encode()).hexdigest()
-    turn = socket.socket(socket.AF_UNIX)
-    try:
-        turn.bind(f"\0survey-inbox storage alarm {install}")
-    except OSError:
-        turn.close()
-        return None
-    return turn
+                self._calls[channel] = Call(channel, self._alert, settings.ENV.HTTP_TIMEOUT_SECONDS)

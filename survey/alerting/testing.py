@@ -1,8 +1,10 @@
 """Trying a channel with an alert that is about no patient."""
 
+from django.conf import settings
+
 from inbox.access import audit
 from inbox.alerts import channels
-from inbox.alerts.channels import Alert, Channel
+from inbox.alerts.channels import Alert, Call, Channel
 from inbox.phrases import phrase
 from survey.alerting.wording import worklist_url
 
@@ -12,8 +14,9 @@ def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
     audit.record(actor, phrase("test alert channel"), channel.label)
     detail = phrase("It is about no patient. Check that you can open the link.")
     alert = Alert.worded("info", phrase("A test of this channel"), worklist_url(), detail)
-    outcome = channels.send(channel, alert, reached=[])
-    channels.record(channel, outcome)
+    call = Call(channel, alert, settings.ENV.HTTP_TIMEOUT_SECONDS)
+    outcome = call.wait()
+    channels.record(channel, outcome, call.began_at)
     values = {"channel": channel.label, "error": outcome.error}
     if not outcome.is_delivered:
         return False, phrase("The test of {channel} failed: {error}", **values)

@@ -24,9 +24,6 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
     def open(self) -> "FollowUpQuerySet":
         return self.filter(closed_at=None)
 
-    def untaken(self) -> "FollowUpQuerySet":
-        return self.open().filter(taken_at=None)
-
     def needing_someone(self, by: Combinable | None = None) -> "FollowUpQuerySet":
         """Those that nobody has taken on, or that should have been closed: by then, or by now."""
         by = by or Now()

@@ -1,5 +1,7 @@
 """The alert that needs no database. The drill fills a real disk."""
 
+import os
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -7,17 +9,19 @@ from django.db import OperationalError
 
 from config.home import Home
 from inbox import storage
-from inbox.alerts import sources, storage_alarm
+from inbox.alerts import channels, diskless, sources, storage_alarm
 from inbox.storage import Storage
 from simulator.faults import Fault
-from testbed.waiting import eventually
 from tests.support.follow_ups import add_pager
+
+FULL, RECOVERED = "The disk is full", "Recovered: The disk is full"
 
 
 @pytest.fixture
 def alarms(simulator, monkeypatch, settings, tmp_path):
     """Those of a worker and of a web, on one machine."""
     settings.HOME = Home(tmp_path)
+    monkeypatch.setattr(diskless, "SHARED_MEMORY", tmp_path)
     add_pager(simulator, "ward", "--group", "ONC")
     monkeypatch.setattr(storage_alarm, "time", SimpleNamespace(monotonic=lambda: 0))
     return [storage_alarm.StorageAlarm() for _ in range(2)]
@@ -31,18 +35,29 @@ def look(alarms, simulator, monkeypatch):
         now = storage_alarm.time.monotonic() + seconds
         storage_alarm.time.monotonic = lambda: now
         monkeypatch.setattr(storage, "state", lambda: state)
+        earlier = set(threading.enumerate())
         for alarm in alarms:
             alarm.look()
-        eventually(lambda: not any(alarm.is_busy for alarm in alarms), "the calls")
+        for thread in set(threading.enumerate()) - earlier:
+            if thread.name == channels.CALL_THREAD:
+                thread.join()
         return [alert["message"].splitlines()[0] for alert in simulator.alerts]
 
     return at
 
 
+def kill(alarms):
+    """The kernel closes a dead process's sockets, and the supervisor starts another."""
+    for alarm in alarms:
+        if alarm._turn:
+            alarm._turn.close()
+    alarms[:] = [storage_alarm.StorageAlarm() for _ in alarms]
+
+
 def test_a_full_disk_is_alerted_once_at_once_and_so_is_its_end(look):
-    assert look(Storage.FULL, 2) == look(Storage.FULL, 600) == ["The disk is full"]
-    assert look(Storage.OK, 2) == look(Storage.FULL, 2) == ["The disk is full"]
-    assert look(Storage.OK, 6) == ["The disk is full", "Recovered: The disk is full"]
+    assert look(Storage.FULL, 2) == look(Storage.FULL, 600) == [FULL]
+    assert look(Storage.OK, 2) == look(Storage.FULL, 2) == [FULL]
+    assert look(Storage.OK, 6) == [FULL, RECOVERED]
 
 
 def test_a_database_that_is_away_is_alerted_after_a_minute(look):
@@ -53,7 +68,7 @@ def test_a_database_that_is_away_is_alerted_after_a_minute(look):
 def test_it_is_tried_until_the_channel_takes_it(look, simulator):
     simulator.faults["alerts"] = Fault("fail", times=1)
     assert look(Storage.FULL, 2) == []
-    assert look(Storage.FULL, 2) == look(Storage.FULL, 2) == ["The disk is full"]
+    assert look(Storage.FULL, 2) == look(Storage.FULL, 2) == [FULL]
 
 
 def test_a_channel_that_keeps_failing_is_tried_ever_more_rarely(look, simulator):
@@ -65,7 +80,7 @@ def test_a_channel_that_keeps_failing_is_tried_ever_more_rarely(look, simulator)
 
 def test_the_web_speaks_if_the_worker_is_frozen(look, alarms):
     del alarms[0]
-    assert look(Storage.FULL, 2) == ["The disk is full"]
+    assert look(Storage.FULL, 2) == [FULL]
 
 
 def test_one_that_starts_without_the_database_tells_the_settings_channels(
@@ -76,4 +91,48 @@ def test_one_that_starts_without_the_database_tells_the_settings_channels(
 
     monkeypatch.setattr(sources, "all_channels", away)
     alarms[:] = [storage_alarm.StorageAlarm()]
-    assert (look(Storage.FULL, 2), pager[0]["pager"]) == (["The disk is full"], "")
+    assert (look(Storage.FULL, 2), pager[0]["pager"]) == ([FULL], "")
+
+
+def test_its_end_is_announced_once_though_all_who_saw_it_have_died(look, alarms):
+    look(Storage.FULL, 2)
+    kill(alarms)
+    assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL, RECOVERED]
+    kill(alarms)
+    assert look(Storage.OK, 600) == [FULL, RECOVERED]
+
+
+def test_an_end_that_no_channel_has_taken_outlives_its_announcer(look, alarms, simulator):
+    look(Storage.FULL, 2)
+    simulator.faults["alerts"] = Fault("fail", times=2)
+    assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL]
+    kill(alarms)
+    assert look(Storage.OK, 6) == [FULL, RECOVERED]
+
+
+def test_a_trouble_that_no_channel_has_heard_of_outlives_its_announcer(look, alarms, simulator):
+    simulator.faults["alerts"] = Fault("fail", times=1)
+    assert look(Storage.FULL, 2) == []
+    kill(alarms)
+    assert look(Storage.FULL, 2) == [FULL]
+
+
+@pytest.mark.parametrize("calm_looks", [1, 2])
+def test_a_trouble_that_returns_is_announced_again(look, calm_looks):
+    for _ in range(2):
+        look(Storage.FULL, 2)
+        for _ in range(calm_looks):
+            heard = look(Storage.OK, 6)
+    assert heard == [FULL, RECOVERED] * 2
+
+
+def test_it_works_without_shared_memory(look, monkeypatch, tmp_path):
+    monkeypatch.setattr(diskless, "SHARED_MEMORY", tmp_path / "absent")
+    look(Storage.FULL, 2)
+    assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL, RECOVERED]
+
+
+def test_another_users_note_announces_nothing(look, monkeypatch):
+    diskless.note(Storage.FULL)
+    monkeypatch.setattr(diskless, "os", SimpleNamespace(geteuid=lambda: os.geteuid() + 1))
+    assert look(Storage.OK, 6) == []

@@ -4,12 +4,14 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
+from django.utils import timezone
 
-from inbox.alerts import sender
+from inbox.alerts import channels, sender
+from inbox.alerts.channels import Alert, Call, Outcome
 from inbox.alerts.worker import Rounds
 from inbox.models import AuditEntry
 from simulator.faults import Fault
-from survey.alerting import due
+from survey.alerting import due, routes
 from survey.models import FollowUp, FollowUpAlert
 from testbed.waiting import eventually
 from tests.support.driving import age, alerts_after, quiet_hours_around_now
@@ -91,10 +93,22 @@ def test_a_new_answer_does_not_wait_behind_a_call_that_hangs(
     assert f"/followup/{later.pk}/" in pager[0]["message"]
 
 
+def test_any_number_of_calls_that_hang_leave_the_next_one_free(pager, simulator):
+    more_than_any_thread_pool = 40
+    simulator.faults["alerts"] = Fault("hang", times=more_than_any_thread_pool)
+    [channel], alert = routes.all_channels(), Alert("info", "A title", "A body")
+    hanging = []
+    for count in range(1, more_than_any_thread_pool + 1):
+        hanging.append(Call(channel, alert, answer_seconds=600))
+        eventually(lambda count=count: simulator.requests["alerts"] == count, "the call")
+    assert Call(channel, alert, answer_seconds=600).wait().is_delivered
+    assert not any(call.outcome for call in hanging)
+
+
 def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(
-    follow_up, pager, simulator, configure, monkeypatch
+    follow_up, pager, simulator, monkeypatch
 ):
-    configure(HTTP_TIMEOUT_SECONDS=600)
+    monkeypatch.setattr(sender, "ANSWER_SECONDS", 600)
     monkeypatch.setattr(due, "LONGEST_WAIT", timedelta(seconds=0.2))
     simulator.faults["alerts"] = Fault("hang", times=1)
     age(FollowUp.objects.all(), "opened_at", seconds=2)
@@ -103,23 +117,31 @@ def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(
     assert rounds.sender.is_busy
 
 
-def test_after_a_minute_of_silence_a_channel_is_tried_only_once_a_minute(
-    follow_up, simulator, monkeypatch
+def test_a_channel_that_has_been_silent_for_hours_is_tried_as_often_as_at_first(
+    follow_up, pager, simulator, monkeypatch
 ):
+    monkeypatch.setattr(sender, "ANSWER_SECONDS", 600)
     monkeypatch.setattr(due, "LONGEST_WAIT", timedelta())
     simulator.faults["alerts"] = Fault("fail")
     alerts_after(seconds=2)
-    monkeypatch.setattr(sender, "PLAIN_FAILURE_SECONDS", 0)  # as if each call had timed out
-    age(FollowUpAlert.objects.all(), "trying_since", "due_at", minutes=2)
+    age(FollowUpAlert.objects.all(), "trying_since", "due_at", hours=2)
+    simulator.faults["alerts"] = Fault("hang", times=3)
     rounds = Rounds()
-    for _ in range(3):
-        rounds.do_one()
-        eventually(lambda: rounds.sender.tend() or not rounds.sender.is_busy, "the call")
-    assert simulator.requests["alerts"] == 2
+    eventually(lambda: rounds.do_one() and pager, "the try after three that hang")
+    assert simulator.requests["alerts"] >= 5
+
+
+def test_a_call_that_gives_up_after_a_later_one_succeeded_leaves_the_channel_well(pager):
+    [channel], first_began_at = routes.all_channels(), timezone.now()
+    channels.record(channel, Outcome(True), timezone.now())
+    channels.record(channel, Outcome(False, "timed out"), first_began_at)
+    assert channels.state_of(channel).failing_since is None
+    channels.record(channel, Outcome(False, "timed out"), timezone.now())
+    assert channels.state_of(channel).failing_since
 
 
 def test_a_slow_channels_success_counts(follow_up, pager, simulator, configure):
-    configure(HTTP_TIMEOUT_SECONDS=600)
+    configure(HTTP_TIMEOUT_SECONDS=1)
     simulator.faults["alerts"] = Fault("slow", seconds=4.5)
     alerts_after(seconds=2)
     assert (len(pager), bool(FollowUp.objects.get().alerted_at)) == (1, True)
@@ -215,6 +237,6 @@ def test_a_former_users_open_follow_ups_are_free_again(its_page, pager, clinicia
     remove(User.objects.filter(username="clinician"))
     for _ in range(2):
         alerts_after(seconds=0)
-    assert (FollowUp.objects.untaken().get().taken_by, len(pager)) == ("", 2)
+    assert (FollowUp.objects.needing_someone().get().taken_by, len(pager)) == ("", 2)
     assert FollowUp.objects.get(pk=closed.pk).taken_by == "clinician"
     assert AuditEntry.objects.get(action="free follow-up").detail.endswith("from clinician")

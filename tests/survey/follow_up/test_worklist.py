@@ -141,7 +141,9 @@ def test_erasure_empties_an_open_one_but_leaves_it_in_sight(its_page, clinician)
     work()
     assert "still open" in command("erase_patient", PATIENT, "--dry-run")
     assert "still open" in command("erase_patient", PATIENT)
-    left = FollowUp.objects.untaken().values_list("assignment", "response", "notice", "content")
+    left = FollowUp.objects.needing_someone().values_list(
+        "assignment", "response", "notice", "content"
+    )
     assert left.get() == (None, None, None, None)
     assert "erased" in clinician.get("/admin/").text
     assert "was erased" in clinician.post(its_page, {"take": 1}, follow=True).text
