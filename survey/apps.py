@@ -24,7 +24,7 @@ class SurveyConfig(AppConfig):
 
         topics.register(sending.TOPIC)
         errands = (
-            unsent.follow_up_idle_drafts,
+            unsent.follow_up_idle_answers,
             handling.free_those_of_former_staff,
             vitals.ChannelWatch(),
         )

@@ -12,7 +12,9 @@ from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
 from survey import keys, links
-from survey.models import Assignment, HelpedLink, Task
+from survey.follow_up import opening, unsent
+from survey.models import Assignment, HelpedLink, Questionnaire, Task
+from survey.questions.sheet import Sheet
 
 ENTERERS: dict[str, str] = {
     "patient": phrase("the patient herself"),
@@ -56,6 +58,29 @@ def issue(survey: Assignment, entered_by: str, actor: audit.Actor) -> tuple[str,
     )
     audit.record(actor, phrase("help to answer"), str(link), subjects=[survey.subject])
     return token, link
+
+
+@transaction.atomic
+def keep_if_urgent(
+    token: str, page_id: str, version: Questionnaire, sheet: Sheet, has_consented: bool
+) -> bool:
+    """True if the page's answers are kept, for staff to hear of if she never sends them."""
+    link = links.locked(token)
+    if not isinstance(link, HelpedLink) or links.why_closed(link):
+        return False
+    content = opening.urgent_content(link.assignment, version, sheet, is_final=False)
+    if content is None or not has_consented:
+        unsent.remove_from(link)
+        return False
+    unsent.keep_on(link, page_id, content)
+    return True
+
+
+@transaction.atomic
+def follow_up_unsent(token: str) -> None:
+    link = links.locked(token)
+    if isinstance(link, HelpedLink):
+        unsent.follow_up_helped_link(link)
 
 
 def end(link: HelpedLink) -> None:

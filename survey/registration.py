@@ -126,6 +126,8 @@ def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
 
 def revoke_links(assignment: Assignment) -> None:
     _revoke_notices(assignment)
+    for link in assignment.helped_links.exclude(idle_since=None):
+        unsent.follow_up_helped_link(link)
     assignment.helped_links.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 
 from inbox.crypto.fields import Sealed
 from inbox.phrases import phrase
@@ -14,9 +15,21 @@ class HelpedLink(models.Model):
     issued_by = models.TextField()
     expires_at = models.DateTimeField(db_index=True)
     revoked_at = models.DateTimeField(null=True)
+    unsent = Sealed(
+        null=True, help_text="A page's answers while one is urgent, until sent or followed up."
+    )
+    unsent_page = models.TextField(db_default="", help_text="The id of the page that they are on.")
+    idle_since = models.DateTimeField(null=True, help_text="When those answers last changed.")
 
     class Meta:
         default_permissions = ()
+        indexes = [
+            models.Index(
+                name="helped_link_unsent",
+                fields=["idle_since"],
+                condition=Q(idle_since__isnull=False),
+            )
+        ]
 
     def __str__(self) -> str:
         return phrase("helped link {id}", id=self.pk)

@@ -22,7 +22,7 @@ def send_twice(link, **answers):
 
 def leave():
     age(Draft.objects.all(), "idle_since", minutes=10)
-    unsent.follow_up_idle_drafts()
+    unsent.follow_up_idle_answers()
 
 
 @pytest.fixture

@@ -80,6 +80,24 @@ def test_a_draft_that_she_leaves_reaches_her_department_and_no_other(
     expect(oncologist.get_by_text("None is open.")).to_be_visible()
 
 
+def test_an_urgent_answer_that_is_left_on_a_shared_tablet_is_followed_up(running, link, log_in):
+    tablet = log_in("Clinician")
+    [(survey,)] = running.sql("SELECT id FROM survey_assignment")
+    tablet.goto(f"{running.url}/admin/help/{survey}/")
+    tablet.get_by_label("The patient herself").check()
+    tablet.get_by_role("button", name="Show the link").click()
+    tablet.goto(tablet.locator("code").inner_text())
+    agree(tablet)
+    for answer, status in (("Yes", "saved for staff"), ("No", "not saved"), ("Yes", "for staff")):
+        tablet.get_by_label(answer, exact=True).check()
+        expect(tablet.get_by_role("status")).to_contain_text(status)
+    assert running.sql("SELECT FROM survey_followup") == []
+    tablet.get_by_text("Stop without sending").click()
+    tablet.get_by_role("button", name="Clear my answers").click()
+    expect(tablet.get_by_role("heading", name="This link has ended")).to_be_visible()
+    assert running.sql("SELECT count(*) FROM survey_followup") == [(1,)]
+
+
 def test_an_urgent_answer_goes_with_its_question_when_she_corrects_a_slip(
     running, link_to, new_page
 ):

@@ -12,16 +12,16 @@ from tests.support.patient import ANSWERS, URGENT, Page, decline, helped_link
 
 def idle(minutes):
     age(Draft.objects.all(), "idle_since", minutes=minutes)
-    unsent.follow_up_idle_drafts()
+    unsent.follow_up_idle_answers()
     return FollowUp.objects.count()
 
 
-def test_the_page_tells_her_beforehand(marked, clinician, configure):
+@pytest.mark.parametrize("is_helped", [False, True])
+def test_the_page_tells_her_beforehand(marked, clinician, configure, is_helped):
     configure(URGENT_DRAFT_MINUTES=6.5)
-    assert "even if you do not send" in Page(marked).words
-    assert "or 7 minutes after your last saved change" in Page(marked).save(**URGENT).words
-    helped = Page(helped_link(clinician)).words
-    assert ("only once you send" in helped, "even if you do not" in helped) == (True, False)
+    page = Page(helped_link(clinician) if is_helped else marked)
+    assert "even if you do not send" in page.words
+    assert "or 7 minutes after your last saved change" in page.save(**URGENT).words
 
 
 def test_a_form_without_marks_says_nothing_of_it(link):
