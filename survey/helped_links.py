@@ -1,5 +1,8 @@
 """Links that staff hand over in person, for a patient who cannot use a notice."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -60,28 +63,26 @@ def issue(survey: Assignment, entered_by: str, actor: audit.Actor) -> tuple[str,
     return token, link
 
 
-@transaction.atomic
-def keep_if_urgent(
-    token: str, page_id: str, version: Questionnaire, sheet: Sheet, has_consented: bool
-) -> bool:
+@contextmanager
+def replacing_page(link: HelpedLink, page_id: str) -> Iterator[None]:
+    """Holds the survey for one post, which is the last word on its own page and on no other."""
+    with transaction.atomic():
+        ledger.lock(link.assignment.subject)
+        link.unsent.filter(page_id=page_id).delete()
+        yield
+
+
+def keep_if_urgent(link: HelpedLink, page_id: str, version: Questionnaire, sheet: Sheet) -> bool:
     """True if the page's answers are kept, for staff to hear of if she never sends them."""
-    link = links.locked(token)
-    if not isinstance(link, HelpedLink) or links.why_closed(link):
-        return False
     content = opening.urgent_content(link.assignment, version, sheet, is_final=False)
-    if content is None or not has_consented:
-        unsent.remove_from(link)
+    if content is None:
         return False
-    unsent.keep_on(link, page_id, content)
+    content = replace(content, why_unstored=opening.DRAFT, entered_by=link.entered_by)
+    link.unsent.create(page_id=page_id, content=asdict(content))
     return True
-
-
-@transaction.atomic
-def follow_up_unsent(token: str) -> None:
-    link = links.locked(token)
-    if isinstance(link, HelpedLink):
-        unsent.follow_up_helped_link(link)
 
 
 def end(link: HelpedLink) -> None:
     HelpedLink.objects.filter(pk=link.pk, revoked_at=None).update(revoked_at=timezone.now())
+    for page in link.unsent.order_by("pk"):
+        unsent.discard_page(page)

@@ -111,6 +111,7 @@ def close(assignment: Assignment, status: Task.Status) -> None:
     schedule = Schedule.objects.filter(assignment=assignment)
     schedule.update(due_at=None, notice=None, unread_time=None)
     unsent.discard_draft(assignment.subject)
+    unsent.discard_helped_pages(assignment.subject)
 
 
 def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
@@ -126,8 +127,7 @@ def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
 
 def revoke_links(assignment: Assignment) -> None:
     _revoke_notices(assignment)
-    for link in assignment.helped_links.exclude(idle_since=None):
-        unsent.follow_up_helped_link(link)
+    unsent.discard_helped_pages(assignment.subject)
     assignment.helped_links.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 

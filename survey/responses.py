@@ -11,7 +11,7 @@ from inbox.access import audit
 from inbox.phrases import phrase
 from survey import events, fhir_response, keys, links, registration
 from survey.events import Outcome
-from survey.follow_up import opening, unsent
+from survey.follow_up import opening
 from survey.links import notice_with as notice_with
 from survey.links import why_closed as why_closed
 from survey.models import Assignment, Draft, HelpedLink, Notice, Questionnaire, Response, Task
@@ -35,10 +35,7 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
         assignment=assignment, questionnaire=questionnaire, content=content
     )
     notice = link if isinstance(link, Notice) else None
-    # Her page held the unsent answers, so the response is their last word.
-    if isinstance(link, HelpedLink):
-        unsent.remove_from(link)
-    else:
+    if notice:  # her page held the draft, so the response is its last word
         Draft.objects.filter(assignment=assignment, questionnaire=questionnaire).delete()
     registration.close(assignment, Task.Status.ANSWERED)
     entered_by = content.get("entered_by")
@@ -71,10 +68,7 @@ def follow_up_unstored(
         answers=urgent.answers if has_consented else [],
     )
     opening.of_unstored(survey, content, notice)
-    # Her unsent answers are the same ones, and must not be followed up again.
-    if has_consented and isinstance(link, HelpedLink):
-        unsent.remove_from(link)
-    elif has_consented and not closed:
+    if notice and has_consented and not closed:  # her draft holds the same answers
         Draft.objects.filter(assignment=survey).update(idle_since=None)
     return True
 

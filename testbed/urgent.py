@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import httpx
+import psutil
 
 from simulator.faults import Fault
 from simulator.settings import pager_url
@@ -199,14 +200,22 @@ def full_disk(ward: Ward) -> None:
         ward.demand(soon(lambda: _health(ward, "disk") == "full"), "/health naming it")
         ward.demand(not ward.try_to_answer(links[0]), "no answer called stored")
         ward.demand(stack.post(ward.dispatch(9)).status_code == 503, "no message called stored")
-        for witness in ("web", "worker-urgent"):  # others must announce the end of what these saw
-            stack.signal(witness, signal.SIGKILL)
+        _kill_our_programs(stack)  # so that no process which saw the trouble sees its end
     ward.demand(stack.process.poll() is None, "the install staying up")
     for link in links:
         ward.answer(link)
     ward.admit(1)
     ward.demand(soon(lambda: ward.has_heard("Recovered: The disk is full")), "word of its end")
     ward.demand(soon(lambda: _health(ward, "status") == "ok"), "all being well again")
+
+
+def _kill_our_programs(stack: Stack) -> None:
+    """All of `up`'s Python children. On a full disk, its file of their ids is out of date."""
+    up = psutil.Process(stack.process.pid)
+    for child in up.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if child.exe() == up.exe():
+                child.kill()
 
 
 def _health(ward: Ward, part: str) -> object:

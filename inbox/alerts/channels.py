@@ -4,6 +4,7 @@ import logging
 import re
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST_CALL_SECONDS = 120  # Apprise's timeouts end a silent call, but not one that trickles
+MOST_OPEN_CALLS = 100  # to one channel: a call that trickles keeps its thread and its socket
 CALL_THREAD = "alert call"
 LONGEST_ERROR = 300
 ANY_URL = re.compile(r"\w+://\S+")
@@ -60,6 +62,11 @@ class Outcome(NamedTuple):
     error: str = ""  # blank if every recipient got it
 
 
+_open_calls: defaultdict[Channel, threading.Semaphore] = defaultdict(
+    lambda: threading.Semaphore(MOST_OPEN_CALLS)
+)
+
+
 class Call:
     """An alert on its way to a channel, in a thread of its own. It asks no database."""
 
@@ -76,10 +83,15 @@ class Call:
         self._thread.start()
 
     def _make(self, channel: Channel, alert: Alert, answer_seconds: float) -> None:
+        open_calls = _open_calls[channel]
+        if not open_calls.acquire(blocking=False):
+            self._outcome = Outcome(False, phrase("The channel did not answer."))
+            return
         try:
             outcome = _send(channel.url, alert, answer_seconds, self._reached)
         except Exception as error:  # its text may quote the URL
             outcome = Outcome(False, type(error).__name__)
+        open_calls.release()
         self.seconds = time.monotonic() - self._started
         self._outcome = outcome
 

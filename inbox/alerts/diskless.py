@@ -31,7 +31,7 @@ def note(trouble: Storage) -> None:
 
 
 def noted_troubles() -> list[Storage]:
-    return [trouble for trouble in Storage if _is_our_file(_note_of(trouble))]
+    return [each for each in (Storage.FULL, Storage.AWAY) if _is_our_file(_note_of(each))]
 
 
 def remove_notes() -> None:

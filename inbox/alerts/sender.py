@@ -33,7 +33,8 @@ class Batch:
     alert: Alert
     deliveries: QuerySet[Any]
     on_delivered: Callable[[], object]
-    longest_wait: timedelta  # between two tries
+    longest_wait: timedelta  # between two tries at a channel that refuses the alert
+    silent_wait: timedelta  # between two tries at a channel that gives no answer
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Sender:
             free = batch.deliveries.filter(held_until__lte=Now())
             if free.update(held_until=Now() + HOLD, trying_since=Coalesce("trying_since", Now())):
                 call = Call(batch.channel, batch.alert, ANSWER_SECONDS)
-                holds_until = time.monotonic() + batch.longest_wait.total_seconds()
+                holds_until = time.monotonic() + batch.silent_wait.total_seconds()
                 self._tries.append(_Try(batch, call, holds_until))
 
     def tend(self) -> None:

@@ -17,7 +17,7 @@ from inbox import storage
 from inbox.alerts import channels, diskless, sources
 from inbox.alerts.channels import Alert, Call, Channel
 from inbox.errors import DATABASE_AWAY
-from inbox.phrases import phrase
+from inbox.phrases import joined, phrase
 from inbox.storage import Storage
 
 logger = logging.getLogger(__name__)
@@ -94,7 +94,9 @@ class StorageAlarm:
     def _announce_recovery(self, trouble: Storage) -> None:
         logger.warning("Storing works again")
         self._trouble = None
-        headline = phrase("Recovered: {title}", title=HEADLINES[trouble])
+        ended = sorted({trouble, *diskless.noted_troubles()})  # a dead process may have noted one
+        titles = joined("; ", (HEADLINES[each] for each in ended))
+        headline = phrase("Recovered: {title}", title=titles)
         self._broadcast = Broadcast("success", headline, phrase("This is over."))
 
     def _is_still_unheard(self) -> bool:

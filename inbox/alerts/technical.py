@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from inbox.alerts import channels
 from inbox.alerts.channels import Alert, Channel
@@ -13,6 +14,8 @@ from inbox.alerts.sender import Batch
 from inbox.models import TechnicalAlert
 
 KEPT_DAYS = 7  # for a channel that stays down, or that has left the setting
+# A silent channel may be passing each try on, and nobody can stop these alerts by taking them on.
+LONGEST_SILENT_WAIT = timedelta(minutes=15)
 
 
 def all_channels() -> list[Channel]:
@@ -38,4 +41,7 @@ def due() -> Iterator[Batch]:
     for channel in all_channels():
         if oldest := ready.filter(channel=channel.key).order_by("due_at", "pk").first():
             row = TechnicalAlert.objects.filter(pk=oldest.pk)
-            yield Batch(channel, Alert(**oldest.alert), row, row.delete, longest_wait)
+            # Waiting as long as it has been trying doubles the wait each time.
+            trying_for = timezone.now() - (oldest.trying_since or timezone.now())
+            silent_wait = max(longest_wait, min(trying_for, LONGEST_SILENT_WAIT))
+            yield Batch(channel, Alert(**oldest.alert), row, row.delete, longest_wait, silent_wait)

@@ -114,7 +114,8 @@ def _batch(channel: Channel, needs: list[Need], rows: Rows) -> Batch:
         wording.alert_about(follow_ups),
         FollowUpAlert.objects.filter(pk__in=row_ids),
         partial(_note_as_sent, row_ids, [each.pk for each in follow_ups]),
-        LONGEST_WAIT,
+        longest_wait=LONGEST_WAIT,
+        silent_wait=LONGEST_WAIT,
     )
 
 

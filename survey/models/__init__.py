@@ -1,7 +1,7 @@
 from survey.models.alerting import AlertChannel, FollowUpAlert
 from survey.models.catalogue import Distribution, Form, Group, Membership, Questionnaire
 from survey.models.follow_up import FollowUp
-from survey.models.helped_link import HelpedLink
+from survey.models.helped_link import HelpedLink, UnsentPage
 from survey.models.notice import Decline, Notice, Schedule
 from survey.models.registration import Assignment, GuestAccount, Recipient, Task
 from survey.models.response import Draft, Response
@@ -26,6 +26,7 @@ __all__ = [
     "Response",
     "Schedule",
     "Task",
+    "UnsentPage",
     "UptakeChange",
     "UptakeShare",
     "UptakeTotal",

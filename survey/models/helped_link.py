@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
 from inbox.phrases import phrase
@@ -15,21 +15,25 @@ class HelpedLink(models.Model):
     issued_by = models.TextField()
     expires_at = models.DateTimeField(db_index=True)
     revoked_at = models.DateTimeField(null=True)
-    unsent = Sealed(
-        null=True, help_text="A page's answers while one is urgent, until sent or followed up."
-    )
-    unsent_page = models.TextField(db_default="", help_text="The id of the page that they are on.")
-    idle_since = models.DateTimeField(null=True, help_text="When those answers last changed.")
 
     class Meta:
         default_permissions = ()
-        indexes = [
-            models.Index(
-                name="helped_link_unsent",
-                fields=["idle_since"],
-                condition=Q(idle_since__isnull=False),
-            )
-        ]
 
     def __str__(self) -> str:
         return phrase("helped link {id}", id=self.pk)
+
+
+class UnsentPage(models.Model):
+    """What stands on one page of a helped link while an answer is urgent. No page shows it."""
+
+    link = models.ForeignKey(HelpedLink, models.CASCADE, related_name="unsent", db_index=False)
+    page_id = models.TextField(help_text="A reload, or a second device, makes another page.")
+    content = Sealed(help_text="What its follow-up will keep.")
+    idle_since = models.DateTimeField(db_default=Now(), help_text="Its last change.")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="one_row_a_page", fields=["link", "page_id"])]
+
+    def __str__(self) -> str:
+        return f"unsent page {self.pk}"

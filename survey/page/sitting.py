@@ -16,7 +16,7 @@ from survey.questions.items import Item
 from survey.questions.sheet import Sheet
 from survey.questions.urgency import Markable
 
-SYNC, SAVE = "autosave", "save"  # a post with one of these is no Send
+SYNC, SAVE, END = "autosave", "save", "end"  # a post with one of these is no Send
 CONTINUE = "continue"  # the value of SAVE with which she goes on from the consents
 
 
@@ -39,7 +39,7 @@ class Sitting:
 
         posted = request.POST
         self.is_sync = SYNC in posted
-        self.is_send = request.method == "POST" and not self.is_sync and SAVE not in posted
+        self.is_send = request.method == "POST" and not posted.keys() & {SYNC, SAVE, END}
         self.demands_consent = self.is_send or posted.get(SAVE) == CONTINUE
         known = {
             *self.consents,

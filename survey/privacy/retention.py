@@ -67,7 +67,7 @@ def steps() -> list[Step]:
         Step(phrase("drafts of expired surveys removed"), drafts.expired(), drafts.discard),
         Step(
             phrase("helped links removed"),
-            HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS), idle_since=None),
+            HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS), unsent=None),
         ),
     ]
 

@@ -136,3 +136,10 @@ def test_another_users_note_announces_nothing(look, monkeypatch):
     diskless.note(Storage.FULL)
     monkeypatch.setattr(diskless, "os", SimpleNamespace(geteuid=lambda: os.geteuid() + 1))
     assert look(Storage.OK, 6) == []
+
+
+def test_the_end_names_each_trouble_that_was_announced(look, alarms):
+    look(Storage.FULL, 2)
+    kill(alarms)
+    look(Storage.AWAY, 60)
+    assert look(Storage.OK, 6)[2:] == [f"Recovered: The database takes no writes; {FULL}"]

@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from config.environment import DailyHours
 from inbox import retention
+from inbox.alerts import technical
+from inbox.alerts.channels import Alert
 from inbox.background import heartbeats
 from inbox.models import Alarm, Heartbeat, Message, TechnicalAlert
 from inbox.monitoring import alerts
@@ -131,6 +133,15 @@ def test_an_alert_that_its_channel_refuses_blocks_no_other(channel, configure):
     send(formCd="PAIN07")
     work_to_the_end()
     assert any("PAIN07" in each for each in watch(channel))
+
+
+@pytest.mark.parametrize(("tried_for", "waits"), [(0, 0.5), (4, 4), (600, 15)], ids=str)
+def test_a_silent_channel_is_tried_ever_more_rarely(channel, configure, tried_for, waits):
+    configure(BREAKER_OPEN_SECONDS=30)
+    technical.queue("any", Alert("info", "A title", "A body"))
+    TechnicalAlert.objects.update(trying_since=timezone.now() - timedelta(minutes=tried_for))
+    [batch] = technical.due()
+    assert timedelta(minutes=waits) <= batch.silent_wait < timedelta(minutes=2 * waits)
 
 
 def test_a_stalled_urgent_worker_is_alerted(channel):

@@ -7,10 +7,11 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from inbox.alerts import channels, sender
-from inbox.alerts.channels import Alert, Call, Outcome
+from inbox.alerts.channels import Alert, Call, Channel, Outcome
 from inbox.alerts.worker import Rounds
 from inbox.models import AuditEntry
 from simulator.faults import Fault
+from simulator.settings import pager_url
 from survey.alerting import due, routes
 from survey.models import FollowUp, FollowUpAlert
 from testbed.waiting import eventually
@@ -103,6 +104,17 @@ def test_any_number_of_calls_that_hang_leave_the_next_one_free(pager, simulator)
         eventually(lambda count=count: simulator.requests["alerts"] == count, "the call")
     assert Call(channel, alert, answer_seconds=600).wait().is_delivered
     assert not any(call.outcome for call in hanging)
+
+
+def test_a_channel_gets_only_so_many_open_calls(simulator, monkeypatch):
+    monkeypatch.setattr(channels, "MOST_OPEN_CALLS", 1)
+    stuck, well = (Channel(pager_url(simulator.url, name), name) for name in ("stuck", "free"))
+    alert = Alert("info", "A title", "A body")
+    simulator.faults["alerts"] = Fault("hang", times=1)
+    Call(stuck, alert, answer_seconds=600)
+    eventually(lambda: simulator.requests["alerts"], "the call that hangs")
+    delivered = [Call(each, alert, 600).wait().is_delivered for each in (stuck, well, well)]
+    assert delivered == [False, True, True]
 
 
 def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(

@@ -80,20 +80,44 @@ def test_a_draft_that_she_leaves_reaches_her_department_and_no_other(
     expect(oncologist.get_by_text("None is open.")).to_be_visible()
 
 
-def test_an_urgent_answer_that_is_left_on_a_shared_tablet_is_followed_up(running, link, log_in):
-    tablet = log_in("Clinician")
+@pytest.fixture
+def helped(running, link, log_in):
+    ward = log_in("Clinician")
     [(survey,)] = running.sql("SELECT id FROM survey_assignment")
-    tablet.goto(f"{running.url}/admin/help/{survey}/")
-    tablet.get_by_label("The patient herself").check()
-    tablet.get_by_role("button", name="Show the link").click()
-    tablet.goto(tablet.locator("code").inner_text())
+    ward.goto(f"{running.url}/admin/help/{survey}/")
+    ward.get_by_label("The patient herself").check()
+    ward.get_by_role("button", name="Show the link").click()
+    return ward.locator("code").inner_text()
+
+
+def stop(tablet):
+    tablet.get_by_text("Stop without sending").click()
+    tablet.get_by_role("button", name="Clear my answers").click()
+
+
+def test_stopping_on_a_shared_tablet_without_javascript_follows_it_up(running, helped, new_page):
+    tablet = new_page(java_script_enabled=False, locale="en-GB")
+    tablet.goto(helped)
+    agree(tablet, javascript=False)
+    tablet.get_by_label("Yes", exact=True).check()
+    stop(tablet)
+    expect(tablet.get_by_role("heading", name="This link has ended")).to_be_visible()
+    assert running.sql("SELECT count(*) FROM survey_followup") == [(1,)]
+
+
+def test_so_does_stopping_while_the_tablet_has_no_connection(running, helped, new_page):
+    tablet = new_page(locale="en-GB")
+    tablet.goto(helped)
     agree(tablet)
-    for answer, status in (("Yes", "saved for staff"), ("No", "not saved"), ("Yes", "for staff")):
+    for answer, status in (("Yes", "saved for staff"), ("No", "are not sent")):
         tablet.get_by_label(answer, exact=True).check()
         expect(tablet.get_by_role("status")).to_contain_text(status)
     assert running.sql("SELECT FROM survey_followup") == []
-    tablet.get_by_text("Stop without sending").click()
-    tablet.get_by_role("button", name="Clear my answers").click()
+    tablet.context.set_offline(True)
+    tablet.get_by_label("Yes", exact=True).check()
+    stop(tablet)
+    expect(tablet.locator("main")).to_have_text("This page has been cleared.")
+    tablet.context.set_offline(False)
     expect(tablet.get_by_role("heading", name="This link has ended")).to_be_visible()
     assert running.sql("SELECT count(*) FROM survey_followup") == [(1,)]
 

@@ -2,10 +2,11 @@
 
 import pytest
 from django.db import connection
+from django.test import Client
 
-from survey import responses
+from survey import registration
 from survey.follow_up import unsent
-from survey.models import Assignment, FollowUp, HelpedLink, Response
+from survey.models import Assignment, FollowUp, HelpedLink, Response, UnsentPage
 from tests.support.driving import PATIENT, age, alerts_after, command, send, work
 from tests.support.follow_ups import CLOSE, page_of
 from tests.support.patient import ANSWERS, URGENT, Page, helped_link
@@ -18,17 +19,21 @@ def begun(marked, clinician):
 
 
 def idle(minutes):
-    age(HelpedLink.objects.all(), "idle_since", minutes=minutes)
+    age(UnsentPage.objects.all(), "idle_since", minutes=minutes)
     unsent.follow_up_idle_answers()
     return FollowUp.objects.count()
 
 
+def autosave(page, changes):
+    assert Client().post(page.link, page.fields | changes | {"autosave": 1}).status_code == 200
+
+
 def kept():
-    return [link.unsent for link in HelpedLink.objects.all() if link.unsent]
+    return [page.content for page in UnsentPage.objects.all()]
 
 
 def test_it_is_followed_up_once_after_ten_minutes(begun, pager, clinician):
-    assert "saved for staff: one may be urgent" in begun.words
+    assert "your answers are saved for staff" in begun.words
     assert (idle(9), idle(1), kept()) == (0, 1, [])
     alerts_after(seconds=2)
     follow_up = FollowUp.objects.get()
@@ -38,20 +43,57 @@ def test_it_is_followed_up_once_after_ten_minutes(begun, pager, clinician):
     assert (idle(60), len(pager), follow_up.content["entered_by"]) == (1, 1, "proxy")
 
 
-def test_stopping_without_sending_follows_it_up_at_once(begun, client):
-    client.post(begun.link, {"end": 1})
+def expire():
+    age(HelpedLink.objects.all(), "expires_at", minutes=61)
+
+
+@pytest.mark.parametrize(("answers", "follow_ups"), [(URGENT, 1), (ANSWERS, 0)])
+def test_stopping_follows_up_what_is_on_the_page_at_once(marked, clinician, answers, follow_ups):
+    assert "has ended" in Page(helped_link(clinician)).send(**answers, end=1).words
+    assert (FollowUp.objects.count(), Response.objects.count(), kept()) == (follow_ups, 0, [])
+
+
+def test_stopping_follows_up_the_links_other_pages_too(begun):
+    Page(begun.link).send(end=1)
     assert (FollowUp.objects.count(), kept()) == (1, [])
+
+
+def test_an_autosave_that_comes_after_the_link_has_closed_counts(marked, clinician):
+    page = Page(helped_link(clinician))
+    expire()
+    autosave(page, URGENT)
+    assert idle(10) == 1
+
+
+@pytest.mark.parametrize("changes", [ANSWERS, {"consent0": []}], ids=["corrected", "withdrawn"])
+def test_so_does_taking_it_back_then(begun, changes):
+    expire()
+    autosave(begun, changes)
+    assert idle(10) == 0
+
+
+def test_an_autosave_that_trails_her_send_opens_no_second_one(begun):
+    begun.send()
+    autosave(begun, {"q5": "Diz"})
+    assert idle(10) == 1
+
+
+def test_her_send_on_a_second_helped_link_joins_it(begun, clinician):
+    Page(helped_link(clinician)).send(**URGENT)
+    idle(10)
+    assert FollowUp.objects.get().response == Response.objects.get()
 
 
 def test_the_next_person_sees_nothing_of_it(begun):
     page = Page(begun.link)
     assert (page.answers, page.is_urgent) == ({}, False)
-    assert "are not saved" in page.words
+    assert "saved for staff" not in page.words
 
 
 @pytest.mark.parametrize("act", [Page.save, Page.send])
 def test_another_page_cannot_take_it_back(begun, act):
     act(Page(begun.link), **ANSWERS)
+    idle(10)
     assert "I could not walk" in str(FollowUp.objects.get().content["urgent"])
 
 
@@ -62,7 +104,7 @@ def test_her_own_page_can(begun, act):
 
 
 def test_nothing_is_kept_once_she_takes_her_consent_back(begun):
-    assert "are not saved" in begun.save(consent0=[]).words
+    assert "saved for staff" not in begun.save(consent0=[]).words
     assert (kept(), idle(10)) == ([], 0)
 
 
@@ -82,14 +124,18 @@ def test_so_does_a_send_that_is_held_back_and_dealt_with(begun, clinician):
 
 
 def test_so_does_a_send_after_the_link_has_expired(begun):
-    age(HelpedLink.objects.all(), "expires_at", minutes=61)
+    expire()
     begun.send()
     assert idle(10) == 1
 
 
-def test_it_outlasts_a_cancel_and_retention(begun):
+def test_a_cancel_follows_it_up_at_once(begun):
     send(msgType="CANCEL")
     work()
+    assert (FollowUp.objects.count(), kept()) == (1, [])
+
+
+def test_retention_waits_until_it_is_followed_up(begun):
     age(HelpedLink.objects.all(), "expires_at", days=2)
     command("inbox_purge")
     assert idle(10) == 1
@@ -97,15 +143,14 @@ def test_it_outlasts_a_cancel_and_retention(begun):
     assert not HelpedLink.objects.exists()
 
 
-def test_it_is_followed_up_before_its_link_is_revoked(begun, marked):
-    Page(marked).send(**ANSWERS)
-    responses.void(Assignment.objects.get())
+def test_it_is_followed_up_before_its_link_is_revoked(begun):
+    registration.revoke_links(Assignment.objects.get())
     assert (FollowUp.objects.count(), kept()) == (1, [])
 
 
 def test_it_is_sealed_and_erased(begun):
     with connection.cursor() as cursor:
-        cursor.execute("SELECT unsent FROM survey_helpedlink")
+        cursor.execute("SELECT content FROM survey_unsentpage")
         assert b"Dizzy" not in bytes(cursor.fetchone()[0])
     assert "Dizzy" in str(kept())
     command("erase_patient", PATIENT)

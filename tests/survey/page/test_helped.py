@@ -85,7 +85,7 @@ def test_it_neither_shows_her_draft_nor_saves_one(link, clinician, client):
     helped = helped_link(clinician, "proxy")
     assert Page(helped).answers == {}
     assert Page(helped).save(**ANSWERS).answers["q5"] == "Dizzy"
-    assert "are not saved" in client.post(f"{helped}?lang=en", ANSWERS | {"autosave": 1}).text
+    assert "not sent yet" in client.post(f"{helped}?lang=en", ANSWERS | {"autosave": 1}).text
     assert (Page(helped).answers, Draft.objects.get().content["q5"]) == ({}, ["Private words"])
 
 
