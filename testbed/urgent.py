@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import httpx
 import psutil
@@ -188,7 +189,7 @@ def worker_frozen(ward: Ward) -> None:
 
 def full_disk(ward: Ward) -> None:
     """PostgreSQL stops for want of room, and the web is killed. The log is on that disk too."""
-    stack, links = ward.stack, ward.admit(2)
+    stack, links, earlier_notes = ward.stack, ward.admit(2), _alarm_notes()
     with small_disk.filled(stack.folder, leaving=small_disk.SIZE // 20):
         ward.demand(soon(lambda: _health(ward, "disk") == "nearly full"), "a warning first")
     with small_disk.filled(stack.folder):
@@ -206,7 +207,12 @@ def full_disk(ward: Ward) -> None:
         ward.answer(link)
     ward.admit(1)
     ward.demand(soon(lambda: ward.has_heard("Recovered: The disk is full")), "word of its end")
+    ward.demand(soon(lambda: _alarm_notes() <= earlier_notes), "the alarm's note going")
     ward.demand(soon(lambda: _health(ward, "status") == "ok"), "all being well again")
+
+
+def _alarm_notes() -> set[Path]:
+    return set(Path("/dev/shm").glob("survey-inbox-alarm-*"))
 
 
 def _kill_our_programs(stack: Stack) -> None:
