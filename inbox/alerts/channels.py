@@ -26,7 +26,6 @@ logger = logging.getLogger(__name__)
 
 LONGEST_CALL_SECONDS = 120  # Apprise's timeouts end a silent call, but not one that trickles
 MOST_OPEN_CALLS = 100  # to one channel: a call that trickles keeps its thread and its socket
-CALL_THREAD = "alert call"
 LONGEST_ERROR = 300
 ANY_URL = re.compile(r"\w+://\S+")
 ADDRESS = re.compile(r"[+\d.]+|.+@.+")  # of a phone, a machine or a mailbox
@@ -78,7 +77,7 @@ class Call:
         self._reached: list[object] = []  # the recipients who have got the alert
         # A daemon, so that a channel which hangs cannot keep the process from ending.
         self._thread = threading.Thread(
-            target=self._make, args=[channel, alert, answer_seconds], name=CALL_THREAD, daemon=True
+            target=self._make, args=[channel, alert, answer_seconds], daemon=True
         )
         self._thread.start()
 

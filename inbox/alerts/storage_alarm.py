@@ -40,7 +40,7 @@ class StorageAlarm:
         self._look_at = 0.0
         self._well_at = self._unwell_at = time.monotonic()
         self._turn: socket.socket | None = None  # held until a channel has heard of the end
-        self._trouble: Storage | None = None  # that this process has announced, until its end
+        self._troubles: set[Storage] = set()  # whose end this process has yet to announce
         self._broadcast: Broadcast | None = None
 
     def look(self) -> None:
@@ -57,7 +57,7 @@ class StorageAlarm:
                 self._see_the_trouble_out()
         else:
             self._unwell_at = now
-            if not self._trouble and now - self._well_at >= PATIENCE_SECONDS[state]:
+            if not self._troubles and now - self._well_at >= PATIENCE_SECONDS[state]:
                 self._announce(state)
         if self._broadcast:
             self._broadcast.go_on(self._channels)
@@ -67,7 +67,7 @@ class StorageAlarm:
         if self._turn is None:
             return
         logger.error("%s, so nothing can be stored", HEADLINES[trouble])
-        self._trouble = trouble
+        self._troubles = {trouble, *diskless.noted_troubles()}  # a dead process may have left one
         diskless.note(trouble)
         detail = phrase(
             "Until it is mended, patients cannot send answers, and no urgent answer reaches you. "
@@ -78,8 +78,8 @@ class StorageAlarm:
     def _see_the_trouble_out(self) -> None:
         if self._turn is None and diskless.noted_troubles():
             self._take_over()
-        if self._trouble:
-            self._announce_recovery(self._trouble)
+        if self._troubles:
+            self._announce_recovery()
         elif self._turn and not self._is_still_unheard():
             diskless.remove_notes()
             self._turn.close()
@@ -89,13 +89,12 @@ class StorageAlarm:
         """The notes are read with the turn in hand, since its last holder may have removed them."""
         self._turn = diskless.take_the_turn()
         if self._turn:
-            self._trouble = next(iter(diskless.noted_troubles()), None)
+            self._troubles = set(diskless.noted_troubles())
 
-    def _announce_recovery(self, trouble: Storage) -> None:
+    def _announce_recovery(self) -> None:
         logger.warning("Storing works again")
-        self._trouble = None
-        ended = sorted({trouble, *diskless.noted_troubles()})  # a dead process may have noted one
-        titles = joined("; ", (HEADLINES[each] for each in ended))
+        titles = joined("; ", (HEADLINES[each] for each in sorted(self._troubles)))
+        self._troubles = set()
         headline = phrase("Recovered: {title}", title=titles)
         self._broadcast = Broadcast("success", headline, phrase("This is over."))
 

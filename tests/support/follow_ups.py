@@ -67,3 +67,7 @@ def member_of(code, role="Clinician"):
     client = Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client
+
+
+def untaken():
+    return FollowUp.objects.open().filter(taken_at=None)

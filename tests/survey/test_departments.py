@@ -6,9 +6,9 @@ from django.contrib.auth.models import User
 from inbox.models import AuditEntry, Message
 from survey import keys
 from survey.console import access
-from survey.models import Assignment, Decline, FollowUp, Group
+from survey.models import Assignment, Decline, Group
 from tests.support.driving import NAME, PATIENT, command, send, timeline, work
-from tests.support.follow_ups import CLOSE, answer_urgently, member_of, page_of
+from tests.support.follow_ups import CLOSE, answer_urgently, member_of, page_of, untaken
 
 EMERGENCY = {"emergency": 1, "reason": "She is in our emergency room"}
 
@@ -69,7 +69,7 @@ def test_no_screen_shows_or_changes_another_departments_patient(cardiologist):
         for page in (cardiologist.get(url, follow=True), cardiologist.post(url, acts, follow=True)):
             assert (url, page.status_code) == (url, 403)
             assert not any(words in page.text for words in (NAME[0], "S-1", "Pain"))
-    assert (AuditEntry.objects.count(), FollowUp.objects.needing_someone().count()) == (0, 2)
+    assert (AuditEntry.objects.count(), untaken().count()) == (0, 2)
     assert {cardiologist.get(url, follow=True).status_code for url in screens_of("S-2")} == {200}
 
 

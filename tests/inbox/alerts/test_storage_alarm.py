@@ -1,7 +1,6 @@
 """The alert that needs no database. The drill fills a real disk."""
 
 import os
-import threading
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +8,7 @@ from django.db import OperationalError
 
 from config.home import Home
 from inbox import storage
-from inbox.alerts import channels, diskless, sources, storage_alarm
+from inbox.alerts import diskless, sources, storage_alarm
 from inbox.storage import Storage
 from simulator.faults import Fault
 from tests.support.follow_ups import add_pager
@@ -35,12 +34,10 @@ def look(alarms, simulator, monkeypatch):
         now = storage_alarm.time.monotonic() + seconds
         storage_alarm.time.monotonic = lambda: now
         monkeypatch.setattr(storage, "state", lambda: state)
-        earlier = set(threading.enumerate())
         for alarm in alarms:
             alarm.look()
-        for thread in set(threading.enumerate()) - earlier:
-            if thread.name == channels.CALL_THREAD:
-                thread.join()
+            for call in alarm._broadcast._calls.values() if alarm._broadcast else []:
+                call.wait()
         return [alert["message"].splitlines()[0] for alert in simulator.alerts]
 
     return at

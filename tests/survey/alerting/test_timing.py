@@ -11,14 +11,23 @@ from inbox.alerts.channels import Alert, Call, Channel, Outcome
 from inbox.alerts.worker import Rounds
 from inbox.models import AuditEntry
 from simulator.faults import Fault
+from simulator.server import Simulator
 from simulator.settings import pager_url
 from survey.alerting import due, routes
 from survey.models import FollowUp, FollowUpAlert
 from testbed.waiting import eventually
 from tests.support.driving import age, alerts_after, quiet_hours_around_now
-from tests.support.follow_ups import CLOSE, add_pager, answer_urgently, paged
+from tests.support.follow_ups import CLOSE, add_pager, answer_urgently, paged, untaken
 from tests.support.mail import mail_server
 from tests.support.patient import URGENT, Page
+
+
+@pytest.fixture
+def own_channel(follow_up, pager, configure):
+    """For tries that overlap: one that is still on its way must not reach the next test's pager."""
+    with Simulator() as webhook:
+        configure(URGENT_ALERT_URLS=[pager_url(webhook.url)])
+        yield webhook
 
 
 def test_it_goes_at_night_too(follow_up, pager, configure):
@@ -117,30 +126,28 @@ def test_a_channel_gets_only_so_many_open_calls(simulator, monkeypatch):
     assert delivered == [False, True, True]
 
 
-def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(
-    follow_up, pager, simulator, monkeypatch
-):
+def test_a_call_that_hangs_is_not_waited_for_before_the_next_try(own_channel, monkeypatch):
     monkeypatch.setattr(sender, "ANSWER_SECONDS", 600)
     monkeypatch.setattr(due, "LONGEST_WAIT", timedelta(seconds=0.2))
-    simulator.faults["alerts"] = Fault("hang", times=1)
+    own_channel.faults["alerts"] = Fault("hang", times=1)
     age(FollowUp.objects.all(), "opened_at", seconds=2)
     rounds = Rounds()
-    eventually(lambda: rounds.do_one() and pager, "the second try")
+    eventually(lambda: rounds.do_one() and own_channel.alerts, "the second try")
     assert rounds.sender.is_busy
 
 
 def test_a_channel_that_has_been_silent_for_hours_is_tried_as_often_as_at_first(
-    follow_up, pager, simulator, monkeypatch
+    own_channel, monkeypatch
 ):
     monkeypatch.setattr(sender, "ANSWER_SECONDS", 600)
     monkeypatch.setattr(due, "LONGEST_WAIT", timedelta())
-    simulator.faults["alerts"] = Fault("fail")
+    own_channel.faults["alerts"] = Fault("fail")
     alerts_after(seconds=2)
     age(FollowUpAlert.objects.all(), "trying_since", "due_at", hours=2)
-    simulator.faults["alerts"] = Fault("hang", times=3)
+    own_channel.faults["alerts"] = Fault("hang", times=3)
     rounds = Rounds()
-    eventually(lambda: rounds.do_one() and pager, "the try after three that hang")
-    assert simulator.requests["alerts"] >= 5
+    eventually(lambda: rounds.do_one() and own_channel.alerts, "the try after three that hang")
+    assert own_channel.requests["alerts"] >= 5
 
 
 def test_a_call_that_gives_up_after_a_later_one_succeeded_leaves_the_channel_well(pager):
@@ -249,6 +256,6 @@ def test_a_former_users_open_follow_ups_are_free_again(its_page, pager, clinicia
     remove(User.objects.filter(username="clinician"))
     for _ in range(2):
         alerts_after(seconds=0)
-    assert (FollowUp.objects.needing_someone().get().taken_by, len(pager)) == ("", 2)
+    assert (untaken().get().taken_by, len(pager)) == ("", 2)
     assert FollowUp.objects.get(pk=closed.pk).taken_by == "clinician"
     assert AuditEntry.objects.get(action="free follow-up").detail.endswith("from clinician")

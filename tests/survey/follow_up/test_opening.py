@@ -7,6 +7,7 @@ from survey import responses
 from survey.follow_up import opening
 from survey.models import Assignment, FollowUp, Notice, Response, Task
 from tests.support.driving import age, alerts_after, codes, send, work
+from tests.support.follow_ups import untaken
 from tests.support.patient import ANSWERS, URGENT, Page, helped_link
 
 CANNOT_WALK = "How hard was it to walk about?: I could not walk"
@@ -103,7 +104,7 @@ def test_an_old_link_cannot_flood_the_ward_and_its_latest_words_are_kept(too_lat
     assert FollowUp.objects.last().content["answers"][-1][-1] == f"Words {n}"
     FollowUp.objects.update(taken_at=timezone.now())
     too_late.send(**URGENT)
-    assert FollowUp.objects.needing_someone().count() == 1
+    assert untaken().count() == 1
 
 
 def test_the_same_answers_open_another_once_the_first_is_closed(too_late):
@@ -140,18 +141,18 @@ def test_it_becomes_her_responses_unless_staff_saw_other_answers(
 
 def test_it_stays_if_she_then_takes_the_urgent_answer_back(held_back, clinician):
     held_back.send(q4="0")
-    its_page = f"/admin/survey/followup/{FollowUp.objects.needing_someone().get().pk}/change/"
+    its_page = f"/admin/survey/followup/{untaken().get().pk}/change/"
     page = clinician.post(its_page, {"take": 1}, follow=True).text
     assert all(words in page for words in ("I could not walk", "she pressed Send", "Easy"))
 
 
 def test_voiding_leaves_it_open_and_says_so(follow_up, its_page, clinician):
     responses.void(Assignment.objects.get())
-    assert FollowUp.objects.needing_someone().get() == follow_up
+    assert untaken().get() == follow_up
     assert "voided this response" in clinician.post(its_page, {"take": 1}, follow=True).text
 
 
 def test_voiding_an_urgent_response_of_an_earlier_release_opens_one(follow_up):
     follow_up.delete()
     responses.void(Assignment.objects.get())
-    assert FollowUp.objects.needing_someone().get().response.voided_at
+    assert untaken().get().response.voided_at

@@ -5,7 +5,7 @@ from inbox.keys import rotation
 from inbox.models import AuditEntry, Message, Pause
 from survey.models import FollowUp, Recipient, Response, Task
 from tests.support.driving import NAME, PATIENT, age, command, send, timeline, work
-from tests.support.follow_ups import CLOSE
+from tests.support.follow_ups import CLOSE, untaken
 from tests.support.patient import URGENT, Page
 
 
@@ -141,9 +141,7 @@ def test_erasure_empties_an_open_one_but_leaves_it_in_sight(its_page, clinician)
     work()
     assert "still open" in command("erase_patient", PATIENT, "--dry-run")
     assert "still open" in command("erase_patient", PATIENT)
-    left = FollowUp.objects.needing_someone().values_list(
-        "assignment", "response", "notice", "content"
-    )
+    left = untaken().values_list("assignment", "response", "notice", "content")
     assert left.get() == (None, None, None, None)
     assert "erased" in clinician.get("/admin/").text
     assert "was erased" in clinician.post(its_page, {"take": 1}, follow=True).text
