@@ -75,8 +75,10 @@ def replacing_page(link: HelpedLink, page_id: str) -> Iterator[None]:
 def keep_if_urgent(link: HelpedLink, page_id: str, version: Questionnaire, sheet: Sheet) -> bool:
     """True if the page's answers are kept, for staff to hear of if she never sends them."""
     content = opening.urgent_content(link.assignment, version, sheet, is_final=False)
-    if content is None:
-        return False
+    if content is None or opening.is_in_the_response(link.assignment, content):
+        return False  # a late autosave may trail her own Send
+    if not HelpedLink.objects.filter(pk=link.pk).exists():
+        return False  # she has been erased meanwhile
     content = replace(content, why_unstored=opening.DRAFT, entered_by=link.entered_by)
     link.unsent.create(page_id=page_id, content=asdict(content))
     return True

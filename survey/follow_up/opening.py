@@ -65,6 +65,13 @@ def of_unstored(survey: Assignment, content: Content, notice: Notice | None) -> 
     _keep(_find_unfinished(earlier, content) or newest, survey, content, notice)
 
 
+def is_in_the_response(survey: Assignment, content: Content) -> bool:
+    """True if the follow-up of the survey's response names everything that is urgent here."""
+    standing = FollowUp.objects.filter(response__assignment=survey, response__voided_at=None)
+    follow_up = standing.filter(content__isnull=False).first()
+    return follow_up is not None and set(content.urgent) <= set(follow_up.content["urgent"])
+
+
 def _unstored(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
     """Those of this link, and of her other links: a revoked one may be on a stranger's phone.
 

@@ -68,8 +68,7 @@ def _take(page: HelpedPage, sitting: Sitting) -> HttpResponse:
 
 
 def _keep_if_urgent(page: HelpedPage, sitting: Sitting) -> bool:
-    """Nothing is kept once the survey is answered: a late autosave may trail her own Send."""
-    if sitting.missing_consents or page.visit.why_closed_by_now() in ("answered", "unknown"):
+    if sitting.missing_consents:
         return False
     return helped_links.keep_if_urgent(page.link, page.id, sitting.version, sitting.sheet)
 

@@ -78,6 +78,21 @@ def test_an_autosave_that_trails_her_send_opens_no_second_one(begun):
     assert idle(10) == 1
 
 
+@pytest.mark.parametrize("how", ["autosave", "end"])
+def test_it_counts_though_the_survey_was_answered_calmly_elsewhere(marked, clinician, client, how):
+    page = Page(helped_link(clinician))
+    Page(marked).send(**ANSWERS)
+    client.post(page.link, page.fields | URGENT | {how: 1})
+    assert idle(10) == 1
+
+
+def test_stopping_without_her_consent_keeps_nothing_and_the_page_says_so(begun):
+    page = begun.save(consent0=[])
+    assert "staff still get your answers, unless a required consent is missing" in page.words
+    page.send(end=1)
+    assert idle(10) == 0
+
+
 def test_her_send_on_a_second_helped_link_joins_it(begun, clinician):
     Page(helped_link(clinician)).send(**URGENT)
     idle(10)
