@@ -16,6 +16,7 @@ from pydantic import (
     IPvAnyAddress,
     IPvAnyNetwork,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -126,7 +127,8 @@ class Environment(BaseModel):
     TIME_ZONE: ZoneInfo = ZoneInfo("Asia/Seoul")
     QUIET_HOURS: Hours = DailyHours(time(21), time(8))
     NOTICE_PROVIDER: str = ""
-    NOTICE_MIN_INTERVAL_MINUTES: NonNegativeFloat = 0
+    NOTICE_MIN_INTERVAL_MINUTES: NonNegativeFloat = 10
+    NOTICE_DAILY_LIMIT: NonNegativeInt = 6
     NOTICE_ALLOWED_NUMBERS: str = ""
     PHONE_REGION: str = "KR"
     ALIMTALK_URL: HttpUrl = ""

@@ -97,7 +97,7 @@ def steps(message_days: float | None = None) -> list[Step]:
             settled.filter(finished_at__lt=remove_before),
             _remove_messages,
         ),
-        Step(phrase("payloads wiped"), to_wipe, _wipe_payloads),
+        Step(phrase("payloads wiped"), to_wipe, wipe_payloads),
         Step(
             phrase("idempotency keys removed"),
             IdempotencyKey.objects.filter(created_at__lt=keys_before),
@@ -166,6 +166,6 @@ def _remove_messages(rows: QuerySet) -> None:
     remove(rows)
 
 
-def _wipe_payloads(rows: QuerySet) -> None:
+def wipe_payloads(rows: QuerySet) -> None:
     Attempt.objects.filter(message__in=rows, quoted__isnull=False).update(quoted=None)
     rows.update(payload=None, reading=None)

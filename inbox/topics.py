@@ -56,6 +56,7 @@ class Envelope:
     # What the payload was read as when it came, so that a later reader need not agree.
     reading: Reading | None = None
     trace: str = ""  # the `traceparent` to store it under; by default, the current one
+    id: int | None = None  # of its row, for a handler; None if it is handled in its request
 
 
 Effect = Callable[[], object]

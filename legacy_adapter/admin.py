@@ -2,6 +2,7 @@ from legacy_adapter.console import (  # noqa: F401
     correcting,
     declining,
     importing,
+    patients,
     reconciling,
     refusal_banners,
     refusals,

@@ -63,11 +63,11 @@ def changed_fields(old: LegacyMessage, new: LegacyMessage) -> list[str]:
 
 def is_personal(field: str) -> bool:
     """A field of the profile's own may be anything, such as the number of a visit."""
-    return field in ("patNm", "mblNo") or field not in (*FIELDS, *TERMS)
+    return field in ("patNm", "mblNo", "birthDt") or field not in (*FIELDS, *TERMS)
 
 
 def plan(original: Message, corrected: LegacyMessage) -> Plan:
-    target = keys.subject(corrected.survey_number)
+    target = corrected.subject
     after = Q(subject=original.subject, id__gt=original.pk)
     if target != original.subject:
         after |= Q(subject=target, id__gt=_first_id(original))
@@ -88,7 +88,7 @@ def resubmit(
     shown: Message, corrected: LegacyMessage, agreed: str, actor: audit.Actor, reason: str
 ) -> dict[int, int]:
     """The new messages' ids, by the ids of those that they settle. `agreed` is a plan's outline."""
-    subjects = [shown.subject, keys.subject(corrected.survey_number)]
+    subjects = [shown.subject, corrected.subject]
     ledger.lock_all(subjects)
     original = Message.objects.dead().filter(id=shown.pk, finished_at=shown.finished_at).first()
     if original is None:
@@ -149,7 +149,11 @@ def _replace(row: Message, message: LegacyMessage, actor: audit.Actor) -> int:
     message = replace(message, route=row.reference.get("route", ""))
     # Not the bytes that came: they may name another patient, whose erasure would miss this row.
     payload = json.dumps(message.reading, ensure_ascii=False).encode()
-    message_id = ledger.correct(row, handler.envelope_for(message, payload), actor.name)
+    # Details that the operator did not touch are as old as the message, and replace no newer ones.
+    is_retyped = any(map(is_personal, changed_fields(message_of(row), message)))
+    arrived_at = None if is_retyped else handler.arrival_of(row.reference, row.received_at)
+    envelope = handler.envelope_for(message, payload, arrived_at=arrived_at)
+    message_id = ledger.correct(row, envelope, actor.name)
     if message_id is None:
         raise NoLongerDead
     return message_id

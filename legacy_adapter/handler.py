@@ -1,6 +1,7 @@
 """The inbox topic: from the hospital's message to a change of the survey, and its result."""
 
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
@@ -11,14 +12,17 @@ from inbox.models import Box
 from inbox.phrases import coded, joined, phrase
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
-from legacy_adapter import hospital, lookups, profile, reading
+from legacy_adapter import hospital, lookups, patient_messages, profile, reading
 from legacy_adapter.message import LegacyMessage
 from legacy_adapter.profile.paths import Parcel, View
 from legacy_adapter.refusal import Refusal
+from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import events, keys, references, registration
 from survey.events import Event, Outcome
 from survey.models import Assignment
 from survey.registration import Dispatch, Terms
+
+ARRIVED_AT = "arrived at"  # in a reference
 
 NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed since intake")
 UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
@@ -28,11 +32,20 @@ OTHER_FORM = coded(
 )
 
 
-def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8") -> Envelope:
-    """`payload` is the dispatch as it came, with nothing of another patient."""
+def envelope_for(
+    message: LegacyMessage,
+    payload: bytes,
+    charset: str = "utf-8",
+    arrived_at: datetime | None = None,
+) -> Envelope:
+    """`payload` is the dispatch as it came, with nothing of another patient.
+
+    `arrived_at` is for a message that is stored later than the hospital sent it.
+    """
+    owner = message.prior_number or message.patient_number
     return Envelope(
         TOPIC.name,
-        keys.subject(message.survey_number),
+        message.subject,
         payload,
         reference=references.about(
             message.survey_number,
@@ -42,11 +55,18 @@ def envelope_for(message: LegacyMessage, payload: bytes, charset: str = "utf-8")
             survey=message.survey_code,
             charset=charset,
             route=message.route,
+            **({ARRIVED_AT: arrived_at.isoformat()} if arrived_at else {}),
         ),
-        owner_key=message.patient_number and keys.patient(message.patient_number),
+        owner_key=owner and keys.patient(owner),
         sender_key=keys.dispatch(message.dispatch_id),
         reading=message.reading,
     )
+
+
+def arrival_of(reference: Reference, received_at: datetime) -> datetime:
+    """When the hospital sent the message, which decides whether its details are the newest."""
+    written = reference.get(ARRIVED_AT)
+    return datetime.fromisoformat(written) if written else received_at
 
 
 def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
@@ -63,18 +83,33 @@ def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> 
 
 def handle(envelope: Envelope) -> Effect:
     message = message_in(envelope.reading, envelope.payload, envelope.reference)
-    is_first = message.kind == "SEND" and not registration.is_registered(message.survey_number)
-    terms = None
-    if is_first:
-        terms = lookups.terms_of(message.survey_code, message.reading, message.route)
+    terms = _terms_for(message) if message.kind == "SEND" else None
     return partial(_apply, envelope, message, terms)
 
 
+def _terms_for(send: LegacyMessage) -> Terms | None:
+    """A first SEND needs all of them, and one that reopens its survey needs today's consents."""
+    if not registration.is_registered(send.survey_number):
+        return lookups.terms_of(send.survey_code, send.reading, send.route)
+    survey = registration.would_reopen(send.survey_number)
+    if survey is None:
+        return None
+    code = send.text("srvyNo") or survey.survey_code
+    consents = lookups.consents_of(code or send.form_code)
+    # Early releases kept no code. That the form's code finds no consents then proves nothing.
+    return replace(registration.terms_of(survey), consents=consents) if code or consents else None
+
+
 def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
+    arrived_at = arrival_of(envelope.reference, envelope.received_at)
     with tracing.span("registration", kind_of_message=message.kind):
-        dispatch, remarks = message.as_dispatch(envelope.received_at)
-        outcome = _change_survey(message, dispatch, terms)
-        reason = joined(" ", remarks)
+        patient_messages.record_any_death(message)
+        if message.is_about_patient:
+            patient_messages.apply(envelope, message, arrived_at)
+            return
+        dispatch = message.as_dispatch(envelope.received_at, arrived_at)
+        outcome = _change_survey(envelope, message, dispatch, terms)
+        reason = joined(" ", message.remarks())
         if message.patient_number and message.form_code:
             _report(envelope, message, outcome, reason)
         else:  # only the survey knows whose result it is
@@ -82,7 +117,9 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
             events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
 
 
-def _change_survey(message: LegacyMessage, dispatch: Dispatch, terms: Terms | None) -> Outcome:
+def _change_survey(
+    envelope: Envelope, message: LegacyMessage, dispatch: Dispatch, terms: Terms | None
+) -> Outcome:
     kind = message.kind
     survey = f"{message.name_of('srvyDrawupNo')} {dispatch.survey_number}"
     try:
@@ -95,6 +132,7 @@ def _change_survey(message: LegacyMessage, dispatch: Dispatch, terms: Terms | No
         reason = phrase("{kind} of an unknown survey: {survey}", kind=kind, survey=survey)
         raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
     except registration.OtherPatient:
+        patient_messages.wait_for_earlier(envelope, message)  # a merge may make them one
         reason = phrase(
             "{survey} is registered with another {field}",
             survey=survey,
@@ -128,7 +166,8 @@ def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason
 
 
 def _report_failure(envelope: Envelope, reason: str) -> None:
-    _report(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
+    if envelope.reference["kind"] not in PATIENT_KINDS:
+        _report(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
 
 
 def _describe(reference: Reference) -> str:

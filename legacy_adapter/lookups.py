@@ -28,18 +28,20 @@ def terms_of(code: str, dispatch: Reading | None = None, route: str = "") -> Ter
     for name in TERMS:
         if name not in terms:
             raise BusinessError(TERM_MISSING(field=profile.their_name(name, route)))
+    return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), consents_of(code))
 
-    asked = []
+
+def consents_of(code: str) -> list[Consent]:
+    lookups, asked = profile.current().lookups, []
     if lookups.consents:
         asked = lookup_cache.remembered(
             "consents", code, hospital.CONSENTS, partial(_ask_consents, code)
         )
-    consents = [
+    return [
         Consent(each.code, each.title, each.text, each.required == "Y")
         for several in (lookups.fixed_consents, asked)
         for each in several
     ]
-    return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), consents)
 
 
 def forget(survey_code: str) -> None:

@@ -15,15 +15,22 @@ from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import (
     CHOICES,
     FIELDS,
+    HAS_DIED,
     MAX_LENGTH,
     MAX_VALID_DAYS,
     NEVER_REFUSING,
+    PATIENT_KINDS,
     REQUIRED,
     TERMS,
+    is_read_by,
+    required_by,
 )
-from survey.notices import phone_numbers, send_time
-from survey.notices.send_time import SendTime, Timing
+from survey import keys, send_time
+from survey.notices import phone_numbers
+from survey.patients import birth_dates, messages
+from survey.patients.accounts import Details
 from survey.registration import Dispatch
+from survey.send_time import SendTime, Timing
 
 Naming = Callable[[str], str]
 
@@ -45,12 +52,14 @@ class LegacyMessage:
         cancel_by_number: bool = False,
     ) -> Self:
         """From trimmed values by our fields' names. Raises Refusal for what could never succeed."""
-        closes = as_choice(values.get("msgType") or "") in ("CANCEL", "SUBMIT")
-        for field in ["srvyDrawupNo"] if closes and cancel_by_number else REQUIRED:
+        kind = as_choice(values.get("msgType") or "")
+        for field in required_by(kind, cancel_by_number):
             if not values.get(field):
                 raise bad_field(name_of(field), MISSING)
         reading: Reading = {}
         for field, value in values.items():
+            if not is_read_by(kind, field):
+                continue
             if field in NEVER_REFUSING:
                 value = _if_usable(value)
             elif value and field in CHOICES:
@@ -59,7 +68,40 @@ class LegacyMessage:
                 raise bad_field(name_of(field), fault)
             if value != "":
                 reading[field] = value
+        if kind == "MERGE" and reading["priorPatno"] == reading["patno"]:
+            fault = phrase("is the same as {name}", name=name_of("patno"))
+            raise bad_field(name_of("priorPatno"), fault)
         return cls(reading)
+
+    @property
+    def is_about_patient(self) -> bool:
+        return self.kind in PATIENT_KINDS
+
+    @property
+    def subject(self) -> str:
+        if self.is_about_patient:
+            return messages.subject_of(keys.patient(self.patient_number))
+        return keys.subject(self.survey_number)
+
+    @property
+    def prior_number(self) -> str:
+        return self.text("priorPatno")
+
+    @property
+    def tells_of_death(self) -> bool:
+        return self.kind == "DECEASED" or self.text(HAS_DIED) == "Y"
+
+    @property
+    def phone(self) -> str | None:
+        """In E.164 form. Blank if none is given, and None if it is unusable."""
+        written = self.reading.get("mblNo", "")
+        return written and phone_numbers.mobile_number(written)
+
+    @property
+    def birth_date(self) -> str | None:
+        """As in 1970-01-31. Blank if none is given, and None if it cannot be read."""
+        written = self.reading.get("birthDt", "")
+        return written and birth_dates.read(written)
 
     @property
     def survey_number(self) -> str:
@@ -97,7 +139,7 @@ class LegacyMessage:
         return {
             field: value
             for field, value in self.reading.items()
-            if value and (field in wanted or field not in (*FIELDS, *TERMS))
+            if value and (field in wanted or field not in (*FIELDS, *TERMS, HAS_DIED))
         }
 
     @property
@@ -114,36 +156,44 @@ class LegacyMessage:
     def text(self, field: str) -> str:
         return self.reading.get(field) or ""
 
-    def as_dispatch(self, received_at: datetime) -> tuple[Dispatch, list[str]]:
-        """The message in the survey's terms, and a remark on each value that was of no use."""
-        name, phone = self.reading.get("patNm", ""), self.reading.get("mblNo", "")
-        phone = phone and phone_numbers.mobile_number(phone)
-        time = self.send_time
-        remarks: list[str] = []
-        if name is None:
-            remarks.append(
-                phrase("{field} is unusable and was ignored.", field=self.name_of("patNm"))
-            )
-        if phone is None:
+    def details(self, arrived_at: datetime) -> Details:
+        return Details(self.text("patNm"), self.phone, self.birth_date or "", arrived_at)
+
+    def remarks(self) -> list[str]:
+        """One on each value that was of no use."""
+        values = {"patNm": self.reading.get("patNm", ""), "birthDt": self.birth_date}
+        remarks: list[str] = [
+            phrase("{field} is unusable and was ignored.", field=self.name_of(field))
+            for field, value in values.items()
+            if value is None
+        ]
+        if self.phone is None:
             remarks.append(
                 phrase("{field} is not a usable mobile number.", field=self.name_of("mblNo"))
             )
-        if time.fault:
-            remarks.append(bad_field(self.name_of("sendDtm"), time.fault).detail)
-        dispatch = Dispatch(
+        if fault := self.send_time.fault:
+            remarks.append(bad_field(self.name_of("sendDtm"), fault).detail)
+        return remarks
+
+    def as_dispatch(self, received_at: datetime, arrived_at: datetime) -> Dispatch:
+        """In the survey's terms. A correction is received later than its details arrived."""
+        time = self.send_time
+        return Dispatch(
             survey_number=self.survey_number,
             patient_number=self.patient_number,
             form_code=self.form_code,
             dispatch_id=self.dispatch_id,
-            name=name or "",
-            phone=phone,
+            name=self.text("patNm"),
+            phone=self.phone,
             wants_notice=self.wants_notice,
             notice_due_at=max(time.moment or received_at, received_at),
             echoes=self.echoes,
             timing=time.timing,
             unread_time=self.text("sendDtm") if time.fault else "",
+            birth_date=self.birth_date or "",
+            survey_code=self.text("srvyNo"),
+            arrived_at=arrived_at,
         )
-        return dispatch, remarks
 
 
 def bad_field(name: str, fault: str) -> Refusal:

@@ -15,10 +15,18 @@ from legacy_adapter.profile.fields import NOT_A_VALUE, Conflicting, Unusable
 from legacy_adapter.profile.paths import View, is_from_the_top, split
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
-from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, MAX_LENGTH, NEVER_REFUSING
+from legacy_adapter.vocabulary import (
+    CHOICES,
+    FIELDS,
+    HAS_DIED,
+    IGNORE,
+    MAX_LENGTH,
+    NEVER_REFUSING,
+    is_read_by,
+)
 
 KEY_LEFT_OUT = "***"
-OF_THE_PATIENT = ("mblNo", "patNm", "patno")
+OF_THE_PATIENT = ("mblNo", "patNm", "patno", "birthDt", "priorPatno")
 
 
 @dataclass(frozen=True)
@@ -128,18 +136,19 @@ def message_at(
         field = route.fields["msgType"]
         if (field.codes or field.default) and as_choice(known["msgType"] or "") == IGNORE:
             return None
-    is_a_send = as_choice(known.get("msgType") or "SEND") == "SEND"
-    if not is_a_send and "sendYn" in route.fields and "sendYn" not in known:
+    kind = as_choice(known.get("msgType") or "SEND")
+    if kind != "SEND" and "sendYn" in route.fields and "sendYn" not in known:
         known["sendYn"] = ""  # to refuse a cancel for the lack of it would let the notice go
         with suppress(Refusal):
             known["sendYn"] = value_at(route, "sendYn", view, node)
     values = {
         name: known[name] if name in known else value_at(route, name, view, node)
         for name in route.fields
+        if is_read_by(kind, name)
     }
-    if is_a_send and route.format == "hl7" and hl7_safeguards.patient_has_died(view.document, node):
-        values["sendYn"] = "N"
-    message = LegacyMessage.of(values, route.names.__getitem__, route.cancel_by_number)
+    if route.format == "hl7" and hl7_safeguards.patient_has_died(view.document, node):
+        values[HAS_DIED] = "Y"
+    message = LegacyMessage.of(values, route.name_of, route.cancel_by_number)
     return replace(message, route=route.identity)
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from inbox import intake
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
@@ -80,11 +81,11 @@ def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
     return reception
 
 
-def store(reception: Reception) -> None:
-    """Give it its receipts, or else a refusal."""
+def store(reception: Reception, arrived_at: datetime | None = None) -> None:
+    """Give it its receipts, or else a refusal. `arrived_at` is for one that was refused then."""
     try:
         if reception.found:
-            reception.receipts = _store(reception.route, reception.found)
+            reception.receipts = _store(reception.route, reception.found, arrived_at)
     except Exception as error:
         reception.found, reception.refusal = [], as_refusal(error)
         reception.is_database_away = isinstance(error, DATABASE_AWAY)
@@ -126,15 +127,28 @@ def _require_within(max_bytes: int, arrival: Arrival) -> None:
         raise too_large(max_bytes)
 
 
-def _store(route: Route, found: list[Found]) -> list[intake.Receipt]:
+def _repeated_in(found: Found) -> bytes:
+    """Stored keys have a digest of this, so the fields that came later count only when given."""
+    later = [
+        [name, text] for name in ("birthDt", "priorPatno") if (text := found.message.text(name))
+    ]
+    return json.dumps([*map(found.message.text, REPEATED), *later]).encode()
+
+
+def _store(route: Route, found: list[Found], arrived_at: datetime | None) -> list[intake.Receipt]:
     repeats_bytes = route.retry_repeats == "bytes"
     offers = [
         intake.Offer(
-            handler.envelope_for(each.message, each.payload, each.charset),
+            handler.envelope_for(
+                each.message,
+                each.payload,
+                each.charset,
+                arrived_at and arrived_at + timedelta(microseconds=place),
+            ),
             each.retry_key,
-            None if repeats_bytes else json.dumps([*map(each.message.text, REPEATED)]).encode(),
+            None if repeats_bytes else _repeated_in(each),
         )
-        for each in found
+        for place, each in enumerate(found)
     ]
     try:
         return intake.accept_all(offers)

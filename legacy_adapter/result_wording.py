@@ -24,6 +24,10 @@ WORDING = {
     Outcome.NEVER_DUE: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N"),
+    Outcome.WRONG_NUMBER: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECEASED: ("NOTICE_SKIPPED", "N"),
+    Outcome.CLOSED_BY_DEATH: ("CANCELLED", "Y"),
+    Outcome.CONSENT_WITHDRAWN: ("CONSENT_WITHDRAWN", "N"),
     Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N"),
     Outcome.SUBMITTED: ("SUBMITTED", "Y"),
     Outcome.CANCELLED: ("CANCELLED", "Y"),
@@ -34,6 +38,7 @@ WORDING = {
     Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N"),
 }
 CODES = {code for code, _ in WORDING.values()}
+ONLY_ON_REQUEST = {"CONSENT_WITHDRAWN"}  # a hospital's system may break on a code that is new to it
 
 
 def opening_of(outcome: Outcome, route: str = "") -> str:
@@ -58,6 +63,16 @@ def opening_of(outcome: Outcome, route: str = "") -> str:
             return phrase("No notice is sent: the patient has declined all notices.")
         case Outcome.DECLINED_SURVEY:
             return phrase("No notice is sent: the patient has declined this survey.")
+        case Outcome.WRONG_NUMBER:
+            return phrase(
+                "No notice is sent: whoever has the number in {field} says that it is not the "
+                "patient's.",
+                field=their_name("mblNo", route),
+            )
+        case Outcome.DECEASED:
+            return phrase("No notice is sent: the patient has died.")
+        case Outcome.CLOSED_BY_DEATH:
+            return phrase("The survey is closed: the patient has died.")
         case Outcome.ALREADY_ANSWERED:
             return phrase("The survey is already answered.")
         case Outcome.NOTICE_DELIVERED:

@@ -9,7 +9,7 @@ from inbox.outbound.service import Service
 from inbox.phrases import coded, phrase
 from inbox.topics import Consequences, Envelope, Reference, Topic
 from legacy_adapter import hospital, profile
-from legacy_adapter.result_wording import CODES, WORDING, as_result
+from legacy_adapter.result_wording import CODES, ONLY_ON_REQUEST, WORDING, as_result
 from survey import events, references
 from survey.events import Event, Outcome
 
@@ -25,12 +25,15 @@ DECLINED = coded(
     "decline_unreported",
     "A patient has declined notices, and the hospital takes no results of this kind",
 )
+DIED = coded(
+    "death_unreported", "A patient has died, and the hospital takes no results of this kind"
+)
 FAILURE_MENDED = coded(
     "mended_failure_unreported",
     "A message reported as failed has succeeded, and the hospital takes no results of this kind",
 )
-# The hospital would go on believing that its patient was asked. The other outcomes need nobody:
-# they confirm what the hospital asked for, or are shown anyway, as a DEAD message or a held notice.
+# The hospital would go on believing that its patient was asked, or agrees. The other outcomes need
+# nobody: they confirm what it asked for, or are shown anyway, as a DEAD message or a held notice.
 NOT_REACHED = {
     Outcome.NO_NUMBER: coded(
         "no_number_unreported",
@@ -40,6 +43,16 @@ NOT_REACHED = {
         "failed_notice_unreported",
         "A notice did not reach its patient, and the hospital takes no results of this kind",
     ),
+    Outcome.WRONG_NUMBER: coded(
+        "wrong_number_unreported",
+        "A mobile number is not its patient's, and the hospital takes no results of this kind",
+    ),
+    Outcome.CONSENT_WITHDRAWN: coded(
+        "withdrawal_unreported",
+        "A patient has withdrawn a consent, and the hospital takes no results of this kind",
+    ),
+    Outcome.DECEASED: DIED,
+    Outcome.CLOSED_BY_DEATH: DIED,
     Outcome.DECLINED_ALL: DECLINED,
     Outcome.DECLINED_SURVEY: DECLINED,
 }
@@ -86,8 +99,9 @@ def _is_taken(outcome: Outcome) -> bool:
 
 def _setting_against(outcome: Outcome) -> str:
     """The name of the setting that keeps this outcome from the hospital, if one does."""
-    env = settings.ENV
-    if WORDING[outcome][0] not in map(str.upper, env.RESULT_CODES or CODES):
+    env, call = settings.ENV, profile.current().results
+    taken = [*(env.RESULT_CODES or CODES - ONLY_ON_REQUEST), *(call.also if call else [])]
+    if WORDING[outcome][0] not in map(str.upper, taken):
         return "RESULT_CODES"
     if outcome == Outcome.NOTICE_DELIVERED and not env.REPORT_LATE_NOTICES:
         return "REPORT_LATE_NOTICES"

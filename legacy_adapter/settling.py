@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
@@ -50,7 +51,7 @@ def take_in(
     if row.state != State.WAITING:
         raise AlreadySettled(row.state)
     reception = _accepted(row, corrections or {})
-    subjects = [keys.subject(each.message.survey_number) for each in reception.found]
+    subjects = [each.message.subject for each in reception.found]
     if len(subjects) > 1:
         ledger.lock(intake.BATCHES_LOCK)
     ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
@@ -58,7 +59,7 @@ def take_in(
     places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
     if not places and any(finding.is_a_difference for finding in findings):
         return findings
-    receipts = _store(reception, places)
+    receipts = _store(reception, places, row.first_at)
     for place, receipt in zip(places, receipts, strict=True):
         if receipt.is_repeat:
             findings[place] = Finding.ARRIVED
@@ -138,10 +139,10 @@ def _accepted(row: RefusedRequest, corrections: Corrections) -> Reception:
     return reception
 
 
-def _store(reception: Reception, places: list[int]) -> list[Receipt]:
+def _store(reception: Reception, places: list[int], arrived_at: datetime) -> list[Receipt]:
     """Store the dispatches at these places, which count from 0. Raises NotTakenIn."""
     reception.found = [reception.found[place] for place in places]
-    receiving.store(reception)
+    receiving.store(reception, arrived_at)
     _require_no_refusal(reception)
     return reception.receipts
 

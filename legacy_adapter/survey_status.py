@@ -8,10 +8,11 @@ from django.utils import timezone
 from inbox.models import Attempt, Message, Status
 from legacy_adapter import handler, results
 from legacy_adapter.result_wording import WORDING, as_result
-from survey import declines, keys, references
+from survey import keys, references
 from survey.events import Event, Outcome
 from survey.models import Assignment, Notice, Task
 from survey.notices import standing
+from survey.patients import declines
 
 STATES = ("OPEN", "EXPIRED", "CANCELLED", "SUBMITTED", "ANSWERED", "WAITING", "DEAD")
 DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
@@ -39,12 +40,14 @@ def of(number: str) -> dict[str, Any] | None:
 
 
 def state_of(task: Task) -> str:
+    if task.status == Task.Status.DECEASED:  # the hospital knows a fixed set of states
+        return "CANCELLED"
     return "EXPIRED" if task.is_expired else task.status
 
 
 def _registered(survey: Assignment) -> dict[str, Any]:
     notices = survey.notices.defer("token", "phone").order_by("queued_at")
-    declined = declines.of(survey.patient_key, survey.subject)
+    declined = declines.of_survey(survey).declined
     return {
         "state": state_of(survey.task),
         "formCd": survey.form.code,
@@ -52,11 +55,12 @@ def _registered(survey: Assignment) -> dict[str, Any]:
         "nextNoticeAt": None if survey.schedule.notice_id else _time(survey.schedule.due_at),
         "notices": [_notice(notice) for notice in notices],
         "declined": declined[0].name if declined else None,
+        "deceased": survey.recipient.account.has_died,
     }
 
 
 def _unregistered(state: str) -> dict[str, Any]:
-    unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined"))
+    unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined", "deceased"))
     return {"state": state, "notices": [], **unknown}
 
 

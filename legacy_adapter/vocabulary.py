@@ -1,12 +1,31 @@
 """The fields of a dispatch, under the names by which profiles, files and results know them."""
 
 REQUIRED = ("srvyDrawupNo", "patno", "formCd")
-NEVER_REFUSING = ("sendDtm", "patNm", "mblNo")
-FIELDS = (*REQUIRED, "srvyNo", "msgType", "sendYn", *NEVER_REFUSING, "msgId")
+NEVER_REFUSING = ("sendDtm", "patNm", "mblNo", "birthDt")
+FIELDS = (*REQUIRED, "srvyNo", "msgType", "sendYn", *NEVER_REFUSING, "priorPatno", "msgId")
 TERMS = ("grpCd", "validDays")  # what the survey lookup gives, unless the dispatch does
 
-CHOICES = {"msgType": ("SEND", "SUBMIT", "CANCEL"), "sendYn": ("Y", "N")}  # the default is first
+SURVEY_KINDS = ("SEND", "SUBMIT", "CANCEL")
+PATIENT_KINDS = ("UPDATE", "DECEASED", "MERGE")
+# All that a message about a patient can say.
+PATIENT_FIELDS = ("patno", "msgType", "patNm", "mblNo", "birthDt", "priorPatno", "msgId")
+HAS_DIED = "hasDied"  # no field of the hospital's: an HL7 message of any kind can tell of a death
+
+CHOICES = {"msgType": SURVEY_KINDS + PATIENT_KINDS, "sendYn": ("Y", "N")}  # the default is first
 IGNORE = "IGNORE"  # the msgType, in a code table, of what is acknowledged and not stored
 
 MAX_LENGTH = 200
 MAX_VALID_DAYS = 36500
+
+
+def required_by(kind: str, cancel_by_number: bool = False) -> tuple[str, ...]:
+    if kind in PATIENT_KINDS:
+        return ("patno", "priorPatno") if kind == "MERGE" else ("patno",)
+    return ("srvyDrawupNo",) if cancel_by_number and kind in ("CANCEL", "SUBMIT") else REQUIRED
+
+
+def is_read_by(kind: str, field: str) -> bool:
+    """Whether a field means anything in a message of this kind."""
+    if field == "priorPatno":
+        return kind == "MERGE"
+    return kind not in PATIENT_KINDS or field in (*PATIENT_FIELDS, HAS_DIED)

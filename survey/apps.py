@@ -20,6 +20,7 @@ class SurveyConfig(AppConfig):
         from survey.catalogue import faulty_versions
         from survey.follow_up import handling, unsent
         from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
+        from survey.patients import concerns
         from survey.privacy import retention
 
         topics.register(sending.TOPIC)
@@ -34,6 +35,8 @@ class SurveyConfig(AppConfig):
         alert_conditions.SOURCES.append(overdue.conditions)
         alert_conditions.SOURCES.append(untimed.conditions)
         alert_conditions.SOURCES.append(faulty_versions.conditions)
+        alert_conditions.SOURCES.append(overdue.held_back)
+        alert_conditions.SOURCES.append(concerns.conditions)
         post_migrate.connect(_grant_permissions, sender=self)
 
 
@@ -46,6 +49,6 @@ def _grant_permissions(sender: AppConfig, **kwargs: Any) -> None:
     permissions.grant(
         sender,
         viewer=[f"view_{model}" for model in (*catalogue, "assignment", "followup")],
-        clinician=["follow_up", "help_to_answer", "record_decline"],
-        operator=[*changes, *deletions, "void_response", "export_responses"],
+        clinician=["follow_up", "help_to_answer", "record_decline", "record_death"],
+        operator=[*changes, *deletions, "void_response", "change_patient", "export_responses"],
     )

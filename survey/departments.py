@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from survey.models import Assignment, FollowUp, Group
+from survey.models import Assignment, Concern, FollowUp, Group
 
 
 def of(user: Any) -> list[Group]:
@@ -14,6 +14,11 @@ def of(user: Any) -> list[Group]:
 def surveys_visible_to(user: Any, surveys: QuerySet[Assignment]) -> QuerySet[Assignment]:
     own = of(user)
     return surveys.filter(group__in=own) if own else surveys
+
+
+def concerns_visible_to(user: Any) -> QuerySet[Concern]:
+    own = of(user)
+    return Concern.objects.filter(assignment__group__in=own) if own else Concern.objects.all()
 
 
 def follow_ups_visible_to(user: Any, follow_ups: QuerySet[FollowUp]) -> QuerySet[FollowUp]:

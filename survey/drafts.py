@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,13 +13,32 @@ from inbox.background.chores import for_one_round
 from inbox.background.heartbeats import survive
 from survey import links
 from survey.follow_up import unsent
-from survey.models import Assignment, Draft, Notice, Questionnaire
+from survey.models import Assignment, Draft, Notice, Questionnaire, Response
 
 Fields = dict[str, list[str]]
 
 
-def of(assignment: Assignment) -> Draft | None:
-    return Draft.objects.filter(assignment=assignment).first()
+MOST_DRAFTS = 10  # of one survey: a browser that keeps nothing begins a new one at each visit
+
+
+@dataclass(frozen=True)
+class Author:
+    """Whose draft it is. By default, that of whoever has given the patient's birth date."""
+
+    browser: str = ""  # the keyed hash of the browser's id
+    is_proven: bool = True  # she has given the birth date, so any browser is hers
+
+    @property
+    def owns(self) -> list[str]:
+        """The values of a draft's `browser` that she may see. She saves under the first."""
+        return ["", self.browser] if self.is_proven else [self.browser]
+
+    def may_see(self, response: Response) -> bool:
+        return self.is_proven or response.content.get("browser") == self.browser
+
+
+def of(assignment: Assignment, author: Author) -> Draft | None:
+    return assignment.drafts.filter(browser__in=author.owns).order_by("browser").first()
 
 
 def normalised(fields: Iterable[tuple[str, list[str]]]) -> Fields:
@@ -46,27 +66,36 @@ def on(version: Questionnaire, draft: Draft | None) -> Fields:
 
 @transaction.atomic
 def save(
-    token: str, version: Questionnaire, changes: Fields, consents: set[str], is_send: bool = False
+    token: str,
+    author: Author,
+    version: Questionnaire,
+    changes: Fields,
+    consents: set[str],
+    is_send: bool = False,
 ) -> bool:
     """False if the link has closed, or if one of the `consents` is not given, or no longer."""
     link = links.locked(token)
     if not isinstance(link, Notice) or links.why_closed(link):
         return False
     survey = link.assignment
-    draft = of(survey)
+    draft = of(survey, author)
     saved = on(version, draft)
     content = changed(saved, changes)
     if not consents <= content.keys():
-        if consents & changes.keys() - content.keys():  # she has withdrawn it
-            Draft.objects.filter(assignment=survey).delete()
+        if draft and consents & changes.keys() - content.keys():  # she has withdrawn it
+            draft.delete()
         return False
     if draft and draft.questionnaire_id != version.pk:
-        unsent.discard_draft(survey.subject)
+        unsent.discard_draft(draft)
         draft = None
+    if draft is None:
+        _make_room(survey)
     was_sent = is_send or bool(draft and draft.was_sent)
     if draft is None or (content, was_sent) != (saved, draft.was_sent):
         Draft(
+            pk=draft.pk if draft else None,
             assignment=survey,
+            browser=author.owns[0],
             questionnaire=version,
             content=content,
             notice=link,
@@ -74,6 +103,12 @@ def save(
             was_sent=was_sent,
         ).save()
     return True
+
+
+def _make_room(survey: Assignment) -> None:
+    """The latest of the others goes, so that nobody can push out the draft that she began."""
+    for draft in survey.drafts.order_by("pk")[MOST_DRAFTS - 1 :]:
+        unsent.discard_draft(draft)
 
 
 def expired() -> QuerySet[Draft]:
@@ -86,7 +121,7 @@ def discard(drafts: QuerySet[Draft]) -> None:
     subjects = drafts.values_list("assignment__subject", flat=True)
     ledger.lock_all(subjects)
     for subject in subjects.all():
-        unsent.discard_draft(subject)
+        unsent.discard_drafts(subject)
 
 
 def discard_expired() -> None:

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from survey.models import Response
+from survey.patients import consents
 from survey.questions.answers import Answers, Json
 from survey.questions.items import QUESTIONS, Definition, Item
 from survey.questions.response_items import ResponseItems
@@ -29,11 +30,11 @@ def resource(response: Response, survey_number: str) -> Json:
     patient_number = response.assignment.recipient.account.patient_number
     subject = patient_number and {"type": "Patient", "identifier": {"value": patient_number}}
     authored = timezone.localtime(response.submitted_at).isoformat(timespec="seconds")
-    consents = enumerate(response.content["consents"], 1)
+    asked = enumerate(response.content["consents"], 1)
     return _without_blanks(
         resourceType="QuestionnaireResponse",
         id=str(response.pk),
-        contained=[_consent(number, each, subject, authored) for number, each in consents],
+        contained=[_consent(number, each, subject, authored) for number, each in asked],
         identifier={"value": survey_number},
         questionnaire=definition.url
         and "|".join(filter(None, [definition.url, definition.version])),
@@ -50,7 +51,7 @@ def _consent(number: int, consent: Json, subject: Json | None, authored: str) ->
     return _without_blanks(
         resourceType="Consent",
         id=f"consent-{number}",
-        status="active" if consent["agreed"] else "rejected",
+        status=_status_of(consent),
         scope={"text": consent["title"] or consent["code"]},  # the hospital does not say which
         category=[PATIENT_CONSENT],
         patient=subject,
@@ -58,6 +59,12 @@ def _consent(number: int, consent: Json, subject: Json | None, authored: str) ->
         sourceReference={"reference": "#"},
         policyRule=_without_blanks(coding=[terms], text=consent["text"]),
     )
+
+
+def _status_of(consent: Json) -> str:
+    if consents.stands(consent):
+        return "active"
+    return "inactive" if consent["agreed"] else "rejected"
 
 
 def _items(definition: Definition, stored: Answers) -> list[Json]:

@@ -31,6 +31,7 @@ WHY_CLOSED = {  # an expired survey keeps the status OPEN
         "The survey is answered at the hospital, so it takes no answers."
     ),
     Task.Status.ANSWERED: gettext_lazy("The survey is answered, so it takes no answers."),
+    Task.Status.DECEASED: gettext_lazy("The patient has died, so the survey takes no answers."),
     Task.Status.WITHDRAWN: gettext_lazy("The survey is withdrawn, so it takes no answers."),
 }
 

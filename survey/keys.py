@@ -21,3 +21,11 @@ def send_time(text: str) -> str:
 
 def link(token: str) -> str:
     return keyring.digest("link", token)
+
+
+def phone(e164: str | None) -> str:
+    return keyring.digest("phone", e164) if e164 else ""
+
+
+def browser(browser_id: str) -> str:
+    return keyring.digest("browser", browser_id)

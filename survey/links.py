@@ -7,16 +7,34 @@ from django.utils.crypto import get_random_string
 
 from inbox import ledger
 from survey import keys
-from survey.models import HelpedLink, Notice, Task
+from survey.models import Assignment, HelpedLink, Notice, Task
 
 Link = Notice | HelpedLink
 
 TOKEN_LENGTH = 22  # 131 bits in letters and digits: gateways mangle "_"
-RELATED = ("assignment__task", "assignment__form", "assignment__schedule")
+ENDED_FOR_GOOD = ("revoked", "deceased")  # such a link shows nothing, and offers no choice
+RELATED = (
+    "assignment__task",
+    "assignment__form",
+    "assignment__schedule",
+    "assignment__recipient__account",
+)
 
 
 def new_token() -> str:
     return get_random_string(TOKEN_LENGTH)
+
+
+def new_notice(survey: Assignment) -> Notice:
+    """With a link of its own, for the survey's number. It is not saved."""
+    token = new_token()
+    return Notice(
+        assignment=survey,
+        phone=survey.recipient.phone,
+        token=token,
+        token_key=keys.link(token),
+        expires_at=survey.task.expires_at,
+    )
 
 
 def url_of(token: str) -> str:
@@ -42,15 +60,25 @@ def locked(token: str) -> Link | None:
 def why_closed(notice: Link) -> str | None:
     """Why the link takes no answers, as a code that the page words."""
     task = notice.assignment.task
-    if notice.revoked_at:
+    if notice.assignment.recipient.account.has_died:
+        return "deceased"
+    if is_revoked(notice):
         return "revoked"
     if task.is_answered:
         return "answered"
-    if task.status == Task.Status.CANCELLED:
+    if task.status in (Task.Status.CANCELLED, Task.Status.DECEASED):
         return "cancelled"
     if task.is_expired or notice.expires_at <= timezone.now():
         return "expired"
     return "early" if _is_early(notice) else None
+
+
+def is_revoked(link: Link) -> bool:
+    """A link to her old number ends at once, even while its survey has yet to follow her."""
+    recipient = link.assignment.recipient
+    if isinstance(link, Notice) and recipient.account.has_lagging_surveys:
+        return bool(link.revoked_at) or (link.phone or recipient.phone) != recipient.account.phone
+    return bool(link.revoked_at)
 
 
 def _is_early(link: Link) -> bool:

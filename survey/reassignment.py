@@ -17,9 +17,10 @@ from inbox.errors import BusinessError
 from inbox.keys import keyring
 from inbox.models import Box, Message, Status
 from inbox.phrases import joined, phrase
-from survey import events, keys, registration, responses
-from survey.models import Assignment, Task
+from survey import closing, events, keys, registration, responses
+from survey.models import Assignment, GuestAccount, Task
 from survey.notices import holds
+from survey.patients import accounts, identity, wrong_numbers
 
 REASON = phrase("An operator corrected the survey's patient.")
 
@@ -62,14 +63,16 @@ def reassign(
     survey: Assignment, shown: str, patient: Patient, actor: audit.Actor, reason: str
 ) -> list[int]:
     """`shown` is a fingerprint. Returns the ids of the right patient's DEAD messages about it."""
-    subject, patient_key = keys.subject(survey.number), keys.patient(patient.number)
+    subject, patient_key = keys.subject(survey.number), identity.key_of(patient.number)
     ledger.lock(subject)
     old = Assignment.objects.filter(pk=survey.pk, subject=subject).first()
     if old is None or fingerprint(old) != shown:
         raise Changed
     if old.patient_key == patient_key:
         raise Refused(phrase("The survey is registered for this patient already."))
-    hers = Message.objects.dead().filter(box=Box.INBOX, subject=subject, owner_key=patient_key)
+    hers = Message.objects.dead().filter(
+        box=Box.INBOX, subject=subject, owner_key__in=identity.all_keys(patient_key)
+    )
     dead = list(hers.order_by("id").values_list("id", flat=True))
     if dead and patient.wants_notice:
         why = phrase(
@@ -79,9 +82,11 @@ def reassign(
         )
         raise Refused(why)
     _hold_back_notices(subject)
+    identity.hold_alone()  # two accounts are about to be locked
 
-    dispatch, terms = _dispatch(old, patient), _terms(old)
+    dispatch, terms = _dispatch(old, patient), registration.terms_of(old)
     was_answered = _withdraw(old)
+    _disown_details(old, patient)
     try:
         outcome = registration.send(dispatch, terms)
     except BusinessError as error:
@@ -112,20 +117,29 @@ def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
         phone=patient.phone,
         wants_notice=patient.wants_notice,
         notice_due_at=timezone.now(),
+        survey_code=old.survey_code,
     )
     return registration.with_time_of(old, dispatch)
 
 
-def _terms(old: Assignment) -> registration.Terms:
-    asked = [registration.Consent(**each) for each in old.consents]
-    return registration.Terms(old.group.code, old.valid_for, asked)
-
-
 def _withdraw(survey: Assignment) -> bool:
     """Frees its number. Returns whether it had a response to void."""
+    closing.close(survey, Task.Status.WITHDRAWN)  # first, so that voiding does not reopen it
     was_answered = responses.void(survey)
-    registration.revoke_links(survey)
-    registration.close(survey, Task.Status.WITHDRAWN)
+    closing.revoke_links(survey)
+    survey.concerns.all().delete()
     survey.subject = f"{survey.subject}-{survey.pk}"
     survey.save(update_fields=["subject"])
     return was_answered
+
+
+def _disown_details(withdrawn: Assignment, right_patient: Patient) -> None:
+    """The wrong patient may have got another's name and mobile number with the survey."""
+    account = accounts.locked(withdrawn.patient_key)
+    if account is None:
+        return
+    other = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN).last()
+    if other is None:
+        accounts.wipe_details(GuestAccount.objects.filter(pk=account.pk))
+    elif right_patient.phone and account.phone == right_patient.phone:
+        wrong_numbers.block(account, other)

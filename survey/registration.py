@@ -6,7 +6,6 @@ Each runs inside a transaction that holds the subject's lock, and makes no outsi
 import json
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.utils import timezone
 
@@ -15,23 +14,18 @@ from inbox.errors import BusinessError
 from inbox.ledger import prepared
 from inbox.phrases import coded
 from inbox.telemetry import tracing
-from survey import declines, keys
+from survey import closing, keys
 from survey import registration_sql as sql
 from survey.catalogue import missing
 from survey.events import Outcome
 from survey.follow_up import unsent
-from survey.models import Assignment, Form, Group, GuestAccount, Schedule, Task
-from survey.notices.send_time import Timing
+from survey.models import Assignment, Form, Group, Schedule, Task
+from survey.patients import accounts, declines, identity, reaching, spreading
+from survey.send_time import Timing
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
 GROUP_MISSING = coded("group_missing", "Group {group} is not registered")
 NOT_DISTRIBUTED = coded("form_not_distributed", "Form {form} is not distributed to group {group}")
-
-DECLINED = {
-    declines.Scope.ALL: Outcome.DECLINED_ALL,
-    declines.Scope.SURVEY: Outcome.DECLINED_SURVEY,
-}
-UNTIMED = {Timing.UNREADABLE: Outcome.NO_TIME, Timing.NEVER: Outcome.NEVER_DUE}
 
 
 class UnknownSurvey(Exception):
@@ -59,6 +53,19 @@ class Dispatch:
     echoes: dict[str, str] = field(default_factory=dict)  # what the hospital wants back in results
     timing: Timing = Timing.GIVEN  # BLANK keeps the survey's time, and is "now" for a new survey
     unread_time: str = ""  # what the hospital wrote, if the timing is UNREADABLE
+    birth_date: str = ""  # as in 1970-01-31; blank keeps the old
+    survey_code: str = ""  # what the lookups ask about; blank keeps the old
+    arrived_at: datetime = field(default_factory=timezone.now)  # decides whose details are newest
+
+    @property
+    def details(self) -> accounts.Details:
+        return accounts.Details(self.name, self.phone, self.birth_date, self.arrived_at)
+
+    @property
+    def request(self) -> reaching.Request:
+        return reaching.Request(
+            self.wants_notice, self.notice_due_at, self.timing, self.unread_time
+        )
 
 
 @dataclass(frozen=True)
@@ -83,14 +90,14 @@ def is_registered(survey_number: str) -> bool:
 
 
 def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
-    """Register the survey on `terms`, or resend it if it is registered by now."""
+    """Register the survey on `terms`, or resend it. A resend takes only their consents."""
     if terms and not is_registered(dispatch.survey_number):
         return _register(dispatch, terms)
-    return _resend(dispatch)
+    return _resend(dispatch, terms)
 
 
 def submit(dispatch: Dispatch) -> Outcome:
-    close(_registered(dispatch), Task.Status.SUBMITTED)
+    closing.close(_registered(dispatch), Task.Status.SUBMITTED)
     return Outcome.SUBMITTED
 
 
@@ -98,37 +105,33 @@ def cancel(dispatch: Dispatch) -> Outcome:
     assignment = _registered(dispatch)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
-    close(assignment, Task.Status.CANCELLED)
+    closing.close(assignment, Task.Status.CANCELLED)
     # Its time is called off too, so a later SEND without one means "now".
     schedule = Schedule.objects.filter(assignment=assignment)
     schedule.update(timing=Timing.GIVEN, opens_at=None, settled_key="")
     return Outcome.CANCELLED
 
 
-def close(assignment: Assignment, status: Task.Status) -> None:
-    """End the patient's task, and drop her draft and any notice that still waits."""
-    assignment.task.move_to(status)
-    schedule = Schedule.objects.filter(assignment=assignment)
-    schedule.update(due_at=None, notice=None, unread_time=None)
-    unsent.discard_draft(assignment.subject)
-    unsent.discard_helped_pages(assignment.subject)
-
-
 def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
     """The dispatch as if it had named the time that the survey has."""
-    schedule = assignment.schedule
+    kept = reaching.Request.kept_in(assignment.schedule, not_before=dispatch.notice_due_at)
     return replace(
-        dispatch,
-        notice_due_at=max(dispatch.notice_due_at, schedule.opens_at or dispatch.notice_due_at),
-        timing=Timing(schedule.timing),
-        unread_time=schedule.unread_time or "",
+        dispatch, notice_due_at=kept.due_at, timing=kept.timing, unread_time=kept.unread_time
     )
 
 
-def revoke_links(assignment: Assignment) -> None:
-    _revoke_notices(assignment)
-    unsent.discard_helped_pages(assignment.subject)
-    assignment.helped_links.filter(revoked_at=None).update(revoked_at=timezone.now())
+def terms_of(assignment: Assignment) -> Terms:
+    consents = [Consent(**each) for each in assignment.consents]
+    return Terms(assignment.group.code, assignment.valid_for, consents)
+
+
+def would_reopen(survey_number: str) -> Assignment | None:
+    """The survey, if a SEND would open it again: it has ended unanswered, or was voided."""
+    surveys = Assignment.objects.select_related("task", "group")
+    survey = surveys.filter(subject=keys.subject(survey_number)).first()
+    if survey is None or survey.task.is_answered:
+        return None
+    return survey if not survey.task.takes_answers or survey.responses.exists() else None
 
 
 def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
@@ -146,25 +149,32 @@ def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
-    patient_key = keys.patient(dispatch.patient_number)
-    skipped = _why_no_notice(dispatch, patient_key, dispatch.phone)
-    scheduled = _scheduled(dispatch, skipped)
+    patient, subject = identity.held(dispatch.patient_number), keys.subject(dispatch.survey_number)
+    account, has_changed = accounts.find_or_create(
+        patient, dispatch.patient_number, dispatch.details
+    )
+    if has_changed:
+        spreading.to_her_surveys(account)
+    refusals = declines.of(declines.Addressee.of(account, subject))
+    skipped = reaching.why_no_notice(dispatch.request, account, refusals)
+    scheduled = reaching.schedule_columns(dispatch.request, skipped)
     personal = {
         "unread_time": scheduled.pop("unread_time"),
-        "patient_number": dispatch.patient_number,
-        "name": dispatch.name or None,
-        "phone": dispatch.phone or None,
+        "name": account.name,
+        "phone": account.phone,
         "number": dispatch.survey_number,
         "dispatch_id": dispatch.dispatch_id,
         "echoes": dispatch.echoes or None,
     }
     [stored] = prepared.run(
         sql.STORE,
-        subject=keys.subject(dispatch.survey_number),
-        patient_key=patient_key,
+        subject=subject,
+        account=account.pk,
         form_code=dispatch.form_code,
         group_code=terms.group_code,
+        survey_code=dispatch.survey_code or dispatch.form_code,
         valid_for=terms.valid_for,
+        status=str(Task.Status.DECEASED if account.has_died else Task.Status.OPEN),
         expires_at=dispatch.notice_due_at + terms.valid_for,
         consents=json.dumps([asdict(consent) for consent in terms.consents]),
         trace_context=tracing.traceparent(),
@@ -177,30 +187,40 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     return skipped or Outcome.REGISTERED
 
 
-def _resend(dispatch: Dispatch) -> Outcome:
+def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
     assignment = _registered(dispatch)
+    account = assignment.recipient.account
+    if accounts.update(account, dispatch.details, dispatch.patient_number):
+        spreading.to_her_surveys(account, but=assignment)
+    refusals = declines.of_survey(assignment)
+    spreading.revoke_stale_links(account, assignment, refusals)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
-
-    recipient = assignment.recipient
-    _restore_wiped_number(recipient.account, dispatch)
-    recipient.name = dispatch.name or recipient.name
-    if dispatch.phone not in ("", recipient.phone):
-        recipient.phone = dispatch.phone
-        _revoke_notices(assignment)
-    recipient.save()
+    spreading.copy_details(account, assignment)
+    if terms:
+        _ask_consents(assignment, terms.consents, dispatch.survey_code)
 
     keeps_time = _keeps_the_time(assignment.schedule, dispatch)
     if keeps_time:
         dispatch = with_time_of(assignment, dispatch)
     _reopen(assignment, dispatch.notice_due_at)
-    skipped = _why_no_notice(dispatch, assignment.patient_key, recipient.phone)
+    skipped = reaching.why_no_notice(dispatch.request, account, refusals)
     Schedule.objects.filter(pk=assignment.pk).update(
         notice=None,
         settled_key=assignment.schedule.settled_key if keeps_time else "",
-        **_scheduled(dispatch, skipped),
+        **reaching.schedule_columns(dispatch.request, skipped),
     )
+    if account.has_died:
+        closing.close(assignment, Task.Status.DECEASED)
     return skipped or Outcome.RESENT
+
+
+def _ask_consents(assignment: Assignment, consents: list[Consent], survey_code: str) -> None:
+    asked = [asdict(consent) for consent in consents]
+    if asked != assignment.consents:
+        closing.revoke_links(assignment)  # a tick on an older page was for other words
+    assignment.consents, assignment.survey_code = asked, survey_code or assignment.survey_code
+    assignment.save(update_fields=["consents", "survey_code"])
 
 
 def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
@@ -213,7 +233,7 @@ def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
 def _reopen(assignment: Assignment, opens_at: datetime) -> None:
     task, now = assignment.task, timezone.now()
     if task.is_expired:  # the chore may not have come to it yet
-        unsent.discard_draft(assignment.subject)
+        unsent.discard_drafts(assignment.subject)
     task.expires_at = opens_at + assignment.valid_for
     task.move_to(Task.Status.OPEN)
     if opens_at > now:  # her links wait for that time, so they must last until then
@@ -223,6 +243,7 @@ def _reopen(assignment: Assignment, opens_at: datetime) -> None:
 
 def _registered(dispatch: Dispatch) -> Assignment:
     """The survey that the dispatch is about, which now knows it as its newest message."""
+    identity.hold_still()
     assignment = (
         Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
         .select_for_update(of=["recipient__account"])
@@ -231,41 +252,9 @@ def _registered(dispatch: Dispatch) -> Assignment:
     )
     if assignment is None:
         raise UnknownSurvey
-    if dispatch.patient_number and keys.patient(dispatch.patient_number) != assignment.patient_key:
+    if dispatch.patient_number and not identity.is_hers(dispatch.patient_number, assignment):
         raise OtherPatient
     if dispatch.form_code not in ("", assignment.form.code):
         raise OtherForm(assignment.form.code)
     assignment.note_dispatch(dispatch.dispatch_id, tracing.traceparent(), dispatch.echoes)
     return assignment
-
-
-def _revoke_notices(assignment: Assignment) -> None:
-    assignment.notices.filter(revoked_at=None).update(revoked_at=timezone.now())
-    unsent.discard_draft(assignment.subject)
-
-
-def _why_no_notice(dispatch: Dispatch, patient_key: str, phone: str | None) -> Outcome | None:
-    if not dispatch.wants_notice:
-        return Outcome.NOTICE_NOT_WANTED
-    if declined := declines.of(patient_key, keys.subject(dispatch.survey_number)):
-        return DECLINED[declined[0]]
-    if not phone:
-        return Outcome.NO_NUMBER
-    return UNTIMED.get(dispatch.timing)
-
-
-def _scheduled(dispatch: Dispatch, skipped: Outcome | None) -> dict[str, Any]:
-    has_time = dispatch.timing not in UNTIMED
-    return {
-        "timing": str(Timing.GIVEN if has_time else dispatch.timing),
-        "opens_at": dispatch.notice_due_at if has_time else None,
-        "unread_time": dispatch.unread_time if skipped == Outcome.NO_TIME else None,
-        "due_at": None if skipped else dispatch.notice_due_at,
-        "was_declined": skipped in DECLINED.values(),
-    }
-
-
-def _restore_wiped_number(account: GuestAccount, dispatch: Dispatch) -> None:
-    if account.patient_number is None:
-        account.patient_number = dispatch.patient_number
-        account.save(update_fields=["patient_number"])

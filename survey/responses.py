@@ -9,19 +9,36 @@ from django.utils import timezone
 from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import events, fhir_response, keys, links, registration
+from survey import closing, drafts, events, fhir_response, keys, links
 from survey.events import Outcome
 from survey.follow_up import opening
 from survey.links import notice_with as notice_with
 from survey.links import why_closed as why_closed
-from survey.models import Assignment, Draft, HelpedLink, Notice, Questionnaire, Response, Task
+from survey.models import (
+    Assignment,
+    Concern,
+    Draft,
+    HelpedLink,
+    Notice,
+    Questionnaire,
+    Response,
+    Task,
+)
+from survey.patients import accounts, spreading
 from survey.questions.sheet import Sheet
 
 
 @transaction.atomic
-def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[str]) -> bool:
+def store(
+    token: str,
+    questionnaire: Questionnaire,
+    sheet: Sheet,
+    agreed: set[str],
+    author: drafts.Author | None = None,
+    is_by_proxy: bool = False,
+) -> bool:
     """False if the link has closed meanwhile, as it has for the second of two taps."""
-    link = links.locked(token)
+    link, author = links.locked(token), author or drafts.Author()
     if link is None or why_closed(link):
         return False
     assignment = link.assignment
@@ -29,17 +46,21 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
     outcome = {"urgent": bool(urgent), "score": sheet.score, "scores": sheet.scores}
     consents = [{**each, "agreed": each["code"] in agreed} for each in assignment.consents]
     content: dict[str, Any] = {"answers": sheet.answers, "consents": consents, **outcome}
+    if entered_by := _enterer(link, is_by_proxy):
+        content["entered_by"] = entered_by
+    notice = link if isinstance(link, Notice) else None
     if isinstance(link, HelpedLink):
-        content |= {"entered_by": link.entered_by, "helped_by": link.issued_by}
+        content["helped_by"] = link.issued_by
+    else:
+        content["browser"] = author.browser
+        draft = drafts.of(assignment, author)
+        if draft and draft.questionnaire_id == questionnaire.pk:
+            draft.delete()  # her page held it, so the response is its last word
     response = Response.objects.create(
         assignment=assignment, questionnaire=questionnaire, content=content
     )
-    notice = link if isinstance(link, Notice) else None
-    if notice:  # her page held the draft, so the response is its last word
-        Draft.objects.filter(assignment=assignment, questionnaire=questionnaire).delete()
-    registration.close(assignment, Task.Status.ANSWERED)
-    entered_by = content.get("entered_by")
-    events.queue_about(assignment, Outcome.ANSWERED, entered_by=entered_by, **outcome)
+    closing.close(assignment, Task.Status.ANSWERED)
+    events.queue_about(assignment, Outcome.ANSWERED, entered_by=entered_by or None, **outcome)
     if urgent:
         opening.of_response(response, urgent, notice)
     return True
@@ -47,51 +68,70 @@ def store(token: str, questionnaire: Questionnaire, sheet: Sheet, agreed: set[st
 
 @transaction.atomic
 def follow_up_unstored(
-    token: str, questionnaire: Questionnaire, sheet: Sheet, has_consented: bool, is_final: bool
+    token: str,
+    questionnaire: Questionnaire,
+    sheet: Sheet,
+    why: str,
+    *,
+    has_consented: bool,
+    is_final: bool,
+    author: drafts.Author,
+    is_by_proxy: bool,
 ) -> bool:
     """For answers that were refused or held back. True if one is urgent, and staff will see it.
 
-    Without her required consents, only what is urgent is kept. See `findings.of` for `is_final`.
+    `why` is one of `opening.UNFINISHED`, and counts unless the link has closed. Without her
+    required consents, only what is urgent is kept. See `findings.of` for `is_final`.
     """
     link = links.locked(token)
     if link is None:
         return False
-    survey, closed = link.assignment, why_closed(link)
+    survey, why = link.assignment, why_closed(link) or why
     notice = link if isinstance(link, Notice) else None
     urgent = opening.urgent_content(survey, questionnaire, sheet, is_final)
     if urgent is None:
         return False
     content = replace(
         urgent,
-        why_unstored=closed or (opening.HELD_BACK if has_consented else opening.NO_CONSENT),
-        entered_by=link.entered_by if isinstance(link, HelpedLink) else "",
+        why_unstored=why,
+        entered_by=_enterer(link, is_by_proxy),
         answers=urgent.answers if has_consented else [],
     )
     opening.of_unstored(survey, content, notice)
-    if notice and has_consented and not closed:  # her draft holds the same answers
-        Draft.objects.filter(assignment=survey).update(idle_since=None)
+    if notice and why == opening.HELD_BACK and (draft := drafts.of(survey, author)):
+        Draft.objects.filter(pk=draft.pk).update(idle_since=None)  # it holds the same answers
     return True
+
+
+def _enterer(link: links.Link, is_by_proxy: bool) -> str:
+    if isinstance(link, HelpedLink):
+        return str(link.entered_by)
+    return Draft.PROXY if is_by_proxy else ""
 
 
 def void(assignment: Assignment, response_id: int | None = None) -> bool:
     """Reopen the survey. Its links are revoked, since whoever answered still holds one.
 
-    With `response_id`, only if that is still the response that stands.
+    If her mobile number has changed since, the new one is notified. With `response_id`,
+    only if that is still the response that stands.
     """
     meant = assignment.responses.filter(pk=response_id) if response_id else assignment.responses
     with transaction.atomic():
         ledger.lock(assignment.subject)
+        account = accounts.locked(assignment.patient_key)
         response = meant.filter(voided_at=None).first()
-        if response is None:
+        if response is None or account is None:
             return False
         assignment.responses.filter(pk=response.pk).update(voided_at=timezone.now())
         assignment.refresh_from_db()
-        registration.revoke_links(assignment)
+        closing.revoke_links(assignment)
+        assignment.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
         if assignment.task.status == Task.Status.ANSWERED:  # not if it was also SUBMITTED
             assignment.task.move_to(Task.Status.OPEN)
         events.queue_about(assignment, Outcome.ANSWER_VOIDED, voided_scores=_scores_of(response))
         if response.content and response.content["urgent"]:  # before 1.5.0 it got no follow-up
             opening.of_response(response, opening.Content(urgent=[]))
+        spreading.to_survey(account, assignment)
     return True
 
 

@@ -2,6 +2,7 @@ from inbox.background.chores import Chore, register
 from inbox.phrases import phrase
 from survey import drafts
 from survey.notices import following, holds, scheduling
+from survey.patients import spreading
 from survey.uptake import counting
 
 register(
@@ -9,6 +10,7 @@ register(
 )
 register(Chore("survey.count_uptake", counting.catch_up, label=phrase("Counting uptake")))
 register(Chore("survey.discard_drafts", drafts.discard_expired, label=phrase("Discarding drafts")))
+register(Chore("survey.catch_up", spreading.catch_up, label=phrase("Updating surveys")))
 # It calls the provider, which must not hold up the sweep.
 register(
     Chore(

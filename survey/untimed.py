@@ -41,7 +41,7 @@ def settle(survey: Assignment, written: str, due_at: datetime | None, actor: aud
     if schedule is None or schedule.unread_time != written:
         return False
     if due_at is None:
-        Schedule.objects.filter(assignment=survey).update(unread_time=None)
+        Schedule.objects.filter(assignment=survey).update(unread_time=None, wants_notice=False)
         detail = phrase("no notice")
     else:
         due_at = max(due_at, timezone.now())

@@ -45,6 +45,10 @@ class Feed:
         """The values that a row's subject, owner_key or sender_key would have for this term."""
         return {}
 
+    def keys_of_owner(self, key: str) -> list[str]:
+        """All the keys of the owner who has this one, such as after a merge."""
+        return [key]
+
     def subjects_with(self, column: str, key: str) -> list[str]:
         """Those that are known even if they have no rows."""
         return []
@@ -73,7 +77,7 @@ class Feed:
     def timeline_context(self, subject: str) -> dict[str, Any]:
         """For the template. `subject_name` heads the page, and `entries` join its rows.
 
-        A row that has another `owner_key` than the one given here is marked as someone else's.
+        A row whose owner is not among the `owner_keys` given here is marked as someone else's.
         """
         return {}
 
@@ -83,6 +87,6 @@ class Feed:
     def personal_data(self, subject: str) -> dict[str, Any]:
         """For the template. `record` tells the audit log what else than rows is shown.
 
-        Its `owner_key` marks rows as someone else's, as the timeline's does.
+        Its `owner_keys` mark rows as someone else's, as the timeline's do.
         """
         return {}

@@ -88,7 +88,10 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
     # One query per key: each is a plain index lookup, which an OR with a LIMIT would not be.
     for column in sorted(keys, key=lambda column: column != "owner_key"):
         key = keys[column]
-        newest_first = sorted(rows.filter(**{column: key})[:MOST_ROWS], key=lambda row: -row.pk)
+        alike = feed.keys_of_owner(key) if column == "owner_key" else [key]
+        newest_first = sorted(
+            rows.filter(**{f"{column}__in": alike})[:MOST_ROWS], key=lambda row: -row.pk
+        )
         oldest = {row.subject: row for row in newest_first}
         subjects = list(dict.fromkeys([*oldest, *feed.subjects_with(column, key)]))
         summaries = feed.summaries(subjects)
@@ -96,8 +99,12 @@ def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
             summary = summaries.get(subject)
             row = oldest.get(subject)
             owner_key = row.owner_key if row and column != "subject" else ""
-            is_anothers = bool(summary and owner_key and owner_key != summary.owner_key)
+            is_anothers = bool(summary and owner_key and not _is_owner(feed, owner_key, summary))
             yield Match(column, subject, row, summary, is_anothers)
+
+
+def _is_owner(feed: Feed, key: str, summary: Summary) -> bool:
+    return key == summary.owner_key or summary.owner_key in feed.keys_of_owner(key)
 
 
 def _results(feed: Feed, request: HttpRequest, matches: list[Match]) -> list[tuple[str, str, str]]:
@@ -135,5 +142,5 @@ def _in_words(feed: Feed, match: Match) -> str:
         return f"{about_the_row} {whose}"
     if summary is None:
         return _("It was removed a moment ago.")
-    standing = f"; {summary.standing}" if match.column == "owner_key" else ""
+    standing = f"; {summary.standing}" if match.column == "owner_key" and summary.standing else ""
     return f"{summary.name}: {summary.description}{standing}"

@@ -60,6 +60,7 @@ class Claim:
             self.sender_key,
             self.received_at,
             Sealed.unseal(self.reading),
+            id=self.id,
         )
 
     def completed(self) -> Ending:

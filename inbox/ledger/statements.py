@@ -46,7 +46,8 @@ _FIRST_HELD = f"""(
 _NONE_IS_OPEN = f"(SELECT id FROM inbox_message WHERE {_CURRENT}) IS NULL AND {_FIRST_HELD} IS NULL"
 
 _GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key", "trace_context")
-_INSERT = f"INSERT INTO inbox_message (box, topic, {', '.join(_GIVEN)}, due_at)"
+_COLUMNS = f"box, topic, {', '.join(_GIVEN)}, due_at"
+_INSERT = f"INSERT INTO inbox_message ({_COLUMNS})"
 
 OVER_AN_OLD_KEY = """
 ON CONFLICT (digest) DO UPDATE
@@ -88,12 +89,14 @@ UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 
 # Stores rows of one topic in their order, from an array for each column.
 # Only the first of each subject can be current, and those fall due in their order.
+# No two have the same time of receipt, so that a handler can tell which is the newer.
 ADD_ALL = f"""
-{_INSERT}
+INSERT INTO inbox_message ({_COLUMNS}, received_at)
 SELECT %(box)s::text, %(topic)s::text, {", ".join(_GIVEN)},
        CASE WHEN row_number() OVER (PARTITION BY subject ORDER BY ordinality) = 1
              AND {_NONE_IS_OPEN.replace("%(subject)s", "new.subject")}
-            THEN statement_timestamp() + ordinality * interval '1 microsecond' END
+            THEN statement_timestamp() + ordinality * interval '1 microsecond' END,
+       statement_timestamp() + ordinality * interval '1 microsecond'
 FROM unnest(
     %(subject)s::text[], %(payload)s::bytea[], %(reading)s::bytea[], %(reference)s::bytea[],
     %(owner_key)s::text[], %(sender_key)s::text[], %(trace_context)s::text[]

@@ -13,8 +13,20 @@ from legacy_adapter.console import typed_numbers
 from legacy_adapter.message import LegacyMessage, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
-from legacy_adapter.vocabulary import CHOICES, FIELDS, MAX_LENGTH, NEVER_REFUSING, REQUIRED, TERMS
-from survey.notices import phone_numbers, send_time
+from legacy_adapter.vocabulary import (
+    CHOICES,
+    FIELDS,
+    MAX_LENGTH,
+    NEVER_REFUSING,
+    PATIENT_KINDS,
+    REQUIRED,
+    SURVEY_KINDS,
+    TERMS,
+    is_read_by,
+)
+from survey import send_time
+from survey.notices import phone_numbers
+from survey.patients import birth_dates
 
 MEANINGS = {
     "srvyDrawupNo": gettext_lazy("The survey's number."),
@@ -27,12 +39,10 @@ MEANINGS = {
     "sendDtm": gettext_lazy(
         "When the notice is due. If it is blank, a new survey's notice goes at once."
     ),
-    "patNm": gettext_lazy(
-        "The patient's name. If it is blank, a registered survey keeps the one it has."
-    ),
-    "mblNo": gettext_lazy(
-        "Her mobile number. If it is blank, a registered survey keeps the one it has."
-    ),
+    "patNm": gettext_lazy("The patient's name. If it is blank, she keeps the one that she has."),
+    "mblNo": gettext_lazy("Her mobile number. If it is blank, she keeps the one that she has."),
+    "birthDt": gettext_lazy("Her birth date, as in 1970-01-31. Her page asks for it."),
+    "priorPatno": gettext_lazy("The patient number that is merged into the other."),
     "grpCd": gettext_lazy("The group's code."),
     "validDays": gettext_lazy("For how many days the survey can be answered."),
 }
@@ -60,6 +70,8 @@ class HospitalField(forms.CharField):
             raise forms.ValidationError(_("This is not a usable mobile number."))
         if text and self.name == "sendDtm" and (fault := send_time.read(text).fault):
             raise forms.ValidationError(worded(bad_field(str(self.label), fault).detail))
+        if text and self.name == "birthDt" and not birth_dates.read(text):
+            raise forms.ValidationError(_("Give a day that has passed, as in 1970-01-31."))
         return profile.current().padded(self.name, text)
 
 
@@ -75,7 +87,10 @@ class DispatchForm(forms.Form):
         routes = profile.current().routes
         terms = [name for name in TERMS if any(name in route.fields for route in routes)]
         for name in (*FIELDS, *terms, *original.reading):
-            self.fields[name] = field_for(name, original.name_of(name))
+            if is_read_by(original.kind, name):
+                self.fields[name] = field_for(name, original.name_of(name))
+        kinds = PATIENT_KINDS if original.is_about_patient else SURVEY_KINDS
+        self.fields["msgType"].choices = [(each, each) for each in kinds]  # type: ignore[attr-defined]
         del self.fields["msgId"]
 
     def clean(self) -> None:

@@ -11,10 +11,10 @@ from inbox.access import permissions
 from inbox.console.pages import form_page
 from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
-from survey import keys
 from survey.console import access
 from survey.console.declining import PERMISSION, DeclineForm
-from survey.models import GuestAccount
+from survey.patients import identity
+from survey.patients.declines import Addressee
 
 
 class NumberForm(DeclineForm):
@@ -33,13 +33,13 @@ def by_number(request: HttpRequest) -> HttpResponse:
     form = NumberForm(request.POST or None)
     if not form.is_valid():
         return form_page(request, _("Record or lift a decline"), form, _("Save"))
-    patient_key = keys.patient(form.cleaned_data["patno"])
-    if access.is_only_elsewhere(request, patient_key):
+    [account] = identity.accounts_of([form.cleaned_data["patno"]]).values()
+    if access.is_only_elsewhere(request, account.patient_key):
         words = _("Her surveys are all another department's. Search for her, and open one of them.")
         form.add_error("patno", words)
         return form_page(request, _("Record or lift a decline"), form, _("Save"))
-    form.save(request, patient_key)
-    if not GuestAccount.objects.filter(patient_key=patient_key).exists():
+    form.save(request, Addressee.of(account))
+    if account.pk is None:
         messages.warning(
             request,
             _(

@@ -18,7 +18,7 @@ from legacy_adapter.console.uploads import Upload
 from legacy_adapter.files import cautions, doubts, importing, listing
 from legacy_adapter.files.plan import Plan, make_plan
 from legacy_adapter.vocabulary import REQUIRED
-from survey.console.timeline import mask
+from survey.console.masks import mask
 
 NO_ANSWER = phrase("The server did not answer, or your login has ended.")
 ROWS_SHOWN = 10

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, page
 from inbox.phrases import phrase, worded
+from inbox.topics import Reading
 from legacy_adapter import reading, settling
 from legacy_adapter.console import correction_forms, refusal_settling, typed_numbers
 from legacy_adapter.message import LegacyMessage
@@ -21,7 +22,7 @@ from legacy_adapter.refusal import Refusal
 from legacy_adapter.refused.alerting import SCREEN
 from legacy_adapter.repairs import rereading, since_refusal
 from legacy_adapter.repairs.rereading import FaultyDispatch
-from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED
+from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED, is_read_by
 from survey import keys
 
 MOST_DISPATCHES = 100  # on one screen
@@ -35,9 +36,11 @@ class FaultyDispatchForm(forms.Form):
         self.reception, self.dispatch = reception, dispatch
         self.given: list[tuple[str, str]] = []  # each field's label, and its value
         self.typed: dict[str, str] = {}
-        route = reception.route
+        route, kind = reception.route, dispatch.values.get("msgType") or ""
         for name, value in dispatch.values.items():
-            if _is_at_fault(route, name, value):
+            if not is_read_by(kind, name) and dispatch.values.get("msgType", "") is not None:
+                continue
+            if _is_at_fault(route, name, value, dispatch.values):
                 self.fields[name] = _field(route, name)
             elif value:
                 self.given.append((route.names[name], value))
@@ -117,11 +120,16 @@ def _ask(
     )
 
 
-def _is_at_fault(route: Route, name: str, value: str | None) -> bool:
+def _is_at_fault(route: Route, name: str, value: str | None, values: Reading) -> bool:
     if value is None:
         return name not in NEVER_REFUSING or route.fields[name].required
+    others: Reading = dict.fromkeys(REQUIRED, "any")
+    if name in ("priorPatno", "msgType"):
+        others |= {"patno": values.get("patno") or "any", "priorPatno": "another"}
+    if name == "priorPatno":
+        others["msgType"] = values.get("msgType")
     try:
-        LegacyMessage.of(dict.fromkeys(REQUIRED, "any") | {name: value})
+        LegacyMessage.of(others | {name: value})
     except Refusal:
         return True
     return False

@@ -17,8 +17,8 @@ LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to a
 
 
 def seal(request: HttpRequest, part: Part) -> str:
-    rows = [[(e.line, e.message.reading, e.payload) for e in own] for own in part.surveys]
-    content = json.dumps([rows, part.is_doubted], ensure_ascii=False)
+    rows = [[(e.line, e.message.reading, e.payload) for e in own] for own in part.groups]
+    content = json.dumps([rows, part.is_doubted, part.edition], ensure_ascii=False)
     sealed = cipher.seal(zlib.compress(content.encode()))
     return _signer(request).sign(signing.b64_encode(sealed).decode())
 
@@ -29,12 +29,12 @@ def unseal(request: HttpRequest, text: str) -> Part:
         sealed = signing.b64_decode(_signer(request).unsign(text, LIFE).encode())
     except signing.BadSignature:
         raise BrokenOff(phrase("The preview is over an hour old, or is not yours.")) from None
-    rows, is_doubted = json.loads(zlib.decompress(cipher.unseal(sealed)))
-    surveys = [
+    rows, is_doubted, edition = json.loads(zlib.decompress(cipher.unseal(sealed)))
+    groups = [
         [Entry(line, LegacyMessage(reading), payload) for line, reading, payload in own]
         for own in rows
     ]
-    return Part(surveys, is_doubted)
+    return Part(groups, is_doubted, edition)
 
 
 def _signer(request: HttpRequest) -> signing.TimestampSigner:

@@ -12,7 +12,7 @@ from legacy_adapter.files import changes
 from legacy_adapter.files.listing import MOST_NAMED
 from legacy_adapter.files.plan import Plan, Remark, said_of_rows
 from survey.notices import holds
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 
 
 def about(plan: Plan) -> list[str]:
@@ -20,6 +20,7 @@ def about(plan: Plan) -> list[str]:
         _on_padding,
         _on_dates,
         _on_declines,
+        _on_patients,
         _on_phones,
         _on_names,
         _on_forms,
@@ -64,16 +65,50 @@ def _on_dates(plan: Plan) -> Iterator[Remark]:
 
 
 def _on_declines(plan: Plan) -> Iterator[Remark]:
+    declined = plan.wanting_notices_among(plan.forecast.declined)
     words = counted(
         "{count:,} row is of a patient who has declined, and who will not be messaged.",
         "{count:,} rows are of patients who have declined, and who will not be messaged.",
-        len(plan.declined),
+        len(declined),
     )
-    yield words, plan.declined
+    yield words, declined
+
+
+def _on_patients(plan: Plan) -> Iterator[Remark]:
+    dead = plan.wanting_notices_among(plan.forecast.dead)
+    words = counted(
+        "{count:,} row is of a patient who has died, and who will not be messaged.",
+        "{count:,} rows are of patients who have died, and who will not be messaged.",
+        len(dead),
+    )
+    yield words, dead
+    blocked = plan.wanting_notices_among(plan.forecast.wrong_number)
+    words = counted(
+        "{count:,} row has a number that was reported as wrong, and will not be messaged.",
+        "{count:,} rows have numbers that were reported as wrong, and will not be messaged.",
+        len(blocked),
+    )
+    yield words, blocked
+    updates = [entry for entry in plan.forecast.renumbering if not entry.is_send]
+    words = counted(
+        "{count:,} row changes a mobile number. That patient's open surveys are notified anew.",
+        "{count:,} rows change mobile numbers. Those patients' open surveys are notified anew.",
+        len(updates),
+    )
+    yield words, updates
+    unread = [entry for entry in plan.going if entry.message.birth_date is None]
+    words = counted(
+        "{count:,} row has a {name} that cannot be read for sure, and is left out.",
+        "{count:,} rows have a {name} that cannot be read for sure, and is left out.",
+        len(unread),
+        name=plan.listing.heading_of("birthDt"),
+    )
+    yield words, unread
 
 
 def _on_phones(plan: Plan) -> Iterator[Remark]:
-    unreachable, name = plan.unreachable, plan.listing.heading_of("mblNo")
+    unreachable = plan.wanting_notices_among(plan.forecast.no_number)
+    name = plan.listing.heading_of("mblNo")
     if plan.listing.has("mblNo"):
         words = counted(
             "{count:,} row has no usable {name}, so that patient will not be messaged.",

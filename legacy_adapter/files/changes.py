@@ -12,10 +12,10 @@ from legacy_adapter.files.dispatches import Entry
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.listing import Listing
 from legacy_adapter.message import LegacyMessage, as_choice
-from survey import keys
 from survey.models import Assignment
 from survey.notices.phone_numbers import mobile_number
-from survey.notices.send_time import SendTime, Timing
+from survey.patients import identity
+from survey.send_time import SendTime, Timing
 
 
 class Change(NamedTuple):
@@ -80,7 +80,7 @@ def against_message(entry: Entry, other: LegacyMessage) -> Iterator[str]:
 
 def _against_survey(entry: Entry, survey: Assignment) -> Iterator[str]:
     message, recipient = entry.message, survey.recipient
-    if keys.patient(message.patient_number) != survey.patient_key:
+    if not identity.is_hers(message.patient_number, survey):
         yield "patno"
     if message.form_code != survey.form.code:
         yield "formCd"

@@ -14,9 +14,9 @@ from legacy_adapter.message import as_choice
 from legacy_adapter.profile.fields import MISSING, Field, Unusable
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.vocabulary import CHOICES
-from survey.notices import send_time
+from survey import send_time
 
-NUMBERS = ("srvyDrawupNo", "patno", "mblNo")
+NUMBERS = ("srvyDrawupNo", "patno", "priorPatno", "mblNo")
 SHORTENED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 AS_AN_AMOUNT = re.compile(r"\d+[.,]0{1,2}|[1-9]\d{0,2}(,\d{3})+([.,]0+)?")
 
@@ -27,6 +27,8 @@ KOREAN_HEADINGS = {
     "formCd": ("서식코드", "서식"),
     "patNm": ("환자명", "이름", "성명"),
     "mblNo": ("휴대전화", "휴대전화번호", "휴대폰", "휴대폰번호"),
+    "birthDt": ("생년월일",),
+    "priorPatno": ("이전등록번호", "이전환자번호"),
     "srvyNo": ("설문코드",),
     "msgId": ("전문id",),
     "msgType": ("전문종류", "전문구분"),
@@ -49,6 +51,8 @@ class Spelling:
         if self.field == "sendDtm" and any(cells):
             return self._moment(cells)
         texts = [self._intact(cell) for cell in cells]
+        if self.field == "birthDt" and isinstance(cells[0], Moment):  # it is in no layout
+            return texts[0]
         if self.rule is None or self._is_our_word(texts[0], self.rule):
             return profile.current().padded(self.field, texts[0])
         return _by_rule(self.rule, texts)

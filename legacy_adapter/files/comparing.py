@@ -10,9 +10,9 @@ from inbox.retention import days_ago
 from legacy_adapter.files.listing import Listing, Row
 from legacy_adapter.message import as_choice
 from legacy_adapter.survey_status import state_of
-from survey import keys
 from survey.models import Assignment
 from survey.notices.phone_numbers import mobile_number
+from survey.patients import identity
 
 FIELDS = ("patno", "formCd", "msgType", "state", "mblNo", "patNm")
 # Word processors and phones curl an apostrophe, and lengthen a hyphen.
@@ -39,7 +39,7 @@ def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]
     """A blank cell says nothing, except that a blank msgType is a SEND."""
     theirs, name_of = row.values, listing.heading_of
     recipient, account = survey.recipient, survey.recipient.account
-    if (number := theirs.get("patno")) and keys.patient(number) != account.patient_key:
+    if (number := theirs.get("patno")) and not identity.is_hers(number, survey):
         only_zeros = number.lstrip("0") == (account.patient_number or "").lstrip("0")
         name = name_of("patno")
         yield phrase("{name} (only in its leading zeros)", name=name) if only_zeros else name

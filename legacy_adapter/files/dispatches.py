@@ -14,7 +14,7 @@ from legacy_adapter.message import LegacyMessage, bad_field
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import FIELDS, REQUIRED, TERMS
 from survey.models import Task
-from survey.notices.send_time import SendTime
+from survey.send_time import SendTime
 
 
 class Skip(Enum):
@@ -48,7 +48,9 @@ def read(data: bytes, encoding: str, notify: bool, most: int) -> tuple[Listing, 
     own = [name for route in profile.current().routes for name in route.own_fields]
     defaults = _defaults()
     needed = [field for field in REQUIRED if field not in defaults]
-    listing = Listing(data, encoding, [*FIELDS, *TERMS, *own], needed, most)
+    listing = Listing(
+        data, encoding, [*FIELDS, *TERMS, *own], needed, most, or_needed=["patno", "msgType"]
+    )
     if not listing.table.rows:
         line = listing.table.header.line
         raise UnreadableFile(phrase("Line {line} has the headings, but no row follows.", line=line))
@@ -66,6 +68,7 @@ def _defaults() -> dict[str, str]:
     first, *others = [
         {(name, rule.default) for name, rule in route.fields.items() if rule.default}
         for route in profile.current().own_routes
+        if not route.is_only_about_patients
     ] or [set()]
     return {name: value for name, value in first.intersection(*others) if name != "msgType"}
 
@@ -80,7 +83,7 @@ def _entry(listing: Listing, row: Row, defaults: dict[str, str], notify: bool) -
                 raise bad_field(
                     listing.heading_of(name), phrase("is required, as no lookup gives it")
                 )
-    if not notify:
+    if not (notify or message.is_about_patient):
         message = LegacyMessage(message.reading | {"sendYn": "N"})
     return Entry(row.line, message, json.dumps(row.written, ensure_ascii=False))
 

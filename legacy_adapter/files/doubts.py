@@ -21,7 +21,7 @@ from legacy_adapter.files.listing import DECIDING, UnreadColumn
 from legacy_adapter.files.plan import Plan, Remark, said_of_rows
 from legacy_adapter.message import as_choice
 from legacy_adapter.profile import their_name
-from survey.notices import send_time
+from survey import send_time
 from survey.patients import numbers
 
 LIKENESS = 0.75  # of two headings, as difflib measures it: sendDate is like sendDtm
@@ -41,6 +41,7 @@ def about(plan: Plan) -> list[str]:
         _on_repeated_sends,
         _on_dismissed_sends,
         _on_changes,
+        _on_other_numbers,
     )
     of_rows = said_of_rows(remark for kind in kinds for remark in kind(plan))
     return [*of_rows, *_on_unread_columns(plan)]
@@ -69,6 +70,7 @@ def _on_lost_zeros(plan: Plan) -> Iterator[Remark]:
     if profile.current().padded("patno", "1") != "1":
         return
     review = numbers.review({entry.message.patient_number for entry in plan.going})
+    prior = numbers.review({entry.message.prior_number for entry in plan.of_patients} - {""})
     in_file = filter(numbers.is_digits, (entry.message.patient_number for entry in plan.entries))
     longest = max(map(len, in_file), default=0)
     name = plan.listing.heading_of("patno")
@@ -79,6 +81,8 @@ def _on_lost_zeros(plan: Plan) -> Iterator[Remark]:
         number = entry.message.patient_number
         if number in review.doubts:
             by_sign[review.doubts[number]].append(entry)
+        elif entry.message.prior_number in prior.doubts:
+            by_sign[prior.doubts[entry.message.prior_number]].append(entry)
         elif number in review.unchecked and len(number) < longest:
             by_sign[is_short].append(entry)
         elif number in review.unchecked and "patno" in plan.rows[entry.line].numeric:
@@ -254,6 +258,20 @@ def _on_changes(plan: Plan) -> Iterator[Remark]:
     return changes.in_words(each for each in plan.changes if each.concerns_a_notice)
 
 
+def _on_other_numbers(plan: Plan) -> Iterator[Remark]:
+    """An old list would send all her open surveys to her old number."""
+    sends = [entry for entry in plan.forecast.renumbering if entry.is_send]
+    words = counted(
+        "{count:,} row has another {name} than its patient has, here or in an earlier row. It "
+        "would replace that number in all her open surveys.",
+        "{count:,} rows have another {name} than their patients have, here or in earlier rows. "
+        "They would replace those numbers in all their open surveys.",
+        len(sends),
+        name=plan.listing.heading_of("mblNo"),
+    )
+    yield words, sends
+
+
 def _on_unread_columns(plan: Plan) -> Iterator[str]:
     for column in plan.listing.unread_columns if plan.notified else ():
         if column.cells and _may_decide(column, plan):
@@ -272,7 +290,7 @@ def _may_decide(column: UnreadColumn, plan: Plan) -> bool:
     if is_alike or KOREAN_FOR_SENDING in column.name:
         return True
     cells = set(column.cells)
-    if not plan.listing.has("msgType") and "CANCEL" in map(as_choice, cells):
+    if not plan.listing.has("msgType") and {"CANCEL", "DECEASED"} & {*map(as_choice, cells)}:
         return True
     if not plan.listing.has("sendYn") and {*map(as_choice, cells)} in ({"N"}, {"Y", "N"}):
         return True

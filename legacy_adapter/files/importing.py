@@ -10,13 +10,13 @@ from django.db import transaction
 from inbox import intake, ledger
 from inbox.access import audit
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure
+from inbox.keys import keyring
 from inbox.phrases import counted, joined, phrase
 from legacy_adapter import handler
-from legacy_adapter.files import dispatches, holdings
+from legacy_adapter.files import dispatches, holdings, patient_rows
 from legacy_adapter.files.dispatches import Entry
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.plan import Plan
-from survey import keys
 
 # A SEND commits with the CANCEL that follows it, or its notice could leave between the two.
 SURVEYS_PER_PART = 500
@@ -26,8 +26,9 @@ UNCONFIRMED = phrase("The file has doubts, and nobody has confirmed them.")
 
 @dataclass(frozen=True)
 class Part:
-    surveys: list[list[Entry]]
+    groups: list[list[Entry]]  # each has the rows of one survey, or one row about a patient
     is_doubted: bool  # the file is, whichever of its parts holds the doubtful rows
+    edition: str  # tells this file's rows about patients from the same rows in another file
 
 
 class BrokenOff(Exception):
@@ -67,8 +68,22 @@ class Counts:
 
 def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
     assert not plan.errors
-    starts = range(0, len(plan.surveys), SURVEYS_PER_PART)
-    return [Part(plan.surveys[n : n + SURVEYS_PER_PART], bool(doubts)) for n in starts]
+    edition = keyring.digest(
+        "file", json.dumps([e.message.reading for e in plan.of_patients], sort_keys=True)
+    )
+    groups = patient_rows.in_storing_order([*plan.surveys, *([e] for e in plan.of_patients)])
+    parts: list[Part] = []
+    for group in groups:
+        if not parts or _is_full(parts[-1], group[0]):
+            parts.append(Part([], bool(doubts), edition))
+        parts[-1].groups.append(group)
+    return parts
+
+
+def _is_full(part: Part, next_row: Entry) -> bool:
+    """It takes more to keep a patient's rows together, within the size of a batch."""
+    is_same_patient = part.groups[-1][0].message.patient_number == next_row.message.patient_number
+    return len(part.groups) >= SURVEYS_PER_PART * (2 if is_same_patient else 1)
 
 
 def run(
@@ -78,7 +93,7 @@ def run(
     for part in parts:
         if part.is_doubted and not force:
             raise BrokenOff(UNCONFIRMED)
-        size = sum(map(len, part.surveys))
+        size = sum(map(len, part.groups))
         try:
             imported = _store(part, actor)
         except BusinessError as error:
@@ -94,17 +109,19 @@ def run(
 
 def _store(part: Part, actor: audit.Actor) -> int:
     """The rows are sifted again under their locks, since the hospital may be sending them too."""
-    numbers = [survey[0].message.survey_number for survey in part.surveys]
+    messages = [group[0].message for group in part.groups]
     note = phrase("In spite of doubts about the file") if part.is_doubted else ""
     with transaction.atomic():
         ledger.lock(intake.BATCHES_LOCK)
-        ledger.lock_all(map(keys.subject, numbers))
-        ours = holdings.of(numbers)
-        offers = [
-            _offer(entry, ours[number])
-            for number, survey in zip(numbers, part.surveys, strict=True)
-            for entry in dispatches.sift(survey, ours[number])[0]
-        ]
+        ledger.lock_all(message.subject for message in messages)
+        ours = holdings.of(each.survey_number for each in messages if not each.is_about_patient)
+        offers = []
+        for message, group in zip(messages, part.groups, strict=True):
+            if message.is_about_patient:
+                offers.append(_offer_about_patient(group[0], part.edition))
+            else:
+                holding = ours[message.survey_number]
+                offers += (_offer(entry, holding) for entry in dispatches.sift(group, holding)[0])
         if len(offers) != 1 or settings.ENV.INBOX_ENABLED:
             return _accept(offers, actor, note)
     return _accept(offers, actor, note)  # it is handled at once, and its lookups must hold no lock
@@ -117,6 +134,13 @@ def _offer(entry: Entry, ours: Holding) -> intake.Offer:
     has_failed = [each.id for each in ours.messages if each.is_dead or not ours.is_sent]
     key = json.dumps(["file", message.kind, *meaning, has_failed])
     return intake.Offer(handler.envelope_for(message, entry.payload.encode()), key, content=b"")
+
+
+def _offer_about_patient(entry: Entry, edition: str) -> intake.Offer:
+    """The same file again changes nothing, so it cannot bring back an older number."""
+    key = json.dumps(["file", edition, entry.line])
+    envelope = handler.envelope_for(entry.message, entry.payload.encode())
+    return intake.Offer(envelope, key, content=b"")
 
 
 def _accept(offers: list[intake.Offer], actor: audit.Actor, note: str) -> int:

@@ -14,7 +14,7 @@ from legacy_adapter.files.columns import Spelling, spellings, synonyms
 from legacy_adapter.message import as_choice, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import Unusable
-from legacy_adapter.vocabulary import IGNORE, REQUIRED
+from legacy_adapter.vocabulary import IGNORE, REQUIRED, is_read_by
 
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
@@ -57,13 +57,20 @@ class Listing:
     """Raises UnreadableFile. What is wrong with one row alone goes into `errors`."""
 
     def __init__(
-        self, data: bytes, encoding: str, fields: Sequence[str], needed: Sequence[str], most: int
+        self,
+        data: bytes,
+        encoding: str,
+        fields: Sequence[str],
+        needed: Sequence[str],
+        most: int,
+        or_needed: Sequence[str] = (),
     ) -> None:
+        """Its header has all the fields that are `needed`, or else all of `or_needed`."""
         known = spellings(fields)
-        essential = [[each.names for each in known if each.field == field] for field in needed]
 
         def is_header(names: list[str]) -> bool:
-            return all(any(map(set(names).issuperset, ways)) for ways in essential)
+            present = {each.field for each in known if set(names).issuperset(each.names)}
+            return present >= set(needed) or bool(or_needed and present >= set(or_needed))
 
         self.table = tables.read(
             data, encoding, is_header, headings_of(needed), most, synonyms(known)
@@ -161,6 +168,7 @@ class Listing:
         kind = as_choice(row.values.get("msgType", ""))
         if kind in ("CANCEL", "SUBMIT"):
             faults.pop("sendYn", None)  # only a SEND needs it
+        faults = {field: fault for field, fault in faults.items() if is_read_by(kind, field)}
         if kind == IGNORE:
             self.ignored.append(record.line)
         elif faults:

@@ -7,15 +7,13 @@ from functools import cached_property
 
 from inbox.phrases import counted, joined, phrase
 from inbox.text.tables import MOST_ROWS
-from legacy_adapter.files import changes, dispatches, holdings
+from legacy_adapter.files import changes, dispatches, holdings, patient_rows
 from legacy_adapter.files.changes import Change
 from legacy_adapter.files.dispatches import Entry, Skip
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.listing import Listing, Row, RowError, some
-from survey import declines, keys
 from survey.models import Form
-from survey.notices.phone_numbers import mobile_number
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 
 Remark = tuple[str, list[Entry]]  # what is said of some rows
 
@@ -26,6 +24,7 @@ class Plan:
     entries: list[Entry]  # every row that could be read
     ours: dict[str, Holding]
     surveys: list[list[Entry]] = field(default_factory=list)  # the rows that go in, by survey
+    of_patients: list[Entry] = field(default_factory=list)  # UPDATE, DECEASED and MERGE: all go in
     skipped: dict[int, Skip] = field(default_factory=dict)  # by line
 
     @property
@@ -38,7 +37,7 @@ class Plan:
 
     @cached_property
     def going(self) -> list[Entry]:
-        return [entry for survey in self.surveys for entry in survey]
+        return [*(entry for survey in self.surveys for entry in survey), *self.of_patients]
 
     @cached_property
     def forms(self) -> dict[str, Form]:
@@ -51,22 +50,16 @@ class Plan:
         return [entry for entry in lasts if entry.is_send and entry.message.wants_notice]
 
     @cached_property
-    def declined(self) -> list[Entry]:
-        """Those of `wanting_notices` whose patient has declined the survey, or all notices."""
-        entries = {keys.subject(each.message.survey_number): each for each in self.wanting_notices}
-        patients = {
-            subject: keys.patient(entry.message.patient_number)
-            for subject, entry in entries.items()
-        }
-        return [entries[subject] for subject in declines.subjects_among(patients)]
+    def forecast(self) -> patient_rows.Forecast:
+        return patient_rows.forecast(self.going)
 
-    @cached_property
-    def unreachable(self) -> list[Entry]:
-        return [e for e in self.wanting_notices if not mobile_number(e.message.text("mblNo"))]
+    def wanting_notices_among(self, lines: set[int]) -> list[Entry]:
+        return [entry for entry in self.wanting_notices if entry.line in lines]
 
     @cached_property
     def notified(self) -> list[Entry]:
-        left_out = {entry.line for entry in (*self.declined, *self.unreachable)}
+        ahead = self.forecast
+        left_out = ahead.dead | ahead.declined | ahead.wrong_number | ahead.no_number
         return [
             entry
             for entry in self.wanting_notices
@@ -79,7 +72,8 @@ class Plan:
     def changes(self) -> list[Change]:
         """What rows would change about surveys that we hold, if a file could."""
         current = (e for e in self.entries if self.skipped.get(e.line) != Skip.REPLACED)
-        return changes.among(self.listing, current, self.ours)
+        of_surveys = (entry for entry in current if not entry.message.is_about_patient)
+        return changes.among(self.listing, of_surveys, self.ours)
 
     def headline(self) -> str:
         patients = len({entry.message.patient_number for entry in self.notified})
@@ -128,8 +122,10 @@ def make_plan(
     listing, entries = dispatches.read(data, encoding, notify, most_rows)
     by_survey = defaultdict(list)
     for entry in entries:
-        by_survey[entry.message.survey_number].append(entry)
+        if not entry.message.is_about_patient:
+            by_survey[entry.message.survey_number].append(entry)
     plan = Plan(listing, entries, holdings.of(by_survey))
+    plan.of_patients = [entry for entry in entries if entry.message.is_about_patient]
     plan.skipped |= dict.fromkeys(listing.ignored, Skip.IGNORED)
     new = {number for number in by_survey if not plan.ours[number].is_sent}
     twins = holdings.surveys_with_other_zeros(new)

@@ -1,6 +1,7 @@
 """How the hospital's routes appear in the OpenAPI document."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -8,6 +9,7 @@ from drf_spectacular.utils import (
     OpenApiExample,
     OpenApiParameter,
     OpenApiResponse,
+    PolymorphicProxySerializer,
     extend_schema,
     extend_schema_field,
     inline_serializer,
@@ -17,7 +19,7 @@ from rest_framework import serializers
 from inbox.models import Status
 from legacy_adapter import profile
 from legacy_adapter.survey_status import DELIVERIES, STATES
-from legacy_adapter.vocabulary import CHOICES, MAX_LENGTH
+from legacy_adapter.vocabulary import CHOICES, MAX_LENGTH, PATIENT_FIELDS, SURVEY_KINDS
 
 _NAMES = profile.current().built_in_route.names
 
@@ -42,14 +44,19 @@ def _optional(meaning: str, **limits: int) -> serializers.Field:
 
 def _choice(meaning: str, choices: Sequence[str]) -> serializers.Field:
     """The first choice is the default."""
-    words = ("".join(f"[{letter}{letter.lower()}]_*" for letter in word) for word in choices)
-    any_spelling = {
-        "type": "string",
-        "nullable": True,
-        "pattern": rf"^\s*_*({'|'.join(words)})?\s*$",
-    }
+    any_spelling = {"type": "string", "nullable": True, "pattern": _spellings(choices, "?")}
     usual = {"type": "string", "enum": list(choices)}
     return _field(meaning, usual, any_spelling, default=choices[0])
+
+
+def _kind(*kinds: str) -> serializers.Field:
+    any_spelling = {"type": "string", "pattern": _spellings(kinds)}
+    return _field("It is about a patient.", {"type": "string", "enum": list(kinds)}, any_spelling)
+
+
+def _spellings(choices: Sequence[str], quantifier: str = "") -> str:
+    words = ("".join(f"[{letter}{letter.lower()}]_*" for letter in word) for word in choices)
+    return rf"^\s*_*({'|'.join(words)}){quantifier}\s*$"
 
 
 _FIELDS = {
@@ -59,15 +66,37 @@ _FIELDS = {
     "srvyNo": _optional(
         "The key of both lookups. By default, the form code.", maxLength=MAX_LENGTH
     ),
-    "msgType": _choice("SUBMIT means answered at the hospital.", CHOICES["msgType"]),
+    "msgType": _choice("SUBMIT means answered at the hospital.", SURVEY_KINDS),
     "sendYn": _choice("N sends no notice.", CHOICES["sendYn"]),
     "sendDtm": _optional("When the notice is due: 20270105093000, 2027-01-05 09:30 or ISO 8601."),
     "patNm": _optional("The patient's name."),
     "mblNo": _optional("The patient's mobile number."),
+    "birthDt": _optional("The patient's birth date, as in 19700131. Her page asks for it."),
     "msgId": _optional(
         "The hospital's own id for the message, echoed in results.", maxLength=MAX_LENGTH
     ),
 }
+
+
+def _message(name: str, fields: dict[str, serializers.Field]) -> Any:
+    return inline_serializer(
+        name, {_NAMES[ours]: deepcopy(field) for ours, field in fields.items()}
+    )
+
+
+_OF_A_PATIENT = {name: field for name, field in _FIELDS.items() if name in PATIENT_FIELDS}
+_MESSAGES = [
+    _message("Message", _FIELDS),
+    _message("PatientMessage", _OF_A_PATIENT | {"msgType": _kind("UPDATE", "DECEASED")}),
+    _message(
+        "Merge",
+        _OF_A_PATIENT
+        | {
+            "msgType": _kind("MERGE"),
+            "priorPatno": _required("It is merged into the other."),
+        },
+    ),
+]
 _EXAMPLE = {"srvyDrawupNo": "S-1", "patno": "00012345", "formCd": "PAIN01"}
 _ERROR = inline_serializer(
     "Error", {"error": serializers.CharField(), "detail": serializers.CharField()}
@@ -81,11 +110,7 @@ def _errors(by_status: dict[int, str]) -> dict[int, OpenApiResponse]:
 intake = extend_schema(
     operation_id="sendMessage",
     summary="Hand in a message",
-    request={
-        "application/json": inline_serializer(
-            "Message", {_NAMES[name]: field for name, field in _FIELDS.items()}
-        )
-    },
+    request={"application/json": PolymorphicProxySerializer("AnyMessage", _MESSAGES, None)},
     parameters=[
         OpenApiParameter(
             "Idempotency-Key",
@@ -178,6 +203,7 @@ survey_status = extend_schema(
                 "nextNoticeAt": serializers.DateTimeField(allow_null=True),
                 "notices": inline_serializer("Notice", _NOTICE, many=True),
                 "declined": serializers.CharField(allow_null=True, help_text="ALL or SURVEY."),
+                "deceased": serializers.BooleanField(allow_null=True),
                 "waitingMessages": serializers.IntegerField(),
                 "deadMessages": serializers.IntegerField(help_text="Dismissed ones aside."),
                 "lastResult": inline_serializer("LastResult", _LAST_RESULT, allow_null=True),

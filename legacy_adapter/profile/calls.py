@@ -94,6 +94,7 @@ class Call(Wording):
 
 class Results(Call):
     without_urgent: bool = False  # the hospital has no place for it, so an operator is told
+    also: list[Literal["CONSENT_WITHDRAWN"]] = []  # results only on request
 
 
 def variables_of_any_call() -> dict[str, Any]:

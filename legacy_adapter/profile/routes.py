@@ -14,7 +14,7 @@ from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.fields import ANY_OTHER, Field
 from legacy_adapter.profile.paths import Layout, split
 from legacy_adapter.profile.tables import Method, OneOrMore, WrongKey, blaming, nearest
-from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, REQUIRED, TERMS
+from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, PATIENT_KINDS, TERMS, required_by
 
 SINGLE_BYTES = 256 * 2**10
 BATCH_BYTES = 4 * 2**20
@@ -79,7 +79,7 @@ class Route(Layout):
         return self
 
     def _check_fields(self) -> None:
-        for name in REQUIRED:
+        for name in dict.fromkeys(name for kind in self.kinds for name in required_by(kind)):
             if name not in self.fields:
                 raise WrongKey(f"fields.{name}", "it is missing")
         for name, field in self.fields.items():
@@ -89,6 +89,23 @@ class Route(Layout):
                 if self.key and self.key.field in field.paths:
                     raise ValueError("it would store the key")
                 _check_choices(name, field)
+
+    @property
+    def kinds(self) -> list[str]:
+        """Those of its messages, as far as the profile names them. Else they are about surveys."""
+        field = self.fields.get("msgType")
+        named = [*field.codes.values(), field.default] if field else []
+        kinds = [fold(each).upper() for each in named if each]
+        if field is None or (field.paths and not field.codes) or ANY_OTHER in named:
+            kinds.insert(0, "SEND")
+        return [kind for kind in kinds if kind in CHOICES["msgType"]] or ["SEND"]
+
+    @property
+    def is_only_about_patients(self) -> bool:
+        return all(kind in PATIENT_KINDS for kind in self.kinds)
+
+    def name_of(self, field: str) -> str:
+        return self.names.get(field, field)
 
     @property
     def value_paths(self) -> dict[str, list[str]]:

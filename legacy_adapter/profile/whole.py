@@ -38,7 +38,7 @@ class Profile(Table):
         for key in ("method", "key", "media_types"):
             if getattr(route, key) != getattr(self.routes_at(route.path)[0], key):
                 raise WrongKey(key, "it must be the same as in the first route at this path")
-        for name in TERMS:
+        for name in () if route.is_only_about_patients else TERMS:
             if not (self.lookups.survey or name in self.lookups.fixed or name in route.fields):
                 cause = f"nothing gives it. Add this field, lookups.{name} or [lookups.survey]"
                 raise WrongKey(f"fields.{name}", cause)
@@ -83,10 +83,12 @@ class Profile(Table):
         """As the route with this identity calls it, or else the first route that has the field."""
         for route in self.routes:
             if route.identity == identity:
-                return route.names.get(field, field)
+                return route.name_of(field)
         return next((route.names[field] for route in self.routes if field in route.names), field)
 
     def padded(self, field: str, text: str) -> str:
         """As the hospital's own requests would have it, for a value from a file or a person."""
         padding = (route.fields[field] for route in self.routes if field in route.fields)
+        if field == "priorPatno":
+            padding = (route.fields["patno"] for route in self.routes)
         return next((each.padded(text) for each in padding if each.pad), text)

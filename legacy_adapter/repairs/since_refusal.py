@@ -15,10 +15,12 @@ from legacy_adapter.files.comparing import is_same_name
 from legacy_adapter.message import LegacyMessage
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.receiving import REPEATED
-from survey import declines, keys
+from survey import keys
 from survey.models import Assignment, Task
 from survey.notices import phone_numbers
-from survey.notices.send_time import SendTime, Timing
+from survey.patients import declines, identity
+from survey.patients.declines import Addressee
+from survey.send_time import SendTime, Timing
 
 CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
 
@@ -35,6 +37,7 @@ class Finding(Enum):
     RESEND_DECLINED = phrase(
         "Taken in as a resend. The patient has declined, so no notice is sent."
     )
+    RESEND_DECEASED = phrase("Taken in as a resend. The patient has died, so no notice is sent.")
     RESEND_NO_NUMBER = phrase(
         "Taken in as a resend. There is no usable mobile number, so no notice is sent."
     )
@@ -114,7 +117,11 @@ def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
 
 
 def _finding(dispatch: LegacyMessage, history: History) -> Finding:
-    if not dispatch.survey_number or dispatch.reading.get("msgType", "") is None:
+    if (
+        dispatch.is_about_patient
+        or not dispatch.survey_number
+        or dispatch.reading.get("msgType", "") is None
+    ):
         return Finding.NEW
     if history.messages and _is_a_retry_of(history.messages[-1], dispatch):
         return Finding.ARRIVED
@@ -138,7 +145,7 @@ def _of_a_send(dispatch: LegacyMessage, later: list[Message], history: History) 
     elif survey and _was_registered_at_once(dispatch, survey, history):
         their_number = survey.recipient.phone
     else:
-        return _of_a_resend(dispatch, survey) if survey else Finding.NEW
+        return _of_a_resend(dispatch, survey, history.refused_at) if survey else Finding.NEW
 
     number = _mobile_in(dispatch.reading)
     if number in (None, their_number):
@@ -148,17 +155,22 @@ def _of_a_send(dispatch: LegacyMessage, later: list[Message], history: History) 
     return Finding.OTHER_NUMBER
 
 
-def _of_a_resend(dispatch: LegacyMessage, survey: Assignment) -> Finding:
+def _of_a_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datetime) -> Finding:
     """Whether a notice would follow, by the rules of `registration.send`."""
     is_the_same = _is_hers(dispatch, survey) and dispatch.form_code in ("", survey.form.code)
     if survey.task.is_answered or not is_the_same:
         return Finding.NEW  # registration leaves the survey as it is
+    account = survey.recipient.account
+    if account.has_died or dispatch.tells_of_death:
+        return Finding.RESEND_DECEASED
     if not dispatch.wants_notice:
         return Finding.RESEND_UNWANTED
-    if declines.of(survey.patient_key, survey.subject):
+    is_newer = account.phone_at is None or account.phone_at <= refused_at
+    phone = dispatch.phone if dispatch.phone != "" and is_newer else account.phone
+    refusals = declines.of(Addressee(account.patient_key, keys.phone(phone), survey.subject))
+    if refusals.declined:
         return Finding.RESEND_DECLINED
-    keeps_number = dispatch.reading.get("mblNo", "") == ""
-    if not _mobile_in({"mblNo": survey.recipient.phone} if keeps_number else dispatch.reading):
+    if refusals.is_wrong_number or not _mobile_in({"mblNo": phone}):
         return Finding.RESEND_NO_NUMBER
     timing = dispatch.send_time.timing
     if timing == Timing.BLANK:
@@ -205,6 +217,8 @@ def _may_be_the_same(dispatch: LegacyMessage, message: Message) -> bool:
     """Whether the two are about one patient and form, as far as both name them."""
     patient_key = dispatch.patient_number and keys.patient(dispatch.patient_number)
     pairs = [(patient_key, message.owner_key), (dispatch.form_code, message.reference["form"])]
+    if patient_key and message.owner_key and patient_key != message.owner_key:  # maybe merged
+        pairs[0] = (identity.surviving_key(patient_key), identity.surviving_key(message.owner_key))
     return all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
 
@@ -221,7 +235,7 @@ def _was_registered_at_once(dispatch: LegacyMessage, survey: Assignment, history
 
 def _is_hers(dispatch: LegacyMessage, survey: Assignment) -> bool:
     number = dispatch.patient_number
-    return not number or keys.patient(number) == survey.patient_key
+    return not number or identity.is_hers(number, survey)
 
 
 def _closed_since(history: History) -> str:

@@ -21,7 +21,7 @@ from legacy_adapter.reading import Found
 from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.trying.printing import as_text, indented
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 
 REQUEST_LINE = re.compile(rb"\s*([A-Z]+) (?:https?://[^/ ]+)?(/\S*) HTTP/[\d.]+\r?\n")
 MLLP_FRAME = b"\x0b\x1c"
@@ -102,14 +102,19 @@ def _of_its_key(reception: Reception) -> Iterator[str]:
 
 
 def _of_a_dispatch(found: Found) -> Iterator[str]:
-    dispatch, remarks = found.message.as_dispatch(now := timezone.now())
+    now = timezone.now()
+    dispatch = found.message.as_dispatch(now, now)
     due = timezone.localtime(dispatch.notice_due_at)
     when = f"due {due:%Y-%m-%d %H:%M %z}" if due > now else "due at once"
-    meanings = {"mblNo": dispatch.phone, "sendDtm": WITHOUT_NOTICE.get(dispatch.timing, when)}
+    meanings = {
+        "mblNo": dispatch.phone,
+        "birthDt": dispatch.birth_date,
+        "sendDtm": WITHOUT_NOTICE.get(dispatch.timing, when),
+    }
     for name in found.message.reading:
         if value := found.message.text(name):
             yield f"{name:<13}{value}" + (f"  ({meanings[name]})" if meanings.get(name) else "")
-    yield from (f"NOTE: {remark}" for remark in remarks)
+    yield from (f"NOTE: {remark}" for remark in found.message.remarks())
 
 
 def _never_found(reception: Reception) -> Iterator[str]:

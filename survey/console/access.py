@@ -3,6 +3,7 @@
 import time
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -11,7 +12,8 @@ from inbox.access import audit
 from inbox.console.pages import Barred, RevealForm, page
 from inbox.phrases import phrase
 from survey import departments
-from survey.models import Assignment, FollowUp, Group
+from survey.models import Assignment, FollowUp, Group, GuestAccount
+from survey.patients import identity, messages
 
 MAY_LOOK_BEYOND = "survey.follow_up"
 EMERGENCY_LASTS = timedelta(hours=1)
@@ -25,9 +27,23 @@ def survey_or_404(request: HttpRequest, pk: int) -> Assignment:
     return survey
 
 
+def patient_or_404(request: HttpRequest, pk: int) -> GuestAccount:
+    account = get_object_or_404(GuestAccount, pk=pk)
+    require_patient(request, account.patient_key)
+    return account
+
+
+def require_patient(request: HttpRequest, patient_key: str) -> None:
+    """She is any department's that has a survey of hers."""
+    if is_only_elsewhere(request, patient_key):
+        require_survey(request, _surveys_of(patient_key).latest("pk").subject)
+
+
 def require_survey(request: HttpRequest, subject: str) -> None:
     """A number that is not registered has no department yet, and is anybody's to mend."""
-    if barred_among(request, [subject]):
+    if patient_key := messages.key_in(subject):
+        require_patient(request, patient_key)
+    elif barred_among(request, [subject]):
         group = Group.objects.get(assignment__subject=subject)
         raise Barred(_ask_for_a_reason(request, subject, group, subjects=[subject]))
 
@@ -41,8 +57,7 @@ def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
 
 
 def is_only_elsewhere(request: HttpRequest, patient_key: str) -> bool:
-    hers = Assignment.objects.filter(recipient__account__patient_key=patient_key)
-    subjects = list(hers.values_list("subject", flat=True))
+    subjects = list(_surveys_of(patient_key).values_list("subject", flat=True))
     return bool(subjects) and len(barred_among(request, subjects)) == len(subjects)
 
 
@@ -53,6 +68,11 @@ def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
         grant = subjects[0] if subjects else f"follow-up {follow_up.pk}"
         if not _has(request, grant):
             raise Barred(_ask_for_a_reason(request, grant, follow_up.group, subjects))
+
+
+def _surveys_of(patient_key: str) -> QuerySet[Assignment]:
+    survivor = identity.surviving_key(patient_key)
+    return Assignment.objects.filter(recipient__account__patient_key=survivor)
 
 
 def _has(request: HttpRequest, grant: str) -> bool:

@@ -103,7 +103,7 @@ class GroupAdmin(CodedAdmin):
 class FormAdmin(CodedAdmin):
     list_display = ["code", "title", "distributed_to", "version"]
     search_fields = ["code", "title"]
-    fields = ["code", "title", "reminder_hours", "questions"]
+    fields = ["code", "title", "message_title", "reminder_hours", "questions"]
     form = FormForm
     inlines = [DistributionInline]
     change_list_template = "survey/form_list.html"
@@ -129,7 +129,7 @@ class FormAdmin(CodedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         # Never undo a concurrent import.
-        obj.save(update_fields=["title", "reminder_hours"] if change else None)
+        obj.save(update_fields=["title", "message_title", "reminder_hours"] if change else None)
         if "reminder_hours" in form.changed_data:
             reminders.book_again(obj)
 

@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, form_page
 from inbox.phrases import worded
-from survey import declines
 from survey.console import access
-from survey.declines import Scope
+from survey.patients import declines
+from survey.patients.declines import Addressee, Scope
 
 PERMISSION = "survey.record_decline"
 
@@ -35,10 +35,10 @@ class DeclineForm(ReasonForm):
         choices = [(each, words[each]) for each in offered]
         self.fields["choice"].choices = choices  # type: ignore[attr-defined]
 
-    def save(self, request: HttpRequest, patient_key: str, subject: str = "") -> None:
+    def save(self, request: HttpRequest, addressee: Addressee) -> None:
         act, scope = declines.CHOICES[self.cleaned_data["choice"]]
         actor, reason = audit.web_user(request), self.cleaned_data["reason"]
-        is_new = act(scope, patient_key, subject, actor, reason)
+        is_new = act(scope, addressee, actor, reason)
         words = _recorded(scope, is_new) if act is declines.record else _lifted(scope, is_new)
         messages.add_message(request, messages.SUCCESS if is_new else messages.WARNING, words)
 
@@ -64,9 +64,9 @@ def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
     survey = access.survey_or_404(request, pk)
     form = DeclineForm(request.POST, list(declines.CHOICES))
     if form.is_valid():
-        form.save(request, survey.patient_key, survey.subject)
+        form.save(request, Addressee.of_survey(survey))
         return redirect("admin:timeline", survey.subject)
-    standing = declines.of(survey.patient_key, survey.subject)
+    standing = declines.of_survey(survey).declined
     offered = [
         "lift_survey" if Scope.SURVEY in standing else "decline_survey",
         "lift_all" if Scope.ALL in standing else "decline_all",

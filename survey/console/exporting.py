@@ -15,10 +15,11 @@ from inbox.access import audit, permissions
 from inbox.console import downloads
 from inbox.console.pages import ReasonForm, day_field, page
 from survey import departments
-from survey.export.table import Table, Unexportable
+from survey.export.table import ConsentNeeded, Table, Unexportable
 from survey.models import Form
 
 IDENTIFIERS = "survey.export_identifiers"
+CONSENT, NO_CONSENT = "consent ", "none"  # values of the field `basis`; a code follows the first
 
 
 class ExportForm(ReasonForm):
@@ -39,6 +40,20 @@ class ExportForm(ReasonForm):
     identifiers = forms.BooleanField(
         label=gettext_lazy("Add the patients' names and numbers"), required=False
     )
+    basis = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def ask_for_basis(self, titles: dict[str, str]) -> None:
+        """`titles` has those of the consents that it could rest on, by their codes."""
+        words = _("{title} ({code}): leave out those who have not given it")
+        choices = [
+            (CONSENT + code, words.format(title=title, code=code))
+            for code, title in sorted(titles.items())
+        ]
+        self.fields["basis"] = forms.ChoiceField(
+            label=_("The consent that this export rests on"),
+            choices=[*choices, (NO_CONSENT, _("No consent applies: leave out nobody"))],
+            widget=forms.RadioSelect,
+        )
 
 
 def show(request: HttpRequest) -> HttpResponseBase:
@@ -52,6 +67,9 @@ def show(request: HttpRequest) -> HttpResponseBase:
     if choices.is_valid():
         try:
             return _download(request, choices.cleaned_data)
+        except ConsentNeeded as why:
+            choices.ask_for_basis(why.titles)
+            choices.add_error("basis", str(why))
         except Unexportable as why:
             choices.add_error(None, str(why))
     own = ", ".join(group.full_name for group in departments.of(request.user))
@@ -64,7 +82,14 @@ def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:
         return downloads.of(f"{name}.codebook.csv", table.codebook_as_csv())
-    _count, parts = table.export(given["ending"], audit.web_user(request), given["reason"])
+    basis = given["basis"]
+    _count, parts = table.export(
+        given["ending"],
+        audit.web_user(request),
+        given["reason"],
+        resting_on=[basis.removeprefix(CONSENT)] if basis.startswith(CONSENT) else [],
+        no_consent_applies=basis == NO_CONSENT,
+    )
     return downloads.of(f"{name}.{given['ending']}", parts)
 
 

@@ -19,7 +19,7 @@ from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
 from survey import responses
-from survey.console import access, timeline
+from survey.console import access, patients, timeline
 from survey.console.worklist import IN_ORDER, age, listed, standing, waiting_elsewhere
 from survey.follow_up import handling, opening
 from survey.helped_links import ENTERERS
@@ -33,6 +33,10 @@ WHY_UNSTORED = {
     ),
     opening.NO_CONSENT: gettext_lazy("she pressed Send without a required consent"),
     opening.DRAFT: gettext_lazy("she gave it in a draft, and has not sent it"),
+    opening.UNPROVEN: gettext_lazy(
+        "her birth date had not been given, so they may be someone else's"
+    ),
+    "deceased": gettext_lazy("she is recorded as having died, so they may be someone else's"),
     "expired": gettext_lazy("the link had expired"),
     "early": gettext_lazy("the hospital had moved the survey to a later time"),
     "cancelled": gettext_lazy("the hospital had cancelled the survey"),
@@ -184,12 +188,13 @@ def _personal(follow_up: FollowUp) -> dict[str, Any]:
     patient = {**timeline.contact_of(survey), _("Survey"): survey.number} if survey else {}
     if survey and content.get("why_unstored") in opening.UNFINISHED:
         response = responses.standing(survey.subject)  # she may have sent other answers since
-    if follow_up.notice and follow_up.notice.phone not in (None, survey and survey.recipient.phone):
+    if follow_up.notice and follow_up.notice.phone not in (None, patient.get(_("Mobile"))):
         patient[_("The link had gone to")] = follow_up.notice.phone
     if enterer := content.get("entered_by"):
         patient[_("Entered by")] = worded(ENTERERS[enterer])
     return {
         "patient": patient,
+        "standing": patients.standing_of(survey.recipient.account) if survey else {},
         "urgent": [
             (_mark_in_words(each), DOUBTS.get(content.get("doubts", {}).get(each)))
             for each in content.get("urgent", [])

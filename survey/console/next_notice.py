@@ -9,7 +9,7 @@ from inbox.phrases import worded
 from survey import reassignment
 from survey.models import Assignment, Notice
 from survey.notices import holds, reminders
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 
 
 def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
@@ -40,6 +40,8 @@ def reminder_of(notices: list[Notice]) -> str:
 def _why_none(survey: Assignment, has_others: bool) -> str:
     if not survey.task.takes_answers:
         return _("the survey is {standing}").format(standing=str(survey.task).lower())
+    if survey.schedule.was_wrong_number:
+        return _("her mobile number was reported as not hers")
     if survey.schedule.was_declined:
         return _("the patient had declined when the hospital asked for one")
     if survey.schedule.timing == Timing.NEVER:

@@ -16,11 +16,10 @@ from inbox.access import audit, permissions
 from inbox.console import dashboard
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
-from survey import departments, untimed
+from survey import departments, send_time, untimed
 from survey.console import access, timeline
 from survey.models import Assignment
-from survey.notices import send_time
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 
 MOST_ALIKE = 200  # each is a transaction of its own, within one request
 

@@ -11,10 +11,11 @@ from inbox.console import wording
 from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
 from inbox.phrases import phrase
-from survey import keys
+from survey import departments, keys
 from survey.console import access, remedies, timeline, worklist
 from survey.models import Assignment
 from survey.notices import holds, scheduling
+from survey.patients import identity, messages
 
 
 class SurveyFeed(Feed):
@@ -40,15 +41,24 @@ class SurveyFeed(Feed):
             "sender_key": keys.dispatch(term),
         }
 
+    def keys_of_owner(self, key: str) -> list[str]:
+        return identity.all_keys(key)
+
     def subjects_with(self, column: str, key: str) -> list[str]:
         """A survey outlives its messages."""
         field = {"subject": "subject", "owner_key": "recipient__account__patient_key"}.get(column)
+        key = identity.surviving_key(key) if column == "owner_key" else key
         surveys = Assignment.objects.filter(**{field: key}) if field else Assignment.objects.none()
         return list(surveys.values_list("subject", flat=True))
 
     def summaries(self, subjects: list[str]) -> dict[str, Summary]:
         surveys = Assignment.objects.filter(subject__in=subjects)
-        return {
+        of_patients = {
+            subject: Summary(_("Patient"), key, _("The hospital's messages about her"), "")
+            for subject in subjects
+            if (key := messages.key_in(subject))
+        }
+        return of_patients | {
             survey.subject: Summary(
                 str(survey.number),
                 survey.patient_key,
@@ -84,7 +94,10 @@ class SurveyFeed(Feed):
         }
 
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
-        return {"worklist": worklist.for_the_dashboard(request.user)}
+        return {
+            "worklist": worklist.for_the_dashboard(request.user),
+            "concerns": _concerns_of(request),
+        }
 
     def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
         return access.barred_among(request, subjects)
@@ -100,6 +113,12 @@ class SurveyFeed(Feed):
 
     def personal_data(self, subject: str) -> dict[str, Any]:
         return timeline.revealed(subject)
+
+
+def _concerns_of(request: HttpRequest) -> int:
+    if not request.user.has_perm("survey.view_assignment"):
+        return 0
+    return departments.concerns_visible_to(request.user).count()
 
 
 class SurveySite(Console):

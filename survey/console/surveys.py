@@ -19,7 +19,7 @@ from inbox.console.pages import form_page
 from inbox.phrases import phrase
 from survey import departments, responses, untimed
 from survey.console import access
-from survey.console.timeline import mask
+from survey.console.masks import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
 
@@ -37,7 +37,8 @@ class VoidForm(forms.Form):
         max_length=500,
         help_text=gettext_lazy(
             "The response stops counting, every link sent so far is revoked, and the hospital is "
-            "told ANSWER_VOIDED. It can then send the survey again, to the right number."
+            "told ANSWER_VOIDED. If her mobile number has changed since, the new one is "
+            "notified. Else the hospital can send the survey again."
         ),
     )
 

@@ -2,60 +2,65 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from unicodedata import normalize
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from inbox.console.timeline import Entry
 from inbox.phrases import phrase, restored, worded
-from survey import declines, keys, reassignment
-from survey.console import next_notice
+from survey import keys, reassignment
+from survey.console import masks, next_notice
+from survey.console.masks import mask
 from survey.helped_links import ENTERERS
-from survey.models import Assignment, Notice, Response, Task
+from survey.models import Assignment, Concern, GuestAccount, Notice, Response, Task
 from survey.notices import standing
-
-
-def mask(text: str | None, first: int = 0, last: int = 0) -> str:
-    """Enough to confirm what a caller says, and always less than half of it."""
-    if not text:
-        return _("none")
-    telling = sum(map(str.isalnum, normalize("NFC", text)))  # spaces and hyphens hide nothing
-    if telling <= 2 * (first + last):
-        return "•••"
-    return f"{text[:first]}•••{text[len(text) - last :]}"
+from survey.patients import birth_dates, declines, identity, messages
 
 
 def masked(subject: str) -> dict[str, Any]:
+    if patient_key := messages.key_in(subject):
+        return _of_a_patient(patient_key)
     survey = _survey(subject)
     withdrawn = list(reassignment.withdrawn_from(subject).select_related("task"))
     if survey is None:
         return {"withdrawn": withdrawn} if withdrawn else {}
     responses = list(survey.responses.all())
     notices = list(survey.notices.defer("token").order_by("queued_at"))
+    account, refusals = survey.recipient.account, declines.of_survey(survey)
     mobile = mask(survey.recipient.phone, last=4)
     return {
         "survey": survey,
         "withdrawn": withdrawn,
         "successor": _successor(survey),
-        "owner_key": survey.patient_key,
+        "owner_keys": identity.all_keys(survey.patient_key),
         "subject_name": survey.number,
-        "patient": {
-            _("Name"): mask(survey.recipient.name, first=1),
-            _("Patient number"): mask(survey.recipient.account.patient_number, last=2),
-            _("Mobile"): mobile,
-        },
+        "patient": masks.of_patient(account) | (_own_copy(survey) if _successor(survey) else {}),
+        "account": account,
+        "refusals": refusals,
+        "is_locked": birth_dates.is_locked(account),
+        "is_doubted": survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).exists(),
         "notices": [
             (notice, _number_of(notice, survey, masked=True), standing.of(notice))
             for notice in notices
         ],
         "next_notice": next_notice.of(survey, mobile, has_others=bool(notices)),
         "next_reminder": next_notice.reminder_of(notices),
-        "declined": declines.of(survey.patient_key, survey.subject),
+        "declined": refusals.declined,
         "follow_ups": list(survey.follow_ups.only("assignment", "closed_at").order_by("pk")),
         "can_be_voided": any(response.voided_at is None for response in responses),
         "entries": [*_notice_entries(survey, notices), *_response_entries(responses)],
     }
+
+
+def _own_copy(survey: Assignment) -> dict[str, str]:
+    recipient = survey.recipient
+    return {_("Name"): mask(recipient.name, first=1), _("Mobile"): mask(recipient.phone, last=4)}
+
+
+def _of_a_patient(patient_key: str) -> dict[str, Any]:
+    """For the timeline of the messages about her. A stranger has no account."""
+    account = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key)).first()
+    return {"account": account} if account else {}
 
 
 def revealed(subject: str) -> dict[str, Any]:
@@ -65,7 +70,7 @@ def revealed(subject: str) -> dict[str, Any]:
     responses = survey.responses.filter(content__isnull=False).select_related("questionnaire")
     return {
         "record": phrase("the patient's name, numbers and answers"),
-        "owner_key": survey.patient_key,
+        "owner_keys": identity.all_keys(survey.patient_key),
         "patient": {
             **contact_of(survey),
             _("Notices were for"): ", ".join(
@@ -77,11 +82,17 @@ def revealed(subject: str) -> dict[str, Any]:
 
 
 def contact_of(survey: Assignment) -> dict[str, str | None]:
-    return {
-        _("Name"): survey.recipient.name,
-        _("Patient number"): survey.recipient.account.patient_number,
-        _("Mobile"): survey.recipient.phone,
-    }
+    """How she is reached now, which an ended survey's own copy may no longer say."""
+    account = survey.recipient.account
+    # A survey that was the wrong patient's keeps the details with which it came.
+    known = survey.recipient if survey.task.status == Task.Status.WITHDRAWN else account
+    contact = {_("Name"): known.name, _("Patient number"): account.patient_number}
+    if prior := masks.prior_numbers(account):
+        contact[_("Prior numbers")] = ", ".join(prior)
+    contact[_("Mobile")] = known.phone
+    if account.birth_date:
+        contact[_("Birth date")] = account.birth_date
+    return contact
 
 
 def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[list[str]]]]:
@@ -99,12 +110,13 @@ def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[li
 def rows_to_reveal(subject: str) -> Q:
     """A wrong patient's rows stay under the number's subject, but are shown with her own survey."""
     survey = _survey(subject)
-    owner_key = survey.patient_key if survey else ""
+    hers = identity.all_keys(survey.patient_key) if survey else []
     if survey and (successor := _successor(survey)):
-        return Q(subject=successor, owner_key=owner_key)
+        return Q(subject=successor, owner_key__in=hers)
     withdrawn = reassignment.withdrawn_from(subject)
-    former = set(withdrawn.values_list("recipient__account__patient_key", flat=True))
-    return Q(subject=subject) & ~Q(owner_key__in=former - {owner_key})
+    patients = withdrawn.values_list("recipient__account__patient_key", flat=True)
+    former = {key for patient_key in patients for key in identity.all_keys(patient_key)}
+    return Q(subject=subject) & ~Q(owner_key__in=former - {*hers})
 
 
 def _enterer_of(response: Response) -> str:
@@ -150,8 +162,11 @@ def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry
 
 def _response_entries(responses: list[Response]) -> Iterator[Entry]:
     for response in responses:
-        if enterer := _enterer_of(response):
+        enterer = _enterer_of(response)
+        if enterer and "helped_by" in response.content:
             words = phrase("Answered with help: entered by {who}", who=enterer)
+        elif enterer:
+            words = phrase("Answered at her link by {who}", who=enterer)
         else:
             words = phrase("The patient answered")
         yield Entry(response.submitted_at, words)

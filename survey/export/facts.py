@@ -12,6 +12,7 @@ from inbox.text.writing import Cell
 from survey.export.records import Record
 from survey.helped_links import ENTERERS
 from survey.notices import phone_numbers
+from survey.patients import consents
 
 SEPARATOR = "|"
 STATUSES = {
@@ -19,6 +20,7 @@ STATUSES = {
     "EXPIRED": "It expired unanswered.",
     "DECLINED": "Unanswered: she declined it, or got no notice since she had declined all.",
     "CANCELLED": "The hospital cancelled it.",
+    "DECEASED": "It was closed unanswered, because she has died.",
     "SUBMITTED": "It was answered at the hospital, so its answers are not here.",
     "ANSWERED": "Its answers are in this row.",
     "WIPED": "It was answered, and retention has wiped the answers.",
@@ -51,10 +53,10 @@ def _time(name: str, meaning: str, of: Callable[[Record], datetime | None]) -> F
     return Fact(name, "dateTime", f"{meaning}, in {settings.TIME_ZONE}.", cell)
 
 
-def _consents(name: str, meaning: str, agreed: bool) -> Fact:
+def _consents(name: str, meaning: str, is_listed: Callable[[consents.Answered], bool]) -> Fact:
     def cell(record: Record) -> Cell:
         asked = record.content.get("consents", [])
-        return SEPARATOR.join(each["code"] for each in asked if each["agreed"] == agreed)
+        return SEPARATOR.join(each["code"] for each in asked if is_listed(each))
 
     return Fact(name, "string", f"{meaning}, with {SEPARATOR} between them.", cell)
 
@@ -81,12 +83,16 @@ USUAL = [
     Fact(
         "entered_by",
         "choice",
-        "Who entered the answers. Through a notice's link, that is taken to be the patient.",
+        "Who entered the answers. At a notice's link it is the patient, unless a proxy said so.",
         lambda record: record.content.get("entered_by", "patient") if record.stored else None,
         ENTERERS,
     ),
-    _consents("consents_given", "The codes of the consents that she gave", agreed=True),
-    _consents("consents_refused", "The codes of the consents that she did not give", agreed=False),
+    _consents("consents_given", "The codes of the consents that she gave", consents.stands),
+    _consents(
+        "consents_refused",
+        "The codes of the consents that she did not give, or has withdrawn",
+        lambda each: not consents.stands(each),
+    ),
     Fact("urgent", "boolean", "An answer was urgent.", lambda r: truth(r.content.get("urgent"))),
     Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),
 ]

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Min, QuerySet
 
-from survey import declines
 from survey.models import Assignment, Notice, Response, Schedule, Task
+from survey.patients import declines
 
 BATCH = 500
 

@@ -10,7 +10,7 @@ from inbox.access import audit
 from inbox.phrases import counted, joined, phrase
 from inbox.text import writing
 from inbox.text.writing import Cell, Row
-from survey.export import facts, questions, records
+from survey.export import consents, facts, questions, records
 from survey.export.records import Record
 from survey.models import Assignment, Form, Group, Task
 
@@ -20,6 +20,15 @@ CODEBOOK_HEADINGS = ("column", "version", "type", "meaning", "code", "label", "w
 
 class Unexportable(Exception):
     """The argument says why."""
+
+
+class ConsentNeeded(Unexportable):
+    """Someone in the export has refused or withdrawn a consent, and no basis was named."""
+
+    def __init__(self, wishes: consents.Wishes) -> None:
+        words = _("Some of these patients have refused or withdrawn a consent: {codes}.")
+        super().__init__(words.format(codes=", ".join(wishes.withheld)))
+        self.titles = wishes.titles
 
 
 class Table:
@@ -62,9 +71,23 @@ class Table:
             for version, columns in self._versions.items()
         }
 
-    def export(self, ending: str, actor: audit.Actor, reason: str) -> tuple[int, Iterator[bytes]]:
-        """How many rows, and the file's parts. It is in the audit log before any is read."""
-        count = self._surveys.count()
+    def export(
+        self,
+        ending: str,
+        actor: audit.Actor,
+        reason: str,
+        resting_on: Sequence[str] = (),
+        no_consent_applies: bool = False,
+    ) -> tuple[int, Iterator[bytes]]:
+        """How many rows, and the file's parts. It is in the audit log before any is read.
+
+        `resting_on` has the codes of the consents that each patient in it must have given.
+        """
+        if no_consent_applies:
+            allowed, basis = None, str(phrase("no consent applies"))
+        else:
+            allowed, basis = self._allowed(resting_on)
+        count = self._surveys.count() if allowed is None else len(allowed)
         if ending == "xlsx" and not writing.fits_xlsx(count, len(self.headings)):
             raise Unexportable(_("That is more than a workbook holds. Choose fewer days, or CSV."))
         is_named = self._with_identifiers
@@ -72,9 +95,12 @@ class Table:
         one_form = counted(
             "{count} survey of form {form}", "{count} surveys of form {form}", count, form=self.form
         )
-        audit.record(actor, action, joined(", ", [one_form, *self._limits]), reason)
+        audit.record(actor, action, joined(", ", [one_form, *self._limits, basis]), reason)
 
-        batches = (map(self._row, batch) for batch in records.in_batches(self._surveys))
+        batches = (
+            [self._row(each) for each in batch if allowed is None or each.survey.pk in allowed]
+            for batch in records.in_batches(self._surveys)
+        )
         if ending == "csv":
             return count, writing.as_csv(self.headings, batches)
         codebook = {"codebook": [CODEBOOK_HEADINGS, *self._codebook()]}
@@ -82,6 +108,17 @@ class Table:
 
     def codebook_as_csv(self) -> Iterator[bytes]:
         return writing.as_csv(CODEBOOK_HEADINGS, [self._codebook()])
+
+    def _allowed(self, resting_on: Sequence[str]) -> tuple[set[int] | None, str]:
+        """The ids of the surveys that it may hold, or None for all; and why, for the audit log."""
+        wishes = consents.Wishes(self._surveys)
+        if not resting_on:
+            if wishes.withheld:
+                raise ConsentNeeded(wishes)
+            return None, ""
+        codes = [_spelling_of(code, wishes) for code in resting_on]
+        basis = phrase("resting on the consent {codes}", codes=", ".join(codes))
+        return wishes.surveys_resting_on(codes), basis
 
     def _row(self, record: Record) -> Row:
         row: list[Cell] = [fact.of(record) for fact in self._facts]
@@ -111,3 +148,11 @@ class Table:
 
     def _free(self, name: str) -> str:
         return self._free(f"{name}_") if name in self._taken else name
+
+
+def _spelling_of(code: str, wishes: consents.Wishes) -> str:
+    alike = [each for each in wishes.titles if each.casefold() == code.strip().casefold()]
+    if code in alike or len(alike) == 1:
+        return code if code in alike else alike[0]
+    words = _("No patient here was asked for the consent {code}. They were asked for: {codes}.")
+    raise Unexportable(words.format(code=code, codes=", ".join(sorted(wishes.titles)) or _("none")))

@@ -18,7 +18,8 @@ logger = logging.getLogger(__name__)
 HELD_BACK = "held back"  # she pressed Send, and the page asked her to complete something first
 NO_CONSENT = "no consent"  # she pressed Send without a required consent
 DRAFT = "draft"  # she has left them unsent
-UNFINISHED = (HELD_BACK, NO_CONSENT, DRAFT)
+UNPROVEN = "unproven"  # Send was pressed before her birth date was given
+UNFINISHED = (HELD_BACK, NO_CONSENT, DRAFT, UNPROVEN)
 
 MOST_UNTAKEN = 5  # for one link: whoever holds an old one must not flood the ward
 

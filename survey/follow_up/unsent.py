@@ -27,12 +27,17 @@ MOST_IN_A_ROUND = 100
 SECONDS_IN_A_ROUND = 0.5  # the same loop sends the alerts
 
 
-def discard_draft(subject: str) -> None:
+def discard_drafts(subject: str) -> None:
     """Call this under the survey's lock."""
-    if draft := Draft.objects.filter(assignment__subject=subject).first():
-        if draft.idle_since:
-            _follow_up_draft(draft)
-        draft.delete()
+    for draft in Draft.objects.filter(assignment__subject=subject).order_by("pk"):
+        discard_draft(draft)
+
+
+def discard_draft(draft: Draft) -> None:
+    """Call this under the survey's lock."""
+    if draft.idle_since:
+        _follow_up_draft(draft)
+    draft.delete()
 
 
 def discard_helped_pages(subject: str) -> None:
@@ -82,4 +87,6 @@ def _follow_up_draft(draft: Draft) -> None:
     sheet = answering.from_fields(version.questions, draft.content)
     if content := opening.urgent_content(survey, version, sheet, is_final=draft.was_sent):
         why = opening.HELD_BACK if draft.was_sent else opening.DRAFT
-        opening.of_unstored(survey, replace(content, why_unstored=why), draft.notice)
+        entered_by = Draft.PROXY if Draft.PROXY in draft.content else ""
+        content = replace(content, why_unstored=why, entered_by=entered_by)
+        opening.of_unstored(survey, content, draft.notice)

@@ -1,15 +1,20 @@
 from survey.models.alerting import AlertChannel, FollowUpAlert
 from survey.models.catalogue import Distribution, Form, Group, Membership, Questionnaire
+from survey.models.concern import Concern
 from survey.models.follow_up import FollowUp
 from survey.models.helped_link import HelpedLink, UnsentPage
-from survey.models.notice import Decline, Notice, Schedule
-from survey.models.registration import Assignment, GuestAccount, Recipient, Task
+from survey.models.notice import Notice, Schedule
+from survey.models.patient import Alias, Death, Decline, GuestAccount, NumberBlock
+from survey.models.registration import Assignment, Recipient, Task
 from survey.models.response import Draft, Response
 from survey.models.uptake import UptakeChange, UptakeShare, UptakeTotal
 
 __all__ = [
     "AlertChannel",
+    "Alias",
     "Assignment",
+    "Concern",
+    "Death",
     "Decline",
     "Distribution",
     "Draft",
@@ -21,6 +26,7 @@ __all__ = [
     "HelpedLink",
     "Membership",
     "Notice",
+    "NumberBlock",
     "Questionnaire",
     "Recipient",
     "Response",

@@ -60,6 +60,17 @@ class Form(models.Model):
         _("code"), max_length=CODE_LENGTH, unique=True, help_text=_("The hospital's code.")
     )
     title = models.CharField(_("title"), max_length=TITLE_LENGTH, help_text=_("Patients see this."))
+    message_title = models.CharField(
+        _("title in messages"),
+        max_length=TITLE_LENGTH,
+        blank=True,
+        db_default="",
+        default="",
+        help_text=_(
+            "Whoever holds her phone sees this, so it should name no illness. If it is blank, "
+            "a notice says only “Patient survey”."
+        ),
+    )
     groups = models.ManyToManyField(Group, through="Distribution", related_name="forms")
     questionnaire = models.ForeignKey(
         "Questionnaire",

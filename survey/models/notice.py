@@ -26,6 +26,7 @@ class Notice(models.Model):
     note = models.TextField(default="", help_text="How it was delivered, or why it was not.")
     phrases = phrases_field()
     phone = Sealed(null=True, help_text="The number that it is for, until wiped.")
+    phone_key = models.TextField(db_default="", help_text="Its keyed hash, for the daily limit.")
     was_reported_failed = models.BooleanField(
         db_default=False, help_text="The hospital heard so, and then an operator had it sent."
     )
@@ -57,6 +58,7 @@ class Notice(models.Model):
                 name="notice_reminded", fields=["remind_at"], condition=Q(remind_at__isnull=False)
             ),
             models.Index(name="notice_queued", fields=["queued_at"], condition=Q(state="QUEUED")),
+            models.Index(name="notice_by_phone", fields=["phone_key"], condition=~Q(phone_key="")),
             models.Index(name="notice_unwiped", fields=["id"], condition=Q(phone__isnull=False)),
         ]
 
@@ -87,7 +89,11 @@ class Schedule(models.Model):
     notice = models.OneToOneField(
         Notice, models.SET_NULL, null=True, help_text="Set once it has gone into the outbox."
     )
-    was_declined = models.BooleanField(db_default=False, help_text="That is why none is wanted.")
+    wants_notice = models.BooleanField(
+        db_default=False, help_text="The hospital asked for one, so a new number gets one too."
+    )
+    was_declined = models.BooleanField(db_default=False, help_text="That is why none is due.")
+    was_wrong_number = models.BooleanField(db_default=False, help_text="That is why none is due.")
 
     class Meta:
         default_permissions = ()
@@ -114,15 +120,3 @@ class Schedule(models.Model):
     @property
     def is_still_to_come(self) -> bool:
         return self.awaits_time or bool(self.opens_at and self.opens_at > timezone.now())
-
-
-class Decline(models.Model):
-    """A patient wants no notices, or none about one survey. It outlasts her erasure."""
-
-    key = models.TextField(primary_key=True, help_text="Keyed hash of who declined what.")
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.key

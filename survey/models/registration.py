@@ -11,31 +11,13 @@ from django.utils.translation import gettext_noop, pgettext, pgettext_lazy
 
 from inbox.crypto.fields import Sealed
 from survey.models.catalogue import Form, Group
+from survey.models.patient import GuestAccount
 
 HAS_CONTACT = Q(name__isnull=False) | Q(phone__isnull=False)
 
 
-class GuestAccount(models.Model):
-    """One patient, across all their surveys. Its row lock is taken after any subject's lock."""
-
-    patient_key = models.TextField(unique=True, help_text="Keyed hash of the patient number.")
-    patient_number = Sealed(null=True)
-    created_at = models.DateTimeField(db_default=Now())
-
-    class Meta:
-        default_permissions = ()
-        indexes = [
-            models.Index(
-                name="account_unwiped", fields=["id"], condition=Q(patient_number__isnull=False)
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"guest {self.pk}"
-
-
 class Recipient(models.Model):
-    """Whom one survey's notices go to."""
+    """Whom one survey's notices go to: a copy of her details, which follows them until it ends."""
 
     account = models.ForeignKey(GuestAccount, models.CASCADE, related_name="recipients")
     name = Sealed(null=True)
@@ -61,6 +43,7 @@ class Assignment(models.Model):
     recipient = models.OneToOneField(Recipient, models.CASCADE)
     form = models.ForeignKey(Form, models.PROTECT, verbose_name=_("form"))
     group = models.ForeignKey(Group, models.PROTECT)
+    survey_code = models.TextField(db_default="", help_text="What the lookups ask about, if known.")
     valid_for = models.DurationField()
     consents = models.JSONField(help_text="What the patient is asked to agree to.")
     trace_context = models.TextField()
@@ -74,6 +57,8 @@ class Assignment(models.Model):
             ("void_response", gettext_noop("Can void a patient's response")),
             ("help_to_answer", gettext_noop("Can give out a link to answer with help")),
             ("record_decline", gettext_noop("Can record and lift a patient's decline")),
+            ("record_death", gettext_noop("Can record a patient's death, and undo that")),
+            ("change_patient", gettext_noop("Can change a patient's details, and merge patients")),
             ("export_responses", gettext_noop("Can export answers, under pseudonyms")),
             ("export_identifiers", gettext_noop("Can add patients' identifiers to an export")),
         ]
@@ -110,6 +95,7 @@ class Task(models.Model):
         CANCELLED = "CANCELLED", pgettext_lazy("survey", "Cancelled")
         SUBMITTED = "SUBMITTED", pgettext_lazy("survey", "Answered at the hospital")
         ANSWERED = "ANSWERED", pgettext_lazy("survey", "Answered")
+        DECEASED = "DECEASED", pgettext_lazy("survey", "Closed by her death")
         # It was the wrong patient's, and its number is free.
         WITHDRAWN = "WITHDRAWN", pgettext_lazy("survey", "Withdrawn")
 

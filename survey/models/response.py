@@ -35,7 +35,15 @@ class Response(models.Model):
 class Draft(models.Model):
     """What a patient has filled in and not sent. It lasts only while her link takes answers."""
 
-    assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
+    PROXY = "proxy"  # the field with which someone says that they answer for her
+
+    assignment = models.ForeignKey(
+        Assignment, models.CASCADE, related_name="drafts", db_index=False
+    )
+    browser = models.TextField(
+        db_default="",
+        help_text="Keyed hash of the browser's id. If blank, her birth date opens it.",
+    )
     questionnaire = models.ForeignKey(Questionnaire, models.PROTECT)
     content = Sealed(help_text="The page's fields, as she typed them.")
     notice = models.ForeignKey(
@@ -50,6 +58,7 @@ class Draft(models.Model):
 
     class Meta:
         default_permissions = ()
+        constraints = [models.UniqueConstraint(name="one_draft", fields=["assignment", "browser"])]
         indexes = [
             models.Index(
                 name="draft_unread", fields=["idle_since"], condition=Q(idle_since__isnull=False)
@@ -57,4 +66,4 @@ class Draft(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"draft of survey {self.pk}"
+        return f"draft of survey {self.assignment_id}"

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from inbox import topics
@@ -12,7 +11,8 @@ from inbox.ledger import prepared
 from inbox.models import Box, Message
 from inbox.phrases import coded
 from survey.models import Notice, Schedule
-from survey.notices import provider
+from survey.notices import limits, provider
+from survey.patients import messages
 
 TOPIC = "notices"
 IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"
@@ -23,7 +23,12 @@ QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
 MESSAGE_OPEN = coded("survey_message_open", "A message about the survey is still open")()
 NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
 TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
-_OF_ONE_SURVEY: dict[str, str] = {each: each for each in (MESSAGE_OPEN, NO_QUESTIONS, TOO_RECENT)}
+PATIENT_CHANGING = coded("patient_message_open", "A message about the patient is still open")()
+DAILY_LIMIT = coded("daily_limit", "The mobile number has had its notices for the day")()
+_OF_ONE_SURVEY: dict[str, str] = {
+    each: each for each in (MESSAGE_OPEN, PATIENT_CHANGING, NO_QUESTIONS, TOO_RECENT, DAILY_LIMIT)
+}
+ACCOUNT = "assignment__recipient__account"
 
 
 def hold_on_all() -> str:
@@ -45,22 +50,26 @@ def end_of_quiet_hours() -> datetime | None:
     return end if end > now else end + timedelta(days=1)
 
 
-def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice]) -> QuerySet:
-    """Adds `hold`: why its survey's next notice waits, or blank."""
+def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = False) -> QuerySet:
+    """Adds `hold`: why its survey's next notice waits, or blank.
+
+    A notice that `is_queued` has been counted against the daily limit already.
+    """
     open_message = Message.objects.current().filter(
         topic__in=topics.names_in(Box.INBOX), subject=OuterRef("assignment__subject")
     )
+    is_lagging = Q(**{f"{ACCOUNT}__has_lagging_surveys": True})
+    is_changing = is_lagging | messages.is_any_open(f"{ACCOUNT}__patient_key")
     reasons = [
         When(Exists(open_message), then=Value(MESSAGE_OPEN)),
+        When(is_changing, then=Value(PATIENT_CHANGING)),
         When(Q(assignment__form__questionnaire=None), then=Value(NO_QUESTIONS)),
     ]
-    if minutes := settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
-        recent = Notice.objects.filter(
-            assignment=OuterRef("assignment"),
-            accepted_at__gt=Now() - timedelta(minutes=minutes),
-            revoked_at=None,  # one sent to a wrong number has not bothered this patient
-        )
-        reasons.append(When(Exists(recent), then=Value(TOO_RECENT)))
+    if settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
+        reasons.append(When(limits.is_too_recent(), then=Value(TOO_RECENT)))
+    if settings.ENV.NOTICE_DAILY_LIMIT and not is_queued:
+        is_unqueued = Q(notice=None) if rows.model is Schedule else Q()
+        reasons.append(When(is_unqueued & limits.is_used_up(), then=Value(DAILY_LIMIT)))
     return rows.annotate(hold=Case(*reasons, default=Value(""), output_field=TextField()))
 
 

@@ -59,7 +59,7 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
-    looked_at = holds.with_holds(notice.annotate(is_wanted=Exists(wanting)))
+    looked_at = holds.with_holds(notice.annotate(is_wanted=Exists(wanting)), is_queued=True)
     return prepared.sql_of(looked_at.values_list(*columns, "is_wanted", "hold"))
 
 

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.monitoring.alert_conditions import Condition
-from inbox.phrases import phrase
-from survey.notices import holds, scheduling
+from inbox.phrases import counted, phrase
+from survey.notices import holds, limits, scheduling
 
 KEY = "notices:overdue"
 
@@ -20,10 +20,32 @@ def conditions(known: set[str]) -> Iterator[Condition]:
     if KEY not in known and quiet_hours and any(map(quiet_hours.include, (now, too_long_ago))):
         return
     late = holds.with_holds(scheduling.due().filter(due_at__lt=too_long_ago))
-    if oldest := late.exclude(hold=holds.TOO_RECENT).order_by("due_at").first():
+    if (
+        oldest := late.exclude(hold__in=[holds.TOO_RECENT, holds.DAILY_LIMIT])
+        .order_by("due_at")
+        .first()
+    ):
         detail = phrase(
             "The oldest was due at {time}. {why}.",
             time=f"{timezone.localtime(oldest.due_at):%Y-%m-%d %H:%M}",
             why=holds.hold_on(oldest.pk) or phrase("Others are ahead of it"),
         )
         yield Condition(KEY, phrase("Notices are overdue"), detail)
+
+
+def held_back(known: set[str]) -> Iterator[Condition]:
+    """More notices were asked for than a phone is sent, which may be a fault at the hospital."""
+    env = settings.ENV
+    rules = [
+        ("NOTICE_DAILY_LIMIT", env.NOTICE_DAILY_LIMIT, limits.is_used_up),
+        ("NOTICE_MIN_INTERVAL_MINUTES", env.NOTICE_MIN_INTERVAL_MINUTES, limits.is_too_recent),
+    ]
+    for setting, limit, is_held in rules:
+        if limit and (count := scheduling.few_due().filter(is_held()).count()):
+            title = phrase("{setting} holds notices back", setting=setting)
+            detail = counted(
+                "{count} notice waits. Check that the hospital meant to send it.",
+                "{count} notices wait. Check that the hospital meant to send them.",
+                count,
+            )
+            yield Condition(f"notices:{setting}", title, detail)

@@ -37,8 +37,8 @@ class Outgoing:
     id: str
     idempotency_key: str
     phone: str  # E.164
-    name: str
-    title: str
+    name: str  # masked, as in 홍*동
+    title: str  # the form's title for messages, or a neutral one
     url: str
     is_reminder: bool = False
     wave: str = ""  # shared by the notices that set out within the same few seconds

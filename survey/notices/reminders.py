@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from survey import declines
 from survey.models import Form, Notice
-from survey.notices import holds, outbox, outcomes, reminder_times
+from survey.notices import holds, limits, outbox, outcomes, reminder_times
+from survey.patients import declines
 
 
 def book_again(form: Form) -> None:
@@ -25,7 +25,7 @@ def next_after(notice: Notice) -> datetime | None:
     survey = notice.assignment
     if not (notice.remind_at and notice.accepted_at) or notice.state == Notice.State.FAILED:
         return None
-    if not outcomes.is_wanted(notice) or declines.of(survey.patient_key, survey.subject):
+    if not outcomes.is_wanted(notice) or declines.of_survey(survey).declined:
         return None
     due_at = reminder_times.next_after(notice, notice.accepted_at)  # the hours may have changed
     return due_at if due_at and max(due_at, timezone.now()) < survey.task.expires_at else None
@@ -39,7 +39,8 @@ def ready() -> QuerySet[Notice]:
 def queue(subjects: list[str]) -> None:
     """Under their locks."""
     reminders = []
-    for notice in ready().filter(assignment__subject__in=subjects).select_related(*outbox.RELATED):
+    due = ready().filter(assignment__subject__in=subjects).select_related(*outbox.RELATED)
+    for notice in limits.within_the_limit(list(due)):
         due_at = next_after(notice)
         if due_at and due_at <= timezone.now():
             due_at = None
@@ -53,5 +54,6 @@ def _reminder_of(notice: Notice) -> Notice:
         assignment=notice.assignment,
         reminds_of=notice.first_id,
         phone=notice.phone,
+        phone_key=notice.assignment.recipient.account.phone_key,
         expires_at=notice.expires_at,
     )

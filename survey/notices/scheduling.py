@@ -14,9 +14,9 @@ from django.db.models.functions import Now
 from inbox.background.chores import for_one_round
 from inbox.ledger.together import under_their_locks
 from inbox.models import Message
-from survey import keys, links
-from survey.models import Notice, Schedule
-from survey.notices import holds, outbox, outcomes, reminders
+from survey import links
+from survey.models import Assignment, Notice, Schedule
+from survey.notices import holds, limits, outbox, outcomes, reminders
 
 MOST_EXPIRED_PER_ROUND = 2000
 LEAST_ROOM = 500
@@ -27,10 +27,15 @@ def due() -> QuerySet[Schedule]:
     return Schedule.objects.filter(due_at__lte=Now(), notice=None)
 
 
+def few_due() -> QuerySet[Schedule]:
+    """As `due`, for a query that joins them to other tables."""
+    return _expecting_few(due(), "due_at")
+
+
 def unsent() -> QuerySet[Schedule]:
     """Those that are due, and those that wait in the outbox."""
     queued = Schedule.objects.filter(notice__state=Notice.State.QUEUED)
-    both = _expecting_few(due(), "due_at").values("pk").union(queued.values("pk"), all=True)
+    both = few_due().values("pk").union(queued.values("pk"), all=True)
     return Schedule.objects.filter(pk__in=both)
 
 
@@ -76,18 +81,22 @@ def _ready() -> QuerySet[Schedule]:
 
 
 def _expire(subjects: list[str]) -> None:
-    for notice in _take(_expired(), subjects):
+    for notice in _take(_still_among(_expired(), subjects)):
         outcomes.give_up(notice, outcomes.EXPIRED, Notice.State.DROPPED)
 
 
 def _queue(subjects: list[str]) -> None:
-    outbox.add(_take(_ready(), subjects))
+    outbox.add(_take(limits.within_the_limit(_still_among(_ready(), subjects))))
 
 
-def _take(among: QuerySet[Schedule], subjects: list[str]) -> list[Notice]:
-    """Make the notices of those subjects that, under their locks, are still `among`."""
-    schedules = list(among.filter(assignment__subject__in=subjects).select_related(*outbox.RELATED))
-    notices = Notice.objects.bulk_create(map(_new_notice, schedules))
+def _still_among(rows: QuerySet[Schedule], subjects: list[str]) -> list[Schedule]:
+    """Asked again under the subjects' locks."""
+    return list(rows.filter(assignment__subject__in=subjects).select_related(*outbox.RELATED))
+
+
+def _take(schedules: list[Schedule]) -> list[Notice]:
+    """Make their notices."""
+    notices = Notice.objects.bulk_create(_new_notice(each.assignment) for each in schedules)
     for schedule, notice in zip(schedules, notices, strict=True):
         schedule.notice = notice
     # As bulk_update would, without its CASE of one branch per row.
@@ -97,12 +106,7 @@ def _take(among: QuerySet[Schedule], subjects: list[str]) -> list[Notice]:
     return notices
 
 
-def _new_notice(schedule: Schedule) -> Notice:
-    survey, token = schedule.assignment, links.new_token()
-    return Notice(
-        assignment=survey,
-        phone=survey.recipient.phone,
-        token=token,
-        token_key=keys.link(token),
-        expires_at=survey.task.expires_at,
-    )
+def _new_notice(survey: Assignment) -> Notice:
+    notice = links.new_notice(survey)
+    notice.phone_key = survey.recipient.account.phone_key
+    return notice

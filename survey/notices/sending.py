@@ -4,18 +4,19 @@ from functools import partial
 
 from django.conf import settings
 from django.db.models import F
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from inbox.errors import Postponed
 from inbox.ledger import prepared
 from inbox.models import Box
 from inbox.phrases import coded, joined, phrase
 from inbox.topics import Consequences, Effect, Envelope, Settings, Topic
-from survey import declines, links, references
+from survey import links, references
 from survey.models import Notice, Task
 from survey.notices import (
     holds,
     last_look,
+    limits,
     outbox,
     outcomes,
     phone_numbers,
@@ -33,8 +34,10 @@ from survey.notices.provider import (
     Rejected,
     Repeated,
 )
+from survey.patients import declines, names
 
 LIMIT_WAIT_SECONDS = 3600
+PATIENTS_LANGUAGE = "ko"  # that of the template which the title goes into
 
 FINDING_OUT = coded("notice_in_doubt", "Finding out whether an earlier try got through")
 WHY_UNWANTED: dict[str, str] = {
@@ -42,6 +45,7 @@ WHY_UNWANTED: dict[str, str] = {
     Task.Status.CANCELLED: phrase("The survey is cancelled."),
     Task.Status.SUBMITTED: phrase("The survey is answered at the hospital."),
     Task.Status.ANSWERED: phrase("The survey is answered."),
+    Task.Status.DECEASED: phrase("The patient has died."),
     Task.Status.WITHDRAWN: phrase("The survey is withdrawn."),
 }
 
@@ -68,6 +72,8 @@ def handle(envelope: Envelope) -> Effect | None:
     if (hold := holds.hold_on_all() or look.hold) or sender is None:
         quiet_until = holds.end_of_quiet_hours()
         raise Postponed(hold, (quiet_until - timezone.now()).seconds + 1 if quiet_until else sweep)
+    if notice.state == Notice.State.FAILED and limits.has_had_its_notices(notice):  # requeued
+        raise Postponed(holds.DAILY_LIMIT, LIMIT_WAIT_SECONDS)
 
     try:
         send = partial(_send, sender, notice)
@@ -92,11 +98,12 @@ def _dropping(look: Look) -> Effect | None:
     notice, dropped = look.notice, Notice.State.DROPPED
     survey = notice.assignment
     if not look.is_wanted:
-        note = _with_doubt(WHY_UNWANTED[survey.task.status], notice)
-        return partial(outcomes.end, notice, note, dropped)
+        is_revoked = notice.revoked_at and survey.task.status == Task.Status.OPEN
+        note = phrase("Its link was revoked.") if is_revoked else WHY_UNWANTED[survey.task.status]
+        return partial(outcomes.end, notice, _with_doubt(note, notice), dropped)
     if survey.task.is_expired:
         note = _with_doubt(outcomes.EXPIRED, notice)
-    elif declined := declines.of(survey.patient_key, survey.subject):
+    elif declined := declines.of_survey(survey).declined:
         note = _with_doubt(declined[0].reason, notice)
     elif not phone_numbers.mobile_number(survey.recipient.phone or ""):
         # It passed a laxer check when it was stored, and a provider may take it all the same.
@@ -129,8 +136,8 @@ def _send(sender: Provider, notice: Notice) -> str:
                 id=str(notice.id),
                 idempotency_key=f"{notice.id}-{notice.refusals}",
                 phone=recipient.phone,
-                name=recipient.name or "",
-                title=notice.assignment.form.title,
+                name=names.masked(recipient.name),
+                title=notice.assignment.form.message_title or _neutral_title(),
                 url=links.url_of(token),
                 is_reminder=bool(notice.reminds_of),
                 wave=waves.name_of(notice.tried_at or now),
@@ -141,6 +148,11 @@ def _send(sender: Provider, notice: Notice) -> str:
             # Nothing went out, so the next try need not wait for this key to lapse.
             Notice.objects.filter(pk=notice.pk).update(tried_at=None, refusals=F("refusals") + 1)
         raise
+
+
+@translation.override(PATIENTS_LANGUAGE)
+def _neutral_title() -> str:
+    return translation.pgettext("patient", "Patient survey")
 
 
 def _on_dead(envelope: Envelope, reason: str) -> None:

@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
-from survey import responses
+from survey import links, responses
 from survey.models import Assignment, Notice, Task
-from survey.page import endings, rendering
+from survey.page import endings, next_survey, rendering
 from survey.page.language import Language
+from survey.page.visitor import Visitor
 
 URGENCY_SHOWN_FOR = timedelta(days=1)
 
@@ -31,25 +32,34 @@ NOT_CONFIRMED = pgettext_lazy(
 )
 
 
-def as_it_stands(request: HttpRequest, notice: Notice, reason: str) -> HttpResponse:
-    survey = notice.assignment
+def as_it_stands(
+    request: HttpRequest, notice: Notice, reason: str, visitor: Visitor
+) -> HttpResponse:
+    survey, is_in_use = notice.assignment, reason not in links.ENDED_FOR_GOOD
+    choices = dict.fromkeys(("can_decline", "can_disown"), is_in_use)
     response = responses.standing(survey.subject) if reason == "answered" else None
     if response is None:
         is_hospitals = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
         ending = endings.SUBMITTED if is_hospitals else endings.OF_A_LINK[reason]
         opens_at = survey.schedule.opens_at if reason == "early" else None
-        can_decline = not notice.revoked_at
-        return _page(request, ending, is_over=True, can_decline=can_decline, opens_at=opens_at)
-    # That an answer was urgent is itself private, so the link does not show it for long.
+        return _page(request, ending, is_over=True, opens_at=opens_at, **choices)
+    # That an answer was urgent is itself private, so even her own browser soon stops showing it.
     is_recent = timezone.now() - response.submitted_at < URGENCY_SHOWN_FOR
+    is_hers = visitor.may_see(response)
     return _page(
         request,
         endings.ANSWERED,
         is_over=True,
-        is_urgent=is_recent and response.content["urgent"],
+        is_urgent=is_hers and is_recent and response.content["urgent"],
         received_at=response.submitted_at,
-        can_decline=True,
+        more_surveys=len(next_survey.waiting(response, visitor)),
+        can_withdraw=bool(survey.consents),
+        **choices,
     )
+
+
+def ended(request: HttpRequest, ending: endings.Ending) -> HttpResponse:
+    return _page(request, ending, is_over=True)
 
 
 def not_stored(
@@ -61,7 +71,7 @@ def not_stored(
         is_over=True,
         is_urgent=is_urgent,
         fate=FOLLOWED_UP if is_followed_up else NOT_STORED,
-        carried=_posted(request),
+        carried=rendering.posted(request),
     )
 
 
@@ -81,13 +91,13 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
 
 
 def unknown(request: HttpRequest) -> HttpResponse:
-    carried = _posted(request)
+    carried = rendering.posted(request)
     fate = NOT_STORED if carried else ""
     return _page(request, endings.UNKNOWN, is_over=True, fate=fate, carried=carried)
 
 
 def away(request: HttpRequest) -> HttpResponse:
-    carried = _posted(request)
+    carried = rendering.posted(request)
     fate = NOT_CONFIRMED if carried else ""
     return _page(request, endings.AWAY, fate=fate, carried=carried, can_retry=True)
 
@@ -98,13 +108,9 @@ def refusal(request: HttpRequest, status: int) -> HttpResponse:
     return _page(request, ending._replace(status=status))
 
 
-def _posted(request: HttpRequest) -> list[tuple[str, str]]:
-    """They go on to the next page, in another language or at another try."""
-    return [(name, value) for name, values in request.POST.lists() for value in values]
-
-
 def _page(request: HttpRequest, ending: endings.Ending, **context: Any) -> HttpResponse:
     return rendering.page(
+        request,
         "patient/closed.html",
         Language.wished(request),
         ending.status,

@@ -6,13 +6,15 @@ from django.utils.translation import pgettext_lazy
 
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import declines, links
-from survey.declines import Scope
+from survey import links
 from survey.models import Notice
 from survey.page import closed_pages, rendering
 from survey.page.language import Language
+from survey.patients import declines
+from survey.patients.declines import Addressee, Scope
 
-QUERY = "decline&"
+PAGE = "decline"
+QUERY = f"{PAGE}&"
 HERSELF = audit.Actor(phrase("the patient"), phrase("her page"))
 
 
@@ -23,25 +25,27 @@ def respond(request: HttpRequest, notice: Notice) -> HttpResponse:
         return closed_pages.refusal(request, 400)
     act, scope = declines.CHOICES[choice]
     if act is declines.record or _may_lift(notice):
-        act(scope, notice.assignment.patient_key, notice.assignment.subject, HERSELF)
+        act(scope, Addressee.of_survey(notice.assignment), HERSELF, by_link=True)
     query = "" if choice == "lift_survey" else _query_after(scope)
-    return rendering.back_to_the_link(Language.wished(request), query)
+    return rendering.back_to_the_link(request, Language.wished(request), query)
 
 
 def show(request: HttpRequest, notice: Notice, changed: Scope | None = None) -> HttpResponse:
     """After a choice, the page only says how `changed` stands, so a second tap changes nothing."""
-    survey = notice.assignment
-    declined = declines.of(survey.patient_key, survey.subject)
+    refusals = declines.of_survey(notice.assignment)
     return rendering.page(
+        request,
         "patient/declined.html" if changed else "patient/declining.html",
         Language.wished(request),
         title=pgettext_lazy("patient", "Surveys and messages"),
         query=_query_after(changed) if changed else QUERY,
         is_about_all=changed is Scope.ALL,
         is_open=not links.why_closed(notice),
-        may_lift=_may_lift(notice),
-        has_declined_survey=Scope.SURVEY in declined,
-        has_declined_all=Scope.ALL in declined,
+        may_lift=_may_lift(notice) and Scope.ALL not in refusals.by_staff,
+        may_lift_survey=Scope.SURVEY not in refusals.by_staff,
+        has_declined_survey=Scope.SURVEY in refusals.declined,
+        has_declined_all=Scope.ALL in refusals.declined,
+        can_disown=not changed,
     )
 
 

@@ -59,6 +59,25 @@ REVOKED = Ending(
         "you, you can simply delete it.",
     ),
 )
+# Whoever reads this may be mourning, or may be a stranger who must not learn of the death.
+DECEASED = Ending(
+    410,
+    pgettext_lazy("patient", "No answer is needed"),
+    pgettext_lazy(
+        "patient",
+        "This survey has ended, and we will send no more messages about it. We are sorry if our "
+        "message reached you at a difficult time.",
+    ),
+)
+NOT_ME = Ending(
+    200,
+    pgettext_lazy("patient", "Thank you for telling us"),
+    pgettext_lazy(
+        "patient",
+        "This phone will get no more messages for that patient. We are sorry for the trouble. You "
+        "can delete the message.",
+    ),
+)
 HELP_ENDED = Ending(
     410,
     pgettext_lazy("patient", "This link has ended"),
@@ -91,6 +110,7 @@ UNREAD = Ending(
 # By what `links.why_closed` says, or "unknown" for a link that has gone meanwhile.
 OF_A_LINK = {
     "answered": ANSWERED,
+    "deceased": DECEASED,
     "early": EARLY,
     "expired": EXPIRED,
     "cancelled": CANCELLED,

@@ -39,6 +39,7 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
     untold = sitting.untold if sitting.is_send and not needs_consent else set()
     return rendering.page(
+        sitting.request,
         "patient/form.html",
         sitting.language,
         title=title,
@@ -56,6 +57,7 @@ def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -
         save_status=save_status,
         is_all_saved=status is SAVED and not sitting.too_long,
         needs_consent=needs_consent,
+        is_by_proxy=sitting.is_by_proxy,
         has_answers=sitting.has_answers,
         can_be_urgent=bool(sitting.marks),
         draft_minutes=math.ceil(settings.ENV.URGENT_DRAFT_MINUTES),
@@ -70,6 +72,7 @@ def sync(sitting: Sitting, status: Promise) -> HttpResponse:
         progress, words = _progress(sitting), _in_words(sitting, status)
     refused = _refused(sitting, status)
     state = {
+        "address": f"?{rendering.usual_query(sitting.request, sitting.language)}",
         "hidden": _hidden(sitting),
         "urgent": sitting.is_urgent,
         "progress": progress,

@@ -46,7 +46,7 @@ def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
         if END in request.POST:
             _keep_if_urgent(page, sitting)
             helped_links.end(link)
-            return rendering.back_to_the_link(Language.wished(request))
+            return rendering.back_to_the_link(request, Language.wished(request))
         return _take(page, sitting)
 
 
@@ -58,7 +58,7 @@ def _posted_page_id(request: HttpRequest) -> str | None:
 def _take(page: HelpedPage, sitting: Sitting) -> HttpResponse:
     visit = page.visit
     if sitting.is_ready and visit.store(sitting):
-        return rendering.back_to_the_link(sitting.language)
+        return rendering.back_to_the_link(visit.request, sitting.language)
     if reason := visit.why_closed_by_now():
         return _closed_meanwhile(page, sitting, reason)
     if sitting.is_send:
@@ -79,7 +79,7 @@ def _closed_meanwhile(page: HelpedPage, sitting: Sitting, reason: str) -> HttpRe
         _keep_if_urgent(page, sitting)
         return form_page.sync_when_closed(sitting)
     if visit.loses_nothing(sitting, reason):
-        return rendering.back_to_the_link(sitting.language)
+        return rendering.back_to_the_link(visit.request, sitting.language)
     visit.follow_up(sitting)
     return closed_pages.after_help(visit.request, visit.survey, reason)
 

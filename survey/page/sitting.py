@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from survey import drafts
 from survey.drafts import Fields
-from survey.models import Questionnaire, Response
+from survey.models import Draft, Questionnaire, Response
 from survey.page import field_sizes, merging
 from survey.page.language import Language
 from survey.questions import answering, findings
@@ -30,6 +30,7 @@ class Sitting:
         draft: Fields | None = None,
     ) -> None:
         """Without a `draft`, not even an empty one, the post is taken as it is."""
+        self.request = request
         self.version, self.definition = version, version.questions
         self.marks, self.markable = marks, Markable(self.definition)
         self.language = Language.wished(request, self.definition)
@@ -42,6 +43,7 @@ class Sitting:
         self.is_send = request.method == "POST" and not posted.keys() & {SYNC, SAVE, END}
         self.demands_consent = self.is_send or posted.get(SAVE) == CONTINUE
         known = {
+            Draft.PROXY,
             *self.consents,
             *self.names.values(),
             *(each + BESIDE for each in self.names.values()),
@@ -101,7 +103,11 @@ class Sitting:
 
     @property
     def has_answers(self) -> bool:
-        return bool(self.fields.keys() - self.consents.keys())
+        return bool(self.fields.keys() - {*self.consents, Draft.PROXY})
+
+    @property
+    def is_by_proxy(self) -> bool:
+        return Draft.PROXY in self.fields
 
     @property
     def is_urgent(self) -> bool:

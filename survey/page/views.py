@@ -1,26 +1,42 @@
-"""The page behind a link. The token is its only credential."""
+"""The page behind a link. What it shows depends on who is there: see `visitor` and `gate`."""
 
 import logging
 import re
+from dataclasses import replace
+from typing import Any
 
 from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
+from django.utils.functional import Promise
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from inbox.background.diagnosis import as_failure
-from survey import declines, drafts, links
+from survey import drafts, links
 from survey.models import Notice
-from survey.page import closed_pages, declining, form_page, helped, rendering
+from survey.page import (
+    closed_pages,
+    declining,
+    form_page,
+    gate,
+    helped,
+    next_survey,
+    not_me,
+    rendering,
+    withdrawing,
+)
 from survey.page.sitting import Sitting
 from survey.page.visit import Visit
+from survey.page.visitor import Visitor
+from survey.patients import declines, names
 
 logger = logging.getLogger(__name__)
 
 # A messenger takes a full stop, a bracket or a Korean word after it into the link.
 AFTER_THE_TOKEN = re.compile(r"[^\w-].*", re.ASCII | re.DOTALL)
+SIDE_PAGES = (not_me.PAGE, declining.PAGE, withdrawing.PAGE, next_survey.PAGE)
 
 
 @csrf_exempt
@@ -45,38 +61,69 @@ def too_large(request: HttpRequest) -> HttpResponse:
 
 def _respond(request: HttpRequest, token: str) -> HttpResponse:
     link = links.find(token)
-    if link is None:
+    if link is None or (live := link.assignment.form.questionnaire) is None:
         return closed_pages.unknown(request)
-    if isinstance(link, Notice):
-        is_declining = "decline" in request.GET
-        if is_declining and not link.revoked_at:
-            return declining.respond(request, link)
-        if (is_declining or request.method != "POST") and (reason := links.why_closed(link)):
-            return closed_pages.as_it_stands(request, link, reason)
-    if (live := link.assignment.form.questionnaire) is None:
-        return closed_pages.unknown(request)
-    visit = Visit(request, token, link.assignment, live)
+    survey = link.assignment
     if not isinstance(link, Notice):
-        return helped.respond(visit, link)
-    return _take(visit) if request.method == "POST" else _show(visit, link)
+        return helped.respond(Visit(request, token, survey, live), link)
+    visitor = Visitor.at(request, survey.recipient.account)
+    request.visitor = visitor  # type: ignore[attr-defined]
+    visit = Visit(request, token, survey, live, visitor.author)
+    return visitor.remember(_at_a_notice(visit, link, visitor))
+
+
+def _at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
+    request, reason = visit.request, links.why_closed(notice)
+    side_page = next((name for name in SIDE_PAGES if name in request.GET), None)
+    is_in_use = reason not in links.ENDED_FOR_GOOD
+    if side_page == not_me.PAGE:
+        return not_me.respond(visit, notice, visitor)
+    # A page that only says why the link has closed shows nothing of her.
+    is_private = is_in_use and (side_page or reason in (None, "answered"))
+    if is_private and (asking := gate.ask(visit, visitor)):
+        return asking
+    if side_page and is_in_use:
+        return _side_page(request, side_page, notice, visitor)
+    if reason and (side_page or not rendering.posted(request)):
+        return closed_pages.as_it_stands(request, notice, reason, visitor)
+    visit = replace(visit, author=visitor.author)  # she may have passed the gate just now
+    return _take(visit) if request.method == "POST" else _show(visit, notice)
+
+
+def _side_page(request: HttpRequest, name: str, notice: Notice, visitor: Visitor) -> HttpResponse:
+    if name == declining.PAGE:
+        return declining.respond(request, notice)
+    if name == withdrawing.PAGE:
+        return withdrawing.respond(request, notice.assignment, visitor)
+    return next_survey.respond(request, notice.assignment, visitor)
 
 
 def _show(visit: Visit, notice: Notice) -> HttpResponse:
     survey = visit.survey
-    if declines.Scope.SURVEY in declines.of(survey.patient_key, survey.subject):
+    if declines.Scope.SURVEY in declines.of_survey(survey).declined:
         return declining.show(visit.request, notice)
-    draft = drafts.of(survey)
+    draft = drafts.of(survey, visit.author)
     version = visit.live
     if draft and draft.questionnaire_id != version.pk:
         version = draft.questionnaire
-    sitting = visit.sitting(version, drafts.on(version, draft))
-    status = form_page.SAVED if draft else None
-    return form_page.show(sitting, survey.form.title, status, can_decline=True)
+    return _form(
+        visit,
+        visit.sitting(version, drafts.on(version, draft)),
+        form_page.SAVED if draft else None,
+        is_begun_elsewhere=draft is None and survey.drafts.exists(),
+        has_consents_along=next_survey.AGREED in visit.request.GET,
+    )
+
+
+def _form(visit: Visit, sitting: Sitting, status: Promise | None, **context: Any) -> HttpResponse:
+    name = names.masked(visit.survey.recipient.name)
+    context |= {"patient_name": name, "can_decline": True, "can_disown": not name}
+    return form_page.show(sitting, visit.survey.form.title, status, **context)
 
 
 def _take(visit: Visit) -> HttpResponse:
     request, version = visit.request, visit.version_begun()
-    draft = drafts.of(visit.survey)
+    draft = drafts.of(visit.survey, visit.author)
     sitting = visit.sitting(version, drafts.on(version, draft))
     if not sitting.is_from_the_page:  # it would be stored as a response without answers
         return closed_pages.refusal(request, 400)
@@ -84,7 +131,9 @@ def _take(visit: Visit) -> HttpResponse:
         was_taken = visit.store(sitting)
     else:
         changes, consents = sitting.changes_to_save, sitting.required_consents
-        was_taken = drafts.save(visit.token, version, changes, consents, sitting.is_send)
+        was_taken = drafts.save(
+            visit.token, visit.author, version, changes, consents, sitting.is_send
+        )
 
     if not was_taken and (reason := visit.why_closed_by_now()):
         return _closed_meanwhile(visit, reason, visit.sitting(version))
@@ -93,19 +142,18 @@ def _take(visit: Visit) -> HttpResponse:
         return form_page.sync(sitting, status)
     is_all_saved = not sitting.is_send and not sitting.too_long
     if was_taken and (sitting.is_ready or is_all_saved):
-        return rendering.back_to_the_link(sitting.language)
+        return rendering.back_to_the_link(request, sitting.language)
     # Her blanks can wait while her draft holds them: if she leaves, that is followed up.
     insists = bool(draft and draft.was_sent and not sitting.changes)
     is_followed_up = visit.follow_up_if_held_back(sitting, was_taken and not insists)
-    context = {"is_followed_up": is_followed_up, "can_decline": True}
-    return form_page.show(sitting, visit.survey.form.title, status, **context)
+    return _form(visit, sitting, status, is_followed_up=is_followed_up)
 
 
 def _closed_meanwhile(visit: Visit, reason: str, sitting: Sitting) -> HttpResponse:
     if sitting.is_sync:
         return form_page.sync_when_closed(sitting)
     if visit.loses_nothing(sitting, reason):
-        return rendering.back_to_the_link(sitting.language)
+        return rendering.back_to_the_link(visit.request, sitting.language)
     is_followed_up = visit.follow_up(sitting)
     is_urgent = sitting.is_urgent or is_followed_up
     return closed_pages.not_stored(visit.request, reason, is_urgent, is_followed_up)

@@ -1,14 +1,19 @@
 """One request at a known link: what a notice's page and a helped one do alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.http import HttpRequest
+from django.utils import timezone
 
 from inbox.telemetry import tracing
 from survey import drafts, links, responses
 from survey.catalogue import versions
-from survey.models import Assignment, Questionnaire
+from survey.follow_up import opening
+from survey.models import Assignment, Questionnaire, Response
 from survey.page.sitting import Sitting
+
+SECOND_TAP_WITHIN = timedelta(minutes=5)  # it may come without the first one's cookie
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Visit:
     token: str
     survey: Assignment
     live: Questionnaire
+    author: drafts.Author = field(default_factory=drafts.Author)
 
     def version_begun(self) -> Questionnaire:
         """A patient who began before a new import finishes on the questions she saw."""
@@ -36,7 +42,14 @@ class Visit:
 
     def store(self, sitting: Sitting) -> bool:
         with tracing.span("store response", self.survey.trace_context):
-            return responses.store(self.token, sitting.version, sitting.sheet, sitting.agreed)
+            return responses.store(
+                self.token,
+                sitting.version,
+                sitting.sheet,
+                sitting.agreed,
+                self.author,
+                sitting.is_by_proxy,
+            )
 
     def loses_nothing(self, sitting: Sitting, reason: str) -> bool:
         """Whether a post to a closed link repeats the stored response, or has nothing to store.
@@ -46,14 +59,26 @@ class Visit:
         if not (sitting.is_send or sitting.has_answers):
             return True
         stored = reason == "answered" and responses.standing(self.survey.subject)
-        return bool(stored and sitting.is_the_same_as(stored))
+        return bool(stored and self._may_compare_with(stored) and sitting.is_the_same_as(stored))
 
-    def follow_up(self, sitting: Sitting, is_asked_again: bool = False) -> bool:
+    def _may_compare_with(self, response: Response) -> bool:
+        """Or whoever holds the link could find her answers out by guessing."""
+        is_recent = timezone.now() - response.submitted_at < SECOND_TAP_WITHIN
+        return is_recent or self.author.may_see(response)
+
+    def follow_up(self, sitting: Sitting, is_asked_again: bool = False, why: str = "") -> bool:
         """Of answers that were not stored. True if one is urgent, and staff will see it."""
         has_consented = not sitting.missing_consents
         is_final = sitting.is_send and not is_asked_again
         return responses.follow_up_unstored(
-            self.token, sitting.version, sitting.sheet, has_consented, is_final
+            self.token,
+            sitting.version,
+            sitting.sheet,
+            why or (opening.HELD_BACK if has_consented else opening.NO_CONSENT),
+            has_consented=has_consented,
+            is_final=is_final,
+            author=self.author,
+            is_by_proxy=sitting.is_by_proxy,
         )
 
     def follow_up_if_held_back(self, sitting: Sitting, is_asked_again: bool = False) -> bool:

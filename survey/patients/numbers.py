@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from statistics import mode
 
 from inbox.phrases import phrase
-from survey import declines, keys
-from survey.models import GuestAccount
+from survey import keys
+from survey.models import Alias, GuestAccount
+from survey.patients import declines
+from survey.patients.identity import KEYS_PER_QUERY
 
 MOST_LOST_ZEROS = 8
 SAMPLE_SIZE = 100  # of the oldest patients, and again of the newest
-KEYS_PER_QUERY = 5000
 
 HELD_WITH_ZEROS = phrase("We hold the same number with more zeros in front.")
 
@@ -85,11 +86,12 @@ def _short_length_in(sample: list[str]) -> int:
 
 
 def _held_among(numbers: Iterable[str]) -> set[str]:
-    """Those with an account or a decline. Each is found by its keyed hash."""
+    """Those with an account, a merge or a decline. Each is found by its keyed hash."""
     number_of = {keys.patient(number): number for number in numbers}
     every, held = list(number_of), set()
     for start in range(0, len(every), KEYS_PER_QUERY):
         part = every[start : start + KEYS_PER_QUERY]
         accounts = GuestAccount.objects.filter(patient_key__in=part)
+        held |= set(Alias.objects.filter(key__in=part).values_list("key", flat=True))
         held |= {*accounts.values_list("patient_key", flat=True), *declines.patients_among(part)}
     return {number_of[key] for key in held}

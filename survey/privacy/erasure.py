@@ -10,8 +10,9 @@ from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from inbox.models.message import MessageQuerySet
 from inbox.phrases import joined, phrase
-from survey import keys
-from survey.models import Assignment, Draft, FollowUp, GuestAccount, Notice, Response
+from survey.models import Alias, Assignment, Death, Draft, FollowUp, GuestAccount, Notice, Response
+from survey.patients import declines, identity
+from survey.patients import messages as patient_messages
 
 # Other apps add what they hold, by kind. Each takes her number and whether it is a dry run, and
 # gives the ids. It runs in the erasure's transaction, before any subject is locked.
@@ -24,12 +25,16 @@ class StillOpen(Exception):
 
 def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dict[str, list[int]]:
     """What went, or would go: the rows' ids, by kind."""
-    key = keys.patient(patient_number)
     while True:
         with transaction.atomic():
-            elsewhere = {kind: each(patient_number, dry_run) for kind, each in ELSEWHERE.items()}
+            key = identity.key_of(patient_number)
+            numbers = _numbers(key) | {patient_number}
+            elsewhere = {
+                kind: sorted({pk for number in numbers for pk in each(number, dry_run)})
+                for kind, each in ELSEWHERE.items()
+            }
             found = _hold(key)
-            if found is None:
+            if found is None or key != identity.key_of(patient_number):
                 transaction.set_rollback(True)  # lets go of the locks, to take them all in order
                 continue
             if not dry_run:
@@ -44,6 +49,25 @@ def open_follow_ups(patient_key: str) -> QuerySet[FollowUp]:
     return FollowUp.objects.open().filter(assignment__in=_surveys(patient_key))
 
 
+def forget_merges(patient_key: str) -> None:
+    """Unless an account, a death or a decline is kept, which must be found by either number."""
+    aliases = Alias.objects.filter(patient_key=patient_key)
+    identity.hold_still()
+    if GuestAccount.objects.filter(patient_key=patient_key).exists():
+        aliases.update(stranger_since=None)
+    elif Death.objects.filter(pk=patient_key).exists() or declines.patients_among([patient_key]):
+        aliases.update(stranger_since=None, number=None)
+    else:
+        aliases.delete()
+
+
+def _numbers(key: str) -> set[str]:
+    """Those of hers that are stored."""
+    own = GuestAccount.objects.filter(patient_key=key).values_list("patient_number", flat=True)
+    prior = Alias.objects.filter(patient_key=key).values_list("number", flat=True)
+    return set(filter(None, [*own, *prior]))
+
+
 def _summary(found: dict[str, list[int]]) -> str:
     counts = (phrase("{count} {kind}", count=len(ids), kind=kind) for kind, ids in found.items())
     return joined(", ", counts)
@@ -53,6 +77,7 @@ def _hold(key: str) -> dict[str, list[int]] | None:
     """Lock and list all that is the patient's. None if she got a new survey meanwhile."""
     locked = _subjects(key)
     ledger.lock_all(locked)
+    identity.hold_still()
     list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
     # Read once: a message that arrives from now on is new business, and must not be touched.
     found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in _holdings(key).items()}
@@ -70,11 +95,14 @@ def _remove(key: str, found: dict[str, list[int]]) -> None:
     # The audit log keeps its entries, but no longer says which surveys they were about.
     others = Assignment.objects.filter(subject__in=subjects).values_list("subject", flat=True)
     AuditLink.objects.filter(subject__in=subjects - set(others)).delete()
+    forget_merges(key)
 
 
 def _subjects(key: str) -> set[str]:
+    keys = identity.all_keys(key)
     return {
-        *Message.objects.filter(owner_key=key).values_list("subject", flat=True),
+        *map(patient_messages.subject_of, keys),
+        *Message.objects.filter(owner_key__in=keys).values_list("subject", flat=True),
         *_surveys(key).values_list("subject", flat=True),
     }
 
@@ -90,7 +118,10 @@ def _messages(key: str) -> MessageQuerySet:
     hers = subjects - set(others.values_list("subject", flat=True))
     unowned = Message.objects.filter(subject__in=hers, owner_key="")
     ids = list(unowned.exclude(subject="").values_list("id", flat=True))
-    return Message.objects.filter(Q(owner_key=key) | Q(id__in=ids))
+    keys = identity.all_keys(key)
+    merges = Message.objects.filter(subject__in=map(patient_messages.subject_of, keys))
+    ids += merges.values_list("id", flat=True)  # their owner is the prior number
+    return Message.objects.filter(Q(owner_key__in=keys) | Q(id__in=ids))
 
 
 def _holdings(key: str) -> dict[str, QuerySet]:
@@ -104,5 +135,7 @@ def _holdings(key: str) -> dict[str, QuerySet]:
         phrase("drafts"): Draft.objects.filter(assignment__in=_surveys(key)),
         phrase("follow-ups"): FollowUp.objects.filter(assignment__in=_surveys(key)),
         phrase("guest accounts"): GuestAccount.objects.filter(patient_key=key),
-        phrase("idempotency keys"): IdempotencyKey.objects.filter(owner_key=key),
+        phrase("idempotency keys"): IdempotencyKey.objects.filter(
+            owner_key__in=identity.all_keys(key)
+        ),
     }

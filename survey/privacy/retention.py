@@ -9,6 +9,7 @@ from inbox.phrases import phrase
 from inbox.retention import Step, days_ago
 from survey import drafts
 from survey.models import (
+    Alias,
     Assignment,
     FollowUp,
     GuestAccount,
@@ -18,8 +19,10 @@ from survey.models import (
     Response,
     Task,
 )
+from survey.models.patient import HAS_DETAILS
 from survey.models.registration import HAS_CONTACT
-from survey.privacy import answer_period
+from survey.patients import accounts, messages
+from survey.privacy import answer_period, erasure
 
 HELPED_LINK_DAYS = 1  # after it expires, so that a late urgent answer still finds its survey
 
@@ -30,7 +33,9 @@ def steps() -> list[Step]:
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
     echoing = Assignment.objects.filter(echoes__isnull=False)
-    accounts = GuestAccount.objects.filter(patient_number__isnull=False)
+    with_details = GuestAccount.objects.filter(HAS_DETAILS)
+    numbered = GuestAccount.objects.filter(patient_number__isnull=False)
+    is_awaited = Exists(messages.unfinished_dispatches().filter(owner_key=OuterRef("patient_key")))
     return [
         Step(
             phrase("names and mobile numbers wiped"),
@@ -39,9 +44,15 @@ def steps() -> list[Step]:
             among=recipients,
         ),
         Step(
+            phrase("patients' details wiped"),
+            _of_former_patients(with_details, "pk").filter(~is_awaited),
+            _wipe_details,
+            among=with_details,
+        ),
+        Step(
             phrase("notices' numbers wiped"),
             _of_former_patients(notices, "assignment__recipient__account"),
-            lambda rows: rows.update(phone=None),
+            lambda rows: rows.update(phone=None, phone_key=""),
             among=notices,
         ),
         Step(
@@ -60,9 +71,14 @@ def steps() -> list[Step]:
         # After the answers, since her number lasts as long as they do.
         Step(
             phrase("patient numbers wiped"),
-            _of_former_patients(accounts, "pk").filter(~answer_period.has_answers()),
+            _of_former_patients(numbered, "pk").filter(~answer_period.has_answers()),
             _wipe_patient_numbers,
-            among=accounts,
+            among=numbered,
+        ),
+        Step(
+            phrase("strangers' merges removed"),
+            Alias.objects.filter(stranger_since__lt=days_ago(settings.ENV.RETENTION_MESSAGE_DAYS)),
+            _forget_merges,
         ),
         Step(phrase("drafts of expired surveys removed"), drafts.expired(), drafts.discard),
         Step(
@@ -111,11 +127,22 @@ def _lock_patients_of(rows: QuerySet) -> None:
     _lock_accounts(rows.values_list(answer_period.ACCOUNT, flat=True))
 
 
-def _wipe_patient_numbers(accounts: QuerySet[GuestAccount]) -> None:
-    _lock_accounts(accounts.values_list("pk", flat=True))
-    accounts.update(patient_number=None)
+def _wipe_details(patients: QuerySet[GuestAccount]) -> None:
+    _lock_accounts(patients.values_list("pk", flat=True))
+    accounts.wipe_details(patients)
+
+
+def _wipe_patient_numbers(patients: QuerySet[GuestAccount]) -> None:
+    _lock_accounts(patients.values_list("pk", flat=True))
+    Alias.objects.filter(patient_key__in=patients.values("patient_key")).update(number=None)
+    patients.update(patient_number=None)
+
+
+def _forget_merges(aliases: QuerySet[Alias]) -> None:
+    for patient_key in set(aliases.values_list("patient_key", flat=True)):
+        erasure.forget_merges(patient_key)
 
 
 def _lock_accounts(ids: Iterable[int]) -> None:
-    accounts = GuestAccount.objects.filter(pk__in=list(ids)).order_by("pk")
-    list(accounts.select_for_update().values_list("pk"))
+    patients = GuestAccount.objects.filter(pk__in=list(ids)).order_by("pk")
+    list(patients.select_for_update().values_list("pk"))

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
-from survey import declines, keys
-from survey.patients import numbers
+from survey.models import Death
+from survey.patients import declines, identity, numbers
 from survey.privacy import erasure
 
 
@@ -31,7 +31,7 @@ class Command(BaseCommand):
                 "Nothing was erased: this number may have the wrong leading zeros, and so name "
                 f"another patient. {doubt} Correct the number, or give --force if it is right."
             )
-        remarks = list(_remarks(keys.patient(patient_number)))
+        remarks = list(_remarks(identity.key_of(patient_number)))
         try:
             found = erasure.erase(patient_number, audit.shell_user(), dry_run)
         except erasure.StillOpen as refusal:
@@ -56,5 +56,7 @@ def _remarks(patient_key: str) -> Iterator[str]:
             f"WARNING: her urgent {follow_up} is still open. Erasure leaves it on the worklist "
             "with no name and no answers. Tell a clinician who she is."
         )
-    if declines.of(patient_key):
-        yield "That she declined all notices is kept, as a keyed hash."
+    if declines.patients_among([patient_key]):
+        yield "That she declined notices, or that a number is not hers, is kept, as a keyed hash."
+    if Death.objects.filter(patient_key=patient_key).exists():
+        yield "That she has died is kept, as a keyed hash."

@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.text import dates
-from survey.export.table import FORMATS, Table, Unexportable
+from survey.export.table import FORMATS, ConsentNeeded, Table, Unexportable
 from survey.models import Form
 
 
@@ -23,6 +23,15 @@ class Command(BaseCommand):
         parser.add_argument(
             "--identifiers", action="store_true", help="add the patients' names and numbers"
         )
+        basis = parser.add_mutually_exclusive_group()
+        basis.add_argument(
+            "--consent",
+            metavar="CODE",
+            action="append",
+            default=[],
+            help="leave out those who have not given this consent; may be repeated",
+        )
+        basis.add_argument("--no-consent-applies", action="store_true", help="leave out nobody")
         for flag, edge in (("--since", "first"), ("--until", "last")):
             words = f"the {edge} day of registration, as in 2027-01-31"
             parser.add_argument(flag, metavar="DAY", type=_day, help=words)
@@ -39,10 +48,21 @@ class Command(BaseCommand):
         try:
             table = Table(form, options["identifiers"], options["since"], options["until"])
             with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-                count, parts = table.export(ending, audit.shell_user(), reason)
+                count, parts = table.export(
+                    ending,
+                    audit.shell_user(),
+                    reason,
+                    options["consent"],
+                    options["no_consent_applies"],
+                )
                 _write(parts, Path(folder), file)
                 if ending == "csv":
                     _write(table.codebook_as_csv(), Path(folder), codebook)
+        except ConsentNeeded as why:
+            raise CommandError(
+                f"Nothing was exported. {why} Give --consent CODE to leave out those who have not "
+                "given the consent that this export rests on, or --no-consent-applies."
+            ) from None
         except Unexportable as why:
             raise CommandError(str(why)) from None
         except OSError as error:

@@ -167,6 +167,7 @@ async function post() {
     return show(null, refusal ?? (wasHeldBack ? form.dataset.notSent : form.dataset.notSaved));
   }
   wasHeldBack = false;
+  history.replaceState(null, "", state.address); // without cookies, a reload needs the pass in it
   const now = new FormData(form);
   const since = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
   for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);

@@ -9,8 +9,9 @@ from openpyxl.styles import Font
 
 from inbox.access import audit
 from inbox.models import AuditEntry, Message
-from survey import declines, keys
+from survey import keys
 from survey.models import Notice, Schedule
+from survey.patients import declines
 from tests.legacy_adapter.files.test_screens import IMPORT, parts_in
 from tests.support.driving import NAME, PATIENT, PHONE, notify, send, work, work_to_the_end
 from tests.support.files import HEADINGS, as_csv, as_xlsx, dispatch, upload

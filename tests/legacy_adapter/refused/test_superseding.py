@@ -6,8 +6,9 @@ from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
 from legacy_adapter import settling
 from legacy_adapter.models import RefusedRequest, State
-from survey import declines, keys
+from survey import keys
 from survey.models import Task
+from survey.patients import declines
 from tests.legacy_adapter.refused.samples import BATCHES, batch, dispatch, kept, post_to
 from tests.legacy_adapter.refused.test_screens import alerts, with_a_wrong_key
 from tests.support.driving import MESSAGE, PATIENT, command, notify, post, send, work

@@ -2,7 +2,7 @@ from unicodedata import normalize
 
 import pytest
 
-from survey.console.timeline import mask
+from survey.console.masks import mask
 
 
 @pytest.mark.parametrize("name", ["이수", "이 수", normalize("NFD", "이수"), "Li"])

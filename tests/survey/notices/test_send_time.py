@@ -11,10 +11,9 @@ from django.utils import timezone
 from inbox.access import audit
 from inbox.models import AuditEntry
 from inbox.monitoring import alert_conditions
-from survey import keys, reassignment, untimed
+from survey import keys, reassignment, send_time, untimed
 from survey.models import Assignment, FollowUp, Notice, Response, Schedule, Task
-from survey.notices import send_time
-from survey.notices.send_time import Timing
+from survey.send_time import Timing
 from tests.support.driving import age, codes, notify, send, timeline, work
 from tests.support.patient import ANSWERS, URGENT, Page
 

@@ -4,9 +4,9 @@ import pytest
 from django.core.management import CommandError
 
 from inbox.access import audit
-from survey import declines, keys
+from survey import keys
 from survey.models import Decline, GuestAccount
-from survey.patients import numbers
+from survey.patients import declines, numbers
 from tests.support.correcting import put_right
 from tests.support.driving import PATIENT, command, send, work
 

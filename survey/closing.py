@@ -1,0 +1,27 @@
+"""Ending a survey's task, or its links. Each of these runs under the survey's lock."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from survey.follow_up import unsent
+from survey.models import Assignment, Notice, Schedule, Task
+
+
+def close(survey: Assignment, status: Task.Status) -> None:
+    """End the patient's task, and drop her drafts and any notice that still waits."""
+    survey.task.move_to(status)
+    schedule = Schedule.objects.filter(assignment=survey)
+    schedule.update(due_at=None, notice=None, unread_time=None)
+    unsent.discard_drafts(survey.subject)
+    unsent.discard_helped_pages(survey.subject)
+
+
+def revoke_links(survey: Assignment) -> None:
+    revoke_notices(survey, survey.notices.all())
+    unsent.discard_helped_pages(survey.subject)
+    survey.helped_links.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def revoke_notices(survey: Assignment, notices: QuerySet[Notice]) -> None:
+    notices.filter(revoked_at=None).update(revoked_at=timezone.now())
+    unsent.discard_drafts(survey.subject)

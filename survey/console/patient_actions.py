@@ -1,0 +1,185 @@
+"""What staff do about a patient with one decision. Each asks for a reason, and is audited."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.functional import Promise
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from inbox.access import audit, permissions
+from inbox.console.pages import ReasonForm, page
+from inbox.phrases import phrase
+from survey.console import access, patients
+from survey.models import Concern, GuestAccount
+from survey.patients import accounts, changes, consents, declines, wrong_numbers
+
+NOTHING_CHANGED = gettext_lazy("Nothing was changed: it had been done already.")
+
+
+@dataclass(frozen=True)
+class Action:
+    permission: str
+    audited_as: str
+    title: Promise
+    consequences: Promise
+    applies_to: Callable[[GuestAccount], bool]
+    run: Callable[[str], object]  # takes her key
+
+
+def _unlock(patient_key: str) -> None:
+    if account := accounts.locked(patient_key):
+        accounts.lift_lock(account)
+
+
+def _dismiss_wrong_number(patient_key: str) -> None:
+    _reports_about(patient_key).delete()
+
+
+def _reports_about(patient_key: str) -> QuerySet[Concern]:
+    return Concern.objects.filter(
+        assignment__recipient__account__patient_key=patient_key, kind=Concern.Kind.WRONG_NUMBER
+    )
+
+
+ACTIONS = {
+    "death": Action(
+        "survey.record_death",
+        phrase("record death"),
+        gettext_lazy("Record her death"),
+        gettext_lazy(
+            "Her open and future surveys are closed, her links end, and she gets no more notices. "
+            "The hospital gets a result for each survey that is closed."
+        ),
+        lambda account: not account.has_died,
+        changes.record_death,
+    ),
+    "alive": Action(
+        "survey.record_death",
+        phrase("undo death"),
+        gettext_lazy("She is alive"),
+        gettext_lazy(
+            "The surveys that her death closed are opened again and notified anew, unless they "
+            "have expired. Have the hospital correct its record, or it may report her death again."
+        ),
+        lambda account: account.has_died,
+        changes.undo_death,
+    ),
+    "unlock": Action(
+        "survey.help_to_answer",
+        phrase("unlock page"),
+        gettext_lazy("Unlock her page"),
+        gettext_lazy(
+            "Her links take birth dates again. First make sure that it is she who asks, and that "
+            "the hospital has her right birth date."
+        ),
+        lambda account: account.wrong_birth_dates > 0,
+        _unlock,
+    ),
+    "right-number": Action(
+        "survey.record_decline",
+        phrase("confirm mobile number"),
+        gettext_lazy("The number is hers after all"),
+        gettext_lazy("Her open surveys are notified anew, at the same number."),
+        lambda account: declines.of(declines.Addressee.of(account)).is_wrong_number,
+        wrong_numbers.lift,
+    ),
+    "no-number": Action(
+        "survey.record_decline",
+        phrase("dismiss wrong number"),
+        gettext_lazy("No other number is known"),
+        gettext_lazy(
+            "She leaves the list of patients to check. The wrong number stays blocked, so she gets "
+            "no notice until she has another."
+        ),
+        lambda account: _reports_about(account.patient_key).exists(),
+        _dismiss_wrong_number,
+    ),
+}
+
+
+def act(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    if name not in ACTIONS:
+        raise Http404
+    action = ACTIONS[name]
+    permissions.require(request, action.permission)
+    account = access.patient_or_404(request, pk)
+    if not action.applies_to(account):
+        messages.warning(request, NOTHING_CHANGED)
+        return redirect("admin:patient", pk)
+    form = ReasonForm(request.POST or None)
+    if not form.is_valid():
+        return ask(request, account, action.title, action.consequences, form)
+    with transaction.atomic():
+        action.run(account.patient_key)
+        record(request, account, action.audited_as, form.cleaned_data["reason"])
+    return _done(request, pk, was_changed=True)
+
+
+def withdraw_consent(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions.require(request, "survey.record_decline")
+    account, form = access.patient_or_404(request, pk), ReasonForm(request.POST or None)
+    code = request.GET.get("code", "")
+    if not form.is_valid():
+        consequences = _(
+            "It is withdrawn for all her surveys. Her answers and her notices stay. An export that "
+            "rests on this consent leaves her out."
+        )
+        title = _("Withdraw her consent {code}").format(code=code)
+        return ask(request, account, title, consequences, form)
+    actor, reason = audit.web_user(request), form.cleaned_data["reason"]
+    return _done(request, pk, consents.withdraw(account, code, actor, reason))
+
+
+def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
+    """`pk` is a survey's. The other choice is to void its response."""
+    permissions.require(request, "survey.void_response")
+    survey, form = access.survey_or_404(request, pk), ReasonForm(request.POST or None)
+    account = survey.recipient.account
+    if not form.is_valid():
+        title = _("Keep the answer to survey {number}").format(number=survey.number)
+        return ask(request, account, title, _("It goes on counting as her own."), form)
+    with transaction.atomic():
+        was_doubted, _rows = survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
+        if was_doubted:
+            actor, reason = audit.web_user(request), form.cleaned_data["reason"]
+            audit.record(actor, phrase("keep response"), "", reason, subjects=[survey.subject])
+    return _done(request, account.pk, bool(was_doubted))
+
+
+def ask(
+    request: HttpRequest,
+    account: GuestAccount,
+    title: str | Promise,
+    consequences: str | Promise,
+    form: ReasonForm,
+    **context: object,
+) -> HttpResponse:
+    context |= {**patients.standing_of(account), "consequences": consequences, "form": form}
+    return page(request, "survey/patient_action.html", str(title), **context)
+
+
+def record(
+    request: HttpRequest, account: GuestAccount, action: str, reason: str, detail: str = ""
+) -> None:
+    subjects = accounts.surveys_of(account).values_list("subject", flat=True)
+    audit.record(audit.web_user(request), action, detail, reason, subjects=subjects)
+
+
+def _done(request: HttpRequest, pk: int, was_changed: bool) -> HttpResponse:
+    if was_changed:
+        messages.success(request, _("It is done, and in the audit log."))
+    else:
+        messages.warning(request, NOTHING_CHANGED)
+    return redirect("admin:patient", pk)
+
+
+add_screen = admin.site.add_screen  # type: ignore[attr-defined]
+add_screen("withdraw_consent", "patients/<int:pk>/withdraw/", withdraw_consent)
+add_screen("keep_answer", "keep-answer/<int:pk>/", keep_answer)
+add_screen("patient_action", "patients/<int:pk>/do/<slug:name>/", act)

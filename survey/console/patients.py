@@ -1,0 +1,58 @@
+"""A patient's page in the console: how she stands, her surveys, and what staff can do about her."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from inbox.access import audit, permissions
+from inbox.console.pages import page
+from inbox.models import Message
+from inbox.phrases import phrase
+from survey import departments
+from survey.console import access, masks
+from survey.models import Concern, GuestAccount
+from survey.patients import accounts, birth_dates, consents, declines, identity, messages
+
+MOST_SURVEYS = 100
+
+
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    permissions.require(request, permissions.VIEW, "survey.view_assignment")
+    account = access.patient_or_404(request, pk)
+    hers = accounts.surveys_of(account)
+    visible = departments.surveys_visible_to(request.user, hers)
+    surveys = list(visible.select_related("form", "task").order_by("-pk")[:MOST_SURVEYS])
+    subjects = [survey.subject for survey in surveys]
+    audit.record(audit.web_user(request), phrase("view patient"), "", subjects=subjects)
+
+    doubted = Concern.objects.filter(assignment__in=visible, kind=Concern.Kind.DOUBTFUL_ANSWER)
+    reports = Concern.objects.filter(assignment__in=hers, kind=Concern.Kind.WRONG_NUMBER)
+    about_her = map(messages.subject_of, identity.all_keys(account.patient_key))
+    may_see_consents = request.user.has_perm("survey.record_decline")
+    return page(
+        request,
+        "survey/patient.html",
+        _("Patient {name}").format(name=masks.mask(account.name, first=1)),
+        **standing_of(account),
+        surveys=surveys,
+        other_surveys=hers.count() - len(surveys),
+        doubted=list(doubted.select_related("assignment__form").order_by("pk")),
+        is_reported=reports.exists(),
+        consents=list(consents.of(account).values()) if may_see_consents else [],
+        timelines=[each for each in about_her if Message.objects.filter(subject=each).exists()],
+    )
+
+
+def standing_of(account: GuestAccount) -> dict[str, Any]:
+    """For the template `survey/patient_facts.html`."""
+    return {
+        "account": account,
+        "patient": masks.of_patient(account),
+        "refusals": declines.of(declines.Addressee.of(account)),
+        "is_locked": birth_dates.is_locked(account),
+    }
+
+
+admin.site.add_screen("patient", "patients/<int:pk>/", show)  # type: ignore[attr-defined]

@@ -1,0 +1,71 @@
+"""The page that asks for her birth date, before anything of hers is shown or changed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import pgettext_lazy
+
+from survey.follow_up import opening
+from survey.page import form_page, rendering
+from survey.page.language import Language
+from survey.page.visit import Visit
+from survey.page.visitor import Visitor
+from survey.patients import birth_dates
+from survey.patients.birth_dates import Verdict
+
+FAULTS = {
+    Verdict.WRONG: pgettext_lazy("patient", "That is not the birth date that the hospital has."),
+    Verdict.UNREADABLE: pgettext_lazy(
+        "patient", "We could not read that as a date. Please give the year, the month and the day."
+    ),
+}
+NOT_SAVED = pgettext_lazy(
+    "patient", "Not saved. Please press the button to send, and we will ask for your birth date."
+)
+
+
+def ask(visit: Visit, visitor: Visitor) -> HttpResponse | None:
+    """None if the visitor may pass, and the rest of the request is to be handled."""
+    request, verdict = visit.request, None
+    typed = request.POST.get(rendering.BIRTH_DATE)
+    if visitor.must_prove and typed:
+        verdict = birth_dates.check(visit.survey, typed)
+        visitor.is_proven = verdict == Verdict.RIGHT
+    if visitor.must_prove:
+        return _show(visit, verdict)
+    if typed is not None and not rendering.posted(request):  # also after a second tap
+        return rendering.back_to_the_link(request, Language.wished(request), _query(request))
+    return None
+
+
+def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
+    request, carried = visit.request, rendering.posted(visit.request)
+    is_urgent = is_followed_up = False
+    if carried:
+        sitting = visit.sitting(visit.version_begun())
+        if sitting.is_sync:
+            return form_page.sync(sitting, NOT_SAVED)
+        if sitting.is_send and sitting.has_answers:  # a cry for help waits for no birth date
+            is_followed_up = visit.follow_up(sitting, why=opening.UNPROVEN)
+        is_urgent = is_followed_up or sitting.is_urgent
+
+    account = visit.survey.recipient.account
+    is_locked = birth_dates.is_locked(account)
+    return rendering.page(
+        request,
+        "patient/gate.html",
+        Language.wished(request),
+        403 if is_locked else 200,
+        query=_query(request),
+        is_locked=is_locked,
+        fault=FAULTS.get(verdict) if verdict else None,
+        tries_left=birth_dates.MOST_TRIES - account.wrong_birth_dates,
+        is_wrong=verdict == Verdict.WRONG,
+        carried=carried,
+        is_urgent=is_urgent,
+        is_followed_up=is_followed_up,
+        can_disown=True,
+    )
+
+
+def _query(request: HttpRequest) -> str:
+    """She goes on to the page that she asked for."""
+    return "".join(f"{name}&" for name in ("decline", "consents") if name in request.GET)

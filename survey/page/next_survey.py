@@ -1,0 +1,97 @@
+"""Going on from an answered survey to the next one that is open for her."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Now
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from inbox import ledger
+from inbox.phrases import phrase
+from survey import drafts, links, responses
+from survey.models import Assignment, Notice, Response, Task
+from survey.notices import outcomes
+from survey.page import rendering
+from survey.page.language import Language
+from survey.page.visitor import Visitor
+from survey.patients import accounts, consents, declines
+
+PAGE = "next"
+AGREED = "agreed"  # in the address, when her consents were taken along
+NO_MESSAGE = phrase("It is no message: she came to this survey from another one's page.")
+
+
+def waiting(response: Response, visitor: Visitor) -> list[Assignment]:
+    """Her other open surveys whose notice is due, for whoever may go on to them.
+
+    Without a birth date, that is the browser that answered, and it gets only the surveys whose
+    links the same phone has been sent.
+    """
+    if not visitor.may_see(response):
+        return []
+    surveys = accounts.surveys_of(response.assignment.recipient.account).filter(
+        task__status=Task.Status.OPEN,
+        task__expires_at__gt=Now(),
+        schedule__due_at__lte=Now(),
+        form__questionnaire__isnull=False,
+        recipient__account__has_lagging_surveys=False,
+    )
+    if not visitor.is_proven:
+        sent = _with_links().filter(assignment=OuterRef("pk"), accepted_at__isnull=False)
+        surveys = surveys.filter(Exists(sent))
+    found = list(surveys.select_related("recipient__account").order_by("task__expires_at", "pk"))
+    refusals = declines.of_each([declines.Addressee.of_survey(each) for each in found])
+    return [
+        each
+        for each, own in zip(found, refusals, strict=True)
+        if declines.Scope.SURVEY not in own.declined
+    ]
+
+
+def respond(request: HttpRequest, answered: Assignment, visitor: Visitor) -> HttpResponse:
+    response, language = responses.standing(answered.subject), Language.wished(request)
+    if request.method == "POST" and response:
+        for survey in waiting(response, visitor):
+            if token := _token_for(survey, response, visitor):
+                query = f"{AGREED}&" if _take_consents_along(response, token, visitor) else ""
+                path = reverse("questionnaire", args=[token])
+                return rendering.back_to_the_link(request, language, query, path)
+    return rendering.back_to_the_link(request, language)
+
+
+def _with_links() -> QuerySet[Notice]:
+    return Notice.objects.filter(token__isnull=False, revoked_at=None, expires_at__gt=Now())
+
+
+@transaction.atomic
+def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str | None:
+    """A survey whose notice is held back gets a link of its own. The notice still goes."""
+    ledger.lock(survey.subject)
+    current = next((each for each in waiting(response, visitor) if each == survey), None)
+    if current is None:
+        return None
+    notice = _with_links().filter(assignment=current).order_by("queued_at").last()
+    if notice is None:
+        notice = links.new_notice(current)
+        notice.save()
+        outcomes.end(notice, NO_MESSAGE, Notice.State.DROPPED)
+    return str(notice.token)
+
+
+def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bool:
+    """Tick those that she has just given in this browser, if they are worded the same."""
+    link = links.find(token)
+    if link is None or response.content.get("browser") != visitor.author.browser:
+        return False
+    survey = link.assignment
+    if survey.form.questionnaire is None or drafts.of(survey, visitor.author):
+        return False
+    given = [each for each in response.content["consents"] if consents.stands(each)]
+    ticks = {
+        f"consent{position}": ["yes"]
+        for position, asked in enumerate(survey.consents)
+        if any(asked.items() <= each.items() for each in given)
+    }
+    return bool(ticks) and drafts.save(
+        token, visitor.author, survey.form.questionnaire, ticks, set()
+    )

@@ -1,0 +1,27 @@
+"""The page on which whoever got a notice says that it is not for them. It asks no birth date."""
+
+from django.http import HttpResponse
+
+from survey import links
+from survey.models import Notice
+from survey.page import closed_pages, endings, rendering
+from survey.page.language import Language
+from survey.page.visit import Visit
+from survey.page.visitor import Visitor
+from survey.patients import declines, wrong_numbers
+
+PAGE = "not_me"
+
+
+def respond(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
+    request, language = visit.request, Language.wished(visit.request)
+    reason = links.why_closed(notice)
+    if reason in links.ENDED_FOR_GOOD:
+        is_her_number = notice.phone in (None, visit.survey.recipient.account.phone)
+        if is_her_number and declines.of_survey(visit.survey).is_wrong_number:
+            return closed_pages.ended(request, endings.NOT_ME)
+        return closed_pages.as_it_stands(request, notice, str(reason), visitor)
+    if request.POST.get("choice") != PAGE:
+        return rendering.page(request, "patient/not_me.html", language, query=f"{PAGE}&")
+    wrong_numbers.report(visit.token)
+    return rendering.back_to_the_link(request, language, f"{PAGE}&")

@@ -1,0 +1,42 @@
+"""The page on which a patient withdraws a consent."""
+
+from django.http import HttpRequest, HttpResponse
+
+from survey import responses
+from survey.models import Assignment
+from survey.page import closed_pages, rendering
+from survey.page.declining import HERSELF
+from survey.page.language import Language
+from survey.page.visitor import Visitor
+from survey.patients import consents
+
+PAGE = "consents"
+
+
+def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpResponse:
+    offered, language = _offered(survey, visitor), Language.wished(request)
+    if request.method != "POST":
+        return rendering.page(
+            request,
+            "patient/withdrawing.html",
+            language,
+            query=f"{PAGE}&",
+            consents=offered,
+            is_done="done" in request.GET,
+        )
+    code = request.POST.get("withdraw")
+    if code not in [each["code"] for each in offered]:
+        return closed_pages.refusal(request, 400)
+    consents.withdraw(survey.recipient.account, str(code), HERSELF)
+    return rendering.back_to_the_link(request, language, f"{PAGE}&done&")
+
+
+def _offered(survey: Assignment, visitor: Visitor) -> list[consents.Answered]:
+    """A link alone offers what its survey asks, and does not tell how she answered."""
+    if visitor.is_proven:
+        hers = list(consents.of(survey.recipient.account).values())
+    elif (response := responses.standing(survey.subject)) and visitor.may_see(response):
+        hers = response.content["consents"]
+    else:
+        return list(survey.consents)
+    return [each | {"is_off": not consents.stands(each)} for each in hers]

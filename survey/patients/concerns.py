@@ -1,0 +1,26 @@
+"""Telling staff of the doubts about who holds a patient's link."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count
+
+from inbox.monitoring.alert_conditions import Condition
+from inbox.phrases import counted, phrase
+from survey.models import Concern
+
+SCREEN = "admin:concerns"
+TITLES = {
+    Concern.Kind.WRONG_NUMBER: phrase("Notices have gone to a wrong number"),
+    Concern.Kind.LOCKED: phrase("A patient's page is locked"),
+    Concern.Kind.DOUBTFUL_ANSWER: phrase("An answer may not be the patient's"),
+}
+
+
+def conditions(known: set[str]) -> Iterator[Condition]:
+    for kind, count in Concern.objects.values_list("kind").annotate(Count("pk")).order_by("kind"):
+        detail = counted(
+            "{count} survey waits for a member of staff.",
+            "{count} surveys wait for a member of staff.",
+            count,
+        )
+        yield Condition(f"concern:{kind}", TITLES[Concern.Kind(kind)], detail, SCREEN)

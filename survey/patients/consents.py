@@ -1,0 +1,70 @@
+"""What a patient has agreed to, and taking that back.
+
+A consent is kept in the response with which it was given. A withdrawal marks it in each of her
+responses, and leaves their answers as they are.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.access import audit
+from inbox.phrases import phrase
+from survey import events
+from survey.models import Assignment, GuestAccount, Response
+from survey.patients import accounts
+
+Answered = dict[str, Any]  # a consent's code, title and text, and how she answered it
+
+
+def stands(consent: Answered) -> bool:
+    return bool(consent["agreed"]) and "withdrawn_at" not in consent
+
+
+def responses_with_consents(surveys: QuerySet[Assignment]) -> QuerySet[Response]:
+    """Oldest first. A voided response may be someone else's, so it says nothing of her wishes."""
+    readable = Response.objects.filter(voided_at=None, content__isnull=False)
+    return readable.filter(assignment__in=surveys.exclude(consents=[])).order_by("pk")
+
+
+def of(account: GuestAccount) -> dict[str, Answered]:
+    """By code: the newest that stands, or else her newest answer to it."""
+    found: dict[str, Answered] = {}
+    for response in responses_with_consents(accounts.surveys_of(account)):
+        for each in response.content["consents"]:
+            earlier = found.get(each["code"])
+            if earlier is None or stands(each) or not stands(earlier):
+                found[each["code"]] = each
+    return found
+
+
+@transaction.atomic
+def withdraw(account: GuestAccount, code: str, actor: audit.Actor, reason: str = "") -> bool:
+    """False if no response of hers has that consent."""
+    surveys = accounts.surveys_of(account)
+    subjects = list(surveys.values_list("subject", flat=True))
+    ledger.lock_all(subjects)
+    accounts.locked(account.patient_key)  # or what retention wipes meanwhile would come back
+    responses = responses_with_consents(Assignment.objects.filter(subject__in=subjects))
+    changed = [each for each in responses if _mark(each.content["consents"], code)]
+    for response in changed:
+        response.save(update_fields=["content"])
+    if changed:
+        told = phrase(
+            "The patient has withdrawn the consent {code}, for all her surveys.", code=code
+        )
+        events.queue_about(changed[-1].assignment, events.Outcome.CONSENT_WITHDRAWN, reason=told)
+        about = [each.assignment.subject for each in changed]
+        audit.record(actor, phrase("withdraw consent"), code, reason, subjects=about)
+    return bool(changed)
+
+
+def _mark(consents: Iterable[Answered], code: str) -> bool:
+    standing = [each for each in consents if each["code"] == code and stands(each)]
+    for each in standing:
+        each["withdrawn_at"] = timezone.localtime().isoformat(timespec="seconds")
+    return bool(standing)

@@ -1,0 +1,200 @@
+"""Who wants no notices. All of it is kept as keyed hashes, so erasure can leave it.
+
+A decline that staff record is the patient's own, and only staff lift it. A decline from a link
+belongs to the mobile number that the link went to, as a report of a wrong number does.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple, Self
+
+from django.db import transaction
+
+from inbox import ledger
+from inbox.access import audit
+from inbox.keys import keyring
+from inbox.ledger import prepared
+from inbox.phrases import phrase
+from survey.follow_up import unsent
+from survey.models import Assignment, Decline, GuestAccount, NumberBlock
+from survey.patients import identity
+
+# Gives those of the keys under which a decline stands.
+RECORDED = """
+SELECT key FROM survey_decline WHERE key = ANY(ARRAY(SELECT json_array_elements_text(%(keys)s)))
+"""
+# Gives every block of these patients.
+BLOCKS = """
+SELECT patient_key, phone_key, what FROM survey_numberblock
+WHERE patient_key = ANY(ARRAY(SELECT json_array_elements_text(%(patients)s)))
+"""
+
+
+class Scope(Enum):
+    ALL = auto()
+    SURVEY = auto()
+
+    @property
+    def words(self) -> str:
+        return phrase("all notices") if self is Scope.ALL else phrase("this survey")
+
+    @property
+    def reason(self) -> str:
+        if self is Scope.ALL:
+            return phrase("The patient has declined all notices.")
+        return phrase("The patient has declined this survey.")
+
+
+class Addressee(NamedTuple):
+    """A patient at her mobile number, and the survey in question. The last two may be blank."""
+
+    patient_key: str
+    phone_key: str = ""
+    subject: str = ""
+
+    @classmethod
+    def of(cls, account: GuestAccount, subject: str = "") -> Self:
+        return cls(account.patient_key, account.phone_key, subject)
+
+    @classmethod
+    def of_survey(cls, survey: Assignment) -> Self:
+        return cls.of(survey.recipient.account, survey.subject)
+
+    def decline_key(self, scope: Scope) -> str:
+        if scope is Scope.ALL:
+            return keyring.digest("declined notices", self.patient_key)
+        return keyring.digest("declined survey", f"{self.patient_key} {self.subject}")
+
+    def block(self, scope: Scope | None) -> dict[str, Any]:
+        """The columns of a decline from a link. Without a scope, those of a wrong number."""
+        what = {Scope.ALL: NumberBlock.DECLINED_ALL, Scope.SURVEY: self.subject}
+        return {
+            "patient_key": self.patient_key,
+            "phone_key": self.phone_key,
+            "what": what[scope] if scope else NumberBlock.WRONG_NUMBER,
+        }
+
+
+class Refusals(NamedTuple):
+    by_staff: list[Scope]
+    by_link: list[Scope]
+    is_wrong_number: bool
+
+    @property
+    def declined(self) -> list[Scope]:
+        """The widest first."""
+        return [scope for scope in Scope if scope in self.by_staff or scope in self.by_link]
+
+
+def of(addressee: Addressee) -> Refusals:
+    return of_each([addressee])[0]
+
+
+def of_survey(survey: Assignment) -> Refusals:
+    return of(Addressee.of_survey(survey))
+
+
+def of_each(addressees: Sequence[Addressee]) -> list[Refusals]:
+    keys = {(each, scope): each.decline_key(scope) for each in addressees for scope in Scope}
+    recorded_rows, block_rows = prepared.run(
+        RECORDED,
+        BLOCKS,
+        keys=json.dumps(list(keys.values())),
+        patients=json.dumps([each.patient_key for each in addressees]),
+    )
+    recorded, blocks = {key for (key,) in recorded_rows}, set(block_rows)
+    return [
+        Refusals(
+            by_staff=[scope for scope in Scope if keys[each, scope] in recorded],
+            by_link=[scope for scope in Scope if tuple(each.block(scope).values()) in blocks],
+            is_wrong_number=tuple(each.block(None).values()) in blocks,
+        )
+        for each in addressees
+    ]
+
+
+def among(surveys: Sequence[Assignment]) -> set[int]:
+    """The ids of those that were declined themselves. Once her number is wiped, any link counts."""
+    refusals = of_each([Addressee.of_survey(each) for each in surveys])
+    blocks = NumberBlock.objects.filter(patient_key__in=[each.patient_key for each in surveys])
+    by_any_link = set(blocks.values_list("what", flat=True))
+    return {
+        survey.pk
+        for survey, own in zip(surveys, refusals, strict=True)
+        if Scope.SURVEY in own.declined
+        or (survey.subject in by_any_link and not survey.recipient.account.phone_key)
+    }
+
+
+def patients_among(patient_keys: Iterable[str]) -> set[str]:
+    """Those for whom staff have recorded a decline of all notices, or who have a block."""
+    patients = {Addressee(key).decline_key(Scope.ALL): key for key in patient_keys}
+    recorded = Decline.objects.filter(key__in=patients).values_list("key", flat=True)
+    blocks = NumberBlock.objects.filter(patient_key__in=patients.values())
+    return {patients[key] for key in recorded} | set(blocks.values_list("patient_key", flat=True))
+
+
+@transaction.atomic
+def record(
+    scope: Scope, addressee: Addressee, actor: audit.Actor, reason: str = "", by_link: bool = False
+) -> bool:
+    """False if it stood already."""
+    if scope == Scope.SURVEY:
+        ledger.lock(addressee.subject)
+        unsent.discard_drafts(addressee.subject)
+    addressee = _after_any_merge(addressee)
+    if by_link:
+        _, is_new = NumberBlock.objects.get_or_create(**addressee.block(scope))
+    else:
+        _, is_new = Decline.objects.get_or_create(key=addressee.decline_key(scope))
+    if is_new:
+        subjects = _about(scope, addressee)
+        audit.record(actor, phrase("decline"), scope.words, reason, subjects=subjects)
+    return is_new
+
+
+@transaction.atomic
+def lift(
+    scope: Scope, addressee: Addressee, actor: audit.Actor, reason: str = "", by_link: bool = False
+) -> bool:
+    """False if none stood. Staff lift both kinds, and a link only its own."""
+    addressee = _after_any_merge(addressee)
+    lifted, _ = NumberBlock.objects.filter(**addressee.block(scope)).delete()
+    if not by_link:
+        lifted += Decline.objects.filter(key=addressee.decline_key(scope)).delete()[0]
+    if lifted:
+        subjects = _about(scope, addressee)
+        audit.record(actor, phrase("lift decline"), scope.words, reason, subjects=subjects)
+    return bool(lifted)
+
+
+def hand_over(prior_key: str, patient_key: str, subjects: Iterable[str]) -> None:
+    """For a merge. `subjects` are the surveys that the prior number had."""
+    for scope, subject in [(Scope.ALL, ""), *((Scope.SURVEY, each) for each in subjects)]:
+        prior, survivor = (Addressee(key, subject=subject) for key in (prior_key, patient_key))
+        if Decline.objects.filter(key=prior.decline_key(scope)).delete()[0]:
+            Decline.objects.get_or_create(key=survivor.decline_key(scope))
+    for block in NumberBlock.objects.filter(patient_key=prior_key):
+        NumberBlock.objects.get_or_create(
+            patient_key=patient_key, phone_key=block.phone_key, what=block.what
+        )
+        block.delete()
+
+
+def _after_any_merge(addressee: Addressee) -> Addressee:
+    identity.hold_still()
+    return addressee._replace(patient_key=identity.surviving_key(addressee.patient_key))
+
+
+def _about(scope: Scope, addressee: Addressee) -> Iterable[str]:
+    hers = Assignment.objects.filter(recipient__account__patient_key=addressee.patient_key)
+    return hers.values_list("subject", flat=True) if scope == Scope.ALL else [addressee.subject]
+
+
+CHOICES = {
+    "decline_survey": (record, Scope.SURVEY),
+    "lift_survey": (lift, Scope.SURVEY),
+    "decline_all": (record, Scope.ALL),
+    "lift_all": (lift, Scope.ALL),
+}

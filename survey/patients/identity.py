@@ -1,0 +1,78 @@
+"""Which patient a number names after merges, and whether she has died.
+
+Both are kept under keyed hashes, since they may be known before the patient has an account. One
+lock guards them for all patients: registrations share it, and a merge or a death takes it alone.
+It is taken after any subject's lock, and before any account's.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from inbox.ledger import prepared
+from survey import keys
+from survey.models import Alias, Assignment, Death, GuestAccount
+
+KEYS_PER_QUERY = 5000
+
+SHARE_LOCK = "SELECT pg_advisory_xact_lock_shared(hashtextextended('identities', 0))"
+TAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended('identities', 0))"
+# Gives the key that a number's own key stands for, and whether that patient has died.
+RESOLVE = """
+SELECT hers.key, EXISTS (SELECT FROM survey_death WHERE patient_key = hers.key)
+FROM coalesce((SELECT patient_key FROM survey_alias WHERE key = %(key)s), %(key)s) AS hers (key)
+"""
+
+
+class Identity(NamedTuple):
+    key: str
+    has_died: bool
+
+
+def hold_still() -> None:
+    """No merge or death commits until this transaction ends."""
+    prepared.run(SHARE_LOCK)
+
+
+def hold_alone() -> None:
+    """No patient is registered or changed until this transaction ends."""
+    prepared.run(TAKE_LOCK)
+
+
+def held(patient_number: str) -> Identity:
+    """Whom the number names. That stays so until this transaction ends."""
+    _, [row] = prepared.run(SHARE_LOCK, RESOLVE, key=keys.patient(patient_number))
+    return Identity(*row)
+
+
+def key_of(patient_number: str) -> str:
+    return surviving_key(keys.patient(patient_number))
+
+
+def surviving_key(key: str) -> str:
+    return Alias.objects.filter(key=key).values_list("patient_key", flat=True).first() or key
+
+
+def all_keys(key: str) -> list[str]:
+    """The keys of all the numbers of the patient who has this one. The surviving key is first."""
+    survivor = surviving_key(key)
+    return [survivor, *Alias.objects.filter(patient_key=survivor).values_list("key", flat=True)]
+
+
+def is_hers(patient_number: str, survey: Assignment) -> bool:
+    key = keys.patient(patient_number)
+    return survey.patient_key == key or survey.patient_key == surviving_key(key)
+
+
+def accounts_of(patient_numbers: Iterable[str]) -> dict[str, GuestAccount]:
+    """By number, in a few queries. A patient without an account gets one that is not saved."""
+    numbers, found = list(patient_numbers), {}
+    for start in range(0, len(numbers), KEYS_PER_QUERY):
+        own = {number: keys.patient(number) for number in numbers[start : start + KEYS_PER_QUERY]}
+        aliases = dict(Alias.objects.filter(key__in=own.values()).values_list("key", "patient_key"))
+        survivors = {number: aliases.get(key, key) for number, key in own.items()}
+        stored = GuestAccount.objects.in_bulk(survivors.values(), field_name="patient_key")
+        dead = Death.objects.in_bulk(survivors.values())
+        for number, key in survivors.items():
+            found[number] = stored.get(key) or GuestAccount(patient_key=key, phone_key="")
+            found[number].has_died = key in dead
+    return found

@@ -1,0 +1,61 @@
+"""The ledger's messages about a patient, as against those about one of her surveys.
+
+Their subject is made of her key. A merge has the surviving key in its subject, and the prior key
+as its owner, so it is found by both.
+"""
+
+from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models.functions import Collate, Concat
+
+from inbox.models import Box, Message, Status
+from inbox.models.message import MessageQuerySet
+from survey.models import Alias
+from survey.patients import identity
+
+PREFIX = "patient-"
+
+
+def subject_of(patient_key: str) -> str:
+    return PREFIX + patient_key
+
+
+def key_in(subject: str) -> str:
+    """Blank if it is a survey's subject."""
+    return subject.removeprefix(PREFIX) if subject.startswith(PREFIX) else ""
+
+
+def open_about(patient_key: str) -> MessageQuerySet:
+    """Under any of her numbers."""
+    hers = identity.all_keys(patient_key)
+    return _open().filter(
+        (Q(owner_key__in=hers) & ~Q(owner_key=""))
+        | (Q(subject__in=map(subject_of, hers)) & ~Q(subject=""))
+    )
+
+
+def is_any_open(patient_key: str) -> Q:
+    """As `open_about`, for the rows of a query. `patient_key` is the path to her key."""
+    owned = _open().exclude(owner_key="")  # for the index
+    aliases = Alias.objects.filter(patient_key=OuterRef(patient_key))
+    subject = Collate(Concat(Value(PREFIX), OuterRef(patient_key)), "C")
+    return (
+        Q(Exists(owned.filter(owner_key=OuterRef(patient_key))))
+        | Q(Exists(_open().exclude(subject="").filter(subject=subject)))
+        | Q(Exists(aliases.filter(Exists(owned.filter(owner_key=OuterRef("key"))))))
+    )
+
+
+def unfinished_dispatches() -> MessageQuerySet:
+    """The messages about surveys that are open, or DEAD and may yet be requeued."""
+    unfinished = Message.objects.exclude(status=Status.COMPLETED).filter(dismissed_at=None)
+    return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
+
+
+# Both are said so that no index fits them. The plan must start from her key, however small the
+# table was when it was made.
+_IS_ABOUT_A_PATIENT = Q(subject__contains=PREFIX)
+
+
+def _open() -> MessageQuerySet:
+    ended = [Status.COMPLETED, Status.DEAD]
+    return Message.objects.filter(_IS_ABOUT_A_PATIENT).exclude(status__in=ended)

@@ -1,0 +1,47 @@
+"""“This is not me”: whoever got a patient's notice says that the mobile number is not hers."""
+
+from django.db import transaction
+
+from inbox.access import audit
+from inbox.phrases import phrase
+from survey import events, links
+from survey.models import Assignment, Concern, GuestAccount, Notice, NumberBlock
+from survey.patients import accounts, spreading
+from survey.patients.declines import Addressee
+
+HOLDER = audit.Actor(phrase("the holder of a link"), phrase("her page"))
+
+
+@transaction.atomic
+def report(token: str) -> bool:
+    """Block the link's number for its patient. False if the link is no longer in use."""
+    link = links.locked(token)
+    account = accounts.locked(link.assignment.patient_key) if link else None
+    if not isinstance(link, Notice) or account is None:
+        return False
+    survey = link.assignment
+    survey.recipient.account = account
+    if links.is_revoked(link) or not account.phone:
+        return False
+    if not (survey.task.takes_answers and survey.schedule.wants_notice):  # else blocking tells it
+        events.queue_about(survey, events.Outcome.NOTICE_FAILED, reason=spreading.WRONG_NUMBER)
+    block(account, survey)
+    audit.record(HOLDER, phrase("report wrong number"), "", subjects=[survey.subject])
+    return True
+
+
+def block(account: GuestAccount, survey: Assignment) -> None:
+    """Send nothing more to her number, and tell the survey's staff. Her account is held."""
+    NumberBlock.objects.get_or_create(**Addressee.of(account).block(None))
+    survey.concerns.get_or_create(kind=Concern.Kind.WRONG_NUMBER)
+    spreading.to_her_surveys(account)
+
+
+def lift(patient_key: str) -> bool:
+    """Her number is right after all. Call this inside a transaction. False if it had no block."""
+    account = accounts.locked(patient_key)
+    if account is None:
+        return False
+    lifted, _ = NumberBlock.objects.filter(**Addressee.of(account).block(None)).delete()
+    spreading.to_her_surveys(account)
+    return bool(lifted)
