@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
-from testbed import wire
+from testbed import phones, wire
 
 
 def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str]]:
@@ -24,9 +24,14 @@ def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str
 
 
 def new_patients(first: int, count: int) -> list[dict[str, str]]:
-    """Each has a name of her own, by which her notice is known."""
+    """Each has a mobile number of her own, by which her notice is known."""
     return [
-        each | {"msgType": "SEND", "patNm": f"Patient {each['patno']}"}
+        each
+        | {
+            "msgType": "SEND",
+            "patNm": f"Patient {each['patno']}",
+            "mblNo": phones.number(int(each["patno"])),
+        }
         for each in messages(first + count, first + count)[first:]
     ]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import product, traffic
 from simulator.faults import Fault
-from testbed import usage
+from testbed import phones, usage
 from testbed.judge import judge
 from testbed.stack import INTAKE, Stack
 from testbed.waiting import eventually
@@ -87,7 +87,7 @@ def campaign(source: Path, count: int) -> Figures:
         hospital.post(1)
         hospital.wait_for(notices)
         [(unchecked,)] = stack.sql(UNCHECKED)
-        place = [notice["name"] for notice in notices].index(hospital.sent[-1]["patNm"])
+        place = [*map(phones.of_notice, notices)].index(phones.of_message(hospital.sent[-1]))
         return {
             "rate": count / (notices[-1]["at"] - notices[WARMING]["at"]),
             "unchecked at the end": unchecked,

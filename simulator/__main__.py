@@ -7,7 +7,7 @@ import threading
 
 import httpx
 
-from simulator import burst, patients
+from simulator import burst, lives, patients
 from simulator.server import Simulator
 
 
@@ -27,6 +27,9 @@ def main() -> None:
         "--flawed", action="store_true", help="the last has an ambiguous date; one more has no form"
     )
     send.add_argument("--cardiology", action="store_true", help="two belong to the group CARD")
+    send.add_argument(
+        "--lives", metavar="URL", help="the simulator's address; seven more patients then change"
+    )
     options = parser.parse_args()
 
     if options.command == "serve":
@@ -45,6 +48,8 @@ def main() -> None:
         burst.send(options.url, key, messages)
         if options.flawed:
             burst.send_without_form(options.url, key, options.prefix)
+        if options.lives:
+            lives.play(options.url, key, options.lives, options.prefix)
     except httpx.HTTPError as error:
         sys.exit(f"The burst stopped: {error}")
 

@@ -23,6 +23,11 @@ def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[
     ]
 
 
+def patient_at(dialled: str) -> int:
+    """Which of the burst's patients has this mobile number, counted from 1. Else 0."""
+    return int(dialled[-4:]) + 1 if dialled.startswith("0100000") else 0
+
+
 def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = True) -> list[int]:
     """The ids that intake gave. Sending a burst again stores nothing twice."""
     authorized = {"Authorization": f"Bearer {key}"}

@@ -1,11 +1,11 @@
 """The sample burst's first patients at their links, so that the demo has answers to show."""
 
-import re
 import time
 from contextlib import suppress
 
 import httpx
 
+from simulator import burst
 from simulator.server import Simulator
 
 ACTIVE = 90  # the others stay silent
@@ -21,8 +21,7 @@ def play(simulator: Simulator) -> None:
     with httpx.Client(timeout=60, trust_env=False) as phone:
         while True:
             for notice in list(simulator.alimtalk.messages):
-                named = re.fullmatch(r"Sample patient (\d+)", notice["name"])
-                number = int(named[1]) if named else 0
+                number = burst.patient_at(notice["recipientNo"])
                 if (0 < number <= ACTIVE or number in OF_CARDIOLOGY) and number not in seen:
                     seen.add(number)
                     with suppress(httpx.TransportError):

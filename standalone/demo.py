@@ -25,6 +25,7 @@ DEMO_DEFAULTS = {
     "BREAKER_OPEN_SECONDS": "5",
     "QUIET_HOURS": "",
     "REMINDER_HOURS": "0.05",
+    "NOTICE_MIN_INTERVAL_MINUTES": "1",
     "URGENT_REPEAT_MINUTES": "1",
     "URGENT_CLOSE_MINUTES": "3",
     "URGENT_DRAFT_MINUTES": "1",
@@ -41,6 +42,10 @@ the dashboard. One more request names no form, and is refused. Correct it under 
 Some sample patients answer, and two decline. Four cannot walk, which is urgent: two in oncology,
 and two in cardiology, of whom one never presses Send. See the pager, and log in as each clinician.
 The pagers are under More, Alert channels.
+
+Some patients change. Search for DEMO-MOVES, who answers and then gets a new number, DEMO-DIES,
+DEMO-WRONG, whose notice reaches a stranger, DEMO-LOCKED and DEMO-MERGED. The dashboard lists those
+who need you. The phone that ends in 9007 has two surveys, behind the birth date 19480523.
 
 The silent patients are reminded after three minutes. Uptake and Export show the rest, and an open
 survey's timeline has "Answer with help".
@@ -87,6 +92,7 @@ def run(stack: Stack) -> None:
     if not burst_sent.exists():
         print(SAMPLES_STORY, flush=True)
         send = [*SIMULATOR, "burst", intake_url, "--flawed", "--cardiology"]
+        send += ["--lives", simulator_url]
         burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
         with suppress(CannotStart):  # it has said why, and the demo is of use without it
             stack.supervisor.run_once(burst)

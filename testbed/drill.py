@@ -41,7 +41,7 @@ def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) ->
     stack.simulator.reset(speed=0.05)
     stack.simulator.alimtalk.listing_seconds = 0.5
     registered_before = _registered(stack)
-    messages = stream(f"D{registered_before}", 63 if short else 273)
+    messages = stream(f"D{registered_before}", 63 if short else 273, first=registered_before)
     round = Round(stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3))
 
     fault(round)

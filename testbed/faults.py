@@ -105,7 +105,7 @@ def random_kills(round: Round) -> None:
 
 def lethal_message(round: Round) -> None:
     first = round.messages[0]
-    lethal = {name: f"{first[name]}-lethal" for name in ("srvyDrawupNo", "msgId", "patNm")}
+    lethal = {name: f"{first[name]}-lethal" for name in ("srvyDrawupNo", "msgId", "patno")}
     round.expected_dead = 1
     round.sender.send([first | lethal | {"srvyNo": "LETHAL"}, *round.messages])
 

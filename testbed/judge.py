@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from testbed import phones
+
 Json = dict[str, Any]
 
 
@@ -27,12 +29,15 @@ def judge(
     registered: int,
     notices: Sequence[Json],
 ) -> Verdict:
-    """`deliveries` is every result as it arrived; one that arrives again under its id is fine."""
+    """`deliveries` is every result as it arrived; one that arrives again under its id is fine.
+
+    Each survey must have a patient and a mobile number of its own.
+    """
     results = list({result["resultId"]: result for result in deliveries}.values())
     codes = {result["msgId"]: result["resultCd"] for result in results}
     times_reported = Counter((result["srvyDrawupNo"], result["msgId"]) for result in results)
     times_sent = Counter((message["srvyDrawupNo"], message["msgId"]) for message in acknowledged)
-    times_notified = Counter(notice["name"] for notice in notices)
+    times_notified = Counter(phones.of_notice(notice) for notice in notices)
 
     by_subject = defaultdict(list)
     for message in acknowledged:
@@ -53,7 +58,7 @@ def judge(
         expected = dict(zip(place, _expected_codes(kinds), strict=True))
         acted_in_order = all(codes.get(each, code) == code for each, code in expected.items())
         reordered += order != sorted(order) or not acted_in_order
-        notified = times_notified[messages[0]["patNm"]]
+        notified = times_notified[phones.of_message(messages[0])]
         lost += kinds[-1] == "SEND" and not notified
         doubled += max(0, notified - kinds.count("SEND"))
 

@@ -9,23 +9,27 @@ from typing import Any
 
 import httpx
 
+from testbed import phones
 from testbed.stack import INTAKE, Stack
 from testbed.waiting import eventually
 
 SEQUENCES = (("SEND",), ("SEND", "CANCEL", "SEND"), ("SEND", "SEND", "SUBMIT"))
 
 
-def stream(prefix: str, count: int) -> list[dict[str, str]]:
-    """Several messages per subject, close behind each other, over three surveys."""
+def stream(prefix: str, count: int, first: int = 0) -> list[dict[str, str]]:
+    """Several messages per subject, close behind each other, over three survey codes.
+
+    Each subject has a patient of its own. They are numbered from `first`.
+    """
     messages = (
         {
             "srvyDrawupNo": f"{prefix}-{subject}",
-            "patno": f"{subject // 2:08}",
+            "patno": f"{first + subject:08}",
             "formCd": "PAIN01",
             "srvyNo": f"{prefix}-SV{subject // 3 % 3}",
             "msgType": kind,
             "patNm": f"Patient {prefix}-{subject}",
-            "mblNo": f"010-0000-{subject % 7000:04}",
+            "mblNo": phones.number(first + subject),
             "msgId": f"{prefix}-{subject}-{step}",
         }
         for subject in itertools.count()

@@ -31,6 +31,7 @@ TIMERS = {
     "INBOX_RETRY_SECONDS": "0.2",
     "INBOX_SWEEP_SECONDS": "0.5",
     "BREAKER_OPEN_SECONDS": "2",
+    "NOTICE_MIN_INTERVAL_MINUTES": "0",
     # Long limits, so that a busy machine is not taken for an outage.
     "INBOX_LEASE_SECONDS": "60",
     "HTTP_TIMEOUT_SECONDS": "30",

@@ -64,6 +64,7 @@ def under_load(rows: int) -> bool:
         Stack(0.05, True, **dict.fromkeys(TIMERS, ""), **keys) as stack,
     ):
         stack.environ |= {
+            "NOTICE_MIN_INTERVAL_MINUTES": "0",  # its stream resends at once
             "DATABASE_URL": servers.start_postgres(supervisor, Path(name)),
             "REDIS_URL": servers.start_redis(supervisor, Path(name)),
             "PYTHONPATH": str(releases.unpacked(releases.FIRST, Path(name))),
@@ -93,12 +94,13 @@ def _upgrade(stack: Stack, rows: int) -> bool:
         try:
             go_on(f"The first release, on {rows:,} rows")
             stack.environ["PYTHONPATH"], started = str(releases.CHECKOUT), time.monotonic()
-            stack.command("migrate")
-            go_on(f"Migrating, which took {time.monotonic() - started:.0f} s")
-            for role, process in others.items():
+            for process in others.values():
                 stop(process)
+            stack.command("migrate")
+            go_on(f"Stopping workers and beat, and migrating: {time.monotonic() - started:.0f} s")
+            for role in others:
                 stack.spawn(role)
-            go_on("Restarting workers and beat")
+            go_on("Starting workers and beat")
             for port, web in zip(ports, webs, strict=True):
                 stop(web)
                 _web(stack, port)
@@ -137,7 +139,7 @@ def _send(sender: Sender, ports: list[int], over: Event, stops: list[float]) -> 
     def offer(message: dict[str, str]) -> bool:
         return sender.offer(message, next(urls))
 
-    for message in stream("UP", MOST_MESSAGES):
+    for message in stream("UP", MOST_MESSAGES, first=2):
         if over.wait(1 / PER_SECOND):
             return
         started = time.monotonic()

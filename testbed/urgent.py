@@ -17,7 +17,7 @@ import psutil
 
 from simulator.faults import Fault
 from simulator.settings import pager_url
-from testbed import small_disk
+from testbed import phones, small_disk
 from testbed.disruptions import frozen, misbehaving
 from testbed.round import soon
 from testbed.stack import TIMERS, Stack
@@ -43,6 +43,7 @@ class Ward:
 
     stack: Stack
     prefix: str
+    first_phone: int  # no number may reach its daily limit over the rows
     sent_at: list[float] = field(default_factory=list)
     channel_back_at: float = 0  # the ten seconds cannot begin before this
     broken: list[str] = field(default_factory=list)
@@ -62,7 +63,7 @@ class Ward:
 
     def dispatch(self, n: int) -> dict[str, str]:
         named = dict.fromkeys(("srvyDrawupNo", "patno", "patNm"), f"{self.prefix}-{n:04}")
-        return named | {"formCd": "PAIN01", "mblNo": f"010-0000-{n:04}"}
+        return named | {"formCd": "PAIN01", "mblNo": phones.number(self.first_phone + n)}
 
     def answer(self, link: str) -> None:
         """She tries until the page says what became of her answer, and then taps once more."""
@@ -95,7 +96,7 @@ class Ward:
 
     def _notices(self) -> list[dict[str, str]]:
         notices = list(self.stack.simulator.alimtalk.messages)
-        return sorted(notices, key=lambda notice: notice["name"])
+        return sorted(notices, key=phones.of_notice)
 
 
 @contextmanager
@@ -108,7 +109,7 @@ def default_stack() -> Iterator[Stack]:
 
 def run(stack: Stack, number: int, fault: Callable[[Ward], None]) -> Ward:
     stack.simulator.reset(speed=0)
-    ward = Ward(stack, f"URGENT-{number}")
+    ward = Ward(stack, f"URGENT-{number}", first_phone=number * 2 * CROWD)
     fault(ward)
     ward.wait_for_alerts()
     ward.demand(ward.slowest() < ALERT_WITHIN_SECONDS, "an alert within 10 s")

@@ -15,6 +15,7 @@ from inbox.crypto.fields import Sealed
 from inbox.keys import keyring
 
 BATCH = 2000  # accounts
+IN_A_MESSAGE = {"name": "patNm", "phone": "mblNo"}
 
 WANTED_NOTICES = """
 UPDATE survey_schedule SET wants_notice = true
@@ -36,7 +37,7 @@ SELECT account_id, subject, name, phone, closed_at, coalesce((
 FROM survey_recipient AS recipient
 JOIN survey_assignment AS survey ON recipient_id = recipient.id
 JOIN survey_task AS task ON assignment_id = survey.id
-WHERE account_id > %s AND account_id <= %s AND task.status <> 'WITHDRAWN'
+WHERE account_id BETWEEN %s AND %s AND task.status <> 'WITHDRAWN'
   AND (name IS NOT NULL OR phone IS NOT NULL)
 """
 MESSAGES = """
@@ -68,33 +69,37 @@ class Copy(NamedTuple):
     """One survey's name and mobile number."""
 
     subject: str
-    mblNo: str | None  # named as in a message
-    patNm: str | None
+    phone: str | None
+    name: str | None
     closed_at: datetime | None
     last_message_at: datetime
     registered_at: datetime
 
 
 def take_newest_details(apps: StateApps, schema_editor: object) -> None:
-    last = apps.get_model("survey", "GuestAccount").objects.values_list("pk", flat=True).last()
-    for after in range(0, last or 0, BATCH):
+    ids = (
+        apps.get_model("survey", "GuestAccount").objects.order_by("pk").values_list("pk", flat=True)
+    )
+    batch = list(ids[:BATCH])
+    while batch:
         with transaction.atomic(), connection.cursor() as cursor:
             copies = defaultdict(list)
             for account, subject, name, phone, *times in cursor.execute(
-                COPIES, [after, after + BATCH]
+                COPIES, [batch[0], batch[-1]]
             ).fetchall():
                 copies[account].append(
                     Copy(subject, Sealed.unseal(phone), Sealed.unseal(name), *times)
                 )
             if rows := [(account, *_details(cursor, own)) for account, own in copies.items()]:
                 cursor.execute(SAVE, [list(column) for column in zip(*rows, strict=True)])
+        batch = list(ids.filter(pk__gt=batch[-1])[:BATCH])
 
 
 def _details(cursor: Any, copies: list[Copy]) -> tuple[object, ...]:
-    name_at, name = _newest(cursor, copies, "patNm")
-    phone_at, phone = _newest(cursor, copies, "mblNo")
+    name_at, name = _newest(cursor, copies, "name")
+    phone_at, phone = _newest(cursor, copies, "phone")
     phone_key = keyring.digest("phone", phone) if phone else ""
-    lags = any((each.patNm, each.mblNo) != (name, phone) for each in copies)
+    lags = any((each.name, each.phone) != (name, phone) for each in copies)
     return Sealed.seal(name), name_at, Sealed.seal(phone), phone_at, phone_key, lags
 
 
@@ -110,7 +115,7 @@ def _given_at(cursor: Any, copy: Copy, field: str) -> datetime:
     times = []
     for received_at, reference, reading in cursor.execute(MESSAGES, [copy.subject]).fetchall():
         is_send = Sealed.unseal(reference)["kind"] == "SEND"
-        may_have_it = reading is None or field in Sealed.unseal(reading)
+        may_have_it = reading is None or IN_A_MESSAGE[field] in Sealed.unseal(reading)
         took_effect = copy.closed_at is None or received_at < copy.closed_at
         if is_send and may_have_it and took_effect:
             times.append(received_at)

@@ -55,7 +55,8 @@ class Visitor:
         )
         known = posted or cookie or addressed
         browser_id = known.browser_id if known else links.new_token()
-        return cls(browser_id, is_proven, keeps_no_cookies=bool(known and not cookie), proof=proof)
+        is_first_request = request.method != "POST" and not addressed
+        return cls(browser_id, is_proven, not (cookie or is_first_request), proof)
 
     @property
     def must_prove(self) -> bool:

@@ -84,6 +84,8 @@ def check(survey: Assignment, typed: str) -> Verdict:
 def days_meant_by(typed: str) -> set[Day]:
     """Every day that the text may name. 01/02/1970 names two, and either of them passes."""
     text = " ".join(normalize("NFKC", typed).split())[: dates.LONGEST]
+    if re.fullmatch(r"\d{4} \d{4}|\d{6} \d\d", text):  # eight digits, typed with a pause
+        text = text.replace(" ", "")
     days = set()
     with suppress(dates.UnreadableDate):
         days.add(_as_day(dates.read_day(text)))

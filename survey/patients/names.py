@@ -11,7 +11,7 @@ def masked(name: str | None) -> str:
     """홍길동 is 홍*동, 김수 is 김*, and Mary Smith is M** S**."""
     name = normalize("NFC", name or "").strip()
     if not IN_SYLLABLES.fullmatch(name):
-        return " ".join(f"{word[0]}**" for word in name.split()[:MOST_WORDS])
+        return " ".join(f"{word[0]}**" for word in re.findall(r"\w\S*", name)[:MOST_WORDS])
     letters = name.replace(" ", "")
     if len(letters) <= 2:
         return letters[:-1] + "*"

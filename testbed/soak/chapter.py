@@ -53,7 +53,8 @@ class Chapter:
 def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Chapter:
     simulator = stack.simulator
     [(before,)] = stack.sql(LAST_SURVEY)
-    load = Load(stack, script.written(random.Random(seed), f"S{before}", messages))
+    # A chapter has fewer than four messages for each survey, so no number is used twice.
+    load = Load(stack, script.written(random.Random(seed), f"S{before}", messages, 4 * before))
     started, calm = time.monotonic(), Event()
     if not with_faults:
         calm.set()
@@ -76,6 +77,7 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
         simulator.hospital.deliveries,
         simulator.alimtalk.messages,
         simulator.alerts,
+        lives=load.script.lives,
         registered=stack.sql(REGISTERED, before)[0][0],
         follow_ups=[was_alerted for (was_alerted,) in stack.sql(CLOSE_FOLLOW_UPS)],
         dead_rows=len(stack.sql(DISMISS)),

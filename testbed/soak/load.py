@@ -9,7 +9,7 @@ from threading import Event
 
 import httpx
 
-from testbed import wire
+from testbed import phones, wire
 from testbed.round import soon
 from testbed.soak.script import Script
 from testbed.stack import INTAKE, Stack
@@ -41,7 +41,7 @@ class Load:
             soon(has_room)
             self._insist(partial(self._offer, request), "intake to accept")
             self.acknowledged.append((time.monotonic(), request))
-            sent += len(request)
+            sent += sum("srvyDrawupNo" in each for each in request)  # only these get results
 
     def answer_until(self, is_over: Callable[[], bool]) -> None:
         while not is_over():
@@ -51,9 +51,10 @@ class Load:
     def answer_new_notices(self) -> None:
         for notice in self.stack.simulator.alimtalk.messages[self._notices_seen :]:
             self._notices_seen += 1
-            if (is_urgent := self.script.answers.get(notice["name"])) is not None:
+            if answer := self.script.answers.get(phones.of_notice(notice)):
+                survey, is_urgent = answer
                 self._insist(partial(self._answer, notice["url"], is_urgent), "her page")
-                self.answered[notice["name"]] = is_urgent
+                self.answered[survey] = is_urgent
 
     def _offer(self, request: list[Message]) -> bool:
         post, key = self.stack.http.post, request[0]["msgId"]

@@ -24,6 +24,13 @@ SABOTAGE = {
     ),
     "dead": (_NEW_ROW, _SOME_RESULTS, f"{_FINISHED} 'DEAD'"),
     "after a cancel": ("BEFORE UPDATE ON survey_schedule", "NEW.due_at IS NULL", "NEW = OLD"),
+    "after a death": ("BEFORE INSERT ON survey_death", "true", "NEW.patient_key = random()"),
+    "to an old number": (
+        "BEFORE UPDATE ON survey_guestaccount",
+        "NEW.phone_key <> OLD.phone_key",
+        "NEW = OLD",
+    ),
+    "not merged": ("BEFORE INSERT ON survey_alias", "true", "NEW.key = random()"),
     "not followed up": (
         "BEFORE INSERT ON survey_followup",
         "true",

@@ -3,6 +3,8 @@
 import random
 from dataclasses import dataclass
 
+from testbed import phones
+from testbed.soak import lives
 from testbed.wire import Message
 
 SURVEY_CODES = ("SOAK-A", "SOAK-B", "SOAK-C")
@@ -14,6 +16,7 @@ SEQUENCES = {
     ("SEND", "SEND", "SUBMIT"): 5,
 }
 ANSWERING, URGENT = 0.15, 0.1  # of those with one SEND, and of the answers
+CHANGING = 0.1  # of the patients: they have two surveys, and a message about themselves
 BATCHES_AMONG_REQUESTS, BATCH_SIZES = 0.03, (10, 100)
 LONGEST_GAP = 0.3  # between a survey's messages, as a share of the chapter
 
@@ -21,39 +24,47 @@ LONGEST_GAP = 0.3  # between a survey's messages, as a share of the chapter
 @dataclass(frozen=True)
 class Script:
     requests: list[list[Message]]
-    answers: dict[str, bool]  # by survey: whether it is urgent
+    answers: dict[str, tuple[str, bool]]  # by mobile number: its survey, and whether it is urgent
+    lives: list[lives.Life]
 
 
-def written(chance: random.Random, prefix: str, count: int) -> Script:
-    """A survey's number is also its patient's name, by which her notice is known."""
+def written(chance: random.Random, prefix: str, count: int, first_phone: int = 0) -> Script:
+    """Each patient has mobile numbers of her own, by which her notices are known."""
     timed: list[tuple[float, Message]] = []
-    answers: dict[str, bool] = {}
-    while len(timed) < count:
-        [kinds] = chance.choices(list(SEQUENCES), list(SEQUENCES.values()))
-        kinds, moment = kinds[: count - len(timed)], chance.random()
-        survey = _survey(prefix, len(timed))
+    script = Script([], {}, [])
+    while (left := count - len(timed)) > 0:
+        place = first_phone + len(timed)
+        survey = _survey(prefix, place)
         number = survey["srvyDrawupNo"]
-        for step, kind in enumerate(kinds):
-            timed.append((moment, survey | {"msgType": kind, "msgId": f"{number}-{step}"}))
+        [kinds] = chance.choices(list(SEQUENCES), list(SEQUENCES.values()))
+        messages = [
+            survey | {"msgType": kind, "msgId": f"{number}-{step}"}
+            for step, kind in enumerate(kinds[:left])
+        ]
+        if left >= lives.MOST_MESSAGES and chance.random() < CHANGING:
+            script.lives.append(lives.written(chance, messages[0], place))
+            messages = script.lives[-1].messages
+        elif len(messages) == 1 and chance.random() < ANSWERING:
+            script.answers[phones.of_message(survey)] = (number, chance.random() < URGENT)
+        moment = chance.random()
+        for message in messages:
+            timed.append((moment, message))
             moment += chance.choice([0, chance.uniform(0, LONGEST_GAP)])
-        if len(kinds) == 1 and chance.random() < ANSWERING:
-            answers[number] = chance.random() < URGENT
 
-    left = [message for _, message in sorted(timed, key=lambda entry: entry[0])]
-    requests = []
-    while left:
+    unsent = [message for _, message in sorted(timed, key=lambda entry: entry[0])]
+    while unsent:
         size = chance.randint(*BATCH_SIZES) if chance.random() < BATCHES_AMONG_REQUESTS else 1
-        requests.append(left[:size])
-        del left[:size]
-    return Script(requests, answers)
+        script.requests.append(unsent[:size])
+        del unsent[:size]
+    return script
 
 
 def _survey(prefix: str, place: int) -> Message:
     return {
         "srvyDrawupNo": f"{prefix}-{place}",
         "patNm": f"{prefix}-{place}",
-        "patno": f"{prefix}-P{place // 3:06}",
+        "patno": f"{prefix}-P{place:06}",
         "formCd": "PAIN01",
         "srvyNo": SURVEY_CODES[place % len(SURVEY_CODES)],
-        "mblNo": f"010-0000-{place % 7000:04}",
+        "mblNo": phones.number(place),
     }

@@ -1,10 +1,13 @@
-"""What the drill's judge sees, and beyond it: cancels, answers, follow-ups and DEAD rows."""
+"""What the drill's judge sees, and beyond it: cancels, answers, follow-ups and patients."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 
+from testbed import phones
 from testbed.judge import Json, judge
+from testbed.soak import lives
 from testbed.urgent import answers_in
 
 # A notice that had passed its last check may still be on its way, from a worker that is frozen.
@@ -18,6 +21,7 @@ class Evidence:
     results: Sequence[Json]
     notices: Sequence[Json]
     alerts: Sequence[Json]
+    lives: Sequence[lives.Life]  # the patients who change, whom `lives` judges
     # What the operators' screens would show.
     registered: int
     follow_ups: Sequence[bool]  # for each, whether it says that an alert has gone out
@@ -25,16 +29,21 @@ class Evidence:
 
 
 def breaches(seen: Evidence) -> dict[str, int]:
-    messages = [message for _, request in seen.acknowledged for message in request]
-    of_messages = [result for result in seen.results if result["resultCd"] != "ANSWERED"]
-    verdict = judge(messages, of_messages, seen.registered, seen.notices)
+    of_lives = {survey for life in seen.lives for survey in life.surveys}
+    messages = [message for _, message in _about_plain_surveys(seen)]
+    of_messages = [
+        result
+        for result in seen.results
+        if result["resultCd"] != "ANSWERED" and result["srvyDrawupNo"] not in of_lives
+    ]
+    verdict = judge(messages, of_messages, seen.registered - len(of_lives), seen.notices)
 
     of_answers = {each["resultId"]: each for each in seen.results if each["resultCd"] == "ANSWERED"}
     reported = Counter((each["srvyDrawupNo"], each["urgent"]) for each in of_answers.values())
     given = Counter(seen.answered.items())
     urgent = sum(seen.answered.values())
     alerted = min(sum(seen.follow_ups), sum(map(answers_in, seen.alerts)))
-    return {
+    found = {
         "lost": verdict.lost + (given - reported).total(),
         "doubled": verdict.doubled
         + (reported - given).total()
@@ -44,19 +53,31 @@ def breaches(seen: Evidence) -> dict[str, int]:
         "after a cancel": _after_a_cancel(seen),
         "not followed up": max(0, urgent - alerted),
     }
+    changed = lives.breaches(
+        seen.lives, seen.acknowledged, seen.results, seen.notices, IN_FLIGHT_SECONDS
+    )
+    return {breach: found.get(breach, 0) + changed[breach] for breach in (*found, *changed)}
+
+
+def _about_plain_surveys(seen: Evidence) -> list[tuple[float, Json]]:
+    """Each message that is of no patient who changes, with when it was acknowledged."""
+    of_lives = {message["msgId"] for life in seen.lives for message in life.messages}
+    return [
+        (at, message)
+        for at, request in seen.acknowledged
+        for message in request
+        if message["msgId"] not in of_lives
+    ]
 
 
 def _after_a_cancel(seen: Evidence) -> int:
     """A survey that was cancelled in the request that first sent it must get no notice at all."""
     history = defaultdict(list)
-    for at, request in seen.acknowledged:
-        for message in request:
-            history[message["patNm"]].append((at, message["msgType"]))
+    for at, message in _about_plain_surveys(seen):
+        history[phones.of_message(message)].append((at, message["msgType"]))
     too_late = {
-        name: steps[-1][0] + IN_FLIGHT_SECONDS if steps[0][0] < steps[-1][0] else 0
-        for name, steps in history.items()
+        phone: steps[-1][0] + IN_FLIGHT_SECONDS if steps[0][0] < steps[-1][0] else 0
+        for phone, steps in history.items()
         if steps[-1][1] == "CANCEL"
     }
-    return sum(
-        each["at"] > too_late[each["name"]] for each in seen.notices if each["name"] in too_late
-    )
+    return sum(each["at"] > too_late.get(phones.of_notice(each), inf) for each in seen.notices)

@@ -30,6 +30,11 @@ AMONG_THEM = {
     "reconcile-sent",
     "reveal_refused-sent",
     "set_time",
+    "concerns",
+    "patient",
+    "patient_action-death",
+    "patient_details",
+    "merge_patient",
     "uptake",
 }
 SAME_IN_KOREAN = {

@@ -92,7 +92,7 @@ def test_the_provider_sends_and_follows_a_notice(gateway, state):
     send()
     notify()
     [sms] = gateway.rows
-    assert (sms["to"], sms["text"][:19]) == ("+821000001234", "Pain this week http")
+    assert (sms["to"], sms["text"][:10]) == ("+821000001234", "환자 설문 http")
     for sms["state"], expected in (("sent", "ACCEPTED"), (state, state.upper())):
         Notice.objects.update(follow_at=timezone.now())
         following.follow_notices()

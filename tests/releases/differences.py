@@ -12,6 +12,7 @@ PERMISSIONS_ADDED = {
         "Operator": "delete_group export_responses follow_up help_to_answer record_decline "
         "view_followup",
     },
+    2: {"Clinician": "record_death", "Operator": "change_patient record_death"},
 }
 # By format. Each of these has a test of the value that it has today.
 CHANGED_ON_PURPOSE = {
@@ -28,6 +29,8 @@ CHANGED_ON_PURPOSE = {
         "/rows/survey.Task/14/expires_at",
         "/statuses/NEVER/expiresAt",
         "/statuses/NEVER/nextNoticeAt",
+        # The roles were given the permissions of PERMISSIONS_ADDED.
+        *(f"/rows/inbox.Role/{row}/given" for row in (0, 1)),
         # It was answered as if there had never been a response.
         "/routes/surveys/ANSWERS-WIPED/response/",
         # Uptake is counted afresh, with the stage "due".
@@ -70,5 +73,5 @@ def _add_later_permissions(read, release):
     for format_number, added in PERMISSIONS_ADDED.items():
         if release.format_number <= format_number:
             for role, permissions in added.items():
-                held = read["people"][role]
-                held["may"] = sorted([*held["may"], *permissions.split()])
+                if held := read["people"].get(role):  # format 1 has no Clinician
+                    held["may"] = sorted([*held["may"], *permissions.split()])

@@ -36,6 +36,7 @@ from tests.support.driving import (
     skip_waits,
     work,
 )
+from tests.support.lives import BORN, tell
 from tests.support.patient import CONSENT, Page
 from tests.support.questionnaires import questionnaire
 
@@ -79,7 +80,17 @@ def results_about(outside, number):
 
 
 def newly_notified(outside):
-    return sorted(each["name"] for each in outside.alimtalk.messages[len(FORMAT_2.notices_sent) :])
+    """The surveys' numbers."""
+    ids = (each["recipientGroupingKey"] for each in outside.alimtalk.messages)
+    notices = [Notice.objects.get(pk=each) for each in list(ids)[len(FORMAT_2.notices_sent) :]]
+    return sorted(notice.assignment.number for notice in notices)
+
+
+def with_her_birth_date(number):
+    """Her page, once the hospital has sent it."""
+    tell("UPDATE", survey(number).recipient.account.patient_number, birthDt=BORN)
+    work("registration")
+    return Page(FORMAT_2.link(number)).press("Continue", birthDt=BORN)
 
 
 def test_the_dump_holds_every_kind_of_row():
@@ -105,10 +116,10 @@ def test_each_waiting_message_and_result_reaches_the_hospital_once_and_in_order(
 
 def test_each_waiting_notice_and_reminder_goes_out_and_none_twice(outside):
     finish_the_waiting_work()
-    notices = ["CORRECTION-WAITS", "NOTICE-DUE", "NOTICE-QUEUED", "PROCESSING", "박똠뷁"]
+    notices = ["CORRECTION-WAITS", "NOTICE-DUE", "NOTICE-QUEUED", "PROCESSING", "RECEIVED"]
     assert newly_notified(outside) == sorted([*notices, "REMINDER-DUE", "REMINDER-QUEUED"])
-    urls = [each["url"] for each in outside.alimtalk.messages if each["name"] == "REMINDER-DUE"]
-    assert [url.endswith(FORMAT_2.link("REMINDER-DUE")) for url in urls] == [True, True]
+    link = FORMAT_2.link("REMINDER-DUE")
+    assert sum(each["url"].endswith(link) for each in outside.alimtalk.messages) == 2
 
 
 def test_the_notices_that_were_on_their_way_are_followed_to_their_end(outside):
@@ -173,8 +184,10 @@ def test_uptake_is_counted_afresh_to_the_same_figures():
     assert totals == by_period(then)
 
 
-def test_a_draft_opens_and_is_sent(outside):
+def test_a_draft_opens_to_her_birth_date_and_not_to_her_link_alone(outside):
     page = Page(FORMAT_2.link("DRAFT"))
+    assert ("begun in another browser" in page.words, page.answers) == (True, {})
+    page = with_her_birth_date("DRAFT")
     assert page.answers["q5"].splitlines() == ["하나", "둘"]
     assert page.answers.items() > (CONSENT | {"q1": "0", "q2": "1|2"}).items()
     page.send(q3="1", q4="2")
@@ -226,7 +239,7 @@ def test_the_waiting_version_goes_live_with_its_marks_and_a_draft_stays_on_its_o
     assert "Question added" in page.words
     page.send(**CONSENT, q0="3")
     assert survey("REVISED-OPEN").follow_ups.exists()
-    begun = Page(FORMAT_2.link("REVISED-DRAFT"))
+    begun = with_her_birth_date("REVISED-DRAFT")
     assert ("Question added" in begun.words, begun.answers["q0"]) == (False, "1")
 
 

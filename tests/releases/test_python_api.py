@@ -78,7 +78,7 @@ def test_a_client_and_a_provider_carry_a_survey_from_intake_to_its_answer(spool,
     notify()
     follow()
     [notice] = (json.loads(file.read_text()) for file in spool.iterdir())
-    assert (notice["phone"], notice["title"]) == ("+821000001234", "일상생활 설문")
+    assert (notice["phone"], notice["title"]) == ("+821000001234", "환자 설문")
     assert Notice.objects.get().note == "Printed on the ward."
     page = Page(link_of(notice))
     assert "The ward's consent" in page.words
@@ -148,4 +148,4 @@ def test_the_alimtalk_provider_can_be_subclassed(simulator, configure):
     configure(NOTICE_PROVIDER="extensions.SignedAlimtalk")
     send()
     notify()
-    assert simulator.alimtalk.messages[0]["title"] == "Pain this week (ward 7)"
+    assert simulator.alimtalk.messages[0]["title"] == "환자 설문 (ward 7)"

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pytest
 
+from survey.patients import names
 from testbed.waiting import eventually
 from tests.releases import NEVER_EXPIRING, SECRETS
 from tests.releases.stored import FORMAT_1
@@ -54,7 +55,7 @@ def test_each_waiting_message_and_result_reaches_the_hospital_once_and_in_order(
 def test_each_waiting_notice_goes_out_and_none_twice(restored):
     sent = [each["name"] for each in restored.simulator.alimtalk.messages[len(SENT_BEFORE) :]]
     waited = ["NOTICE-DUE", "NOTICE-QUEUED", "OUTAGE", "PARKED", "PROCESSING", "박똠뷁"]
-    assert sorted(sent) == waited
+    assert sorted(sent) == sorted(map(names.masked, waited))
     states = restored.sql("SELECT state, count(*) FROM survey_notice GROUP BY 1 ORDER BY 1")
     assert states == [("DELIVERED", len(SENT_BEFORE) + len(waited) - 1), ("FAILED", 1)]
 

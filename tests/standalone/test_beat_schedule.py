@@ -18,6 +18,7 @@ def test_every_apps_chores_are_scheduled_once_as_tasks_that_exist():
         ("inbox.purge", "chores"),
         ("inbox.sweep", "chores"),
         ("inbox.watch", "chores"),
+        ("survey.catch_up", "chores"),
         ("survey.count_uptake", "chores"),
         ("survey.discard_drafts", "chores"),
         ("survey.follow_notices", "notices"),

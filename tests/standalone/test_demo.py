@@ -53,7 +53,14 @@ def demo(installs, program):
     with installs.empty(REQUIRE_SECOND_FACTOR="", URGENT_DRAFT_MINUTES="0.05") as stack:
         stack.program = [str(program)]
         stack.up("--demo")
-        eventually(lambda: stack.rows("DEAD") == 29 and stack.is_drained(), "the burst to end")
+        eventually(
+            lambda: (
+                stack.rows("DEAD") == 29
+                and stack.sql("SELECT 1 FROM survey_alias")
+                and stack.is_drained()
+            ),
+            "the burst to end",
+        )
         stack.after_the_burst = json.loads(stack.command("inbox_status", "--json").stdout)
         yield stack
 
@@ -67,7 +74,10 @@ def test_the_wheel_declares_every_runtime_dependency(program):
 
 def test_the_sample_burst_ends_with_29_failures(demo):
     counts = demo.after_the_burst["inbox"]
-    assert (counts["COMPLETED"], counts["DEAD"]) == (244, 29)
+    assert (counts["COMPLETED"], counts["DEAD"]) == (
+        244 + 12,
+        29,
+    )  # twelve are of the patients who change
     assert "273/273" in demo.log.read_text()
 
 
@@ -88,7 +98,7 @@ def test_the_printed_request_brings_a_notice_to_the_printed_phone(demo):
     assert key == KEY
     assert demo.http.post(url, json=json.loads(body)).status_code == 200
     phone = re.search(r"Phone +(\S+)", printed)[1]
-    eventually(lambda: "Test patient" in demo.http.get(phone).text, "the notice")
+    eventually(lambda: "T** p**" in demo.http.get(phone).text, "the notice")
 
 
 def test_the_printed_password_alone_logs_in(demo):
@@ -105,10 +115,20 @@ def test_the_printed_password_alone_logs_in(demo):
 def test_its_patients_answer_decline_and_call_for_help(demo):
     pager = re.search(r"Pager +(\S+)", demo.log.read_text())[1]
     eventually(lambda: "/admin/survey/followup/" in demo.http.get(pager).text, "an alert")
-    counts = "SELECT (SELECT count(*) FROM survey_followup), (SELECT count(*) FROM survey_decline)"
-    eventually(lambda: demo.sql(counts) == [(4, 2)], "four follow-ups and two declines")
+    counts = (
+        "SELECT (SELECT count(*) FROM survey_followup), (SELECT count(*) FROM survey_numberblock)"
+    )
+    eventually(lambda: demo.sql(counts) == [(4, 3)], "four follow-ups and three blocks")
     for heard in ("<h2>Oncology</h2><p>URGENT: Oncology", "<h2>Cardiology</h2><p>URGENT: Card"):
         eventually(lambda heard=heard: heard in demo.http.get(pager).text, heard)
     assert demo.sql(
         "SELECT 1 FROM survey_notice WHERE remind_at IS NOT NULL OR reminds_of IS NOT NULL"
     )
+
+
+def test_its_patients_move_die_and_are_mistaken_for_others(demo):
+    phone = re.search(r"Phone +(\S+)", demo.log.read_text())[1]
+    eventually(lambda: "01000019101" in demo.http.get(f"{phone}?to=9101").text, "her new number")
+    concerns = "SELECT kind FROM survey_concern ORDER BY kind"
+    eventually(lambda: demo.sql(concerns) == [("doubtful answer",), ("locked",), ("wrong number",)])
+    eventually(lambda: demo.sql("SELECT 1 FROM survey_task WHERE status = 'DECEASED'"), "a death")

@@ -20,7 +20,8 @@ WORK = """
 inbox_message, inbox_attempt, inbox_idempotencykey, inbox_tally, inbox_breaker, inbox_pause,
 inbox_pace, inbox_auditentry, survey_guestaccount, legacy_adapter_refusedrequest,
 legacy_adapter_droppedrequests, survey_decline, survey_uptakechange, survey_uptakeshare,
-survey_uptaketotal, survey_alertchannel, survey_membership, inbox_channelstate
+survey_uptaketotal, survey_alertchannel, survey_membership, inbox_channelstate, survey_alias,
+survey_death, survey_numberblock
 """
 ADDED_FORMS = "(SELECT id FROM survey_form WHERE code NOT IN ('PAIN01', 'QOL02'))"
 

@@ -1,5 +1,6 @@
 """A patient at her link: through Django's test client, or in a browser at a real install."""
 
+from http.cookies import SimpleCookie
 from urllib.parse import urlsplit
 
 import lxml.html
@@ -19,6 +20,28 @@ CONSENT = {"consent0": "yes"}
 ANSWERS = CONSENT | {"q1": "0", "q2": "1", "q3": "1", "q4": "2", "q5": "Dizzy", "version": 1}
 URGENT = ANSWERS | {"q4": "3"}  # she could not walk
 PHONE_SCREEN = {"viewport": {"width": 360, "height": 740}, "locale": "en-GB"}
+
+_her_cookies = SimpleCookie()
+
+
+@pytest.fixture(autouse=True)
+def _a_new_phone():
+    _her_cookies.clear()
+
+
+def her_browser():
+    """It keeps its cookies for the length of a test."""
+    browser = Client()
+    browser.cookies = _her_cookies
+    return browser
+
+
+class Forgetful(Client):
+    """A messenger's browser that keeps no cookie, not even over a redirect."""
+
+    def request(self, **request):
+        self.cookies.clear()
+        return super().request(**request)
 
 
 @pytest.fixture
@@ -44,7 +67,9 @@ def helped_link(staff, entered_by="patient", number="S-1"):
 
 
 def decline(link, choice):
-    return Page(link, Client().post(f"{link}?decline&lang=en", {"choice": choice}, follow=True))
+    return Page(
+        link, her_browser().post(f"{link}?decline&lang=en", {"choice": choice}, follow=True)
+    )
 
 
 def agree(page, javascript=True):
@@ -64,9 +89,9 @@ def ask(*items, root=None, **choices):
 class Page:
     """As a browser without JavaScript has it."""
 
-    def __init__(self, link, response=None, language="en"):
-        self.link = link
-        self.response = response or Client().get(f"{link}?lang={language}")
+    def __init__(self, link, response=None, language="en", browser=None):
+        self.link, self.browser = link, browser or her_browser()
+        self.response = response or self.browser.get(f"{link}?lang={language}")
         self.root = lxml.html.fromstring(self.response.text)
         self.words = " ".join(self.root.body.text_content().split())
 
@@ -88,10 +113,25 @@ class Page:
 
     def send(self, language="en", **changes):
         address = f"{self.link}?lang={language}"
-        return Page(self.link, Client().post(address, self.fields | changes, follow=True))
+        return self._after(self.browser.post(address, self.fields | changes, follow=True))
 
     def save(self, **changes):
         return self.send(save="1", **changes)
+
+    def press(self, words, **typed):
+        """The last button with these words, in whichever form it stands."""
+        *_, button = self.root.xpath("//form//button[contains(., $words)]", words=words)
+        [form] = button.xpath("ancestor::form")
+        fields = dict(form.form_values()) | typed
+        fields |= {button.get("name"): button.get("value")} if button.get("name") else {}
+        return self._after(self.browser.post(self.link + form.get("action"), fields, follow=True))
+
+    def follow(self, words):
+        [address] = self.root.xpath("//a[contains(., $words)]/@href", words=words)
+        return self._after(self.browser.get(self.link + address, follow=True))
+
+    def _after(self, response):
+        return Page(response.request["PATH_INFO"], response, browser=self.browser)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ RESULTS = [
         zip(SENT, ["REGISTERED", "REGISTERED", "CANCELLED", "RESENT"], strict=True)
     )
 ]
-NOTICES = [{"name": f"Patient T-{n}", "recipientGroupingKey": f"n{n}"} for n in (0, 1)]
+NOTICES = [{"recipientNo": f"0100000000{n}", "recipientGroupingKey": f"n{n}"} for n in (0, 1)]
 
 
 def harm(results=RESULTS, registered=2, notices=NOTICES):

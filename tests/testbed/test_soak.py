@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from testbed.soak import script
+from testbed import phones
+from testbed.soak import lives, script
 from testbed.soak.verdict import Evidence, breaches
 
 
 def message(name, step, kind):
-    return {"srvyDrawupNo": name, "patNm": name, "msgId": f"{name}-{step}", "msgType": kind}
+    return {"srvyDrawupNo": name, "mblNo": name, "msgId": f"{name}-{step}", "msgType": kind}
 
 
 def result(about, code, **more):
@@ -19,7 +20,7 @@ def result(about, code, **more):
 
 
 def notice(name, at):
-    return {"name": name, "recipientGroupingKey": f"{name} {at}", "at": at}
+    return {"recipientNo": name, "recipientGroupingKey": f"{name} {at}", "at": at}
 
 
 URGENT = message("urgent", 0, "SEND")
@@ -36,6 +37,7 @@ SOUND = Evidence(
     results=[*REPORTED, ANSWERED, ANSWERED],
     notices=[notice("urgent", 101), notice("later", 201)],
     alerts=[{"message": "1 answer needs someone."}],
+    lives=[],
     registered=3,
     follow_ups=[True],
     dead_rows=0,
@@ -63,13 +65,48 @@ def test_the_judge_finds_a_breach_and_nothing_else(change, found):
     assert list(+Counter(breaches(replace(SOUND, **change)))) == ([found] if found else [])
 
 
+def life_of(kind):
+    first = message("life", 0, "SEND") | {"patno": "P", "mblNo": phones.number(0)}
+    written = (lives.written(random.Random(seed), first, 0) for seed in range(99))
+    return next(
+        each for each in written if each.change["msgType"] == kind and each.messages[0] is first
+    )
+
+
+OLD, NEW = (phones.number(place).replace("-", "") for place in (0, 1))
+DIED = {"resultCd": "CANCELLED", "reason": "The survey is closed: the patient has died."}
+
+
+@pytest.mark.parametrize(
+    ("kind", "last_result", "sent", "found"),
+    [
+        ("UPDATE", {}, [(OLD, 50), (NEW, 101), (NEW, 102)], None),
+        ("UPDATE", {}, [(OLD, 111), (NEW, 101), (NEW, 102)], "to an old number"),
+        ("UPDATE", {}, [(OLD, 50), (NEW, 101)], "lost"),
+        ("UPDATE", {}, [(NEW, 101), (NEW, 102), (NEW, 103)], "doubled"),
+        ("DECEASED", DIED, [(OLD, 50)], None),
+        ("DECEASED", DIED, [(OLD, 111)], "after a death"),
+        ("DECEASED", {"reason": "She has declined."}, [], "after a death"),
+        ("MERGE", {"resultCd": "CANCELLED"}, [(NEW, 50)], None),
+        ("MERGE", {"resultCd": "FAILED"}, [(NEW, 50)], "not merged"),
+    ],
+)
+def test_the_judge_follows_a_patient_who_changes(kind, last_result, sent, found):
+    life = life_of(kind)
+    acknowledged = [(10, life.messages), (100, [life.change])]
+    results = [{"srvyDrawupNo": survey, **last_result} for survey in life.surveys]
+    breached = lives.breaches([life], acknowledged, results, [notice(*each) for each in sent], 10)
+    assert list(+breached) == ([found] if found else [])
+
+
 def test_a_seed_gives_the_same_mixed_load_with_each_survey_in_order():
     first, again = (script.written(random.Random(1), "S", 2000) for _ in range(2))
     messages = [each for request in first.requests for each in request]
     assert (first, len(messages)) == (again, 2000)
-    assert {each["msgType"] for each in messages} == {"SEND", "CANCEL", "SUBMIT"}
-    assert {len(request) > 1 for request in first.requests} == {*first.answers.values()} == {0, 1}
+    assert {each["msgType"] for each in messages} == {"SEND", "CANCEL", "SUBMIT", *lives.CHANGES}
+    assert {len(request) > 1 for request in first.requests} == {0, 1}
+    assert {is_urgent for _, is_urgent in first.answers.values()} == {0, 1}
     steps = Counter()
-    for each in messages:
+    for each in (each for each in messages if "srvyDrawupNo" in each):
         assert each["msgId"] == f"{each['srvyDrawupNo']}-{steps[each['srvyDrawupNo']]}"
         steps[each["srvyDrawupNo"]] += 1

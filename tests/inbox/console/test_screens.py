@@ -102,7 +102,8 @@ def test_a_hospitals_text_stays_text_in_pages_and_the_export(simulator, operator
     assert AuditEntry.objects.get().action == "export"
 
 
-def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator):
+def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator, configure):
+    configure(NOTICE_DAILY_LIMIT=0, NOTICE_MIN_INTERVAL_MINUTES=0)  # a hold takes a query
     lists = ["inbox/inboxmessage", "inbox/outboxentry", "inbox/auditentry", "survey/assignment"]
     pages = ["/admin/", "/admin/failures/", timeline(), *(f"/admin/{each}/" for each in lists)]
     pages += ["/admin/survey/form/", "/admin/act/requeue/?remedy=add-form:NOPE"]

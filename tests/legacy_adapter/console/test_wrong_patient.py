@@ -57,7 +57,7 @@ def test_the_right_patient_is_notified_and_her_answer_is_hers(operator, answered
     operator.get(link_to("Wrong patient", operator.get(timeline())))
     put_right(operator)
     notify()
-    assert [each["name"] for each in phone] == [NAME, RIGHT["patNm"]]
+    assert [each["name"] for each in phone] == ["홍*동", "김*희"]
     assert stored_response().status_code == 404
     answer(phone[1])
     assert stored_response().json()["subject"]["identifier"]["value"] == RIGHT["patno"]
@@ -83,7 +83,7 @@ def test_a_notice_that_waited_does_not_go_out(operator, phone, is_queued):
         scheduling.queue_due_notices()
     put_right(operator)
     notify()
-    assert [each["name"] for each in phone] == [RIGHT["patNm"]]
+    assert [each["name"] for each in phone] == ["김*희"]
 
 
 def test_a_notice_that_was_due_later_is_still_due_then(operator, phone):
@@ -188,7 +188,7 @@ def test_her_failed_messages_decide_about_her_notice_and_are_offered(operator, n
     page = operator.get(link_to("Requeue it", put_right(operator, notify="no")))
     operator.post("/admin/act/requeue/", page.context["form"].initial)
     notify()
-    assert [each["name"] for each in phone] == [NAME, RIGHT["patNm"]]
+    assert [each["name"] for each in phone] == ["홍*동", "김*희"]
 
 
 def test_it_can_be_put_right_twice(operator, answered):

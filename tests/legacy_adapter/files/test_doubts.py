@@ -173,7 +173,8 @@ def test_a_send_that_an_operator_dismissed_is_a_doubt(import_file):
 
 @pytest.mark.parametrize("scope", declines.Scope)
 def test_a_patient_who_has_declined_is_left_out_of_the_count(import_file, scope):
-    declines.record(scope, keys.patient(PATIENT), keys.subject("S-1"), audit.Actor("staff", "desk"))
+    her = declines.Addressee(keys.patient(PATIENT), subject=keys.subject("S-1"))
+    declines.record(scope, her, audit.Actor("staff", "desk"))
     output = import_file(one_row())
     assert "a patient who has declined, and who will not be messaged. Row 2." in output
     assert "0 patients will be messaged" in output

@@ -25,7 +25,7 @@ def read(body):
     ],
 )
 def test_every_spelling_means_what_the_clean_one_does(body):
-    assert read(body).as_dispatch(NOW) == read(CLEAN.encode()).as_dispatch(NOW)
+    assert read(body).as_dispatch(NOW, NOW) == read(CLEAN.encode()).as_dispatch(NOW, NOW)
     assert (read(body).kind, read(body).survey_code) == ("SEND", "PAIN01")
 
 

@@ -69,7 +69,7 @@ def test_a_patient_who_has_died_gets_no_notice(receiver, configure, day, indicat
 
 def test_nor_under_a_profile_that_reads_no_sendyn(use_profile):
     use_profile(re.sub(r"(?s)\[intake.fields.sendYn].*?\n\n", "", example("hl7")))
-    assert not read(died("", "Y")).found[0].message.wants_notice
+    assert read(died("", "Y")).found[0].message.tells_of_death
 
 
 @pytest.mark.parametrize("action", ["CA", "DC", "OC", "OD", "CR", "DR", "RP"])

@@ -217,7 +217,9 @@ def test_the_forecast_of_a_resend_comes_true(operator, simulator, first, refused
 def test_the_forecast_knows_of_a_decline(operator, simulator):
     send()
     notify()
-    declines.record(declines.Scope.ALL, keys.patient(PATIENT), "", Actor("staff", "desk"))
+    declines.record(
+        declines.Scope.ALL, declines.Addressee(keys.patient(PATIENT)), Actor("staff", "desk")
+    )
     with_a_wrong_key()
     assert "The patient has declined" in take_in_all(operator)[0]
     assert len(simulator.alimtalk.messages) == 1

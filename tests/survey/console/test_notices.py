@@ -58,7 +58,7 @@ def test_a_survey_without_a_notice_says_why(simulator, viewer):
 
 def test_the_outbox_shows_how_each_notice_turned_out(simulator, viewer):
     send(srvyDrawupNo="delivered")
-    send(srvyDrawupNo="refused", mblNo="010-0000-9999")
+    send(srvyDrawupNo="refused", patno="other", mblNo="010-0000-9999")
     deliver(simulator)
     send(srvyDrawupNo="sent")
     notify()

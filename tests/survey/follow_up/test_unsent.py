@@ -4,7 +4,7 @@ import pytest
 
 from survey import drafts
 from survey.follow_up import unsent
-from survey.models import Draft, FollowUp, Questionnaire, Response, Task
+from survey.models import Draft, FollowUp, Notice, Questionnaire, Response, Task
 from tests.support.driving import age, alerts_after, command, notify, send, work
 from tests.support.follow_ups import CLOSE, page_of
 from tests.support.patient import ANSWERS, URGENT, Page, decline, helped_link
@@ -69,6 +69,7 @@ def test_her_send_later_joins_the_same_follow_up(marked):
 def test_so_does_her_send_through_a_later_notice(marked, simulator):
     Page(marked).save(**URGENT)
     idle(10)
+    age(Notice.objects.all(), "accepted_at", minutes=10)
     send()
     notify()
     Page(simulator.alimtalk.messages[1]["url"]).send()

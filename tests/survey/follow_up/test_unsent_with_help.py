@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from survey import registration
+from survey import closing
 from survey.follow_up import unsent
 from survey.models import Assignment, FollowUp, HelpedLink, Response, UnsentPage
 from tests.support.driving import PATIENT, age, alerts_after, command, send, work
@@ -159,7 +159,7 @@ def test_retention_waits_until_it_is_followed_up(begun):
 
 
 def test_it_is_followed_up_before_its_link_is_revoked(begun):
-    registration.revoke_links(Assignment.objects.get())
+    closing.revoke_links(Assignment.objects.get())
     assert (FollowUp.objects.count(), kept()) == (1, [])
 
 

@@ -21,12 +21,12 @@ from tests.survey.notices.polling import follow, in_one_wave
 def _one_wave_and_time_to_spare(monkeypatch, configure):
     in_one_wave(monkeypatch)
     monkeypatch.setattr(following, "LONGEST_ROUND_SECONDS", 60)
-    configure(INBOX_SWEEP_SECONDS=120)
+    configure(INBOX_SWEEP_SECONDS=120, NOTICE_DAILY_LIMIT=0)
 
 
 def register(*names, **fields):
     for name in names:
-        send(srvyDrawupNo=name, patNm=name, **fields)
+        send(srvyDrawupNo=name, patno=name, patNm=name, **fields)
     work()
 
 
@@ -50,7 +50,7 @@ def test_the_room_grows_with_what_the_workers_send(simulator, monkeypatch):
     assert len(queued()) == 4
     notify()
     notify()
-    assert sorted(each["name"] for each in simulator.alimtalk.messages) == list("abcdefghij")
+    assert sorted(each["name"][0] for each in simulator.alimtalk.messages) == list("abcdefghij")
 
 
 def test_notices_that_wait_for_a_retry_take_no_room(simulator, monkeypatch):

@@ -113,10 +113,10 @@ def test_a_new_profiles_refusal_names_the_way_out(simulator):
 def test_short_variables_carry_the_link_for_a_new_profile(simulator, configure, settings, client):
     simulator.alimtalk.profile = SenderProfile(restricted=True, public_url=settings.PUBLIC_URL)
     configure(ALIMTALK_SHORT_VARIABLES=True, ALIMTALK_TEMPLATE_CODE=SHORT_TEMPLATE_CODE)
-    Form.objects.update(title="Pain during the last seven days")
-    send_to_the_end(patNm="Maria Magdalena Fernandez")
+    Form.objects.update(message_title="Pain during the last seven days")
+    send_to_the_end(patNm="Maria Magdalena Fernandez Lopez")
     [received] = simulator.alimtalk.on_phones()
-    assert (received["name"], received["title"]) == ("Maria Magdale…", "Pain during t…")
+    assert (received["name"], received["title"]) == ("M** M** F** L…", "Pain during t…")
     assert "Have you had any pain?" in client.get(received["url"]).text
 
 

@@ -10,7 +10,7 @@ AT_HOME, ABROAD = "010-0000-8888", "+1 202 555 8888"
 
 
 def received(simulator, number, title="Pain", name=NAME):
-    Form.objects.update(title=title)
+    Form.objects.update(message_title=title)
     send(mblNo=number, patNm=name)
     notify()
     return [each["content"] for each in simulator.alimtalk.on_phones()]
@@ -22,16 +22,16 @@ def link(settings):
 
 def test_the_lms_has_the_templates_words(simulator, settings):
     [text] = received(simulator, AT_HOME)
-    assert text == f"{NAME}, your hospital asks you to answer “Pain”.\n{link(settings)}"
+    assert text == f"홍*동, your hospital asks you to answer “Pain”.\n{link(settings)}"
 
 
 @pytest.mark.parametrize(
     ("name", "title", "greeted", "shown"),
     [
-        (NAME, "통증 👩‍⚕️ 설문 ❤️", NAME, "통증 설문"),
-        (f"{NAME}🙂", "Pain", NAME, "Pain"),
-        ("🙂", "Pain", "고객", "Pain"),
-        ("José", "Qualité", "Jose", "Qualite"),
+        (NAME, "통증 👩‍⚕️ 설문 ❤️", "홍*동", "통증 설문"),
+        (f"{NAME}🙂", "Pain 🙂", "홍**", "Pain"),
+        ("🙂", "Pain 🙂", "고객", "Pain"),
+        ("Éva", "Qualité", "E**", "Qualite"),
         ("박똠뷁", "똠 설문", "고객", "? 설문"),
     ],
 )
@@ -44,7 +44,7 @@ def test_letters_outside_euc_kr_do_not_fail_the_lms(
 
 def test_alimtalk_itself_keeps_every_letter(simulator):
     [text] = received(simulator, "010-0000-1234", "Pain 🙂", "박똠뷁")
-    assert text == "박똠뷁, your hospital asks you to answer “Pain 🙂”."
+    assert text == "박*뷁, your hospital asks you to answer “Pain 🙂”."
 
 
 def test_a_foreign_sms_keeps_its_whole_link(simulator, settings):

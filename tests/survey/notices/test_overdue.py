@@ -33,11 +33,12 @@ def test_quiet_hours_neither_raise_the_alert_nor_end_it(held_for_hours, configur
     assert len(alert_conditions.present({overdue.KEY})) == 1
 
 
-def test_waiting_out_the_least_interval_is_not_alerted(simulator, configure):
+def test_waiting_out_the_least_interval_is_not_called_overdue(simulator, configure):
     configure(NOTICE_MIN_INTERVAL_MINUTES=1000)
     send()
     notify()
     send()
     work()
     age(Schedule.objects.all(), "due_at", hours=3)
-    assert alert_conditions.present(set()) == []
+    [told] = alert_conditions.present(set())
+    assert told.title == "NOTICE_MIN_INTERVAL_MINUTES holds notices back"

@@ -7,7 +7,6 @@ from inbox.models import Message, Pause
 from survey.models import Form, Notice, Schedule, Task
 from survey.notices import scheduling
 from tests.support.driving import (
-    NAME,
     age,
     codes,
     notify,
@@ -28,8 +27,8 @@ def test_a_notice_goes_out_once_when_it_is_due(simulator):
     [sent] = simulator.alimtalk.messages
     assert (sent["recipientNo"], sent["name"], sent["title"]) == (
         "01000001234",
-        NAME,
-        "Pain this week",
+        "홍*동",
+        "환자 설문",
     )
     assert (sent["recipientGroupingKey"], sent["fallback"]) == (str(Notice.objects.get().id), True)
 
@@ -135,6 +134,6 @@ def test_a_least_interval_delays_a_resend_but_not_a_correction(simulator, config
 def test_a_rehearsal_reaches_only_the_listed_numbers(simulator, configure):
     configure(NOTICE_ALLOWED_NUMBERS="+82 10 0000 5678, 010-0000-0001")
     send(srvyDrawupNo="S-1")
-    send(srvyDrawupNo="S-2", mblNo="010-0000-5678")
+    send(srvyDrawupNo="S-2", patno="other", mblNo="010-0000-5678")
     notify()
     assert [each["recipientNo"] for each in simulator.alimtalk.messages] == ["01000005678"]

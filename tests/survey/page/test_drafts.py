@@ -17,7 +17,7 @@ def expire():
         age(model.objects.all(), "expires_at", days=30)
 
 
-def test_saved_answers_come_back_in_any_browser_and_are_no_response(link, hospital):
+def test_saved_answers_come_back_in_her_browser_and_are_no_response(link, hospital):
     assert "Saved so far, and not sent yet" in Page(link).save(**HALF).words
     assert Page(link, language="ko").answers == KEPT
     work()

@@ -23,7 +23,9 @@ def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
         transaction.set_rollback(True)
     assert page.status_code == 200
     assert (page["Referrer-Policy"], page["Cache-Control"]) == ("no-referrer", "no-store")
-    assert not page.cookies
+    assert [(each.key, each["path"], each["httponly"]) for each in page.cookies.values()] == [
+        ("pass", "/s/", True)
+    ]
     assert NAME not in page.text
     assert page.text.index("Use of your answers") < page.text.index("Have you had any pain?")
 

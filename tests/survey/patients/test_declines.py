@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.management import CommandError
 
@@ -5,7 +7,7 @@ from inbox.access.audit import Actor
 from inbox.keys import keyring
 from inbox.models import AuditEntry
 from survey import keys, reassignment
-from survey.models import Assignment, Decline, Draft, FollowUp, Notice, Response
+from survey.models import Assignment, Draft, FollowUp, Notice, NumberBlock, Response
 from survey.notices import scheduling
 from tests.support.driving import AUTHORIZED, PATIENT, age, command, notify, send, timeline, work
 from tests.support.patient import ANSWERS, URGENT, Page, decline
@@ -23,7 +25,7 @@ def result_of(hospital, **fields):
 def test_her_page_leads_to_it_and_looking_changes_nothing(link, client):
     [query] = Page(link).root.xpath("//a[contains(., 'do not want')]/@href")
     assert "Decline this survey" in client.get(link + query).text
-    assert not Decline.objects.exists()
+    assert not NumberBlock.objects.exists()
 
 
 def test_declining_a_survey_holds_for_its_resends_alone(link, simulator):
@@ -82,14 +84,14 @@ def test_whoever_holds_a_revoked_link_cannot_decline_for_her(link):
     send(mblNo="010-0000-5678")
     work()
     assert "no longer in use" in decline(link, "decline_all").words
-    assert not Decline.objects.exists()
+    assert not NumberBlock.objects.exists()
 
 
 def test_an_expired_link_can_decline_but_not_lift(link):
     age(Notice.objects.all(), "expires_at", days=15)
     decline(link, "decline_all")
     assert "please tell the hospital" in decline(link, "lift_all").words
-    assert Decline.objects.exists()
+    assert NumberBlock.objects.exists()
 
 
 def test_the_log_leads_to_her_surveys_and_promises_no_notice(link, clinician):
@@ -109,9 +111,8 @@ def test_it_survives_erasure_and_a_new_key_as_a_hash_alone(
 ):
     decline(link, choice)
     command("erase_patient", PATIENT)
-    [kept] = Decline.objects.values()
-    assert list(kept) == ["key"]
-    assert kept["key"] not in (keys.patient(PATIENT), keys.subject("S-1"))
+    [kept] = NumberBlock.objects.values_list("patient_key", "phone_key", "what")
+    assert all(re.fullmatch("[0-9a-f]{32}|all", each) for each in kept)
     assert not AuditEntry.objects.exclude(links=None).exists()
     configure(
         ENCRYPTION_KEYS=["a new key, of at least 32 characters", *settings.ENV.ENCRYPTION_KEYS]

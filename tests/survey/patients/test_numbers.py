@@ -48,7 +48,9 @@ def test_a_number_is_judged_by_those_that_we_hold(held, doubted, trusted):
 
 
 def test_a_patient_who_is_known_only_by_her_decline_counts():
-    declines.record(declines.Scope.ALL, keys.patient(PATIENT), "", audit.Actor("staff", "desk"))
+    declines.record(
+        declines.Scope.ALL, declines.Addressee(keys.patient(PATIENT)), audit.Actor("staff", "desk")
+    )
     assert numbers.doubt_about("12345") == numbers.HELD_WITH_ZEROS
 
 
@@ -70,7 +72,7 @@ def test_a_decline_stops_until_the_number_is_confirmed(clinician, language, word
     assert 'name="number_is_right"' in page
     assert not Decline.objects.exists()
     clinician.post("/admin/declines/", typed | {"number_is_right": "on"})
-    assert declines.of(keys.patient("12345"))
+    assert declines.of(declines.Addressee(keys.patient("12345"))).declined
 
 
 def test_erasure_stops_unless_it_is_forced():

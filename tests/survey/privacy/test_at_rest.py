@@ -17,11 +17,13 @@ def test_the_database_and_redis_hold_no_personal_data(running):
     notices = running.simulator.alimtalk.messages
     eventually(lambda: len(notices) == 4, "the notices")
     draft = {"consent0": "yes", "q5": "a draft's words", "autosave": "1"}
-    for other in (notice["url"] for notice in notices if notice["name"] != NAME):
+    for other in (notice["url"] for notice in notices if notice["name"] != "홍*동"):
         running.http.post(other, data=draft | {"q2": draft["q5"]})
     assert running.sql("SELECT count(*) FROM survey_draft") == [(3,)]
-    [link] = (notice["url"] for notice in notices if notice["name"] == NAME)
+    [link] = (notice["url"] for notice in notices if notice["name"] == "홍*동")
     assert running.http.post(link, data={"q0": "0"}).status_code == 303
+    merge = {"msgType": "MERGE", "patno": "00067890", "priorPatno": PATIENT, "birthDt": "19480523"}
+    running.post(merge).raise_for_status()
     eventually(running.is_drained)
 
     dump = subprocess.check_output([programs.path_of("pg_dump"), running.setting("DATABASE_URL")])
@@ -33,7 +35,7 @@ def test_the_database_and_redis_hold_no_personal_data(running):
     in_redis = (running.home / "dump.rdb").read_bytes()
     assert (b"PAIN07" in dump, b"lookup" in in_redis) == (True, True)
     token = link.rpartition("/")[2]
-    numbers = ("70000002", PATIENT, "1000001234", "DEMO-0002")
+    numbers = ("70000002", PATIENT, "1000001234", "DEMO-0002", "00067890", "19480523", "1948-05-23")
     for secret in ("Sample patient", NAME, *numbers, token, draft["q5"]):
         for form in (secret.encode(), secret.encode().hex().encode(), json.dumps(secret).encode()):
             assert form not in dump + in_redis

@@ -44,7 +44,8 @@ def shown(viewer):
     return tables
 
 
-def test_a_survey_is_counted_once_at_each_stage(simulator, shown):
+def test_a_survey_is_counted_once_at_each_stage(simulator, shown, configure):
+    configure(NOTICE_MIN_INTERVAL_MINUTES=0)
     send(srvyNo="SV1")
     work()
     assert shown()["All"] == [1, 0, 0, 0, 0, "none"]
@@ -59,7 +60,8 @@ def test_a_survey_is_counted_once_at_each_stage(simulator, shown):
     assert shown()["All"] == [1, 1, 1, 1, 1, "about 21 h"]
 
 
-def test_shares_are_of_the_surveys_that_are_due(simulator, viewer, clinician):
+def test_shares_are_of_the_surveys_that_are_due(simulator, viewer, clinician, configure):
+    configure(NOTICE_DAILY_LIMIT=0)
     waiting = [{"sendDtm": "2090-01-01"}, {"sendDtm": "03/01/2090"}, {"sendDtm": "9999-12-31"}]
     never_sent = [{"sendYn": "N"}, {"mblNo": "02-000-0000"}]
     for number, fields in enumerate([{}] * 7 + waiting + never_sent):

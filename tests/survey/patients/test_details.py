@@ -1,0 +1,171 @@
+"""Her name, number and birth date are hers, and the newest reaches each survey that is open."""
+
+import json
+
+import pytest
+from django.db.models.functions import Now
+
+from inbox import ledger
+from inbox.access.audit import Actor
+from inbox.models import AuditEntry, Message
+from legacy_adapter import settling
+from legacy_adapter.models import RefusedRequest
+from survey import keys
+from survey.models import Form, GuestAccount, Notice, Schedule
+from survey.notices import holds, scheduling
+from survey.patients import spreading
+from tests.support.correcting import correct, put_right
+from tests.support.driving import (
+    MESSAGE,
+    PATIENT,
+    notify,
+    post_body,
+    send,
+    work,
+    work_to_the_end,
+)
+from tests.support.lives import BORN, NEW, OLD, THIRD, act, heard, her, sent, survey, tell
+from tests.support.patient import ANSWERS, Page
+from tests.support.racing import uncommitted
+
+CHANGED = "The patient's mobile number has changed."
+
+
+def test_another_send_brings_her_new_number_to_a_survey_that_is_due_later(simulator):
+    send(sendDtm="2090-01-01")
+    work()
+    send(srvyDrawupNo="S-2", mblNo=NEW, patNm="김영희")
+    assert sent(simulator) == [("S-2", NEW)]
+    assert heard(simulator.hospital) == [("REGISTERED", "")]
+    Schedule.objects.update(due_at=Now(), opens_at=None)
+    assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
+    assert {each["name"] for each in simulator.alimtalk.messages} == {"김*희"}
+
+
+def test_a_new_number_revokes_the_old_link_and_is_notified(link, simulator):
+    Page(link).save(**ANSWERS)
+    expires_at = survey().task.expires_at
+    tell("UPDATE", mblNo=NEW)
+    assert sent(simulator) == [("S-1", OLD), ("S-1", NEW)]
+    assert "no longer in use" in Page(link).words
+    assert heard(simulator.hospital) == [("REGISTERED", ""), ("RESENT", CHANGED)]
+    assert (survey().task.expires_at, survey().drafts.count()) == (expires_at, 0)
+
+
+def test_the_same_number_in_another_spelling_and_a_new_name_send_nothing(link, simulator):
+    tell("UPDATE", mblNo="+82 10 0000 1234", patNm="김영희")
+    assert sent(simulator) == [("S-1", OLD)]
+    assert "For 김*희" in Page(link).words
+    assert len(simulator.hospital.results) == 1
+
+
+@pytest.mark.parametrize("first", [{"sendYn": "N"}, {"sendDtm": "9999-12-31"}])
+def test_a_survey_that_wants_no_notice_gets_none_at_her_new_number(simulator, first):
+    send(**first)
+    work()
+    tell("UPDATE", mblNo=NEW)
+    assert (sent(simulator), survey().recipient.phone) == ([], "+821000005678")
+
+
+def test_a_survey_that_had_no_number_is_notified_once_she_has_one(simulator):
+    send(mblNo="")
+    work()
+    tell("UPDATE", mblNo=NEW)
+    assert sent(simulator) == [("S-1", NEW)]
+    assert [code for code, _ in heard(simulator.hospital)] == ["NOTICE_SKIPPED", "REGISTERED"]
+
+
+def test_a_send_without_a_number_uses_hers(link, simulator):
+    send(srvyDrawupNo="S-2", mblNo="", patNm="")
+    assert sent(simulator) == [("S-1", OLD), ("S-2", OLD)]
+
+
+def test_an_unusable_number_ends_her_links_and_the_hospital_hears_it(link, hospital):
+    tell("UPDATE", mblNo="02-000-0000")
+    assert heard(hospital)[-1] == (
+        "NOTICE_FAILED",
+        "The patient no longer has a usable mobile number.",
+    )
+    assert "no longer in use" in Page(link).words
+
+
+def test_a_survey_that_has_ended_keeps_its_copy_until_it_is_reopened(link, simulator):
+    send(msgType="CANCEL")
+    tell("UPDATE", mblNo=NEW)
+    assert (sent(simulator), survey().recipient.phone) == ([("S-1", OLD)], "+821000001234")
+    send(mblNo="")
+    assert sent(simulator) == [("S-1", OLD), ("S-1", NEW)]
+
+
+def test_a_message_that_is_requeued_or_corrected_brings_back_no_older_number(simulator, operator):
+    late = [send(srvyDrawupNo=number, formCd="PAIN07") for number in ("S-1", "S-2")]
+    work_to_the_end()
+    tell("UPDATE", mblNo=NEW)
+    work()
+    correct(operator, late[1], formCd="PAIN01")
+    pain = Form.objects.get(code="PAIN01")
+    Form.objects.create(code="PAIN07", questionnaire=pain.questionnaire).groups.set(
+        pain.groups.all()
+    )
+    ledger.revive("registration", keys.subject("S-1"), late[:1])
+    assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
+
+
+def test_nor_does_a_refused_request_that_is_taken_in(link, simulator):
+    body = json.dumps(MESSAGE | {"srvyDrawupNo": "S-2"}).encode()
+    assert post_body(body, Authorization="Bearer wrong").status_code == 401
+    tell("UPDATE", mblNo=NEW)
+    settling.take_in(RefusedRequest.objects.get().pk, Actor("staff", "desk"))
+    assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
+
+
+def test_a_notice_waits_while_a_message_about_her_is_open(simulator):
+    send()
+    work()
+    scheduling.queue_due_notices()
+    tell("UPDATE", mblNo=NEW)
+    work("notices")
+    assert Message.objects.get(topic="notices").cause == holds.PATIENT_CHANGING
+    work("registration")
+    Message.objects.current().update(due_at=Now())
+    assert sent(simulator) == [("S-1", NEW)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_survey_that_is_busy_follows_later_and_nothing_goes_to_the_old_number(link, simulator):
+    send(srvyDrawupNo="S-2")
+    work()
+    with uncommitted(lambda: ledger.lock_all(map(keys.subject, ["S-1", "S-2"]))):
+        tell("UPDATE", mblNo=NEW)
+        work("registration")
+    assert (sent(simulator), her().has_lagging_surveys) == ([("S-1", OLD)], True)
+    assert "no longer in use" in Page(link).words
+    spreading.catch_up()
+    assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
+
+
+def test_an_operator_changes_her_details_on_the_record(link, simulator, operator, clinician):
+    assert act(clinician, "details/", mblNo=NEW).status_code == 403
+    assert "not a usable mobile number" in act(operator, "details/", mblNo="02-1").text
+    assert "at least one" in act(operator, "details/").text
+    act(operator, "details/", mblNo=NEW, birthDt="1948. 5. 23.")
+    assert (sent(simulator)[-1], her().birth_date) == (("S-1", NEW), "1948-05-23")
+    entry = AuditEntry.objects.get(action="change details")
+    assert (entry.actor, entry.detail, entry.note) == ("operator", "mblNo, birthDt", "She phoned")
+
+
+def test_a_wrong_patient_does_not_keep_the_right_ones_details(simulator, operator):
+    send(mblNo=THIRD, birthDt=BORN)
+    notify()
+    put_right(operator, mblNo=THIRD)
+    wrong = GuestAccount.objects.get(patient_key=keys.patient(PATIENT))
+    assert (wrong.name, wrong.phone, wrong.birth_date) == (None, None, None)
+
+
+def test_nor_do_her_other_surveys_go_to_the_right_ones_number(simulator, operator):
+    send(srvyDrawupNo="S-2")
+    send(mblNo=THIRD)
+    notify()
+    put_right(operator, mblNo=THIRD)
+    assert not Notice.objects.filter(assignment=survey("S-2"), revoked_at=None).exists()
+    assert survey("S-2").concerns.get().kind == "wrong number"
