@@ -1,1 +1,1 @@
-VERSION = "1.9.0"
+VERSION = "1.10.0"

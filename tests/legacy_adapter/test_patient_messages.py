@@ -16,6 +16,7 @@ from legacy_adapter import profile, receiving
 from legacy_adapter.arrival import Arrival
 from legacy_adapter.files import importing
 from legacy_adapter.files.plan import make_plan
+from legacy_adapter.models import RefusedRequest
 from legacy_adapter.profile.paths import Parcel
 from survey.models import Assignment, Death, GuestAccount
 from tests.docs.test_manual import text_of
@@ -86,7 +87,7 @@ def test_what_could_never_succeed_is_refused(db, body, cause):
 def test_a_refused_merge_is_corrected_and_taken_in(link, operator):
     refused = post_body(json.dumps({"msgType": "MERGE", "patno": OTHER_NUMBER}).encode())
     assert refused.status_code == 400
-    address = f"/admin/refused/{apps.get_model('legacy_adapter.RefusedRequest').objects.get().pk}/correct/"
+    address = f"/admin/refused/{RefusedRequest.objects.get().pk}/correct/"
     operator.post(address, {"dispatch1-priorPatno": PATIENT, "reason": "They phoned"})
     work()
     assert her().patient_number == OTHER_NUMBER

@@ -44,7 +44,8 @@ class Command(BaseCommand):
         self.stdout.write(
             f"Restored. What happened from {since} on is missing:\n"
             "- The hospital must send again every message from that time on.\n"
-            "- Erasures and declines made since then must be repeated.\n"
+            "- Erasures, declines, withdrawals of consent, reports of wrong numbers and staff's "
+            "changes to patients made since then must be repeated.\n"
             "- Answers given since then are lost, urgent ones and their follow-ups too.\n"
             "- Staff's passwords, roles and second factors are as they were then, and recovery "
             "codes used since work again.\n"
