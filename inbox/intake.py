@@ -1,6 +1,6 @@
 """Taking messages in: once per idempotency key, and queued unless the rollback switch is on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -87,6 +87,16 @@ def accept_all(offers: Sequence[Offer]) -> list[Receipt]:
     return [receipt for _, receipt in sorted((earlier | receipts).items())]
 
 
+def known_keys(topic: str, keys: Iterable[str]) -> set[str]:
+    """Those under which an offer would be taken for a repeat."""
+    by_digest = {_digest(topic, key): key for key in keys}
+    return {by_digest[each] for each in idempotency.known([*by_digest], IDEMPOTENCY_WINDOW)}
+
+
+def _digest(topic: str, key: str) -> str:
+    return keyring.digest(f"idempotency key {topic}", key)
+
+
 def _must_queue(envelope: Envelope) -> bool:
     return (
         Message.objects.open().filter(topic=envelope.topic, subject=envelope.subject).exists()
@@ -100,7 +110,7 @@ class _Keys:
     def __init__(self, offers: Sequence[Offer]) -> None:
         self._keys = {
             place: idempotency.Key(
-                keyring.digest(f"idempotency key {envelope.topic}", key),
+                _digest(envelope.topic, key),
                 keyring.digest("body", envelope.payload if content is None else content),
                 envelope.owner_key,
             )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from inbox import ledger
 from inbox.access import audit
@@ -22,6 +23,7 @@ from survey import keys
 from survey.models import Task
 
 MOST_FOLLOWING = 50
+DETAILS = {"patNm": "name", "mblNo": "phone", "birthDt": "birth_date"}
 
 
 class NoLongerDead(Exception):
@@ -63,7 +65,7 @@ def changed_fields(old: LegacyMessage, new: LegacyMessage) -> list[str]:
 
 def is_personal(field: str) -> bool:
     """A field of the profile's own may be anything, such as the number of a visit."""
-    return field in ("patNm", "mblNo", "birthDt") or field not in (*FIELDS, *TERMS)
+    return field in DETAILS or field not in (*FIELDS, *TERMS)
 
 
 def plan(original: Message, corrected: LegacyMessage) -> Plan:
@@ -150,9 +152,10 @@ def _replace(row: Message, message: LegacyMessage, actor: audit.Actor) -> int:
     # Not the bytes that came: they may name another patient, whose erasure would miss this row.
     payload = json.dumps(message.reading, ensure_ascii=False).encode()
     # Details that the operator did not touch are as old as the message, and replace no newer ones.
-    is_retyped = any(map(is_personal, changed_fields(message_of(row), message)))
-    arrived_at = None if is_retyped else handler.arrival_of(row.reference, row.received_at)
-    envelope = handler.envelope_for(message, payload, arrived_at=arrived_at)
+    changed = changed_fields(message_of(row), message)
+    arrivals = handler.arrivals_of(row.reference, row.received_at)
+    retyped = {detail: timezone.now() for field, detail in DETAILS.items() if field in changed}
+    envelope = handler.envelope_for(message, payload, arrivals=arrivals._replace(**retyped))
     message_id = ledger.correct(row, envelope, actor.name)
     if message_id is None:
         raise NoLongerDead

@@ -20,6 +20,7 @@ from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import events, keys, references, registration
 from survey.events import Event, Outcome
 from survey.models import Assignment
+from survey.patients.accounts import Arrivals
 from survey.registration import Dispatch, Terms
 
 ARRIVED_AT = "arrived at"  # in a reference
@@ -36,11 +37,11 @@ def envelope_for(
     message: LegacyMessage,
     payload: bytes,
     charset: str = "utf-8",
-    arrived_at: datetime | None = None,
+    arrivals: Arrivals | None = None,
 ) -> Envelope:
     """`payload` is the dispatch as it came, with nothing of another patient.
 
-    `arrived_at` is for a message that is stored later than the hospital sent it.
+    `arrivals` is for a message whose details are not as new as its row.
     """
     owner = message.prior_number or message.patient_number
     return Envelope(
@@ -55,7 +56,7 @@ def envelope_for(
             survey=message.survey_code,
             charset=charset,
             route=message.route,
-            **({ARRIVED_AT: arrived_at.isoformat()} if arrived_at else {}),
+            **({ARRIVED_AT: " ".join(map(datetime.isoformat, arrivals))} if arrivals else {}),
         ),
         owner_key=owner and keys.patient(owner),
         sender_key=keys.dispatch(message.dispatch_id),
@@ -63,10 +64,10 @@ def envelope_for(
     )
 
 
-def arrival_of(reference: Reference, received_at: datetime) -> datetime:
-    """When the hospital sent the message, which decides whether its details are the newest."""
-    written = reference.get(ARRIVED_AT)
-    return datetime.fromisoformat(written) if written else received_at
+def arrivals_of(reference: Reference, received_at: datetime) -> Arrivals:
+    if written := reference.get(ARRIVED_AT):
+        return Arrivals(*map(datetime.fromisoformat, written.split()))
+    return Arrivals.at(received_at)
 
 
 def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
@@ -83,6 +84,7 @@ def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> 
 
 def handle(envelope: Envelope) -> Effect:
     message = message_in(envelope.reading, envelope.payload, envelope.reference)
+    patient_messages.record_any_death(message)
     terms = _terms_for(message) if message.kind == "SEND" else None
     return partial(_apply, envelope, message, terms)
 
@@ -101,13 +103,12 @@ def _terms_for(send: LegacyMessage) -> Terms | None:
 
 
 def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
-    arrived_at = arrival_of(envelope.reference, envelope.received_at)
+    arrivals = arrivals_of(envelope.reference, envelope.received_at)
     with tracing.span("registration", kind_of_message=message.kind):
-        patient_messages.record_any_death(message)
         if message.is_about_patient:
-            patient_messages.apply(envelope, message, arrived_at)
+            patient_messages.apply(envelope, message, arrivals)
             return
-        dispatch = message.as_dispatch(envelope.received_at, arrived_at)
+        dispatch = message.as_dispatch(envelope.received_at, arrivals)
         outcome = _change_survey(envelope, message, dispatch, terms)
         reason = joined(" ", message.remarks())
         if message.patient_number and message.form_code:

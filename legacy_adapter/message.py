@@ -28,7 +28,7 @@ from legacy_adapter.vocabulary import (
 from survey import keys, send_time
 from survey.notices import phone_numbers
 from survey.patients import birth_dates, messages
-from survey.patients.accounts import Details
+from survey.patients.accounts import Arrivals, Details
 from survey.registration import Dispatch
 from survey.send_time import SendTime, Timing
 
@@ -156,8 +156,8 @@ class LegacyMessage:
     def text(self, field: str) -> str:
         return self.reading.get(field) or ""
 
-    def details(self, arrived_at: datetime) -> Details:
-        return Details(self.text("patNm"), self.phone, self.birth_date or "", arrived_at)
+    def details(self, arrivals: Arrivals) -> Details:
+        return Details(self.text("patNm"), self.phone, self.birth_date or "", arrivals)
 
     def remarks(self) -> list[str]:
         """One on each value that was of no use."""
@@ -175,7 +175,7 @@ class LegacyMessage:
             remarks.append(bad_field(self.name_of("sendDtm"), fault).detail)
         return remarks
 
-    def as_dispatch(self, received_at: datetime, arrived_at: datetime) -> Dispatch:
+    def as_dispatch(self, received_at: datetime, arrivals: Arrivals) -> Dispatch:
         """In the survey's terms. A correction is received later than its details arrived."""
         time = self.send_time
         return Dispatch(
@@ -192,7 +192,7 @@ class LegacyMessage:
             unread_time=self.text("sendDtm") if time.fault else "",
             birth_date=self.birth_date or "",
             survey_code=self.text("srvyNo"),
-            arrived_at=arrived_at,
+            arrivals=arrivals,
         )
 
 

@@ -1,6 +1,6 @@
 """What the hospital's UPDATE, DECEASED and MERGE do. They name no survey, so they get no result."""
 
-from datetime import datetime
+from django.db import transaction
 
 from inbox import retention
 from inbox.errors import Postponed
@@ -10,14 +10,15 @@ from inbox.topics import Envelope
 from legacy_adapter.message import LegacyMessage
 from survey import keys
 from survey.patients import changes, messages
+from survey.patients.accounts import Arrivals
 
 WAIT_SECONDS = 1
 EARLIER_IS_OPEN = coded("earlier_patient_message", "An earlier message about the patient is open")
 
 
-def apply(envelope: Envelope, message: LegacyMessage, arrived_at: datetime) -> None:
+def apply(envelope: Envelope, message: LegacyMessage, arrivals: Arrivals) -> None:
     wait_for_earlier(envelope, message)
-    number, details = message.patient_number, message.details(arrived_at)
+    number, details = message.patient_number, message.details(arrivals)
     if message.kind == "MERGE":
         account = changes.merge(number, message.prior_number, details)
     else:
@@ -27,9 +28,10 @@ def apply(envelope: Envelope, message: LegacyMessage, arrived_at: datetime) -> N
 
 
 def record_any_death(message: LegacyMessage) -> None:
-    """Before the rest of the message takes effect, so that it notifies nobody."""
+    """It commits by itself: an order that tells of a death may yet fail, or wait for a lookup."""
     if message.tells_of_death and message.patient_number:
-        changes.record_death(keys.patient(message.patient_number))
+        with transaction.atomic():
+            changes.record_death(keys.patient(message.patient_number))
 
 
 def wait_for_earlier(envelope: Envelope, message: LegacyMessage) -> None:

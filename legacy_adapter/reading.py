@@ -128,14 +128,18 @@ def message_at(
     route: Route, view: View, node: Node, typed: Mapping[str, str]
 ) -> LegacyMessage | None:
     """None if the dispatch is ignored. A value in `typed` takes the place of the request's own."""
-    if _is_left_out(route, view, node):
-        return None  # whatever else it lacks
+    has_died = route.format == "hl7" and hl7_safeguards.patient_has_died(view.document, node)
     known: dict[str, str | None] = dict(typed)
+    if _is_ignored(route, view, node, typed):
+        if not has_died:
+            return None  # whatever else it lacks
+        death = {
+            "msgType": "DECEASED",
+            "patno": typed.get("patno") or value_at(route, "patno", view, node),
+        }
+        return replace(LegacyMessage.of(death, route.name_of), route=route.identity)
     if "msgType" in route.fields and "msgType" not in known:
         known["msgType"] = value_at(route, "msgType", view, node)
-        field = route.fields["msgType"]
-        if (field.codes or field.default) and as_choice(known["msgType"] or "") == IGNORE:
-            return None
     kind = as_choice(known.get("msgType") or "SEND")
     if kind != "SEND" and "sendYn" in route.fields and "sendYn" not in known:
         known["sendYn"] = ""  # to refuse a cancel for the lack of it would let the notice go
@@ -146,15 +150,20 @@ def message_at(
         for name in route.fields
         if is_read_by(kind, name)
     }
-    if route.format == "hl7" and hl7_safeguards.patient_has_died(view.document, node):
+    if has_died:
         values[HAS_DIED] = "Y"
     message = LegacyMessage.of(values, route.name_of, route.cancel_by_number)
     return replace(message, route=route.identity)
 
 
-def _is_left_out(route: Route, view: View, node: Node) -> bool:
+def _is_ignored(route: Route, view: View, node: Node, typed: Mapping[str, str]) -> bool:
     is_wanted = all(_conditions_met(route.only_dispatches, view, node))
-    return not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node))
+    if not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node)):
+        return True
+    field = route.fields.get("msgType")
+    if field is None or "msgType" in typed or not (field.codes or field.default):
+        return False
+    return as_choice(value_at(route, "msgType", view, node) or "") == IGNORE
 
 
 def value_at(route: Route, name: str, view: View, node: Node) -> str | None:

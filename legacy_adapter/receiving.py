@@ -21,6 +21,7 @@ from legacy_adapter.reading import Found
 from legacy_adapter.refusal import Refusal, too_large
 from legacy_adapter.refused import keeping
 from legacy_adapter.vocabulary import TERMS
+from survey.patients.accounts import Arrivals
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +144,7 @@ def _store(route: Route, found: list[Found], arrived_at: datetime | None) -> lis
                 each.message,
                 each.payload,
                 each.charset,
-                arrived_at and arrived_at + timedelta(microseconds=place),
+                Arrivals.at(arrived_at + timedelta(microseconds=place)) if arrived_at else None,
             ),
             each.retry_key,
             None if repeats_bytes else _repeated_in(each),

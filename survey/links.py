@@ -74,11 +74,16 @@ def why_closed(notice: Link) -> str | None:
 
 
 def is_revoked(link: Link) -> bool:
-    """A link to her old number ends at once, even while its survey has yet to follow her."""
+    """A notice's link ends with its number, even while its survey has yet to follow her.
+
+    So it also ends when retention wipes her number, and with it the birth date that guarded it.
+    """
     recipient = link.assignment.recipient
-    if isinstance(link, Notice) and recipient.account.has_lagging_surveys:
-        return bool(link.revoked_at) or (link.phone or recipient.phone) != recipient.account.phone
-    return bool(link.revoked_at)
+    if link.revoked_at or isinstance(link, HelpedLink):
+        return bool(link.revoked_at)
+    if recipient.account.has_lagging_surveys:
+        return bool((link.phone or recipient.phone or "") != recipient.account.phone)
+    return recipient.account.phone is None
 
 
 def _is_early(link: Link) -> bool:

@@ -5,7 +5,7 @@ that hangs on it, to a subject of its own, and the right patient's is registered
 The ledger's rows stay under the number's subject, so the hospital hears of both in order.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -86,7 +86,7 @@ def reassign(
 
     dispatch, terms = _dispatch(old, patient), registration.terms_of(old)
     was_answered = _withdraw(old)
-    _disown_details(old, patient)
+    dispatch = replace(dispatch, birth_date=_disown_details(old, patient))
     try:
         outcome = registration.send(dispatch, terms)
     except BusinessError as error:
@@ -133,13 +133,25 @@ def _withdraw(survey: Assignment) -> bool:
     return was_answered
 
 
-def _disown_details(withdrawn: Assignment, right_patient: Patient) -> None:
-    """The wrong patient may have got another's name and mobile number with the survey."""
+def _disown_details(withdrawn: Assignment, right_patient: Patient) -> str:
+    """The wrong patient may have got the right one's details with the survey.
+
+    Returns the birth date that came with them, or blank.
+    """
     account = accounts.locked(withdrawn.patient_key)
     if account is None:
-        return
+        return ""
+    has_her_phone = bool(right_patient.phone) and account.phone == right_patient.phone
+    birth_date = ""
+    # A name alone proves nothing, since patients share names. Nor does a phone: spouses share one.
+    if has_her_phone and account.name in (None, right_patient.name):
+        account.name = None
+        if account.birth_date_at == account.phone_at:
+            birth_date, account.birth_date = account.birth_date or "", None
+        account.save(update_fields=["name", "birth_date"])
     other = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN).last()
     if other is None:
         accounts.wipe_details(GuestAccount.objects.filter(pk=account.pk))
-    elif right_patient.phone and account.phone == right_patient.phone:
+    elif has_her_phone:
         wrong_numbers.block(account, other)
+    return birth_date

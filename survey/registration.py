@@ -55,11 +55,11 @@ class Dispatch:
     unread_time: str = ""  # what the hospital wrote, if the timing is UNREADABLE
     birth_date: str = ""  # as in 1970-01-31; blank keeps the old
     survey_code: str = ""  # what the lookups ask about; blank keeps the old
-    arrived_at: datetime = field(default_factory=timezone.now)  # decides whose details are newest
+    arrivals: accounts.Arrivals = field(default_factory=accounts.Arrivals.at)
 
     @property
     def details(self) -> accounts.Details:
-        return accounts.Details(self.name, self.phone, self.birth_date, self.arrived_at)
+        return accounts.Details(self.name, self.phone, self.birth_date, self.arrivals)
 
     @property
     def request(self) -> reaching.Request:

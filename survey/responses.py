@@ -62,7 +62,7 @@ def store(
     closing.close(assignment, Task.Status.ANSWERED)
     events.queue_about(assignment, Outcome.ANSWERED, entered_by=entered_by or None, **outcome)
     if urgent:
-        opening.of_response(response, urgent, notice)
+        opening.of_response(response, replace(urgent, browser=author.owns[0]), notice, author.owns)
     return True
 
 
@@ -96,8 +96,9 @@ def follow_up_unstored(
         why_unstored=why,
         entered_by=_enterer(link, is_by_proxy),
         answers=urgent.answers if has_consented else [],
+        browser=author.owns[0],
     )
-    opening.of_unstored(survey, content, notice)
+    opening.of_unstored(survey, content, notice, author.owns)
     if notice and why == opening.HELD_BACK and (draft := drafts.of(survey, author)):
         Draft.objects.filter(pk=draft.pk).update(idle_since=None)  # it holds the same answers
     return True

@@ -7,7 +7,6 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from inbox.access import permissions
@@ -74,7 +73,9 @@ def change_details(request: HttpRequest, pk: int) -> HttpResponse:
         return patient_actions.ask(request, account, _("Change her details"), consequences, form)
     with transaction.atomic():
         held = accounts.locked(account.patient_key)
-        if held and accounts.update(held, LegacyMessage(form.typed).details(timezone.now())):
+        if held and accounts.update(
+            held, LegacyMessage(form.typed).details(accounts.Arrivals.at())
+        ):
             spreading.to_her_surveys(held)
             reason, fields = form.cleaned_data["reason"], ", ".join(form.typed)
             patient_actions.record(request, held, phrase("change details"), reason, fields)

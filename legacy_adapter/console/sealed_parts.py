@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core import signing
 from django.http import HttpRequest
@@ -17,8 +17,10 @@ LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to a
 
 
 def seal(request: HttpRequest, part: Part) -> str:
-    rows = [[(e.line, e.message.reading, e.payload) for e in own] for own in part.groups]
-    content = json.dumps([rows, part.is_doubted, part.edition], ensure_ascii=False)
+    rows = [
+        [(e.line, e.message.reading, e.payload, e.repeat_key) for e in own] for own in part.groups
+    ]
+    content = json.dumps([rows, part.is_doubted, part.planned_at.isoformat()], ensure_ascii=False)
     sealed = cipher.seal(zlib.compress(content.encode()))
     return _signer(request).sign(signing.b64_encode(sealed).decode())
 
@@ -29,12 +31,11 @@ def unseal(request: HttpRequest, text: str) -> Part:
         sealed = signing.b64_decode(_signer(request).unsign(text, LIFE).encode())
     except signing.BadSignature:
         raise BrokenOff(phrase("The preview is over an hour old, or is not yours.")) from None
-    rows, is_doubted, edition = json.loads(zlib.decompress(cipher.unseal(sealed)))
+    rows, is_doubted, planned_at = json.loads(zlib.decompress(cipher.unseal(sealed)))
     groups = [
-        [Entry(line, LegacyMessage(reading), payload) for line, reading, payload in own]
-        for own in rows
+        [Entry(line, LegacyMessage(reading), *rest) for line, reading, *rest in own] for own in rows
     ]
-    return Part(groups, is_doubted, edition)
+    return Part(groups, is_doubted, datetime.fromisoformat(planned_at))
 
 
 def _signer(request: HttpRequest) -> signing.TimestampSigner:

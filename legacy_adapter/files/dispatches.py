@@ -33,6 +33,7 @@ class Entry:
     line: int
     message: LegacyMessage
     payload: str  # the cells that were read, as JSON
+    repeat_key: str = ""  # of a row about a patient: by it, the row is known in a later file
 
     @property
     def is_send(self) -> bool:

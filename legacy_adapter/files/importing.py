@@ -3,20 +3,23 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from inbox import intake, ledger
 from inbox.access import audit
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure
-from inbox.keys import keyring
 from inbox.phrases import counted, joined, phrase
+from inbox.topics import Envelope
 from legacy_adapter import handler
 from legacy_adapter.files import dispatches, holdings, patient_rows
 from legacy_adapter.files.dispatches import Entry
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.plan import Plan
+from survey.patients.accounts import Arrivals
 
 # A SEND commits with the CANCEL that follows it, or its notice could leave between the two.
 SURVEYS_PER_PART = 500
@@ -28,7 +31,12 @@ UNCONFIRMED = phrase("The file has doubts, and nobody has confirmed them.")
 class Part:
     groups: list[list[Entry]]  # each has the rows of one survey, or one row about a patient
     is_doubted: bool  # the file is, whichever of its parts holds the doubtful rows
-    edition: str  # tells this file's rows about patients from the same rows in another file
+    planned_at: datetime
+
+    def envelope_for(self, entry: Entry) -> Envelope:
+        """A later row's details are the newer, in whatever order the rows are stored."""
+        arrivals = Arrivals.at(self.planned_at + timedelta(microseconds=entry.line))
+        return handler.envelope_for(entry.message, entry.payload.encode(), arrivals=arrivals)
 
 
 class BrokenOff(Exception):
@@ -68,14 +76,12 @@ class Counts:
 
 def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
     assert not plan.errors
-    edition = keyring.digest(
-        "file", json.dumps([e.message.reading for e in plan.of_patients], sort_keys=True)
-    )
+    planned_at = timezone.now()
     groups = patient_rows.in_storing_order([*plan.surveys, *([e] for e in plan.of_patients)])
     parts: list[Part] = []
     for group in groups:
         if not parts or _is_full(parts[-1], group[0]):
-            parts.append(Part([], bool(doubts), edition))
+            parts.append(Part([], bool(doubts), planned_at))
         parts[-1].groups.append(group)
     return parts
 
@@ -115,32 +121,25 @@ def _store(part: Part, actor: audit.Actor) -> int:
         ledger.lock(intake.BATCHES_LOCK)
         ledger.lock_all(message.subject for message in messages)
         ours = holdings.of(each.survey_number for each in messages if not each.is_about_patient)
-        offers = []
+        offers: list[intake.Offer] = []
         for message, group in zip(messages, part.groups, strict=True):
             if message.is_about_patient:
-                offers.append(_offer_about_patient(group[0], part.edition))
+                keyed = [(group[0], group[0].repeat_key)]
             else:
                 holding = ours[message.survey_number]
-                offers += (_offer(entry, holding) for entry in dispatches.sift(group, holding)[0])
+                keyed = [(each, _key(each, holding)) for each in dispatches.sift(group, holding)[0]]
+            offers += (intake.Offer(part.envelope_for(each), key, b"") for each, key in keyed)
         if len(offers) != 1 or settings.ENV.INBOX_ENABLED:
             return _accept(offers, actor, note)
     return _accept(offers, actor, note)  # it is handled at once, and its lookups must hold no lock
 
 
-def _offer(entry: Entry, ours: Holding) -> intake.Offer:
-    """Its key is the same however the file was saved, and new once a message of it has died."""
+def _key(entry: Entry, ours: Holding) -> str:
+    """It is the same however the file was saved, and new once a message of it has died."""
     message = entry.message
     meaning = [message.text(name) for name in ("srvyDrawupNo", "patno", "formCd", "msgId")]
     has_failed = [each.id for each in ours.messages if each.is_dead or not ours.is_sent]
-    key = json.dumps(["file", message.kind, *meaning, has_failed])
-    return intake.Offer(handler.envelope_for(message, entry.payload.encode()), key, content=b"")
-
-
-def _offer_about_patient(entry: Entry, edition: str) -> intake.Offer:
-    """The same file again changes nothing, so it cannot bring back an older number."""
-    key = json.dumps(["file", edition, entry.line])
-    envelope = handler.envelope_for(entry.message, entry.payload.encode())
-    return intake.Offer(envelope, key, content=b"")
+    return json.dumps(["file", message.kind, *meaning, has_failed])
 
 
 def _accept(offers: list[intake.Offer], actor: audit.Actor, note: str) -> int:

@@ -1,56 +1,32 @@
-"""What a file would do to patients, beyond the surveys that it registers."""
+"""Which of a file's rows about patients go in, and where they stand among the others."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 
+from inbox import intake
+from inbox.keys import keyring
+from legacy_adapter import handler
 from legacy_adapter.files.dispatches import Entry
-from survey import keys
-from survey.patients import declines, identity
-from survey.patients.declines import Addressee
 
 
-@dataclass
-class Forecast:
-    """Of the rows that go in, as things will stand once all of them have been handled."""
+def sift(entries: Iterable[Entry]) -> tuple[list[Entry], list[int]]:
+    """The rows about patients that go in, and the lines of those that an earlier file had.
 
-    renumbering: list[Entry] = field(default_factory=list)  # they replace a mobile number
-    dead: set[int] = field(default_factory=set)  # this and the next three hold the lines of SENDs
-    declined: set[int] = field(default_factory=set)
-    wrong_number: set[int] = field(default_factory=set)
-    no_number: set[int] = field(default_factory=set)
-
-
-def forecast(going: list[Entry]) -> Forecast:
-    found = Forecast()
-    accounts = identity.accounts_of({entry.message.patient_number for entry in going})
-    patient_of = {entry.line: accounts[entry.message.patient_number] for entry in going}
-    phones = {account.patient_key: account.phone for account in accounts.values()}
-    dead = {account.patient_key for account in accounts.values() if account.has_died}
-    for entry in sorted(going, key=lambda each: each.line):
-        key, phone = patient_of[entry.line].patient_key, entry.message.phone
-        if entry.message.tells_of_death:
-            dead.add(key)
-        if phone != "" and (entry.is_send or entry.message.is_about_patient):
-            if phones[key] not in (None, phone):
-                found.renumbering.append(entry)
-            phones[key] = phone
-
-    sends = [entry for entry in going if entry.is_send]
-    patient_keys = [patient_of[entry.line].patient_key for entry in sends]
-    addressees = [
-        Addressee(key, keys.phone(phones[key]), entry.message.subject)
-        for entry, key in zip(sends, patient_keys, strict=True)
-    ]
-    for entry, key, refusals in zip(sends, patient_keys, declines.of_each(addressees), strict=True):
-        if key in dead:
-            found.dead.add(entry.line)
-        elif refusals.is_wrong_number:
-            found.wrong_number.add(entry.line)
-        elif refusals.declined:
-            found.declined.add(entry.line)
-        elif not phones[key]:
-            found.no_number.add(entry.line)
-    return found
+    A row is known by itself and by its patient's rows above it. So a list that has grown brings
+    back no older number, and a number may still change back within a list.
+    """
+    history: dict[str, str] = defaultdict(str)
+    keyed = []
+    for entry in (each for each in entries if each.message.is_about_patient):
+        number, reading = entry.message.patient_number, entry.message.reading
+        facts = json.dumps([history[number], reading], sort_keys=True)
+        history[number] = keyring.digest("file", facts)
+        keyed.append(replace(entry, repeat_key=history[number]))
+    known = intake.known_keys(handler.TOPIC.name, (entry.repeat_key for entry in keyed))
+    repeated = [entry.line for entry in keyed if entry.repeat_key in known]
+    return [entry for entry in keyed if entry.repeat_key not in known], repeated
 
 
 def in_storing_order(groups: Iterable[list[Entry]]) -> list[list[Entry]]:

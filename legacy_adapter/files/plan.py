@@ -7,9 +7,10 @@ from functools import cached_property
 
 from inbox.phrases import counted, joined, phrase
 from inbox.text.tables import MOST_ROWS
-from legacy_adapter.files import changes, dispatches, holdings, patient_rows
+from legacy_adapter.files import changes, dispatches, forecast, holdings, patient_rows
 from legacy_adapter.files.changes import Change
 from legacy_adapter.files.dispatches import Entry, Skip
+from legacy_adapter.files.forecast import Forecast
 from legacy_adapter.files.holdings import Holding
 from legacy_adapter.files.listing import Listing, Row, RowError, some
 from survey.models import Form
@@ -24,7 +25,7 @@ class Plan:
     entries: list[Entry]  # every row that could be read
     ours: dict[str, Holding]
     surveys: list[list[Entry]] = field(default_factory=list)  # the rows that go in, by survey
-    of_patients: list[Entry] = field(default_factory=list)  # UPDATE, DECEASED and MERGE: all go in
+    of_patients: list[Entry] = field(default_factory=list)  # those that name no survey
     skipped: dict[int, Skip] = field(default_factory=dict)  # by line
 
     @property
@@ -50,8 +51,8 @@ class Plan:
         return [entry for entry in lasts if entry.is_send and entry.message.wants_notice]
 
     @cached_property
-    def forecast(self) -> patient_rows.Forecast:
-        return patient_rows.forecast(self.going)
+    def forecast(self) -> Forecast:
+        return forecast.of(self.going)
 
     def wanting_notices_among(self, lines: set[int]) -> list[Entry]:
         return [entry for entry in self.wanting_notices if entry.line in lines]
@@ -76,12 +77,13 @@ class Plan:
         return changes.among(self.listing, of_surveys, self.ours)
 
     def headline(self) -> str:
-        patients = len({entry.message.patient_number for entry in self.notified})
-        notices = counted("{count:,} notice", "{count:,} notices", len(self.notified))
+        ahead = self.forecast
+        messaged = [ahead.patients[entry.line] for entry in self.notified] + ahead.notified_anew
+        notices = counted("{count:,} notice", "{count:,} notices", len(messaged))
         return counted(
             "{count:,} patient will be messaged, with {notices}.",
             "{count:,} patients will be messaged, with {notices}.",
-            patients,
+            len(set(messaged)),
             notices=notices,
         )
 
@@ -125,7 +127,8 @@ def make_plan(
         if not entry.message.is_about_patient:
             by_survey[entry.message.survey_number].append(entry)
     plan = Plan(listing, entries, holdings.of(by_survey))
-    plan.of_patients = [entry for entry in entries if entry.message.is_about_patient]
+    plan.of_patients, repeated = patient_rows.sift(entries)
+    plan.skipped |= dict.fromkeys(repeated, Skip.REPEATED)
     plan.skipped |= dict.fromkeys(listing.ignored, Skip.IGNORED)
     new = {number for number in by_survey if not plan.ours[number].is_sent}
     twins = holdings.surveys_with_other_zeros(new)

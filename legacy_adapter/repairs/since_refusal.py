@@ -20,6 +20,7 @@ from survey.models import Assignment, Task
 from survey.notices import phone_numbers
 from survey.patients import declines, identity
 from survey.patients.declines import Addressee
+from survey.patients.messages import subject_of
 from survey.send_time import SendTime, Timing
 
 CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
@@ -43,6 +44,10 @@ class Finding(Enum):
     )
     RESEND_NO_TIME = phrase(
         "Taken in as a resend. There is no usable send time, so no notice is scheduled."
+    )
+    PATIENT_CHANGED = phrase(
+        "Taken in. The hospital has since sent a change of this patient, which was not kept "
+        "because she had no survey. Check her mobile number first."
     )
     UNDOES = phrase("Taken in, and cancels a survey that has been sent since.")
     ARRIVED = phrase("Skipped: it has been imported or sent again meanwhile.")
@@ -91,12 +96,28 @@ def findings(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
     messages = [LegacyMessage(values) for values in dispatches]
     histories = _histories(row, {keys.subject(each.survey_number) for each in messages})
     found = [_finding(each, histories[keys.subject(each.survey_number)]) for each in messages]
+    changed = _changed_as_strangers(row, messages)
+    found = [
+        Finding.PATIENT_CHANGED
+        if finding is Finding.NEW and each.patient_number in changed and each.kind == "SEND"
+        else finding
+        for each, finding in zip(messages, found, strict=True)
+    ]
     # Where a survey's last dispatch is skipped, an earlier one must not get the last word.
     last = {each.survey_number: finding for each, finding in zip(messages, found, strict=True)}
     return [
         last[each.survey_number] if last[each.survey_number].is_skipped else finding
         for each, finding in zip(messages, found, strict=True)
     ]
+
+
+def _changed_as_strangers(row: RefusedRequest, messages: list[LegacyMessage]) -> set[str]:
+    """The patient numbers about which a message has come since, and was emptied."""
+    numbers = {
+        subject_of(keys.patient(each.patient_number)): each.patient_number for each in messages
+    }
+    since = Message.objects.filter(subject__in=numbers, received_at__gt=row.first_at, reading=None)
+    return {numbers[each] for each in since.exclude(subject="").values_list("subject", flat=True)}
 
 
 def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:

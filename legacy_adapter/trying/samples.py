@@ -21,6 +21,7 @@ from legacy_adapter.reading import Found
 from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.trying.printing import as_text, indented
+from survey.patients.accounts import Arrivals
 from survey.send_time import Timing
 
 REQUEST_LINE = re.compile(rb"\s*([A-Z]+) (?:https?://[^/ ]+)?(/\S*) HTTP/[\d.]+\r?\n")
@@ -103,7 +104,7 @@ def _of_its_key(reception: Reception) -> Iterator[str]:
 
 def _of_a_dispatch(found: Found) -> Iterator[str]:
     now = timezone.now()
-    dispatch = found.message.as_dispatch(now, now)
+    dispatch = found.message.as_dispatch(now, Arrivals.at(now))
     due = timezone.localtime(dispatch.notice_due_at)
     when = f"due {due:%Y-%m-%d %H:%M %z}" if due > now else "due at once"
     meanings = {

@@ -66,11 +66,12 @@ def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         form.save(request, Addressee.of_survey(survey))
         return redirect("admin:timeline", survey.subject)
-    standing = declines.of_survey(survey).declined
-    offered = [
-        "lift_survey" if Scope.SURVEY in standing else "decline_survey",
-        "lift_all" if Scope.ALL in standing else "decline_all",
-    ]
+    refusals, offered = declines.of_survey(survey), []
+    for choice, (act, scope) in declines.CHOICES.items():
+        # A link's decline holds only for its number, so her own can be recorded beside it.
+        can_record, can_lift = scope not in refusals.by_staff, scope in refusals.declined
+        if can_record if act is declines.record else can_lift:
+            offered.append(choice)
     title = _("Declines of the patient of survey {number}").format(number=survey.number)
     return form_page(request, title, DeclineForm(request.POST or None, offered), _("Save"))
 

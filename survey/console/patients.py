@@ -40,7 +40,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         other_surveys=hers.count() - len(surveys),
         doubted=list(doubted.select_related("assignment__form").order_by("pk")),
         is_reported=reports.exists(),
-        consents=list(consents.of(account).values()) if may_see_consents else [],
+        consents=list(consents.of(visible).values()) if may_see_consents else [],
         timelines=[each for each in about_her if Message.objects.filter(subject=each).exists()],
     )
 

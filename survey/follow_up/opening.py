@@ -1,6 +1,7 @@
 """Opening a follow-up. Each of these runs under its survey's lock."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from django.db.models import Q
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 HELD_BACK = "held back"  # she pressed Send, and the page asked her to complete something first
 NO_CONSENT = "no consent"  # she pressed Send without a required consent
 DRAFT = "draft"  # she has left them unsent
-UNPROVEN = "unproven"  # Send was pressed before her birth date was given
+UNPROVEN = "unproven"  # they came before her birth date was given
 UNFINISHED = (HELD_BACK, NO_CONSENT, DRAFT, UNPROVEN)
 
 MOST_UNTAKEN = 5  # for one link: whoever holds an old one must not flood the ward
@@ -34,6 +35,7 @@ class Content:
     answers: list[list[str]] = field(default_factory=list)  # each question, and her answer
     why_unstored: str = ""  # one of UNFINISHED, or why the link is closed
     entered_by: str = ""
+    browser: str = ""  # as in a draft: blank for whoever has given her birth date
 
 
 def urgent_content(
@@ -50,20 +52,27 @@ def urgent_content(
     return Content(list(found), doubts, version.questions.in_words(sheet.answers))
 
 
-def of_response(response: Response, content: Content, notice: Notice | None = None) -> None:
+def of_response(
+    response: Response, content: Content, notice: Notice | None = None, browsers: Sequence[str] = ()
+) -> None:
+    """`browsers` are further ones whose answers are the same author's."""
     if FollowUp.objects.filter(response=response).exists():
         return
-    unfinished = _find_unfinished(_unstored(response.assignment, notice), content)
+    unfinished = _find_unfinished(_unstored(response.assignment, notice), content, browsers)
     _keep(unfinished, response.assignment, replace(content, answers=[]), notice, response)
 
 
-def of_unstored(survey: Assignment, content: Content, notice: Notice | None) -> None:
+def of_unstored(
+    survey: Assignment, content: Content, notice: Notice | None, browsers: Sequence[str] = ()
+) -> None:
     earlier = _unstored(survey, notice)
-    if any(Content(**each.content) == content for each in earlier):
+    if any(
+        replace(Content(**each.content), browser=content.browser) == content for each in earlier
+    ):
         return  # a reload, or a change of language, posts the same answers again
     untaken = [each for each in earlier if each.taken_at is None]
     newest = untaken[-1] if len(untaken) >= MOST_UNTAKEN else None
-    _keep(_find_unfinished(earlier, content) or newest, survey, content, notice)
+    _keep(_find_unfinished(earlier, content, browsers) or newest, survey, content, notice)
 
 
 def is_in_the_response(survey: Assignment, content: Content) -> bool:
@@ -85,12 +94,18 @@ def _unstored(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
     return list(unstored.select_for_update(no_key=True).order_by("pk"))
 
 
-def _find_unfinished(earlier: list[FollowUp], content: Content) -> FollowUp | None:
-    """The follow-up of unfinished answers. It is not reused once staff have read others in it."""
+def _find_unfinished(
+    earlier: list[FollowUp], content: Content, browsers: Sequence[str]
+) -> FollowUp | None:
+    """The follow-up of unfinished answers.
+
+    Other answers replace them only if they are the same author's, and staff have not read these.
+    """
     for each in earlier:
         kept = Content(**each.content)
         is_same = kept.urgent == content.urgent and kept.answers in (content.answers, [])
-        if kept.why_unstored in UNFINISHED and (is_same or each.taken_at is None):
+        may_replace = each.taken_at is None and kept.browser in (content.browser, *browsers)
+        if kept.why_unstored in UNFINISHED and (is_same or may_replace):
             return each
     return None
 

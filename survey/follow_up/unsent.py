@@ -88,5 +88,5 @@ def _follow_up_draft(draft: Draft) -> None:
     if content := opening.urgent_content(survey, version, sheet, is_final=draft.was_sent):
         why = opening.HELD_BACK if draft.was_sent else opening.DRAFT
         entered_by = Draft.PROXY if Draft.PROXY in draft.content else ""
-        content = replace(content, why_unstored=why, entered_by=entered_by)
+        content = replace(content, why_unstored=why, entered_by=entered_by, browser=draft.browser)
         opening.of_unstored(survey, content, draft.notice)

@@ -1,13 +1,15 @@
 """A notice that is held has no row in the outbox yet, so no row's age would bring it to light."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from inbox.monitoring.alert_conditions import Condition
 from inbox.phrases import counted, phrase
+from survey.models import Notice, Task
 from survey.notices import holds, limits, scheduling
 
 KEY = "notices:overdue"
@@ -35,13 +37,19 @@ def conditions(known: set[str]) -> Iterator[Condition]:
 
 def held_back(known: set[str]) -> Iterator[Condition]:
     """More notices were asked for than a phone is sent, which may be a fault at the hospital."""
-    env = settings.ENV
-    rules = [
-        ("NOTICE_DAILY_LIMIT", env.NOTICE_DAILY_LIMIT, limits.is_used_up),
-        ("NOTICE_MIN_INTERVAL_MINUTES", env.NOTICE_MIN_INTERVAL_MINUTES, limits.is_too_recent),
+    env, now = settings.ENV, timezone.now()
+    due = scheduling.few_due()
+    reminders = Notice.objects.filter(
+        remind_at__lte=now, revoked_at=None, assignment__task__status=Task.Status.OPEN
+    )
+    rules: list[tuple[str, Callable[[], Exists], list[QuerySet]]] = [
+        ("NOTICE_DAILY_LIMIT", limits.is_used_up, [due, reminders]),
+        ("NOTICE_MIN_INTERVAL_MINUTES", limits.is_too_recent, [due]),
     ]
-    for setting, limit, is_held in rules:
-        if limit and (count := scheduling.few_due().filter(is_held()).count()):
+    for setting, is_held, waiting in rules:
+        if getattr(env, setting) and (
+            count := sum(each.filter(is_held()).count() for each in waiting)
+        ):
             title = phrase("{setting} holds notices back", setting=setting)
             detail = counted(
                 "{count} notice waits. Check that the hospital meant to send it.",

@@ -17,6 +17,9 @@ LONG_FORM = 6  # questions
 # A page's status: whether her answers are saved.
 SAVED = pgettext_lazy("patient", "Saved so far, and not sent yet.")
 NEEDS_CONSENT = pgettext_lazy("patient", "Nothing is saved until you give the required consent.")
+NEEDS_BIRTH_DATE = pgettext_lazy(
+    "patient", "Not saved. Please press the button to send, and we will ask for your birth date."
+)
 TOO_LONG = pgettext_lazy(
     "patient", "Not saved: your answer to “{question}” is too long. Your other answers are saved."
 )
@@ -77,7 +80,7 @@ def sync(sitting: Sitting, status: Promise) -> HttpResponse:
         "urgent": sitting.is_urgent,
         "progress": progress,
         "status": words,
-        "settled": status is not NEEDS_CONSENT,
+        "settled": status is not NEEDS_CONSENT and status is not NEEDS_BIRTH_DATE,
         "refused": sorted(refused),
         "base": _base(sitting, status),
         "elsewhere": {

@@ -17,9 +17,6 @@ FAULTS = {
         "patient", "We could not read that as a date. Please give the year, the month and the day."
     ),
 }
-NOT_SAVED = pgettext_lazy(
-    "patient", "Not saved. Please press the button to send, and we will ask for your birth date."
-)
 
 
 def ask(visit: Visit, visitor: Visitor) -> HttpResponse | None:
@@ -41,10 +38,10 @@ def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
     is_urgent = is_followed_up = False
     if carried:
         sitting = visit.sitting(visit.version_begun())
-        if sitting.is_sync:
-            return form_page.sync(sitting, NOT_SAVED)
-        if sitting.is_send and sitting.has_answers:  # a cry for help waits for no birth date
+        if sitting.has_answers:  # a cry for help waits for no birth date
             is_followed_up = visit.follow_up(sitting, why=opening.UNPROVEN)
+        if sitting.is_sync:
+            return form_page.sync(sitting, form_page.NEEDS_BIRTH_DATE)
         is_urgent = is_followed_up or sitting.is_urgent
 
     account = visit.survey.recipient.account

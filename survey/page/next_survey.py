@@ -9,7 +9,7 @@ from django.urls import reverse
 from inbox import ledger
 from inbox.phrases import phrase
 from survey import drafts, links, responses
-from survey.models import Assignment, Notice, Response, Task
+from survey.models import Assignment, Draft, Notice, Response, Task
 from survey.notices import outcomes
 from survey.page import rendering
 from survey.page.language import Language
@@ -79,7 +79,10 @@ def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str 
 
 
 def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bool:
-    """Tick those that she has just given in this browser, if they are worded the same."""
+    """Tick those that she has just given in this browser, if they are worded the same.
+
+    A carer who gave them is still the one who answers. True if a consent was ticked.
+    """
     link = links.find(token)
     if link is None or response.content.get("browser") != visitor.author.browser:
         return False
@@ -92,6 +95,7 @@ def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bo
         for position, asked in enumerate(survey.consents)
         if any(asked.items() <= each.items() for each in given)
     }
-    return bool(ticks) and drafts.save(
-        token, visitor.author, survey.form.questionnaire, ticks, set()
-    )
+    proxy = {Draft.PROXY: ["yes"]} if response.content.get("entered_by") == Draft.PROXY else {}
+    if ticks or proxy:
+        drafts.save(token, visitor.author, survey.form.questionnaire, ticks | proxy, set())
+    return bool(ticks)

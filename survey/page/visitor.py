@@ -22,7 +22,7 @@ PASS = "pass"  # the name of the cookie, of the form's field and of the address'
 BROWSER_KEPT_FOR = timedelta(days=365)
 # After her last request. Someone else may pick the phone up, or read its history.
 TRUSTED_FOR = timedelta(minutes=30)
-FORM_TRUSTED_FOR = timedelta(hours=12)  # a page that is open shows her answers anyway
+FORM_TRUSTED_FOR = timedelta(hours=12)  # the open page of questions shows her answers anyway
 
 
 class Pass(NamedTuple):
@@ -49,7 +49,8 @@ class Visitor:
         if addressed and not addressed.is_newer_than(TRUSTED_FOR):
             addressed = None
         proof = _proof_of(account)
-        trusts = [(posted, FORM_TRUSTED_FOR), (cookie, TRUSTED_FOR), (addressed, TRUSTED_FOR)]
+        posted_for = FORM_TRUSTED_FOR if "version" in request.POST else TRUSTED_FOR
+        trusts = [(posted, posted_for), (cookie, TRUSTED_FOR), (addressed, TRUSTED_FOR)]
         is_proven = bool(proof) and any(
             each and each.proof == proof and each.is_newer_than(age) for each, age in trusts
         )

@@ -3,18 +3,21 @@
 from django.http import HttpRequest, HttpResponse
 
 from survey import responses
-from survey.models import Assignment
+from survey.models import Assignment, Response
 from survey.page import closed_pages, rendering
 from survey.page.declining import HERSELF
 from survey.page.language import Language
 from survey.page.visitor import Visitor
-from survey.patients import consents
+from survey.patients import accounts, consents
 
 PAGE = "consents"
 
 
 def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpResponse:
-    offered, language = _offered(survey, visitor), Language.wished(request)
+    response, language = responses.standing(survey.subject), Language.wished(request)
+    if not (response or visitor.is_proven):
+        return rendering.back_to_the_link(request, language)
+    offered = _offered(survey, response, visitor)
     if request.method != "POST":
         return rendering.page(
             request,
@@ -27,15 +30,18 @@ def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpR
     code = request.POST.get("withdraw")
     if code not in [each["code"] for each in offered]:
         return closed_pages.refusal(request, 400)
-    consents.withdraw(survey.recipient.account, str(code), HERSELF)
+    only_near = None if visitor.is_proven else response
+    consents.withdraw(survey.recipient.account, str(code), HERSELF, only_near=only_near)
     return rendering.back_to_the_link(request, language, f"{PAGE}&done&")
 
 
-def _offered(survey: Assignment, visitor: Visitor) -> list[consents.Answered]:
+def _offered(
+    survey: Assignment, response: Response | None, visitor: Visitor
+) -> list[consents.Answered]:
     """A link alone offers what its survey asks, and does not tell how she answered."""
     if visitor.is_proven:
-        hers = list(consents.of(survey.recipient.account).values())
-    elif (response := responses.standing(survey.subject)) and visitor.may_see(response):
+        hers = list(consents.of(accounts.surveys_of(survey.recipient.account)).values())
+    elif response and visitor.may_see(response):
         hers = response.content["consents"]
     else:
         return list(survey.consents)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple, Self
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -29,6 +30,19 @@ ON CONFLICT (patient_key) DO NOTHING RETURNING id
 """
 
 
+class Arrivals(NamedTuple):
+    """When each detail of a message came. One that an operator retyped is newer than the rest."""
+
+    name: datetime
+    phone: datetime
+    birth_date: datetime
+
+    @classmethod
+    def at(cls, moment: datetime | None = None) -> Self:
+        moment = moment or timezone.now()
+        return cls(moment, moment, moment)
+
+
 @dataclass(frozen=True)
 class Details:
     """What one message says of a patient. A blank value keeps the one that she has."""
@@ -36,7 +50,7 @@ class Details:
     name: str = ""
     phone: str | None = ""  # in E.164 form; None was given, but is unusable
     birth_date: str = ""  # as in 1970-01-31
-    arrived_at: datetime = field(default_factory=timezone.now)
+    arrivals: Arrivals = field(default_factory=Arrivals.at)
 
     def given(self) -> dict[str, str | None]:
         return {name: getattr(self, name) for name in DETAILS if getattr(self, name) != ""}
@@ -71,7 +85,7 @@ def update(account: GuestAccount, details: Details, patient_number: str = "") ->
     changed = [
         name
         for name, value in details.given().items()
-        if _take(account, name, value, details.arrived_at)
+        if _take(account, name, value, getattr(details.arrivals, name))
     ]
     if patient_number:
         _note_number(account, patient_number)
@@ -104,7 +118,7 @@ def lift_lock(account: GuestAccount) -> None:
 def _create(patient: Identity, patient_number: str, details: Details) -> GuestAccount | None:
     account = GuestAccount(patient_key=patient.key, patient_number=patient_number)
     for name, value in details.given().items():
-        _take(account, name, value, details.arrived_at)
+        _take(account, name, value, getattr(details.arrivals, name))
     account.phone_key = keys.phone(account.phone)
     plain = ("patient_key", "phone_key", *(f"{name}_at" for name in DETAILS))
     [rows] = prepared.run(

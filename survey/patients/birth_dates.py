@@ -24,8 +24,9 @@ NEVER = "9999"
 # The first half of a Korean resident number, which is how Koreans often give a birth date.
 SIX_DIGITS = re.compile(r"(\d\d)(\d\d)(\d\d)(?: ?- ?[\d*]{1,7})?")
 YEAR_AND_MONTH = re.compile(r"(19|20)\d\d(0\d|1[0-2])")
-THREE_NUMBERS = re.compile(r"(\d{1,4})[-./ 년年]+(\d\d?)[-./ 월月]+(\d{1,4})[. 일日생]*")
+THREE_NUMBERS = re.compile(r"(\d{1,4})[-.,/ 년年]+(\d\d?)[-.,/ 월月]+(\d{1,4})[. 일日생]*")
 YEAR_LAST = re.compile(r"(\d\d)(\d\d)(\d{4})")
+MONTH_AND_SHORT_YEAR = re.compile(r"^(\d\d?\D*[A-Za-z]{3}\D+|[A-Za-z]{3}\D+\d\d?\D+)(\d\d)$")
 
 Day = tuple[int, int, int]  # the last two digits of the year, the month and the day
 
@@ -84,8 +85,9 @@ def check(survey: Assignment, typed: str) -> Verdict:
 def days_meant_by(typed: str) -> set[Day]:
     """Every day that the text may name. 01/02/1970 names two, and either of them passes."""
     text = " ".join(normalize("NFKC", typed).split())[: dates.LONGEST]
-    if re.fullmatch(r"\d{4} \d{4}|\d{6} \d\d", text):  # eight digits, typed with a pause
-        text = text.replace(" ", "")
+    if re.fullmatch(r"\d+[ .,]\d+", text) and len(text) - 1 in (6, 8):  # typed with a pause
+        text = re.sub(r"\D", "", text)
+    text = MONTH_AND_SHORT_YEAR.sub(r"\g<1>20\2", text)
     days = set()
     with suppress(dates.UnreadableDate):
         days.add(_as_day(dates.read_day(text)))

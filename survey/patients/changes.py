@@ -80,9 +80,7 @@ def _spread(patient_key: str) -> GuestAccount | None:
 
 
 def _is_a_stranger(patient_key: str) -> bool:
-    on_their_way = messages.unfinished_dispatches().filter(
-        owner_key__in=identity.all_keys(patient_key)
-    )
-    return not (
-        on_their_way.exists() or GuestAccount.objects.filter(patient_key=patient_key).exists()
-    )
+    if GuestAccount.objects.filter(patient_key=patient_key).exists():
+        return False
+    hers = messages.unfinished_dispatches().filter(owner_key__in=identity.all_keys(patient_key))
+    return all(each["kind"] != "SEND" for each in hers.values_list("reference", flat=True))

@@ -8,14 +8,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
 from survey import events
-from survey.models import Assignment, GuestAccount, Response
+from survey.follow_up import unsent
+from survey.models import Assignment, Draft, GuestAccount, Notice, Response
 from survey.patients import accounts
 
 Answered = dict[str, Any]  # a consent's code, title and text, and how she answered it
@@ -31,10 +32,10 @@ def responses_with_consents(surveys: QuerySet[Assignment]) -> QuerySet[Response]
     return readable.filter(assignment__in=surveys.exclude(consents=[])).order_by("pk")
 
 
-def of(account: GuestAccount) -> dict[str, Answered]:
+def of(surveys: QuerySet[Assignment]) -> dict[str, Answered]:
     """By code: the newest that stands, or else her newest answer to it."""
     found: dict[str, Answered] = {}
-    for response in responses_with_consents(accounts.surveys_of(account)):
+    for response in responses_with_consents(surveys):
         for each in response.content["consents"]:
             earlier = found.get(each["code"])
             if earlier is None or stands(each) or not stands(earlier):
@@ -43,13 +44,27 @@ def of(account: GuestAccount) -> dict[str, Answered]:
 
 
 @transaction.atomic
-def withdraw(account: GuestAccount, code: str, actor: audit.Actor, reason: str = "") -> bool:
-    """False if no response of hers has that consent."""
+def withdraw(
+    account: GuestAccount,
+    code: str,
+    actor: audit.Actor,
+    reason: str = "",
+    only_near: Response | None = None,
+) -> bool:
+    """False if no response of hers has that consent.
+
+    `only_near` is the response at a link whose holder may be a stranger. What she gave before it
+    at another number then stays as it is, and counts again if that response is voided.
+    """
     surveys = accounts.surveys_of(account)
     subjects = list(surveys.values_list("subject", flat=True))
     ledger.lock_all(subjects)
     accounts.locked(account.patient_key)  # or what retention wipes meanwhile would come back
     responses = responses_with_consents(Assignment.objects.filter(subject__in=subjects))
+    if only_near:
+        has_this_number = Notice.objects.filter(assignment=OuterRef("assignment"), revoked_at=None)
+        responses = responses.filter(Q(pk__gte=only_near.pk) | Exists(has_this_number))
+    _untick(Draft.objects.filter(assignment__subject__in=subjects), code)
     changed = [each for each in responses if _mark(each.content["consents"], code)]
     for response in changed:
         response.save(update_fields=["content"])
@@ -61,6 +76,17 @@ def withdraw(account: GuestAccount, code: str, actor: audit.Actor, reason: str =
         about = [each.assignment.subject for each in changed]
         audit.record(actor, phrase("withdraw consent"), code, reason, subjects=about)
     return bool(changed)
+
+
+def _untick(drafts: QuerySet[Draft], code: str) -> None:
+    """As if she had done it on each page, so that no later Send gives the consent unnoticed."""
+    for draft in drafts.select_related("assignment"):
+        for position, asked in enumerate(draft.assignment.consents):
+            if asked["code"] == code and draft.content.pop(f"consent{position}", None):
+                if asked["required"]:
+                    unsent.discard_draft(draft)
+                    break
+                draft.save(update_fields=["content"])
 
 
 def _mark(consents: Iterable[Answered], code: str) -> bool:

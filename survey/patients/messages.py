@@ -51,6 +51,14 @@ def unfinished_dispatches() -> MessageQuerySet:
     return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
 
 
+def is_awaited() -> Q:
+    """True of an account with such a message, under any of her numbers."""
+    aliases = Alias.objects.filter(patient_key=OuterRef("patient_key"))
+    under_own = unfinished_dispatches().filter(owner_key=OuterRef("patient_key"))
+    under_prior = unfinished_dispatches().filter(owner_key=OuterRef("key"))
+    return Q(Exists(under_own)) | Q(Exists(aliases.filter(Exists(under_prior))))
+
+
 # Both are said so that no index fits them. The plan must start from her key, however small the
 # table was when it was made.
 _IS_ABOUT_A_PATIENT = Q(subject__contains=PREFIX)

@@ -21,7 +21,7 @@ def report(token: str) -> bool:
         return False
     survey = link.assignment
     survey.recipient.account = account
-    if links.is_revoked(link) or not account.phone:
+    if links.is_revoked(link):
         return False
     if not (survey.task.takes_answers and survey.schedule.wants_notice):  # else blocking tells it
         events.queue_about(survey, events.Outcome.NOTICE_FAILED, reason=spreading.WRONG_NUMBER)
@@ -44,4 +44,9 @@ def lift(patient_key: str) -> bool:
         return False
     lifted, _ = NumberBlock.objects.filter(**Addressee.of(account).block(None)).delete()
     spreading.to_her_surveys(account)
+    for survey in accounts.surveys_of(account).filter(concerns__kind=Concern.Kind.DOUBTFUL_ANSWER):
+        if all(
+            (each.phone or survey.recipient.phone) == account.phone for each in survey.notices.all()
+        ):
+            survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
     return bool(lifted)

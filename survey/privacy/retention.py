@@ -35,7 +35,6 @@ def steps() -> list[Step]:
     echoing = Assignment.objects.filter(echoes__isnull=False)
     with_details = GuestAccount.objects.filter(HAS_DETAILS)
     numbered = GuestAccount.objects.filter(patient_number__isnull=False)
-    is_awaited = Exists(messages.unfinished_dispatches().filter(owner_key=OuterRef("patient_key")))
     return [
         Step(
             phrase("names and mobile numbers wiped"),
@@ -45,7 +44,7 @@ def steps() -> list[Step]:
         ),
         Step(
             phrase("patients' details wiped"),
-            _of_former_patients(with_details, "pk").filter(~is_awaited),
+            _of_former_patients(with_details, "pk").filter(~messages.is_awaited()),
             _wipe_details,
             among=with_details,
         ),

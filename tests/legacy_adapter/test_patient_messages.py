@@ -18,10 +18,13 @@ from legacy_adapter.files import importing
 from legacy_adapter.files.plan import make_plan
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.profile.paths import Parcel
+from legacy_adapter.repairs import since_refusal
+from legacy_adapter.repairs.since_refusal import Finding
 from survey.models import Assignment, Death, GuestAccount
 from tests.docs.test_manual import text_of
 from tests.support.correcting import correct
 from tests.support.driving import (
+    MESSAGE,
     NAME,
     PATIENT,
     command,
@@ -30,6 +33,7 @@ from tests.support.driving import (
     send,
     status_of,
     work,
+    work_to_the_end,
 )
 from tests.support.files import as_csv, as_xlsx, upload
 from tests.support.lives import BORN, NEW, OLD, OTHER_NUMBER, THIRD, heard, her, sent, survey, tell
@@ -135,15 +139,32 @@ def test_a_route_that_merges_must_read_the_prior_number(the_manuals_routes, use_
         use_profile(re.sub("priorPatno.*", "", the_manuals_routes))
 
 
-def test_an_order_that_tells_of_her_death_stops_her_other_surveys(link, use_profile):
-    use_profile(example("hl7"))
+def test_a_death_is_read_in_a_message_that_is_otherwise_ignored(the_manuals_routes):
+    adt("A03", died="Y")
+    work()
+    assert (survey().task.status, her().phone) == ("DECEASED", "+821000001234")
+
+
+def order_for_one_who_died(control, form):
     order = (
         "MSH|^~\\&|HIS|H|SURVEY|H|20270105093000||ORM^O01|1|P|2.5.1\r"
-        f"PID|1||{PATIENT}^^^^MR{'|' * 27}Y\rPV1|1|||||||||ONC\rORC|NW|S-2\rOBR|1|||PAIN01\r"
+        f"PID|1||{PATIENT}^^^^MR{'|' * 27}Y\rPV1|1|||||||||ONC\rORC|{control}|S-2\rOBR|1|||{form}\r"
     )
     receiving.receive(profile.current().routes_at(""), Arrival(Parcel(order.encode()), True))
     work("registration")
+
+
+def test_an_order_that_tells_of_her_death_stops_her_other_surveys(link, use_profile):
+    use_profile(example("hl7"))
+    order_for_one_who_died("NW", "PAIN01")
     assert [survey(each).task.status for each in ("S-1", "S-2")] == ["DECEASED"] * 2
+
+
+@pytest.mark.parametrize(("control", "form"), [("CA", "PAIN01"), ("NW", "UNKNOWN")])
+def test_so_does_one_that_fails(link, use_profile, control, form):
+    use_profile(example("hl7"))
+    order_for_one_who_died(control, form)
+    assert (Assignment.objects.count(), survey().task.status) == (1, "DECEASED")
 
 
 @pytest.fixture
@@ -219,3 +240,52 @@ def test_the_screen_imports_them(link, operator):
     operator.post("/admin/import-dispatches/", {"part": preview.context["parts"]})
     work()
     assert survey().task.status == "DECEASED"
+
+
+def test_a_list_that_has_grown_brings_back_no_older_number(link, import_file):
+    rows = [["UPDATE", PATIENT, NEW]]
+    import_file(as_csv(*rows, headings=OF_PATIENTS))
+    tell("UPDATE", mblNo=THIRD)
+    output = import_file(as_csv(*rows, ["DECEASED", "00000009"], headings=OF_PATIENTS))
+    work()
+    assert ("1 will be skipped" in output, her().phone) == (True, "+821000004321")
+
+
+def test_a_number_can_change_back_within_a_list(link, import_file):
+    rows = (["UPDATE", PATIENT, phone] for phone in (NEW, THIRD, NEW))
+    import_file(as_csv(*rows, headings=OF_PATIENTS))
+    work()
+    assert her().phone == "+821000005678"
+
+
+def test_the_number_of_a_merge_is_newer_than_the_rows_above_it(link, simulator, import_file):
+    rows = ["UPDATE", PATIENT, THIRD], ["MERGE", OTHER_NUMBER, NEW, "", PATIENT]
+    output = import_file(as_csv(*rows, headings=OF_PATIENTS))
+    assert "1 patient will be messaged, with 1 notice." in output
+    assert sent(simulator) == [("S-1", OLD), ("S-1", NEW)]
+
+
+def test_the_count_knows_what_the_files_own_merge_brings(link, simulator, import_file):
+    tell("DECEASED")
+    work()
+    headings = ["msgType", "patno", "priorPatno", "srvyDrawupNo", "formCd", "mblNo"]
+    rows = ["MERGE", OTHER_NUMBER, PATIENT], ["SEND", OTHER_NUMBER, "", "S-2", "PAIN01", OLD]
+    assert "0 patients will be messaged" in import_file(as_csv(*rows, headings=headings))
+    assert sent(simulator) == [("S-1", OLD)]
+
+
+def test_a_cancel_that_failed_makes_nobody_known(simulator):
+    send(msgType="CANCEL", patNm="", mblNo="")
+    work_to_the_end()
+    tell("UPDATE", mblNo=NEW)
+    work()
+    assert not GuestAccount.objects.exists()
+
+
+def test_an_operator_hears_of_a_change_that_came_while_her_dispatch_stood_refused(simulator):
+    post_body(json.dumps(MESSAGE).encode(), Authorization="Bearer wrong")
+    row = RefusedRequest.objects.get()
+    assert since_refusal.findings(row, [MESSAGE]) == [Finding.NEW]
+    tell("UPDATE", mblNo=NEW)
+    work()
+    assert since_refusal.findings(row, [MESSAGE]) == [Finding.PATIENT_CHANGED]

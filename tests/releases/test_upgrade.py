@@ -21,7 +21,8 @@ UNION SELECT 1 FROM survey_schedule WHERE due_at < now() AND notice_id IS NULL
 @pytest.fixture(scope="module")
 def restored(installs):
     limits = ("INBOX_OUTAGE_HOURS", "RETENTION_MESSAGE_DAYS", "RETENTION_ANSWER_DAYS")
-    with installs.empty(**dict.fromkeys(limits, FOR_EVER)) as stack:
+    one_phone = {"NOTICE_DAILY_LIMIT": "0"}  # its patients share a number
+    with installs.empty(**dict.fromkeys(limits, FOR_EVER), **one_phone) as stack:
         stack.simulator.alimtalk.messages += SENT_BEFORE
         stack.simulator.hospital.surveys |= dict.fromkeys(["SV1", "SV2", "SV3"], NEVER_EXPIRING)
         stack.command("restore", str(FORMAT_1.backup), "--secrets", str(SECRETS))

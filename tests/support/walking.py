@@ -96,6 +96,6 @@ def barriers(page):
 
 
 def english(page, data):
-    """The words in lower-case Latin letters that are not among `data`."""
+    """The words in lower-case Latin letters that are not among `data`, nor a masked hash."""
     text = " ".join(page.evaluate(WORDS))
-    return set(re.findall(r"(?<![A-Za-z0-9_./#-])[A-Z]?[a-z]{2,}(?![A-Za-z0-9_/-])", text)) - data
+    return set(re.findall(r"(?<![A-Za-z0-9_./#-])[A-Z]?[a-z]{2,}(?![A-Za-z0-9_/*-])", text)) - data

@@ -154,6 +154,17 @@ function sync() {
   return next;
 }
 
+// Without cookies, a reload and each of the page's links need the pass in their address.
+function keepPass(address) {
+  history.replaceState(null, "", address);
+  const pass = new URLSearchParams(address).get("pass");
+  for (const link of pass ? document.querySelectorAll('a[href^="?"]') : []) {
+    const query = new URLSearchParams(link.search);
+    query.set("pass", pass);
+    link.setAttribute("href", `?${query}`);
+  }
+}
+
 async function post() {
   const body = new URLSearchParams(new FormData(form));
   body.set("autosave", "1");
@@ -167,7 +178,7 @@ async function post() {
     return show(null, refusal ?? (wasHeldBack ? form.dataset.notSent : form.dataset.notSaved));
   }
   wasHeldBack = false;
-  history.replaceState(null, "", state.address); // without cookies, a reload needs the pass in it
+  keepPass(state.address);
   const now = new FormData(form);
   const since = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
   for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);

@@ -2,6 +2,7 @@ import pytest
 
 from simulator import burst
 from simulator.faults import Fault
+from survey.patients import names
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
 from tests.support.installs import clear
@@ -34,5 +35,7 @@ def test_each_queue_keeps_moving_while_anothers_service_hangs(running, hung):
     if hung != "results":
         eventually(lambda: "RESENT" in [each["resultCd"] for each in simulator.hospital.results])
     if hung != "alimtalk":
-        eventually(lambda: "Resent" in [each["name"] for each in simulator.alimtalk.messages])
+        eventually(
+            lambda: names.masked("Resent") in [each["name"] for each in simulator.alimtalk.messages]
+        )
     assert not running.is_drained()

@@ -18,7 +18,7 @@ def test_29_failed_overnight(running, log_in):
     expect(page.get_by_text("Form PAIN07 is not registered: 29 messages, since")).to_be_visible()
 
     page.get_by_role("link", name="Add form PAIN07").click()
-    page.get_by_label("Title").fill("Pain at night")
+    page.get_by_label("Title:").fill("Pain at night")
     page.locator("#id_distribution_set-0-group").select_option(label="ONC")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_role("link", name="Requeue them").click()

@@ -61,6 +61,7 @@ def test_reminders_count_and_wait_too(simulator, configure):
     notify()
     let_pass(hours=2)
     assert len(sent(simulator)) == 6
+    assert told() == [("NOTICE_DAILY_LIMIT holds notices back", "2 notices wait")]
     let_pass(hours=24)
     assert len(sent(simulator)) == 8
 

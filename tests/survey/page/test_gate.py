@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 from django.test import Client
 
+from inbox import retention
 from inbox.monitoring import alert_conditions
 from survey import drafts
 from survey.follow_up import unsent
 from survey.models import Draft, FollowUp, Form, Response
 from survey.page import visitor
-from tests.support.driving import NAME, age, send, timeline, work
+from tests.support.driving import NAME, age, notify, send, timeline, work
 from tests.support.lives import BORN, NEW, OTHER_NUMBER, act, her, newest_link, tell
 from tests.support.patient import ANSWERS, CONTACT, URGENT, Forgetful, Page
 
@@ -203,7 +204,7 @@ def test_many_browsers_neither_fill_the_database_nor_push_her_draft_out(link):
 @pytest.mark.parametrize("browser", [Client, Forgetful])
 def test_only_the_browser_that_answered_sees_that_it_was_urgent(marked, browser):
     page = Page(marked, browser=browser()).save(**URGENT)
-    assert ("will not show your saved" in page.words) == (browser is Forgetful)
+    assert "send them before you close" in page.words
     assert page.send().is_urgent
     his = Page(marked, browser=Client())
     assert ("call now" in his.words, CONTACT in his.words) == (False, True)
@@ -215,3 +216,47 @@ def test_her_answers_cannot_be_found_out_by_guessing(link):
     age(Response.objects.all(), "submitted_at", minutes=6)
     guesses = (his.send(**ANSWERS | {"q3": guess}) for guess in "01")
     assert [each.response.status_code for each in guesses] == [409, 409]
+
+
+@pytest.mark.parametrize("he_sends", [True, False])
+def test_his_urgent_answers_do_not_take_the_place_of_hers(marked, he_sends):
+    def wait():
+        age(Draft.objects.all(), "idle_since", minutes=10)
+        unsent.follow_up_idle_answers()
+
+    Page(marked).save(**URGENT | {"q5": "He hits me"})
+    wait()
+    his = Page(marked, browser=Client())
+    (his.send if he_sends else his.save)(**URGENT | {"q5": "She fell"})
+    wait()
+    hers, _his = FollowUp.objects.order_by("pk")
+    assert hers.content["answers"][-1][1] == "He hits me"
+
+
+def test_a_cry_that_cannot_be_saved_for_want_of_it_is_heard(marked):
+    begun = Page(marked)
+    tell("UPDATE", birthDt=BORN)
+    work()
+    state = begun.browser.post(marked, begun.fields | URGENT | {"autosave": "1"}).json()
+    assert (state["settled"], FollowUp.objects.count()) == (False, 1)
+
+
+def test_a_page_of_thanks_that_was_left_open_leads_to_no_other_survey(guarded, monkeypatch):
+    send(srvyDrawupNo="S-2")
+    notify()
+    thanks = enter(guarded).send(**ANSWERS)
+    monkeypatch.setattr(visitor, "TRUSTED_FOR", timedelta())
+    assert shows_nothing(thanks.press("Go on to the next survey"))
+
+
+@pytest.mark.parametrize("query", ["", "?consents", "?decline", "?not_me"])
+def test_a_link_ends_when_retention_wipes_her_number_and_birth_date(guarded, configure, query):
+    enter(guarded).send(**ANSWERS)
+    configure(RETENTION_CONTACT_DAYS=0)
+    retention.purge()
+    page = Page(guarded, Client().get(guarded + query, headers={"Accept-Language": "en"}))
+    assert ("no longer in use" in page.words, page.root.forms) == (True, [])
+
+
+def test_the_emergency_contact_stands_above_the_questions(link):
+    assert CONTACT in Page(link).save(consent0="yes").words

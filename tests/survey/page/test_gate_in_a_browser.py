@@ -40,7 +40,12 @@ def forget_cookies(page):
             request.method, request.url, headers=headers, content=body, trust_env=False
         )
         kept = {name: value for name, value in answer.headers.items() if name != "set-cookie"}
-        route.fulfill(status=answer.status_code, headers=kept, body=answer.content)
+        if answer.is_redirect:  # the browser would follow it past this relay
+            route.fulfill(
+                headers={"Refresh": f"0; url={kept['location']}"}, content_type="text/html"
+            )
+        else:
+            route.fulfill(status=answer.status_code, headers=kept, body=answer.content)
 
     page.route("**/s/**", relay)
 
@@ -93,3 +98,17 @@ def test_no_new_page_has_a_barrier(address, new_page):
     check("Is this message not for you?")
     page.get_by_role("button", name="This is not me").click()
     check("Thank you for telling us")
+
+
+def test_without_cookies_or_a_birth_date_her_draft_outlasts_a_look_at_another_page(
+    link_to, new_page
+):
+    page = new_page(**PHONE_SCREEN)
+    forget_cookies(page)
+    page.goto(link_to(item("fell", "boolean")))
+    agree(page)
+    page.get_by_label("Yes").check()
+    expect(page.get_by_text("Saved so far")).to_be_visible()
+    page.get_by_role("link", name="I do not want to answer").click()
+    page.get_by_role("link", name="Back to the questions").click()
+    expect(page.get_by_label("Yes")).to_be_checked()

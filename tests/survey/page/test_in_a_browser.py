@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from survey.patients import names
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
 from tests.support.patient import agree
@@ -12,11 +13,12 @@ from tests.support.patient import agree
 def test_from_intake_through_the_phone_to_the_hospitals_result(running, new_page, javascript):
     simulator, number = running.simulator, f"P-{javascript}"
     running.post(MESSAGE | {"srvyDrawupNo": number, "srvyNo": "SV1", "patNm": number})
-    eventually(lambda: number in [each["name"] for each in simulator.alimtalk.messages])
+    name = names.masked(number)
+    eventually(lambda: name in [each["name"] for each in simulator.alimtalk.messages])
     size = {"width": 360, "height": 740}
     page = new_page(viewport=size, locale="ko-KR", java_script_enabled=javascript)
     page.goto(f"{simulator.url}/phone")
-    page.locator(".notice", has_text=number).get_by_role("link").click()
+    page.locator(".notice", has_text=name).get_by_role("link").click()
     expect(page.get_by_role("button", name="다음")).to_be_visible()
     page.get_by_role("link", name="English").click()
     assert page.locator("main").bounding_box()["width"] <= 360

@@ -56,3 +56,10 @@ def test_without_a_birth_date_only_her_browser_goes_on_and_only_to_what_her_phon
     assert "1 more survey " in Page(link).send(**ANSWERS).words
     assert "more survey" not in Page(link, browser=Client()).words
     assert Client().post(f"{link}?next")["Location"].startswith("?")
+
+
+def test_a_carer_is_still_the_one_who_answers(link):
+    send(srvyDrawupNo="S-2", srvyNo="SV1")
+    notify()
+    Page(link).send(**ANSWERS, proxy="yes").press("Go on to the next survey").send(**ANSWERS)
+    assert [each.content["entered_by"] for each in Response.objects.all()] == ["proxy"] * 2

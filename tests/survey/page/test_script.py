@@ -71,9 +71,7 @@ def test_enter_in_a_field_never_sends(open_page, running, javascript):
     assert running.sql("SELECT count(*) FROM survey_response") == [(0,)]
 
 
-def test_a_reload_back_another_language_and_another_browser_lose_nothing(
-    open_page, new_page, address
-):
+def test_a_reload_back_another_language_and_another_tab_lose_nothing(open_page, new_page, address):
     page = open_page()
     fill_in(page)
     page.reload()  # sooner than it can have been saved
@@ -84,7 +82,7 @@ def test_a_reload_back_another_language_and_another_browser_lose_nothing(
     assert_filled_in(page)
     page.go_back()
     assert_filled_in(page)
-    other = new_page(**PHONE_SCREEN)
+    other = new_page(**PHONE_SCREEN, storage_state=page.context.storage_state())
     other.goto(address)
     assert_filled_in(other)
 
@@ -113,7 +111,7 @@ def test_without_a_connection_she_is_told_and_it_is_saved_when_that_returns(
     page.context.set_offline(False)
     wait_until_saved(page)
     assert page.evaluate("sessionStorage.length") == 0
-    other = new_page(**PHONE_SCREEN)
+    other = new_page(**PHONE_SCREEN, storage_state=page.context.storage_state())
     other.goto(address)
     assert_filled_in(other)
 
@@ -149,7 +147,7 @@ def test_a_huge_paste_costs_no_other_answer(open_page, new_page, address):
     page.get_by_label("Question words").fill("가" * 400_000)
     page.get_by_label("Chest").check()
     expect(page.get_by_role("status")).to_contain_text("“Question words” is too long")
-    other = new_page(**PHONE_SCREEN)
+    other = new_page(**PHONE_SCREEN, storage_state=page.context.storage_state())
     other.goto(address)
     expect(other.get_by_label("Chest")).to_be_checked()
     expect(other.get_by_label("Question words")).to_be_empty()
@@ -207,7 +205,7 @@ def test_an_older_tab_takes_over_newer_answers_and_undoes_none(open_page, new_pa
     older = open_page()
     older.get_by_label("Question words").fill("Fine")
     wait_until_saved(older)
-    newer = new_page(**PHONE_SCREEN)
+    newer = new_page(**PHONE_SCREEN, storage_state=older.context.storage_state())
     newer.goto(address)
     fill_in(newer)
     wait_until_saved(newer)

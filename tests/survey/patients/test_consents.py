@@ -1,6 +1,7 @@
 import csv
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import CommandError
 from django.test import Client
 
@@ -10,7 +11,7 @@ from simulator.hospital import SAMPLE_CONSENT
 from survey import responses
 from survey.models import Notice, Response, Task
 from tests.support.driving import age, command, send, work
-from tests.support.lives import OTHER_NUMBER, act, heard, newest_link, survey
+from tests.support.lives import NEW, OTHER_NUMBER, act, heard, her, newest_link, survey
 from tests.support.patient import ANSWERS, Page
 
 RESEARCH = {"consentCd": "RESEARCH", "title": "Research", "text": "In studies.", "requiredYn": "N"}
@@ -166,3 +167,37 @@ def test_a_resend_of_an_open_survey_needs_no_lookup(link, hospital):
     hospital.lookups.clear()
     send(srvyNo="SV1")
     assert (heard(hospital)[-1][0], hospital.lookups) == ("RESENT", {})
+
+
+def test_a_stranger_at_a_wrong_number_cannot_withdraw_what_she_gave(answer, export):
+    answer()
+    withdraw(answer("S-2", mblNo=NEW))
+    assert export("--consent", "RESEARCH") == {}
+    responses.void(survey("S-2"))
+    assert "RESEARCH" in export("--consent", "RESEARCH")["S-1"]
+
+
+def test_nor_can_a_link_that_has_not_been_answered(answer, simulator):
+    answer()
+    send(srvyDrawupNo="S-2", srvyNo="SV1")
+    Client().post(f"{newest_link(simulator)}?consents", {"withdraw": "RESEARCH"})
+    assert "withdrawn_at" not in Response.objects.get().content["consents"][1]
+
+
+def test_a_withdrawal_unticks_the_consent_in_her_drafts(answer, simulator):
+    thanks = answer()
+    send(srvyDrawupNo="S-2", srvyNo="SV1")
+    second = newest_link(simulator)
+    Page(second).save(**ANSWERS, consent1="yes")
+    withdraw(thanks)
+    assert Page(second).answers | {"version": 1} == ANSWERS
+
+
+def test_staff_see_only_the_consents_of_their_own_departments(answer, clinician, cardiology):
+    answer()
+    send(srvyDrawupNo="S-2", srvyNo="CARD1")
+    work()
+    assert "RESEARCH" in clinician.get(f"/admin/patients/{her().pk}/").text
+    cardiology.members.add(User.objects.get(username="clinician"))
+    text = clinician.get(f"/admin/patients/{her().pk}/").text
+    assert ("S-2" in text, "RESEARCH" in text) == (True, False)

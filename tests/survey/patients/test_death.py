@@ -30,7 +30,7 @@ def test_her_link_asks_nothing_takes_nothing_and_does_not_tell_of_the_death(link
     begun, helped = Page(link), helped_link(clinician)
     tell("DECEASED", birthDt=BORN)
     work()
-    for page in (Page(link), Page(f"{link}?decline&x="), begun.send(**ANSWERS)):
+    for page in (Page(link), Page(f"{link}?decline&lang=en&x="), begun.send(**ANSWERS)):
         assert "No answer is needed" in page.words
         assert CONTACT in page.words
         assert not any(words in page.words for words in ("died", "birth", "Stop all", "Pain"))

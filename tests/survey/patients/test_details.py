@@ -5,7 +5,7 @@ import json
 import pytest
 from django.db.models.functions import Now
 
-from inbox import ledger
+from inbox import ledger, retention
 from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
 from legacy_adapter import settling
@@ -24,7 +24,19 @@ from tests.support.driving import (
     work,
     work_to_the_end,
 )
-from tests.support.lives import BORN, NEW, OLD, THIRD, act, heard, her, sent, survey, tell
+from tests.support.lives import (
+    BORN,
+    NEW,
+    OLD,
+    OTHER_NUMBER,
+    THIRD,
+    act,
+    heard,
+    her,
+    sent,
+    survey,
+    tell,
+)
 from tests.support.patient import ANSWERS, Page
 from tests.support.racing import uncommitted
 
@@ -169,3 +181,31 @@ def test_nor_do_her_other_surveys_go_to_the_right_ones_number(simulator, operato
     put_right(operator, mblNo=THIRD)
     assert not Notice.objects.filter(assignment=survey("S-2"), revoked_at=None).exists()
     assert survey("S-2").concerns.get().kind == "wrong number"
+
+
+def test_nor_does_she_keep_the_right_ones_name_and_birth_date(simulator, operator):
+    send(srvyDrawupNo="S-2")
+    send(patNm="Ann Roe", mblNo=THIRD, birthDt=BORN)
+    notify()
+    put_right(operator, patNm="Ann Roe", mblNo=THIRD)
+    wrong, right = (survey(each).recipient.account for each in ("S-2", "S-1"))
+    assert (wrong.name, wrong.birth_date, survey("S-2").recipient.name) == (None, None, None)
+    assert (right.name, right.birth_date) == ("Ann Roe", "1948-05-23")
+
+
+def test_only_the_detail_that_an_operator_retypes_counts_as_new(link, operator):
+    failed = send(srvyDrawupNo="S-2", formCd="UNKNOWN")
+    work_to_the_end()
+    tell("UPDATE", patNm="Ann Roe", mblNo=NEW)
+    correct(operator, failed, formCd="PAIN01", patNm="Ann Doe")
+    work()
+    assert (her().name, her().phone) == ("Ann Doe", "+821000005678")
+
+
+def test_retention_spares_her_while_a_dispatch_under_her_prior_number_waits(simulator):
+    send(formCd="UNKNOWN")
+    work_to_the_end()
+    tell("MERGE", OTHER_NUMBER, priorPatno=PATIENT, mblNo=NEW)
+    work()
+    retention.purge()
+    assert her().phone == "+821000005678"

@@ -10,7 +10,7 @@ from django.utils import timezone
 from inbox import ledger
 from survey import keys, registration
 from survey.patients import birth_dates, changes
-from survey.patients.accounts import Details
+from survey.patients.accounts import Arrivals, Details
 from tests.support.driving import PATIENT, send, work
 from tests.support.lives import BORN, OTHER_NUMBER, her, survey
 from tests.support.racing import race
@@ -24,7 +24,7 @@ def register(number="S-1", phone="+821000001234", minutes_ago=0):
     arrived_at = now - timedelta(minutes=minutes_ago)
     ledger.lock(keys.subject(number))
     dispatch = registration.Dispatch(
-        number, PATIENT, "PAIN01", "", "", phone, True, now, arrived_at=arrived_at
+        number, PATIENT, "PAIN01", "", "", phone, True, now, arrivals=Arrivals.at(arrived_at)
     )
     return registration.send(dispatch, registration.Terms("ONC", timedelta(days=1), []))
 

@@ -149,3 +149,16 @@ def test_someone_can_say_that_they_answer_for_her(link, hospital, operator):
     work()
     assert hospital.results[-1]["enteredBy"] == "proxy"
     assert "Answered at her link by a relative" in operator.get(timeline()).text
+
+
+def test_a_report_by_mistake_leaves_no_doubt_once_her_number_is_confirmed(link, clinician):
+    Page(link).send(**ANSWERS).follow("This is not me").press("This is not me")
+    assert Concern.objects.count() == 2
+    act(clinician, "do/right-number/")
+    assert not Concern.objects.exists()
+
+
+def test_staff_can_record_her_own_decline_beside_a_links(link, clinician):
+    decline(link, "decline_all")
+    text = clinician.get(f"/admin/declines/{survey().pk}/").text
+    assert all(words in text for words in ("Declines all notices", "Wants notices again"))
