@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, OuterRef, Q, QuerySet, TextField, Value, When
 from django.utils import timezone
 
 from inbox import topics
@@ -13,6 +13,7 @@ from inbox.phrases import coded
 from survey.models import Notice, Schedule
 from survey.notices import limits, provider
 from survey.patients import messages
+from survey.subqueries import has_any
 
 TOPIC = "notices"
 IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"
@@ -61,7 +62,7 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = Fa
     is_lagging = Q(**{f"{ACCOUNT}__has_lagging_surveys": True})
     is_changing = is_lagging | messages.is_any_open(f"{ACCOUNT}__patient_key")
     reasons = [
-        When(Exists(open_message), then=Value(MESSAGE_OPEN)),
+        When(has_any(open_message), then=Value(MESSAGE_OPEN)),
         When(is_changing, then=Value(PATIENT_CHANGING)),
         When(Q(assignment__form__questionnaire=None), then=Value(NO_QUESTIONS)),
     ]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Exists, Model, OuterRef
+from django.db.models import Model, OuterRef
 from django.db.models.functions import Coalesce
 
 from inbox import topics
@@ -17,6 +17,7 @@ from inbox.ledger import prepared
 from inbox.models import Box
 from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Schedule, Task
 from survey.notices import holds
+from survey.subqueries import has_any
 
 PATHS: dict[type[Model], str] = {
     Notice: "",
@@ -59,7 +60,7 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
-    looked_at = holds.with_holds(notice.annotate(is_wanted=Exists(wanting)), is_queued=True)
+    looked_at = holds.with_holds(notice.annotate(is_wanted=has_any(wanting)), is_queued=True)
     return prepared.sql_of(looked_at.values_list(*columns, "is_wanted", "hold"))
 
 

@@ -14,6 +14,7 @@ from django.db.models.functions import Now
 
 from inbox import ledger
 from survey.models import Notice, Schedule
+from survey.subqueries import has_any
 
 Row = TypeVar("Row", Schedule, Notice)
 
@@ -21,7 +22,7 @@ DAY = timedelta(hours=24)
 PHONE_KEY = "assignment__recipient__account__phone_key"
 
 
-def is_too_recent() -> Exists:
+def is_too_recent() -> Q:
     """True of a schedule or a notice whose survey had a notice within the interval."""
     interval = timedelta(minutes=settings.ENV.NOTICE_MIN_INTERVAL_MINUTES)
     recent = Notice.objects.filter(
@@ -29,13 +30,13 @@ def is_too_recent() -> Exists:
         accepted_at__gt=Now() - interval,
         revoked_at=None,  # one sent to a wrong number has not bothered this patient
     )
-    return Exists(recent)
+    return Q(has_any(recent))
 
 
-def is_used_up() -> Exists:
+def is_used_up() -> Q:
     """True of a schedule or a notice whose patient's number has reached the daily limit."""
     hers = _counted().filter(phone_key=OuterRef(PHONE_KEY))
-    return Exists(hers[settings.ENV.NOTICE_DAILY_LIMIT - 1 :])
+    return Q(Exists(hers[settings.ENV.NOTICE_DAILY_LIMIT - 1 :]))
 
 
 def within_the_limit(rows: list[Row]) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from inbox.monitoring.alert_conditions import Condition
@@ -42,7 +42,7 @@ def held_back(known: set[str]) -> Iterator[Condition]:
     reminders = Notice.objects.filter(
         remind_at__lte=now, revoked_at=None, assignment__task__status=Task.Status.OPEN
     )
-    rules: list[tuple[str, Callable[[], Exists], list[QuerySet]]] = [
+    rules: list[tuple[str, Callable[[], Q], list[QuerySet]]] = [
         ("NOTICE_DAILY_LIMIT", limits.is_used_up, [due, reminders]),
         ("NOTICE_MIN_INTERVAL_MINUTES", limits.is_too_recent, [due]),
     ]

@@ -11,6 +11,7 @@ from inbox.models import Box, Message, Status
 from inbox.models.message import MessageQuerySet
 from survey.models import Alias
 from survey.patients import identity
+from survey.subqueries import has_any
 
 PREFIX = "patient-"
 
@@ -39,9 +40,9 @@ def is_any_open(patient_key: str) -> Q:
     aliases = Alias.objects.filter(patient_key=OuterRef(patient_key))
     subject = Collate(Concat(Value(PREFIX), OuterRef(patient_key)), "C")
     return (
-        Q(Exists(owned.filter(owner_key=OuterRef(patient_key))))
-        | Q(Exists(_open().exclude(subject="").filter(subject=subject)))
-        | Q(Exists(aliases.filter(Exists(owned.filter(owner_key=OuterRef("key"))))))
+        Q(has_any(owned.filter(owner_key=OuterRef(patient_key))))
+        | Q(has_any(_open().exclude(subject="").filter(subject=subject)))
+        | Q(has_any(aliases.filter(has_any(owned.filter(owner_key=OuterRef("key"))))))
     )
 
 

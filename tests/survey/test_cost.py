@@ -10,8 +10,8 @@ from django.db.models.functions import Now
 from inbox import worker
 from inbox.background import chores
 from inbox.outbound import breaker
-from survey.models import Notice
-from survey.notices import following, scheduling
+from survey.models import Notice, Schedule
+from survey.notices import following, holds, scheduling
 from testbed import phones
 from tests.support.driving import notify, round_trips, send
 from tests.survey.notices.polling import in_one_wave
@@ -92,3 +92,10 @@ def test_no_round_reads_the_old_surveys(admin_client, configure):
     read = {name: rows_read(job) for name, job in rounds.items()}
     assert Notice.objects.filter(state="QUEUED").count() == 3
     assert {name: rows for name, rows in read.items() if rows > 500} == {}
+
+
+def test_a_plan_that_was_made_on_small_tables_hashes_none_of_them():
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    for rows in (Notice.objects.all(), Schedule.objects.all()):
+        assert "hashed" not in holds.with_holds(rows).explain()
