@@ -98,4 +98,4 @@ def test_a_plan_that_was_made_on_small_tables_hashes_none_of_them():
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
     for rows in (Notice.objects.all(), Schedule.objects.all()):
-        assert "hashed" not in holds.with_holds(rows).explain()
+        assert "hashed" not in holds.with_holds(rows).explain(verbose=True)
