@@ -30,7 +30,11 @@ SABOTAGE = {
         "NEW.phone_key <> OLD.phone_key",
         "NEW = OLD",
     ),
-    "not merged": ("BEFORE INSERT ON survey_alias", "true", "NEW.key = random()"),
+    "not merged": (
+        _NEW_ROW,
+        "NEW.subject ^@ 'patient-' AND NEW.subject <> 'patient-' || NEW.owner_key",
+        f"{_FINISHED} 'COMPLETED'",
+    ),
     "not followed up": (
         "BEFORE INSERT ON survey_followup",
         "true",
