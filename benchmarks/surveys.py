@@ -10,7 +10,7 @@ from django.db import connection
 from inbox.crypto.fields import Sealed
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Form, Group, UptakeChange
-from survey.uptake import counting
+from survey.reporting.uptake import counting
 
 GROUPS, QUESTIONS = 5, 30
 OPTIONS = [{"valueCoding": {"code": f"LA{n}", "display": f"Option {n}"}} for n in range(4)]

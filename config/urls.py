@@ -22,7 +22,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
 
 if settings.ENV.SERVE == "all":
     urlpatterns = [
-        path("", include("legacy_adapter.http.urls")),
+        path("", include("legacy_adapter.intake.http.urls")),
         *urlpatterns,
         path("health", health.health),
         path("metrics", health.metrics),

@@ -11,8 +11,10 @@ class LegacyAdapterConfig(AppConfig):
         from inbox import topics
         from inbox.monitoring import alert_conditions
         from inbox.phrases import phrase
-        from legacy_adapter import checks, handler, results  # noqa: F401
-        from legacy_adapter.refused import alerting, erasure, retention
+        from legacy_adapter import checks  # noqa: F401
+        from legacy_adapter.intake import handler
+        from legacy_adapter.outbound import results
+        from legacy_adapter.repairs.refused import alerting, erasure, retention
         from survey.privacy.erasure import ELSEWHERE
 
         topics.register(handler.TOPIC)

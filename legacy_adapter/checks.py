@@ -6,16 +6,17 @@ from django.utils.module_loading import import_string
 
 from inbox.checks import TAG, Faults, setting_check, unimportable
 from inbox.phrases import for_hospital
-from legacy_adapter import language, profile, result_wording
+from legacy_adapter import language, profile
 from legacy_adapter.formats.document import fold
-from legacy_adapter.formats.hl7_header import Header
-from legacy_adapter.mllp import checks as mllp_checks  # noqa: F401
+from legacy_adapter.formats.hl7.header import Header
+from legacy_adapter.intake.mllp import checks as mllp_checks  # noqa: F401
+from legacy_adapter.outbound import result_wording
 from legacy_adapter.profile import risks
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.tables import WrongKey
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Template, Variables
 from legacy_adapter.vocabulary import FIELDS
-from survey.events import Event, Outcome
+from survey.lifecycle.events import Event, Outcome
 
 
 @setting_check

@@ -23,8 +23,8 @@ from inbox.alerts import worker as urgent_worker
 from inbox.background import queues
 from inbox.keys import keyring
 from inbox.telemetry import flush
-from legacy_adapter.mllp import server as mllp_server
-from legacy_adapter.mllp.checks import require_listener_settings
+from legacy_adapter.intake.mllp import server as mllp_server
+from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import beat_schedule, ports
 from standalone.beat import Beat
 from standalone.supervisor import tie_to_this_process

@@ -15,13 +15,14 @@ class SurveyConfig(AppConfig):
         from inbox.alerts.sources import SOURCES, Source
         from inbox.monitoring import alert_conditions
         from inbox.monitoring.vitals import VITALS
-        from survey import checks, untimed  # noqa: F401
+        from survey import checks  # noqa: F401
         from survey.alerting import due, routes, vitals
         from survey.catalogue import faulty_versions
         from survey.follow_up import handling, unsent
         from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
         from survey.patients import concerns
         from survey.privacy import retention
+        from survey.repairs import untimed
 
         topics.register(sending.TOPIC)
         errands = (

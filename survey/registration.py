@@ -14,14 +14,14 @@ from inbox.errors import BusinessError
 from inbox.ledger import prepared
 from inbox.phrases import coded
 from inbox.telemetry import tracing
-from survey import closing, keys
-from survey import registration_sql as sql
 from survey.catalogue import missing
-from survey.events import Outcome
 from survey.follow_up import unsent
-from survey.models import Assignment, Form, Group, Schedule, Task
-from survey.patients import accounts, declines, identity, reaching, spreading
-from survey.send_time import Timing
+from survey.lifecycle import closing
+from survey.lifecycle import first_send as sql
+from survey.lifecycle.events import Outcome
+from survey.lifecycle.send_time import Timing
+from survey.models import Assignment, Form, Group, Schedule, Task, hashes
+from survey.patients import accounts, declines, identity, reachability, survey_updates
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
 GROUP_MISSING = coded("group_missing", "Group {group} is not registered")
@@ -62,8 +62,8 @@ class Dispatch:
         return accounts.Details(self.name, self.phone, self.birth_date, self.arrivals)
 
     @property
-    def request(self) -> reaching.Request:
-        return reaching.Request(
+    def request(self) -> reachability.Request:
+        return reachability.Request(
             self.wants_notice, self.notice_due_at, self.timing, self.unread_time
         )
 
@@ -86,7 +86,7 @@ class Terms:
 
 
 def is_registered(survey_number: str) -> bool:
-    return any(prepared.run(sql.IS_REGISTERED, subject=keys.subject(survey_number)))
+    return any(prepared.run(sql.IS_REGISTERED, subject=hashes.subject(survey_number)))
 
 
 def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -114,7 +114,7 @@ def cancel(dispatch: Dispatch) -> Outcome:
 
 def with_time_of(assignment: Assignment, dispatch: Dispatch) -> Dispatch:
     """The dispatch as if it had named the time that the survey has."""
-    kept = reaching.Request.kept_in(assignment.schedule, not_before=dispatch.notice_due_at)
+    kept = reachability.Request.kept_in(assignment.schedule, not_before=dispatch.notice_due_at)
     return replace(
         dispatch, notice_due_at=kept.due_at, timing=kept.timing, unread_time=kept.unread_time
     )
@@ -128,7 +128,7 @@ def terms_of(assignment: Assignment) -> Terms:
 def would_reopen(survey_number: str) -> Assignment | None:
     """The survey, if a SEND would open it again: it has ended unanswered, or was voided."""
     surveys = Assignment.objects.select_related("task", "group")
-    survey = surveys.filter(subject=keys.subject(survey_number)).first()
+    survey = surveys.filter(subject=hashes.subject(survey_number)).first()
     if survey is None or survey.task.is_answered:
         return None
     return survey if not survey.task.takes_answers or survey.responses.exists() else None
@@ -149,15 +149,18 @@ def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
-    patient, subject = identity.held(dispatch.patient_number), keys.subject(dispatch.survey_number)
+    patient, subject = (
+        identity.held(dispatch.patient_number),
+        hashes.subject(dispatch.survey_number),
+    )
     account, has_changed = accounts.find_or_create(
         patient, dispatch.patient_number, dispatch.details
     )
     if has_changed:
-        spreading.to_her_surveys(account)
+        survey_updates.to_her_surveys(account)
     refusals = declines.of(declines.Addressee.of(account, subject))
-    skipped = reaching.why_no_notice(dispatch.request, account, refusals)
-    scheduled = reaching.schedule_columns(dispatch.request, skipped)
+    skipped = reachability.why_no_notice(dispatch.request, account, refusals)
+    scheduled = reachability.schedule_columns(dispatch.request, skipped)
     personal = {
         "unread_time": scheduled.pop("unread_time"),
         "name": account.name,
@@ -191,12 +194,12 @@ def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
     assignment = _registered(dispatch)
     account = assignment.recipient.account
     if accounts.update(account, dispatch.details, dispatch.patient_number):
-        spreading.to_her_surveys(account, but=assignment)
+        survey_updates.to_her_surveys(account, but=assignment)
     refusals = declines.of_survey(assignment)
-    spreading.revoke_stale_links(account, assignment, refusals)
+    survey_updates.revoke_stale_links(account, assignment, refusals)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
-    spreading.copy_details(account, assignment)
+    survey_updates.copy_details(account, assignment)
     if terms:
         _ask_consents(assignment, terms.consents, dispatch.survey_code)
 
@@ -204,11 +207,11 @@ def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
     if keeps_time:
         dispatch = with_time_of(assignment, dispatch)
     _reopen(assignment, dispatch.notice_due_at)
-    skipped = reaching.why_no_notice(dispatch.request, account, refusals)
+    skipped = reachability.why_no_notice(dispatch.request, account, refusals)
     Schedule.objects.filter(pk=assignment.pk).update(
         notice=None,
         settled_key=assignment.schedule.settled_key if keeps_time else "",
-        **reaching.schedule_columns(dispatch.request, skipped),
+        **reachability.schedule_columns(dispatch.request, skipped),
     )
     if account.has_died:
         closing.close(assignment, Task.Status.DECEASED)
@@ -226,7 +229,7 @@ def _ask_consents(assignment: Assignment, consents: list[Consent], survey_code: 
 def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
     """It gives no time, or repeats the very text for which an operator has set the time."""
     if dispatch.unread_time:
-        return keys.send_time(dispatch.unread_time) == schedule.settled_key
+        return hashes.send_time(dispatch.unread_time) == schedule.settled_key
     return dispatch.timing == Timing.BLANK
 
 
@@ -247,7 +250,7 @@ def _registered(dispatch: Dispatch) -> Assignment:
     assignment = (
         Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
         .select_for_update(of=["recipient__account"])
-        .filter(subject=keys.subject(dispatch.survey_number))
+        .filter(subject=hashes.subject(dispatch.survey_number))
         .first()
     )
     if assignment is None:

@@ -9,11 +9,11 @@ from django.utils import timezone
 from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import closing, drafts, events, fhir_response, keys, links
-from survey.events import Outcome
 from survey.follow_up import opening
-from survey.links import notice_with as notice_with
-from survey.links import why_closed as why_closed
+from survey.lifecycle import closing, events
+from survey.lifecycle.events import Outcome
+from survey.links import drafts, tokens
+from survey.links.tokens import why_closed
 from survey.models import (
     Assignment,
     Concern,
@@ -23,9 +23,11 @@ from survey.models import (
     Questionnaire,
     Response,
     Task,
+    hashes,
 )
-from survey.patients import accounts, spreading
-from survey.questions.sheet import Sheet
+from survey.patients import accounts, survey_updates
+from survey.questions.answering.sheet import Sheet
+from survey.reporting import fhir_response
 
 
 @transaction.atomic
@@ -38,7 +40,7 @@ def store(
     is_by_proxy: bool = False,
 ) -> bool:
     """False if the link has closed meanwhile, as it has for the second of two taps."""
-    link, author = links.locked(token), author or drafts.Author()
+    link, author = tokens.locked(token), author or drafts.Author()
     if link is None or why_closed(link):
         return False
     assignment = link.assignment
@@ -83,7 +85,7 @@ def follow_up_unstored(
     `why` is one of `opening.UNFINISHED`, and counts unless the link has closed. Without her
     required consents, only what is urgent is kept. See `findings.of` for `is_final`.
     """
-    link = links.locked(token)
+    link = tokens.locked(token)
     if link is None:
         return False
     survey, why = link.assignment, why_closed(link) or why
@@ -104,7 +106,7 @@ def follow_up_unstored(
     return True
 
 
-def _enterer(link: links.Link, is_by_proxy: bool) -> str:
+def _enterer(link: tokens.Link, is_by_proxy: bool) -> str:
     if isinstance(link, HelpedLink):
         return str(link.entered_by)
     return Draft.PROXY if is_by_proxy else ""
@@ -132,7 +134,7 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
         events.queue_about(assignment, Outcome.ANSWER_VOIDED, voided_scores=_scores_of(response))
         if response.content and response.content["urgent"]:  # before 1.5.0 it got no follow-up
             opening.of_response(response, opening.Content(urgent=[]))
-        spreading.to_survey(account, assignment)
+        survey_updates.to_survey(account, assignment)
     return True
 
 
@@ -153,13 +155,13 @@ def standing(subject: str) -> Response | None:
 def was_wiped(survey_number: str) -> bool:
     """True if the survey has a response, but retention has wiped its answers."""
     return Response.objects.filter(
-        assignment__subject=keys.subject(survey_number), voided_at=None, content__isnull=True
+        assignment__subject=hashes.subject(survey_number), voided_at=None, content__isnull=True
     ).exists()
 
 
 def as_fhir(survey_number: str, reader: audit.Actor | None = None) -> dict[str, Any] | None:
     """The survey's response, if it has one. The read is audited, as the shell's user by default."""
-    subject = keys.subject(survey_number)
+    subject = hashes.subject(survey_number)
     response = standing(subject)
     if response is None:
         return None

@@ -1,7 +1,7 @@
 import os
 import signal
 
-from legacy_adapter.hospital import HospitalClient, SurveyAnswer
+from legacy_adapter.outbound.hospital_client import HospitalClient, SurveyAnswer
 
 
 class LethalClient(HospitalClient):

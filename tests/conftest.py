@@ -9,7 +9,7 @@ from inbox.models import Box
 from inbox.outbound import breaker
 from inbox.telemetry import meters
 from inbox.topics import TOPICS, Topic
-from legacy_adapter import lookup_cache
+from legacy_adapter.outbound import lookup_cache
 from simulator.server import Simulator
 from simulator.settings import simulator_settings
 from standalone import sample_forms

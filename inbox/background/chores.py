@@ -11,7 +11,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.utils.module_loading import autodiscover_modules
 
-from inbox.background import celery_tasks, exclusive, heartbeats, queues
+from inbox.background import celery_tasks, global_lock, heartbeats, queues
 from inbox.phrases import phrase
 
 Item = TypeVar("Item")
@@ -37,7 +37,7 @@ class Chore:
 
     def run(self) -> None:
         # A daily one may take hours. Started by two beats, it would take the sweep's slot as well.
-        with exclusive.turn(self.name) if self.daily_at else nullcontext(True) as may_run:
+        with global_lock.turn(self.name) if self.daily_at else nullcontext(True) as may_run:
             if may_run:
                 with heartbeats.recorded(self.name):
                     self.job()

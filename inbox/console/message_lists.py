@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import confirmation, export, standing, timeline, wording
+from inbox.console import confirmation, export, row_status, timeline, wording
 from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
@@ -79,7 +79,7 @@ class MessageAdmin(ReadOnlyList):
         return wording.explainable(Message.objects.filter(box=self.box))
 
     def complete(self, request: HttpRequest, page: list[Any]) -> None:
-        standings = standing.of_each(page)
+        standings = row_status.of_each(page)
         for row in page:
             row.shown_as = standings[row.pk]
 

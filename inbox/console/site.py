@@ -12,7 +12,15 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy
 
-from inbox.console import acting, dashboard, failures, login_time, search, second_factor, timeline
+from inbox.console import (
+    action_runner,
+    dashboard,
+    failures,
+    login_time,
+    search,
+    second_factor,
+    timeline,
+)
 from inbox.console.audited import AuditedChanges
 from inbox.console.feed import Feed
 from inbox.console.pages import Barred
@@ -77,7 +85,7 @@ class Console(admin.AdminSite):
             # Another app's subjects may hold any character.
             ("reveal", "timeline/<path:subject>/reveal/", timeline.reveal),
             ("timeline", "timeline/<path:subject>/", timeline.show),
-            ("act", "act/<slug:name>/", acting.act),
+            ("act", "act/<slug:name>/", action_runner.act),
         ]
         of_any_feed: list[tuple[str, str, Callable[..., HttpResponse]]] = [
             ("pause", "pause/<slug:topic>/", dashboard.pause),

@@ -12,7 +12,7 @@ from django.utils.translation import pgettext_lazy
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import actions, standing, wording
+from inbox.console import actions, row_status, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import RevealForm, page
 from inbox.models import Attempt, Message, Status
@@ -105,7 +105,7 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
 
 
 def _entries(rows: list[Message]) -> list[Entry]:
-    standings = standing.of_each(rows)
+    standings = row_status.of_each(rows)
     shown = Message.objects.filter(id__in=list(standings))
     waiting = set(actions.ACTIONS["retry"].eligible(shown).values_list("id", flat=True))
     return [

@@ -11,7 +11,7 @@ corrected stays DEAD for good.
 
 from inbox.ledger.claims import Claim, Ending
 from inbox.ledger.corrections import correct
-from inbox.ledger.stuck import expired_claims, stranded_subjects, unpark
+from inbox.ledger.recovery import expired_claims, stranded_subjects, unpark
 from inbox.ledger.transitions import (
     Ended,
     add,

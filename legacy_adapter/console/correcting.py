@@ -11,8 +11,9 @@ from inbox.console.pages import page
 from inbox.errors import BusinessError
 from inbox.models import Message, Status
 from inbox.phrases import phrase, worded
-from legacy_adapter import correction, handler
 from legacy_adapter.console.correction_forms import AgreementForm, DispatchForm
+from legacy_adapter.intake import handler
+from legacy_adapter.repairs import correction
 from survey.console import access
 
 

@@ -8,11 +8,12 @@ from django.utils.translation import gettext_lazy
 
 from inbox.console.pages import ReasonForm
 from inbox.phrases import worded
-from legacy_adapter import correction, profile
+from legacy_adapter import profile
 from legacy_adapter.console import typed_numbers
-from legacy_adapter.message import LegacyMessage, bad_field
+from legacy_adapter.intake.message import LegacyMessage, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
+from legacy_adapter.repairs import correction
 from legacy_adapter.vocabulary import (
     CHOICES,
     FIELDS,
@@ -24,7 +25,7 @@ from legacy_adapter.vocabulary import (
     TERMS,
     is_read_by,
 )
-from survey import send_time
+from survey.lifecycle import send_time
 from survey.notices import phone_numbers
 from survey.patients import birth_dates
 

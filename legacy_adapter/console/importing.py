@@ -15,8 +15,8 @@ from inbox.phrases import phrase, worded
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files import cautions, doubts, importing, listing
-from legacy_adapter.files.plan import Plan, make_plan
+from legacy_adapter.repairs.files import cautions, doubts, importing, listing
+from legacy_adapter.repairs.files.plan import Plan, make_plan
 from legacy_adapter.vocabulary import REQUIRED
 from survey.console.masks import mask
 

@@ -14,10 +14,10 @@ from inbox.console.pages import ReasonForm
 from inbox.phrases import phrase
 from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import MEANINGS, HospitalField
-from legacy_adapter.message import LegacyMessage
+from legacy_adapter.intake.message import LegacyMessage
 from survey.console import access, masks, patient_actions
 from survey.models import GuestAccount
-from survey.patients import accounts, changes, identity, spreading
+from survey.patients import accounts, changes, identity, survey_updates
 
 PERMISSION = "survey.change_patient"
 DETAILS = ("patNm", "mblNo", "birthDt")
@@ -76,7 +76,7 @@ def change_details(request: HttpRequest, pk: int) -> HttpResponse:
         if held and accounts.update(
             held, LegacyMessage(form.typed).details(accounts.Arrivals.at())
         ):
-            spreading.to_her_surveys(held)
+            survey_updates.to_her_surveys(held)
             reason, fields = form.cleaned_data["reason"], ", ".join(form.typed)
             patient_actions.record(request, held, phrase("change details"), reason, fields)
             messages.success(request, _("Her details are changed."))

@@ -13,8 +13,8 @@ from inbox.console.pages import day_field, page
 from inbox.text.cells import UnreadableFile, defused
 from inbox.text.tables import MOST_ROWS
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.files.reconciling import Report, reconcile
 from legacy_adapter.profile import their_name
+from legacy_adapter.repairs.files.reconciling import Report, reconcile
 
 MOST_SHOWN = 200
 

@@ -7,7 +7,7 @@ from django.utils.translation import ngettext
 
 from inbox.console import dashboard
 from legacy_adapter.models import RefusedRequest, State
-from legacy_adapter.refused.alerting import SCREEN
+from legacy_adapter.repairs.refused.alerting import SCREEN
 
 
 def _banners() -> Iterator[dashboard.Banner]:

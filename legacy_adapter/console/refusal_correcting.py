@@ -12,18 +12,18 @@ from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, page
 from inbox.phrases import phrase, worded
 from inbox.topics import Reading
-from legacy_adapter import reading, settling
-from legacy_adapter.console import correction_forms, refusal_settling, typed_numbers
-from legacy_adapter.message import LegacyMessage
+from legacy_adapter.console import correction_forms, refusal_actions, typed_numbers
+from legacy_adapter.intake import parsing
+from legacy_adapter.intake.message import LegacyMessage
+from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.models import RefusedRequest, State
 from legacy_adapter.profile.routes import Route
-from legacy_adapter.receiving import Reception
 from legacy_adapter.refusal import Refusal
-from legacy_adapter.refused.alerting import SCREEN
-from legacy_adapter.repairs import rereading, since_refusal
-from legacy_adapter.repairs.rereading import FaultyDispatch
+from legacy_adapter.repairs.refused import decisions, rereading, since_refusal
+from legacy_adapter.repairs.refused.alerting import SCREEN
+from legacy_adapter.repairs.refused.rereading import FaultyDispatch
 from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED, is_read_by
-from survey import keys
+from survey.models import hashes
 
 MOST_DISPATCHES = 100  # on one screen
 
@@ -53,7 +53,7 @@ class FaultyDispatchForm(forms.Form):
         self.typed = dict(self.cleaned_data)
         try:
             route, view = self.reception.route, self.reception.view
-            reading.message_at(route, view, self.dispatch.node, self.typed)
+            parsing.message_at(route, view, self.dispatch.node, self.typed)
         except Refusal as refusal:
             raise forms.ValidationError(worded(refusal.detail)) from None
 
@@ -71,7 +71,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     row = get_object_or_404(RefusedRequest, pk=pk)
     if row.state != State.WAITING:
-        return _turned_back(request, row, str(refusal_settling.ALREADY[State(row.state)]))
+        return _turned_back(request, row, str(refusal_actions.ALREADY[State(row.state)]))
     try:
         reception = rereading.read_again(row)
     except rereading.Unreadable as why:
@@ -94,18 +94,18 @@ def _ask(
     if all(form.is_valid() for form in (*dispatches, reason)):
         corrections = {form.dispatch.place: form.typed for form in dispatches}
         try:
-            findings = settling.take_in(row.pk, actor, reason.cleaned_data["reason"], corrections)
-        except settling.AlreadySettled as settled:
-            return _turned_back(request, row, str(refusal_settling.ALREADY[settled.args[0]]))
-        except settling.NotTakenIn as why:
+            findings = decisions.take_in(row.pk, actor, reason.cleaned_data["reason"], corrections)
+        except decisions.AlreadySettled as settled:
+            return _turned_back(request, row, str(refusal_actions.ALREADY[settled.args[0]]))
+        except decisions.NotTakenIn as why:
             cause = worded(str(why))
         else:
-            refusal_settling.report_taken(request, [findings])
+            refusal_actions.report_taken(request, [findings])
             return redirect(SCREEN)
 
     numbers = filter(None, (each.values.get("srvyDrawupNo") for each in faulty))
     note = phrase("To correct it")
-    audit.record(actor, phrase("reveal"), row.name, note, subjects=map(keys.subject, numbers))
+    audit.record(actor, phrase("reveal"), row.name, note, subjects=map(hashes.subject, numbers))
     findings = since_refusal.findings(row, rereading.values_in(reception))
     return page(
         request,
@@ -114,7 +114,7 @@ def _ask(
         row=row,
         dispatches=dispatches,
         is_batch=len(findings) > 1,
-        forecast=refusal_settling.in_words(findings),
+        forecast=refusal_actions.in_words(findings),
         reason=reason,
         cause=cause,
     )

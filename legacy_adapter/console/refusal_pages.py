@@ -13,8 +13,8 @@ from inbox.console.pages import RevealForm, page
 from inbox.phrases import phrase
 from inbox.text import charsets
 from legacy_adapter import profile
+from legacy_adapter.intake.refused.capture import Capture
 from legacy_adapter.models import RefusedRequest
-from legacy_adapter.refused.capture import Capture
 
 CHARACTERS_SHOWN = 100_000
 

@@ -15,7 +15,7 @@ from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.phrases import worded
-from legacy_adapter.console import refusal_correcting, refusal_pages, refusal_settling
+from legacy_adapter.console import refusal_actions, refusal_correcting, refusal_pages
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
 
 TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good", State.SUPERSEDED.value: "good"}
@@ -73,13 +73,13 @@ class RefusedRequestAdmin(ReadOnlyList):
             raise Http404
         return refusal_pages.show(request, row, refusal_correcting.is_correctable(row))
 
-    @admin.action(description=refusal_settling.ACTIONS["take-in"], permissions=["mend"])
+    @admin.action(description=refusal_actions.ACTIONS["take-in"], permissions=["mend"])
     def take_in(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return refusal_settling.confirm(request, "take-in", queryset)
+        return refusal_actions.confirm(request, "take-in", queryset)
 
-    @admin.action(description=refusal_settling.ACTIONS["dismiss"], permissions=["mend"])
+    @admin.action(description=refusal_actions.ACTIONS["dismiss"], permissions=["mend"])
     def dismiss(self, request: HttpRequest, queryset: Any) -> HttpResponse:
-        return refusal_settling.confirm(request, "dismiss", queryset)
+        return refusal_actions.confirm(request, "dismiss", queryset)
 
     @admin.display(description=_("when"))
     def when(self, row: RefusedRequest) -> str:

@@ -9,9 +9,9 @@ from django.http import HttpRequest
 
 from inbox.crypto import cipher
 from inbox.phrases import phrase
-from legacy_adapter.files.dispatches import Entry
-from legacy_adapter.files.importing import BrokenOff, Part
-from legacy_adapter.message import LegacyMessage
+from legacy_adapter.intake.message import LegacyMessage
+from legacy_adapter.repairs.files.dispatches import Entry
+from legacy_adapter.repairs.files.importing import BrokenOff, Part
 
 LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to act on
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from inbox.phrases import worded
 from inbox.text import tables
-from legacy_adapter.files.listing import headings_of
+from legacy_adapter.repairs.files.listing import headings_of
 
 
 class Upload(forms.Form):

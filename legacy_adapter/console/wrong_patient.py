@@ -19,10 +19,11 @@ from inbox.models import Message
 from inbox.phrases import worded
 from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
-from survey import events, keys, reassignment
 from survey.console import access, timeline
-from survey.models import Assignment, Task
+from survey.lifecycle import events
+from survey.models import Assignment, Task, hashes
 from survey.notices import phone_numbers
+from survey.repairs import reassignment
 
 DONE = gettext_lazy(
     "The survey is now registered for the patient that you gave. Every earlier link is revoked."
@@ -64,7 +65,7 @@ class PatientForm(ReasonForm):
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     survey = access.survey_or_404(request, pk)
-    subject = keys.subject(survey.number)
+    subject = hashes.subject(survey.number)
     form = PatientForm(request.POST or None, reassignment.fingerprint(survey))
     try:
         if survey.subject != subject:

@@ -4,7 +4,7 @@ from inbox.phrases import joined, phrase
 from inbox.text.charsets import decode
 from legacy_adapter.formats.document import Dialect, Document
 from legacy_adapter.formats.form_body import FormDocument
-from legacy_adapter.formats.hl7_body import Hl7Document
+from legacy_adapter.formats.hl7.body import Hl7Document
 from legacy_adapter.formats.json_body import JsonDocument
 from legacy_adapter.formats.text_body import TextDocument
 from legacy_adapter.formats.xml_body import XmlDocument

@@ -15,8 +15,8 @@ from pydantic_core import ErrorDetails
 
 from inbox.text import charsets
 from legacy_adapter.profile.answers import OUTCOMES
+from legacy_adapter.profile.definition import Profile
 from legacy_adapter.profile.tables import WrongKey, laid_over, nearest
-from legacy_adapter.profile.whole import Profile
 from legacy_adapter.vocabulary import CHOICES, FIELDS
 
 BUILT_IN = Path(__file__).with_name("built_in.toml")

@@ -7,8 +7,8 @@ and each fault here names that line.
 from collections.abc import Iterator
 
 from legacy_adapter.profile.calls import Results
+from legacy_adapter.profile.definition import Profile
 from legacy_adapter.profile.templates import Variables
-from legacy_adapter.profile.whole import Profile
 
 TRUST = "add this line under [results]: answer.trust_any_reply = true"
 

@@ -13,7 +13,7 @@ from django.utils import translation
 
 from inbox.console.language import is_for_the_console
 from inbox.phrases import worded
-from legacy_adapter.http import errors
+from legacy_adapter.intake.http import errors
 from legacy_adapter.profile.answers import status_of
 from legacy_adapter.refusal import Refusal
 from standalone.web import wsgi

@@ -20,7 +20,7 @@ from granian.server import Server
 from inbox.alerts import worker as urgent_worker
 from inbox.telemetry import flush
 from legacy_adapter import profile
-from legacy_adapter.mllp.server import listener_on
+from legacy_adapter.intake.mllp.server import listener_on
 from standalone.supervisor import tie_to_this_process
 from standalone.web import sockets
 from standalone.web.front import Front

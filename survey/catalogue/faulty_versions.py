@@ -7,8 +7,8 @@ from functools import lru_cache
 from inbox.monitoring.alert_conditions import Condition
 from inbox.phrases import joined, phrase
 from survey.models import Form, Questionnaire
-from survey.questions import sums
-from survey.questions.reading import trials
+from survey.questions.answering import sums
+from survey.questions.importing import trials
 
 ADVICE = phrase("Its page says why. Import its questions again.")
 

@@ -7,12 +7,14 @@ from django.db import transaction
 from inbox.phrases import joined, phrase
 from survey.alerting import vitals
 from survey.models import Form, Questionnaire
-from survey.questions import fhir_reader, reach, report, sums
+from survey.questions.answering import sums
 from survey.questions.answers import Json
+from survey.questions.importing import fhir_reader, report
+from survey.questions.importing.faults import UnusableQuestionnaire, about
 from survey.questions.items import Definition, TotalRule
-from survey.questions.reading.faults import UnusableQuestionnaire, about
-from survey.questions.succession import Succession
-from survey.questions.urgency import Markable, UnknownMark
+from survey.questions.marks import thresholds
+from survey.questions.marks.carry_over import Succession
+from survey.questions.marks.urgency import Markable, UnknownMark
 
 
 class TotalUndecided(Exception):
@@ -52,7 +54,7 @@ def import_questionnaire(
     if not may_assume_sum and sums.is_assumed(definition):
         raise TotalUndecided(report.what_is_summed(definition))
     try:
-        named = [reach.usable_mark(definition, each) for each in urgent]
+        named = [thresholds.usable_mark(definition, each) for each in urgent]
     except UnknownMark as error:
         raise UnusableQuestionnaire(str(error)) from None
     succession = Succession(former, live.urgent_answers if live else [], definition, named)

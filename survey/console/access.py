@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from inbox.access import audit
 from inbox.console.pages import Barred, RevealForm, page
 from inbox.phrases import phrase
-from survey import departments
+from survey.console import departments
 from survey.models import Assignment, FollowUp, Group, GuestAccount
 from survey.patients import identity, messages
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from inbox.access import permissions
 from inbox.console.pages import page
-from survey import departments
+from survey.console import departments
 from survey.console.masks import mask
 
 MOST_SHOWN = 200

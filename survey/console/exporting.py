@@ -14,9 +14,9 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console import downloads
 from inbox.console.pages import ReasonForm, day_field, page
-from survey import departments
-from survey.export.table import ConsentNeeded, Table, Unexportable
+from survey.console import departments
 from survey.models import Form
+from survey.reporting.export.table import ConsentNeeded, Table, Unexportable
 
 IDENTIFIERS = "survey.export_identifiers"
 CONSENT, NO_CONSENT = "consent ", "none"  # values of the field `basis`; a code follows the first

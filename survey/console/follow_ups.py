@@ -22,9 +22,9 @@ from survey import responses
 from survey.console import access, patients, timeline
 from survey.console.worklist import IN_ORDER, age, listed, standing, waiting_elsewhere
 from survey.follow_up import handling, opening
-from survey.helped_links import ENTERERS
+from survey.links.helped_links import ENTERERS
 from survey.models import FollowUp
-from survey.questions.findings import Doubt
+from survey.questions.marks.findings import Doubt
 
 FOLLOW_UP = "survey.follow_up"
 WHY_UNSTORED = {

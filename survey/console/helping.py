@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.phrases import worded
-from survey import helped_links, links
 from survey.console import access, timeline
+from survey.links import helped_links, tokens
 
 
 def _enterers() -> list[tuple[str, object]]:
@@ -38,7 +38,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         if form.is_valid():
             actor = audit.web_user(request)
             token, link = helped_links.issue(survey, form.cleaned_data["entered_by"], actor)
-            url = links.url_of(token)
+            url = tokens.url_of(token)
             if "here" in request.POST:
                 auth.logout(request)  # she is about to hold this device
                 return redirect(url)

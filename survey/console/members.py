@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from inbox.console.users import StaffAdmin, StaffForm
-from survey import departments
+from survey.console import departments
 from survey.models import Group
 
 

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from inbox.console import wording
 from inbox.models import Message
 from inbox.phrases import worded
-from survey import reassignment
+from survey.lifecycle.send_time import Timing
 from survey.models import Assignment, Notice
 from survey.notices import holds, reminders
-from survey.send_time import Timing
+from survey.repairs import reassignment
 
 
 def of(survey: Assignment, masked_number: str, has_others: bool) -> str:

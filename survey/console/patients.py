@@ -10,8 +10,7 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.models import Message
 from inbox.phrases import phrase
-from survey import departments
-from survey.console import access, masks
+from survey.console import access, departments, masks
 from survey.models import Concern, GuestAccount
 from survey.patients import accounts, birth_dates, consents, declines, identity, messages
 

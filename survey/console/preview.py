@@ -13,8 +13,8 @@ from inbox.phrases import joined, worded
 from survey.console.follow_ups import DOUBTS
 from survey.models import Questionnaire
 from survey.page import form_page
-from survey.page.sitting import Sitting
-from survey.questions import findings
+from survey.page.filled_form import Sitting
+from survey.questions.marks import findings
 
 SALT = "marks to preview"
 STATUS = pgettext_lazy("patient", "This is a preview. Nothing is stored.")

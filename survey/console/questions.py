@@ -19,9 +19,8 @@ from inbox.console.pages import form_page
 from inbox.phrases import phrase, worded
 from survey.catalogue import faulty_versions, versions
 from survey.models import Form
-from survey.questions import report
-from survey.questions.reading import files
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.importing import files, report
+from survey.questions.importing.faults import UnusableQuestionnaire
 
 
 class SeveralFiles(forms.FileInput):

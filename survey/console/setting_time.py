@@ -16,10 +16,11 @@ from inbox.access import audit, permissions
 from inbox.console import dashboard
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
-from survey import departments, send_time, untimed
-from survey.console import access, timeline
+from survey.console import access, departments, timeline
+from survey.lifecycle import send_time
+from survey.lifecycle.send_time import Timing
 from survey.models import Assignment
-from survey.send_time import Timing
+from survey.repairs import untimed
 
 MOST_ALIKE = 200  # each is a transaction of its own, within one request
 

@@ -11,9 +11,8 @@ from inbox.console import wording
 from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
 from inbox.phrases import phrase
-from survey import departments, keys
-from survey.console import access, remedies, timeline, worklist
-from survey.models import Assignment
+from survey.console import access, departments, remedies, timeline, worklist
+from survey.models import Assignment, hashes
 from survey.notices import holds, scheduling
 from survey.patients import identity, messages
 
@@ -36,9 +35,9 @@ class SurveyFeed(Feed):
 
     def search_keys(self, term: str) -> dict[str, str]:
         return {
-            "subject": keys.subject(term),
-            "owner_key": keys.patient(term),
-            "sender_key": keys.dispatch(term),
+            "subject": hashes.subject(term),
+            "owner_key": hashes.patient(term),
+            "sender_key": hashes.dispatch(term),
         }
 
     def keys_of_owner(self, key: str) -> list[str]:

@@ -17,11 +17,12 @@ from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
 from inbox.phrases import phrase
-from survey import departments, responses, untimed
-from survey.console import access
+from survey import responses
+from survey.console import access, departments
 from survey.console.masks import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
+from survey.repairs import untimed
 
 NOTHING_TO_VOID = gettext_lazy("This survey has no response to void.")
 ANSWERED_ANEW = gettext_lazy(

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from inbox.console.timeline import Entry
 from inbox.phrases import phrase, restored, worded
-from survey import keys, reassignment
 from survey.console import masks, next_notice
 from survey.console.masks import mask
-from survey.helped_links import ENTERERS
-from survey.models import Assignment, Concern, GuestAccount, Notice, Response, Task
-from survey.notices import standing
+from survey.links.helped_links import ENTERERS
+from survey.models import Assignment, Concern, GuestAccount, Notice, Response, Task, hashes
+from survey.notices import progress
 from survey.patients import birth_dates, declines, identity, messages
+from survey.repairs import reassignment
 
 
 def masked(subject: str) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def masked(subject: str) -> dict[str, Any]:
         "is_locked": birth_dates.is_locked(account),
         "is_doubted": survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).exists(),
         "notices": [
-            (notice, _number_of(notice, survey, masked=True), standing.of(notice))
+            (notice, _number_of(notice, survey, masked=True), progress.of(notice))
             for notice in notices
         ],
         "next_notice": next_notice.of(survey, mobile, has_others=bool(notices)),
@@ -125,7 +125,7 @@ def _enterer_of(response: Response) -> str:
 
 def _successor(survey: Assignment) -> str:
     """For a withdrawn survey, the subject of its number."""
-    return keys.subject(survey.number) if survey.task.status == Task.Status.WITHDRAWN else ""
+    return hashes.subject(survey.number) if survey.task.status == Task.Status.WITHDRAWN else ""
 
 
 def _survey(subject: str) -> Assignment | None:
@@ -153,7 +153,7 @@ def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry
         if notice.accepted_at:
             yield Entry(notice.accepted_at, accepted)
         if notice.ended_at:
-            state = standing.of(notice).state
+            state = progress.of(notice).state
             yield Entry(notice.ended_at, ended, state, restored(notice.note, notice.phrases))
         if notice.revoked_at and not notice.reminds_of:
             revoked = phrase("The link in the notice to {number} was revoked", number=number)

@@ -14,9 +14,9 @@ from inbox.access import permissions
 from inbox.console import bars
 from inbox.console.pages import day_field, page
 from survey.models import Form, Group, UptakeChange
-from survey.uptake import figures, periods
-from survey.uptake.counting import STAGES
-from survey.uptake.figures import ALL, Figures
+from survey.reporting.uptake import figures, periods
+from survey.reporting.uptake.counting import STAGES
+from survey.reporting.uptake.figures import ALL, Figures
 
 USUAL_GRAIN = "week"
 YEARS = range(2000, 3000)

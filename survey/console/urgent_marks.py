@@ -21,8 +21,7 @@ from survey.alerting import vitals
 from survey.catalogue import versions
 from survey.console import preview
 from survey.models import Form, Questionnaire
-from survey.questions import reach
-from survey.questions.urgency import Markable, UnknownMark
+from survey.questions.marks.urgency import Markable, UnknownMark
 
 PREVIEW = "preview"  # the button that tries the marks as they are ticked, and saves nothing
 CHANGED = gettext_lazy(
@@ -66,7 +65,7 @@ class MarksForm(forms.Form):
             return self._thresholds
         lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
         try:
-            return [reach.usable_mark(self._definition, line) for line in lines]
+            return [thresholds.usable_mark(self._definition, line) for line in lines]
         except UnknownMark as error:
             raise forms.ValidationError(worded(str(error))) from None
 

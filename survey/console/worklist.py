@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.monitoring.status import seconds_since
-from survey import departments
-from survey.console import access
+from survey.console import access, departments
 from survey.models import FollowUp
 
 ON_THE_DASHBOARD = 10

@@ -8,10 +8,10 @@ from django.db.models import Q
 
 from survey.catalogue import versions
 from survey.models import Assignment, FollowUp, Notice, Questionnaire, Response
-from survey.questions import findings
-from survey.questions.findings import Doubt
-from survey.questions.sheet import Sheet
-from survey.questions.urgency import Markable
+from survey.questions.answering.sheet import Sheet
+from survey.questions.marks import findings
+from survey.questions.marks.findings import Doubt
+from survey.questions.marks.urgency import Markable
 
 logger = logging.getLogger(__name__)
 

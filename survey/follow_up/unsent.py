@@ -19,7 +19,7 @@ from inbox.errors import DATABASE_AWAY
 from inbox.ledger.transitions import lock_free
 from survey.follow_up import opening
 from survey.models import Draft, UnsentPage
-from survey.questions import answering
+from survey.questions.answering import judging
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def _follow_up_idle_draft(draft: Draft) -> None:
 
 def _follow_up_draft(draft: Draft) -> None:
     survey, version = draft.assignment, draft.questionnaire
-    sheet = answering.from_fields(version.questions, draft.content)
+    sheet = judging.from_fields(version.questions, draft.content)
     if content := opening.urgent_content(survey, version, sheet, is_final=draft.was_sent):
         why = opening.HELD_BACK if draft.was_sent else opening.DRAFT
         entered_by = Draft.PROXY if Draft.PROXY in draft.content else ""

@@ -1,4 +1,4 @@
-"""How many surveys got how far. `survey.uptake.counting` has the rules."""
+"""How many surveys got how far. `survey.reporting.uptake.counting` has the rules."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models

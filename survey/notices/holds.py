@@ -11,9 +11,9 @@ from inbox.ledger import prepared
 from inbox.models import Box, Message
 from inbox.phrases import coded
 from survey.models import Notice, Schedule
+from survey.models.subqueries import has_any
 from survey.notices import limits, provider
 from survey.patients import messages
-from survey.subqueries import has_any
 
 TOPIC = "notices"
 IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"

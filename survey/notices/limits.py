@@ -14,7 +14,7 @@ from django.db.models.functions import Now
 
 from inbox import ledger
 from survey.models import Notice, Schedule
-from survey.subqueries import has_any
+from survey.models.subqueries import has_any
 
 Row = TypeVar("Row", Schedule, Notice)
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from inbox import ledger
 from inbox.telemetry import tracing
 from inbox.topics import Envelope, Reference
-from survey import references
+from survey.lifecycle import references
 from survey.models import Notice
 from survey.notices import holds
 

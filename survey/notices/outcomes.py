@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from inbox.ledger import prepared
 from inbox.phrases import kept, phrase
-from survey import events
-from survey.events import Outcome
+from survey.lifecycle import events
+from survey.lifecycle.events import Outcome
 from survey.models import Assignment, Notice, Schedule
 from survey.notices import reminder_times
 

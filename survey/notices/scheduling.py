@@ -12,9 +12,9 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
 from inbox.background.chores import for_one_round
-from inbox.ledger.together import under_their_locks
+from inbox.ledger.subject_batches import under_their_locks
 from inbox.models import Message
-from survey import links
+from survey.links import tokens
 from survey.models import Assignment, Notice, Schedule
 from survey.notices import holds, limits, outbox, outcomes, reminders
 
@@ -107,6 +107,6 @@ def _take(schedules: list[Schedule]) -> list[Notice]:
 
 
 def _new_notice(survey: Assignment) -> Notice:
-    notice = links.new_notice(survey)
+    notice = tokens.new_notice(survey)
     notice.phone_key = survey.recipient.account.phone_key
     return notice

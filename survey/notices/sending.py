@@ -11,20 +11,21 @@ from inbox.ledger import prepared
 from inbox.models import Box
 from inbox.phrases import coded, joined, phrase
 from inbox.topics import Consequences, Effect, Envelope, Settings, Topic
-from survey import links, references
+from survey.lifecycle import references
+from survey.links import tokens
 from survey.models import Notice, Task
 from survey.notices import (
+    final_check,
     holds,
-    last_look,
     limits,
     outbox,
     outcomes,
     phone_numbers,
+    progress,
     provider,
-    standing,
     waves,
 )
-from survey.notices.last_look import Look
+from survey.notices.final_check import Look
 from survey.notices.provider import (
     SERVICE,
     BadNumber,
@@ -90,7 +91,7 @@ def handle(envelope: Envelope) -> Effect | None:
 
 def _look_if_wanted(envelope: Envelope) -> Look | Effect | None:
     """Or else the effect that drops the notice, unless it has been erased."""
-    look = last_look.at(envelope.reference["notice"])
+    look = final_check.at(envelope.reference["notice"])
     return look and (_dropping(look) or look)
 
 
@@ -116,7 +117,7 @@ def _dropping(look: Look) -> Effect | None:
 
 
 def _with_doubt(note: str, notice: Notice) -> str:
-    return joined(" ", [note, standing.IN_DOUBT]) if notice.tried_at else note
+    return joined(" ", [note, progress.IN_DOUBT]) if notice.tried_at else note
 
 
 def allowed_numbers() -> list[str | None]:
@@ -138,7 +139,7 @@ def _send(sender: Provider, notice: Notice) -> str:
                 phone=recipient.phone,
                 name=names.masked(recipient.name),
                 title=notice.assignment.form.message_title or _neutral_title(),
-                url=links.url_of(token),
+                url=tokens.url_of(token),
                 is_reminder=bool(notice.reminds_of),
                 wave=waves.name_of(notice.tried_at or now),
             )
@@ -189,5 +190,5 @@ TOPIC = Topic(
             "NOTICE_FAILED if the survey still waits for it, unless it is a reminder."
         ),
     ),
-    aftermaths=standing.of_outbox_rows,
+    aftermaths=progress.of_outbox_rows,
 )

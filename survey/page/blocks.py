@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from django.utils.translation import pgettext
 
 from survey.page import conditions_in_words, field_sizes, limits_in_words
+from survey.page.filled_form import Sitting
 from survey.page.language import direction_of
-from survey.page.sitting import Sitting
 from survey.questions import typed, units
 from survey.questions.answers import Answer, plain_number
 from survey.questions.items import NUMERIC, Condition, Item, Option

@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
-from survey import links, responses
+from survey import responses
+from survey.links import tokens
 from survey.models import Assignment, Notice, Task
 from survey.page import endings, next_survey, rendering
 from survey.page.language import Language
@@ -35,7 +36,7 @@ NOT_CONFIRMED = pgettext_lazy(
 def as_it_stands(
     request: HttpRequest, notice: Notice, reason: str, visitor: Visitor
 ) -> HttpResponse:
-    survey, is_in_use = notice.assignment, reason not in links.ENDED_FOR_GOOD
+    survey, is_in_use = notice.assignment, reason not in tokens.ENDED_FOR_GOOD
     choices = dict.fromkeys(("can_decline", "can_disown"), is_in_use)
     response = responses.standing(survey.subject) if reason == "answered" else None
     if response is None:

@@ -6,7 +6,7 @@ from django.utils.translation import pgettext_lazy
 
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import links
+from survey.links import tokens
 from survey.models import Notice
 from survey.page import closed_pages, rendering
 from survey.page.language import Language
@@ -40,7 +40,7 @@ def show(request: HttpRequest, notice: Notice, changed: Scope | None = None) -> 
         title=pgettext_lazy("patient", "Surveys and messages"),
         query=_query_after(changed) if changed else QUERY,
         is_about_all=changed is Scope.ALL,
-        is_open=not links.why_closed(notice),
+        is_open=not tokens.why_closed(notice),
         may_lift=_may_lift(notice) and Scope.ALL not in refusals.by_staff,
         may_lift_survey=Scope.SURVEY not in refusals.by_staff,
         has_declined_survey=Scope.SURVEY in refusals.declined,

@@ -8,9 +8,9 @@ from django.http import HttpResponse, JsonResponse
 from django.utils.functional import Promise
 from django.utils.translation import pgettext, pgettext_lazy
 
-from survey.page import merging, rendering
+from survey.page import rendering, tab_changes
 from survey.page.blocks import Block, Layout
-from survey.page.sitting import Sitting
+from survey.page.filled_form import Sitting
 
 LONG_FORM = 6  # questions
 
@@ -124,7 +124,7 @@ def _base(sitting: Sitting, status: Promise | None) -> str:
     """A refused field gets a digest that no post matches, so it still counts as changed."""
     if status is not SAVED:
         return ""
-    return merging.base_of(sitting.fields | {name: [] for name in sitting.too_long})
+    return tab_changes.base_of(sitting.fields | {name: [] for name in sitting.too_long})
 
 
 def _hidden(sitting: Sitting) -> list[str]:

@@ -11,11 +11,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.functional import Promise
 from django.utils.translation import pgettext_lazy
 
-from survey import helped_links, links
+from survey.links import helped_links, tokens
 from survey.models import HelpedLink
 from survey.page import closed_pages, form_page, rendering
+from survey.page.filled_form import END, Sitting
 from survey.page.language import Language
-from survey.page.sitting import END, Sitting
 from survey.page.visit import Visit
 
 NOT_SENT = pgettext_lazy("patient", "Your answers are not sent yet.")
@@ -33,9 +33,9 @@ class HelpedPage:
 
 def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
     request = visit.request
-    page = HelpedPage(visit, link, _posted_page_id(request) or links.new_token())
+    page = HelpedPage(visit, link, _posted_page_id(request) or tokens.new_token())
     if request.method != "POST":
-        if reason := links.why_closed(link):
+        if reason := tokens.why_closed(link):
             return closed_pages.after_help(request, visit.survey, reason)
         return _show(page, visit.sitting(visit.live), NOT_SENT)
 
@@ -52,7 +52,7 @@ def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
 
 def _posted_page_id(request: HttpRequest) -> str | None:
     posted = request.POST.get("shared", "")
-    return posted if len(posted) <= links.TOKEN_LENGTH and posted.isalnum() else None
+    return posted if len(posted) <= tokens.TOKEN_LENGTH and posted.isalnum() else None
 
 
 def _take(page: HelpedPage, sitting: Sitting) -> HttpResponse:

@@ -8,7 +8,8 @@ from django.urls import reverse
 
 from inbox import ledger
 from inbox.phrases import phrase
-from survey import drafts, links, responses
+from survey import responses
+from survey.links import drafts, tokens
 from survey.models import Assignment, Draft, Notice, Response, Task
 from survey.notices import outcomes
 from survey.page import rendering
@@ -72,7 +73,7 @@ def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str 
         return None
     notice = _with_links().filter(assignment=current).order_by("queued_at").last()
     if notice is None:
-        notice = links.new_notice(current)
+        notice = tokens.new_notice(current)
         notice.save()
         outcomes.end(notice, NO_MESSAGE, Notice.State.DROPPED)
     return str(notice.token)
@@ -83,7 +84,7 @@ def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bo
 
     A carer who gave them is still the one who answers. True if a consent was ticked.
     """
-    link = links.find(token)
+    link = tokens.find(token)
     if link is None or response.content.get("browser") != visitor.author.browser:
         return False
     survey = link.assignment

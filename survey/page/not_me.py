@@ -2,7 +2,7 @@
 
 from django.http import HttpResponse
 
-from survey import links
+from survey.links import tokens
 from survey.models import Notice
 from survey.page import closed_pages, endings, rendering
 from survey.page.language import Language
@@ -15,8 +15,8 @@ PAGE = "not_me"
 
 def respond(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
     request, language = visit.request, Language.wished(visit.request)
-    reason = links.why_closed(notice)
-    if reason in links.ENDED_FOR_GOOD:
+    reason = tokens.why_closed(notice)
+    if reason in tokens.ENDED_FOR_GOOD:
         is_her_number = notice.phone in (None, visit.survey.recipient.account.phone)
         if is_her_number and declines.of_survey(visit.survey).is_wrong_number:
             return closed_pages.ended(request, endings.NOT_ME)

@@ -14,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from inbox.background.diagnosis import as_failure
-from survey import drafts, links
+from survey.links import drafts, tokens
 from survey.models import Notice
 from survey.page import (
     closed_pages,
@@ -27,7 +27,7 @@ from survey.page import (
     rendering,
     withdrawing,
 )
-from survey.page.sitting import Sitting
+from survey.page.filled_form import Sitting
 from survey.page.visit import Visit
 from survey.page.visitor import Visitor
 from survey.patients import declines, names
@@ -60,7 +60,7 @@ def too_large(request: HttpRequest) -> HttpResponse:
 
 
 def _respond(request: HttpRequest, token: str) -> HttpResponse:
-    link = links.find(token)
+    link = tokens.find(token)
     if link is None or (live := link.assignment.form.questionnaire) is None:
         return closed_pages.unknown(request)
     survey = link.assignment
@@ -73,9 +73,9 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
-    request, reason = visit.request, links.why_closed(notice)
+    request, reason = visit.request, tokens.why_closed(notice)
     side_page = next((name for name in SIDE_PAGES if name in request.GET), None)
-    is_in_use = reason not in links.ENDED_FOR_GOOD
+    is_in_use = reason not in tokens.ENDED_FOR_GOOD
     if side_page == not_me.PAGE:
         return not_me.respond(visit, notice, visitor)
     # A page that only says why the link has closed shows nothing of her.

@@ -7,11 +7,12 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from inbox.telemetry import tracing
-from survey import drafts, links, responses
+from survey import responses
 from survey.catalogue import versions
 from survey.follow_up import opening
+from survey.links import drafts, tokens
 from survey.models import Assignment, Questionnaire, Response
-from survey.page.sitting import Sitting
+from survey.page.filled_form import Sitting
 
 SECOND_TAP_WITHIN = timedelta(minutes=5)  # it may come without the first one's cookie
 
@@ -37,8 +38,8 @@ class Visit:
         return Sitting(self.request, version, marks, self.survey.consents, draft)
 
     def why_closed_by_now(self) -> str | None:
-        link = links.find(self.token)
-        return links.why_closed(link) if link else "unknown"
+        link = tokens.find(self.token)
+        return tokens.why_closed(link) if link else "unknown"
 
     def store(self, sitting: Sitting) -> bool:
         with tracing.span("store response", self.survey.trace_context):

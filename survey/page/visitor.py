@@ -15,8 +15,8 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 
 from inbox.keys import keyring
-from survey import drafts, keys, links
-from survey.models import GuestAccount, Response
+from survey.links import drafts, tokens
+from survey.models import GuestAccount, Response, hashes
 
 PASS = "pass"  # the name of the cookie, of the form's field and of the address's parameter
 BROWSER_KEPT_FOR = timedelta(days=365)
@@ -55,7 +55,7 @@ class Visitor:
             each and each.proof == proof and each.is_newer_than(age) for each, age in trusts
         )
         known = posted or cookie or addressed
-        browser_id = known.browser_id if known else links.new_token()
+        browser_id = known.browser_id if known else tokens.new_token()
         is_first_request = request.method != "POST" and not addressed
         return cls(browser_id, is_proven, not (cookie or is_first_request), proof)
 
@@ -65,7 +65,7 @@ class Visitor:
 
     @property
     def author(self) -> drafts.Author:
-        return drafts.Author(keys.browser(self.browser_id), self.is_proven)
+        return drafts.Author(hashes.browser(self.browser_id), self.is_proven)
 
     def may_see(self, response: Response) -> bool:
         return self.author.may_see(response)

@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
 from inbox.ledger import prepared
-from survey import keys
-from survey.models import Alias, Assignment, Concern, GuestAccount
+from survey.models import Alias, Assignment, Concern, GuestAccount, hashes
 from survey.patients import identity
 from survey.patients.identity import Identity
 
@@ -119,7 +118,7 @@ def _create(patient: Identity, patient_number: str, details: Details) -> GuestAc
     account = GuestAccount(patient_key=patient.key, patient_number=patient_number)
     for name, value in details.given().items():
         _take(account, name, value, getattr(details.arrivals, name))
-    account.phone_key = keys.phone(account.phone)
+    account.phone_key = hashes.phone(account.phone)
     plain = ("patient_key", "phone_key", *(f"{name}_at" for name in DETAILS))
     [rows] = prepared.run(
         CREATE,
@@ -144,15 +143,15 @@ def _take(account: GuestAccount, name: str, value: str | None, arrived_at: datet
 
 def _note_number(account: GuestAccount, patient_number: str) -> None:
     """Retention may have wiped her number, and a stranger's merge has left none."""
-    if keys.patient(patient_number) == account.patient_key:
+    if hashes.patient(patient_number) == account.patient_key:
         account.patient_number = patient_number
     else:
         account.patient_number = account.patient_number or patient_number
-        Alias.objects.filter(key=keys.patient(patient_number)).update(number=patient_number)
+        Alias.objects.filter(key=hashes.patient(patient_number)).update(number=patient_number)
 
 
 def _save(account: GuestAccount, changed: list[str]) -> None:
-    account.phone_key = keys.phone(account.phone)
+    account.phone_key = hashes.phone(account.phone)
     account.save()
     if account.wrong_birth_dates and ("phone" in changed or "birth_date" in changed):
         lift_lock(account)  # the wrong guesses were made at another number, or of another date

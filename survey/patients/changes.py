@@ -6,9 +6,8 @@ neither an account nor a dispatch on its way. Nothing but a keyed hash is stored
 
 from django.utils import timezone
 
-from survey import keys
-from survey.models import Alias, Death, GuestAccount, Recipient
-from survey.patients import accounts, declines, identity, messages, spreading
+from survey.models import Alias, Death, GuestAccount, Recipient, hashes
+from survey.patients import accounts, declines, identity, messages, survey_updates
 from survey.patients.accounts import Details
 
 
@@ -19,7 +18,7 @@ def update(patient_number: str, details: Details) -> GuestAccount | None:
         return None
     account, has_changed = accounts.find_or_create(patient, patient_number, details)
     if has_changed:
-        spreading.to_her_surveys(account)
+        survey_updates.to_her_surveys(account)
     return account
 
 
@@ -39,8 +38,8 @@ def merge(patient_number: str, prior_number: str, details: Details) -> GuestAcco
     """Make the two numbers one patient, who goes by `patient_number`."""
     identity.hold_alone()
     prior_key, key = identity.key_of(prior_number), identity.key_of(patient_number)
-    if key == keys.patient(prior_number):  # an earlier merge is turned round
-        key = keys.patient(patient_number)
+    if key == hashes.patient(prior_number):  # an earlier merge is turned round
+        key = hashes.patient(patient_number)
     is_stranger = _is_a_stranger(prior_key) and _is_a_stranger(key)
     if key != prior_key:
         _join_identities(prior_key, key, is_stranger)
@@ -50,7 +49,7 @@ def merge(patient_number: str, prior_number: str, details: Details) -> GuestAcco
     both = GuestAccount.objects.filter(patient_key__in=[prior_key, key]).order_by("pk")
     held = {each.patient_key: each for each in both.select_for_update()}
     account, _ = accounts.find_or_create(identity.held(patient_number), patient_number, details)
-    Alias.objects.filter(key=keys.patient(prior_number)).update(number=prior_number)
+    Alias.objects.filter(key=hashes.patient(prior_number)).update(number=prior_number)
     if key != prior_key and (prior := held.get(prior_key)):
         Alias.objects.filter(key=prior_key, number=None).update(number=prior.patient_number)
         Recipient.objects.filter(account=prior).update(account=account)
@@ -58,7 +57,7 @@ def merge(patient_number: str, prior_number: str, details: Details) -> GuestAcco
         if prior.wrong_birth_dates:
             accounts.lift_lock(account)
         prior.delete()
-    spreading.to_her_surveys(account)
+    survey_updates.to_her_surveys(account)
     return account
 
 
@@ -75,7 +74,7 @@ def _join_identities(prior_key: str, key: str, is_stranger: bool) -> None:
 
 def _spread(patient_key: str) -> GuestAccount | None:
     if account := accounts.locked(patient_key):
-        spreading.to_her_surveys(account)
+        survey_updates.to_her_surveys(account)
     return account
 
 

@@ -14,8 +14,8 @@ from django.utils import timezone
 from inbox import ledger
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import events
 from survey.follow_up import unsent
+from survey.lifecycle import events
 from survey.models import Assignment, Draft, GuestAccount, Notice, Response
 from survey.patients import accounts
 

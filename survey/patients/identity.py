@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from inbox.ledger import prepared
-from survey import keys
-from survey.models import Alias, Assignment, Death, GuestAccount
+from survey.models import Alias, Assignment, Death, GuestAccount, hashes
 
 KEYS_PER_QUERY = 5000
 
@@ -40,12 +39,12 @@ def hold_alone() -> None:
 
 def held(patient_number: str) -> Identity:
     """Whom the number names. That stays so until this transaction ends."""
-    _, [row] = prepared.run(SHARE_LOCK, RESOLVE, key=keys.patient(patient_number))
+    _, [row] = prepared.run(SHARE_LOCK, RESOLVE, key=hashes.patient(patient_number))
     return Identity(*row)
 
 
 def key_of(patient_number: str) -> str:
-    return surviving_key(keys.patient(patient_number))
+    return surviving_key(hashes.patient(patient_number))
 
 
 def surviving_key(key: str) -> str:
@@ -59,7 +58,7 @@ def all_keys(key: str) -> list[str]:
 
 
 def is_hers(patient_number: str, survey: Assignment) -> bool:
-    key = keys.patient(patient_number)
+    key = hashes.patient(patient_number)
     return survey.patient_key == key or survey.patient_key == surviving_key(key)
 
 
@@ -67,7 +66,7 @@ def accounts_of(patient_numbers: Iterable[str]) -> dict[str, GuestAccount]:
     """By number, in a few queries. A patient without an account gets one that is not saved."""
     numbers, found = list(patient_numbers), {}
     for start in range(0, len(numbers), KEYS_PER_QUERY):
-        own = {number: keys.patient(number) for number in numbers[start : start + KEYS_PER_QUERY]}
+        own = {number: hashes.patient(number) for number in numbers[start : start + KEYS_PER_QUERY]}
         aliases = dict(Alias.objects.filter(key__in=own.values()).values_list("key", "patient_key"))
         survivors = {number: aliases.get(key, key) for number, key in own.items()}
         stored = GuestAccount.objects.in_bulk(survivors.values(), field_name="patient_key")

@@ -10,8 +10,8 @@ from django.db.models.functions import Collate, Concat
 from inbox.models import Box, Message, Status
 from inbox.models.message import MessageQuerySet
 from survey.models import Alias
+from survey.models.subqueries import has_any
 from survey.patients import identity
-from survey.subqueries import has_any
 
 PREFIX = "patient-"
 

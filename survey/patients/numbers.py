@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from statistics import mode
 
 from inbox.phrases import phrase
-from survey import keys
-from survey.models import Alias, GuestAccount
+from survey.models import Alias, GuestAccount, hashes
 from survey.patients import declines
 from survey.patients.identity import KEYS_PER_QUERY
 
@@ -87,7 +86,7 @@ def _short_length_in(sample: list[str]) -> int:
 
 def _held_among(numbers: Iterable[str]) -> set[str]:
     """Those with an account, a merge or a decline. Each is found by its keyed hash."""
-    number_of = {keys.patient(number): number for number in numbers}
+    number_of = {hashes.patient(number): number for number in numbers}
     every, held = list(number_of), set()
     for start in range(0, len(every), KEYS_PER_QUERY):
         part = every[start : start + KEYS_PER_QUERY]

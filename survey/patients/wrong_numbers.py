@@ -4,9 +4,10 @@ from django.db import transaction
 
 from inbox.access import audit
 from inbox.phrases import phrase
-from survey import events, links
+from survey.lifecycle import events
+from survey.links import tokens
 from survey.models import Assignment, Concern, GuestAccount, Notice, NumberBlock
-from survey.patients import accounts, spreading
+from survey.patients import accounts, survey_updates
 from survey.patients.declines import Addressee
 
 HOLDER = audit.Actor(phrase("the holder of a link"), phrase("her page"))
@@ -15,16 +16,16 @@ HOLDER = audit.Actor(phrase("the holder of a link"), phrase("her page"))
 @transaction.atomic
 def report(token: str) -> bool:
     """Block the link's number for its patient. False if the link is no longer in use."""
-    link = links.locked(token)
+    link = tokens.locked(token)
     account = accounts.locked(link.assignment.patient_key) if link else None
     if not isinstance(link, Notice) or account is None:
         return False
     survey = link.assignment
     survey.recipient.account = account
-    if links.is_revoked(link):
+    if tokens.is_revoked(link):
         return False
     if not (survey.task.takes_answers and survey.schedule.wants_notice):  # else blocking tells it
-        events.queue_about(survey, events.Outcome.NOTICE_FAILED, reason=spreading.WRONG_NUMBER)
+        events.queue_about(survey, events.Outcome.NOTICE_FAILED, reason=survey_updates.WRONG_NUMBER)
     block(account, survey)
     audit.record(HOLDER, phrase("report wrong number"), "", subjects=[survey.subject])
     return True
@@ -34,7 +35,7 @@ def block(account: GuestAccount, survey: Assignment) -> None:
     """Send nothing more to her number, and tell the survey's staff. Her account is held."""
     NumberBlock.objects.get_or_create(**Addressee.of(account).block(None))
     survey.concerns.get_or_create(kind=Concern.Kind.WRONG_NUMBER)
-    spreading.to_her_surveys(account)
+    survey_updates.to_her_surveys(account)
 
 
 def lift(patient_key: str) -> bool:
@@ -43,7 +44,7 @@ def lift(patient_key: str) -> bool:
     if account is None:
         return False
     lifted, _ = NumberBlock.objects.filter(**Addressee.of(account).block(None)).delete()
-    spreading.to_her_surveys(account)
+    survey_updates.to_her_surveys(account)
     for survey in accounts.surveys_of(account).filter(concerns__kind=Concern.Kind.DOUBTFUL_ANSWER):
         if all(
             (each.phone or survey.recipient.phone) == account.phone for each in survey.notices.all()

@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce
 from inbox import ledger
 from inbox.phrases import phrase
 from inbox.retention import Step, days_ago
-from survey import drafts
+from survey.links import drafts
 from survey.models import (
     Alias,
     Assignment,

@@ -18,7 +18,7 @@ from inbox.outbound.service import SERVICES
 from inbox.topics import TOPICS
 from standalone.supervisor import own_command
 from survey.models import Assignment, Notice
-from survey.notices import following
+from survey.notices import delivery_checks
 from tests.releases import manual
 from tests.support.driving import command, notify, row, send, work, work_to_the_end
 
@@ -95,7 +95,7 @@ def test_the_provider_sends_and_follows_a_notice(gateway, state):
     assert (sms["to"], sms["text"][:10]) == ("+821000001234", "환자 설문 http")
     for sms["state"], expected in (("sent", "ACCEPTED"), (state, state.upper())):
         Notice.objects.update(follow_at=timezone.now())
-        following.follow_notices()
+        delivery_checks.follow_notices()
         assert Notice.objects.get().state == expected
 
 

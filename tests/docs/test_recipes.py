@@ -11,15 +11,17 @@ import pytest
 from lxml import etree
 
 from inbox.errors import Failure, Outage
-from legacy_adapter import calling, hospital, profile, receiving, result_wording
-from legacy_adapter.arrival import Arrival
+from legacy_adapter import profile
+from legacy_adapter.intake import receiving
+from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.outbound import calls, hospital_client, result_wording
 from legacy_adapter.profile.calls import variables_of_any_call
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.profile.templates import Template
 from testbed.mllp import fields
 from tests.docs.test_connecting import blocks
 from tests.docs.test_manual import text_of
-from tests.legacy_adapter.mllp.test_results import RESULT
+from tests.legacy_adapter.intake.mllp.test_results import RESULT
 from tests.support.profiles import example
 
 
@@ -73,7 +75,7 @@ def soap_service(scripted, use_profile):
 def test_a_soap_service_is_believed_only_when_it_returns_true(soap_service, answer, verdict):
     soap_service.answers["/ws/result"] = answer
     try:
-        hospital.client().report(RESULT | {"urgent": True})
+        hospital_client.client().report(RESULT | {"urgent": True})
         found = None
     except Failure as failure:
         found = Outage if isinstance(failure, Outage) else Failure
@@ -82,7 +84,7 @@ def test_a_soap_service_is_believed_only_when_it_returns_true(soap_service, answ
 
 def test_a_soap_result_logs_in_with_a_digest_and_tells_of_urgency(soap_service):
     soap_service.answers["/ws/result"] = returned("true")
-    hospital.client().report(RESULT | {"urgent": True})
+    hospital_client.client().report(RESULT | {"urgent": True})
     sent = etree.fromstring(soap_service.calls[0].body)
     text = {etree.QName(each).localname: each.text for each in sent.iter()}
     secret = base64.b64decode(text["Nonce"]) + f"{text['Created']}their-token".encode()
@@ -95,7 +97,7 @@ def test_a_soap_lookup_is_read(soap_service):
         "<GetSurveyResponse><return><Dept>ONC</Dept><Days>14</Days></return></GetSurveyResponse>"
     )
     soap_service.answers["/ws/survey"] = soap(found)
-    answer = hospital.client().survey("SV1")
+    answer = hospital_client.client().survey("SV1")
     assert (answer.group_code, answer.valid_days) == ("ONC", 14)
 
 
@@ -162,7 +164,7 @@ def test_each_hl7_result_has_the_statuses_that_the_page_lists(use_profile):
     written = {}
     for code in result_wording.CODES:
         values = result_wording.variables(RESULT | {"resultCd": code}) | variables_of_any_call()
-        message = calling.written(profile.current().results, values).body
+        message = calls.written(profile.current().results, values).body
         written[code] = (fields(message, "OBR")[0][25], fields(message, "OBX")[0][11])
     assert written == listed
     assert [written[code] for code in ("REGISTERED", "CANCELLED")] == [("S", "I"), ("X", "X")]

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from inbox import ledger, retention
 from inbox.models import Attempt, AuditEntry, Message, Pause
-from survey import keys
+from survey.models import hashes
 from tests.support.driving import NAME, age, command, send, work, work_to_the_end
 
 
@@ -22,7 +22,7 @@ def test_settled_rows_are_wiped_after_7_days_and_removed_after_90(simulator, mon
     done = send(srvyDrawupNo="done")
     dead, dismissed = (send(srvyDrawupNo=number, formCd="NOPE") for number in ("dead", "gone"))
     work_to_the_end()
-    ledger.dismiss(keys.subject("gone"), dismissed, "A test", timezone.now())
+    ledger.dismiss(hashes.subject("gone"), dismissed, "A test", timezone.now())
     Pause.objects.create(topic="results")
     send(srvyDrawupNo="undelivered")
     work()

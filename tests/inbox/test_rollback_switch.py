@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from inbox.models import Message
-from legacy_adapter import lookups
+from legacy_adapter.outbound import lookups
 from simulator.faults import Fault
 from survey.models import Assignment
 from tests.support.driving import (

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 
 from inbox.access import permissions
 from inbox.models import Message
-from survey import keys
+from survey.models import hashes
 from tests.releases.stored import FORMAT_1
 from tests.support.driving import command, timeline
 
@@ -52,7 +52,7 @@ def test_old_failures_show_in_the_korean_console_and_requeue_by_their_cause(old_
 def test_an_old_void_is_found_in_the_audit_log_by_its_survey(old_operator):
     log = old_operator.get("/admin/inbox/auditentry/", {"q": "VOIDED"})
     assert [entry.action for entry in log.context["cl"].result_list] == ["void response"]
-    assert f'<a href="/admin/timeline/{keys.subject("VOIDED")}/">survey VOIDED</a>' in log.text
+    assert f'<a href="/admin/timeline/{hashes.subject("VOIDED")}/">survey VOIDED</a>' in log.text
 
 
 def test_an_old_notice_shows_its_number_only_if_that_cannot_have_changed(old_operator):

@@ -14,10 +14,9 @@ from inbox.models import Message, Pause, TechnicalAlert
 from inbox.sweep import sweep
 from legacy_adapter.models import RefusedRequest
 from simulator.settings import pager_url
-from survey import keys
-from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task
-from survey.notices import following
-from survey.uptake import counting
+from survey.models import Assignment, Decline, FollowUp, Form, Notice, Response, Task, hashes
+from survey.notices import delivery_checks
+from survey.reporting.uptake import counting
 from testbed.stack import READ_KEY
 from tests.releases import PASSWORD, reading
 from tests.releases.differences import differences
@@ -57,7 +56,7 @@ def pager(outside, configure):
 
 
 def survey(number):
-    return Assignment.objects.get(subject=keys.subject(number))
+    return Assignment.objects.get(subject=hashes.subject(number))
 
 
 def status_of(number):
@@ -126,7 +125,7 @@ def test_the_notices_that_were_on_their_way_are_followed_to_their_end(outside):
     finish_the_waiting_work()
     old = Notice.objects.filter(assignment__in=map(survey, ["ON-ITS-WAY", "IN-DOUBT"]))
     old.update(follow_at=timezone.now())
-    following.follow_notices()
+    delivery_checks.follow_notices()
     assert [notice.state for notice in old] == ["DELIVERED", "DELIVERED"]
 
 

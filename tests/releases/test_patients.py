@@ -5,9 +5,8 @@ from django.db import connection
 
 from inbox.crypto.fields import Sealed
 from inbox.models import Pause
-from survey import keys
-from survey.models import Assignment, GuestAccount, Task
-from survey.patients import spreading
+from survey.models import Assignment, GuestAccount, Task, hashes
+from survey.patients import survey_updates
 from tests.releases.stored import FORMAT_1, FORMAT_2
 from tests.support.driving import command, notify
 from tests.support.lives import NEW, survey, tell
@@ -33,7 +32,7 @@ def test_each_has_her_surveys_details(upgraded):
     for recipient in (each.recipient for each in surveys):
         account = recipient.account
         assert (account.name, account.phone) == (recipient.name, recipient.phone)
-        assert account.phone_key == keys.phone(recipient.phone)
+        assert account.phone_key == hashes.phone(recipient.phone)
     assert not GuestAccount.objects.filter(has_lagging_surveys=True).exists()
 
 
@@ -52,7 +51,7 @@ def test_surveys_that_disagree_follow_the_newest(upgraded_without_rollback, rele
     connection.cursor().execute(ONE_PATIENT, values)
     command("migrate")
     assert "no longer in use" in Page(release.link(OPEN[release])).words
-    spreading.catch_up()
+    survey_updates.catch_up()
     opened = survey(OPEN[release])
     assert (opened.recipient.phone, opened.schedule.notice) == ("+821000005678", None)
     assert opened.schedule.due_at is not None

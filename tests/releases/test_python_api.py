@@ -16,7 +16,7 @@ from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.models import Message
 from inbox.topics import TOPICS
 from survey.models import Notice, Response
-from survey.notices import following
+from survey.notices import delivery_checks
 from tests.releases import manual
 from tests.support.correcting import link_of
 from tests.support.driving import age, notify, row, send, work, work_to_the_end
@@ -43,7 +43,7 @@ def spool(configure, monkeypatch, tmp_path):
 
 def follow():
     Notice.objects.exclude(follow_at=None).update(follow_at=timezone.now())
-    following.follow_notices()
+    delivery_checks.follow_notices()
     work()
 
 

@@ -6,9 +6,8 @@ from django.utils import timezone
 
 from inbox.keys import keyring
 from inbox.models import IdempotencyKey, Message
-from survey import keys
-from survey.models import Assignment, Form, Recipient, UptakeShare
-from survey.uptake import counting
+from survey.models import Assignment, Form, Recipient, UptakeShare, hashes
+from survey.reporting.uptake import counting
 from tests.releases import PASSWORD
 from tests.releases.differences import assert_it_reads_the_same, differences
 from tests.releases.stored import FORMAT_1, FORMAT_2
@@ -54,14 +53,14 @@ def test_every_timeline_opens_and_so_does_its_personal_data(old_operator):
     for subject in set(Message.objects.values_list("subject", flat=True)):
         assert old_operator.get(f"/admin/timeline/{subject}/").status_code == 200
     for number, words in (("ANSWERED", "어지러움"), ("RECEIVED", "박똠뷁")):
-        reveal = f"/admin/timeline/{keys.subject(number)}/reveal/"
+        reveal = f"/admin/timeline/{hashes.subject(number)}/reveal/"
         assert words in old_operator.post(reveal, {"reason": "A test"}).text
 
 
 @pytest.mark.parametrize("term", ["ANSWERED", "P-ANSWERED", "M-ANSWERED"])
 def test_an_old_survey_is_found_by_each_of_its_numbers(old_operator, term):
     page = old_operator.post("/admin/search/", {"term": term}, follow=True).text
-    assert f"/admin/timeline/{keys.subject('ANSWERED')}/" in page
+    assert f"/admin/timeline/{hashes.subject('ANSWERED')}/" in page
 
 
 def test_an_old_idempotency_key_still_gets_its_first_answer():
@@ -77,9 +76,9 @@ def test_an_old_failure_is_mended_and_requeued(old_operator, outside):
         Form.objects.get(code="PAIN01").groups.all()
     )
     command("inbox_requeue", "--all-dead", "--box", "inbox")
-    Message.objects.open().exclude(subject=keys.subject("DEAD")).delete()
+    Message.objects.open().exclude(subject=hashes.subject("DEAD")).delete()
     work("registration")
-    assert Recipient.objects.get(assignment__subject=keys.subject("DEAD")).name == "DEAD"
+    assert Recipient.objects.get(assignment__subject=hashes.subject("DEAD")).name == "DEAD"
 
 
 def test_the_old_surveys_are_counted_and_exported(tmp_path):
@@ -94,4 +93,4 @@ def test_the_old_surveys_are_counted_and_exported(tmp_path):
 
 def test_an_old_patient_can_be_erased():
     assert "1 responses" in command("erase_patient", "P-ANSWERED")
-    assert not Message.objects.filter(subject=keys.subject("ANSWERED")).exists()
+    assert not Message.objects.filter(subject=hashes.subject("ANSWERED")).exists()

@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 from django.test import Client
 
 from inbox.models import Message
-from survey import keys
-from survey.models import Assignment
+from survey.models import Assignment, hashes
 from tests.support.driving import send, work_to_the_end
 
 RIGHT = {"patno": "00067890", "patNm": "김영희", "mblNo": "010-0000-5678"}
@@ -35,7 +34,7 @@ def correct(client, message_id, agreeing=(), **fields):
 
 def wrong_patient_form(client, **fields):
     """The address and the data of "Wrong patient", for the survey as it stands now."""
-    address = f"/admin/wrong-patient/{Assignment.objects.get(subject=keys.subject('S-1')).pk}/"
+    address = f"/admin/wrong-patient/{Assignment.objects.get(subject=hashes.subject('S-1')).pk}/"
     shown = as_shown(client.get(address).context["form"])
     return address, shown | RIGHT | {"notify": "yes", "reason": "The ward called"} | fields
 
@@ -68,7 +67,7 @@ def another_window(client):
 
 
 def current():
-    return Assignment.objects.get(subject=keys.subject("S-1"))
+    return Assignment.objects.get(subject=hashes.subject("S-1"))
 
 
 def patient_of(survey):

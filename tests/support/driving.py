@@ -18,8 +18,7 @@ from inbox.alerts.worker import HEARTBEAT, Rounds
 from inbox.models import Breaker, Heartbeat, Message
 from inbox.monitoring.prometheus import PREFIX, Exposition
 from inbox.topics import TOPICS
-from survey import keys
-from survey.models import FollowUp, FollowUpAlert
+from survey.models import FollowUp, FollowUpAlert, hashes
 from survey.notices import scheduling
 from testbed.stack import INTAKE, KEY, READ_KEY
 from testbed.waiting import eventually
@@ -128,7 +127,7 @@ def age(rows, *columns, **how_long):
 
 
 def timeline(number="S-1"):
-    return f"/admin/timeline/{keys.subject(number)}/"
+    return f"/admin/timeline/{hashes.subject(number)}/"
 
 
 def row(message_id):

@@ -3,8 +3,7 @@
 import json
 from urllib.parse import urlsplit
 
-from survey import keys
-from survey.models import Assignment, GuestAccount, Notice
+from survey.models import Assignment, GuestAccount, Notice, hashes
 from tests.support.driving import PATIENT, notify, post_body
 
 OLD, NEW, THIRD = "010-0000-1234", "010-0000-5678", "010-0000-4321"
@@ -20,7 +19,7 @@ def tell(kind, patno=PATIENT, **fields):
 
 
 def survey(number="S-1"):
-    return Assignment.objects.get(subject=keys.subject(number))
+    return Assignment.objects.get(subject=hashes.subject(number))
 
 
 def her():

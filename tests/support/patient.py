@@ -7,9 +7,8 @@ import lxml.html
 import pytest
 from django.test import Client
 
-from survey import keys
 from survey.catalogue.versions import import_questionnaire
-from survey.models import Assignment, Form, Questionnaire
+from survey.models import Assignment, Form, Questionnaire, hashes
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE, notify, send
 from tests.support.questionnaires import questionnaire
@@ -61,7 +60,7 @@ def marked(link):
 
 
 def helped_link(staff, entered_by="patient", number="S-1"):
-    survey = Assignment.objects.get(subject=keys.subject(number))
+    survey = Assignment.objects.get(subject=hashes.subject(number))
     page = staff.post(f"/admin/help/{survey.pk}/", {"entered_by": entered_by})
     return urlsplit(page.context["url"]).path
 

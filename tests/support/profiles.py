@@ -19,7 +19,7 @@ def example(name):
 
 
 def _reload_urls():
-    for name in ("legacy_adapter.http.urls", "config.urls"):
+    for name in ("legacy_adapter.intake.http.urls", "config.urls"):
         if name in sys.modules:
             reload(sys.modules[name])
     clear_url_caches()

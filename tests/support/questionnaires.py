@@ -2,8 +2,10 @@
 
 import json
 
-from survey.questions import answering, fhir_reader, findings
-from survey.questions.urgency import Markable
+from survey.questions.answering import judging
+from survey.questions.importing import fhir_reader
+from survey.questions.marks import findings
+from survey.questions.marks.urgency import Markable
 
 EXTENSIONS = "http://hl7.org/fhir/StructureDefinition"
 
@@ -92,7 +94,7 @@ def remarks_on(*items, **rest):
 
 def answer(definition, typed):
     """`typed` is by link id, with `|` between several texts, and `ID-beside` for a second field."""
-    return answering.fill_in(
+    return judging.fill_in(
         definition,
         lambda item: str(typed.get(item.link_id, "")).split("|"),
         lambda item: typed.get(f"{item.link_id}-beside", ""),

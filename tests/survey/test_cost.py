@@ -11,7 +11,7 @@ from inbox import worker
 from inbox.background import chores
 from inbox.outbound import breaker
 from survey.models import Notice, Schedule
-from survey.notices import following, holds, scheduling
+from survey.notices import delivery_checks, holds, scheduling
 from testbed import phones
 from tests.support.driving import notify, round_trips, send
 from tests.survey.notices.polling import in_one_wave
@@ -46,7 +46,7 @@ def _warm_and_with_time_to_spare(simulator, monkeypatch, configure):
     monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.setattr(breaker, "TRUSTED_SECONDS", math.inf)
     monkeypatch.setattr(breaker, "ANSWER_NOTED_EVERY", breaker.ANSWER_NOTED_EVERY * 60)
-    monkeypatch.setattr(following, "LONGEST_ROUND_SECONDS", 3600)
+    monkeypatch.setattr(delivery_checks, "LONGEST_ROUND_SECONDS", 3600)
     in_one_wave(monkeypatch)
     new_patients(2, "warming")
     notify()
@@ -68,7 +68,7 @@ def test_each_step_stays_within_its_round_trips(simulator, count):
 
     simulator.alimtalk.delivery_seconds, calls = 1e-6, simulator.requests["alimtalk"]
     Notice.objects.exclude(follow_at=None).update(follow_at=Now())
-    assert round_trips(following.follow_notices) == 8
+    assert round_trips(delivery_checks.follow_notices) == 8
     assert simulator.requests["alimtalk"] == calls + 1
     assert Notice.objects.filter(state="DELIVERED").count() == count
 

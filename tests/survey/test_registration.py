@@ -5,7 +5,7 @@ from django.db import connection
 
 from inbox import ledger, worker
 from inbox.models import Message
-from survey import events
+from survey.lifecycle import events
 from survey.models import Assignment, Group, GuestAccount, Recipient, Schedule, Task
 from tests.support.driving import NAME, PATIENT, age, codes, send, status_of, work, work_to_the_end
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked

@@ -7,8 +7,9 @@ from django.template.defaultfilters import pluralize
 
 from inbox.errors import Failure, Outage
 from inbox.phrases import phrase
-from legacy_adapter import hospital, profile, result_wording
-from survey.events import Event, Outcome
+from legacy_adapter import profile
+from legacy_adapter.outbound import hospital_client, result_wording
+from survey.lifecycle.events import Event, Outcome
 from survey.models import Form, Group
 
 Answer = TypeVar("Answer")
@@ -46,7 +47,7 @@ class Command(BaseCommand):
 
     def _look_up(self, code: str) -> str:
         """The survey's group, unless only a dispatch can tell it."""
-        client, lookups = hospital.client(), profile.current().lookups
+        client, lookups = hospital_client.client(), profile.current().lookups
         group = lookups.group_code
         if lookups.survey:
             answer = self._timed("Survey lookup", lambda: client.survey(code))
@@ -92,7 +93,7 @@ class Command(BaseCommand):
             if not is_given or name not in result_wording.variables(result):
                 raise CommandError(f"--field {name}: write it as NAME=VALUE, with a result's name.")
             result[name] = value
-        self._timed("Result", lambda: hospital.client().report(result))
+        self._timed("Result", lambda: hospital_client.client().report(result))
         self.stdout.write(f"  the hospital took {result['resultCd']} for {result['srvyDrawupNo']}")
 
     def _timed(self, label: str, call: Callable[[], Answer]) -> Answer:

@@ -4,8 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from legacy_adapter.trying import samples, summary
-from legacy_adapter.trying.printing import indented
+from legacy_adapter.diagnostics import samples, summary
+from legacy_adapter.diagnostics.printing import indented
 
 
 class Command(BaseCommand):

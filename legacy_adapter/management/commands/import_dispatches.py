@@ -5,8 +5,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from inbox.access import audit
-from legacy_adapter.files import cautions, command_line, doubts, importing, listing
-from legacy_adapter.files.plan import Plan, make_plan
+from legacy_adapter.repairs.files import cautions, command_line, doubts, importing, listing
+from legacy_adapter.repairs.files.plan import Plan, make_plan
 
 STOPPED = "may message the wrong person, or at the wrong time. Nothing was imported."
 HOW_TO_GO_ON = (

@@ -7,8 +7,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.text import dates
-from legacy_adapter.files import command_line
-from legacy_adapter.files.reconciling import reconcile
+from legacy_adapter.repairs.files import command_line
+from legacy_adapter.repairs.files.reconciling import reconcile
 
 UNREADABLE = 2
 

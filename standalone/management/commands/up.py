@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from legacy_adapter import profile
-from legacy_adapter.mllp.checks import require_listener_settings
+from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import demo, ports
 from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy

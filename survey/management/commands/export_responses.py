@@ -9,8 +9,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
 from inbox.text import dates
-from survey.export.table import FORMATS, ConsentNeeded, Table, Unexportable
 from survey.models import Form
+from survey.reporting.export.table import FORMATS, ConsentNeeded, Table, Unexportable
 
 
 class Command(BaseCommand):

@@ -10,8 +10,8 @@ from inbox.phrases import joined, phrase
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Form
 from survey.questions.answers import Json
-from survey.questions.reading import files
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.importing import files
+from survey.questions.importing.faults import UnusableQuestionnaire
 
 # The report names no flag, because the console shows it too.
 FLAGS_FOR_THE_TOTAL = "To choose the total, add --total, --sum-of, --sum or --no-total."

@@ -2,7 +2,7 @@ from datetime import time
 
 import pytest
 
-from inbox.background import chores, exclusive, heartbeats
+from inbox.background import chores, global_lock, heartbeats
 from inbox.background.chores import Chore
 from inbox.crypto.cipher import MissingKey
 from inbox.models import Heartbeat
@@ -63,7 +63,7 @@ def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
 def test_a_daily_chore_that_is_running_is_not_started_again():
     started = []
     daily = Chore("daily", lambda: started.append(True), label="Daily", daily_at=time(3))
-    with exclusive.turn("daily"):
+    with global_lock.turn("daily"):
         on_another_connection(daily.run).result()
     assert started == []
     daily.run()

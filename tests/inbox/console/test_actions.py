@@ -6,11 +6,10 @@ import pytest
 from django.contrib.auth.models import Group, Permission
 
 from inbox import ledger
-from inbox.background import exclusive
+from inbox.background import global_lock
 from inbox.models import AuditEntry, Message, Pause
 from simulator.faults import Fault
-from survey import keys
-from survey.models import Assignment, Form
+from survey.models import Assignment, Form, hashes
 from testbed.waiting import eventually
 from tests.support.correcting import another_window
 from tests.support.driving import age, codes, command, send, timeline, work, work_to_the_end
@@ -108,7 +107,7 @@ def test_a_viewer_is_refused_every_action(viewer, operator, dead):
     for url in (
         *(f"act/{name}" for name in ("requeue", "retry", "give-up", "dismiss")),
         "pause/results",
-        f"timeline/{keys.subject('S-9')}/reveal",
+        f"timeline/{hashes.subject('S-9')}/reveal",
         f"survey/assignment/{survey}/void",
         *(f"survey/form/{each}" for each in ("import", "add", f"{form}/change", f"{form}/urgent")),
         f"survey/form/{form}/questions",
@@ -155,9 +154,9 @@ def test_a_click_that_comes_while_the_first_is_at_work_waits_for_it(operator, de
         partial(another_window(operator).post, "/admin/act/requeue/", confirmed(page), follow=True)
         for _ in range(2)
     )
-    turns, ask = [], exclusive._ask
-    monkeypatch.setattr(exclusive, "_ask", lambda *what: turns.append(ask(*what)) or turns[-1])
-    with uncommitted(partial(ledger.lock, keys.subject("S-0"))):
+    turns, ask = [], global_lock._ask
+    monkeypatch.setattr(global_lock, "_ask", lambda *what: turns.append(ask(*what)) or turns[-1])
+    with uncommitted(partial(ledger.lock, hashes.subject("S-0"))):
         clicks = [on_another_connection(first)]
         wait_until_blocked()
         clicks.append(on_another_connection(second))
@@ -248,7 +247,7 @@ def test_a_dismissals_note_is_behind_reveal(operator, viewer, dead):
 def test_the_audit_log_is_searched_by_survey_and_by_row(operator, dead):
     for message in dead:
         command("inbox_requeue", message)
-    for query in ({"q": "S-1"}, {"q": f"#{dead[1]}"}, {"about": keys.subject("S-1")}):
+    for query in ({"q": "S-1"}, {"q": f"#{dead[1]}"}, {"about": hashes.subject("S-1")}):
         log = operator.get(AUDIT_LOG, query)
         assert [each.detail for each in log.context["cl"].result_list] == [f"1 row: #{dead[1]}"]
         assert f'<a href="{timeline("S-1")}">survey S-1</a>' in log.text

@@ -6,8 +6,7 @@ from inbox.crypto import cipher
 from inbox.keys import keyring, rotation
 from inbox.models import Heartbeat, KeyInUse, Message
 from inbox.sweep import sweep
-from survey import keys
-from survey.models import Recipient
+from survey.models import Recipient, hashes
 from tests.support.driving import NAME, PATIENT, age, codes, command, notify, post, send, work
 
 NEW_KEY = "a new key, of at least 32 characters"
@@ -35,7 +34,7 @@ def test_rotation_changes_no_hash_and_frees_the_old_key(
     send()
     notify()
     send(msgType="CANCEL")
-    patient_key = keys.patient(PATIENT)
+    patient_key = hashes.patient(PATIENT)
 
     restart_with(NEW_KEY, old_key)
     payloads = rotation.Column("inbox_message", "payload", "id")
@@ -44,7 +43,7 @@ def test_rotation_changes_no_hash_and_frees_the_old_key(
     command("reencrypt")
     restart_with(NEW_KEY)
     work()
-    assert (keys.patient(PATIENT), Recipient.objects.get().name) == (patient_key, NAME)
+    assert (hashes.patient(PATIENT), Recipient.objects.get().name) == (patient_key, NAME)
     assert codes(hospital) == ["REGISTERED", "CANCELLED"]
     assert "Re-encrypted 0" in command("reencrypt")
 

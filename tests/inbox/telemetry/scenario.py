@@ -3,7 +3,7 @@
 import json
 from http.server import BaseHTTPRequestHandler
 
-from legacy_adapter.hospital import HospitalClient
+from legacy_adapter.outbound.hospital_client import HospitalClient
 from simulator.faults import Fault
 from testbed.stack import INTAKE
 from testbed.waiting import eventually

@@ -4,7 +4,7 @@ import pytest
 
 from inbox import requeue
 from inbox.models import Message
-from legacy_adapter import correction as correcting
+from legacy_adapter.repairs import correction as correcting
 from survey.models import Assignment, Task
 from tests.support.correcting import RIGHT, correct, correction, corrections, died
 from tests.support.driving import (

@@ -6,10 +6,10 @@ from django.test import Client
 
 from inbox.models import AuditEntry, Message
 from simulator.faults import Fault
-from survey import keys, reassignment
-from survey.events import Event
-from survey.models import Assignment, Distribution, GuestAccount, Notice, Response, Task
+from survey.lifecycle.events import Event
+from survey.models import Assignment, Distribution, GuestAccount, Notice, Response, Task, hashes
 from survey.notices import scheduling
+from survey.repairs import reassignment
 from tests.support.correcting import (
     RIGHT,
     answer,
@@ -42,7 +42,7 @@ def answered(notified, phone):
 
 
 def withdrawn():
-    return reassignment.withdrawn_from(keys.subject("S-1")).get()
+    return reassignment.withdrawn_from(hashes.subject("S-1")).get()
 
 
 def stored_response():
@@ -153,7 +153,7 @@ def test_erasing_either_takes_all_of_her_and_nothing_of_the_other(
     notify()
     answer(phone[1])
     work()
-    rows = set(Message.objects.filter(owner_key=keys.patient(left)))
+    rows = set(Message.objects.filter(owner_key=hashes.patient(left)))
     command("erase_patient", erased)
     assert set(Message.objects.all()) == rows
     survey = Assignment.objects.get()

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from legacy_adapter import handler
+from legacy_adapter.intake import handler
 from tests.legacy_adapter.bodies import CLEAN, with_member
 
 NOW = timezone.now()

@@ -3,7 +3,7 @@
 import pytest
 
 from testbed.mllp import fields, order
-from tests.legacy_adapter.mllp.test_acks import acks, asking
+from tests.legacy_adapter.intake.mllp.test_acks import acks, asking
 from tests.support.profiles import example
 
 BAD = order("M1", "").decode()

@@ -6,8 +6,10 @@ from django.utils import translation
 
 from inbox.models import Message
 from inbox.phrases import worded
-from legacy_adapter import handler, profile, receiving, results
-from legacy_adapter.arrival import Arrival
+from legacy_adapter import profile
+from legacy_adapter.intake import handler, receiving
+from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.outbound import results
 from legacy_adapter.profile.paths import Parcel
 from testbed.mllp import ReceivingHospital, fields, order
 from tests.legacy_adapter.profile.samples import dataset, post_to

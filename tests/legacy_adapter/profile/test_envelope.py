@@ -10,7 +10,7 @@ from inbox.access.audit import Actor
 from inbox.intake import LARGEST_BATCH
 from inbox.ledger import idempotency
 from inbox.models import IdempotencyKey, Message
-from legacy_adapter import handler
+from legacy_adapter.intake import handler
 from survey.models import Assignment, Notice, Task
 from survey.privacy.erasure import erase
 from tests.legacy_adapter.profile.samples import entry, envelope, post_envelope, service_answer

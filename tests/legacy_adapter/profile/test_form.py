@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from inbox.models import Message
-from survey import events
-from survey.events import Outcome
+from survey.lifecycle import events
+from survey.lifecycle.events import Outcome
 from survey.models import Assignment
 from testbed.stack import KEY
 from tests.legacy_adapter.profile.samples import post_form

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from inbox.errors import Outage
-from legacy_adapter import hospital, profile
+from legacy_adapter import profile
+from legacy_adapter.outbound import hospital_client
 from tests.support.profiles import example
 
 RESULTS = '[results]\npath = "/r"\n'
@@ -57,7 +58,7 @@ def test_all_risks_are_named_at_once(use_profile):
 def test_where_one_status_is_the_yes_another_2xx_is_not(scripted, use_profile):
     use_profile(RESULTS + URGENT + 'answer.statuses = { 201 = "success" }')
     scripted.answers["/r"] = (201, "")
-    hospital.client().report({})
+    hospital_client.client().report({})
     scripted.answers["/r"] = (200, "")
     with pytest.raises(Outage, match="HTTP 200"):
-        hospital.client().report({})
+        hospital_client.client().report({})

@@ -6,8 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from survey.models import FollowUp, Form, Questionnaire
-from survey.questions import fhir_reader
-from survey.questions.reading.faults import UnusableQuestionnaire
+from survey.questions.importing import fhir_reader
+from survey.questions.importing.faults import UnusableQuestionnaire
 from tests.support.patient import CONSENT, Page, ask
 from tests.support.questionnaires import (
     answers_to,

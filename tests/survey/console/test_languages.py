@@ -6,7 +6,7 @@ from django.utils import translation
 from inbox.models import AuditEntry, Message
 from inbox.phrases import worded
 from survey.models import Assignment
-from survey.uptake import counting
+from survey.reporting.uptake import counting
 from tests.support.driving import notify, send, timeline, work_to_the_end
 
 KOREAN = {"Accept-Language": "ko"}

@@ -2,8 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from survey import keys
-from survey.models import Assignment, Response, Task
+from survey.models import Assignment, Response, Task, hashes
 from tests.support.driving import age, notify, send, timeline, work
 
 SURVEYS = "/admin/survey/assignment/"
@@ -25,7 +24,7 @@ def test_the_list_is_filtered_by_how_a_survey_stands(simulator, viewer, standing
         send(srvyDrawupNo=number, sendYn="N")
     send(srvyDrawupNo="cancelled", msgType="CANCEL")
     work()
-    age(Task.objects.filter(assignment__subject=keys.subject("expired")), "expires_at", days=15)
+    age(Task.objects.filter(assignment__subject=hashes.subject("expired")), "expires_at", days=15)
     rows = viewer.get(SURVEYS, {"standing": standing}).context["cl"].result_list
     assert {survey.number for survey in rows} == listed
 

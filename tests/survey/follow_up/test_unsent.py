@@ -2,8 +2,8 @@
 
 import pytest
 
-from survey import drafts
 from survey.follow_up import unsent
+from survey.links import drafts
 from survey.models import Draft, FollowUp, Notice, Questionnaire, Response, Task
 from tests.support.driving import age, alerts_after, command, notify, send, work
 from tests.support.follow_ups import CLOSE, page_of

@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from survey import closing
 from survey.follow_up import unsent
+from survey.lifecycle import closing
 from survey.models import Assignment, FollowUp, HelpedLink, Response, UnsentPage
 from tests.support.driving import PATIENT, age, alerts_after, command, send, work
 from tests.support.follow_ups import CLOSE, page_of

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from survey.models import Notice
-from survey.notices import following, waves
+from survey.notices import delivery_checks, waves
 from tests.support.driving import work
 
 
@@ -12,7 +12,7 @@ def follow(simulator, steps=10):
     for message in simulator.alimtalk.messages:
         message["at"] -= steps * simulator.alimtalk.delivery_seconds
     Notice.objects.exclude(follow_at=None).update(follow_at=timezone.now())
-    following.follow_notices()
+    delivery_checks.follow_notices()
     work()
     return Notice.objects.latest("queued_at")
 

@@ -7,9 +7,8 @@ from inbox import ledger
 from inbox.models import Message
 from simulator import alimtalk
 from simulator.faults import Fault
-from survey import keys
-from survey.models import Assignment, Notice
-from survey.notices import following, nhn, scheduling
+from survey.models import Assignment, Notice, hashes
+from survey.notices import delivery_checks, nhn, scheduling
 from survey.notices.provider import Delivery
 from testbed.waiting import eventually
 from tests.support.driving import codes, notify, send, work
@@ -20,7 +19,7 @@ from tests.survey.notices.polling import follow, in_one_wave
 @pytest.fixture(autouse=True)
 def _one_wave_and_time_to_spare(monkeypatch, configure):
     in_one_wave(monkeypatch)
-    monkeypatch.setattr(following, "LONGEST_ROUND_SECONDS", 60)
+    monkeypatch.setattr(delivery_checks, "LONGEST_ROUND_SECONDS", 60)
     configure(INBOX_SWEEP_SECONDS=120, NOTICE_DAILY_LIMIT=0)
 
 
@@ -64,7 +63,7 @@ def test_notices_that_wait_for_a_retry_take_no_room(simulator, monkeypatch):
 
 def test_a_row_that_cannot_be_read_holds_up_no_other(simulator):
     register(*"abc")
-    broken = Assignment.objects.get(subject=keys.subject("b")).recipient_id
+    broken = Assignment.objects.get(subject=hashes.subject("b")).recipient_id
     connection.cursor().execute("UPDATE survey_recipient SET phone = '' WHERE id = %s", [broken])
     scheduling.queue_due_notices()
     assert queued() == set("ac")
@@ -73,7 +72,7 @@ def test_a_row_that_cannot_be_read_holds_up_no_other(simulator):
 @pytest.mark.django_db(transaction=True)
 def test_nor_does_a_survey_that_is_locked(simulator):
     register(*"abc")
-    with uncommitted(lambda: ledger.lock(keys.subject("a"))):
+    with uncommitted(lambda: ledger.lock(hashes.subject("a"))):
         queueing = on_another_connection(scheduling.queue_due_notices)
         eventually(lambda: queued() == set("bc"))
     queueing.result()

@@ -6,7 +6,7 @@ from inbox.models import Message, Pause
 from inbox.monitoring import alert_conditions
 from inbox.phrases import for_alerts
 from simulator import alimtalk
-from survey.events import Event, Outcome
+from survey.lifecycle.events import Event, Outcome
 from survey.models import Form, Notice, Schedule
 from survey.notices import outcomes, scheduling
 from tests.support.driving import age, notify, send, timeline, work

@@ -7,8 +7,7 @@ from inbox import ledger
 from inbox.models import Message
 from inbox.monitoring import alert_conditions
 from simulator.faults import Fault
-from survey import keys
-from survey.models import Notice
+from survey.models import Notice, hashes
 from survey.notices import scheduling
 from tests.support.driving import age, command, notify, send, timeline, work, work_to_the_end
 from tests.support.lives import NEW, OLD, sent
@@ -96,8 +95,8 @@ def test_two_beats_do_not_both_take_the_last_place(simulator, configure):
     def queue(number):
         @transaction.atomic
         def under_its_lock():
-            ledger.lock(keys.subject(number))
-            scheduling._queue([keys.subject(number)])
+            ledger.lock(hashes.subject(number))
+            scheduling._queue([hashes.subject(number)])
 
         return under_its_lock
 

@@ -11,9 +11,10 @@ from django.utils import timezone
 from inbox.access import audit
 from inbox.models import AuditEntry
 from inbox.monitoring import alert_conditions
-from survey import keys, reassignment, send_time, untimed
-from survey.models import Assignment, FollowUp, Notice, Response, Schedule, Task
-from survey.send_time import Timing
+from survey.lifecycle import send_time
+from survey.lifecycle.send_time import Timing
+from survey.models import Assignment, FollowUp, Notice, Response, Schedule, Task, hashes
+from survey.repairs import reassignment, untimed
 from tests.support.driving import age, codes, notify, send, timeline, work
 from tests.support.patient import ANSWERS, URGENT, Page
 
@@ -24,7 +25,7 @@ VALID_FOR = timedelta(days=14)
 
 
 def survey(number="S-1"):
-    return Assignment.objects.get(subject=keys.subject(number))
+    return Assignment.objects.get(subject=hashes.subject(number))
 
 
 def screen(number="S-1"):

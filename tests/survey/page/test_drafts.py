@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from survey import drafts
+from survey.links import drafts
 from survey.models import Draft, Notice, Response, Task
 from tests.support.driving import PATIENT, age, codes, command, notify, send, work
 from tests.support.patient import ANSWERS, CONSENT, Page, ask

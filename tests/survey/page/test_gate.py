@@ -7,8 +7,8 @@ from django.test import Client
 
 from inbox import retention
 from inbox.monitoring import alert_conditions
-from survey import drafts
 from survey.follow_up import unsent
+from survey.links import drafts
 from survey.models import Draft, FollowUp, Form, Response
 from survey.page import visitor
 from tests.support.driving import NAME, age, notify, send, timeline, work

@@ -7,8 +7,9 @@ from django.db import OperationalError
 from fhirclient.models.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
-from survey import links, responses
-from survey.helped_links import WHY_CLOSED
+from survey import responses
+from survey.links import tokens
+from survey.links.helped_links import WHY_CLOSED
 from survey.models import Assignment, Draft, FollowUp, HelpedLink, Response, Task
 from tests.support.driving import PATIENT, age, command, send, timeline, work
 from tests.support.patient import ANSWERS, CONSENT, URGENT, Page, helped_link
@@ -121,7 +122,7 @@ def test_late_answers_are_not_handed_back_but_an_urgent_one_is_followed_up(marke
 
 def test_a_page_that_holds_her_answers_through_an_outage_clears_itself_too(giving, clinician):
     begun = Page(helped_link(clinician))
-    with patch.object(links, "find", side_effect=OperationalError):
+    with patch.object(tokens, "find", side_effect=OperationalError):
         page = begun.send(**ANSWERS)
     assert page.root.xpath("//script[contains(@src, 'shared_device')]")
     assert "have been received" in page.send().words

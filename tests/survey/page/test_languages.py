@@ -9,7 +9,7 @@ from django.utils import translation
 
 from config import languages
 from inbox.models import AuditEntry
-from survey import links
+from survey.links import tokens
 from tests.support.patient import ANSWERS, CONSENT, Page, ask, helped_link
 from tests.support.questionnaires import item, limits, translated
 
@@ -92,7 +92,7 @@ def test_the_script_is_answered_in_her_language(client, link):
 
 
 def test_the_page_speaks_korean_while_the_database_is_away(client, link):
-    with patch.object(links, "find", side_effect=OperationalError):
+    with patch.object(tokens, "find", side_effect=OperationalError):
         page = client.post(link, ANSWERS)
     assert "답변이 저장되었는지 확인하지 못했습니다." in page.text
 

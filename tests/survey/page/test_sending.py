@@ -3,7 +3,7 @@
 import pytest
 from django.db import OperationalError
 
-from survey import links
+from survey.links import tokens
 from survey.models import Response
 from tests.support.driving import send, work
 from tests.support.patient import ANSWERS, CONSENT, Page, ask
@@ -65,7 +65,7 @@ def test_while_the_database_is_away_the_page_holds_her_answers_for_another_try(l
 
     begun = Page(link)
     with monkeypatch.context() as outage:
-        outage.setattr(links, "find", away)
+        outage.setattr(tokens, "find", away)
         page = begun.send(**ANSWERS)
     assert (page.response.status_code, page.response["Cache-Control"]) == (503, "no-store")
     assert ("could not confirm" in page.words, "02-000-0000" in page.words) == (True, True)

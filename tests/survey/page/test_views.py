@@ -5,9 +5,9 @@ from django.db import connection, transaction
 from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse
 
 from inbox.models import AuditEntry
-from survey import keys, responses
+from survey import responses
 from survey.catalogue.versions import import_questionnaire
-from survey.models import Assignment, Form, Notice, Response
+from survey.models import Assignment, Form, Notice, Response, hashes
 from tests.support.driving import NAME, PATIENT, READER, age, codes, send, work
 from tests.support.patient import ANSWERS, decline
 from tests.support.questionnaires import item, questionnaire
@@ -145,7 +145,7 @@ def test_an_autosave_says_which_questions_apply_and_is_no_response(client, link)
 
 def test_a_new_token_is_letters_and_digits_and_an_old_one_still_opens(client, link):
     assert re.fullmatch("/s/[A-Za-z0-9]{22}", link)
-    Notice.objects.update(token_key=keys.link("old_token-with_signs"))
+    Notice.objects.update(token_key=hashes.link("old_token-with_signs"))
     assert client.get("/s/old_token-with_signs").status_code == 200
 
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.test import Client
 
 from inbox.models import AuditEntry, Message
-from legacy_adapter import lookups
+from legacy_adapter.outbound import lookups
 from simulator.hospital import SAMPLE_CONSENT
 from survey import responses
 from survey.models import Notice, Response, Task

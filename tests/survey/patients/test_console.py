@@ -6,8 +6,7 @@ from django.contrib.auth.models import User
 from inbox import retention
 from inbox.keys import keyring
 from inbox.models import AuditEntry
-from survey import keys
-from survey.models import Concern
+from survey.models import Concern, hashes
 from survey.patients import messages
 from tests.support.driving import NAME, PATIENT, command, send, timeline, work
 from tests.support.lives import BORN, OTHER_NUMBER, her, survey, tell
@@ -32,7 +31,7 @@ def test_it_is_masked_and_each_look_is_audited(page, viewer, operator):
 def test_another_department_sees_neither_her_nor_her_messages(page, operator, cardiology):
     cardiology.members.add(User.objects.get(username="operator"))
     Concern.objects.create(assignment=survey(), kind=Concern.Kind.LOCKED)
-    about_her = f"/admin/timeline/{messages.subject_of(keys.patient(PATIENT))}/"
+    about_her = f"/admin/timeline/{messages.subject_of(hashes.patient(PATIENT))}/"
     screens = [page + each for each in ("", "details/", "merge/", "do/death/", "withdraw/")]
     for address in [
         *screens,

@@ -6,9 +6,9 @@ from django.core.management import CommandError
 from inbox.access.audit import Actor
 from inbox.keys import keyring
 from inbox.models import AuditEntry
-from survey import keys, reassignment
-from survey.models import Assignment, Draft, FollowUp, Notice, NumberBlock, Response
+from survey.models import Assignment, Draft, FollowUp, Notice, NumberBlock, Response, hashes
 from survey.notices import scheduling
+from survey.repairs import reassignment
 from tests.support.driving import AUTHORIZED, PATIENT, age, command, notify, send, timeline, work
 from tests.support.patient import ANSWERS, URGENT, Page, decline
 
@@ -98,7 +98,7 @@ def test_the_log_leads_to_her_surveys_and_promises_no_notice(link, clinician):
     send(srvyDrawupNo="S-2", patno="other")
     work()
     clinician.post("/admin/declines/", {"patno": PATIENT, "choice": "decline_all", "reason": "x"})
-    assert AuditEntry.objects.get().links.get().subject == keys.subject("S-1")
+    assert AuditEntry.objects.get().links.get().subject == hashes.subject("S-1")
     wrong = Assignment.objects.last()
     her = reassignment.Patient(PATIENT, "", "+821000001234", wants_notice=True)
     reassignment.reassign(wrong, reassignment.fingerprint(wrong), her, Actor("a", "b"), "")

@@ -8,12 +8,11 @@ from django.db.models.functions import Now
 from inbox import ledger, retention
 from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
-from legacy_adapter import settling
 from legacy_adapter.models import RefusedRequest
-from survey import keys
-from survey.models import Form, GuestAccount, Notice, Schedule
+from legacy_adapter.repairs.refused import decisions
+from survey.models import Form, GuestAccount, Notice, Schedule, hashes
 from survey.notices import holds, scheduling
-from survey.patients import spreading
+from survey.patients import survey_updates
 from tests.support.correcting import correct, put_right
 from tests.support.driving import (
     MESSAGE,
@@ -119,7 +118,7 @@ def test_a_message_that_is_requeued_or_corrected_brings_back_no_older_number(sim
     Form.objects.create(code="PAIN07", questionnaire=pain.questionnaire).groups.set(
         pain.groups.all()
     )
-    ledger.revive("registration", keys.subject("S-1"), late[:1])
+    ledger.revive("registration", hashes.subject("S-1"), late[:1])
     assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
 
 
@@ -127,7 +126,7 @@ def test_nor_does_a_refused_request_that_is_taken_in(link, simulator):
     body = json.dumps(MESSAGE | {"srvyDrawupNo": "S-2"}).encode()
     assert post_body(body, Authorization="Bearer wrong").status_code == 401
     tell("UPDATE", mblNo=NEW)
-    settling.take_in(RefusedRequest.objects.get().pk, Actor("staff", "desk"))
+    decisions.take_in(RefusedRequest.objects.get().pk, Actor("staff", "desk"))
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
 
 
@@ -147,12 +146,12 @@ def test_a_notice_waits_while_a_message_about_her_is_open(simulator):
 def test_a_survey_that_is_busy_follows_later_and_nothing_goes_to_the_old_number(link, simulator):
     send(srvyDrawupNo="S-2")
     work()
-    with uncommitted(lambda: ledger.lock_all(map(keys.subject, ["S-1", "S-2"]))):
+    with uncommitted(lambda: ledger.lock_all(map(hashes.subject, ["S-1", "S-2"]))):
         tell("UPDATE", mblNo=NEW)
         work("registration")
     assert (sent(simulator), her().has_lagging_surveys) == ([("S-1", OLD)], True)
     assert "no longer in use" in Page(link).words
-    spreading.catch_up()
+    survey_updates.catch_up()
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
 
 
@@ -170,7 +169,7 @@ def test_a_wrong_patient_does_not_keep_the_right_ones_details(simulator, operato
     send(mblNo=THIRD, birthDt=BORN)
     notify()
     put_right(operator, mblNo=THIRD)
-    wrong = GuestAccount.objects.get(patient_key=keys.patient(PATIENT))
+    wrong = GuestAccount.objects.get(patient_key=hashes.patient(PATIENT))
     assert (wrong.name, wrong.phone, wrong.birth_date) == (None, None, None)
 
 

@@ -4,8 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from inbox.access import audit
-from survey import keys
-from survey.models import Decline, GuestAccount
+from survey.models import Decline, GuestAccount, hashes
 from survey.patients import declines, numbers
 from tests.support.correcting import put_right
 from tests.support.driving import PATIENT, command, send, work
@@ -20,7 +19,7 @@ def hold(*patient_numbers):
 
 
 def is_held(number):
-    return GuestAccount.objects.filter(patient_key=keys.patient(number)).exists()
+    return GuestAccount.objects.filter(patient_key=hashes.patient(number)).exists()
 
 
 @pytest.mark.parametrize(
@@ -49,7 +48,9 @@ def test_a_number_is_judged_by_those_that_we_hold(held, doubted, trusted):
 
 def test_a_patient_who_is_known_only_by_her_decline_counts():
     declines.record(
-        declines.Scope.ALL, declines.Addressee(keys.patient(PATIENT)), audit.Actor("staff", "desk")
+        declines.Scope.ALL,
+        declines.Addressee(hashes.patient(PATIENT)),
+        audit.Actor("staff", "desk"),
     )
     assert numbers.doubt_about("12345") == numbers.HELD_WITH_ZEROS
 
@@ -72,7 +73,7 @@ def test_a_decline_stops_until_the_number_is_confirmed(clinician, language, word
     assert 'name="number_is_right"' in page
     assert not Decline.objects.exists()
     clinician.post("/admin/declines/", typed | {"number_is_right": "on"})
-    assert declines.of(declines.Addressee(keys.patient("12345"))).declined
+    assert declines.of(declines.Addressee(hashes.patient("12345"))).declined
 
 
 def test_erasure_stops_unless_it_is_forced():

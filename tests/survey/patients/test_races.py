@@ -8,7 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox import ledger
-from survey import keys, registration
+from survey import registration
+from survey.models import hashes
 from survey.patients import birth_dates, changes
 from survey.patients.accounts import Arrivals, Details
 from tests.support.driving import PATIENT, send, work
@@ -22,7 +23,7 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("
 def register(number="S-1", phone="+821000001234", minutes_ago=0):
     now = timezone.now()
     arrived_at = now - timedelta(minutes=minutes_ago)
-    ledger.lock(keys.subject(number))
+    ledger.lock(hashes.subject(number))
     dispatch = registration.Dispatch(
         number, PATIENT, "PAIN01", "", "", phone, True, now, arrivals=Arrivals.at(arrived_at)
     )
@@ -34,7 +35,7 @@ in_both_orders = pytest.mark.parametrize("order", [list, reversed], ids=["as wri
 
 @in_both_orders
 def test_a_death_and_her_first_survey(order):
-    die = transaction.atomic(lambda: changes.record_death(keys.patient(PATIENT)))
+    die = transaction.atomic(lambda: changes.record_death(hashes.patient(PATIENT)))
     race(*order([register, die]))
     assert survey().task.status == "DECEASED"
 
@@ -43,7 +44,7 @@ def test_a_death_and_her_first_survey(order):
 def test_a_merge_and_her_first_survey(order):
     merge = transaction.atomic(lambda: changes.merge(OTHER_NUMBER, PATIENT, Details()))
     race(*order([register, merge]))
-    assert survey().patient_key == keys.patient(OTHER_NUMBER)
+    assert survey().patient_key == hashes.patient(OTHER_NUMBER)
 
 
 @in_both_orders

@@ -4,9 +4,8 @@ import pytest
 from django.db.models.functions import Now
 
 from inbox.models import Message
-from survey import keys
 from survey.console import retention_banners
-from survey.models import FollowUp, GuestAccount, Recipient, Response, Task
+from survey.models import FollowUp, GuestAccount, Recipient, Response, Task, hashes
 from tests.support.driving import PATIENT, READER, age, command, send, work
 from tests.support.patient import URGENT, Page
 
@@ -58,7 +57,7 @@ def test_a_patient_is_spared_until_her_open_survey_ends(answered, configure):
     pass_days(366)
     send_another()
     assert has_answers()
-    age(Task.objects.filter(assignment__subject=keys.subject("S-2")), "expires_at", days=400)
+    age(Task.objects.filter(assignment__subject=hashes.subject("S-2")), "expires_at", days=400)
     assert not has_answers()
 
 

@@ -2,8 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from inbox.models import AuditEntry, AuditLink, IdempotencyKey, Message
-from survey import keys
-from survey.models import Assignment, GuestAccount, Notice, Recipient, Response
+from survey.models import Assignment, GuestAccount, Notice, Recipient, Response, hashes
 from tests.support.driving import PATIENT, command, post_body, send, work_to_the_end
 
 
@@ -37,4 +36,4 @@ def test_the_audit_log_no_longer_leads_to_her_surveys(answered, operator):
     operator.post("/admin/search/", {"term": PATIENT})
     assert AuditLink.objects.count() == 2
     command("erase_patient", PATIENT)
-    assert AuditLink.objects.get().subject == keys.subject("S-2")
+    assert AuditLink.objects.get().subject == hashes.subject("S-2")

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from inbox import ledger
 from inbox.access.audit import Actor
-from survey import keys, registration
-from survey.models import Assignment, GuestAccount, Recipient, Task
+from survey import registration
+from survey.models import Assignment, GuestAccount, Recipient, Task, hashes
 from survey.privacy import erasure
 from survey.privacy import retention as survey_retention
 from tests.support.driving import NAME, PATIENT, age
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @transaction.atomic
 def register(number):
-    ledger.lock(keys.subject(number))
+    ledger.lock(hashes.subject(number))
     dispatch = registration.Dispatch(number, PATIENT, "PAIN01", "", NAME, "", False, timezone.now())
     registration.send(dispatch, registration.Terms("ONC", timedelta(days=14), []))
 
@@ -54,5 +54,5 @@ def test_a_patient_who_comes_back_during_the_purge_keeps_her_data(number, label,
     [step] = (each for each in survey_retention.steps() if each.label == label)
     sides = [partial(register, number), lambda: list(step.batches())]
     race(*(reversed(sides) if purge_is_first else sides))
-    recipient = Recipient.objects.get(assignment__subject=keys.subject(number))
+    recipient = Recipient.objects.get(assignment__subject=hashes.subject(number))
     assert (recipient.name, recipient.account.patient_number) == (NAME, PATIENT)

@@ -1,6 +1,5 @@
 from inbox.models import AuditEntry
-from survey import keys
-from survey.models import GuestAccount, Notice, Recipient, Response, Task
+from survey.models import GuestAccount, Notice, Recipient, Response, Task, hashes
 from tests.support.driving import PATIENT, age, command, notify, send, work
 
 
@@ -9,7 +8,7 @@ def test_contacts_go_90_days_after_the_patients_last_survey_ends(simulator):
     send(srvyDrawupNo="S-2")
     work()
     for number, named in (("S-1", 2), ("S-2", 0)):
-        age(Task.objects.filter(assignment__subject=keys.subject(number)), "expires_at", days=105)
+        age(Task.objects.filter(assignment__subject=hashes.subject(number)), "expires_at", days=105)
         command("inbox_purge")
         assert Recipient.objects.exclude(name=None, phone=None).count() == named
     assert GuestAccount.objects.get().patient_number is None

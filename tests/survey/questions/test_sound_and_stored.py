@@ -2,8 +2,8 @@
 
 import pytest
 
-from survey.questions.fhir_reader import UnusableQuestionnaire
-from survey.questions.reading import trials
+from survey.questions.importing import trials
+from survey.questions.importing.fhir_reader import UnusableQuestionnaire
 from tests.support.questionnaires import (
     answer,
     answers_to,

@@ -1,0 +1,80 @@
+"""The profile in force in a few lines, with each call as it would be made."""
+
+from collections.abc import Iterator
+
+from inbox.intake import LARGEST_BATCH
+from legacy_adapter import profile
+from legacy_adapter.diagnostics.printing import as_text, indented
+from legacy_adapter.outbound import calls, result_wording
+from legacy_adapter.profile.answers import Answers
+from legacy_adapter.profile.calls import Call, variables_of_any_call
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.profile.templates import Variables
+from legacy_adapter.refusal import Refusal
+from survey.lifecycle.events import Event, Outcome
+
+
+def in_words() -> Iterator[str]:
+    current = profile.current()
+    for route in current.routes:
+        whose = "Built-in route" if route is current.built_in_route else "Route"
+        yield f"{whose} {route.label}: {_of_a_route(route)}"
+        if route.answer and route is not current.built_in_route:
+            yield from indented(_of_refusals(route.answer))
+
+    lookups = current.lookups
+    if lookups.group_code:
+        yield f"Fixed: group {lookups.group_code}"
+    if lookups.valid_days is not None:
+        yield f"Fixed: valid for {lookups.valid_days:g} days"
+    yield from (f"Fixed: consent {consent.code}" for consent in lookups.fixed_consents)
+    yield from _of_a_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
+    yield from _of_a_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
+    yield from _of_a_call("Results", current.results, result_wording.variables(_a_result()))
+
+
+def _of_a_route(route: Route) -> str:
+    size = f"up to {LARGEST_BATCH} dispatches" if route.dispatches else "one dispatch"
+    retries = (
+        f"retries known by {', '.join(route.retry)}" if route.retry else "a repeat is a resend"
+    )
+    return f"{route.format}, {size} in {route.max_bytes // 1024} KiB; {retries}"
+
+
+def _of_refusals(answers: Answers) -> Iterator[str]:
+    written = {
+        outcome: answers.write(None, Refusal(outcome, "The cause."), [])
+        for outcome in ("refused", "bad_key", "unavailable")
+    }
+    for outcome, (status, headers, body) in written.items():
+        yield f"When {outcome}: HTTP {status}"
+        yield from indented(as_text(headers, body, answers.refused.charset))
+
+
+def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:
+    if call is None:
+        yield f"{label}: none"
+        return
+    variables = {**variables, **variables_of_any_call(), "token": "HOSPITAL_TOKEN"}
+    method, path, headers, body = calls.written(call, variables)
+    if call.format == "hl7" and not path:
+        yield f"{label}: to HOSPITAL_URL"
+        headers.pop("Content-Type", None)
+    else:
+        yield f"{label}: {method} HOSPITAL_URL{path}"
+    yield from indented(as_text(headers, body, call.charset))
+
+
+def _a_result() -> dict[str, object]:
+    own = (name for route in profile.current().routes for name in route.own_fields)
+    event = Event(
+        outcome=Outcome.ANSWERED,
+        survey_number="SAMPLE-1",
+        dispatch_id="",
+        patient_number="00000000",
+        form_code="SAMPLE",
+        echoes={name: name for name in own},
+        urgent=True,
+        score=7,
+    )
+    return result_wording.as_result(event)

@@ -1,0 +1,1 @@
+"""HL7 v2 messages, and the MLLP frames that carry them."""

@@ -1,0 +1,209 @@
+"""The inbox topic: from the hospital's message to a change of the survey, and its result."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from inbox.errors import BusinessError
+from inbox.models import Box
+from inbox.phrases import coded, joined, phrase
+from inbox.telemetry import tracing
+from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
+from legacy_adapter import profile
+from legacy_adapter.intake import parsing, patient_messages
+from legacy_adapter.intake.message import LegacyMessage
+from legacy_adapter.outbound import hospital_client, lookups
+from legacy_adapter.profile.paths import Parcel, View
+from legacy_adapter.refusal import Refusal
+from legacy_adapter.vocabulary import PATIENT_KINDS
+from survey import registration
+from survey.lifecycle import events, references
+from survey.lifecycle.events import Event, Outcome
+from survey.models import Assignment, hashes
+from survey.patients.accounts import Arrivals
+from survey.registration import Dispatch, Terms
+
+ARRIVED_AT = "arrived at"  # in a reference
+
+NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed since intake")
+UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
+OTHER_PATIENT = coded("survey_of_other_patient", "The survey is registered for another patient")
+OTHER_FORM = coded(
+    "survey_of_other_form", "The survey is registered with form {registered}, not {given}"
+)
+
+
+def envelope_for(
+    message: LegacyMessage,
+    payload: bytes,
+    charset: str = "utf-8",
+    arrivals: Arrivals | None = None,
+) -> Envelope:
+    """`payload` is the dispatch as it came, with nothing of another patient.
+
+    `arrivals` is for a message whose details are not as new as its row.
+    """
+    owner = message.prior_number or message.patient_number
+    return Envelope(
+        TOPIC.name,
+        message.subject,
+        payload,
+        reference=references.about(
+            message.survey_number,
+            message.dispatch_id,
+            kind=message.kind,
+            form=message.form_code,
+            survey=message.survey_code,
+            charset=charset,
+            route=message.route,
+            **({ARRIVED_AT: " ".join(map(datetime.isoformat, arrivals))} if arrivals else {}),
+        ),
+        owner_key=owner and hashes.patient(owner),
+        sender_key=hashes.dispatch(message.dispatch_id),
+        reading=message.reading,
+    )
+
+
+def arrivals_of(reference: Reference, received_at: datetime) -> Arrivals:
+    if written := reference.get(ARRIVED_AT):
+        return Arrivals(*map(datetime.fromisoformat, written.split()))
+    return Arrivals.at(received_at)
+
+
+def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
+    """A row that a release before 1.3.0 stored has only its bytes, in the built-in format."""
+    if stored is not None:
+        return LegacyMessage(stored, reference.get("route", ""))
+    route = profile.current().built_in_route
+    try:
+        [found] = parsing.dispatches_in(route, View(route, Parcel(payload, reference["charset"])))
+    except Refusal as refusal:
+        raise BusinessError(NAMES_CHANGED(), refusal.detail) from None
+    return found.message
+
+
+def handle(envelope: Envelope) -> Effect:
+    message = message_in(envelope.reading, envelope.payload, envelope.reference)
+    patient_messages.record_any_death(message)
+    terms = _terms_for(message) if message.kind == "SEND" else None
+    return partial(_apply, envelope, message, terms)
+
+
+def _terms_for(send: LegacyMessage) -> Terms | None:
+    """A first SEND needs all of them, and one that reopens its survey needs today's consents."""
+    if not registration.is_registered(send.survey_number):
+        return lookups.terms_of(send.survey_code, send.reading, send.route)
+    survey = registration.would_reopen(send.survey_number)
+    if survey is None:
+        return None
+    code = send.text("srvyNo") or survey.survey_code
+    consents = lookups.consents_of(code or send.form_code)
+    # Early releases kept no code. That the form's code finds no consents then proves nothing.
+    return replace(registration.terms_of(survey), consents=consents) if code or consents else None
+
+
+def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
+    arrivals = arrivals_of(envelope.reference, envelope.received_at)
+    with tracing.span("registration", kind_of_message=message.kind):
+        if message.is_about_patient:
+            patient_messages.apply(envelope, message, arrivals)
+            return
+        dispatch = message.as_dispatch(envelope.received_at, arrivals)
+        outcome = _change_survey(envelope, message, dispatch, terms)
+        reason = joined(" ", message.remarks())
+        if message.patient_number and message.form_code:
+            _report(envelope, message, outcome, reason)
+        else:  # only the survey knows whose result it is
+            survey = Assignment.objects.get(subject=envelope.subject)
+            events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
+
+
+def _change_survey(
+    envelope: Envelope, message: LegacyMessage, dispatch: Dispatch, terms: Terms | None
+) -> Outcome:
+    kind = message.kind
+    survey = f"{message.name_of('srvyDrawupNo')} {dispatch.survey_number}"
+    try:
+        if kind == "SUBMIT":
+            return registration.submit(dispatch)
+        if kind == "CANCEL":
+            return registration.cancel(dispatch)
+        return registration.send(dispatch, terms)
+    except registration.UnknownSurvey:
+        reason = phrase("{kind} of an unknown survey: {survey}", kind=kind, survey=survey)
+        raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
+    except registration.OtherPatient:
+        patient_messages.wait_for_earlier(envelope, message)  # a merge may make them one
+        reason = phrase(
+            "{survey} is registered with another {field}",
+            survey=survey,
+            field=message.name_of("patno"),
+        )
+        raise BusinessError(OTHER_PATIENT(), reason) from None
+    except registration.OtherForm as other:
+        forms = {"registered": str(other), "given": dispatch.form_code}
+        reason = phrase(
+            "{survey} is registered with {field} {registered}, not {given}",
+            survey=survey,
+            field=message.name_of("formCd"),
+            **forms,
+        )
+        raise BusinessError(OTHER_FORM(**forms), reason) from None
+
+
+def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str) -> None:
+    number, dispatch_id = references.identify(envelope.reference)
+    event = Event(
+        outcome=outcome,
+        survey_number=number,
+        dispatch_id=dispatch_id,
+        patient_number=message.patient_number,
+        form_code=envelope.reference["form"],
+        echoes=message.echoes,
+        route=message.route,
+        reason=reason,
+    )
+    events.queue(event, envelope.subject, envelope.owner_key)
+
+
+def _report_failure(envelope: Envelope, reason: str) -> None:
+    if envelope.reference["kind"] not in PATIENT_KINDS:
+        _report(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
+
+
+def _describe(reference: Reference) -> str:
+    kind, form = reference["kind"], reference["form"]
+    return _("{kind} of form {form}").format(kind=kind, form=form) if form else kind
+
+
+TOPIC = Topic(
+    "registration",
+    phrase("Messages from the hospital"),
+    Box.INBOX,
+    handle,
+    _describe,
+    on_dead=_report_failure,
+    on_requeue=lambda reference: lookups.forget(reference["survey"]),
+    outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
+    slots=lambda env: env.REGISTRATION_SLOTS,
+    calls=lambda env: env.limit_on_calls(
+        "LOOKUP_CALLS", "REGISTRATION_SLOTS", hospital_client.is_delicate(env)
+    ),
+    identify=references.identify,
+    charset=lambda reference: reference["charset"],
+    correction_screen="correct",
+    consequences=Consequences(
+        of_requeueing=phrase(
+            "The hospital gets a new result for each of its messages, if it takes any."
+        ),
+        of_running_late=phrase(
+            "Running now could undo it: an old SEND would reopen a cancelled survey."
+        ),
+        of_giving_up=phrase(
+            "The hospital gets FAILED for each of its messages, if it takes results."
+        ),
+    ),
+)

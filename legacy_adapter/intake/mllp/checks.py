@@ -1,0 +1,92 @@
+"""What HL7 needs of the settings and the profile."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+
+from inbox.checks import TAG, Faults, setting_check
+from legacy_adapter import profile
+from legacy_adapter.formats.hl7 import paths
+from legacy_adapter.outbound.mllp_calls import is_mllp
+from legacy_adapter.profile.calls import Call
+from legacy_adapter.profile.paths import split
+from legacy_adapter.profile.routes import Route
+
+USUAL_BEGINNING = "MSH|^~\\&"
+
+
+def require_listener_settings(env: Any) -> None:
+    """For `up` and `mllp` alone: no other command needs these."""
+    routes = profile.current().routes_at("") if env.HOSPITAL_PROFILE else []
+    if routes and not env.MLLP_PORT:
+        raise ImproperlyConfigured(
+            "The setting MLLP_PORT is missing. The profile has a route without a path, which "
+            "listens there."
+        )
+    if env.MLLP_PORT and not routes:
+        raise ImproperlyConfigured(
+            "MLLP_PORT is set, but nothing would be read there. HOSPITAL_PROFILE needs a route "
+            'with format = "hl7" and no path.'
+        )
+    if env.MLLP_PORT == env.PORT:
+        raise ImproperlyConfigured("The setting MLLP_PORT is wrong: it is the same as PORT.")
+    if not env.INTAKE_ALLOWED_NETWORKS and not all(route.key for route in routes):
+        raise ImproperlyConfigured(
+            "The setting INTAKE_ALLOWED_NETWORKS is missing, so no sender would be admitted over "
+            "MLLP. Set it, or give the route a key.field."
+        )
+
+
+@setting_check
+def calls_over_mllp() -> Faults:
+    env = settings.ENV
+    has_own_client = type(env).model_fields["HOSPITAL_CLIENT"].default != env.HOSPITAL_CLIENT
+    if has_own_client or not is_mllp(env.HOSPITAL_URL):
+        return
+    for key, call in profile.current().calls.items():
+        if lack := _what_mllp_lacks(call):
+            yield "HOSPITAL_URL", f"it is mllp://, but the profile's {key} {lack}"
+
+
+@checks.register(TAG)
+def hl7_in_the_profile(**_: Any) -> list[checks.CheckMessage]:
+    current = profile.current()
+    faults = [
+        f"intake{f' (route {place})' if len(current.own_routes) > 1 else ''}.{fault}"
+        for place, route in enumerate(current.own_routes, start=1)
+        if route.format == "hl7"
+        for fault in _faults_of_route(route)
+    ]
+    for key, call in current.calls.items():
+        if call.format == "hl7" and USUAL_BEGINNING not in call.body:
+            faults.append(f"{key}.body: it must begin {USUAL_BEGINNING}, as values are escaped so")
+    if faults:
+        raise profile.WrongProfile(*faults)
+    return []
+
+
+def _what_mllp_lacks(call: Call) -> str:
+    if call.format != "hl7" or call.answer.format != "hl7":
+        return 'is no HL7 message. Give it format = "hl7", or do without that call'
+    if call.path or call.headers:
+        return "has a path or headers, which only HTTP can carry"
+    return "" if call.answer.code else 'has no answer.code. Without "MSA-1", any ACK would pass'
+
+
+def _faults_of_route(route: Route) -> Iterator[str]:
+    if not route.path and route.key and not route.key.field:
+        yield "key: MLLP has no headers, so the key must be a field, such as MSH-8"
+    if route.dispatches and paths.parse(route.dispatches).field:
+        yield "dispatches: it must name a segment, such as ORC, and no field"
+    for key, several in route.value_paths.items():
+        for place, path in map(split, several):
+            if place in ("header", "query") and not route.path:
+                yield f"{key}: MLLP has no {place}"
+            elif not place and not paths.parse(path).field:
+                yield f"{key}: {path} is a whole segment. Name a field, such as {path}-1"
+    for key, conditions in route.conditions.items():
+        if any("^" in value for values in conditions.values() for value in values):
+            yield f"{key}: a path gives one component. Test each, as MSH-9.1 and MSH-9.2"

@@ -1,0 +1,159 @@
+"""What becomes of a request, whatever it came over: admitted, read, and stored whole or refused."""
+
+import json
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from inbox import intake
+from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
+from inbox.phrases import joined, phrase
+from inbox.telemetry.meters import Meter
+from inbox.worker import as_failure
+from legacy_adapter.intake import handler, parsing
+from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.intake.parsing import Found
+from legacy_adapter.intake.refused import keeping
+from legacy_adapter.profile.answers import Written
+from legacy_adapter.profile.paths import View
+from legacy_adapter.profile.routes import Route
+from legacy_adapter.refusal import Refusal, too_large
+from legacy_adapter.vocabulary import TERMS
+from survey.patients.accounts import Arrivals
+
+logger = logging.getLogger(__name__)
+
+REQUESTS = Meter("intake_requests", "Intake's answers.", ("outcome", "status"))
+INTAKE_SECONDS = Meter(
+    "intake_seconds",
+    "From a request's arrival at the view to its answer.",
+    (),
+    (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10),
+)
+# A retry repeats these as well. It may bring a new msgId, or a new value of the profile's own.
+REPEATED = ("srvyNo", "sendYn", "sendDtm", "patNm", "mblNo", *TERMS)
+
+
+@dataclass
+class Reception:
+    route: Route
+    view: View
+    found: list[Found] = field(default_factory=list)  # none: acknowledged and ignored, or refused
+    receipts: list[intake.Receipt] = field(default_factory=list)
+    refusal: Refusal | None = None
+    is_database_away: bool = False
+
+    def answer(self) -> Written:
+        """For a route over HTTP."""
+        assert self.route.answer
+        shown = self.route.fields if "dispatches" in self.route.answer.accepted.names else ()
+        dispatches = [
+            {name: found.message.text(name) for name in shown}
+            | {"id": receipt.id, "state": receipt.status.value}
+            for found, receipt in zip(self.found, self.receipts, strict=True)
+        ]
+        return self.route.answer.write(self.view, self.refusal, dispatches)
+
+
+def receive(routes: Sequence[Route], arrival: Arrival) -> Reception:
+    """Returns after the commit, or with a refusal, which is kept. It never raises."""
+    reception = read(routes, arrival)
+    store(reception)
+    if reception.refusal and not reception.is_database_away:
+        keeping.keep(routes, arrival, reception.refusal)
+    return reception
+
+
+def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
+    """By the first of the routes at its path that it is meant for. Stores nothing."""
+    for route in routes:
+        reception = Reception(route, View(route, arrival.parcel))
+        try:
+            _admit(route, reception.view, arrival, max(each.max_bytes for each in routes))
+            if not parsing.is_meant_for(route, reception.view):
+                continue
+            _require_within(route.max_bytes, arrival)
+            reception.found = parsing.dispatches_in(route, reception.view)
+        except Exception as error:
+            reception.refusal = as_refusal(error)
+        break
+    return reception
+
+
+def store(reception: Reception, arrived_at: datetime | None = None) -> None:
+    """Give it its receipts, or else a refusal. `arrived_at` is for one that was refused then."""
+    try:
+        if reception.found:
+            reception.receipts = _store(reception.route, reception.found, arrived_at)
+    except Exception as error:
+        reception.found, reception.refusal = [], as_refusal(error)
+        reception.is_database_away = isinstance(error, DATABASE_AWAY)
+
+
+def count(reception: Reception, status: str, started: float) -> None:
+    """`status` is the transport's own, and `started` a reading of the monotonic clock."""
+    outcome = "refused" if reception.refusal else "accepted" if reception.found else "ignored"
+    REQUESTS.count(outcome, status)
+    INTAKE_SECONDS.observe(time.monotonic() - started)
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, BusinessError):
+        return Refusal("business_error", error.reason)
+    failure = as_failure(error)
+    expected = isinstance(error, Failure) or isinstance(failure, Outage)
+    logger.error("Asked for it again: %s", failure.cause, exc_info=None if expected else error)
+    return Refusal("unavailable", joined(" ", [failure.reason, phrase("Please send it again.")]))
+
+
+def _admit(route: Route, view: View, arrival: Arrival, max_bytes: int) -> None:
+    key = None if arrival.is_admitted else route.key
+    if key is None and not arrival.is_admitted:
+        raise Refusal("bad_key", phrase("The sender's address is not admitted."))
+    if key and not key.field:
+        key.require_valid(view)
+    if arrival.refusal:
+        raise arrival.refusal
+    _require_within(max_bytes, arrival)
+    if key and key.field:
+        key.require_valid(view)
+
+
+def _require_within(max_bytes: int, arrival: Arrival) -> None:
+    if len(arrival.parcel.body) > max_bytes:
+        raise too_large(max_bytes)
+
+
+def _repeated_in(found: Found) -> bytes:
+    """Stored keys have a digest of this, so the fields that came later count only when given."""
+    later = [
+        [name, text] for name in ("birthDt", "priorPatno") if (text := found.message.text(name))
+    ]
+    return json.dumps([*map(found.message.text, REPEATED), *later]).encode()
+
+
+def _store(route: Route, found: list[Found], arrived_at: datetime | None) -> list[intake.Receipt]:
+    repeats_bytes = route.retry_repeats == "bytes"
+    offers = [
+        intake.Offer(
+            handler.envelope_for(
+                each.message,
+                each.payload,
+                each.charset,
+                Arrivals.at(arrived_at + timedelta(microseconds=place)) if arrived_at else None,
+            ),
+            each.retry_key,
+            None if repeats_bytes else _repeated_in(each),
+        )
+        for place, each in enumerate(found)
+    ]
+    try:
+        return intake.accept_all(offers)
+    except intake.KeyReused:
+        name = route.retry[-1].removeprefix("header(").removesuffix(")").lstrip("/")
+        detail = phrase("This {name} came with another body before.", name=name)
+        raise Refusal("idempotency_key_reused", detail) from None

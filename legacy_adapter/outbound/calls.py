@@ -1,0 +1,132 @@
+"""One try at a call that the profile describes, and the verdict on its answer."""
+
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from django.conf import settings
+
+from inbox.errors import Failure
+from inbox.outbound import http
+from inbox.outbound.service import Unavailable
+from inbox.phrases import phrase
+from legacy_adapter.outbound import mllp_calls
+from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
+from legacy_adapter.profile.fields import Unusable
+from legacy_adapter.profile.paths import Parcel, View, split
+from legacy_adapter.profile.templates import Variables
+from legacy_adapter.refusal import Refusal
+
+LONGEST_CODE_SHOWN = 12  # anything longer may be no code, but words about a patient
+
+
+class NotConfigured(Failure):
+    """The hospital does not know what it was asked about."""
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: bytes
+
+
+class Success(NamedTuple):
+    reply: http.Reply
+    view: View
+
+
+def written(call: Call, variables: Variables) -> Request:
+    return Request(call.method, call.templates["path"].render(variables), *call.write(variables))
+
+
+def make(call: Call, variables: Variables, cause: str) -> Success:
+    """The answer, if it is a success. Raises Unavailable for an outage, and else a Failure."""
+    url = settings.ENV.HOSPITAL_URL
+    if not url:
+        raise Unavailable(phrase("HOSPITAL_URL is not set."))
+    request = written(call, {**variables, **variables_of_any_call()})
+    if mllp_calls.is_mllp(url):
+        reply = mllp_calls.exchange(url, call, request.body)
+    else:
+        reply = http.exchange(
+            request.method, url + request.path, request.headers, content=request.body or None
+        )
+    parcel = Parcel(reply.body, reply.declared_charset or "", reply.headers, status=reply.status)
+    view = View(call.answer, parcel)
+    _require_success(call.answer, reply, view, cause)
+    if call.format == call.answer.format == "hl7" and "MSA" in call.answer.code.upper():
+        mllp_calls.require_own_ack(call, request.body, view)
+    return Success(reply, view)
+
+
+def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:
+    """The lookup's fields that are not blank, for each entry of its list, or for the answer."""
+    rows: list[dict[str, Any]] = []
+    name = ""
+    try:
+        for node in view.document.nodes(lookup.rows) if lookup.rows else [view.document.as_one()]:
+            rows.append({})
+            for name, field in lookup.fields.items():
+                if value := field.read(view, node):
+                    rows[-1][name] = str(value)
+    except Refusal as refusal:
+        raise mllp_calls.unreadable(refusal) from None
+    except Unusable as fault:
+        detail = phrase(
+            "Its answer has the wrong shape: {name} {fault}.",
+            name=lookup.fields[name].name_or(name),
+            fault=str(fault),
+        )
+        raise Unavailable(detail) from None
+    return rows
+
+
+def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str) -> None:
+    is_2xx = 200 <= reply.status < 300
+    verdict = replies.verdict_on_status(reply.status)
+    said: str = phrase("It answered HTTP {code}.", code=reply.status)
+    if verdict == "by_code":
+        try:
+            code = _deciding_code(replies, view)
+        except Refusal as refusal:
+            reply.require_success(cause)
+            raise mllp_calls.unreadable(refusal) from None
+        verdict, said = replies.verdict_on(code), _said(replies, code)
+        # An HTML page or a status of failure may come from something in between. A JSP, though,
+        # may wrap its own yes in HTML.
+        if verdict == "success" and not (is_2xx and replies.states_success(code)):
+            verdict = None
+    match verdict:
+        case None:
+            reply.require_success(cause)
+        case "outage":
+            raise Unavailable(said, reply.retry_after)
+        case "not_configured":
+            raise NotConfigured(cause, said, quoted=_own_words(replies, reply, view))
+        case "refusal":
+            raise Failure(cause, said, quoted=_own_words(replies, reply, view))
+
+
+def _deciding_code(replies: Replies, view: View) -> str:
+    """An answer with several codes says yes only if each of them does."""
+    codes = [code.strip() for code in view.values(replies.code) if code] or [""]
+    return next((code for code in codes if replies.verdict_on(code) != "success"), codes[0])
+
+
+def _said(replies: Replies, code: str) -> str:
+    place, path = split(replies.code)
+    if not code:
+        return phrase("Its answer has no code at {path}.", path=path)
+    if len(code) > LONGEST_CODE_SHOWN and code not in replies.codes:
+        return phrase("It answered a code that the profile does not list.")
+    if place == "header":
+        return phrase("It answered {header}: {code}.", header=path, code=code)
+    return phrase("It answered the code {code}.", code=code)
+
+
+def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
+    try:
+        words = view.first(replies.message) if replies.message else ""
+    except Refusal:
+        words = ""
+    return (unquote(words) if split(replies.message)[0] == "header" else words) or reply.text

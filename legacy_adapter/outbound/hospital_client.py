@@ -1,0 +1,100 @@
+"""The three calls to the hospital, as the profile has them."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+
+from inbox.errors import Failure
+from inbox.outbound import http
+from inbox.phrases import coded
+from inbox.topics import Settings
+from legacy_adapter import profile
+from legacy_adapter.outbound import calls, mllp_calls, result_wording
+from legacy_adapter.vocabulary import MAX_VALID_DAYS
+
+Text = Annotated[str, BeforeValidator(lambda text: text or ""), Field(pattern=r"^[^\x00]*$")]
+Code = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+YesOrNo = Annotated[Literal["Y", "N"], BeforeValidator(lambda text: str(text).strip().upper())]
+
+NO_SURVEY_LOOKUP = coded("no_survey_lookup", "The profile has no survey lookup")
+NO_CONSENT_LOOKUP = coded("no_consent_lookup", "The profile has no consent lookup")
+NO_RESULTS_CALL = coded("no_results_call", "The profile has no call for results")
+SURVEY_REFUSED = coded("survey_lookup_refused", "The hospital refused the survey lookup")
+CONSENTS_REFUSED = coded("consent_lookup_refused", "The hospital refused the consent lookup")
+RESULT_REFUSED = coded("result_refused", "The hospital refused the result")
+SEVERAL_ANSWERS = coded(
+    "survey_lookup_ambiguous", "The hospital's survey lookup gave several answers"
+)
+
+
+class _Answer(BaseModel):
+    model_config = ConfigDict(
+        coerce_numbers_to_str=True, str_strip_whitespace=True, validate_by_name=True
+    )
+
+
+class SurveyAnswer(_Answer):
+    group_code: Code = Field(alias="grpCd")
+    valid_days: float = Field(alias="validDays", ge=0, le=MAX_VALID_DAYS)
+
+    @property
+    def valid_for(self) -> timedelta:
+        return timedelta(days=self.valid_days)
+
+
+class ConsentAnswer(_Answer):
+    code: Code = Field(alias="consentCd")
+    title: Text = ""
+    text: Text = ""
+    required: YesOrNo = Field(alias="requiredYn")
+
+
+SURVEY = TypeAdapter(SurveyAnswer)
+CONSENTS = TypeAdapter(list[ConsentAnswer])
+
+
+class HospitalClient:
+    """Each method is one try. It raises Unavailable for an outage, and Failure for a refusal."""
+
+    def survey(self, survey_code: str) -> SurveyAnswer | None:
+        """None if the hospital has not configured the survey code."""
+        lookups = profile.current().lookups
+        if not (lookup := lookups.survey):
+            raise Failure(NO_SURVEY_LOOKUP())
+        try:
+            reply, view = calls.make(lookup, {"srvyNo": survey_code}, SURVEY_REFUSED())
+        except calls.NotConfigured:
+            return None
+        if not lookup.fields:
+            return reply.read(SURVEY, lookup.answer.charset)
+        rows = calls.rows_in(view, lookup)
+        if len(rows) > 1:
+            raise Failure(SEVERAL_ANSWERS())
+        return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
+
+    def consents(self, survey_code: str) -> list[ConsentAnswer]:
+        if not (lookup := profile.current().lookups.consents):
+            raise Failure(NO_CONSENT_LOOKUP())
+        reply, view = calls.make(lookup, {"srvyNo": survey_code}, CONSENTS_REFUSED())
+        if not lookup.fields:
+            return reply.read(CONSENTS, lookup.answer.charset)
+        return http.shaped(calls.rows_in(view, lookup), CONSENTS)
+
+    def report(self, result: dict[str, Any]) -> None:
+        if not (call := profile.current().results):
+            raise Failure(NO_RESULTS_CALL())
+        calls.make(call, result_wording.variables(result), RESULT_REFUSED())
+
+
+def client() -> HospitalClient:
+    chosen: type[HospitalClient] = import_string(settings.ENV.HOSPITAL_CLIENT)
+    return chosen()
+
+
+def is_delicate(env: Settings) -> bool:
+    """An HL7 listener takes few connections, and a client of one's own may count on being alone."""
+    is_ours = import_string(env.HOSPITAL_CLIENT) is HospitalClient
+    return mllp_calls.is_mllp(env.HOSPITAL_URL) or not is_ours

@@ -1,0 +1,125 @@
+"""A survey's event in the hospital's words: the result, and the values of its template."""
+
+import base64
+import hashlib
+from typing import Any
+
+from django.utils import timezone
+
+from inbox.phrases import for_hospital, phrase
+from legacy_adapter import profile
+from legacy_adapter.profile import their_name
+from legacy_adapter.vocabulary import FIELDS, TERMS
+from survey.lifecycle.events import Event, Outcome
+
+SHORT_ID_LENGTH = 20  # what HL7's MSH-10 holds
+
+# resultCd and resultYn
+WORDING = {
+    Outcome.REGISTERED: ("REGISTERED", "Y"),
+    Outcome.RESENT: ("RESENT", "Y"),
+    Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N"),
+    Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N"),
+    Outcome.NO_TIME: ("NOTICE_SKIPPED", "N"),
+    Outcome.NEVER_DUE: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N"),
+    Outcome.WRONG_NUMBER: ("NOTICE_SKIPPED", "N"),
+    Outcome.DECEASED: ("NOTICE_SKIPPED", "N"),
+    Outcome.CLOSED_BY_DEATH: ("CANCELLED", "Y"),
+    Outcome.CONSENT_WITHDRAWN: ("CONSENT_WITHDRAWN", "N"),
+    Outcome.ALREADY_ANSWERED: ("ALREADY_SUBMITTED", "N"),
+    Outcome.SUBMITTED: ("SUBMITTED", "Y"),
+    Outcome.CANCELLED: ("CANCELLED", "Y"),
+    Outcome.FAILED: ("FAILED", "N"),
+    Outcome.NOTICE_FAILED: ("NOTICE_FAILED", "N"),
+    Outcome.NOTICE_DELIVERED: ("NOTICE_DELIVERED", "Y"),
+    Outcome.ANSWERED: ("ANSWERED", "Y"),
+    Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N"),
+}
+CODES = {code for code, _ in WORDING.values()}
+ONLY_ON_REQUEST = {"CONSENT_WITHDRAWN"}  # a hospital's system may break on a code that is new to it
+
+
+def opening_of(outcome: Outcome, route: str = "") -> str:
+    """What a result's reason starts with."""
+    match outcome:
+        case Outcome.NOTICE_NOT_WANTED:
+            return phrase("No notice is sent: {field} is N.", field=their_name("sendYn", route))
+        case Outcome.NO_NUMBER:
+            return phrase(
+                "No notice is sent: there is no usable {field}.", field=their_name("mblNo", route)
+            )
+        case Outcome.NO_TIME:
+            return phrase(
+                "No notice is sent until an operator sets its time: {field} cannot be read.",
+                field=their_name("sendDtm", route),
+            )
+        case Outcome.NEVER_DUE:
+            return phrase(
+                "No notice is sent: {field} stands for never.", field=their_name("sendDtm", route)
+            )
+        case Outcome.DECLINED_ALL:
+            return phrase("No notice is sent: the patient has declined all notices.")
+        case Outcome.DECLINED_SURVEY:
+            return phrase("No notice is sent: the patient has declined this survey.")
+        case Outcome.WRONG_NUMBER:
+            return phrase(
+                "No notice is sent: whoever has the number in {field} says that it is not the "
+                "patient's.",
+                field=their_name("mblNo", route),
+            )
+        case Outcome.DECEASED:
+            return phrase("No notice is sent: the patient has died.")
+        case Outcome.CLOSED_BY_DEATH:
+            return phrase("The survey is closed: the patient has died.")
+        case Outcome.ALREADY_ANSWERED:
+            return phrase("The survey is already answered.")
+        case Outcome.NOTICE_DELIVERED:
+            return phrase("The failed notice has now arrived.")
+        case Outcome.ANSWER_VOIDED:
+            return phrase("An operator voided the response.")
+    return ""
+
+
+def as_result(event: Event) -> dict[str, Any]:
+    """The contract's fields, and the other values that the profile's template names."""
+    code, yes_or_no = WORDING[event.outcome]
+    opening = for_hospital(opening_of(event.outcome, event.route))
+    call = profile.current().results
+    on_request = {
+        **event.echoes,
+        "patno": event.patient_number,
+        "formCd": event.form_code,
+        "voidedScores": event.voided_scores or {},
+    }
+    return {
+        **{name: value for name, value in on_request.items() if call and name in call.names},
+        "resultId": str(event.id),
+        "srvyDrawupNo": event.survey_number,
+        "msgId": event.dispatch_id or None,
+        "resultYn": yes_or_no,
+        "resultCd": code,
+        "reason": f"{opening} {event.reason}".strip(),
+        "occurredAt": timezone.localtime(event.occurred_at).isoformat(timespec="milliseconds"),
+        **event.model_dump(include={"urgent", "score", "scores"}, exclude_none=True),
+        **({"enteredBy": event.entered_by} if event.entered_by else {}),
+    }
+
+
+def variables(result: dict[str, Any]) -> dict[str, Any]:
+    """What a dispatch did not give is blank."""
+    own = (name for route in profile.current().routes for name in route.own_fields)
+    digest = hashlib.sha256(str(result.get("resultId")).encode()).digest()
+    score = result.get("score")
+    return {
+        **dict.fromkeys([*FIELDS, *TERMS, *own, "resultId"], ""),
+        "urgent": False,
+        "enteredBy": "",
+        "score": None,
+        "voidedScores": {},
+        "shortId": base64.b32encode(digest).decode()[:SHORT_ID_LENGTH],
+        **result,
+        "scores": ({} if score is None else {"score": score}) | result.get("scores", {}),
+        "result": result,
+    }

@@ -1,0 +1,160 @@
+"""How a refused request stops waiting: it is taken in, dismissed, or superseded."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+
+from inbox import intake, ledger
+from inbox.access import audit
+from inbox.intake import Receipt
+from inbox.phrases import counted, joined, phrase
+from legacy_adapter.intake import parsing, receiving
+from legacy_adapter.intake.parsing import Found
+from legacy_adapter.intake.receiving import Reception
+from legacy_adapter.intake.refused.scrubbing import MARK
+from legacy_adapter.models import RefusedRequest, State
+from legacy_adapter.refusal import Refusal
+from legacy_adapter.repairs.refused import rereading, since_refusal
+from legacy_adapter.repairs.refused.since_refusal import Finding
+from survey.models import hashes
+
+Corrections = Mapping[int, Mapping[str, str]]  # by a dispatch's place, and then by the field
+
+CHORE = audit.Actor("beat", phrase("Settling refused requests"))
+
+
+class NotTakenIn(Exception):
+    """The argument says why, and names no patient. Nothing was stored."""
+
+
+class AlreadySettled(Exception):
+    """The argument is its state."""
+
+
+@transaction.atomic
+def take_in(
+    pk: int, actor: audit.Actor, note: str = "", corrections: Corrections | None = None
+) -> list[Finding]:
+    """Store the request's dispatches, but for those that have come another way meanwhile.
+
+    Says what became of each dispatch. The messages commit with the request's state, so only once.
+    If nothing is to be stored and a dispatch differs from its survey, the request goes on waiting.
+    """
+    one = RefusedRequest.objects.filter(pk=pk)
+    row = one.select_for_update().first()
+    if row is None:
+        raise NotTakenIn(phrase("It is no longer kept."))
+    if row.state != State.WAITING:
+        raise AlreadySettled(row.state)
+    reception = _accepted(row, corrections or {})
+    subjects = [each.message.subject for each in reception.found]
+    if len(subjects) > 1:
+        ledger.lock(intake.BATCHES_LOCK)
+    ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
+    findings = since_refusal.findings(row, [each.message.reading for each in reception.found])
+    places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
+    if not places and any(finding.is_a_difference for finding in findings):
+        return findings
+    receipts = _store(reception, places, row.first_at)
+    for place, receipt in zip(places, receipts, strict=True):
+        if receipt.is_repeat:
+            findings[place] = Finding.ARRIVED
+
+    new = [receipt for receipt in receipts if not receipt.is_repeat]
+    ids = [receipt.id for receipt in new if receipt.id]
+    one.settle(State.TAKEN_IN if new else State.SUPERSEDED, message_ids=ids)
+    what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
+    if corrections:
+        changed = ", ".join(sorted({name for typed in corrections.values() for name in typed}))
+        what = phrase("{pairs}; changed: {fields}", pairs=what, fields=changed)
+    audit.record(actor, phrase("take in refused request"), what, note, subjects=subjects)
+    return findings
+
+
+def supersede_what_has_arrived() -> None:
+    """Beat's chore: a request stops waiting once all its dispatches have come another way.
+
+    Each request is parsed again, so a round stops early. The random order gives each its turn.
+    """
+    stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 20
+    whole = RefusedRequest.objects.waiting().filter(gap="")
+    for pk in whole.order_by("?").values_list("pk", flat=True):
+        if row := whole.filter(pk=pk).first():
+            with suppress(rereading.Unreadable):
+                _supersede_if_arrived(row)
+        if time.monotonic() > stop_at:
+            return
+
+
+def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]:
+    """Returns those that still waited."""
+    with transaction.atomic():
+        waiting = RefusedRequest.objects.waiting().filter(pk__in=ids).order_by("pk")
+        done = list(waiting.select_for_update().values_list("pk", flat=True))
+        if RefusedRequest.objects.filter(pk__in=done).settle(State.DISMISSED):
+            what = counted(
+                "{count} refused request: {ids}",
+                "{count} refused requests: {ids}",
+                len(done),
+                ids=", ".join(map(str, done)),
+            )
+            audit.record(actor, phrase("dismiss refused requests"), what, note)
+    return done
+
+
+def _supersede_if_arrived(row: RefusedRequest) -> None:
+    dispatches = rereading.values_in(rereading.read_again(row))
+    if dispatches and all(each.needs_nobody for each in since_refusal.findings(row, dispatches)):
+        subjects = [hashes.subject(each["srvyDrawupNo"] or "") for each in dispatches]
+        with transaction.atomic():
+            if RefusedRequest.objects.filter(pk=row.pk).settle(State.SUPERSEDED):
+                action = phrase("supersede refused request")
+                audit.record(CHORE, action, row.name, subjects=subjects)
+
+
+def _accepted(row: RefusedRequest, corrections: Corrections) -> Reception:
+    """The request with its dispatches, as today's profile reads it. Raises NotTakenIn."""
+    try:
+        reception = rereading.read_again(row)
+    except rereading.Unreadable as why:
+        raise NotTakenIn(why.args[0]) from None
+    if corrections and rereading.faulty_dispatches(reception):
+        try:
+            reception.found = parsing.dispatches_in(reception.route, reception.view, corrections)
+            reception.refusal = None
+        except Refusal as refusal:
+            reception.refusal = refusal
+    elif corrections:
+        raise NotTakenIn(phrase("The profile has changed, and the correction no longer fits."))
+    _require_no_refusal(reception)
+    if not reception.found:
+        raise NotTakenIn(
+            phrase("The profile ignores all that it holds, so it only needs dismissing.")
+        )
+    _require_intact(reception.found)
+    return reception
+
+
+def _store(reception: Reception, places: list[int], arrived_at: datetime) -> list[Receipt]:
+    """Store the dispatches at these places, which count from 0. Raises NotTakenIn."""
+    reception.found = [reception.found[place] for place in places]
+    receiving.store(reception, arrived_at)
+    _require_no_refusal(reception)
+    return reception.receipts
+
+
+def _require_no_refusal(reception: Reception) -> None:
+    if reception.refusal:
+        raise NotTakenIn(joined(" ", [phrase("It is still refused."), reception.refusal.detail]))
+
+
+def _require_intact(found: list[Found]) -> None:
+    for each in found:
+        if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
+            raise NotTakenIn(
+                phrase("A value in it was the same as a key, and was left out with that.")
+            )

@@ -1,0 +1,270 @@
+"""What has become of a refused dispatch's survey since, and so whether to take the dispatch in."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum
+
+from django.utils import timezone
+
+from inbox.models import Message, Status
+from inbox.phrases import phrase
+from inbox.topics import Reading
+from legacy_adapter.intake import handler
+from legacy_adapter.intake.message import LegacyMessage
+from legacy_adapter.intake.receiving import REPEATED
+from legacy_adapter.models import RefusedRequest
+from legacy_adapter.repairs.files.comparing import is_same_name
+from survey.lifecycle.send_time import SendTime, Timing
+from survey.models import Assignment, Task, hashes
+from survey.notices import phone_numbers
+from survey.patients import declines, identity
+from survey.patients.declines import Addressee
+from survey.patients.messages import subject_of
+
+CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
+
+
+class Finding(Enum):
+    """Each value is the sentence that the operator reads."""
+
+    NEW = phrase("Taken in.")
+    RESEND = phrase(
+        "Taken in as a resend of a registered survey: a notice is scheduled, even if its patient "
+        "has had one."
+    )
+    RESEND_UNWANTED = phrase("Taken in as a resend that asks for no notice, so none is sent.")
+    RESEND_DECLINED = phrase(
+        "Taken in as a resend. The patient has declined, so no notice is sent."
+    )
+    RESEND_DECEASED = phrase("Taken in as a resend. The patient has died, so no notice is sent.")
+    RESEND_NO_NUMBER = phrase(
+        "Taken in as a resend. There is no usable mobile number, so no notice is sent."
+    )
+    RESEND_NO_TIME = phrase(
+        "Taken in as a resend. There is no usable send time, so no notice is scheduled."
+    )
+    PATIENT_CHANGED = phrase(
+        "Taken in. The hospital has since sent a change of this patient, which was not kept "
+        "because she had no survey. Check her mobile number first."
+    )
+    UNDOES = phrase("Taken in, and cancels a survey that has been sent since.")
+    ARRIVED = phrase("Skipped: it has been imported or sent again meanwhile.")
+    CLOSED = phrase("Skipped: its survey has been cancelled or answered meanwhile.")
+    CALLED_OFF = phrase("Skipped: a CANCEL or SUBMIT of its survey has come meanwhile.")
+    OTHER_NUMBER = phrase(
+        "Skipped: it has been imported or sent again meanwhile, with another mobile number. "
+        "Check on the survey's timeline that the right number is registered."
+    )
+    OTHER_TIME = phrase(
+        "Skipped: it has been imported or sent again meanwhile, but without its send time, and "
+        "the survey has another. If the survey's time is wrong, ask the hospital to send it again."
+    )
+    OTHER_NAME = phrase(
+        "Skipped: it has been imported or sent again meanwhile, but without the patient's name, "
+        "and the survey has another or none. If that is wrong, ask the hospital to send it again."
+    )
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.needs_nobody or self.is_a_difference or self is Finding.CALLED_OFF
+
+    @property
+    def is_a_difference(self) -> bool:
+        """The dispatch has a value that its survey lacks, and a person must say which is right."""
+        return self in (Finding.OTHER_NUMBER, Finding.OTHER_TIME, Finding.OTHER_NAME)
+
+    @property
+    def needs_nobody(self) -> bool:
+        return self in (Finding.ARRIVED, Finding.CLOSED)
+
+
+@dataclass
+class History:
+    """One survey, and the messages about it that were stored after the refusal, oldest first."""
+
+    refused_at: datetime
+    survey: Assignment | None = None
+    messages: list[Message] = field(default_factory=list)
+    # Without those taken in from earlier refused requests, which the hospital sent before this one.
+    later: list[Message] = field(default_factory=list)
+
+
+def findings(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
+    """One for each of the request's dispatches, which may lack values."""
+    messages = [LegacyMessage(values) for values in dispatches]
+    histories = _histories(row, {hashes.subject(each.survey_number) for each in messages})
+    found = [_finding(each, histories[hashes.subject(each.survey_number)]) for each in messages]
+    changed = _changed_as_strangers(row, messages)
+    found = [
+        Finding.PATIENT_CHANGED
+        if finding is Finding.NEW and each.patient_number in changed and each.kind == "SEND"
+        else finding
+        for each, finding in zip(messages, found, strict=True)
+    ]
+    # Where a survey's last dispatch is skipped, an earlier one must not get the last word.
+    last = {each.survey_number: finding for each, finding in zip(messages, found, strict=True)}
+    return [
+        last[each.survey_number] if last[each.survey_number].is_skipped else finding
+        for each, finding in zip(messages, found, strict=True)
+    ]
+
+
+def _changed_as_strangers(row: RefusedRequest, messages: list[LegacyMessage]) -> set[str]:
+    """The patient numbers about which a message has come since, and was emptied."""
+    numbers = {
+        subject_of(hashes.patient(each.patient_number)): each.patient_number for each in messages
+    }
+    since = Message.objects.filter(subject__in=numbers, received_at__gt=row.first_at, reading=None)
+    return {numbers[each] for each in since.exclude(subject="").values_list("subject", flat=True)}
+
+
+def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
+    histories: dict[str, History] = defaultdict(lambda: History(row.first_at))
+    rows = Message.objects.filter(topic=handler.TOPIC.name, subject__in=subjects)
+    since = list(rows.exclude(subject="").filter(received_at__gt=row.first_at).order_by("id"))
+    ids = [message.pk for message in since]
+    earlier = RefusedRequest.objects.filter(pk__lt=row.pk, message_ids__overlap=ids)
+    taken_in = {pk for each in earlier.values_list("message_ids", flat=True) for pk in each or []}
+    for message in since:
+        histories[message.subject].messages.append(message)
+        if message.pk not in taken_in:
+            histories[message.subject].later.append(message)
+    surveys = Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
+    for survey in surveys.filter(subject__in=subjects):
+        histories[survey.subject].survey = survey
+    return histories
+
+
+def _finding(dispatch: LegacyMessage, history: History) -> Finding:
+    if (
+        dispatch.is_about_patient
+        or not dispatch.survey_number
+        or dispatch.reading.get("msgType", "") is None
+    ):
+        return Finding.NEW
+    if history.messages and _is_a_retry_of(history.messages[-1], dispatch):
+        return Finding.ARRIVED
+    later = [each for each in history.later if _may_be_the_same(dispatch, each)]
+    if dispatch.kind == "SEND":
+        return _of_a_send(dispatch, later, history)
+    if _standing(later, dispatch.kind) or _closed_since(history) == CLOSED_BY[dispatch.kind]:
+        return Finding.ARRIVED
+    undoes = dispatch.kind == "CANCEL" and _standing(later, "SEND")
+    return Finding.UNDOES if undoes else Finding.NEW
+
+
+def _of_a_send(dispatch: LegacyMessage, later: list[Message], history: History) -> Finding:
+    survey, is_closed = history.survey, bool(_closed_since(history))
+    if is_closed or (later and later[-1].reference["kind"] in CLOSED_BY):
+        return Finding.CLOSED if survey and not survey.task.takes_answers else Finding.CALLED_OFF
+
+    if sends := _standing(later, "SEND"):
+        numbers = [_mobile_in(each.reading or {}) for each in reversed(sends)]
+        their_number = next(filter(None, numbers), survey.recipient.phone if survey else None)
+    elif survey and _was_registered_at_once(dispatch, survey, history):
+        their_number = survey.recipient.phone
+    else:
+        return _of_a_resend(dispatch, survey, history.refused_at) if survey else Finding.NEW
+
+    number = _mobile_in(dispatch.reading)
+    if number in (None, their_number):
+        return _of_a_send_that_came_again(dispatch, sends, survey)
+    if their_number is None:  # nobody has been messaged, and this dispatch has the number
+        return Finding.NEW
+    return Finding.OTHER_NUMBER
+
+
+def _of_a_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datetime) -> Finding:
+    """Whether a notice would follow, by the rules of `registration.send`."""
+    is_the_same = _is_hers(dispatch, survey) and dispatch.form_code in ("", survey.form.code)
+    if survey.task.is_answered or not is_the_same:
+        return Finding.NEW  # registration leaves the survey as it is
+    account = survey.recipient.account
+    if account.has_died or dispatch.tells_of_death:
+        return Finding.RESEND_DECEASED
+    if not dispatch.wants_notice:
+        return Finding.RESEND_UNWANTED
+    is_newer = account.phone_at is None or account.phone_at <= refused_at
+    phone = dispatch.phone if dispatch.phone != "" and is_newer else account.phone
+    refusals = declines.of(Addressee(account.patient_key, hashes.phone(phone), survey.subject))
+    if refusals.declined:
+        return Finding.RESEND_DECLINED
+    if refusals.is_wrong_number or not _mobile_in({"mblNo": phone}):
+        return Finding.RESEND_NO_NUMBER
+    timing = dispatch.send_time.timing
+    if timing == Timing.BLANK:
+        timing = Timing(survey.schedule.timing)
+    return Finding.RESEND if timing == Timing.GIVEN else Finding.RESEND_NO_TIME
+
+
+def _of_a_send_that_came_again(
+    dispatch: LegacyMessage, sends: list[Message], survey: Assignment | None
+) -> Finding:
+    """A blank time or name keeps the survey's, so a later SEND with one replaces nothing."""
+    if survey and survey.task.is_answered:
+        return Finding.ARRIVED
+    later = [LegacyMessage(each.reading or {}) for each in sends]
+    has_later_time = any(each.send_time.timing != Timing.BLANK for each in later)
+    if not has_later_time and _would_move(dispatch.send_time, survey):
+        return Finding.OTHER_TIME
+    name, their_name = dispatch.text("patNm"), survey.recipient.name if survey else ""
+    has_later_name = any(each.text("patNm") for each in later)
+    if name and not has_later_name and not is_same_name(name, their_name or ""):
+        return Finding.OTHER_NAME
+    return Finding.ARRIVED
+
+
+def _would_move(time: SendTime, survey: Assignment | None) -> bool:
+    """Times that have passed all mean "at once", and so does a survey yet to be registered."""
+    if time.timing == Timing.BLANK:
+        return False
+    if time.timing != (survey.schedule.timing if survey else Timing.GIVEN):
+        return True
+    now, opens_at = timezone.now(), survey.schedule.opens_at if survey else None
+    return max(time.moment or now, now) != max(opens_at or now, now)
+
+
+def _is_a_retry_of(message: Message, dispatch: LegacyMessage) -> bool:
+    other = LegacyMessage(message.reading or {})
+    is_alike = all(
+        other.text(name) == dispatch.text(name) for name in ("patno", "formCd", *REPEATED)
+    )
+    return is_alike and other.kind == dispatch.kind and message.status != Status.DEAD
+
+
+def _may_be_the_same(dispatch: LegacyMessage, message: Message) -> bool:
+    """Whether the two are about one patient and form, as far as both name them."""
+    patient_key = dispatch.patient_number and hashes.patient(dispatch.patient_number)
+    pairs = [(patient_key, message.owner_key), (dispatch.form_code, message.reference["form"])]
+    if patient_key and message.owner_key and patient_key != message.owner_key:  # maybe merged
+        pairs[0] = (identity.surviving_key(patient_key), identity.surviving_key(message.owner_key))
+    return all(ours == theirs for ours, theirs in pairs if ours and theirs)
+
+
+def _standing(messages: list[Message], kind: str) -> list[Message]:
+    alive = (each for each in messages if each.status != Status.DEAD)
+    return [each for each in alive if each.reference["kind"] == kind]
+
+
+def _was_registered_at_once(dispatch: LegacyMessage, survey: Assignment, history: History) -> bool:
+    """Under the rollback switch a message leaves no row, so only the survey shows that it came."""
+    is_new = not history.messages and survey.registered_at > history.refused_at
+    return is_new and _is_hers(dispatch, survey)
+
+
+def _is_hers(dispatch: LegacyMessage, survey: Assignment) -> bool:
+    number = dispatch.patient_number
+    return not number or identity.is_hers(number, survey)
+
+
+def _closed_since(history: History) -> str:
+    """The survey's status, if it has closed since the refusal and no message accounts for that."""
+    task = history.survey.task if history.survey and not history.messages else None
+    if task and task.closed_at and task.closed_at > history.refused_at:
+        return task.status
+    return ""
+
+
+def _mobile_in(values: Reading) -> str | None:
+    return phone_numbers.mobile_number(values.get("mblNo") or "")

@@ -1,0 +1,1 @@
+"""The steps of a survey's life that registration, patients, notices and responses share."""

@@ -1,0 +1,88 @@
+"""What became of a survey, queued for whoever reports it. Worded for no hospital in particular."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+from uuid import UUID, uuid4
+
+from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+
+from inbox import ledger
+from inbox.phrases import for_hospital
+from inbox.topics import Envelope
+from survey.lifecycle import references
+from survey.models import Assignment
+
+TOPIC = "results"
+
+
+class Outcome(StrEnum):
+    REGISTERED = auto()
+    RESENT = auto()
+    NOTICE_NOT_WANTED = auto()
+    NO_NUMBER = auto()
+    NO_TIME = auto()
+    NEVER_DUE = auto()
+    DECLINED_ALL = auto()
+    DECLINED_SURVEY = auto()
+    WRONG_NUMBER = auto()
+    DECEASED = auto()
+    CLOSED_BY_DEATH = auto()
+    CONSENT_WITHDRAWN = auto()
+    ALREADY_ANSWERED = auto()
+    SUBMITTED = auto()
+    CANCELLED = auto()
+    FAILED = auto()
+    NOTICE_FAILED = auto()
+    NOTICE_DELIVERED = auto()
+    ANSWERED = auto()
+    ANSWER_VOIDED = auto()
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    # Random, so that no id is given out again after a restore.
+    id: UUID = Field(default_factory=uuid4)
+    occurred_at: datetime = Field(default_factory=timezone.now)
+    outcome: Outcome
+    survey_number: str
+    dispatch_id: str = Field(alias=references.DISPATCH_ID)
+    patient_number: str = ""  # blank once retention has wiped it
+    form_code: str = ""
+    echoes: dict[str, str] = {}
+    route: str = ""  # by which the message came that caused it
+    reason: str = ""
+    urgent: bool | None = None
+    score: int | float | None = None
+    scores: dict[str, int | float] | None = None
+    voided_scores: dict[str, int | float] | None = None  # of the response that was voided
+    entered_by: str | None = None  # only if it was answered with help
+
+    @field_validator("reason", mode="before")
+    @classmethod
+    def _in_the_hospitals_language(cls, reason: str, info: ValidationInfo) -> str:
+        """Not when it is read back, so that a result which is delivered twice says the same."""
+        return reason if info.mode == "json" else for_hospital(reason)
+
+
+def queue(event: Event, subject: str, patient_key: str) -> None:
+    """Call this inside the transaction that makes the event true."""
+    reference = references.about(event.survey_number, event.dispatch_id, outcome=event.outcome)
+    ledger.add(Envelope(TOPIC, subject, event.model_dump_json().encode(), reference, patient_key))
+
+
+def queue_about(assignment: Assignment, outcome: Outcome, **details: object) -> None:
+    """An event that no message of the hospital caused. It carries the newest one's id."""
+    event = Event.model_validate(
+        {
+            "outcome": outcome,
+            "survey_number": assignment.number,
+            "dispatch_id": assignment.newest_dispatch_id,
+            "patient_number": assignment.recipient.account.patient_number or "",
+            "form_code": assignment.form.code,
+            "echoes": assignment.echoes or {},
+            **details,
+        }
+    )
+    queue(event, assignment.subject, assignment.patient_key)

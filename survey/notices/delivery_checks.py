@@ -1,0 +1,165 @@
+"""Accepted is not delivered: beat's chore that asks the provider how each notice ended."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import count
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import Coalesce, Greatest
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.errors import Failure, Outage
+from inbox.ledger.subject_batches import under_their_locks
+from inbox.outbound import call_budget
+from inbox.phrases import kept, phrase
+from inbox.telemetry import tracing
+from inbox.worker import as_failure
+from survey.models import Notice
+from survey.notices import outcomes, provider, waves
+from survey.notices.provider import Delivery, Provider
+
+logger = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+
+GIVE_UP_AFTER = timedelta(days=3)  # as long as KakaoTalk keeps a message for a phone that is off
+GIVE_UP_IN_OUTAGE_AFTER = timedelta(days=30)
+# Brief, because notices that are waiting to be sent need this worker too.
+LONGEST_ROUND_SECONDS = 2
+FEWEST_WORTH_A_LIST = 5
+
+
+def follow_notices() -> None:
+    sender = provider.configured()
+    stop_at = time.monotonic() + min(settings.ENV.INBOX_SWEEP_SECONDS / 2, LONGEST_ROUND_SECONDS)
+    listed_waves = set()
+    with call_budget.opened():
+        while sender and time.monotonic() < stop_at and (notice := _take_one()):
+            wave = waves.start_of(notice.tried_at) if notice.tried_at else None
+            if wave and wave not in listed_waves and sender.lists_waves:
+                listed_waves.add(wave)
+                if notice.receipt in _follow_wave(sender, wave, notice):
+                    continue
+            try:
+                with tracing.span("follow notice", notice.assignment.trace_context):
+                    _record_one(notice, _ask(sender, notice), GIVE_UP_AFTER)
+            except Outage as outage:
+                _record_one(notice, _unknown(outage), GIVE_UP_IN_OUTAGE_AFTER)
+                return
+
+
+@transaction.atomic
+def _take_one() -> Notice | None:
+    """Book the next look before this one, so that a crash only delays it."""
+    due = Notice.objects.filter(follow_at__lte=timezone.now()).order_by("follow_at")
+    notice = due.select_for_update(skip_locked=True).first()
+    if notice:
+        _book_next_look(Notice.objects.filter(pk=notice.pk))
+    return notice
+
+
+def _book_next_look(notices: QuerySet[Notice], **also: object) -> None:
+    now, soonest = Value(timezone.now()), timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
+    age = now - Coalesce(F("accepted_at"), now)
+    notices.update(follow_at=now + Greatest(age * 0.5, Value(soonest)), **also)
+
+
+def _follow_wave(sender: Provider, start: datetime, first: Notice) -> set[str]:
+    """The receipts that the provider listed. Any other notice is then asked about by itself."""
+    soon = timezone.now() + waves.LENGTH
+    others = Notice.objects.filter(
+        follow_at__lte=soon, tried_at__gte=start, tried_at__lt=start + waves.LENGTH
+    ).exclude(pk=first.pk)
+    wanted = dict(others.values_list("receipt", "assignment__subject"))
+    if len(wanted) + 1 < FEWEST_WORTH_A_LIST:
+        return set()
+    wanted[first.receipt] = first.assignment.subject
+    listed = _list(sender, start, set(wanted))
+
+    def record_listed(subjects: list[str]) -> None:
+        _record(Notice.objects.filter(assignment__subject__in=subjects), listed, GIVE_UP_AFTER)
+
+    under_their_locks(record_listed, dict.fromkeys(wanted[receipt] for receipt in listed))
+    return set(listed)
+
+
+def _list(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, Delivery | None]:
+    found: dict[str, Delivery | None] = {}
+    wave, seen = waves.name_of(start), set[str]()
+    stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 5
+    for number in count(1):
+        try:
+            page = _call("deliveries", wave, partial(sender.deliveries, wave, start, number))
+        except Failure as failure:
+            logger.warning("A wave of notices could not be listed: %s", failure)
+            break
+        found |= {receipt: page[receipt] for receipt in receipts & page.keys()}
+        is_last = page.keys() <= seen or len(found) == len(receipts)
+        if is_last or time.monotonic() > stop_at:
+            break
+        seen |= page.keys()
+    return found
+
+
+def _ask(sender: Provider, notice: Notice) -> Delivery | None:
+    """Raises only an Outage: any other failure concerns this notice alone."""
+    try:
+        return _call(
+            "delivery", notice.assignment.subject, partial(sender.delivery, notice.receipt)
+        )
+    except Outage:
+        raise
+    except Failure as failure:
+        logger.warning("A notice could not be followed: %s", failure)
+        return _unknown(failure)
+
+
+def _call(operation: str, target: str, once: Callable[[], Answer]) -> Answer:
+    try:
+        return provider.SERVICE.call(operation, target, once, repeatable=False)
+    except Exception as error:
+        raise as_failure(error) from None
+
+
+def _unknown(failure: Failure) -> Delivery:
+    note = phrase("Whether it arrived is unknown. {cause}.", cause=failure.cause)
+    return Delivery(False, note, is_certain=False)
+
+
+@transaction.atomic
+def _record_one(notice: Notice, delivery: Delivery | None, patience: timedelta) -> None:
+    ledger.lock(notice.assignment.subject)
+    _record(Notice.objects.filter(pk=notice.pk), {notice.receipt: delivery}, patience)
+
+
+def _record(
+    notices: QuerySet[Notice], by_receipt: Mapping[str, Delivery | None], patience: timedelta
+) -> None:
+    arrived, undecided = defaultdict(list), defaultdict(list)
+    for notice in notices:
+        if notice.follow_at is None or notice.receipt not in by_receipt:
+            continue
+        delivery = by_receipt[notice.receipt]
+        note = delivery.note if delivery else ""
+        if delivery and delivery.is_certain:
+            if delivery.arrived:
+                arrived[note].append(notice)
+            else:
+                outcomes.give_up(notice, note)
+        elif notice.accepted_at and timezone.now() - notice.accepted_at > patience:
+            note = note or phrase("The provider never said how it ended.")
+            outcomes.end(notice, note, Notice.State.ACCEPTED)
+        else:
+            undecided[note].append(notice.pk)
+    for note, alike in arrived.items():
+        outcomes.end_all(alike, note, Notice.State.DELIVERED)
+    for note, ids in undecided.items():
+        _book_next_look(Notice.objects.filter(pk__in=ids), note=note, phrases=kept(note))

@@ -1,0 +1,1 @@
+"""From what a patient typed to her answers and scores."""

@@ -1,0 +1,49 @@
+"""What the readers of one file share."""
+
+import re
+from collections.abc import Iterable
+
+from inbox.phrases import phrase
+from survey.questions.answers import Json
+from survey.questions.importing.extensions import Extensions, value_of
+from survey.questions.importing.faults import Remarks
+from survey.questions.importing.value_sets import ValueSets
+
+ELEMENTS_OF_R4 = {
+    "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier"
+    "|version|name|title|derivedFrom|status|experimental|subjectType|date|publisher|contact|description"
+    "|useContext|jurisdiction|purpose|copyright|approvalDate|lastReviewDate"
+    "|effectivePeriod|code|item",
+    "item": "linkId|definition|code|prefix|text|type|enableWhen|enableBehavior|required|repeats"
+    "|readOnly|maxLength|answerValueSet|answerOption|initial|item",
+    "answerOption": "value(Integer|Date|Time|String|Coding|Reference)|initialSelected",
+}
+
+
+class Reading:
+    def __init__(self, resource: Json, supplied: Iterable[Json]) -> None:
+        self.extensions = Extensions()
+        self.remarks = Remarks()
+        self.value_sets = ValueSets(resource.get("contained") or [], supplied)
+        self.weight_url = ""
+        self.left_out: set[str] = set()  # link ids whose value we will never have
+
+    def translations(self, **elements: Json | None) -> dict[str, dict[str, str]]:
+        """Each keyword is a field of ours, with the file's `_text`, `_display` or the like."""
+        found: dict[str, dict[str, str]] = {}
+        for field, element in elements.items():
+            for translation in self.extensions.take_all(element, "translation"):
+                parts = {part["url"]: value_of(part) for part in translation["extension"]}
+                found.setdefault(parts["lang"].lower(), {})[field] = parts["content"]
+        return found
+
+    def remark_on_the_rest(self, link_id: str, element: Json) -> None:
+        for name in self.extensions.left_in(element):
+            self.remarks.add(link_id, phrase("the extension {name} is not honoured", name=name))
+
+    def remark_on_elements(self, link_id: str, element: Json, kind: str) -> None:
+        for key in sorted({key.removeprefix("_") for key in element}):
+            if not re.fullmatch(f"id|extension|modifierExtension|{ELEMENTS_OF_R4[kind]}", key):
+                self.remarks.add(
+                    link_id, phrase("`{name}` is no element of R4, and is ignored", name=key)
+                )

@@ -1,0 +1,73 @@
+"""From bytes to FHIR resources."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from inbox.phrases import phrase
+from inbox.text.charsets import decode
+from survey.questions.answers import Json
+from survey.questions.importing.faults import UnusableQuestionnaire
+
+MAX_BYTES = 2 * 1024 * 1024
+TERMINOLOGY = ("ValueSet", "CodeSystem")
+
+
+def resources_in(data: bytes, name: str = "") -> list[Json]:
+    """The file's one resource, or those of its Bundle."""
+    called = name or phrase("The file")
+    if len(data) > MAX_BYTES:
+        raise UnusableQuestionnaire(
+            phrase("{file} is over {size} MiB.", file=called, size=MAX_BYTES // 2**20)
+        )
+    try:
+        resource = json.loads(decode(data, "utf-8"))
+        # What PostgreSQL's JSON cannot hold.
+        if b"\\u0000" in json.dumps(resource, ensure_ascii=False, allow_nan=False).encode():
+            raise ValueError(phrase("it holds a NUL character"))
+    except UnicodeError:
+        raise UnusableQuestionnaire(
+            phrase("{file} is not UTF-8, which FHIR requires.", file=called)
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise UnusableQuestionnaire(
+            phrase("{file} is not usable JSON: {error}.", file=called, error=str(error))
+        ) from None
+    match resource:
+        case {"resourceType": "Bundle", "entry": list(entries)}:
+            resources = [entry.get("resource") for entry in entries if isinstance(entry, dict)]
+        case _:
+            resources = [resource]
+    return [each for each in resources if isinstance(each, dict)]
+
+
+def questionnaire_among(resources: list[Json]) -> Json:
+    found = [each for each in resources if each.get("resourceType") == "Questionnaire"]
+    if len(found) > 1:
+        raise UnusableQuestionnaire(
+            phrase("The Bundle holds {count} questionnaires, and not one.", count=len(found))
+        )
+    if not found:
+        raise UnusableQuestionnaire(phrase('The file\'s resourceType is not "Questionnaire".'))
+    return found[0]
+
+
+def terminology_in(data: bytes, name: str) -> list[Json]:
+    found = [each for each in resources_in(data, name) if each.get("resourceType") in TERMINOLOGY]
+    if not found:
+        raise UnusableQuestionnaire(phrase("{file} holds no ValueSet or CodeSystem.", file=name))
+    return found
+
+
+def terminology_under(folder: Path) -> Iterator[Json]:
+    """The folder may hold any other files."""
+    for path in sorted(filter(Path.is_file, folder.glob("*.json"))):
+        with suppress(UnusableQuestionnaire, OSError):
+            yield from terminology_in(start_of(path), path.name)
+
+
+def start_of(path: Path) -> bytes:
+    """Enough to see that it is too large."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)

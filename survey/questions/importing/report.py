@@ -1,0 +1,108 @@
+"""A version in a few lines, for whoever imports it or opens its form."""
+
+from collections.abc import Iterable, Iterator
+
+from inbox.phrases import joined, phrase
+from survey.questions.answering import sums
+from survey.questions.answers import plain_number
+from survey.questions.items import Definition, Item
+from survey.questions.marks.urgency import Markable
+
+
+def describe(definition: Definition, marks: Iterable[str] = ()) -> list[str]:
+    items = [item for item in definition.by_link_id().values() if not item.copy_of]
+    lines: list[str] = [phrase("Questions: {count}.", count=sum(item.is_asked for item in items))]
+    if scored := [item for item in items if item.is_scored]:
+        names = ", ".join(item.link_id for item in scored)
+        lines.append(phrase("Scored questions: {count} ({items}).", count=len(scored), items=names))
+    if calculated := [item.link_id for item in items if item.calculation]:
+        lines.append(
+            phrase(
+                "Calculated by the file's expressions, never asked: {items}.",
+                items=", ".join(calculated),
+            )
+        )
+    lines += _about_the_total(definition)
+    if languages := definition.translated_into():
+        lines.append(phrase("Translations: {languages}.", languages=", ".join(languages)))
+    urgent = joined("; ", _marks_in_words(Markable(definition), marks)) or phrase("none")
+    return [*lines, phrase("Urgent answers: {marks}.", marks=urgent)]
+
+
+def _marks_in_words(markable: Markable, marks: Iterable[str]) -> Iterator[str]:
+    for mark in filter(markable.has, marks):
+        yield phrase("{mark} ({words})", mark=mark, words=markable.words_for(mark))
+
+
+def _about_the_total(definition: Definition) -> list[str]:
+    total, rule, scored = definition.total_item(), definition.total_rule, definition.scored()
+    if rule == "none":
+        return [phrase("The form has no total score, as was chosen.")]
+    if total and total.calculation and rule != "sum":
+        return [
+            phrase(
+                "Item {item} is the total score, which the hospital gets as `score`.",
+                item=total.link_id,
+            )
+        ]
+    if rule == "own":
+        return [
+            phrase(
+                "The form has no total score, since the file has its own scoring. For one, import "
+                "again, and name its item or the questions that it sums."
+            )
+        ]
+    if not scored:
+        return [phrase("No option has a weight, so the form has no score.")]
+    if sums.is_in_doubt(definition):
+        withheld = phrase(
+            "The total is withheld, since it may not be the sum of all weights. "
+            "Import again, and name the questions that it sums, or choose no total. "
+            "Until then, urgent marks on the total go by the sum of all weights."
+        )
+        return [withheld, *_about_forgotten(definition), *_about_strays(definition)]
+    lines: list[str] = [
+        phrase("Highest total: {total}.", total=plain_number(definition.highest_total())),
+        what_is_summed(definition),
+    ]
+    if total and not total.calculation:
+        filled = phrase(
+            "Item {item} is the total score: computed, never asked.", item=total.link_id
+        )
+        lines.append(filled)
+    elif not rule:
+        lines.append(
+            phrase(
+                "The file does not say that they are meant to be summed. If they are not, "
+                "as in EQ-5D, import again, and choose no total."
+            )
+        )
+    return lines if definition.summed else [*lines, *_about_strays(definition)]
+
+
+def what_is_summed(definition: Definition) -> str:
+    return phrase(
+        "The total, which the hospital gets as `score`, is the sum of the weights of {items}.",
+        items=_names(definition.addends()),
+    )
+
+
+def _about_forgotten(definition: Definition) -> Iterator[str]:
+    if forgotten := sums.forgotten(definition):
+        yield phrase(
+            "These have no weights, but are coded like the questions in the sum: {items}. "
+            "If they belong in it, give them weights in the file.",
+            items=_names(forgotten),
+        )
+
+
+def _about_strays(definition: Definition) -> Iterator[str]:
+    if strays := sums.strays(definition):
+        yield phrase(
+            "These have other options than the rest, and may not belong in the sum: {items}.",
+            items=_names(strays),
+        )
+
+
+def _names(items: list[Item]) -> str:
+    return ", ".join(dict.fromkeys(item.id_in_file for item in items))

@@ -1,0 +1,56 @@
+"""The questions that LOINC codes as being about self-harm, and the marks that they get."""
+
+import re
+
+from survey.questions.answers import Json, comparable
+from survey.questions.items import Item, Option
+from survey.questions.marks.urgency import keys_of
+
+CODES = (
+    "44260-8",  # the ninth question of the PHQ-9
+    *("93246-7", "93247-5", "93248-3", "93249-1", "93250-9", "93267-3"),  # the C-SSRS screener
+)
+# Files from LOINC's own tools may have the code only in the link id, as in "/44249-1/44260-8".
+ENDS_IN_A_CODE = re.compile(rf"(?<![\d-])({'|'.join(CODES)})$")
+# LOINC's names for such questions in other instruments, such as the last of the EPDS.
+IN_A_LOINC_NAME = re.compile(
+    r"suicid|self.?harm|better off dead|(harm|hurt|kill)(ing)? (my|your|them)sel", re.IGNORECASE
+)
+NEVER_CODES = ("LA6568-5", "LA32-8", "LA6270-8")  # Not at all, No, Never
+NEVER_WORDS = re.compile(
+    r"not at all|no|never|전혀( 없\w*| 아니\w*| 그렇지 않\w*)?|없음|아니[요오]", re.IGNORECASE
+)
+
+
+def is_coded_so(source: Json) -> bool:
+    """`source` is an item of a FHIR Questionnaire."""
+    codings = source.get("code")
+    of_loinc = [
+        each
+        for each in (codings if isinstance(codings, list) else [])
+        if isinstance(each, dict) and "loinc" in str(each.get("system", "loinc")).lower()
+    ]
+    names = [source.get("linkId"), source.get("definition"), *(c.get("code") for c in of_loinc)]
+    has_code = any(ENDS_IN_A_CODE.search(str(name).strip()) for name in names)
+    return has_code or any(IN_A_LOINC_NAME.search(str(each.get("display"))) for each in of_loinc)
+
+
+def marks_of(item: Item) -> list[str]:
+    """Every answer but "never". Empty if it is not plain which answer that is."""
+    if not item.options:
+        return [f"{item.id_in_file}>0"] if item.is_numeric and len(item.units) < 2 else []
+    calm = [option for option in item.options if _says_never(option)] or _lightest(item)
+    pairs = zip(keys_of(item), item.options, strict=True)
+    return [key for key, option in pairs if option not in calm] if calm else []
+
+
+def _says_never(option: Option) -> bool:
+    if "valueBoolean" in option.answer:
+        return not option.answer["valueBoolean"]
+    is_worded_so = NEVER_WORDS.fullmatch(option.label.strip(" ."))
+    return comparable(option.answer) in NEVER_CODES or bool(is_worded_so)
+
+
+def _lightest(item: Item) -> list[Option]:
+    weights = {option.weight for option in item.options if option.weight is not None}
+    return [each for each in item.options if len(weights) > 1 and each.weight == min(weights)]

@@ -1,0 +1,158 @@
+"""Giving a survey that was registered for the wrong patient to the right one.
+
+Nothing is moved from one patient to the other. The wrong patient's survey is withdrawn, with all
+that hangs on it, to a subject of its own, and the right patient's is registered on the same terms.
+The ledger's rows stay under the number's subject, so the hospital hears of both in order.
+"""
+
+from dataclasses import dataclass, replace
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.access import audit
+from inbox.errors import BusinessError
+from inbox.keys import keyring
+from inbox.models import Box, Message, Status
+from inbox.phrases import joined, phrase
+from survey import registration, responses
+from survey.lifecycle import closing, events
+from survey.models import Assignment, GuestAccount, Task, hashes
+from survey.notices import holds
+from survey.patients import accounts, identity, wrong_numbers
+
+REASON = phrase("An operator corrected the survey's patient.")
+
+
+class Changed(Exception):
+    """The survey is not as it was shown."""
+
+
+class Refused(Exception):
+    """The argument says why, in an operator's words."""
+
+
+@dataclass(frozen=True)
+class Patient:
+    number: str
+    name: str
+    phone: str  # in E.164 form, or blank
+    wants_notice: bool
+
+
+def withdrawn_from(subject: str) -> QuerySet[Assignment]:
+    """The surveys that had this subject's number before, oldest first."""
+    return Assignment.objects.filter(subject__startswith=f"{subject}-").order_by("pk")
+
+
+def fingerprint(survey: Assignment) -> str:
+    """It changes with a message that took effect, a new notice, an answer or a voiding."""
+    facts = [
+        survey.subject,
+        survey.task.status,
+        survey.task.expires_at,
+        survey.notices.count(),
+        survey.responses.count(),
+    ]
+    return keyring.digest("survey as shown", repr(facts))
+
+
+@transaction.atomic
+def reassign(
+    survey: Assignment, shown: str, patient: Patient, actor: audit.Actor, reason: str
+) -> list[int]:
+    """`shown` is a fingerprint. Returns the ids of the right patient's DEAD messages about it."""
+    subject, patient_key = hashes.subject(survey.number), identity.key_of(patient.number)
+    ledger.lock(subject)
+    old = Assignment.objects.filter(pk=survey.pk, subject=subject).first()
+    if old is None or fingerprint(old) != shown:
+        raise Changed
+    if old.patient_key == patient_key:
+        raise Refused(phrase("The survey is registered for this patient already."))
+    hers = Message.objects.dead().filter(
+        box=Box.INBOX, subject=subject, owner_key__in=identity.all_keys(patient_key)
+    )
+    dead = list(hers.order_by("id").values_list("id", flat=True))
+    if dead and patient.wants_notice:
+        why = phrase(
+            "The hospital's own messages for her have failed ({rows}), and may send or cancel her "
+            "notice. Choose no notice here and then requeue them, or dismiss them.",
+            rows=audit.rows(dead),
+        )
+        raise Refused(why)
+    _hold_back_notices(subject)
+    identity.hold_alone()  # two accounts are about to be locked
+
+    dispatch, terms = _dispatch(old, patient), registration.terms_of(old)
+    was_answered = _withdraw(old)
+    dispatch = replace(dispatch, birth_date=_disown_details(old, patient))
+    try:
+        outcome = registration.send(dispatch, terms)
+    except BusinessError as error:
+        raise Refused(phrase("{cause}.", cause=error.cause)) from None
+    events.queue_about(Assignment.objects.get(subject=subject), outcome, reason=REASON)
+
+    is_scheduled = outcome == events.Outcome.REGISTERED
+    notice = phrase("a notice is scheduled") if is_scheduled else phrase("no notice")
+    detail = joined("; ", [notice, phrase("a response was voided") if was_answered else ""])
+    audit.record(actor, phrase("correct patient"), detail, reason, subjects=[subject, old.subject])
+    return dead
+
+
+def _hold_back_notices(subject: str) -> None:
+    """No worker can claim a locked row. One that has claimed it may be past its last check."""
+    rows = Message.objects.open().filter(topic=holds.TOPIC, subject=subject).select_for_update()
+    if Status.PROCESSING in rows.values_list("status", flat=True):
+        raise Refused(phrase("A notice is being sent at this moment. Try again when it has ended."))
+
+
+def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
+    dispatch = registration.Dispatch(
+        survey_number=old.number,
+        patient_number=patient.number,
+        form_code=old.form.code,
+        dispatch_id="",  # the old one names the wrong patient's dispatch
+        name=patient.name,
+        phone=patient.phone,
+        wants_notice=patient.wants_notice,
+        notice_due_at=timezone.now(),
+        survey_code=old.survey_code,
+    )
+    return registration.with_time_of(old, dispatch)
+
+
+def _withdraw(survey: Assignment) -> bool:
+    """Frees its number. Returns whether it had a response to void."""
+    closing.close(survey, Task.Status.WITHDRAWN)  # first, so that voiding does not reopen it
+    was_answered = responses.void(survey)
+    closing.revoke_links(survey)
+    survey.concerns.all().delete()
+    survey.subject = f"{survey.subject}-{survey.pk}"
+    survey.save(update_fields=["subject"])
+    return was_answered
+
+
+def _disown_details(withdrawn: Assignment, right_patient: Patient) -> str:
+    """The wrong patient may have got the right one's details with the survey.
+
+    Returns the birth date that came with them, or blank.
+    """
+    account = accounts.locked(withdrawn.patient_key)
+    if account is None:
+        return ""
+    has_her_phone = bool(right_patient.phone) and account.phone == right_patient.phone
+    birth_date = ""
+    # A name alone proves nothing, since patients share names. Nor does a phone: spouses share one.
+    if has_her_phone and account.name in (None, right_patient.name):
+        account.name = None
+        if account.birth_date_at == account.phone_at:
+            birth_date, account.birth_date = account.birth_date or "", None
+        account.save(update_fields=["name", "birth_date"])
+    other = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN).last()
+    if other is None:
+        accounts.wipe_details(GuestAccount.objects.filter(pk=account.pk))
+    elif has_her_phone:
+        wrong_numbers.block(account, other)
+    return birth_date

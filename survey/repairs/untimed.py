@@ -1,0 +1,82 @@
+"""Notices whose time could not be read. Each waits until an operator settles it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from inbox import ledger
+from inbox.access import audit
+from inbox.monitoring.alert_conditions import Condition
+from inbox.phrases import counted, phrase
+from survey import registration
+from survey.lifecycle import events
+from survey.lifecycle.events import Outcome
+from survey.models import Assignment, Schedule, hashes
+
+REASON = phrase("An operator set the time of the notice.")
+
+
+def waiting() -> QuerySet[Schedule]:
+    return Schedule.objects.filter(unread_time__isnull=False)
+
+
+def written_alike(schedule: Schedule) -> list[int]:
+    """The ids of the other surveys that wait with the same text."""
+    if not schedule.unread_time:
+        return []
+    others = waiting().exclude(pk=schedule.pk).order_by("pk").values_list("pk", "unread_time")
+    return [pk for pk, written in others if written == schedule.unread_time]
+
+
+@transaction.atomic
+def settle(survey: Assignment, written: str, due_at: datetime | None, actor: audit.Actor) -> bool:
+    """Schedule the notice for `due_at`, or send none if that is None.
+
+    False if the notice no longer waits with the text `written`, as after a resend or a cancel.
+    """
+    ledger.lock(survey.subject)
+    schedule = waiting().filter(assignment=survey).first()
+    if schedule is None or schedule.unread_time != written:
+        return False
+    if due_at is None:
+        Schedule.objects.filter(assignment=survey).update(unread_time=None, wants_notice=False)
+        detail = phrase("no notice")
+    else:
+        due_at = max(due_at, timezone.now())
+        _schedule(schedule.assignment, due_at)
+        Schedule.objects.filter(assignment=survey).update(settled_key=hashes.send_time(written))
+        detail = phrase("due {time}", time=f"{timezone.localtime(due_at):%Y-%m-%d %H:%M}")
+    audit.record(actor, phrase("set time"), detail, subjects=[survey.subject])
+    return True
+
+
+def _schedule(survey: Assignment, due_at: datetime) -> None:
+    """As a resend with that time would. The hospital was told of no notice, so it hears anew."""
+    dispatch = registration.Dispatch(
+        survey_number=survey.number,
+        patient_number="",
+        form_code="",
+        dispatch_id="",
+        name="",
+        phone="",
+        wants_notice=True,
+        notice_due_at=due_at,
+    )
+    outcome = registration.send(dispatch, terms=None)
+    if outcome == Outcome.RESENT and not survey.notices.exists():
+        outcome = Outcome.REGISTERED
+    events.queue_about(survey, outcome, reason=REASON)
+
+
+def conditions(known: set[str]) -> Iterator[Condition]:
+    if count := waiting().count():
+        detail = counted(
+            "The time of {count} notice could not be read. It is not sent until someone sets it.",
+            "The times of {count} notices could not be read. They are not sent until someone "
+            "sets them.",
+            count,
+        )
+        yield Condition("notices:untimed", phrase("Notices wait for a time"), detail)

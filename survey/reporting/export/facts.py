@@ -1,0 +1,116 @@
+"""The columns that every form's table has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.conf import settings
+from django.utils import timezone
+
+from inbox.keys import keyring
+from inbox.text.writing import Cell
+from survey.links.helped_links import ENTERERS
+from survey.notices import phone_numbers
+from survey.patients import consents
+from survey.reporting.export.records import Record
+
+SEPARATOR = "|"
+STATUSES = {
+    "OPEN": "It can still be answered.",
+    "EXPIRED": "It expired unanswered.",
+    "DECLINED": "Unanswered: she declined it, or got no notice since she had declined all.",
+    "CANCELLED": "The hospital cancelled it.",
+    "DECEASED": "It was closed unanswered, because she has died.",
+    "SUBMITTED": "It was answered at the hospital, so its answers are not here.",
+    "ANSWERED": "Its answers are in this row.",
+    "WIPED": "It was answered, and retention has wiped the answers.",
+}
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str
+    kind: str
+    meaning: str
+    of: Callable[[Record], Cell]
+    codes: Mapping[str, str] = field(default_factory=dict)
+
+
+def truth(value: bool | None) -> Cell:
+    return None if value is None else str(value).lower()
+
+
+def _pseudonym(letter: str, key: str) -> str:
+    """The letter keeps any reader from taking it for a number."""
+    return letter + keyring.digest("pseudonym", key)[:20]
+
+
+def _time(name: str, meaning: str, of: Callable[[Record], datetime | None]) -> Fact:
+    def cell(record: Record) -> Cell:
+        moment = of(record)
+        return f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S}" if moment else None
+
+    return Fact(name, "dateTime", f"{meaning}, in {settings.TIME_ZONE}.", cell)
+
+
+def _consents(name: str, meaning: str, is_listed: Callable[[consents.Answered], bool]) -> Fact:
+    def cell(record: Record) -> Cell:
+        asked = record.content.get("consents", [])
+        return SEPARATOR.join(each["code"] for each in asked if is_listed(each))
+
+    return Fact(name, "string", f"{meaning}, with {SEPARATOR} between them.", cell)
+
+
+USUAL = [
+    Fact(
+        "pseudonym",
+        "string",
+        "The patient. It is the same in every export and for every form.",
+        lambda record: _pseudonym("P", record.survey.patient_key),
+    ),
+    Fact(
+        "survey",
+        "string",
+        "The survey. It is the same in every export.",
+        lambda record: _pseudonym("S", record.survey.subject),
+    ),
+    Fact("group", "string", "The hospital group.", lambda record: record.survey.group.code),
+    Fact("status", "choice", "How the survey stands.", lambda record: record.status, STATUSES),
+    _time("registered_at", "When it was registered", lambda record: record.survey.registered_at),
+    _time("notified_at", "When its first notice went out", lambda record: record.notified_at),
+    _time("answered_at", "When its answers were sent", lambda record: record.answered_at),
+    Fact("version", "integer", "Of the questions that she answered.", lambda each: each.version),
+    Fact(
+        "entered_by",
+        "choice",
+        "Who entered the answers. At a notice's link it is the patient, unless a proxy said so.",
+        lambda record: record.content.get("entered_by", "patient") if record.stored else None,
+        ENTERERS,
+    ),
+    _consents("consents_given", "The codes of the consents that she gave", consents.stands),
+    _consents(
+        "consents_refused",
+        "The codes of the consents that she did not give, or has withdrawn",
+        lambda each: not consents.stands(each),
+    ),
+    Fact("urgent", "boolean", "An answer was urgent.", lambda r: truth(r.content.get("urgent"))),
+    Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),
+]
+
+_UNTIL_WIPED = "Blank once retention has wiped it."
+IDENTIFYING = [
+    Fact("survey_number", "string", "The hospital's number.", lambda record: record.survey.number),
+    Fact(
+        "patient_number",
+        "string",
+        _UNTIL_WIPED,
+        lambda record: record.survey.recipient.account.patient_number,
+    ),
+    Fact("patient_name", "string", _UNTIL_WIPED, lambda record: record.survey.recipient.name),
+    Fact(
+        "mobile_number",
+        "string",
+        _UNTIL_WIPED,
+        lambda record: phone_numbers.as_dialled(record.survey.recipient.phone),
+    ),
+]
