@@ -21,6 +21,7 @@ from survey.alerting import vitals
 from survey.catalogue import versions
 from survey.console import preview
 from survey.models import Form, Questionnaire
+from survey.questions.marks.thresholds import usable_mark
 from survey.questions.marks.urgency import Markable, UnknownMark
 
 PREVIEW = "preview"  # the button that tries the marks as they are ticked, and saves nothing
@@ -65,7 +66,7 @@ class MarksForm(forms.Form):
             return self._thresholds
         lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
         try:
-            return [thresholds.usable_mark(self._definition, line) for line in lines]
+            return [usable_mark(self._definition, line) for line in lines]
         except UnknownMark as error:
             raise forms.ValidationError(worded(str(error))) from None
 
