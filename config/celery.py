@@ -13,7 +13,6 @@ sys.path[:] = dict.fromkeys([*_usual_path, *sys.path])
 
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
-app.autodiscover_tasks()
 
 
 @app.on_after_configure.connect

@@ -1,21 +1,25 @@
 """Text that is made in one place and read in another, perhaps in another language.
 
 A `Phrase` is its English text, which logs, commands and programs get. It also carries a recipe:
-a code and its values. `kept` gives the recipes for a row's `phrases` column, and `worded` words
-one for whoever is reading. Text that is shown as soon as it is made needs only `gettext`.
+a code or a catalogue message, and the values that fill it. A row stores the English in its own
+columns and the recipes in `phrases`, by column name. `worded` words a phrase for whoever reads it.
+
+Code decides by a phrase's code and never by its English. Text that is shown as soon as it is
+made needs only `gettext`.
 """
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import isfinite
 from typing import Any, Self
 
 from django.conf import settings
 from django.utils import translation
 
 Recipe = dict[str, Any]
-Kept = dict[str, Recipe]  # by the English text, so a recipe never words a text that replaced it
+Recipes = dict[str, Recipe]  # by the name of the column that holds the English
 
-CODES: dict[str, str] = {}
+_english_by_code: dict[str, str] = {}
 
 
 class Phrase(str):
@@ -32,46 +36,57 @@ class Phrase(str):
 
 
 def phrase(english: str, /, **values: object) -> Phrase:
-    """The catalogue's message is its code. A value may be another phrase."""
-    return _filled(english, values, message=english)
+    """A message of the catalogue, filled with values. A value may be another phrase."""
+    return _fill(english, values, message=english)
 
 
 def counted(one: str, many: str, count: int, /, **values: object) -> Phrase:
-    """Both forms may name `{count}`."""
-    return _filled(one if count == 1 else many, {**values, "count": count}, message=one, many=many)
+    """A message with a singular and a plural. Both may name `{count}`."""
+    return _fill(one if count == 1 else many, {**values, "count": count}, message=one, many=many)
 
 
 def coded(code: str, english: str) -> Callable[..., Phrase]:
-    """Declares a cause, at the top of its module. Rows keep the code, so it never changes."""
-    if CODES.setdefault(code, english) != english:
+    """Declare a phrase that has a code, at the top of its module. Rows keep the code for good."""
+    if _english_by_code.setdefault(code, english) != english:
         raise ValueError(f"The code {code} is taken.")
-    return lambda **values: _filled(english, values, code=code)
+    return lambda **values: _fill(english, values, code=code)
 
 
 def joined(separator: str, parts: Iterable[str]) -> Phrase:
     """As `str.join`, without the blank parts."""
     filled = [part for part in parts if part]
-    recipe = {"separator": separator, "parts": [_stored(part) for part in filled]}
+    recipe = {"separator": separator, "parts": [_as_json(part) for part in filled]}
     return Phrase.of(separator.join(filled), recipe)
 
 
-def kept(*texts: object) -> Kept | None:
-    """For the `phrases` column of the row that stores these texts."""
-    return {text: text.recipe for text in texts if isinstance(text, Phrase) and text} or None
+def code_of(text: str) -> str | None:
+    """The code of a phrase that `coded` declared. Any other text has none."""
+    return text.recipe.get("code") if isinstance(text, Phrase) else None
 
 
-def restored(text: str, phrases: Kept | None) -> str:
-    """A stored text as the phrase that it was, to go into another."""
+def recipes_of(**columns: object) -> Recipes | None:
+    """The value of `phrases` for a row that stores these texts in these columns."""
+    phrases = {name: text for name, text in columns.items() if isinstance(text, Phrase) and text}
+    return {name: text.recipe for name, text in phrases.items()} or None
+
+
+def phrase_in(row: Any, column: str) -> str:
+    """The text in a row's column, as the phrase that was stored there."""
+    return restored(getattr(row, column) or "", (row.phrases or {}).get(column))
+
+
+def restored(text: str, recipe: Recipe | None = None) -> str:
+    """A stored text as a phrase. Without a recipe, the whole text is taken as a message."""
     if isinstance(text, Phrase) or not text:
         return text
-    return Phrase.of(text, (phrases or {}).get(text) or {"sentence": text})
+    return Phrase.of(text, recipe or {"sentence": text})
 
 
-def worded(text: str, phrases: Kept | None = None) -> str:
-    """In the active language. Without a recipe, it is looked up as a whole, or stays as it is."""
+def worded(text: str) -> str:
+    """The text in the active language, or as it is if the catalogue does not have it."""
     # A recipe may be of an app that has gone, and a hospital's own catalogue may have a slip.
     with suppress(LookupError, ValueError):
-        return str(_words(_stored(restored(text, phrases))))
+        return str(_word(_as_json(restored(text))))
     return text
 
 
@@ -81,38 +96,39 @@ def for_alerts(text: str) -> str:
 
 
 def for_hospital(text: str) -> str:
-    if not text:  # as most results' reasons are
+    if not text:  # most results have no reason, and switching the language costs time
         return ""
     with translation.override(settings.ENV.HOSPITAL_LANGUAGE):
         return worded(text)
 
 
 def escaped(text: str) -> str:
-    """Without what PostgreSQL cannot hold: NUL and lone surrogates."""
+    """The text without what PostgreSQL cannot hold: NUL and lone surrogates."""
     return text.replace("\0", r"\x00").encode(errors="backslashreplace").decode()
 
 
-def _filled(english: str, values: dict[str, object], **recipe: str) -> Phrase:
-    stored = {name: _stored(value) for name, value in values.items()}
+def _fill(english: str, values: dict[str, object], **recipe: str) -> Phrase:
+    stored = {name: _as_json(value) for name, value in values.items()}
     return Phrase.of(english.format(**values), {**recipe, "values": stored})
 
 
-def _stored(value: object) -> Any:
+def _as_json(value: object) -> Any:
     if isinstance(value, Phrase):
         return value.recipe
-    is_number = type(value) is int or (type(value) is float and abs(value) < float("inf"))
-    return value if is_number else escaped(str(value))
+    if type(value) is int or (type(value) is float and isfinite(value)):
+        return value
+    return escaped(str(value))
 
 
-def _words(recipe: Any) -> Any:
+def _word(recipe: Any) -> Any:
     if not isinstance(recipe, dict):
         return recipe
     if "parts" in recipe:
-        return recipe["separator"].join(map(_words, recipe["parts"]))
+        return recipe["separator"].join(map(_word, recipe["parts"]))
     if "sentence" in recipe:
         return translation.gettext(recipe["sentence"])
-    message = CODES[recipe["code"]] if "code" in recipe else recipe["message"]
-    values = {name: _words(value) for name, value in recipe["values"].items()}
+    message = _english_by_code[recipe["code"]] if "code" in recipe else recipe["message"]
+    values = {name: _word(value) for name, value in recipe["values"].items()}
     if "many" in recipe:
         return translation.ngettext(message, recipe["many"], values["count"]).format(**values)
     return translation.gettext(message).format(**values)

@@ -1,24 +1,55 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+from inbox.phrases import phrase
+
 
 class LegacyAdapterConfig(AppConfig):
     name = "legacy_adapter"
     verbose_name = _("Hospital")
 
     def ready(self) -> None:
-        from inbox import retention as ledger_retention
-        from inbox import topics
-        from inbox.monitoring import alert_conditions
-        from inbox.phrases import phrase
         from legacy_adapter import checks  # noqa: F401
-        from legacy_adapter.intake import handler
-        from legacy_adapter.outbound import results
-        from legacy_adapter.repairs.refused import alerting, erasure, retention
-        from survey.privacy.erasure import ELSEWHERE
 
-        topics.register(handler.TOPIC)
-        topics.register(results.TOPIC)
-        ledger_retention.RULES.append(retention.steps)
-        alert_conditions.SOURCES.append(alerting.conditions)
-        ELSEWHERE[phrase("refused requests")] = erasure.erase
+        _register_background_work()
+        _register_monitors()
+        _register_privacy()
+
+
+def _register_background_work() -> None:
+    from inbox import topics
+    from inbox.background import chores
+    from inbox.background.chores import Chore
+    from legacy_adapter.intake import handler
+    from legacy_adapter.outbound import results
+    from legacy_adapter.repairs.refused import decisions
+
+    topics.register(handler.TOPIC)
+    topics.register(results.TOPIC)
+    chores.register(
+        Chore(
+            "hospital.settle_refused",
+            decisions.supersede_what_has_arrived,
+            phrase("Settling refused requests"),
+        )
+    )
+
+
+def _register_monitors() -> None:
+    from inbox.monitoring import alert_conditions
+    from inbox.telemetry.meters import METERS
+    from legacy_adapter.intake import receiving
+    from legacy_adapter.outbound import lookup_cache
+    from legacy_adapter.repairs.refused import alerting
+
+    alert_conditions.SOURCES.append(alerting.conditions)
+    METERS.extend([receiving.REQUESTS, receiving.INTAKE_SECONDS, lookup_cache.LOOKUPS])
+
+
+def _register_privacy() -> None:
+    from inbox.retention import RULES
+    from legacy_adapter.repairs.refused import erasure, retention
+    from survey.privacy.erasure import ELSEWHERE
+
+    RULES.append(retention.steps)
+    ELSEWHERE[phrase("refused requests")] = erasure.erase

@@ -4,41 +4,87 @@ from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
+from inbox.phrases import phrase
+
 
 class SurveyConfig(AppConfig):
     name = "survey"
     verbose_name = _("Surveys")
 
     def ready(self) -> None:
-        from inbox import retention as ledger_retention
-        from inbox import topics
-        from inbox.alerts.sources import SOURCES, Source
-        from inbox.monitoring import alert_conditions
-        from inbox.monitoring.vitals import VITALS
         from survey import checks  # noqa: F401
-        from survey.alerting import due, routes, vitals
-        from survey.catalogue import faulty_versions
-        from survey.follow_up import handling, unsent
-        from survey.notices import nhn, overdue, sending  # noqa: F401 (nhn declares causes)
-        from survey.patients import concerns
-        from survey.privacy import retention
-        from survey.repairs import untimed
+        from survey.notices import nhn  # noqa: F401 (it declares causes that the console words)
 
-        topics.register(sending.TOPIC)
-        errands = (
-            unsent.follow_up_idle_answers,
-            handling.free_those_of_former_staff,
-            vitals.ChannelWatch(),
-        )
-        SOURCES.append(Source(routes.all_channels, due.batches, errands))
-        VITALS.extend([vitals.follow_ups, vitals.urgent_channels, vitals.alert_links])
-        ledger_retention.RULES.append(retention.steps)
-        alert_conditions.SOURCES.append(overdue.conditions)
-        alert_conditions.SOURCES.append(untimed.conditions)
-        alert_conditions.SOURCES.append(faulty_versions.conditions)
-        alert_conditions.SOURCES.append(overdue.held_back)
-        alert_conditions.SOURCES.append(concerns.conditions)
+        _register_background_work()
+        _register_urgent_alerts()
+        _register_monitors()
+        _register_privacy()
         post_migrate.connect(_grant_permissions, sender=self)
+
+
+def _register_background_work() -> None:
+    from inbox import topics
+    from inbox.background import chores
+    from inbox.background.chores import Chore
+    from survey.links import drafts
+    from survey.notices import delivery_checks, scheduling, sending
+    from survey.patients import survey_updates
+    from survey.reporting.uptake import counting
+
+    topics.register(sending.TOPIC)
+    chores.register(
+        Chore("survey.queue_notices", scheduling.queue_due_notices, phrase("Queueing notices")),
+        Chore("survey.count_uptake", counting.catch_up, phrase("Counting uptake")),
+        Chore("survey.discard_drafts", drafts.discard_expired, phrase("Discarding drafts")),
+        Chore("survey.catch_up", survey_updates.catch_up, phrase("Updating surveys")),
+        Chore(
+            "survey.follow_notices",
+            delivery_checks.follow_notices,
+            phrase("Following notices"),
+            queue=sending.TOPIC.name,  # it calls the provider, which must not hold up the sweep
+        ),
+    )
+
+
+def _register_urgent_alerts() -> None:
+    from inbox.alerts.sources import SOURCES, Source
+    from survey.alerting import due, routes, vitals
+    from survey.follow_up import handling, unsent
+
+    errands = (
+        unsent.follow_up_idle_answers,
+        handling.free_those_of_former_staff,
+        vitals.ChannelWatch(),
+    )
+    SOURCES.append(Source(routes.all_channels, due.batches, errands))
+
+
+def _register_monitors() -> None:
+    from inbox.monitoring import alert_conditions
+    from inbox.monitoring.vitals import VITALS
+    from survey.alerting import vitals
+    from survey.catalogue import faulty_versions
+    from survey.notices import overdue
+    from survey.patients import concerns
+    from survey.repairs import untimed
+
+    VITALS.extend([vitals.follow_ups, vitals.urgent_channels, vitals.alert_links])
+    alert_conditions.SOURCES.extend(
+        [
+            overdue.conditions,
+            untimed.conditions,
+            faulty_versions.conditions,
+            overdue.held_back,
+            concerns.conditions,
+        ]
+    )
+
+
+def _register_privacy() -> None:
+    from inbox.retention import RULES
+    from survey.privacy import retention
+
+    RULES.append(retention.steps)
 
 
 def _grant_permissions(sender: AppConfig, **kwargs: Any) -> None:

@@ -13,13 +13,30 @@ from django.http import HttpRequest
 from inbox.access import client_address
 from inbox.errors import storable
 from inbox.models import AuditEntry, AuditLink, Message
-from inbox.phrases import counted, kept, phrase
+from inbox.phrases import coded, counted, phrase, recipes_of
 
 
 @dataclass(frozen=True)
 class Actor:
     name: str
     origin: str
+
+
+@dataclass(frozen=True)
+class Page:
+    """The admin's page of what an entry is about."""
+
+    address: str
+    name: str
+
+
+NO_PAGE = Page("", "")
+
+# What an operator does to the ledger's rows, on a screen or by a command.
+REQUEUE = coded("requeue", "requeue")()
+RETRY_NOW = coded("retry_now", "retry now")()
+GIVE_UP = coded("give_up", "give up")()
+DISMISS = coded("dismiss", "dismiss")()
 
 
 def web_user(request: HttpRequest) -> Actor:
@@ -41,7 +58,7 @@ def record(
     note: str = "",
     *,
     subjects: Iterable[str] = (),
-    page: str = "",
+    page: Page = NO_PAGE,
     submission: str = "",
 ) -> None:
     """`subjects` and `page` say what it was done to, so that the log can lead there."""
@@ -53,8 +70,11 @@ def record(
             action=action,
             detail=detail,
             note=note or None,
-            page=page,
-            phrases=kept(actor.name, actor.origin, action, detail, note),
+            page=page.address,
+            page_name=page.name,
+            phrases=recipes_of(
+                actor=actor.name, origin=actor.origin, action=action, detail=detail, note=note
+            ),
             submission=submission,
         )
         links = (AuditLink(entry=entry, subject=subject) for subject in dict.fromkeys(subjects))
@@ -80,3 +100,8 @@ def rows(ids: Sequence[int]) -> str:
         return phrase("no rows")
     numbers = ", ".join(f"#{each}" for each in ids)
     return counted("{count} row: {ids}", "{count} rows: {ids}", len(ids), ids=numbers)
+
+
+def count_rows(entry: AuditEntry) -> int:
+    """How many rows an entry of `record_each` lists."""
+    return int((entry.phrases or {})["detail"]["values"]["count"])

@@ -1,4 +1,4 @@
-"""Work that beat starts by the clock. An app registers its chores in its `tasks.py`."""
+"""Work that beat starts by the clock. An app registers its chores in its `ready()`."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,6 @@ from datetime import timedelta
 from typing import TypeVar
 
 from django.conf import settings
-from django.utils.module_loading import autodiscover_modules
 
 from inbox.background import celery_tasks, global_lock, heartbeats, queues
 from inbox.phrases import phrase
@@ -23,10 +22,10 @@ FEWEST_PER_ROUND = 50
 class Chore:
     name: str  # of its Celery task, and of its heartbeat
     job: Callable[[], object]
+    label: str = phrase("A chore")  # for screens and alerts
     queue: str = queues.CHORES
     daily_at: time_of_day | None = None  # in TIME_ZONE; by default, every INBOX_SWEEP_SECONDS
     time_limit: float | None = celery_tasks.TIME_LIMIT
-    label: str = phrase("A chore")  # for screens and alerts
 
     @property
     def late_after(self) -> timedelta:
@@ -46,14 +45,14 @@ class Chore:
 _chores: dict[str, Chore] = {}
 
 
-def register(chore: Chore) -> None:
-    _chores[chore.name] = chore
-    celery_tasks.define(chore.name, chore.run, chore.time_limit)
+def register(*chores: Chore) -> None:
+    for chore in chores:
+        _chores[chore.name] = chore
+        celery_tasks.define(chore.name, chore.run, chore.time_limit)
 
 
 def of_all_apps() -> list[Chore]:
-    autodiscover_modules("tasks")
-    return sorted(_chores.values(), key=lambda chore: chore.label)
+    return sorted(_chores.values(), key=lambda chore: chore.name)
 
 
 def for_one_round(items: Iterable[Item]) -> Iterator[Item]:

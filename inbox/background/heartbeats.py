@@ -10,7 +10,7 @@ from django.utils import timezone
 from inbox.background.diagnosis import as_failure, connection_is_lost
 from inbox.errors import DATABASE_AWAY
 from inbox.models import Heartbeat
-from inbox.phrases import kept
+from inbox.phrases import recipes_of
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def survive(step: Callable[..., object], *arguments: object) -> None:
 
 
 def _note(chore: str, problem: str, **columns: object) -> None:
-    columns |= {"problem": problem, "phrases": kept(problem)}
+    columns |= {"problem": problem, "phrases": recipes_of(problem=problem)}
     Heartbeat.objects.bulk_create(
         [Heartbeat(chore=chore, **columns)],
         update_conflicts=True,

@@ -16,7 +16,7 @@ from inbox.console.feed import Feed
 from inbox.keys import keyring
 from inbox.models import AuditEntry, Message
 from inbox.models.message import MessageQuerySet
-from inbox.phrases import counted, worded
+from inbox.phrases import code_of, counted, phrase_in, worded
 
 WAIT_FOR_THE_FIRST_CLICK_SECONDS = 20
 
@@ -49,7 +49,7 @@ def _perform_once(
             messages.info(request, _("This is still being done. The audit log will list its rows."))
         elif first := _recorded(submission, given["seen_at"]):
             twice = _("It was sent twice, and done once.")
-            messages.success(request, f"{worded(action.done(first.detail.count('#')))} {twice}")
+            messages.success(request, f"{worded(action.done(audit.count_rows(first)))} {twice}")
         else:
             steps = action.perform(action.eligible(chosen).order_by("id"), given)
             note = given.get("note", "")
@@ -92,14 +92,14 @@ def _report(
 def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]) -> str:
     deeds = AuditEntry.objects.filter(
         at__gte=given["seen_at"],
-        action__in=[action.deed for action in ACTIONS.values()],
+        phrases__action__code__in=[code_of(action.deed) for action in ACTIONS.values()],
         links__subject__in=rows.values("subject"),
     )
     latest = deeds.exclude(actor=request.user.get_username()).order_by("id").last()
     if latest is None:
         return ""
     return _("{user} chose “{action}” at {time}.").format(
-        user=latest.actor, action=worded(latest.action), time=wording.clock(latest.at)
+        user=latest.actor, action=worded(phrase_in(latest, "action")), time=wording.clock(latest.at)
     )
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from inbox import ledger, requeue
+from inbox.access import audit
 from inbox.give_up import give_up
 from inbox.models import Pause
 from inbox.models.message import WAITING, MessageQuerySet
@@ -107,7 +108,7 @@ class Action:
 ACTIONS = {
     "requeue": Action(
         phrase("Requeue"),
-        phrase("requeue"),
+        audit.REQUEUE,
         lambda rows: counted("Requeued {count} row.", "Requeued {count} rows.", rows),
         lambda noun: phrase(
             "They are tried again with fresh attempts, each {subject}'s in their order. "
@@ -124,7 +125,7 @@ ACTIONS = {
     ),
     "retry": Action(
         phrase("Retry now"),
-        phrase("retry now"),
+        audit.RETRY_NOW,
         lambda rows: counted("Made due {count} row.", "Made due {count} rows.", rows),
         lambda noun: phrase("Their wait is cut short. Order and circuit breakers still hold."),
         phrase("rows that are waiting for a later time, in a topic that is not paused"),
@@ -134,7 +135,7 @@ ACTIONS = {
     ),
     "give-up": Action(
         phrase("Give up"),
-        phrase("give up"),
+        audit.GIVE_UP,
         lambda rows: counted("Gave up on {count} row.", "Gave up on {count} rows.", rows),
         lambda noun: phrase(
             "They become DEAD, and each {subject}'s later rows go on without them. "
@@ -156,7 +157,7 @@ ACTIONS = {
     ),
     "dismiss": Action(
         phrase("Dismiss"),
-        phrase("dismiss"),
+        audit.DISMISS,
         lambda rows: counted("Dismissed {count} row.", "Dismissed {count} rows.", rows),
         lambda noun: phrase("They stay DEAD, are no longer counted, and can never be requeued."),
         phrase("DEAD rows"),

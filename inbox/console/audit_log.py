@@ -16,7 +16,7 @@ from inbox.console import wording
 from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import AuditEntry, AuditLink, Message
-from inbox.phrases import phrase, worded
+from inbox.phrases import phrase, phrase_in, worded
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 SUBJECTS_SHOWN = 3
@@ -32,15 +32,17 @@ def _names(subjects: list[str]) -> dict[str, str]:
 
 
 def _actions() -> dict[str, str]:
-    """Each that is in the log, with its words."""
+    """Every action in the log, as it is stored and as it is shown."""
     latest = AuditEntry.objects.values("action").annotate(latest=Max("id")).values("latest")
-    actions = AuditEntry.objects.filter(id__in=latest).values_list("action", "phrases")
-    return {action: worded(action, phrases) for action, phrases in actions}
+    entries = AuditEntry.objects.filter(id__in=latest).only("action", "phrases")
+    return {entry.action: worded(phrase_in(entry, "action")) for entry in entries}
 
 
-def _if_ours(text: str, entry: AuditEntry) -> str:
+def _worded_unless_typed(entry: AuditEntry, column: str) -> str:
     """A text without a recipe may be what somebody typed, and is no message to look up."""
-    return worded(text, entry.phrases) if text in (entry.phrases or {}) else text
+    if column in (entry.phrases or {}):
+        return worded(phrase_in(entry, column))
+    return getattr(entry, column) or ""
 
 
 class AboutFilter(ValueInAddress):
@@ -115,20 +117,20 @@ class AuditAdmin(ReadOnlyList):
 
     @admin.display(description=_("who"))
     def who(self, entry: AuditEntry) -> str:
-        return _if_ours(entry.actor, entry)
+        return _worded_unless_typed(entry, "actor")
 
     @admin.display(description=_("from where"))
     def place(self, entry: AuditEntry) -> str:
-        return worded(entry.origin, entry.phrases)
+        return worded(phrase_in(entry, "origin"))
 
     @admin.display(description=_("action"))
     def deed(self, entry: AuditEntry) -> str:
-        return worded(entry.action, entry.phrases)
+        return worded(phrase_in(entry, "action"))
 
     @admin.display(description=_("about"))
     def about(self, entry: Any) -> str:
         if entry.page:
-            name = str(entry.detail.partition(": ")[0])
+            name = str(entry.page_name)
             return format_html('<a href="{}">{}</a>', entry.page, name) if entry.may_open else name
         links = format_html_join(
             ", ",
@@ -147,8 +149,8 @@ class AuditAdmin(ReadOnlyList):
 
     @admin.display(description=_("what"))
     def in_full(self, entry: AuditEntry) -> str:
-        return _if_ours(entry.detail, entry)
+        return _worded_unless_typed(entry, "detail")
 
     @admin.display(description=_("reason"))
     def reason(self, entry: AuditEntry) -> str:
-        return _if_ours(entry.note or "", entry)
+        return _worded_unless_typed(entry, "note")

@@ -12,6 +12,8 @@ from django.utils import translation
 from inbox.access import audit
 from inbox.phrases import joined, phrase, restored
 
+FIELDS_OF_RIGHTS = (forms.ModelMultipleChoiceField, forms.BooleanField)
+
 
 class AuditedChanges(admin.ModelAdmin):
     def construct_change_message(
@@ -19,11 +21,12 @@ class AuditedChanges(admin.ModelAdmin):
     ) -> Any:
         """Django names only the fields. Of roles and rights, it matters what was given or taken."""
         message = super().construct_change_message(request, form, formsets, add)
-        fields = [_with_its_change(form[name]) for name in form.changed_data]
+        changed = [form[name] for name in form.changed_data]
+        rights = [field for field in changed if isinstance(field.field, FIELDS_OF_RIGHTS)]
         if message and "changed" in message[0] and "name" not in message[0]["changed"]:
-            message[0] = {"changed": {"fields": fields}}
-        elif add and (given := [each for each in fields if each.endswith(")")]):
-            message.append({"changed": {"fields": given}})
+            message[0] = {"changed": {"fields": list(map(_with_its_change, changed))}}
+        elif add and rights:
+            message.append({"changed": {"fields": list(map(_with_its_change, rights))}})
         return message
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
@@ -43,7 +46,8 @@ class AuditedChanges(admin.ModelAdmin):
 def _audit(request: HttpRequest, action: str, entry: LogEntry, message: Any) -> LogEntry:
     changes = "" if message == [{"added": {}}] else joined(" ", _sentences(message))
     detail = joined(": ", [entry.object_repr, changes])
-    audit.record(audit.web_user(request), action, detail, page=entry.get_admin_url() or "")
+    page = audit.Page(entry.get_admin_url() or "", entry.object_repr)
+    audit.record(audit.web_user(request), action, detail, page=page)
     return entry
 
 
@@ -85,7 +89,7 @@ def _with_its_change(field: forms.BoundField) -> str:
 
 def _name(label: object) -> str:
     """A model's or a field's, as a phrase."""
-    return restored(_in_english(label), None)
+    return restored(_in_english(label))
 
 
 @translation.override(None)

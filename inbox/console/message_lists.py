@@ -17,7 +17,7 @@ from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
 from inbox.models.message import BOX_NAMES
-from inbox.phrases import counted, phrase, worded
+from inbox.phrases import counted, phrase, restored, worded
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 
@@ -61,8 +61,8 @@ class CauseFilter(ValueInAddress):
     parameter_name = "cause"
 
     def words_for(self, value: str) -> str:
-        coded = Message.objects.dead().filter(cause=value, phrases__isnull=False)
-        return worded(value, coded.values_list("phrases", flat=True).first())
+        with_recipe = Message.objects.dead().filter(cause=value, phrases__isnull=False)
+        return worded(restored(value, with_recipe.values_list("phrases__cause", flat=True).first()))
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(cause=self.value())

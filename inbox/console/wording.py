@@ -14,7 +14,7 @@ from inbox import topics
 from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import MessageQuerySet
 from inbox.monitoring.status import seconds_since
-from inbox.phrases import joined, phrase, restored
+from inbox.phrases import joined, phrase, phrase_in
 from inbox.topics import Aftermath, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
@@ -86,7 +86,7 @@ def explain(message: Message) -> str:
     """Why the row waits, or why it failed."""
     if message.status == Status.COMPLETED:
         return ""
-    cause = restored(message.cause, message.phrases)
+    cause = phrase_in(message, "cause")
     if message.status == Status.DEAD:
         return cause
     why, seconds = _why_open(message, cause), seconds_since(message.open_since)

@@ -12,7 +12,7 @@ from inbox.ledger import wakeups
 from inbox.ledger.claims import Claim
 from inbox.ledger.prepared import run
 from inbox.models import Message
-from inbox.phrases import coded, for_hospital, kept, phrase, restored
+from inbox.phrases import coded, for_hospital, phrase, phrase_in, recipes_of
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +34,8 @@ def announce(claim: Claim, reason: str) -> None:
     except Exception:
         logger.exception("Message %s is DEAD, but its topic could not report that", claim.id)
         row = Message.objects.filter(id=claim.id)
-        cause = UNANNOUNCED(cause=restored(*row.values_list("cause", "phrases").get()))
-        row.update(cause=cause, phrases=kept(cause))
+        cause = UNANNOUNCED(cause=phrase_in(row.only("cause", "phrases").get(), "cause"))
+        row.update(cause=cause, phrases=recipes_of(cause=cause))
 
 
 def end_given_up(topic: str, subject: str, message_id: int) -> None:
@@ -46,7 +46,7 @@ def end_given_up(topic: str, subject: str, message_id: int) -> None:
         topic=topic,
         subject=subject,
         cause=GIVEN_UP,
-        phrases=sql.phrases_of(GIVEN_UP),
+        phrases=sql.phrases_of(cause=GIVEN_UP),
         reason=Sealed.seal(for_hospital(GIVEN_UP_REASON)),
         delay=sql.AT_ONCE,
     )

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from inbox.ledger.claims import Claim
 from inbox.models.message import NOT_WAITING
-from inbox.phrases import kept
+from inbox.phrases import recipes_of
 
 AT_ONCE = timedelta()
 BATCH = 2000  # the most rows or subjects that one statement of the sweep takes on
@@ -216,7 +216,7 @@ RETURNING topic
 """
 
 
-def phrases_of(*texts: object) -> str | None:
+def phrases_of(**columns: object) -> str | None:
     """The value of a `phrases` column."""
-    recipes = kept(*texts)
+    recipes = recipes_of(**columns)
     return json.dumps(recipes) if recipes else None

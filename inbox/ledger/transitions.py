@@ -1,7 +1,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -126,27 +126,41 @@ def end(
 
     `claim_next` takes the topic's next message in the same round trip and the same commit.
     """
-    statements = [sql.LOCK, sql.END]
-    statements += [sql.PROMOTE] if ending.wait is None else [sql.DEMOTE, sql.PROMOTE]
     with transaction.atomic():
-        _, ended, *later = run(
-            *statements,
-            *([sql.CLAIM] if claim_next else []),
-            id=claim.id,
-            token=claim.claim_token,
-            topic=claim.topic,
-            subject=claim.subject,
-            delay=AT_ONCE,
-            lease=_lease(),
-            **_columns(ending, calls),
-        )
-        if ended and effect:
-            effect()
-        if ended and ending.status == Status.DEAD and ending.failure:
-            deaths.announce(claim, ending.failure.reason)
-        elif any(giving_up for (giving_up,) in ended):
-            deaths.end_given_up(claim.topic, claim.subject, claim.id)
-    return Ended(bool(ended), Claim(*later[-1][0]) if later[-1] else None)
+        rows = _run_ending(claim, ending, calls, claim_next)
+        if rows[sql.END]:
+            [(was_given_up_on,)] = rows[sql.END]
+            if effect:
+                effect()
+            if ending.status == Status.DEAD and ending.failure:
+                deaths.announce(claim, ending.failure.reason)
+            elif was_given_up_on:
+                deaths.end_given_up(claim.topic, claim.subject, claim.id)
+    claimed = rows.get(sql.CLAIM)
+    return Ended(recorded=bool(rows[sql.END]), next_claim=Claim(*claimed[0]) if claimed else None)
+
+
+def _run_ending(
+    claim: Claim, ending: Ending, calls: Sequence[Call], claim_next: bool
+) -> dict[str, list[Any]]:
+    """Run all statements of an ending in one round trip. Returns each statement's rows."""
+    statements = [sql.LOCK, sql.END]
+    if ending.wait is not None:  # the row stays open, and an earlier one may have been requeued
+        statements.append(sql.DEMOTE)
+    statements.append(sql.PROMOTE)
+    if claim_next:
+        statements.append(sql.CLAIM)
+    results = run(
+        *statements,
+        id=claim.id,
+        token=claim.claim_token,
+        topic=claim.topic,
+        subject=claim.subject,
+        delay=AT_ONCE,
+        lease=_lease(),
+        **_columns(ending, calls),
+    )
+    return dict(zip(statements, results, strict=True))
 
 
 def _lease() -> timedelta:
@@ -158,7 +172,6 @@ def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
     parked = failure if isinstance(failure, BreakerOpen) and ending.wait is not None else None
     is_fault = failure is not None and not isinstance(failure, Postponed)
     cause, detail = (failure.cause, failure.detail) if failure else ("", "")
-    results = (call.get("result") for call in calls)
     return {
         "status": ending.status.value,
         "wait": ending.wait,
@@ -169,8 +182,8 @@ def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
         "cause": cause,
         "detail": detail,
         "calls": json.dumps(calls),
-        "phrases": sql.phrases_of(cause),
-        "history_phrases": sql.phrases_of(cause, detail, *results),
+        "phrases": sql.phrases_of(cause=cause),
+        "history_phrases": sql.phrases_of(cause=cause, detail=detail),
         "remedy": failure.remedy if failure else "",
         "quoted": Sealed.seal(failure.quoted) if failure and failure.quoted else None,
         "reason": Sealed.seal(for_hospital(failure.reason)) if failure and is_fault else None,

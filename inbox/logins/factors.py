@@ -120,5 +120,5 @@ def _require_no_wait(factor: SecondFactor) -> None:
 
 def _record(actor: audit.Actor, action: str, user: User, detail: str = "") -> None:
     # Not by `reverse`: the command may run on a machine that serves only patients.
-    page = f"/admin/auth/user/{user.pk}/change/"
+    page = audit.Page(f"/admin/auth/user/{user.pk}/change/", user.get_username())
     audit.record(actor, action, joined(": ", [user.get_username(), detail]), page=page)

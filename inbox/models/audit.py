@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from inbox.crypto.fields import Sealed
 from inbox.models.phrases import phrases_field
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 
 
 class AuditEntry(models.Model):
@@ -15,6 +15,7 @@ class AuditEntry(models.Model):
     detail = models.TextField(_("what"), help_text=_("Row numbers and counts; never an identity."))
     note = Sealed(null=True, help_text="The reason that the operator typed.")
     page = models.TextField(db_default="", help_text="The admin's page of what was changed.")
+    page_name = models.TextField(db_default="", help_text="The words of the link to `page`.")
     submission = models.TextField(db_default="", help_text="Keyed hash of the form that was sent.")
     phrases = phrases_field()
 
@@ -24,7 +25,7 @@ class AuditEntry(models.Model):
         verbose_name_plural = _("audit log")
 
     def __str__(self) -> str:
-        return f"{worded(self.action, self.phrases)} #{self.pk}"
+        return f"{worded(phrase_in(self, 'action'))} #{self.pk}"
 
 
 class AuditLink(models.Model):

@@ -1,6 +1,6 @@
 from collections import defaultdict
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.models.phrases import phrases_field
-from inbox.phrases import phrase
+from inbox.phrases import phrase, restored
 
 
 class Box(models.TextChoices):
@@ -252,3 +252,9 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.outcome} attempt at #{self.message_id}"
+
+    def calls_with_phrases(self) -> list[dict[str, Any]]:
+        """`calls`, with each result as the phrase that it was."""
+        return [
+            call | {"result": restored(call["result"], call.get("recipe"))} for call in self.calls
+        ]

@@ -11,7 +11,7 @@ from django.utils import timezone
 from inbox.models import Box, Message, Status
 from inbox.models.message import BOX_NAMES
 from inbox.monitoring import services, status, vitals
-from inbox.phrases import counted, joined, phrase, restored
+from inbox.phrases import counted, joined, phrase, phrase_in
 
 MOST_CAUSES = 20
 LONGEST_GATHERING = timedelta(minutes=1)
@@ -102,7 +102,7 @@ def _stalled_rows(topics: list[status.TopicState]) -> Iterator[Condition]:
                 row=row,
                 minutes=round(state.oldest_open_seconds / 60),
             )
-            cause = restored(row.cause, row.phrases)
+            cause = phrase_in(row, "cause")
             yield Condition(f"open:{state.topic.name}", title, _with_cause(detail, cause))
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from inbox.models import Breaker, Message
 from inbox.outbound.service import SERVICES, Service
-from inbox.phrases import restored
+from inbox.phrases import phrase_in
 
 FEW = 3
 
@@ -49,7 +49,7 @@ class ServiceState:
 
     @property
     def last_problem(self) -> str:
-        return restored(self.breaker.last_problem, self.breaker.phrases)
+        return phrase_in(self.breaker, "last_problem")
 
     @property
     def answers_others(self) -> bool:
@@ -82,7 +82,8 @@ def states() -> list[ServiceState]:
 def _state(service: Service, breaker: Breaker) -> ServiceState:
     if not (breaker.failed_at or breaker.opened_at):
         return ServiceState(service.label, breaker)
-    waiting = Message.objects.current().filter(cause=service.cause_of_outage)
+    met_its_outage = Q(phrases__cause__values__service_name=service.name)
+    waiting = Message.objects.current().filter(met_its_outage | Q(parked_for=service.name))
     failing = waiting.filter(Q(parked_for="") | Q(parked_target__in=breaker.suspects))
     since = failing.values_list("outage_since", flat=True)[: FEW + 1]
     return ServiceState(service.label, breaker, waiting.exists(), list(filter(None, since)))

@@ -15,7 +15,7 @@ from inbox.background.chores import Chore
 from inbox.ledger import counts
 from inbox.models import Box, Heartbeat, Message, Pause, Status
 from inbox.models.message import OPEN, OPEN_SINCE
-from inbox.phrases import restored
+from inbox.phrases import phrase_in, restored
 from inbox.sweep import oldest_due
 from inbox.topics import TOPICS, Topic, named
 
@@ -56,7 +56,7 @@ class ChoreState:
 
     @property
     def problem(self) -> str:
-        return restored(self.heartbeat.problem, self.heartbeat.phrases) if self.heartbeat else ""
+        return phrase_in(self.heartbeat, "problem") if self.heartbeat else ""
 
     @property
     def is_in_trouble(self) -> bool:
@@ -138,9 +138,9 @@ def dead_by_cause() -> list[DeadGroup]:
         coded=Max("id", filter=Q(phrases__isnull=False)),
     ).order_by("-rows", "cause")
     coded = Message.objects.filter(id__in=[group[-1] for group in groups])
-    phrases = dict(coded.values_list("id", "phrases"))
+    recipes = dict(coded.values_list("id", "phrases__cause"))
     return [
-        DeadGroup(box, restored(cause, phrases.get(pk)), remedy, rows, since, latest)
+        DeadGroup(box, restored(cause, recipes.get(pk)), remedy, rows, since, latest)
         for box, cause, remedy, rows, since, latest, pk in groups
     ]
 

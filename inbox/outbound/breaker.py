@@ -21,7 +21,7 @@ from django.utils import timezone
 from inbox import ledger
 from inbox.errors import Outage
 from inbox.models import Breaker, Message
-from inbox.phrases import kept
+from inbox.phrases import recipes_of
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def record(admission: Admission, seconds: float, outage: Outage | None, hold_off
         breaker.suspects = [*others, admission.target][-SUSPECTS_KEPT:] if outage else others
         if outage:
             breaker.last_problem, breaker.failed_at = outage.detail, timezone.now()
-            breaker.phrases = kept(outage.detail)
+            breaker.phrases = recipes_of(last_problem=outage.detail)
         else:
             breaker.answered_at, breaker.failed_at = timezone.now(), None
         if hold_off:

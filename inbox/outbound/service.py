@@ -14,7 +14,7 @@ from opentelemetry.trace import SpanKind
 from inbox.background import interleaving
 from inbox.errors import BreakerOpen, Failure, Outage
 from inbox.outbound import breaker, call_budget
-from inbox.phrases import coded, phrase
+from inbox.phrases import Phrase, coded, phrase
 from inbox.telemetry import tracing
 from inbox.telemetry.meters import Meter
 
@@ -92,8 +92,7 @@ class Service:
         outage = failure if isinstance(failure, Unavailable) else None
         outcome = "unavailable" if outage else "refused" if failure else "answered"
         CALL_SECONDS.observe(seconds, self.name, operation, outcome)
-        result = (failure.detail or failure.cause) if failure else ANSWERED
-        budget.calls.append({"call": operation, "ms": round(seconds * 1000), "result": result})
+        budget.calls.append(_for_the_history(operation, seconds, failure))
         asks_long_wait = outage is not None and outage.retry_after > LONGEST_WAIT_IN_PLACE
         hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
         breaker.record(admission, seconds, outage, hold_off)
@@ -106,10 +105,20 @@ class Service:
 
     @property
     def cause_of_outage(self) -> str:
-        return AWAY(service=self.label)
+        """The name is not shown. It is how the monitors find the rows that wait for the service."""
+        return AWAY(service=self.label, service_name=self.name)
 
     def _outage(self, last: Outage) -> Outage:
         return Outage(self.cause_of_outage, last.detail, retry_after=last.retry_after)
+
+
+def _for_the_history(operation: str, seconds: float, failure: Failure | None) -> dict[str, object]:
+    call = {"call": operation, "ms": round(seconds * 1000), "result": ANSWERED}
+    if failure:
+        call["result"] = result = failure.detail or failure.cause
+        if isinstance(result, Phrase):
+            call["recipe"] = result.recipe
+    return call
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

@@ -28,9 +28,6 @@ class Meter:
     labels: tuple[str, ...]
     buckets: tuple[float, ...] = ()
 
-    def __post_init__(self) -> None:
-        METERS.append(self)
-
     def count(self, *labels: str) -> None:
         batcher.add({(self.name, labels, 0): 1})
 
@@ -57,5 +54,5 @@ def _add_to_redis(amounts: Counter[Series]) -> None:
         transaction.execute()
 
 
-METERS: list[Meter] = []
+METERS: list[Meter] = []  # each app adds its own in its `ready()`
 batcher = Batcher("record metrics", _add_to_redis, rest=0.25)

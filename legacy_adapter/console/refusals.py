@@ -14,7 +14,7 @@ from django.utils.translation import pgettext_lazy
 from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 from legacy_adapter.console import refusal_actions, refusal_correcting, refusal_pages
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
 
@@ -97,7 +97,7 @@ class RefusedRequestAdmin(ReadOnlyList):
     @admin.display(description=_("cause"))
     def why(self, row: RefusedRequest) -> str:
         page = reverse("admin:legacy_adapter_refusedrequest_change", args=[row.pk])
-        words = f"{worded(row.detail or '', row.phrases)} {row.get_gap_display()}"
+        words = f"{worded(phrase_in(row, 'detail'))} {row.get_gap_display()}"
         return format_html('<a href="{}">{}</a> {}', page, row.code, words)
 
     @admin.display(description=_("size"))

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from inbox.errors import Final
 from inbox.models import Box, Message
 from inbox.outbound.service import Service
-from inbox.phrases import coded, phrase
+from inbox.phrases import code_of, coded, phrase, phrase_in
 from inbox.topics import Consequences, Envelope, Reference, Topic
 from legacy_adapter import profile
 from legacy_adapter.outbound import hospital_client
@@ -90,8 +90,7 @@ def deliver(envelope: Envelope) -> None:
 
 def is_dead_though_delivered(row: Message) -> bool:
     """The hospital has got this result. It is DEAD only so that somebody tells of its urgency."""
-    code = (row.phrases or {}).get(row.cause, {}).get("code")
-    return bool(code == URGENCY_UNTOLD().recipe["code"])
+    return code_of(phrase_in(row, "cause")) == code_of(URGENCY_UNTOLD())
 
 
 def _is_taken(outcome: Outcome) -> bool:

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from inbox.console.timeline import Entry
-from inbox.phrases import phrase, restored, worded
+from inbox.phrases import phrase, phrase_in, worded
 from survey.console import masks, next_notice
 from survey.console.masks import mask
 from survey.links.helped_links import ENTERERS
@@ -154,7 +154,7 @@ def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry
             yield Entry(notice.accepted_at, accepted)
         if notice.ended_at:
             state = progress.of(notice).state
-            yield Entry(notice.ended_at, ended, state, restored(notice.note, notice.phrases))
+            yield Entry(notice.ended_at, ended, state, phrase_in(notice, "note"))
         if notice.revoked_at and not notice.reminds_of:
             revoked = phrase("The link in the notice to {number} was revoked", number=number)
             yield Entry(notice.revoked_at, revoked)

@@ -142,7 +142,8 @@ def _save(
     version.urgent_answers = marks
     version.save(update_fields=["urgent_answers"])
     detail = joined(": ", [of, ", ".join(marks) or phrase("none")])
-    audit.record(audit.web_user(request), action, detail, page=_page_of(version.form_id))
+    page = audit.Page(_page_of(version.form_id), of)
+    audit.record(audit.web_user(request), action, detail, page=page)
     for warning in vitals.warnings_about(version.form, marks):
         messages.warning(request, worded(warning))
 

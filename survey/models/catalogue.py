@@ -119,7 +119,9 @@ class Questionnaire(models.Model):
     form = models.ForeignKey(Form, models.PROTECT, related_name="versions")
     version = models.PositiveIntegerField()
     definition = models.JSONField(help_text="A `survey.questions.items.Definition`.")
-    urgent_answers = models.JSONField(default=list, help_text="See `survey.questions.urgency`.")
+    urgent_answers = models.JSONField(
+        default=list, help_text="Marks, such as `mood=c3` or `pain>=8`."
+    )
     is_waiting = models.BooleanField(db_default=False, help_text="No patient has seen it yet.")
     imported_at = models.DateTimeField(db_default=Now())
 

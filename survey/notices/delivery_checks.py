@@ -19,7 +19,7 @@ from inbox import ledger
 from inbox.errors import Failure, Outage
 from inbox.ledger.subject_batches import under_their_locks
 from inbox.outbound import call_budget
-from inbox.phrases import kept, phrase
+from inbox.phrases import phrase, recipes_of
 from inbox.telemetry import tracing
 from inbox.worker import as_failure
 from survey.models import Notice
@@ -162,4 +162,4 @@ def _record(
     for note, alike in arrived.items():
         outcomes.end_all(alike, note, Notice.State.DELIVERED)
     for note, ids in undecided.items():
-        _book_next_look(Notice.objects.filter(pk__in=ids), note=note, phrases=kept(note))
+        _book_next_look(Notice.objects.filter(pk__in=ids), note=note, phrases=recipes_of(note=note))

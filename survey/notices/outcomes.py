@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.ledger import prepared
-from inbox.phrases import kept, phrase
+from inbox.phrases import phrase, recipes_of
 from survey.lifecycle import events
 from survey.lifecycle.events import Outcome
 from survey.models import Assignment, Notice, Schedule
@@ -43,7 +43,11 @@ def end(notice: Notice, note: str, state: Notice.State) -> None:
 
 def end_all(notices: list[Notice], note: str, state: Notice.State) -> None:
     Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
-        state=state, note=note, phrases=kept(note), ended_at=timezone.now(), follow_at=None
+        state=state,
+        note=note,
+        phrases=recipes_of(note=note),
+        ended_at=timezone.now(),
+        follow_at=None,
     )
     if state == Notice.State.DELIVERED:
         for notice in notices:

@@ -1,6 +1,6 @@
 """How a notice stands, in the words that every screen uses."""
 
-from inbox.phrases import phrase, restored
+from inbox.phrases import phrase, phrase_in
 from inbox.topics import Aftermath, Reference
 from survey.models import Notice
 
@@ -9,7 +9,7 @@ IN_DOUBT = phrase("An earlier try may have reached the patient.")
 
 
 def of(notice: Notice) -> Aftermath:
-    note = restored(notice.note, notice.phrases)
+    note = phrase_in(notice, "note")
     match notice.state:
         case State.QUEUED:
             return Aftermath(phrase("QUEUED"), phrase("Not sent yet."))

@@ -124,7 +124,7 @@ def test_the_web_can_word_every_code(tmp_path):
         for module in (ROOT / name).rglob("*.py")
         for code in re.findall(r'\bcoded\(\s*"(\w+)"', module.read_text())
     }
-    known = shell(tmp_path, "import config.urls, inbox.phrases as p; print(*p.CODES)")
+    known = shell(tmp_path, "import config.urls, inbox.phrases as p; print(*p._english_by_code)")
     assert set(known.stdout.split()) == declared
 
 

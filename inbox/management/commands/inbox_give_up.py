@@ -6,7 +6,6 @@ from inbox import topics
 from inbox.access import audit
 from inbox.give_up import give_up
 from inbox.models import Message
-from inbox.phrases import phrase
 
 
 class Command(BaseCommand):
@@ -28,7 +27,7 @@ class Command(BaseCommand):
         if options["dry_run"]:
             self.stdout.write(f"Would give up on {audit.rows(list(found))}")
         else:
-            done = audit.record_each(audit.shell_user(), phrase("give up"), give_up(chosen), reason)
+            done = audit.record_each(audit.shell_user(), audit.GIVE_UP, give_up(chosen), reason)
             self.stdout.write(f"Gave up on {audit.rows(done)}")
             if in_hand := list(chosen.values_list("id", flat=True)):
                 self.stdout.write(

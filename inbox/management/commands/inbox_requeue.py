@@ -5,7 +5,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from inbox import requeue
 from inbox.access import audit
 from inbox.models import Box, Message
-from inbox.phrases import phrase
 
 
 class Command(BaseCommand):
@@ -45,7 +44,7 @@ class Command(BaseCommand):
             self.stdout.write(f"Would requeue {audit.rows(revived)}")
         else:
             steps = requeue.requeue(chosen, options["include_superseded"], options["per_minute"])
-            revived = audit.record_each(audit.shell_user(), phrase("requeue"), steps)
+            revived = audit.record_each(audit.shell_user(), audit.REQUEUE, steps)
             self.stdout.write(f"Requeued {audit.rows(revived)}")
         if left_out:
             self.stdout.write(

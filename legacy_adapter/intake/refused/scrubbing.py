@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from inbox.phrases import Kept, kept
+from inbox.phrases import Recipes, recipes_of
 from legacy_adapter.formats.opening import COMPRESSIONS
 from legacy_adapter.intake.refused.capture import spelled
 from legacy_adapter.intake.refused.key_spellings import (
@@ -66,9 +66,9 @@ class Scrubber:
     def clean_text(self, text: str) -> str:
         return self.clean(text.encode(errors="replace")).decode(errors="replace")
 
-    def clean_phrases(self, text: str) -> Kept | None:
+    def clean_phrases(self, text: str) -> Recipes | None:
         """Its recipe, unless either holds a key. Then only the cleaned English is kept."""
-        phrases = kept(text)
+        phrases = recipes_of(detail=text)
         spellings = (text, json.dumps(phrases, ensure_ascii=False))
         return phrases if all(self.clean_text(each) == each for each in spellings) else None
 

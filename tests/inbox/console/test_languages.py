@@ -52,7 +52,7 @@ def test_the_hospitals_accept_language_changes_no_answer(simulator):
 
 
 def test_a_cause_is_stored_as_its_code_and_values(dead):
-    assert row(dead[0]).phrases == {CAUSE: {"code": "form_missing", "values": {"form": "PAIN07"}}}
+    assert row(dead[0]).phrases == {"cause": {"code": "form_missing", "values": {"form": "PAIN07"}}}
 
 
 @pytest.mark.parametrize(

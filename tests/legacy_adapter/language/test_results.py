@@ -5,7 +5,7 @@ from django.test import Client
 from django.utils import translation
 
 from inbox.models import Message
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 from legacy_adapter import profile
 from legacy_adapter.intake import handler, receiving
 from legacy_adapter.intake.arrival import Arrival
@@ -39,7 +39,7 @@ def test_an_operator_reads_a_cause_in_korean_that_is_stored_in_english(hospital)
     work_to_the_end()
     dead = Message.objects.dead().get()
     with translation.override("ko"):
-        shown = worded(dead.cause, dead.phrases)
+        shown = worded(phrase_in(dead, "cause"))
     assert dead.cause == "CANCEL of an unknown survey"
     assert shown == "등록되지 않은 설문에 대한 CANCEL 전문입니다"
 

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import translation
 
 from inbox.models import AuditEntry
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 from survey.models import Form
 from tests.support.patient import ask
 from tests.support.questionnaires import item, questionnaire, scale
@@ -59,7 +59,7 @@ def test_an_import_is_audited_in_english_with_its_recipe(operator):
     entry = AuditEntry.objects.get(action="import questionnaire")
     assert entry.detail == "Form PAIN01 is now at version 2."
     with translation.override("ko"):
-        assert "이제 버전 2 설문지가 적용됩니다." in worded(entry.detail, entry.phrases)
+        assert "이제 버전 2 설문지가 적용됩니다." in worded(phrase_in(entry, "detail"))
 
 
 def test_the_list_of_forms_names_each_version(operator):

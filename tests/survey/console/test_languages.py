@@ -4,7 +4,7 @@ import pytest
 from django.utils import translation
 
 from inbox.models import AuditEntry, Message
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 from survey.models import Assignment
 from survey.reporting.uptake import counting
 from tests.support.driving import notify, send, timeline, work_to_the_end
@@ -66,4 +66,4 @@ def test_an_exports_audit_entry_is_worded_when_shown(survey, operator):
     entry = AuditEntry.objects.get()
     assert entry.detail == "1 survey of form PAIN01, since 2020-01-31"
     with translation.override("ko"):
-        assert worded(entry.detail, entry.phrases) == "서식 PAIN01의 설문 1건, 2020-01-31부터"
+        assert worded(phrase_in(entry, "detail")) == "서식 PAIN01의 설문 1건, 2020-01-31부터"

@@ -74,7 +74,7 @@ def test_a_hold_in_the_outbox_is_stored_with_its_code(simulator):
     Form.objects.update(questionnaire=None)
     work("notices")
     held = Message.objects.get(topic="notices")
-    assert held.phrases["The form has no questions"]["code"] == "form_without_questions"
+    assert held.phrases["cause"]["code"] == "form_without_questions"
 
 
 def test_the_overdue_alert_follows_the_alerts_language(simulator, configure):

@@ -2,7 +2,7 @@ import pytest
 from django.utils import translation
 
 from inbox.models import AuditEntry, Message
-from inbox.phrases import worded
+from inbox.phrases import phrase_in, worded
 from legacy_adapter.repairs.files import importing
 from tests.legacy_adapter.repairs.files.test_screens import IMPORT, RECONCILE, TWO, parts_in
 from tests.support.files import as_csv, as_xlsx, dispatch, upload
@@ -66,7 +66,7 @@ def test_a_reconciliation_is_recorded_for_readers_of_any_language(operator):
     entry = AuditEntry.objects.get()
     assert entry.detail.startswith("The list has 1 survey. We lack: 1.")
     with translation.override("ko"):
-        assert worded(entry.detail, entry.phrases).startswith("목록의 설문은 1건입니다.")
+        assert worded(phrase_in(entry, "detail")).startswith("목록의 설문은 1건입니다.")
 
 
 def test_the_download_stays_english(operator):
