@@ -6,18 +6,20 @@ belongs to the mobile number that the link went to, as a report of a wrong numbe
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 
 from inbox import ledger
 from inbox.access import audit
 from inbox.keys import keyring
 from inbox.ledger import prepared
 from inbox.phrases import phrase
-from survey.follow_up import unsent
-from survey.models import Assignment, Decline, GuestAccount, NumberBlock
+from survey.models import Assignment, Decline, Draft, GuestAccount, NumberBlock
 from survey.patients import identity
 
 # Gives those of the keys under which a decline stands.
@@ -142,7 +144,7 @@ def record(
     """False if it stood already."""
     if scope == Scope.SURVEY:
         ledger.lock(addressee.subject)
-        unsent.discard_drafts(addressee.subject)
+        _have_drafts_checked_now(addressee.subject)
     addressee = _after_any_merge(addressee)
     if by_link:
         _, is_new = NumberBlock.objects.get_or_create(**addressee.block(scope))
@@ -180,6 +182,15 @@ def hand_over(prior_key: str, patient_key: str, subjects: Iterable[str]) -> None
             patient_key=patient_key, phone_key=block.phone_key, what=block.what
         )
         block.delete()
+
+
+def _have_drafts_checked_now(subject: str) -> None:
+    """Make the survey's drafts count as idle, so that urgent answers in them are followed up.
+
+    The drafts stay: the decline can be taken back, and may have been a stranger's.
+    """
+    wait = timedelta(minutes=settings.ENV.URGENT_DRAFT_MINUTES)
+    Draft.objects.filter(assignment__subject=subject).update(idle_since=F("idle_since") - wait)
 
 
 def _after_any_merge(addressee: Addressee) -> Addressee:

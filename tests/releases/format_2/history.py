@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.utils import timezone
+from survey.uptake import counting
 
 from inbox import ledger, retention
 from inbox.models import Message
@@ -20,7 +21,6 @@ from standalone import beat_schedule, sample_forms
 from survey import keys
 from survey.models import Assignment, FollowUp, Form, Notice, Response, Task
 from survey.notices import following, scheduling
-from survey.uptake import counting
 from tests.releases import NEVER_EXPIRING, PASSWORD
 from tests.releases.format_2 import forms
 from tests.support import correcting, driving, logins

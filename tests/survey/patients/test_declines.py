@@ -2,15 +2,17 @@ import re
 
 import pytest
 from django.core.management import CommandError
+from django.test import Client
 
 from inbox.access.audit import Actor
 from inbox.keys import keyring
 from inbox.models import AuditEntry
+from survey.follow_up import unsent
 from survey.models import Assignment, Draft, FollowUp, Notice, NumberBlock, Response, hashes
 from survey.notices import scheduling
 from survey.repairs import reassignment
 from tests.support.driving import AUTHORIZED, PATIENT, age, command, notify, send, timeline, work
-from tests.support.patient import ANSWERS, URGENT, Page, decline
+from tests.support.patient import ANSWERS, URGENT, Page, decline, her_browser
 
 ALL = ("NOTICE_SKIPPED", "No notice is sent: the patient has declined all notices.")
 SURVEY = ("NOTICE_SKIPPED", "No notice is sent: the patient has declined this survey.")
@@ -29,9 +31,7 @@ def test_her_page_leads_to_it_and_looking_changes_nothing(link, client):
 
 
 def test_declining_a_survey_holds_for_its_resends_alone(link, simulator):
-    Page(link).save(**ANSWERS)
     assert "You have declined this survey" in decline(link, "decline_survey").words
-    assert not Draft.objects.exists()
     assert "You have declined this survey" in Page(link).words
     assert result_of(simulator.hospital) == SURVEY
     assert result_of(simulator.hospital, srvyDrawupNo="S-2") == ("REGISTERED", "")
@@ -65,6 +65,24 @@ def test_she_can_take_it_back(link, hospital):
         decline(link, choice)
     assert "Have you had any pain?" in decline(link, "lift_survey").words
     assert result_of(hospital) == ("RESENT", "")
+
+
+@pytest.mark.parametrize("browser", [her_browser, Client], ids=["the same browser", "another"])
+def test_a_decline_that_is_taken_back_has_cost_no_draft(link, browser):
+    Page(link).save(**ANSWERS)
+    for choice in ("decline_survey", "lift_survey"):
+        browser().post(f"{link}?decline", {"choice": choice})
+        assert NumberBlock.objects.exists() == (choice == "decline_survey")
+    assert Page(link).answers["q5"] == "Dizzy"
+
+
+def test_an_urgent_draft_is_followed_up_once_without_the_usual_wait(marked):
+    Page(marked).save(**URGENT)
+    for _ in range(2):
+        decline(marked, "decline_survey")
+        unsent.follow_up_idle_answers()
+        assert (Draft.objects.count(), FollowUp.objects.count()) == (1, 1)
+    assert FollowUp.objects.get().content["why_unstored"] == "draft"
 
 
 def test_an_answer_from_a_page_that_was_open_is_still_taken(marked):
