@@ -163,6 +163,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     scheduled = reachability.schedule_columns(dispatch.request, skipped)
     personal = {
         "unread_time": scheduled.pop("unread_time"),
+        "set_aside_time": scheduled.pop("set_aside_time"),
         "name": account.name,
         "phone": account.phone,
         "number": dispatch.survey_number,

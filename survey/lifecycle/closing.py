@@ -1,6 +1,7 @@
 """Ending a survey's task, or its links. Each of these runs under the survey's lock."""
 
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from survey.follow_up import unsent
@@ -11,7 +12,9 @@ def close(survey: Assignment, status: Task.Status) -> None:
     """End the patient's task, and drop her drafts and any notice that still waits."""
     survey.task.move_to(status)
     schedule = Schedule.objects.filter(assignment=survey)
-    schedule.update(due_at=None, notice=None, unread_time=None)
+    can_be_undone = status == Task.Status.DECEASED
+    set_aside = Coalesce("unread_time", "set_aside_time") if can_be_undone else None
+    schedule.update(due_at=None, notice=None, unread_time=None, set_aside_time=set_aside)
     unsent.discard_drafts(survey.subject)
     unsent.discard_helped_pages(survey.subject)
 

@@ -24,10 +24,10 @@ WITH distribution AS (
     RETURNING id
 ), schedule AS (
     INSERT INTO survey_schedule (
-        assignment_id, timing, opens_at, unread_time, due_at,
+        assignment_id, timing, opens_at, unread_time, set_aside_time, due_at,
         wants_notice, was_declined, was_wrong_number
     )
-    SELECT id, %(timing)s, %(opens_at)s, %(unread_time)s, %(due_at)s,
+    SELECT id, %(timing)s, %(opens_at)s, %(unread_time)s, %(set_aside_time)s, %(due_at)s,
            %(wants_notice)s, %(was_declined)s, %(was_wrong_number)s
     FROM survey
 )

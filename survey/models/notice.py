@@ -82,6 +82,9 @@ class Schedule(models.Model):
     unread_time = Sealed(
         null=True, help_text="What the hospital wrote, while the notice waits for an operator."
     )
+    set_aside_time = Sealed(
+        null=True, help_text="The same text, while something else keeps the notice from going."
+    )
     settled_key = models.TextField(
         db_default="", help_text="Keyed hash of the text for which an operator set the time."
     )

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
 from inbox.ledger import prepared
-from survey.models import Alias, Assignment, Concern, GuestAccount, hashes
+from survey.models import Alias, Assignment, Concern, GuestAccount, Schedule, hashes
 from survey.patients import identity
 from survey.patients.identity import Identity
 
@@ -105,6 +105,8 @@ def absorb(account: GuestAccount, prior: GuestAccount) -> None:
 
 def wipe_details(held: QuerySet[GuestAccount]) -> None:
     """The times of arrival stay, so that an old message cannot bring back an older number."""
+    schedules = Schedule.objects.filter(assignment__recipient__account__in=held)
+    schedules.filter(set_aside_time__isnull=False).update(set_aside_time=None)
     held.update(name=None, phone=None, phone_key="", birth_date=None, wrong_birth_dates=0)
 
 

@@ -28,7 +28,7 @@ class Request:
             schedule.wants_notice,
             max(not_before, schedule.opens_at or not_before),
             Timing(schedule.timing),
-            schedule.unread_time or "",
+            schedule.unread_time or schedule.set_aside_time or "",
         )
 
 
@@ -48,11 +48,13 @@ def why_no_notice(request: Request, account: GuestAccount, refusals: Refusals) -
 
 def schedule_columns(request: Request, skipped: Outcome | None) -> dict[str, Any]:
     has_time = request.timing not in UNTIMED
+    awaits_time = skipped == Outcome.NO_TIME
     return {
         "wants_notice": request.wants_notice,
         "timing": str(Timing.GIVEN if has_time else request.timing),
         "opens_at": request.due_at if has_time else None,
-        "unread_time": request.unread_time if skipped == Outcome.NO_TIME else None,
+        "unread_time": request.unread_time if awaits_time else None,
+        "set_aside_time": None if awaits_time else request.unread_time or None,
         "due_at": None if skipped else request.due_at,
         "was_declined": skipped in DECLINED.values(),
         "was_wrong_number": skipped == Outcome.WRONG_NUMBER,

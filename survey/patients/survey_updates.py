@@ -81,7 +81,7 @@ def to_survey(account: GuestAccount, survey: Assignment) -> None:
             events.queue_about(survey, Outcome.CLOSED_BY_DEATH)
     elif was_closed_by_death:
         task.move_to(Task.Status.OPEN)
-        if task.takes_answers:
+        if task.takes_answers or schedule.set_aside_time:  # waiting for a time outlasts expiry
             events.queue_about(survey, _schedule_anew(survey, refusals), reason=ALIVE)
     elif schedule.wants_notice and has_new_number:
         _notify_anew(survey, refusals, NEW_NUMBER)

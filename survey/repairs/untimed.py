@@ -41,13 +41,14 @@ def settle(survey: Assignment, written: str, due_at: datetime | None, actor: aud
     schedule = waiting().filter(assignment=survey).first()
     if schedule is None or schedule.unread_time != written:
         return False
+    schedules = Schedule.objects.filter(assignment=survey)
     if due_at is None:
-        Schedule.objects.filter(assignment=survey).update(unread_time=None, wants_notice=False)
+        schedules.update(unread_time=None, set_aside_time=written, wants_notice=False)
         detail = phrase("no notice")
     else:
         due_at = max(due_at, timezone.now())
         _schedule(schedule.assignment, due_at)
-        Schedule.objects.filter(assignment=survey).update(settled_key=hashes.send_time(written))
+        schedules.update(settled_key=hashes.send_time(written))
         detail = phrase("due {time}", time=f"{timezone.localtime(due_at):%Y-%m-%d %H:%M}")
     audit.record(actor, phrase("set time"), detail, subjects=[survey.subject])
     return True

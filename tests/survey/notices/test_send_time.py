@@ -8,24 +8,22 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
+from inbox import retention
 from inbox.access import audit
 from inbox.models import AuditEntry
 from inbox.monitoring import alert_conditions
 from survey.lifecycle import send_time
 from survey.lifecycle.send_time import Timing
-from survey.models import Assignment, FollowUp, Notice, Response, Schedule, Task, hashes
+from survey.models import FollowUp, Notice, Response, Schedule, Task
 from survey.repairs import reassignment, untimed
 from tests.support.driving import age, codes, notify, send, timeline, work
+from tests.support.lives import NEW, act, survey, tell
 from tests.support.patient import ANSWERS, URGENT, Page
 
 LATER = "2090-03-01 14:30"
 AT_LATER = datetime.fromisoformat("2090-03-01T14:30+09:00")
 DOUBTFUL = "03/01/2090 14:30"
 VALID_FOR = timedelta(days=14)
-
-
-def survey(number="S-1"):
-    return Assignment.objects.get(subject=hashes.subject(number))
 
 
 def screen(number="S-1"):
@@ -195,6 +193,34 @@ def test_an_operator_sees_the_text_and_sets_the_time(held, operator, hospital):
     assert codes(hospital) == ["NOTICE_SKIPPED", "REGISTERED"]
     assert [each.action for each in AuditEntry.objects.order_by("pk")] == ["reveal", "set time"]
     assert "?standing=NO_TIME" not in operator.get("/admin/").text
+
+
+@pytest.mark.parametrize("days", [0, 30], ids=["at once", "past its expiry"])
+def test_the_text_waits_again_when_a_death_is_undone(held, clinician, days):
+    tell("DECEASED")
+    work()
+    assert not untimed.waiting().exists()
+    age(Task.objects, "expires_at", days=days)
+    act(clinician, "do/alive/")
+    assert untimed.waiting().get().unread_time == DOUBTFUL
+
+
+def test_the_text_waits_once_the_patient_has_a_number(simulator):
+    send(sendDtm=DOUBTFUL, mblNo="")
+    work()
+    assert not untimed.waiting().exists()
+    tell("UPDATE", mblNo=NEW)
+    work()
+    assert untimed.waiting().get().unread_time == DOUBTFUL
+
+
+def test_retention_wipes_a_text_that_was_set_aside(held, configure):
+    tell("DECEASED")
+    work()
+    assert survey().schedule.set_aside_time == DOUBTFUL
+    configure(RETENTION_CONTACT_DAYS=0)
+    retention.purge()
+    assert survey().schedule.set_aside_time is None
 
 
 def test_the_wait_outlasts_the_survey_and_a_second_click_sends_once(held, operator, simulator):

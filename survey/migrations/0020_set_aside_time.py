@@ -1,0 +1,18 @@
+from django.db import migrations
+
+import inbox.crypto.fields
+
+
+class Migration(migrations.Migration):
+    dependencies = [("survey", "0019_patients_details")]
+
+    operations = [
+        migrations.AddField(
+            model_name="schedule",
+            name="set_aside_time",
+            field=inbox.crypto.fields.Sealed(
+                help_text="The same text, while something else keeps the notice from going.",
+                null=True,
+            ),
+        ),
+    ]
