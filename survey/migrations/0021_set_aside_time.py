@@ -4,7 +4,7 @@ import inbox.crypto.fields
 
 
 class Migration(migrations.Migration):
-    dependencies = [("survey", "0019_patients_details")]
+    dependencies = [("survey", "0020_phrases_by_column")]
 
     operations = [
         migrations.AddField(
