@@ -80,7 +80,7 @@ def storable(text: str, limit: int = TEXT_LIMIT) -> str:
     safe = escaped(text[: limit + 1])
     if len(safe) > limit:
         return f"{safe[: limit - 1]}…"
-    return text if safe == text else safe
+    return text if len(safe) == len(text) else safe
 
 
 def frames_of(error: BaseException) -> str:

@@ -1,7 +1,9 @@
 import gc
+from copy import deepcopy
 
 import pytest
 from django.contrib.auth.models import Group, User
+from django.db import transaction
 from django.test import Client
 from django_redis import get_redis_connection
 
@@ -13,8 +15,11 @@ from legacy_adapter.outbound import lookup_cache
 from simulator.server import Simulator
 from simulator.settings import simulator_settings
 from standalone import sample_forms
+from survey import models
 from tests.support.driving import beat
 from tests.support.toy_feed import ToyFeed
+
+CATALOGUE = (models.Group, models.Form, models.Distribution, models.Questionnaire)
 
 pytest_plugins = [
     "tests.support.installs",
@@ -41,11 +46,19 @@ def configure(settings):
     return change
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(servers, django_db_modify_db_settings):
+    """The first step that pytest-django takes towards a database."""
+
+
 @pytest.fixture(autouse=True)
-def _fresh_start(settings):
+def _fresh_start(request, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    meters.batcher.flush()
-    get_redis_connection().flushall()
+    settings.WHITENOISE_AUTOREFRESH = True  # or each new client would index all static files
+    if "servers" in request.fixturenames:
+        request.getfixturevalue("servers")
+        meters.batcher.flush()
+        get_redis_connection().flushall()
     breaker._seen_well.clear()
     lookup_cache._skip_redis_until = 0
 
@@ -56,12 +69,23 @@ def _simulator():
         yield simulator
 
 
+@pytest.fixture(scope="session")
+def _sample_forms(django_db_setup, django_db_blocker):
+    """Their rows. Importing the forms takes longer than most tests, so it is done once."""
+    with django_db_blocker.unblock(), transaction.atomic():
+        sample_forms.load()
+        rows = {model: list(model.objects.values()) for model in CATALOGUE}
+        transaction.set_rollback(True)
+    return rows
+
+
 @pytest.fixture
-def simulator(db, _simulator, configure):
+def simulator(db, _simulator, _sample_forms, configure):
     """The hospital and the provider on a real socket, and the sample forms."""
     _simulator.reset(speed=0)
     configure(**simulator_settings(_simulator.url))
-    sample_forms.load()
+    for model, rows in _sample_forms.items():
+        model.objects.bulk_create(model(**deepcopy(row)) for row in rows)
     beat()
     return _simulator
 

@@ -96,5 +96,5 @@ def client() -> HospitalClient:
 
 def is_delicate(env: Settings) -> bool:
     """An HL7 listener takes few connections, and a client of one's own may count on being alone."""
-    is_ours = import_string(env.HOSPITAL_CLIENT) is HospitalClient
+    is_ours = env.HOSPITAL_CLIENT == "legacy_adapter.hospital.HospitalClient"
     return mllp_calls.is_mllp(env.HOSPITAL_URL) or not is_ours

@@ -50,6 +50,7 @@ def assert_it_reads_the_same(release, but_for_tables=()):
     now = reading.everything(release.format_number, READ_KEY)
     then = deepcopy(release.read)
     _add_later_permissions(then, release)
+    _key_recipes_by_column(then)
     for table in but_for_tables:
         del then["rows"][table]
     on_purpose = CHANGED_ON_PURPOSE[release.format_number]
@@ -75,3 +76,15 @@ def _add_later_permissions(read, release):
             for role, permissions in added.items():
                 if held := read["people"].get(role):  # format 1 has no Clinician
                     held["may"] = sorted([*held["may"], *permissions.split()])
+
+
+def _key_recipes_by_column(read):
+    """Format 2 keyed each recipe by its English."""
+    for row in (row for rows in read["rows"].values() for row in rows if row.get("phrases")):
+        by_english = row["phrases"]
+        texts = {column: text for column, text in row.items() if isinstance(text, str)}
+        by_column = {name: by_english[text] for name, text in texts.items() if text in by_english}
+        row["phrases"] = by_column or None
+        for call in row.get("calls", []):
+            if call["result"] in by_english:
+                call["recipe"] = by_english[call["result"]]

@@ -37,7 +37,7 @@ def test_a_note_is_stored_in_english_and_shown_in_korean(simulator, viewer):
 )
 def test_a_note_without_a_recipe_is_looked_up_or_left_as_it_is(simulator, viewer, note, shown):
     undelivered(simulator)
-    Notice.objects.update(note=note)  # as the previous release would, leaving the old recipe
+    Notice.objects.update(note=note, phrases=None)  # as format 1 stored it
     assert shown in viewer.get(timeline(), headers=KOREAN).text
 
 
