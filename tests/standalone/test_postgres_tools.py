@@ -57,7 +57,7 @@ def test_without_one_the_refusal_names_the_cause_and_the_remedy(home, monkeypatc
         postgres_tools.pg_dump_for(NEWER, home)
 
 
-def test_the_password_may_come_from_pgpassword_instead_of_the_url(monkeypatch):
+def test_the_password_may_come_from_pgpassword_instead_of_the_url(servers, monkeypatch):
     address = conninfo_to_dict(os.environ["DATABASE_URL"])
     monkeypatch.setenv("PGPASSWORD", address.pop("password"))
     dump = output_of(postgres_tools.own("pg_dump"), make_conninfo(**address), "--schema-only")
