@@ -13,7 +13,7 @@ FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
 
 class UnreadableFile(Exception):
-    """Each argument is a phrase that gives one cause."""
+    """A file cannot be read. Each argument is a phrase that gives one cause."""
 
 
 def too_many_rows(most: int) -> UnreadableFile:
@@ -21,7 +21,7 @@ def too_many_rows(most: int) -> UnreadableFile:
 
 
 class Number(str):
-    """Any zeros that were typed in front of it are gone."""
+    """A cell that was held as a number, and so has lost any leading zeros."""
 
     __slots__ = ()
 
@@ -33,7 +33,7 @@ class Moment(str):
 
 
 class Faulty(str):
-    """Its value is lost. `fault` is a phrase that follows the column's name."""
+    """A cell whose value is lost. `fault` is a phrase that follows the column's name."""
 
     fault: str
 
@@ -44,7 +44,7 @@ class Faulty(str):
         return cell
 
 
-# It is blank, so that it matters only in a column that is read.
+# A covered cell is blank, so that it matters only in a column that is read.
 COVERED = Faulty.because(phrase("is merged with the cell to its left. Unmerge them"), text="")
 
 
@@ -63,7 +63,7 @@ class Record(NamedTuple):
 
 
 def trimmed(cell: str) -> str:
-    """Without spaces around it, or the NUL and Ctrl-Z with which old exports fill and end."""
+    """The cell without spaces around it, or the NUL and Ctrl-Z with which old exports end."""
     return cell.strip().rstrip("\0\x1a").rstrip()
 
 
@@ -73,8 +73,7 @@ def unguarded(cell: str) -> str:
 
 
 def defused(cell: str | int) -> str:
-    """For a CSV file, so that no spreadsheet runs it."""
+    """The cell for a CSV file, with a quote in front if a spreadsheet would run it."""
     text = str(cell)
-    return (
-        f"'{text}" if text.startswith(FORMULA_STARTS) and not NO_FORMULA.fullmatch(text) else text
-    )
+    is_formula = text.startswith(FORMULA_STARTS) and not NO_FORMULA.fullmatch(text)
+    return f"'{text}" if is_formula else text

@@ -5,7 +5,7 @@ ALIASES = dict.fromkeys(["ms949", "cp949", "x-windows-949", "euc_kr", "euckr"], 
 
 
 def encoding(charset: str) -> webencodings.Encoding:
-    """The one that a browser means by the label. Raises LookupError."""
+    """The encoding that a browser means by the label. Raises LookupError."""
     label = charset.strip().lower()
     if found := webencodings.lookup(ALIASES.get(label, label)):
         return found

@@ -84,7 +84,7 @@ OFFSET = re.compile(
 
 
 class UnreadableDate(ValueError):
-    """`fault` is a phrase that follows the field's name. It never quotes the text."""
+    """A text is no date. `fault` is a phrase that follows the field's name, and quotes nothing."""
 
     def __init__(self, fault: str) -> None:
         super().__init__(fault)
@@ -129,7 +129,7 @@ def read_day(text: str) -> date:
 
 
 def read_layouts(text: str, layouts: list[str]) -> datetime | None:
-    """By the first of strptime's layouts that fits. It has no zone unless the text gives one."""
+    """Read by the first of strptime's layouts that fits. Only the text can give it a zone."""
     for layout in layouts:
         with suppress(ValueError):
             if layout == SECONDS_SINCE_1970:
@@ -146,7 +146,7 @@ def read_layouts(text: str, layouts: list[str]) -> datetime | None:
 
 
 def _without_weekday(text: str) -> tuple[str, int | None]:
-    """Monday is 0."""
+    """The text without its weekday, and that weekday's number, where Monday is 0."""
     found = WEEKDAY.search(text)
     if not found:
         return text, None
@@ -156,7 +156,7 @@ def _without_weekday(text: str) -> tuple[str, int | None]:
 
 
 def _ends_in_time_or_offset(text: str) -> bool:
-    """As 2027-03-01-09:30 does, and 09:00-10:00, which may be a span of time."""
+    """Whether the end is ambiguous, as in 2027-03-01-09:30 or the span 09:00-10:00."""
     span = re.search(r" (\d\d?):\d\d ?- ?(\d\d?):\d\d$", text)
     if span and int(span[1]) <= int(span[2]):
         return True
@@ -164,9 +164,9 @@ def _ends_in_time_or_offset(text: str) -> bool:
 
 
 def _place_of(name: str, names: str) -> int:
-    """Counted from 0. A name may be cut short."""
-    for place, whole in enumerate(names.split()):
-        if whole.startswith(name):
+    """The position of a name, which may be cut short, among the names. The first is 0."""
+    for place, in_full in enumerate(names.split()):
+        if in_full.startswith(name):
             return place
     raise UnreadableDate(NOT_A_DATE)
 

@@ -58,7 +58,7 @@ def read(
     most_rows: int = MOST_ROWS,
     synonyms: Mapping[str, str] = MappingProxyType({}),
 ) -> Table:
-    """What follows the first row of headings. Raises UnreadableFile.
+    """Read the rows that follow the first row of headings. Raises UnreadableFile.
 
     `wanted` names the headings, for when no row has them. `synonyms` gives the column's name for
     another word, such as a Korean heading.
@@ -72,9 +72,11 @@ def read(
             phrase("The file is an old xls or has a password. Save it as plain xlsx.")
         )
     headings = _Headings(is_header, synonyms)
-    if is_csv := not data.startswith(XLSX_START):
+    is_csv = not data.startswith(XLSX_START)
+    other_sheets: list[str] = []
+    if is_csv:
         text = _text(data, encoding)
-        records, other_sheets = _from_text(text, headings), list[str]()
+        records = _from_text(text, headings)
         is_unended = not text.endswith(("\n", "\r"))
     else:
         from inbox.text.xlsx import workbooks  # openpyxl would cost every worker its memory
@@ -128,7 +130,8 @@ class _Headings:
         known = [",".join(self.names_in(each)).rstrip(",") for each in same]
         kept = []
         for record in rows:
-            if not self.is_header(names := self.names_in(record)):
+            names = self.names_in(record)
+            if not self.is_header(names):
                 kept.append(record)
             elif ",".join(names).rstrip(",") not in known:
                 raise UnreadableFile(
@@ -152,7 +155,7 @@ class _Headings:
 
 
 def _names(record: Record) -> list[str]:
-    return [cell and column_name(cell) for cell in record.cells]
+    return [column_name(cell) if cell else "" for cell in record.cells]
 
 
 def _from_sheets(
@@ -173,7 +176,7 @@ def _from_sheets(
 
 
 def _from_text(text: str, headings: _Headings) -> Iterator[Record]:
-    """By the first delimiter with which it has the headings."""
+    """Split the text by the first delimiter that yields the headings."""
     for delimiter in DELIMITERS:
         if headings.first_among(_records(text, delimiter)):
             return _records(text, delimiter)
@@ -202,7 +205,8 @@ def _text(data: bytes, encoding: str) -> str:
 def _records(text: str, delimiter: str) -> Iterator[Record]:
     lines = io.StringIO(text, newline="")
     last = text.count("\n") + text.count("\r") - text.count("\r\n")
-    last += 0 if text.endswith(("\n", "\r")) else 1
+    if not text.endswith(("\n", "\r")):
+        last += 1
     # Only a quote that is never closed takes in the added line.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
     line = 1
@@ -212,7 +216,8 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
                 raise UnreadableFile(
                     phrase("Line {line} has over {most:,} cells.", line=line, most=MOST_COLUMNS)
                 )
-            if record and any(cells := [trimmed(cell) for cell in record]):
+            cells = [trimmed(cell) for cell in record]
+            if any(cells):
                 yield Record(line, cells, runs_on=reader.line_num > last)
             line = reader.line_num + 1
     except csv.Error as error:

@@ -43,10 +43,10 @@ def fits_xlsx(rows: int, columns: int) -> bool:
 def as_xlsx(
     name: str, headings: Row, batches: Batches, further: Mapping[str, Sequence[Row]] | None = None
 ) -> Iterator[bytes]:
-    """Text stays text. From CSV, a spreadsheet reads 00012345 and 1E5 as numbers.
+    """A workbook in which text stays text, where CSV would make a number of 00012345.
 
-    XlsxWriter and openpyxl keep a long sheet in memory or in a plain temporary file. So the first
-    makes the workbook around the rows, and these are put into its first sheet as they come.
+    XlsxWriter and openpyxl keep a long sheet in memory or in a plain temporary file. So
+    XlsxWriter makes only an empty workbook, and the rows are streamed into its first sheet.
     """
     pipe, columns = _Pipe(), [xl_col_to_name(place) for place in range(len(headings))]
     with (
@@ -62,7 +62,8 @@ def as_xlsx(
             line = 1
             for batch in batches:
                 for row in batch:
-                    sheet.write(_row(line := line + 1, columns, row))
+                    line += 1
+                    sheet.write(_row(line, columns, row))
                 yield pipe.take()
             sheet.write(end_tag + tail)
     yield pipe.take()
@@ -102,7 +103,7 @@ def _text(text: str) -> str:
 
 
 class _Pipe(io.RawIOBase):
-    """It cannot seek, so zipfile never goes back to what has been taken."""
+    """A file that cannot seek, so that zipfile never goes back to the bytes already taken."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []

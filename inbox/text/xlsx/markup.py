@@ -35,10 +35,10 @@ class Markup:
         self._tallies = {name: limits.Tally(limit) for name, limit in LIMIT_OF_ELEMENT.items()}
 
     def add_part(self, chunks: Iterable[bytes]) -> bytes:
-        """Returns the XML for further searches, without prefixes, comments or CDATA."""
+        """Count one part. Returns its XML for further searches, without prefixes or comments."""
         depth = limits.Tally(limits.DEPTH)
         names: set[bytes] = set()
-        whole = io.BytesIO()
+        cleaned = io.BytesIO()
         for piece in _cut_between_tags(chunks):
             xml, blanked = VERBATIM.subn(lambda found: b"x" * len(found[0]), piece)
             xml = _without_prefix(xml)
@@ -54,12 +54,12 @@ class Markup:
                     tally.add(count)
             names.update(elements, OTHER_ATTRIBUTE.findall(xml))
             limits.NAMES.check(len(names))
-            whole.write(xml)
-        return whole.getvalue()
+            cleaned.write(xml)
+        return cleaned.getvalue()
 
 
 def _without_prefix(xml: bytes) -> bytes:
-    """Some programs write each <row> as <x:row>, and so on."""
+    """Drop the prefix of the programs that write each <row> as <x:row>."""
     first = FIRST_TAG.search(xml)
     if first and (prefix := first["prefix"]):
         return xml.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")

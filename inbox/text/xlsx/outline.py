@@ -20,7 +20,7 @@ USE_OF_A_STRING = re.compile(rb""" t=["']s["'][^<>]{0,200}+>\s*+<v>(\d++)""")
 
 
 class Outline:
-    """Raises UnreadableFile as soon as the sheets pass a limit."""
+    """Counts a workbook's sheets, and raises UnreadableFile as soon as they pass a limit."""
 
     def __init__(self, most_rows: int, shared_strings: bytes) -> None:
         self._most_rows = most_rows

@@ -25,7 +25,7 @@ class Link(NamedTuple):
 
 
 class Package:
-    """Raises UnreadableFile past a limit, and whatever zipfile or expat raise for damage."""
+    """An opened xlsx. Past a limit it raises UnreadableFile; for damage, as zipfile or expat do."""
 
     def __init__(self, data: bytes) -> None:
         limits.PARTS.check(data.count(ZIP_ENTRY))
@@ -101,7 +101,7 @@ class Package:
         parser.Parse(b"", True)
 
     def _chunks(self, part: str) -> Iterator[bytes]:
-        """Give `read` a size. Only then, and only for deflate, does zipfile unpack no more."""
+        """Unpack a part in chunks. zipfile bounds its work only for deflate and a sized `read`."""
         entry = self._entries[part.lower()]
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("xlsx has no other compression")

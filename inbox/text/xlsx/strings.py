@@ -41,7 +41,7 @@ def shared_in(package: Package, part: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """Trimmed, and without xlsx's own escapes, such as _x000D_ for a carriage return."""
+    """The text trimmed, and without xlsx's own escapes, such as _x000D_ for a carriage return."""
     if "_x" in text:  # an emoji is escaped as two halves
         text = unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return trimmed(text)

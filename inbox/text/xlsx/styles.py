@@ -56,7 +56,7 @@ class Style:
 
     @cached_property
     def _layout(self) -> str:
-        """Of a format such as 00000000 or 000-0000-0000, with {} for each digit. Else blank."""
+        """A format such as 000-0000-0000 with {} for each digit, or blank for any other format."""
         parts = FORMAT_PARTS.findall(self.number_format.partition(";")[0])
         if any(other for *_, other in parts) or re.search("[{}]", self.number_format):
             return ""
@@ -73,7 +73,7 @@ def moment_of(value: date | time | timedelta) -> Moment:
 
 
 def styles_in(package: Package, part: str) -> list[Style]:
-    """In the order in which cells count them."""
+    """The workbook's styles, in the order by which cells refer to them."""
     formats = BUILTIN_FORMATS | EAST_ASIAN_DATES
     struck: list[bool] = []  # for each font
     styles: list[Style] = []

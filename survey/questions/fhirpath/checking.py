@@ -19,7 +19,7 @@ Types = frozenset[str]  # of the elements that a collection may hold. Plain valu
 
 PLAIN: Types = frozenset()
 CONTAINED = frozenset({"ValueSet", "CodeSystem", "Questionnaire", "QuestionnaireResponse"})
-# These stand among the types of what went through `|`, which keeps one of two that are equal.
+# These mark a collection that went through `|`, which drops duplicates and so may lower a sum.
 MERGED_ANSWERS = frozenset({"merged answers"})
 MERGED_VALUES = frozenset({"merged values"})
 MERGED = MERGED_ANSWERS | MERGED_VALUES
@@ -42,9 +42,9 @@ def check(
     variables: tuple[tuple[str, Types], ...],
     do_options_differ: bool = False,
 ) -> Types:
-    """The types of its result. Raises Unevaluable.
+    """The types of the expression's result. Raises Unevaluable if a path names no element.
 
-    `do_options_differ`: no two options that it can read are equal, so `|` drops no weight.
+    `do_options_differ` says that no two options that it reads are equal, so `|` drops no weight.
     """
     scope = _Scope(frozenset({focus}), dict(variables), do_options_differ)
     try:
@@ -109,7 +109,7 @@ def _of_call(node: Node, given: Types, scope: _Scope) -> Types:
 
 
 def _of_union(node: Node, left: Types, right: Types) -> Types:
-    """Two items are never equal, and a literal is no answer."""
+    """Mark the union as merged, unless it joins items or a literal, where no answer is dropped."""
     sides = filter(None, (node.source, *node.arguments))
     has_literal = any(side.kind == "literal" for side in sides)
     both = left | right
@@ -119,7 +119,7 @@ def _of_union(node: Node, left: Types, right: Types) -> Types:
 
 
 def _are_answers(types: Types) -> bool:
-    """Whole answers or their codings, and not a part of one, such as a code or a weight."""
+    """Whether these are whole answers or their codings, and not parts such as a weight."""
     values = elements.elements_of(ANSWER)["value"].values()
     return bool(types & {ANSWER, "Coding"}) and types - MERGED <= {ANSWER, *values}
 

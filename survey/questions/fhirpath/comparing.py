@@ -10,7 +10,7 @@ from survey.questions.fhirpath.quantities import Quantity
 
 
 def are_equal(left: Values, right: Values) -> bool | None:
-    """None if either is empty, or if dates are too coarse to tell."""
+    """FHIRPath's `=`. None if either side is empty, or if dates are too coarse to tell."""
     if not left or not right:
         return None
     if len(left) != len(right):
@@ -33,7 +33,7 @@ def are_equivalent(left: Values, right: Values) -> bool:
 
 
 def order(left: Any, right: Any, name: str) -> int | None:
-    """Of two plain values: negative, zero or positive. None if dates are too coarse to tell."""
+    """Compare two plain values, as -1, 0 or 1. None if dates are too coarse to tell."""
     if (with_text := _order_of_moment_and_text(left, right)) is not None:
         return with_text
     if isinstance(left, Moment) and isinstance(right, Moment) and left.is_comparable_with(right):
@@ -49,7 +49,7 @@ def order(left: Any, right: Any, name: str) -> int | None:
 
 
 def identity(value: Any) -> Any:
-    """The same for equal values, so that a collection is searched without comparing each pair."""
+    """A key that equal values share, so that a collection is searched without comparing pairs."""
     if isinstance(value, Element) and value.type == ITEM:
         return id(value.data)  # two repetitions of a group both count, though answered alike
     value = plain(value)
@@ -72,9 +72,9 @@ def distinct(values: Values) -> Values:
 
 
 def _order_of_moment_and_text(left: Any, right: Any) -> int | None:
-    """Files write `answer.value < '2000-01-01'`. None unless the text spells such a date or time.
+    """Compare a date or time with a text that spells one, as in `answer.value < '2000-01-01'`.
 
-    Of two that agree as far as both go, the shorter comes first: 22:00:00 is `>= '22:00'`.
+    None for any other pair. If both agree as far as they go, the coarser comes first.
     """
     if isinstance(left, str) and isinstance(right, Moment):
         reverse = _order_of_moment_and_text(right, left)
@@ -103,7 +103,8 @@ def _is_equivalent(left: Any, right: Any) -> bool:
         left, right = left.value, right.in_unit_of(left)
     if is_number(left) and is_number(right):
         unit = Decimal(1).scaleb(-min(_places(left), _places(right)))
-        return len({Decimal(each).quantize(unit, ROUND_HALF_UP) for each in (left, right)}) == 1
+        one, other = (Decimal(each).quantize(unit, ROUND_HALF_UP) for each in (left, right))
+        return one == other
     if isinstance(left, str) and isinstance(right, str):
         return left.casefold().split() == right.casefold().split()
     if isinstance(left, dict) and isinstance(right, dict) and isinstance(left.get("code"), str):

@@ -32,7 +32,7 @@ class Element:
 
 
 def children_named(parent: Any, name: str) -> Values:
-    """A resource's own type, as at the start of `Questionnaire.item`, names the resource."""
+    """The children with that name. A resource's type, as in `Questionnaire.item`, names itself."""
     if not isinstance(parent, Element):
         return []
     if name == parent.type and name[0].isupper():
@@ -42,7 +42,7 @@ def children_named(parent: Any, name: str) -> Values:
 
 
 def children(parent: Any) -> Values:
-    """In the order of the JSON."""
+    """All children of an element, in the order of its JSON."""
     if not isinstance(parent, Element):
         return []
     types = _types_by_key(parent.type)
@@ -63,7 +63,7 @@ def plain(value: Any) -> Any:
 
 
 def only(values: Values) -> Any:
-    """The plain value of a collection of one. None of an empty collection."""
+    """The plain value of a collection's only member, or None if the collection is empty."""
     if len(values) > 1:
         raise failure(phrase("several values stand where one is expected"))
     return plain(values[0]) if values else None
@@ -74,7 +74,7 @@ def is_number(value: Any) -> bool:
 
 
 def system_type(value: Any) -> str:
-    """Of a plain value. Blank for a complex one."""
+    """FHIRPath's name for the type of a plain value, or blank for a complex value."""
     if isinstance(value, Moment):
         return value.kind
     if isinstance(value, Quantity):

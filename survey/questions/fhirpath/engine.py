@@ -45,9 +45,9 @@ class _Focus(NamedTuple):
 def evaluate(
     expression: str, focus: Element, look_up: Callable[[str], Values], shared: Shared, until: float
 ) -> Values:
-    """Raises Unevaluable. `look_up` gives a variable's value.
+    """Evaluate an expression, or raise Unevaluable. `look_up` gives a variable's value.
 
-    `until` is a `time.thread_time()`, so that a busy machine costs no patient her score.
+    `until` is a `time.thread_time()`, so that a busy machine costs no patient a score.
     """
     try:
         return _Run(look_up, shared, until).values(parsing.parse(expression).tree, _Focus([focus]))
@@ -89,7 +89,9 @@ class _Run:
             return self.look_up(node.name)
         if node.kind == "literal":
             return node.value
-        return {"$index": focus.position, "$total": focus.total}.get(node.name, focus.this)
+        if node.name == "$index":
+            return focus.position
+        return focus.total if node.name == "$total" else focus.this
 
     def _call(self, node: Node, given: Values, focus: _Focus) -> Any:
         function = FUNCTIONS[node.name]
@@ -108,7 +110,7 @@ class _Run:
         return formula
 
     def _has_link_id(self, link_id: str, values: Values) -> Values:
-        """Most of what is evaluated is this test, so it takes a short way."""
+        """Evaluate `linkId = '…'` directly, since most of the work is this one test."""
         contents = (each.data for each in values if isinstance(each, Element))
         link_ids = [each["linkId"] for each in contents if type(each) is dict and "linkId" in each]
         self.shared.sought.add(link_id)
@@ -118,7 +120,7 @@ class _Run:
 
 
 def _is_walk(node: Node) -> bool:
-    """Whether it goes through the whole response, whatever its focus is."""
+    """Whether the node walks the whole response, so that its result can be kept."""
     is_repeat = node.name == "repeat" and node.arguments == (ITEMS,)
     if not is_repeat and node.name != "descendants":
         return False

@@ -22,7 +22,7 @@ SECONDS_IN_ALL = 4.0
 
 
 class Budget:
-    """The time of one set of answers, however often they are gone through."""
+    """The processor time that one set of answers may use, over all passes through the form."""
 
     def __init__(self) -> None:
         self._end = time.thread_time() + SECONDS_IN_ALL
@@ -32,9 +32,9 @@ class Budget:
         self.too_slow: set[str] = set()
 
     def deadline(self, expression: str) -> float:
-        return (
-            0 if expression in self.too_slow else min(time.thread_time() + SECONDS_EACH, self._end)
-        )
+        if expression in self.too_slow:
+            return 0
+        return min(time.thread_time() + SECONDS_EACH, self._end)
 
 
 class Evaluator:
@@ -46,9 +46,9 @@ class Evaluator:
         failed: Set[str] = frozenset(),
         is_lenient: bool = False,
     ) -> None:
-        """`failed` are the items whose calculation failed. What is built on one fails too.
+        """`failed` are the items whose calculation failed. An expression that uses one fails too.
 
-        A lenient one evaluates what an import refuses, so its results may be wrong.
+        A lenient evaluator takes what an import refuses, so its results may be wrong.
         """
         self._failed = failed
         self._definition = definition
@@ -58,7 +58,7 @@ class Evaluator:
         self.shared = engine.Shared(budget.now, is_lenient)
 
     def holds(self, item: Item) -> bool | None:
-        """Its enableWhenExpression, or None if that gives nothing. Raises Unevaluable."""
+        """The value of the item's enableWhenExpression, if it has a value. Raises Unevaluable."""
         match self._values(item.enabled_if, item):
             case []:
                 return None
@@ -67,12 +67,12 @@ class Evaluator:
         raise Unevaluable(phrase("gives something other than true or false"))
 
     def hangs_on(self, item: Item) -> set[str]:
-        """The link ids that its enableWhenExpression names, unless it tests for answers itself."""
+        """The link ids in the item's enableWhenExpression, unless that tests for blanks itself."""
         used = self._scopes.used_by(item.enabled_if, item)
         return set() if used.tests_presence else used.texts
 
     def calculate(self, item: Item) -> list[Answer]:
-        """Raises Unevaluable."""
+        """The value of the item's calculatedExpression. Raises Unevaluable."""
         results = [each for each in self._values(item.calculation, item) if each != ""]
         if len(results) > 1 and not item.repeats:
             raise Unevaluable(phrase("gives several values where one is expected"))
@@ -143,4 +143,7 @@ class Evaluator:
 def _source_of(item: Item, element: Json) -> Json:
     if element.get("linkId") == item.id_in_file:
         return element
-    return next(filter(None, (_source_of(item, each) for each in element.get("item", []))), {})
+    for child in element.get("item", []):
+        if found := _source_of(item, child):
+            return found
+    return {}

@@ -22,7 +22,7 @@ def lacking(link_id: str) -> Unevaluable:
 
 
 def wrong_type(name: str) -> Unevaluable:
-    """`name` is an operator's or a function's."""
+    """The fault of an operator or function that was given a value which it cannot take."""
     return failure(phrase("`{name}` cannot take a value of this type", name=name))
 
 

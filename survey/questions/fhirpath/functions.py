@@ -97,7 +97,10 @@ def _iif(values: Values, criterion: Formula, then: Formula, other: Formula | Non
 
 
 def _coalesce(values: Values, *alternatives: Formula) -> Values:
-    return next(filter(None, (alternative(values) for alternative in alternatives)), [])
+    for alternative in alternatives:
+        if result := alternative(values):
+            return result
+    return []
 
 
 def _children(values: Values) -> Values:
@@ -125,7 +128,7 @@ def _single(values: Values) -> Values:
 
 
 def _to_quantity(values: Values) -> Values:
-    """Only of what is a quantity already."""
+    """Pass a quantity through. No other type is converted."""
     if values and elements.system_type(only(values)) != "Quantity":
         raise wrong_type("toQuantity()")
     return values
@@ -175,7 +178,8 @@ def _has_value(values: Values) -> bool:
 def _is(values: Values, specifier: Values) -> bool | None:
     if only(values) is None:
         return None
-    [value], (namespace, _, name) = values, specifier[0].rpartition(".")
+    [value] = values
+    namespace, _, name = specifier[0].rpartition(".")
     if isinstance(value, Element):
         return namespace != "System" and name in elements.ancestry(value.type)
     return bool(namespace != "FHIR" and name == elements.system_type(value))
@@ -198,7 +202,7 @@ def _join(values: Values, separator: Values | None = None) -> str | None:
 
 
 def _sum(values: Values) -> Any:
-    """Of nothing it is nothing, not 0."""
+    """The sum of an empty collection is empty, not 0."""
     addends = [plain(value) for value in values]
     if not {*map(elements.system_type, addends)} <= {"Integer", "Decimal", "Quantity"}:
         raise wrong_type("sum()")
@@ -210,11 +214,12 @@ def _avg(values: Values) -> Any:
 
 
 def _extreme(name: str, direction: int, values: Values) -> Any:
-    extreme = None
-    for value in values:
-        order = (
-            direction if extreme is None else comparing.order(plain(value), plain(extreme), name)
-        )
+    """The least value for a `direction` of -1, and the greatest for 1."""
+    if not values:
+        return None
+    extreme = values[0]
+    for value in values[1:]:
+        order = comparing.order(plain(value), plain(extreme), name)
         if order is None:
             return None
         if order == direction:
@@ -254,7 +259,7 @@ def _answers(values: Values) -> Values:
 
 
 def _run_scalar(name: str, scalar: Scalar, *collections: Values) -> Any:
-    """Empty if the input or an argument is."""
+    """Run a function of one value. Its result is empty if its input or an argument is empty."""
     given = [only(each) for each in collections]
     if any(value is None for value in given):
         return None

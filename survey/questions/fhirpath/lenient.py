@@ -13,7 +13,7 @@ from survey.questions.fhirpath.functions import FUNCTIONS, Formula
 
 
 def _where(values: Values, criteria: Formula) -> Values:
-    """Of several truths, the first decides."""
+    """If the criteria give several truth values, the first decides."""
     outcomes = (criteria([value], index) for index, value in enumerate(values))
     pairs = zip(values, outcomes, strict=True)
     return [value for value, outcome in pairs if outcome and plain(outcome[0]) is not False]
@@ -24,7 +24,7 @@ def _exists(values: Values, criteria: Formula | None = None) -> bool:
 
 
 def _iif(values: Values, criterion: Formula, then: Formula, other: Formula | None = None) -> Values:
-    """Its input may be several values, and its criterion of any type."""
+    """The input may be several values, and the criterion of any type."""
     if [plain(each) for each in criterion(values)] == [True]:
         return then(values)
     return other(values) if other else []

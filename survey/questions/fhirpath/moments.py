@@ -49,7 +49,7 @@ class Moment:
 
     @classmethod
     def read(cls, text: str, kind: str) -> Self | None:
-        """None if the text is no value of that kind."""
+        """Read a Date, DateTime or Time. None if the text spells no value of that kind."""
         found = SPELLING.fullmatch(f"{ANY_DAY}T{text}" if kind == "Time" else text)
         if found is None or (kind == "Date" and found[4]) or (kind == "Time" and found["offset"]):
             return None
@@ -80,7 +80,7 @@ class Moment:
         return (self.kind == "Time") == (other.kind == "Time")
 
     def compare(self, other: "Moment") -> int | None:
-        """Negative, zero or positive. None if one is too coarse to tell.
+        """Compare, as -1, 0 or 1. None if either moment is too coarse to tell.
 
         A value without an offset is taken to be in the other's zone.
         """
@@ -94,7 +94,7 @@ class Moment:
         return 0 if self.precision == other.precision else None
 
     def equals(self, other: "Moment") -> bool | None:
-        """None also for two times of which only one has an offset."""
+        """None if either moment is too coarse to tell, or if only one time has an offset."""
         have_times = min(self.precision, other.precision) > DAY
         if have_times and bool(self.start.tzinfo) != bool(other.start.tzinfo):
             return None
@@ -102,7 +102,7 @@ class Moment:
         return None if order is None else order == 0
 
     def plus(self, count: int, unit: str) -> "Moment":
-        """What is finer than its precision is dropped: a date plus 30 hours is a day later."""
+        """Add a span, cut to this moment's precision: a date plus 30 hours is a day later."""
         if PRECISIONS[unit] > self.precision:
             smallest = SMALLEST_UNITS[self.precision]
             each = 12 if unit == "month" else MILLISECONDS[smallest] / MILLISECONDS[unit]

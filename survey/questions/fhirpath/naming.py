@@ -7,7 +7,7 @@ ON_THE_WAY = (*TO_ITEMS, "answer", "|", "union", "combine")
 
 
 def alternatives(tree: Node) -> set[frozenset[str]]:
-    """The link ids of each `linkId = 'a' or linkId = 'b'`. One that stands alone is a set too."""
+    """The link ids of each `linkId = 'a' or linkId = 'b'`. A lone test gives a set of one."""
     found, pending = set(), [tree]
     while pending:
         sides = _sides(pending.pop(), "or")

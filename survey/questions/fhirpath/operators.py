@@ -19,7 +19,7 @@ ARITHMETIC = (*EXACT, "/", "div", "mod")
 
 
 def truth(values: Values) -> bool | None:
-    """One value of another type counts as true, and nothing as unknown."""
+    """A collection as a truth value: None if it is empty, and true for any value but `false`."""
     value = only(values)
     return None if value is None else value is not False
 
@@ -29,7 +29,7 @@ def negation(value: bool | None) -> bool | None:
 
 
 def calculate(name: str, left: Any, right: Any) -> Any:
-    """On two plain values. A division by zero gives None."""
+    """Apply an arithmetic operator to two plain values. A division by zero gives None."""
     if is_number(left) and is_number(right):
         return _with_numbers(name, left, right)
     if name == "+" and isinstance(left, str) and isinstance(right, str):
@@ -65,7 +65,9 @@ def _arithmetic(name: str, left: Values, right: Values) -> Any:
 
 def _ordering(name: str, left: Values, right: Values) -> bool | None:
     one, other = only(left), only(right)
-    order = None if one is None or other is None else comparing.order(one, other, name)
+    if one is None or other is None:
+        return None
+    order = comparing.order(one, other, name)
     return None if order is None else bool(ORDERINGS[name](order, 0))
 
 

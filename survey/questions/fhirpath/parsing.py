@@ -1,7 +1,7 @@
 """An expression's tree, with notes on what it uses."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from functools import lru_cache
 
@@ -25,13 +25,19 @@ class Parsed:
     texts: set[str] = field(default_factory=set)
     numbers: set[Decimal] = field(default_factory=set)
     link_ids: set[str] = field(default_factory=set)  # the texts in `linkId = '…'`
-    # To count the answers that are "yes" is no test of whether she answered.
+    # Whether it asks if a question was answered. Counting the answers that are "yes" does not.
     tests_presence: bool = False
     tested_variables: set[str] = field(default_factory=set)
     filters_by_value: bool = False  # anywhere in it
     alternatives: set[frozenset[str]] = field(default_factory=set)  # link ids joined by `or`
     reads_unnamed: bool = False  # it can read a question that no `linkId = '…'` names
     skips_follow_ups: bool = False  # it has a `repeat()` that does not go through answers
+
+    def include(self, other: "Parsed") -> None:
+        """Add what another expression uses, such as a variable's."""
+        for note in fields(self):
+            if note.name != "tree":
+                setattr(self, note.name, getattr(self, note.name) | getattr(other, note.name))
 
 
 @lru_cache(maxsize=2048)
@@ -49,7 +55,7 @@ def parse(expression: str) -> Parsed:
 
 
 def picks_by_value(node: Node) -> bool:
-    """Whether its last step keeps only the answers with certain values."""
+    """Whether the node's last step keeps only the answers with certain values."""
     if node.kind != "function" or node.name not in ("where", "exists"):
         return False
     return any(

@@ -19,7 +19,7 @@ GIVEN = {"context", *RESPONSE, *FILE, *CODE_SYSTEMS}
 
 
 class Scopes:
-    """An item of None is the questionnaire itself."""
+    """The variables of one form. Where a method takes an item, None means the form itself."""
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
@@ -29,7 +29,7 @@ class Scopes:
         self._types: dict[tuple[int, bool], Types] = {}  # by variable, and whether options differ
 
     def variable(self, name: str, item: Item | None) -> tuple[Variable, Item | None]:
-        """The nearest, and where it is defined."""
+        """The nearest variable of that name, and the item that defines it."""
         for variable in (item or self._definition).variables:
             if variable.name == name:
                 return variable, item
@@ -40,23 +40,13 @@ class Scopes:
         return self.variable(name, self._parents.get(item.link_id))
 
     def used_by(self, expression: str, item: Item | None) -> Parsed:
-        """With all that its variables use. Raises Unevaluable if it cannot be read."""
+        """All that an expression and its variables use. Raises Unevaluable if one is unreadable."""
         used, pending = Parsed(), [(expression, item)]
         seen: set[int] = set()
         while pending:
             text, place = pending.pop()
             parsed = parsing.parse(text)
-            used.calls |= parsed.calls
-            used.variables |= parsed.variables
-            used.elements |= parsed.elements
-            used.texts |= parsed.texts
-            used.numbers |= parsed.numbers
-            used.link_ids |= parsed.link_ids
-            used.tests_presence |= parsed.tests_presence
-            used.filters_by_value |= parsed.filters_by_value
-            used.alternatives |= parsed.alternatives
-            used.reads_unnamed |= parsed.reads_unnamed
-            used.skips_follow_ups |= parsed.skips_follow_ups
+            used.include(parsed)
             for name in sorted(parsed.variables - GIVEN):
                 variable, owner = self.variable(name, place)
                 if name in parsed.tested_variables:
@@ -68,7 +58,7 @@ class Scopes:
         return used
 
     def checked(self, expression: str, item: Item | None) -> Parsed:
-        """What it uses. Raises Unevaluable if it cannot work, or may give a wrong value."""
+        """As `used_by`, but it also raises if the expression may give a wrong value."""
         used = self.used_by(expression, item)
         for link_id in sorted(self.absent_from_form(used)):
             if self._may_be_mistyped(link_id, used, item):
@@ -81,11 +71,11 @@ class Scopes:
         return used
 
     def absent_from_form(self, used: Parsed) -> set[str]:
-        """The link ids that it names in vain. A contained resource has link ids of its own."""
+        """The link ids that the form lacks. None count if a contained resource may have them."""
         return set() if "contained" in used.elements else used.link_ids - self._link_ids
 
     def questions_read(self, used: Parsed) -> list[Item]:
-        """Those that it names, with all under them. All, if it also picks in another way."""
+        """The questions that an expression names, or all if it also picks them in another way."""
         named = [item for item in self._items if item.id_in_file in used.texts]
         tops = named if named and not used.reads_unnamed else self._items
         within = {each.link_id: each for item in tops for each in (item, *item.descendants())}

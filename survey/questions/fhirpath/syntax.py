@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
-from antlr4 import BailErrorStrategy, CommonTokenStream, InputStream, ParseTreeWalker
-from antlr4.error.Errors import ParseCancellationException, RecognitionException
-from fhirpathpy.parser import recover
+from antlr4 import CommonTokenStream, InputStream, ParseTreeWalker
+from antlr4.error.ErrorListener import ErrorListener
 from fhirpathpy.parser.ASTPathListener import ASTPathListener
 from fhirpathpy.parser.generated.FHIRPathLexer import FHIRPathLexer
 from fhirpathpy.parser.generated.FHIRPathParser import FHIRPathParser
@@ -33,7 +32,7 @@ class Node:
     name: str = ""  # a focus is `$this`, `$index` or `$total`
     source: "Node | None" = None  # what stands before the dot
     arguments: tuple["Node", ...] = ()  # an operator's are its two sides
-    value: Any = None  # a literal's. None for `{}`.
+    value: Any = None  # of a literal; None for `{}`
 
     def all_nodes(self) -> Iterator["Node"]:
         pending = [self]
@@ -44,7 +43,7 @@ class Node:
 
     @property
     def link_id(self) -> str | None:
-        """The text, if this is `linkId = '…'`."""
+        """The link id that this node tests for, if the node is `linkId = '…'`."""
         if self.kind == "operator" and self.name == "=" and self.arguments[0] == LINK_ID:
             text = self.arguments[1].value
             return text if isinstance(text, str) else None
@@ -56,20 +55,22 @@ LINK_ID = Node("element", "linkId", IMPLIED)
 RESOURCE = Node("variable", "resource")
 
 
+class _RefuseBadSyntax(ErrorListener):  # type: ignore[misc]
+    def syntaxError(self, *details: object) -> None:  # noqa: N802 (ANTLR's name)
+        raise Unevaluable(INVALID)
+
+
 def tree_of(expression: str) -> Node:
     """The library's own entry point passes over bad syntax, so its parser is set up here."""
     lexer = FHIRPathLexer(InputStream(expression))
-    lexer.recover = recover
     parser = FHIRPathParser(CommonTokenStream(lexer))
-    parser._errHandler = BailErrorStrategy()
-    lexer.removeErrorListeners()
-    parser.removeErrorListeners()
+    for recognizer in (lexer, parser):
+        recognizer.removeErrorListeners()
+        recognizer.addErrorListener(_RefuseBadSyntax())
     listener = ASTPathListener()
     try:
         ParseTreeWalker().walk(listener, parser.entireExpression().expression())
         return _node(listener.parentStack[0]["children"][0])
-    except (ParseCancellationException, RecognitionException):
-        raise Unevaluable(INVALID) from None
     except RecursionError:
         raise Unevaluable(phrase("is nested too deeply")) from None
 
@@ -82,8 +83,7 @@ def _node(parsed: Json, source: Node = IMPLIED) -> Node:
         case kind if kind.endswith("Literal"):
             return Node("literal", value=_literal(parsed))
         case "ExternalConstantTerm":
-            [name] = children[0]["terminalNodeText"][1:] or [children[0]["children"][0]["text"]]
-            return Node("variable", name.strip("`'"))
+            return Node("variable", _variable_name(children[0]))
         case "ThisInvocation" | "IndexInvocation" | "TotalInvocation":
             if source is not IMPLIED:
                 raise Unevaluable(INVALID)
@@ -108,6 +108,13 @@ def _node(parsed: Json, source: Node = IMPLIED) -> Node:
             sign = Node("literal", value=-1 if marks == ["-"] else 1)
             return Node("operator", "*", arguments=(_node(children[0]), sign))
     return Node("operator", marks[0], arguments=(_node(children[0]), _node(children[1])))
+
+
+def _variable_name(constant: Json) -> str:
+    """The parser gives `%'name'` as a text after the sign, and `%name` as a child."""
+    _sign, *quoted = constant["terminalNodeText"]
+    name: str = quoted[0] if quoted else constant["children"][0]["text"]
+    return name.strip("`'")
 
 
 def _call(name: str, source: Node, arguments: list[Json]) -> Node:
@@ -155,7 +162,7 @@ def _literal(parsed: Json) -> Any:
 
 
 def _text(escaped: str) -> str:
-    """Two escapes may be the halves of one character. Half of one could not be stored."""
+    """Join the escapes that are halves of one character. A lone half could not be stored."""
     text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, escaped)
     try:
         return text.encode("utf-16", "surrogatepass").decode("utf-16")

@@ -15,7 +15,7 @@ from survey.questions.items import NUMERIC, Item
 
 
 class _WeightedElement(dict[str, Any]):
-    """Its weight can be read as an extension too, and still it equals the option's own coding."""
+    """An answer whose weight reads as an extension, and which still equals its option's coding."""
 
     extension: Json
 
@@ -51,7 +51,7 @@ def from_answer(item: Item, answer: Answer, weight_url: str) -> Json:
 
 
 def with_decimals(element: Any) -> Any:
-    """FHIRPath's 0.1 is not Python's."""
+    """The JSON with each float as a Decimal, since FHIRPath's 0.1 is exact."""
     return json.loads(json.dumps(element), parse_float=Decimal)
 
 
