@@ -14,7 +14,7 @@ ADVICE = phrase("Its page says why. Import its questions again.")
 
 
 def faulty_forms() -> list[tuple[int, str]]:
-    """The id of each, and a phrase that says what is wrong."""
+    """List each such form's id, with a phrase that says what is wrong."""
     live = Form.objects.filter(questionnaire__isnull=False)
     rows = live.values_list("pk", "code", "questionnaire", "questionnaire__imported_at")
     return [
@@ -30,7 +30,7 @@ def conditions(known: set[str]) -> Iterator[Condition]:
 
 
 def refusals_of(version: Questionnaire) -> list[str]:
-    """For the form's page: what an import would say of the version's expressions."""
+    """Say on the form's page why an import would now refuse the version's expressions."""
     if refusals := trials.faults_in(version.questions):
         consequence = phrase(
             "Such a score is absent, so an urgent mark on it makes every response urgent. "
@@ -42,7 +42,7 @@ def refusals_of(version: Questionnaire) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _fault_of(version: int, imported_at: datetime) -> str:
-    """A version's questions never change. Its time tells it from one with its id in a backup."""
+    """Cached, since questions never change. The time is in the key: a restore reuses ids."""
     definition = Questionnaire.objects.get(pk=version).questions
     if trials.faults_in(definition):
         return phrase("an expression cannot work, so a score or a question may be missing.")

@@ -31,6 +31,10 @@ class Row:
     title: str
     group_code: str
 
+    @property
+    def codes(self) -> dict[str, str]:
+        return {"formCd": self.form_code, "grpCd": self.group_code}
+
 
 @dataclass
 class Imported:
@@ -54,7 +58,7 @@ class Imported:
 def import_forms(data: bytes, encoding: str = "utf-8") -> Imported:
     """Create what is missing: all of it, or nothing."""
     imported = Imported()
-    rows = read_rows(data, encoding)
+    rows = _read_rows(data, encoding)
     _require_known_spellings(rows)
     for row in rows:
         form, new_form = Form.objects.get_or_create(
@@ -62,21 +66,18 @@ def import_forms(data: bytes, encoding: str = "utf-8") -> Imported:
         )
         group, new_group = Group.objects.get_or_create(code=row.group_code)
         _, distributed = Distribution.objects.get_or_create(form=form, group=group)
-        imported.forms += new_form
-        imported.groups += new_group
-        imported.distributions += distributed
+        imported.forms += int(new_form)
+        imported.groups += int(new_group)
+        imported.distributions += int(distributed)
         imported.remedies |= missing.supplied_by(form.code, [group.code])
     return imported
 
 
 def _require_known_spellings(rows: list[Row]) -> None:
-    forms, groups = Spellings(Form), Spellings(Group)
+    known = {"formCd": Spellings(Form), "grpCd": Spellings(Group)}
     for row in rows:
-        for heading, code, known in (
-            ("formCd", row.form_code, forms),
-            ("grpCd", row.group_code, groups),
-        ):
-            if twin := known.twin_of(code):
+        for heading, code in row.codes.items():
+            if twin := known[heading].twin_of(code):
                 raise UnreadableFile(
                     phrase(
                         "Line {line}: {heading} {code} is registered as {twin}.",
@@ -88,7 +89,7 @@ def _require_known_spellings(rows: list[Row]) -> None:
                 )
 
 
-def read_rows(data: bytes, encoding: str = "utf-8") -> list[Row]:
+def _read_rows(data: bytes, encoding: str) -> list[Row]:
     wanted = phrase("the headings formCd, title and grpCd")
     table = tables.read(data, encoding, set(COLUMNS).issubset, wanted, synonyms=KOREAN_HEADINGS)
     line, names = table.header.line, table.names
@@ -108,7 +109,7 @@ def _require_consistent(rows: list[Row]) -> None:
     first_of_form: dict[str, Row] = {}
     spellings: dict[tuple[str, str], str] = {}
     for row in rows:
-        for heading, code in (("formCd", row.form_code), ("grpCd", row.group_code)):
+        for heading, code in row.codes.items():
             usual = spellings.setdefault((heading, folded(code)), code)
             if usual != code:
                 raise UnreadableFile(
@@ -142,29 +143,27 @@ def _row(line: int, cells: list[str], names: list[str]) -> Row:
             )
         )
     values = dict(zip(names, cells, strict=False))
-    for name, heading in COLUMNS.items():
-        if isinstance(cell := values.get(name), Faulty):
-            raise UnreadableFile(
-                phrase(
-                    "Line {line}: {heading} {fault}.", line=line, heading=heading, fault=cell.fault
-                )
+    texts = [_checked(values.get(name, ""), heading, line) for name, heading in COLUMNS.items()]
+    return Row(line, *texts)
+
+
+def _checked(cell: str, heading: str, line: int) -> str:
+    if isinstance(cell, Faulty):
+        raise UnreadableFile(
+            phrase("Line {line}: {heading} {fault}.", line=line, heading=heading, fault=cell.fault)
+        )
+    text = " ".join(cell.split()) if heading == "title" else cell
+    if not text:
+        raise UnreadableFile(phrase("Line {line}: {heading} is empty.", line=line, heading=heading))
+    # A title may hold emoji, whose joiners count as unprintable.
+    is_plain = not CONTROL_CHARACTER.search(text) if heading == "title" else text.isprintable()
+    if len(text) > CODE_LENGTH or not is_plain:
+        raise UnreadableFile(
+            phrase(
+                "Line {line}: {heading} must be plain text of at most {most} characters.",
+                line=line,
+                heading=heading,
+                most=CODE_LENGTH,
             )
-    values["title"] = " ".join(values.get("title", "").split())
-    for name, heading in COLUMNS.items():
-        value = values.get(name, "")
-        if not value:
-            raise UnreadableFile(
-                phrase("Line {line}: {heading} is empty.", line=line, heading=heading)
-            )
-        # A title may hold emoji, whose joiners count as unprintable.
-        is_plain = not CONTROL_CHARACTER.search(value) if name == "title" else value.isprintable()
-        if len(value) > CODE_LENGTH or not is_plain:
-            raise UnreadableFile(
-                phrase(
-                    "Line {line}: {heading} must be plain text of at most {most} characters.",
-                    line=line,
-                    heading=heading,
-                    most=CODE_LENGTH,
-                )
-            )
-    return Row(line, values["formcd"], values["title"], values["grpcd"])
+        )
+    return text

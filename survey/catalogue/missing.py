@@ -18,5 +18,5 @@ def distribution(form_code: str) -> str:
 
 
 def supplied_by(form_code: str, group_codes: list[str]) -> set[str]:
-    """All that is no longer missing once this form exists and is distributed to these groups."""
+    """The remedies that are met once this form exists and is distributed to these groups."""
     return {form(form_code), distribution(form_code), *map(group, group_codes)}

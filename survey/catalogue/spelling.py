@@ -20,7 +20,9 @@ class Spellings:
         self._remedy = missing.form if model is Form else missing.group
 
     def twin_of(self, code: str) -> str | None:
-        """The code that this new one is a misspelling of, unless the hospital does use it."""
-        twin = None if code in self._codes else self._by_folded.get(folded(code))
+        """Find the known code that a new code misspells, unless the hospital uses both."""
+        twin = self._by_folded.get(folded(code))
+        if twin is None or code in self._codes:
+            return None
         failed = Message.objects.filter(status__in=[Status.FAILED, Status.DEAD])
-        return None if twin is None or failed.filter(remedy=self._remedy(code)).exists() else twin
+        return None if failed.filter(remedy=self._remedy(code)).exists() else twin

@@ -1,4 +1,4 @@
-"""Giving a form a new version of its questions, and letting one that waits go live."""
+"""Giving a form a new version of its questions, and letting a waiting version go live."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,12 +13,12 @@ from survey.questions.importing import fhir_reader, report
 from survey.questions.importing.faults import UnusableQuestionnaire, about
 from survey.questions.items import Definition, TotalRule
 from survey.questions.marks import thresholds
-from survey.questions.marks.carry_over import Succession
+from survey.questions.marks.carry_over import CarryOver
 from survey.questions.marks.urgency import Markable, UnknownMark
 
 
 class TotalUndecided(Exception):
-    """Its argument says which weights would be summed, though nobody has said that they may be."""
+    """The file has weights and no total. The argument says which weights would be summed."""
 
 
 @transaction.atomic
@@ -29,38 +29,39 @@ def import_questionnaire(
     *,
     total_rule: TotalRule = "",
     sum_of: Sequence[str] = (),
-    may_assume_sum: bool = True,
     urgent: Iterable[str] = (),
     hold: bool = False,
-    hold_first: bool = False,
+    is_interactive: bool = False,
     supplied: Iterable[Json] = (),
 ) -> list[str]:
-    """The lines of a report, as phrases. Raises UnusableQuestionnaire, having changed nothing.
+    """Import a file, and return the report. Raises UnusableQuestionnaire, having changed nothing.
 
-    Unless it `may_assume_sum`, it raises TotalUndecided for a file that has weights and no total.
-    `hold_first` holds a form's first version until its marks are chosen, if it can have any.
+    An interactive import leaves two choices to the operator: it raises TotalUndecided for weights
+    without a total, and holds a form's first version until its marks are chosen.
     """
     form = Form.objects.select_for_update(no_key=True).get(pk=form.pk)
     live = form.questionnaire
     former = live.questions if live else Definition(items=[])
-    is_chosen = bool(total_item or total_rule or sum_of)
-    if not is_chosen and former.total_rule in ("sum", "none"):
+    former_marks = live.urgent_answers if live else []
+    is_total_chosen = bool(total_item or total_rule or sum_of)
+    if not is_total_chosen and former.total_rule in ("sum", "none"):
         total_rule, sum_of = former.total_rule, former.summed
     definition, remarks = fhir_reader.read(
         data, total_item, total_rule, supplied, former.total_item(), sum_of
     )
-    if not is_chosen and former.summed:
+    if not is_total_chosen and former.summed:
         _require_no_new_weights(former, definition)
-    if not may_assume_sum and sums.is_assumed(definition):
+    if is_interactive and sums.is_assumed(definition):
         raise TotalUndecided(report.what_is_summed(definition))
     try:
-        named = [thresholds.usable_mark(definition, each) for each in urgent]
+        named = [thresholds.parse_mark(definition, each) for each in urgent]
     except UnknownMark as error:
         raise UnusableQuestionnaire(str(error)) from None
-    succession = Succession(former, live.urgent_answers if live else [], definition, named)
-    marks = sorted({*succession.marks, *named})
+    carry_over = CarryOver(former, former_marks, definition, named)
+    marks = sorted({*carry_over.marks, *named})
     markable = Markable(definition)
-    lacks_marks = hold_first and not live and bool(markable.options or markable.numbers)
+    lacks_marks = is_interactive and not live and bool(markable.options or markable.numbers)
+    needs_marks = lacks_marks or carry_over.needs_confirming
 
     if waiting := form.waiting_version():
         remarks.append(
@@ -68,7 +69,8 @@ def import_questionnaire(
         )
         waiting.delete()
     stored = definition.model_dump(mode="json", exclude_defaults=True)
-    if live and live.definition == stored and not (hold and {*marks} != {*live.urgent_answers}):
+    holds_new_marks = hold and set(marks) != set(former_marks)
+    if live and live.definition == stored and not holds_new_marks:
         live.urgent_answers = marks
         live.save(update_fields=["urgent_answers"])
         outcome: str = phrase(
@@ -81,19 +83,19 @@ def import_questionnaire(
         version = Questionnaire.objects.create(
             form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
         )
-        if hold or lacks_marks or succession.needs_a_person:
-            outcome = _waits(form, version, lacks_marks or succession.needs_a_person)
+        if hold or needs_marks:
+            outcome = _why_it_waits(form, version, needs_marks)
         else:
             make_live(form, version)
             outcome = phrase(
                 "Form {form} is now at version {number}.", form=form.code, number=number
             )
     remarks += vitals.warnings_about(form, marks)
-    return [outcome, *succession.lines(), *report.describe(definition, marks), *remarks]
+    return [outcome, *carry_over.lines(), *report.describe(definition, marks), *remarks]
 
 
 def make_live(form: Form, version: Questionnaire) -> None:
-    """Call this under the form's lock."""
+    """Give patients this version. The caller holds the form's lock."""
     version.is_waiting = False
     version.save(update_fields=["is_waiting"])
     form.questionnaire = version
@@ -101,38 +103,37 @@ def make_live(form: Form, version: Questionnaire) -> None:
 
 
 def pass_on_marks(live: Questionnaire, before: list[str]) -> None:
-    """A version that waits gets the changes that were made to the live one's marks meanwhile."""
+    """Repeat in the waiting version the change that was made to the live version's marks."""
     if waiting := live.form.waiting_version():
-        old, new = (
-            {*Succession(live.questions, marks, waiting.questions).marks}
-            for marks in (before, live.urgent_answers)
-        )
-        waiting.urgent_answers = sorted({*waiting.urgent_answers} - (old - new) | (new - old))
+        old = set(CarryOver(live.questions, before, waiting.questions).marks)
+        new = set(CarryOver(live.questions, live.urgent_answers, waiting.questions).marks)
+        added, removed = new - old, old - new
+        waiting.urgent_answers = sorted((set(waiting.urgent_answers) - removed) | added)
         waiting.save(update_fields=["urgent_answers"])
 
 
 def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[str]:
     former, marks = (live.questions, live.urgent_answers) if live else (Definition(items=[]), [])
-    return Succession(former, marks, waiting.questions).lines()
+    return CarryOver(former, marks, waiting.questions).lines()
 
 
 def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
-    """She may finish on an earlier version. A later mark counts where it means the same in both."""
+    """The marks of the version that the patient saw, and the live marks that fit it too."""
     if live is None or live.pk == shown.pk:
         return list((live or shown).urgent_answers)
-    later = Succession(live.questions, live.urgent_answers, shown.questions)
+    later = CarryOver(live.questions, live.urgent_answers, shown.questions)
     return [*shown.urgent_answers, *later.unchanged]
 
 
 def _require_no_new_weights(former: Definition, later: Definition) -> None:
-    """The questions that were named for the sum carry over, but a new one might belong to it."""
+    """Refuse a new weighted question, since it might belong in the sum that carries over."""
     known = {item.id_in_file for item in former.scored()}
     if new := sorted({item.id_in_file for item in later.scored()} - known):
         fault = phrase("it is new and has weights, so say again which questions the total sums")
         raise UnusableQuestionnaire(about(new, fault))
 
 
-def _waits(form: Form, version: Questionnaire, needs_marks: bool) -> str:
+def _why_it_waits(form: Form, version: Questionnaire, needs_marks: bool) -> str:
     if live := form.questionnaire:
         state = phrase(
             "Form {form} is NOT at version {number} yet: patients still get version {live}.",

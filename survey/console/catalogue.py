@@ -67,21 +67,16 @@ class CodedForm(forms.ModelForm):
 class FormForm(CodedForm):
     reminder_hours = ReminderHoursField()
 
-    def clean_reminder_hours(self) -> Any:
-        """A program written for an earlier release does not post them."""
-        is_posted = "reminder_hours" in self.data
-        return self.cleaned_data["reminder_hours"] if is_posted else self.instance.reminder_hours
-
 
 class CodedAdmin(admin.ModelAdmin):
     form = CodedForm
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        """Registered surveys are matched by their code, so it stays."""
-        return ["code"] if obj else []
+        """A code cannot be changed, because registered surveys are matched by it."""
+        return ["code", *self.readonly_fields] if obj else [*self.readonly_fields]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """A link from a failure names a code, which may have been added since."""
+        """Open the existing row if the code in a link from Failures has been added since."""
         if existing := self.model.objects.filter(code=request.GET.get("code", "")).first():
             return redirect(f"admin:survey_{self.opts.model_name}_change", existing.pk)
         return super().add_view(request, *args, **kwargs)
@@ -104,6 +99,7 @@ class FormAdmin(CodedAdmin):
     list_display = ["code", "title", "distributed_to", "version"]
     search_fields = ["code", "title"]
     fields = ["code", "title", "message_title", "reminder_hours", "questions"]
+    readonly_fields = ["questions"]
     form = FormForm
     inlines = [DistributionInline]
     change_list_template = "survey/form_list.html"
@@ -111,9 +107,6 @@ class FormAdmin(CodedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return Form.objects.select_related("questionnaire").prefetch_related("groups")
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return [*super().get_readonly_fields(request, obj), "questions"]
 
     @admin.display(description=gettext_lazy("Distributed to"))
     def distributed_to(self, form: Form) -> str:
@@ -128,7 +121,7 @@ class FormAdmin(CodedAdmin):
         return questions.summary(form)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        # Never undo a concurrent import.
+        # Only these fields, so that a concurrent import's version is not overwritten.
         obj.save(update_fields=["title", "message_title", "reminder_hours"] if change else None)
         if "reminder_hours" in form.changed_data:
             reminders.book_again(obj)

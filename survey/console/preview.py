@@ -21,7 +21,7 @@ STATUS = pgettext_lazy("patient", "This is a preview. Nothing is stored.")
 
 
 def url_of(version: Questionnaire, marks: list[str]) -> str:
-    """To try marks that are not saved. They are in the path, which the page keeps as it posts."""
+    """The address of a preview with unsaved marks. They are in the path, which posts keep."""
     signed = signing.dumps(marks, salt=SALT, compress=True)
     return reverse("admin:preview", args=[version.form_id, version.version, signed])
 
@@ -34,30 +34,31 @@ def show(request: HttpRequest, pk: int, number: int, signed: str = "") -> HttpRe
         marks = signing.loads(signed, salt=SALT) if signed else version.urgent_answers
     except signing.BadSignature:
         raise Http404 from None
-    sitting = Sitting(request, version, marks, consents=[])
-    if sitting.is_sync:
-        return form_page.sync(sitting, STATUS)
-    markable, is_sent = sitting.markable, sitting.is_send and not sitting.sheet.faults
-    found = findings.of(markable, sitting.sheet, marks, is_final=True) if is_sent else {}
+    filled = Sitting(request, version, marks, consents=[])
+    if filled.is_sync:
+        return form_page.sync(filled, STATUS)
+    markable = filled.markable
+    is_sent = filled.is_send and not filled.sheet.faults
+    found = findings.of(markable, filled.sheet, marks, is_final=True) if is_sent else {}
     context = {
         "version": version,
         "marks": [markable.words_for(mark) for mark in filter(markable.has, marks)],
-        "are_unsaved": {*marks} != {*version.urgent_answers},
-        "results": _results(sitting, is_urgent=bool(found)) if is_sent else [],
+        "are_unsaved": set(marks) != set(version.urgent_answers),
+        "results": _results(filled, is_urgent=bool(found)) if is_sent else [],
         "found": [(words, DOUBTS[doubt] if doubt else "") for words, doubt in found.items()],
     }
     # Worded here, in the console's language: the page around it speaks the patient's.
     preview = render_to_string("survey/preview.html", context)
-    return form_page.show(sitting, version.form.title, STATUS, preview=preview)
+    return form_page.show(filled, version.form.title, STATUS, preview=preview)
 
 
-def _results(sitting: Sitting, is_urgent: bool) -> list[tuple[str, object]]:
-    sheet, absent = sitting.sheet, pgettext("preview", "absent")
+def _results(filled: Sitting, is_urgent: bool) -> list[tuple[str, object]]:
+    sheet, absent = filled.sheet, pgettext("preview", "absent")
     rows: list[tuple[str, object]] = [
         ("score", absent if sheet.score is None else sheet.score),
         ("urgent", pgettext("preview", "yes") if is_urgent else pgettext("preview", "no")),
     ]
-    for link_id, item in sitting.items.items():
+    for link_id, item in filled.items.items():
         if item.is_computed and link_id not in sheet.spare:
             words = worded(joined(", ", map(item.words_for, sheet.answers.get(link_id, []))))
             value = sheet.scores.get(link_id, words or absent)

@@ -108,9 +108,8 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             audit.record(audit.web_user(request), phrase("import questionnaire"), lines[0])
             level = messages.WARNING if form.waiting_version() else messages.SUCCESS
-            messages.add_message(
-                request, level, format_html_join("", "{}<br>", zip(map(worded, lines)))
-            )
+            report_html = format_html_join("", "{}<br>", ([worded(line)] for line in lines))
+            messages.add_message(request, level, report_html)
             if form.questionnaire is None and form.waiting_version():
                 return redirect("admin:make_live", pk)
             return redirect("admin:survey_form_change", pk)
@@ -135,8 +134,7 @@ def _import(form: Form, given: dict[str, Any]) -> list[str]:
         given["total"],
         total_rule=given["total_rule"],
         sum_of=[given["sum_of"]] if given["sum_of"] else [],
-        may_assume_sum=False,
         hold=given["hold"],
-        hold_first=True,
+        is_interactive=True,
         supplied=[each for file in beside for each in files.terminology_in(file.read(), file.name)],
     )

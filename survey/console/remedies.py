@@ -10,7 +10,7 @@ from survey.models import Distribution, Form, Group
 
 
 class Catalogue:
-    """Read once for the whole page."""
+    """The forms, groups and distributions, read once for the page."""
 
     def __init__(self) -> None:
         self._form_ids = dict(Form.objects.values_list("code", "pk"))

@@ -1,5 +1,6 @@
 """A form's own reminder hours, as an operator types them."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -31,16 +32,13 @@ class ReminderHoursField(forms.Field):
 
     def to_python(self, value: Any) -> list[float] | None:
         items = (value or "").replace(",", " ").replace(";", " ").lower().split()
-        if items in ([], [NONE]):
-            return [] if items else None
-        try:
+        if not items:
+            return None
+        if items == [NONE]:
+            return []
+        with suppress(ValueError):
             hours = sorted({float(item) for item in items})
-        except ValueError:
-            hours = [0]
-        if not all(0 < each <= LONGEST_HOURS for each in hours):
-            advice = _("Give numbers of hours, above 0 and up to {most}, such as 48, 120.")
-            raise forms.ValidationError(advice.format(most=LONGEST_HOURS))
-        return hours
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return bool((self.prepare_value(initial) or "") != (data or ""))
+            if all(0 < each <= LONGEST_HOURS for each in hours):
+                return hours
+        advice = _("Give numbers of hours, above 0 and up to {most}, such as 48, 120.")
+        raise forms.ValidationError(advice.format(most=LONGEST_HOURS))

@@ -21,7 +21,7 @@ from survey.alerting import vitals
 from survey.catalogue import versions
 from survey.console import preview
 from survey.models import Form, Questionnaire
-from survey.questions.marks.thresholds import usable_mark
+from survey.questions.marks.thresholds import parse_mark
 from survey.questions.marks.urgency import Markable, UnknownMark
 
 PREVIEW = "preview"  # the button that tries the marks as they are ticked, and saves nothing
@@ -48,8 +48,8 @@ class MarksForm(forms.Form):
     def __init__(self, data: Any, version: Questionnaire) -> None:
         self._definition, markable = version.questions, Markable(version.questions)
         marks = version.urgent_answers
-        self._thresholds = [mark for mark in marks if markable.threshold(mark)]
-        initial = {"urgent": marks, "thresholds": "\n".join(self._thresholds)}
+        thresholds = [mark for mark in marks if markable.threshold(mark)]
+        initial = {"urgent": marks, "thresholds": "\n".join(thresholds)}
         super().__init__(data, initial=initial | {"seen": _fingerprint(version)})
         by_question: dict[str, list[tuple[str, str]]] = {}
         for key, (item, option) in markable.options.items():
@@ -62,20 +62,18 @@ class MarksForm(forms.Form):
             del self.fields["thresholds"]
 
     def clean_thresholds(self) -> list[str]:
-        if "thresholds" not in self.data:  # a program that knows only of options
-            return self._thresholds
         lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
         try:
-            return [usable_mark(self._definition, line) for line in lines]
+            return [parse_mark(self._definition, line) for line in lines]
         except UnknownMark as error:
             raise forms.ValidationError(worded(str(error))) from None
 
     def chosen(self) -> list[str] | None:
+        """The marks that were ticked or typed, or None if the form is not valid."""
         if not self.is_valid():
             return None
-        return list(
-            dict.fromkeys(self.cleaned_data["urgent"] + self.cleaned_data.get("thresholds", []))
-        )
+        marks = self.cleaned_data["urgent"] + self.cleaned_data.get("thresholds", [])
+        return list(dict.fromkeys(marks))
 
     def is_outdated(self) -> bool:
         return bool(self.data.get("seen", self.initial["seen"]) != self.initial["seen"])
@@ -83,7 +81,7 @@ class MarksForm(forms.Form):
 
 @transaction.atomic
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    form = _locked(request, Form.objects.exclude(questionnaire=None), pk)
+    form = _lock_form(request, Form.objects.exclude(questionnaire=None), pk)
     version: Any = form.questionnaire
     marks = MarksForm(request.POST or None, version)
     chosen = marks.chosen()
@@ -107,7 +105,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 
 @transaction.atomic
 def confirm(request: HttpRequest, pk: int) -> HttpResponse:
-    form = _locked(request, Form.objects.all(), pk)
+    form = _lock_form(request, Form.objects.all(), pk)
     version = form.waiting_version()
     if version is None:
         messages.info(request, _("No version of this form is waiting."))
@@ -116,7 +114,8 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     if marks.is_outdated():
         messages.warning(request, CHANGED)
         return redirect("admin:make_live", pk)
-    if (chosen := marks.chosen()) is None:
+    chosen = marks.chosen()
+    if chosen is None:
         notes = versions.changed_marks(form.questionnaire, version)
         return _page(request, version, marks, _("Confirm, and make it live"), notes)
     if PREVIEW in request.POST:
@@ -129,20 +128,20 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(_page_of(pk))
 
 
-def _locked(request: HttpRequest, among: Any, pk: int) -> Form:
-    """Under the lock that an import takes."""
+def _lock_form(request: HttpRequest, among: Any, pk: int) -> Form:
+    """Get the form under the lock that an import takes, if the user may change it."""
     permissions.require(request, "survey.change_form")
     form: Form = get_object_or_404(among.select_for_update(no_key=True), pk=pk)
     return form
 
 
 def _save(
-    request: HttpRequest, version: Questionnaire, marks: list[str], action: str, of: str
+    request: HttpRequest, version: Questionnaire, marks: list[str], action: str, what: str
 ) -> None:
     version.urgent_answers = marks
     version.save(update_fields=["urgent_answers"])
-    detail = joined(": ", [of, ", ".join(marks) or phrase("none")])
-    page = audit.Page(_page_of(version.form_id), of)
+    detail = joined(": ", [what, ", ".join(marks) or phrase("none")])
+    page = audit.Page(_page_of(version.form_id), what)
     audit.record(audit.web_user(request), action, detail, page=page)
     for warning in vitals.warnings_about(version.form, marks):
         messages.warning(request, worded(warning))

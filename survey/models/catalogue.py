@@ -114,7 +114,7 @@ class Distribution(models.Model):
 
 
 class Questionnaire(models.Model):
-    """One version of a form's questions. Only its marks are ever changed, and it may go live."""
+    """One version of a form's questions. The questions never change, but the marks may."""
 
     form = models.ForeignKey(Form, models.PROTECT, related_name="versions")
     version = models.PositiveIntegerField()

@@ -17,6 +17,7 @@ ORDERINGS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operat
 
 
 def comparable(answer: Answer) -> Any:
+    """The answer's code, number, time or text, without FHIR's wrapping."""
     [(kind, value)] = answer.items()
     if kind == "valueCoding":
         return value.get("code") or value.get("display")
@@ -42,9 +43,8 @@ def number_in(answer: Answer) -> Number | None:
 
 
 def number_as_text(number: float | Decimal) -> str:
-    """In plain digits, never as 5e-05 or 1E+1. A zero has no sign."""
-    exact = Decimal(str(number))
-    return f"{exact or abs(exact):f}"
+    """Write the number in plain digits, never as 5e-05, 1E+1 or -0."""
+    return f"{Decimal(str(number)):zf}"
 
 
 def plain_number(value: float | Decimal) -> Number:

@@ -1,7 +1,6 @@
-"""A form's questions, as we keep them. Versions are stored so: a new field needs a default."""
+"""A form's questions. Versions are stored in this shape, so a new field needs a default."""
 
 import re
-from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from typing import Literal, Self
 
@@ -24,8 +23,9 @@ NUMERIC = ("integer", "decimal", "quantity")
 MOMENTS = ("date", "dateTime", "time")
 TEXTUAL = ("string", "text", "url")
 QUESTIONS = ("choice", "boolean", *NUMERIC, *MOMENTS, *TEXTUAL)
+ONLY_DASHES = re.compile(r"[\s.\-\u2013\u2014]*")  # as labels in the middle of a scale often are
 
-# Blank: the total item's value or, without one, the sum of the weights. "own": only an item's.
+# "own": the total item's value. "sum": the sum of the weights. Blank: the first, else the second.
 TotalRule = Literal["", "own", "sum", "none"]
 
 
@@ -45,15 +45,11 @@ class Option(Translated):
 
     @property
     def words(self) -> str:
-        """The middle of a scale often has only a dash beside its number."""
         if "valueBoolean" in self.answer:  # the only labels that are ours, and not the file's
             return phrase("Yes") if self.answer["valueBoolean"] else phrase("No")
-        adds_nothing = self.label == self.prefix or re.fullmatch(
-            r"[\s.\-\u2013\u2014]*", self.label
-        )
-        return (
-            self.prefix if self.prefix and adds_nothing else f"{self.prefix} {self.label}".strip()
-        )
+        if self.prefix and (self.label == self.prefix or ONLY_DASHES.fullmatch(self.label)):
+            return self.prefix
+        return f"{self.prefix} {self.label}".strip()
 
 
 class Condition(BaseModel):
@@ -72,7 +68,7 @@ class Condition(BaseModel):
             return any(ORDERINGS[self.operator](value, wanted) for value in alike)
         if option := question.option_for(self.answer):
             wanted, values = code_of(option.answer), list(map(code_of, given))
-        return (wanted in values) == (self.operator == "=")
+        return wanted in values if self.operator == "=" else wanted not in values
 
 
 class Variable(BaseModel):
@@ -120,7 +116,7 @@ class Item(Translated):
     conditions: list[Condition] = []
     any_condition: bool = False
     enabled_if: str = ""  # FHIRPath
-    display_id: str = ""  # the file's link id of plain text with such a rule, which may read it
+    display_id: str = ""  # a display item's linkId in the file, which `enabled_if` may read
 
     # What repeats is kept as copies, each with a link id of its own.
     copy_of: str = ""
@@ -140,6 +136,10 @@ class Item(Translated):
     @property
     def is_computed(self) -> bool:
         return self.is_total or bool(self.calculation)
+
+    @property
+    def holds_the_sum(self) -> bool:
+        return self.is_total and not self.calculation
 
     @property
     def has_expression(self) -> bool:
@@ -163,24 +163,29 @@ class Item(Translated):
         return self.is_asked and any(option.weight is not None for option in self.options)
 
     @property
+    def weights(self) -> list[float]:
+        return [option.weight for option in self.options if option.weight is not None]
+
+    @property
     def highest_score(self) -> float:
-        weighted = [(each.weight, each) for each in self.options if each.weight is not None]
-        gains = [weight for weight, each in weighted if weight > 0 and not each.is_exclusive]
-        together = sorted(gains, reverse=True)[: self.most] if self.repeats else []
-        return max(*(weight for weight, _ in weighted), sum(together) or float("-inf"))
+        combinable = [each.weight or 0 for each in self.options if not each.is_exclusive]
+        gains = sorted((weight for weight in combinable if weight > 0), reverse=True)
+        if self.repeats and gains:
+            return max(*self.weights, sum(gains[: self.most]))
+        return max(self.weights)
 
     def option_for(self, answer: Answer) -> Option | None:
-        """By its code, and by its system too where that tells two apart."""
+        """Find the option with the answer's code. The system decides between two such options."""
         alike = [each for each in self.options if comparable(each.answer) == comparable(answer)]
         exact = (each for each in alike if system_of(each.answer) == system_of(answer))
         return next(exact, alike[0] if alike else None)
 
     def chosen(self, answer: Answer) -> Option | None:
-        """None for her own words, even if they spell an option's code."""
+        """The chosen option, or None for the patient's own words, even if they spell a code."""
         return next((each for each in self.options if each.answer == answer), None)
 
     def weights_of(self, answers: list[Answer]) -> list[float] | None:
-        """None if one has no weight, as "I'd rather not say" may not."""
+        """The answers' weights, or None if an answer such as "I'd rather not say" has none."""
         chosen = map(self.chosen, answers)
         weights = [option.weight for option in chosen if option and option.weight is not None]
         return weights if len(weights) == len(answers) else None
@@ -194,17 +199,21 @@ class Item(Translated):
         number = number_in(answer)
         return f"{comparable(answer) if number is None else number_as_text(number)} {unit}".strip()
 
-    def is_enabled_by(self, answers: Answers, items: dict[str, "Item"]) -> bool:
+    def is_enabled_by(self, answers: Answers, items: "Items") -> bool:
         holding = [
             each.holds(items[each.question], answers.get(each.question, []))
             for each in self.conditions
         ]
         return any(holding) if holding and self.any_condition else all(holding)
 
-    def descendants(self) -> Iterator["Item"]:
-        for child in self.items:
-            yield child
-            yield from child.descendants()
+    def descendants(self) -> list["Item"]:
+        return _flatten(self.items)
+
+    def link_ids_within(self) -> set[str]:
+        return {each.link_id for each in self.descendants()}
+
+
+Items = dict[str, Item]  # by link id
 
 
 class Definition(BaseModel):
@@ -220,9 +229,15 @@ class Definition(BaseModel):
     file: Json = {}
     weight_url: str = ""
 
-    def by_link_id(self) -> dict[str, Item]:
+    def all_items(self) -> list[Item]:
         """Every item, in the order of the page."""
-        return {each.link_id: each for item in self.items for each in (item, *item.descendants())}
+        return _flatten(self.items)
+
+    def by_link_id(self) -> Items:
+        return {item.link_id: item for item in self.all_items()}
+
+    def asked(self) -> list[Item]:
+        return [item for item in self.all_items() if item.is_asked]
 
     def in_words(self, answers: Answers) -> list[list[str]]:
         """Each answered question, and its answers as a phrase."""
@@ -233,7 +248,7 @@ class Definition(BaseModel):
         ]
 
     def scored(self) -> list[Item]:
-        return [item for item in self.by_link_id().values() if item.is_scored]
+        return [item for item in self.all_items() if item.is_scored]
 
     def addends(self) -> list[Item]:
         """The questions in the sum of the weights: those that were named, or else all."""
@@ -246,22 +261,36 @@ class Definition(BaseModel):
         return sum(item.highest_score for item in self.addends())
 
     def total_item(self) -> Item | None:
-        return next((item for item in self.by_link_id().values() if item.is_total), None)
+        return next((item for item in self.all_items() if item.is_total), None)
 
-    def parents(self) -> dict[str, Item]:
-        return {child.link_id: item for item in self.by_link_id().values() for child in item.items}
+    def calculated_total(self) -> Item | None:
+        """The item whose expression gives the total, unless an operator chose another total."""
+        total = self.total_item()
+        return total if total and total.calculation and self.total_rule in ("", "own") else None
+
+    def parents(self) -> Items:
+        return {child.link_id: item for item in self.all_items() for child in item.items}
 
     def translated_into(self) -> list[str]:
-        return sorted({tag for item in self.by_link_id().values() for tag in item.translations})
+        return sorted({tag for item in self.all_items() for tag in item.translations})
 
     def in_order_of_dependence(self) -> list[Item]:
-        """Each item after all that its enableWhen and its place name. Raises CycleError."""
+        """Sort each item after its parent and the questions that it needs. Raises CycleError."""
         items, parents = self.by_link_id(), self.parents()
         order: TopologicalSorter[str] = TopologicalSorter()
         for link_id, item in items.items():
             order.add(link_id, *(condition.question for condition in item.conditions))
             if link_id in parents:
                 order.add(link_id, parents[link_id].link_id)
-            if item.is_total and not item.calculation:
+            if item.holds_the_sum:
                 order.add(link_id, *(scored.link_id for scored in self.addends()))
         return [items[link_id] for link_id in order.static_order()]
+
+
+def _flatten(items: list[Item]) -> list[Item]:
+    found = []
+    for item in items:
+        found.append(item)
+        if item.items:
+            found += _flatten(item.items)
+    return found

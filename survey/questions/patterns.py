@@ -8,7 +8,7 @@ from inbox.phrases import phrase
 
 
 def is_found(pattern: str, text: str) -> bool:
-    """Raises ValueError for what needs backtracking, such as a look-ahead."""
+    """Search the text. Raises ValueError if the pattern needs backtracking, as look-aheads do."""
     return _compiled(pattern).isinstance_python(text)
 
 

@@ -25,9 +25,8 @@ class ResponseItems:
         if given := self._answers.get(item.link_id):
             content = {"answer": [self._answer(item, given, n) for n in range(len(given))]}
         elif children := self._entries(item.items):
-            content = (
-                {"item": children} if item.kind == "group" else {"answer": [{"item": children}]}
-            )
+            is_group = item.kind == "group"
+            content = {"item": children} if is_group else {"answer": [{"item": children}]}
         else:
             return None
         self.by_link_id[item.link_id] = _head(item) | content
@@ -35,19 +34,19 @@ class ResponseItems:
 
     def _answer(self, item: Item, given: list[Answer], position: int) -> Json:
         written = self._write(item, given[position])
-        follow_ups = [each for each in item.items if _follows(each, item, given) == position]
+        follow_ups = [each for each in item.items if _answer_above(each, item, given) == position]
         if children := self._entries(follow_ups):
             written["item"] = children
         return written
 
 
 def _head(item: Item) -> Json:
-    """Validators hold `text` against the questionnaire's, which has no prefix."""
+    """The link id and text as the file has them, since validators compare the two."""
     text = item.text if item.text_in_file is None else item.text_in_file
     return {"linkId": item.id_in_file, **({"text": text} if text else {})}
 
 
-def _follows(child: Item, question: Item, given: list[Answer]) -> int:
+def _answer_above(child: Item, question: Item, given: list[Answer]) -> int:
     """The position of the answer that a follow-up is about."""
     about_it = [each for each in child.conditions if each.question == question.link_id]
     for position, answer in enumerate(given):

@@ -34,32 +34,33 @@ IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")  # 8,000
 LONG_FRACTION = re.compile(r".*[.,]\d{3,}")  # 8.000 and 8,0000, which may well not mean 8
 
 
-class Wrong(Exception):
-    """Its argument is a code that the page words."""
+class BadAnswer(Exception):
+    """The argument is a fault's code, which the page words."""
 
 
 def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
-    """The answers that can be read, and a fault or blank.
+    """Return the answers that can be read, and the code of the first fault or a blank.
 
-    `beside` is what stands in the question's second field: her own words, or a unit.
+    `beside` is what stands in the question's second field: the patient's own words, or a unit.
     """
     texts, beside = [text.strip() for text in texts if text.strip()], beside.strip()
     answers: list[Answer] = []
     faults: list[str] = []
-    # Whatever can be read is kept beside the fault, since it may be urgent.
-    for text in dict.fromkeys(texts) if item.options else texts[: MOST_TYPED_ANSWERS + 1]:
-        with _noting(faults, item):
+    # A tick counts once. One typed answer too many is enough to show the fault.
+    texts = list(dict.fromkeys(texts)) if item.options else texts[: MOST_TYPED_ANSWERS + 1]
+    for text in texts:  # what can be read is kept beside a fault, since it may be urgent
+        with _collecting(faults, item):
             if item.kind in NUMERIC and not item.options:
-                number, unit = _number(item, text)
+                number, unit = _read_number(item, text)
                 answers.append(_number_as_answer(item, number, beside or unit))
                 _check_unit(item, unit, beside)
                 _check_number(item, number)
             else:
-                answers.append(_answer(item, text))
-    with _noting(faults, item):
+                answers.append(_read_answer(item, text))
+    with _collecting(faults, item):
         if beside and item.takes_other:
-            answers.append({"valueString": _text(item, beside)})
-        _check_together(item, answers)
+            answers.append({"valueString": _checked_text(item, beside)})
+        _check_combination(item, answers)
     return answers, faults[0] if faults else ""
 
 
@@ -70,72 +71,76 @@ def longest(item: Item) -> int:
 def most_answers(item: Item) -> int:
     if not item.repeats:
         return 1
-    room = len(item.options) + item.takes_other if item.options else MOST_TYPED_ANSWERS
-    return min(item.most or room, room)
+    choices = len(item.options) + 1 if item.takes_other else len(item.options)
+    possible = choices if item.options else MOST_TYPED_ANSWERS
+    return min(item.most or possible, possible)
 
 
 def with_unit(number: Number, unit: Option | None) -> Answer:
-    coding = unit.answer["valueCoding"] if unit else {}
-    # FHIR allows a unit's code only with its system.
-    coded = {name: coding[name] for name in ("system", "code") if {"system", "code"} <= {*coding}}
-    return {"valueQuantity": {"value": number, **({"unit": unit.label} if unit else {}), **coded}}
+    quantity: dict[str, object] = {"value": number}
+    if unit:
+        quantity["unit"] = unit.label
+        coding = unit.answer["valueCoding"]
+        if "system" in coding and "code" in coding:  # FHIR allows a code only with its system
+            quantity |= {"system": coding["system"], "code": coding["code"]}
+    return {"valueQuantity": quantity}
 
 
 @contextmanager
-def _noting(faults: list[str], item: Item) -> Iterator[None]:
+def _collecting(faults: list[str], item: Item) -> Iterator[None]:
     try:
         yield
     except (ValidationError, dates.UnreadableDate):
         faults.append(f"bad_{item.kind}")
-    except Wrong as wrong:
-        faults.append(wrong.args[0])
+    except BadAnswer as fault:
+        faults.append(fault.args[0])
 
 
-def _check_together(item: Item, answers: list[Answer]) -> None:
+def _check_combination(item: Item, answers: list[Answer]) -> None:
     if len(answers) > 1 and not item.repeats:
-        raise Wrong("choice_or_other" if item.takes_other else f"bad_{item.kind}")
+        raise BadAnswer("choice_or_other" if item.takes_other else f"bad_{item.kind}")
     chosen = filter(None, map(item.chosen, answers))
     if len(answers) > 1 and any(option.is_exclusive for option in chosen):
-        raise Wrong("exclusive")
+        raise BadAnswer("exclusive")
     if len(answers) > most_answers(item):
-        raise Wrong("too_many")
+        raise BadAnswer("too_many")
     if 0 < len(answers) < item.fewest:
-        raise Wrong("too_few")
+        raise BadAnswer("too_few")
 
 
-def _answer(item: Item, text: str) -> Answer:
+def _read_answer(item: Item, text: str) -> Answer:
     if item.options:
-        return _at(item.options, text, f"bad_{item.kind}").answer
+        return _option_at(item.options, text, f"bad_{item.kind}").answer
     if item.kind in MOMENTS:
-        return _moment(item, text)
+        return _read_moment(item, text)
     if item.kind == "url":
-        address = _text(item, text).translate(SIGNS)
+        address = _checked_text(item, text).translate(SIGNS)
         return {"valueUri": forms.URLField(assume_scheme="https").clean(address)}
-    return {"valueString": _text(item, text)}
+    return {"valueString": _checked_text(item, text)}
 
 
-def _at(options: list[Option], position: str, fault: str) -> Option:
+def _option_at(options: list[Option], position: str, fault: str) -> Option:
     if option := {str(number): each for number, each in enumerate(options)}.get(position):
         return option
-    raise Wrong(fault)
+    raise BadAnswer(fault)
 
 
-def _number(item: Item, text: str) -> tuple[float, str]:
+def _read_number(item: Item, text: str) -> tuple[float, str]:
     """The number with which the text begins, and the unit after it or a blank."""
     text = "".join(
         str(int(sign)) if sign.isdecimal() else sign
         for sign in text[:LONGEST_TEXT].translate(SIGNS)
-        if category(sign) != "Cf"  # unseen marks, which come along with a paste
+        if category(sign) != "Cf"  # invisible marks, which come along with a paste
     )
     found = NUMBER_AND_REST.fullmatch(text.strip())
     if found is None:
-        raise Wrong(f"bad_{item.kind}")
+        raise BadAnswer(f"bad_{item.kind}")
     sign, digits, unit = found.groups()
     number = float(sign + _without_grouping(item, digits))
     if unit and units.plain(unit) not in units.allowed_for(item):
-        raise Wrong("other_unit" if units.is_known(unit) else f"bad_{item.kind}")
+        raise BadAnswer("other_unit" if units.is_known(unit) else f"bad_{item.kind}")
     if abs(number) > LARGEST_NUMBER:
-        raise Wrong("too_large")
+        raise BadAnswer("too_large")
     return number, unit.strip()
 
 
@@ -144,16 +149,16 @@ def _without_grouping(item: Item, digits: str) -> str:
     if item.kind == "integer" and IN_THOUSANDS.fullmatch(digits):
         return digits.replace(",", "")
     if item.kind == "integer" and LONG_FRACTION.fullmatch(digits):
-        raise Wrong("digits_alone")
+        raise BadAnswer("digits_alone")
     if WITH_EITHER.fullmatch(digits):
-        raise Wrong("comma")
+        raise BadAnswer("comma")
     if WITH_POINT.fullmatch(digits):
         return digits.replace(",", "")
     if WITH_COMMA.fullmatch(digits):
         return digits.replace(".", "").replace(",", ".")
     if item.kind == "integer":
-        raise Wrong("digits_alone")
-    raise Wrong("comma" if "," in digits else f"bad_{item.kind}")
+        raise BadAnswer("digits_alone")
+    raise BadAnswer("comma" if "," in digits else f"bad_{item.kind}")
 
 
 def _number_as_answer(item: Item, number: float, unit: str) -> Answer:
@@ -165,36 +170,36 @@ def _number_as_answer(item: Item, number: float, unit: str) -> Answer:
 
 
 def _unit(item: Item, text: str) -> Option | None:
-    """`text` is a position in the question's list of units, or a unit as she spelled it."""
+    """Find the unit by its position in the question's list, or by the patient's spelling."""
     if len(item.units) > 1:
         spelled = [unit for unit in item.units if units.plain(text) in units.spellings_of(unit)]
-        return spelled[0] if len(spelled) == 1 else _at(item.units, text, "unit_required")
+        return spelled[0] if len(spelled) == 1 else _option_at(item.units, text, "unit_required")
     if item.units:
         return item.units[0]
-    return Option(label=_text(item, text), answer={"valueCoding": {}}) if text else None
+    return Option(label=_checked_text(item, text), answer={"valueCoding": {}}) if text else None
 
 
 def _check_unit(item: Item, unit: str, beside: str) -> None:
-    """A unit after the number must be the one that she gave beside it."""
+    """Refuse a unit after the number that differs from the unit in the second field."""
     chosen = _unit(item, beside) if unit and beside and item.kind == "quantity" else None
     if chosen and units.plain(unit) not in units.spellings_of(chosen):
-        raise Wrong("other_unit")
+        raise BadAnswer("other_unit")
 
 
 def _check_number(item: Item, number: float) -> None:
     if item.kind == "integer" and not number.is_integer():
-        raise Wrong("bad_integer")
+        raise BadAnswer("bad_integer")
     is_low = item.minimum is not None and number < item.minimum
     if is_low or (item.maximum is not None and number > item.maximum):
-        raise Wrong("out_of_range")
+        raise BadAnswer("out_of_range")
     exact = Decimal(str(number))
     if item.step and (exact - Decimal(str(item.minimum or 0))) % Decimal(str(item.step)):
-        raise Wrong("off_step")
+        raise BadAnswer("off_step")
     if item.decimal_places is not None and round(number, item.decimal_places) != number:
-        raise Wrong("too_precise")
+        raise BadAnswer("too_precise")
 
 
-def _moment(item: Item, text: str) -> Answer:
+def _read_moment(item: Item, text: str) -> Answer:
     if item.kind == "date":
         kind, spelled = "valueDate", dates.read_day(text).isoformat()
     elif item.kind == "time":
@@ -204,29 +209,28 @@ def _moment(item: Item, text: str) -> Answer:
         moment = _with_time_of_day(item, text)
         kind, spelled = "valueDateTime", moment.isoformat(timespec="seconds")
     if item.kind in YEARS and int(spelled[:4]) not in YEARS[item.kind]:
-        raise Wrong("bad_year")
+        raise BadAnswer("bad_year")
     value = comparable({kind: spelled})
     is_early = item.earliest and value < comparable({kind: item.earliest})
     if is_early or (item.latest and value > comparable({kind: item.latest})):
-        raise Wrong("out_of_range")
+        raise BadAnswer("out_of_range")
     return {kind: spelled}
 
 
 def _with_time_of_day(item: Item, text: str) -> datetime:
-    """The reader of dates takes a day alone for its midnight, which she did not say."""
+    """Read a date and time. A day alone is refused, and not taken to mean its midnight."""
     moment = dates.read_time(text)
-    if moment is None or (
-        moment.time() == time() and not re.search("[:시]", text.translate(SIGNS))
-    ):
-        raise Wrong(f"bad_{item.kind}")
+    names_an_hour = re.search("[:시]", text.translate(SIGNS))
+    if moment is None or (moment.time() == time() and not names_an_hour):
+        raise BadAnswer(f"bad_{item.kind}")
     return moment
 
 
-def _text(item: Item, text: str) -> str:
+def _checked_text(item: Item, text: str) -> str:
     if "\0" in text or len(text) > longest(item):
-        raise Wrong("bad_text" if item.kind == "text" else "bad_string")
+        raise BadAnswer("bad_text" if item.kind == "text" else "bad_string")
     if len(text) < (item.min_length or 0):
-        raise Wrong("too_short")
+        raise BadAnswer("too_short")
     if item.pattern and not patterns.is_found(item.pattern, text):
-        raise Wrong("bad_format")
+        raise BadAnswer("bad_format")
     return text

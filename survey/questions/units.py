@@ -1,4 +1,4 @@
-"""The units that a patient may type after a number, and how she may spell them."""
+"""The units that a patient may type after a number, and their spellings."""
 
 import re
 from unicodedata import normalize
@@ -7,7 +7,7 @@ from survey.questions.items import Item, Option
 
 # Each line spells one unit, with UCUM's code among the spellings.
 UNITS = [
-    line.split()
+    set(line.split())
     for line in (
         "cel °c c celsius ° 도 degrees",
         "[degf] °f f fahrenheit ° 도 degrees",
@@ -66,20 +66,19 @@ def allowed_for(item: Item) -> set[str]:
     """
     if item.units:
         return {each for unit in item.units for each in spellings_of(unit)}
-    if item.kind == "quantity":  # she names the unit herself
+    if item.kind == "quantity":  # the patient names the unit
         return PLAIN_UNITS.union(*UNITS)
     text = "; ".join([item.text, *(item.in_language(tag).text for tag in item.translations)])
     in_brackets = {plain(each) for each in re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)}
-    spellings = {each for unit in UNITS if in_brackets & {*unit} for each in unit}
+    spellings = {each for unit in _units_spelled(in_brackets) for each in unit}
     return spellings or _asked_for(text) or PLAIN_UNITS
 
 
 def spellings_of(unit: Option) -> set[str]:
     labels = [unit.label, *(unit.in_language(tag).label for tag in unit.translations)]
     own = {plain(each) for each in (*labels, unit.answer["valueCoding"].get("code", ""))} - {""}
-    alike = [spellings for spellings in UNITS if own & {*spellings}]
-    # A bare "degrees" is on two lines, and one that is surely Celsius must not take Fahrenheit's.
-    return own.union(max(alike, key=lambda spellings: len(own & {*spellings}), default=[]))
+    # A bare "degrees" spells two units, so the unit with the most spellings in common wins.
+    return own.union(max(_units_spelled(own), key=lambda known: len(own & known), default=()))
 
 
 def plain(unit: str) -> str:
@@ -93,6 +92,10 @@ def is_known(unit: str) -> bool:
 def _asked_for(question: str) -> set[str]:
     """The spellings of the unit that the question's words ask for. Empty if they name several."""
     text = " ".join(normalize("NFKC", question).lower().split())
-    words = {*ASKS_IN_ENGLISH.findall(text)} - ENGLISH_WORDS | {*ASKS_IN_KOREAN.findall(text)}
-    units = [unit for unit in UNITS if words & {*unit}]
-    return {*units[0]} if len(units) == 1 else set()
+    english = set(ASKS_IN_ENGLISH.findall(text)) - ENGLISH_WORDS
+    units = _units_spelled(english.union(ASKS_IN_KOREAN.findall(text)))
+    return set(units[0]) if len(units) == 1 else set()
+
+
+def _units_spelled(words: set[str]) -> list[set[str]]:
+    return [spellings for spellings in UNITS if words & spellings]

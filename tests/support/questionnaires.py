@@ -31,6 +31,11 @@ def scale(link_id, *weights, **rest):
     return item(link_id, "choice", answerOption=options, **rest)
 
 
+def choice(link_id, *labels, **rest):
+    options = [{"valueCoding": {"code": f"c{n}", "display": each}} for n, each in enumerate(labels)]
+    return item(link_id, "choice", answerOption=options) | rest
+
+
 def when(question, operator, **answer):
     return {"question": question, "operator": operator, **answer}
 
@@ -94,11 +99,11 @@ def remarks_on(*items, **rest):
 
 def answer(definition, typed):
     """`typed` is by link id, with `|` between several texts, and `ID-beside` for a second field."""
-    return judging.fill_in(
-        definition,
-        lambda item: str(typed.get(item.link_id, "")).split("|"),
-        lambda item: typed.get(f"{item.link_id}-beside", ""),
-    )
+    fields = {}
+    for link_id, name in judging.field_names(definition).items():
+        fields[name] = str(typed.get(link_id, "")).split("|")
+        fields[name + judging.BESIDE] = [typed.get(f"{link_id}-beside", "")]
+    return judging.from_fields(definition, fields)
 
 
 def fill_in(items, total="", **typed):
@@ -106,5 +111,11 @@ def fill_in(items, total="", **typed):
 
 
 def found_urgent(definition, sheet, *marks):
-    """Each mark that counts once she has sent the sheet, in words, with its doubt or None."""
+    """Each mark that counts once the sheet is sent, in words, with its doubt or None."""
     return findings.of(Markable(definition), sheet, list(marks), is_final=True)
+
+
+def post_marks(client, address, follow=False, **changes):
+    """Open a page of urgent marks, and post its fields with these changes."""
+    shown = client.get(address).context["form"].initial
+    return client.post(address, shown | changes, follow=follow)

@@ -25,10 +25,9 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
         except UnreadableFile as error:
-            flag = (
-                " Korean Excel's is --encoding cp949." if isinstance(error, OtherEncoding) else ""
-            )
-            raise CommandError(f"{file}: {error}{flag} Nothing was imported.") from None
+            hint = " Korean Excel's is --encoding cp949."
+            fault = f"{error}{hint}" if isinstance(error, OtherEncoding) else error
+            raise CommandError(f"{file}: {fault} Nothing was imported.") from None
         audit.record(audit.shell_user(), phrase("import forms"), str(imported))
         self.stdout.write(str(imported))
         if waiting := Message.objects.dead().filter(remedy__in=imported.remedies).count():

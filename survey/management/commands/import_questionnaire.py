@@ -62,7 +62,7 @@ class Command(BaseCommand):
         try:
             report = import_questionnaire(
                 form,
-                files.start_of(file),
+                files.read_bounded(file),
                 total,
                 total_rule=options["rule"] or "",
                 sum_of=options["sum_of"] or [],
@@ -74,10 +74,9 @@ class Command(BaseCommand):
             raise CommandError(f"{error.filename}: {error.strerror}.") from None
         except UnusableQuestionnaire as error:
             raise CommandError(f"{file} was not imported.\n{error}") from None
-        marks = ", ".join(options["urgent"] or [])
-        detail = joined(
-            " ", [report[0], marks and phrase("Marked as urgent: {marks}.", marks=marks)]
-        )
+        detail = report[0]
+        if marks := ", ".join(options["urgent"] or []):
+            detail = joined(" ", [detail, phrase("Marked as urgent: {marks}.", marks=marks)])
         audit.record(audit.shell_user(), phrase("import questionnaire"), detail)
         self.stdout.write("\n".join(report))
         questions = form.versions.latest("version").questions
@@ -88,4 +87,4 @@ class Command(BaseCommand):
 def _terminology_at(path: Path) -> Iterable[Json]:
     if path.is_dir():
         return files.terminology_under(path)
-    return files.terminology_in(files.start_of(path), str(path))
+    return files.terminology_in(files.read_bounded(path), str(path))

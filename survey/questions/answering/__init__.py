@@ -1,1 +1,1 @@
-"""From what a patient typed to her answers and scores."""
+"""From what a patient typed to answers and scores."""

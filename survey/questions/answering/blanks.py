@@ -1,9 +1,13 @@
-"""Which calculated values stand though she left questions blank. None may be low for it."""
+"""If a question is left blank, each score that uses it is left out, so none is low for a blank.
+
+An expression can read a question without naming it, so the blanks are also filled with sample
+answers to see which scores move. An expression with its own rule for blanks keeps its result.
+"""
 
 from dataclasses import replace
 
 from survey.questions.answering import sample_answers
-from survey.questions.answering.sheet import Premises, Sheet, settled
+from survey.questions.answering.sheet import Inputs, Sheet, evaluate
 from survey.questions.answers import Answer, Answers
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.parsing import Parsed
@@ -11,86 +15,85 @@ from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.items import Definition, Item
 
 
-class Rules:
-    """What each calculation does about blanks by itself."""
+class Calculations:
+    """A form's calculated items, sorted by how they treat blanks. The sets hold link ids."""
 
     def __init__(self, definition: Definition) -> None:
-        scopes, items = Scopes(definition), definition.by_link_id().values()
+        scopes, items = Scopes(definition), definition.all_items()
         self.uses = {item.link_id: _used_by(item, scopes) for item in items if item.calculation}
-        testing = {key for key, used in self.uses.items() if used.tests_presence}
-        self.counters = {key for key in testing if not _decides(self.uses[key])}
-        self.on_counters = {key for key, used in self.uses.items() if used.texts & self.counters}
-        # It takes a mean, or it tests for answers and then decides or divides.
-        self.authors_own = {
-            key
-            for key, used in self.uses.items()
-            if used.calls & {"avg", "coalesce"}
-            or (key in testing | self.on_counters and _decides(used))
-        }
-        self.without_one = self.uses.keys() - self.authors_own
+        testing_presence = {key for key, used in self.uses.items() if used.tests_presence}
+        deciding = self.that_call("iif", "/")
+        self.counts = testing_presence - deciding
+        self.using_counts = self.that_name(self.counts)
+        deciding_on_blanks = deciding & (testing_presence | self.using_counts)
+        self.with_own_rule = deciding_on_blanks | self.that_call("avg", "coalesce")
+
+    def that_call(self, *functions: str) -> set[str]:
+        return {key for key, used in self.uses.items() if used.calls.intersection(functions)}
+
+    def that_name(self, link_ids: set[str]) -> set[str]:
+        return {key for key, used in self.uses.items() if used.texts & link_ids}
 
 
-def withhold(definition: Definition, sheet: Sheet, premises: Premises) -> None:
-    """Takes out of the sheet what her blanks could change, and gives it its completions."""
+def leave_out_scores(definition: Definition, sheet: Sheet, inputs: Inputs) -> None:
+    """Give the sheet its completions, and take out each calculated value that uses a blank."""
     items = definition.by_link_id()
-    usable = {key: each for key, each in premises.given.items() if _is_usable(items[key], each)}
-    open_questions = (sheet.shown - usable.keys() | sheet.undecided) - premises.spare
-    blanks = {key for key in open_questions if items[key].is_asked}
+    answered = {key: each for key, each in inputs.given.items() if _is_answered(items[key], each)}
+    unanswered = ((sheet.shown - answered.keys()) | sheet.undecided) - inputs.spare
+    blanks = {items[key].id_in_file for key in unanswered if items[key].is_asked}
     if not blanks or not any(item.is_scored or item.calculation for item in items.values()):
         return
-    rules = Rules(definition)
-    as_they_are = {key: sheet.answers.get(key, []) for key in rules.authors_own}
+    calculated = Calculations(definition)
+    pinned = _values_of(calculated.with_own_rule, sheet)
     for way in sample_answers.WAYS:
-        given = sample_answers.answers(definition, way) | usable
+        given = sample_answers.for_all(definition, way) | answered
         opened = set() if way == "low" else sheet.undecided
-        completed = replace(premises, given=given, pinned=as_they_are, opened=opened)
-        sheet.completions.append(settled(definition, completed))
-
-    named = {items[key].id_in_file for key in blanks}
-    withheld = {key for key in rules.without_one if not _is_certain(key, rules, named, sheet)}
-    sheet.answers = _without(withheld, definition, sheet, premises, rules)
+        completed = replace(inputs, given=given, pinned=pinned, opened=opened)
+        sheet.completions.append(evaluate(definition, completed))
+    without_own_rule = calculated.uses.keys() - calculated.with_own_rule
+    left_out = {key for key in without_own_rule if _uses_a_blank(key, blanks, calculated, sheet)}
+    sheet.answers = _answers_without(left_out, calculated, definition, sheet, inputs)
 
 
 def _used_by(item: Item, scopes: Scopes) -> Parsed:
-    """A calculation that cannot be read uses nothing. It fails, and so has no value."""
     try:
         return scopes.used_by(item.calculation, item)
-    except Unevaluable:
+    except Unevaluable:  # such a calculation has no value to leave out
         return Parsed()
 
 
-def _decides(used: Parsed) -> bool:
-    return bool(used.calls & {"iif", "/"})
-
-
-def _is_usable(item: Item, answers: list[Answer]) -> bool:
-    """An unweighted option among weighted ones is a blank."""
+def _is_answered(item: Item, answers: list[Answer]) -> bool:
+    """An option without a weight, among options with weights, is a blank."""
     return not item.is_scored or item.weights_of(answers) is not None
 
 
-def _is_certain(link_id: str, rules: Rules, blanks: set[str], sheet: Sheet) -> bool:
-    outcomes = [each.answers.get(link_id) for each in sheet.completions]
-    if link_id not in rules.counters:  # a count of her answers is right, though they are few
-        if rules.uses[link_id].texts & blanks:
-            return False
-        outcomes.append(sheet.answers.get(link_id))
-    return outcomes[0] is not None and all(outcome == outcomes[0] for outcome in outcomes)
+def _values_of(link_ids: set[str], sheet: Sheet) -> Answers:
+    return {link_id: sheet.answers.get(link_id, []) for link_id in link_ids}
 
 
-def _without(
-    withheld: set[str], definition: Definition, sheet: Sheet, premises: Premises, rules: Rules
+def _uses_a_blank(link_id: str, blanks: set[str], calculated: Calculations, sheet: Sheet) -> bool:
+    """Whether the calculation names one of the blanks, or changes when they are filled."""
+    values = [completion.answers.get(link_id) for completion in sheet.completions]
+    if link_id not in calculated.counts:  # a count of answers is right even if they are few
+        if calculated.uses[link_id].texts & blanks:
+            return True
+        values.append(sheet.answers.get(link_id))
+    return values[0] is None or any(value != values[0] for value in values)
+
+
+def _answers_without(
+    absent: set[str], calculated: Calculations, definition: Definition, sheet: Sheet, inputs: Inputs
 ) -> Answers:
-    """What builds on a withheld value follows its own rule for that, or is withheld too.
-
-    The questions stay as she saw them. A rule that goes by a count may divide a partial sum.
-    """
-    answers, kept = sheet.answers, rules.authors_own & rules.on_counters
-    while withheld & answers.keys():
-        pinned: Answers = {key: sheet.answers.get(key, []) for key in kept} | {
-            key: [] for key in withheld
-        }
-        again = settled(definition, replace(premises, pinned=pinned, opened=sheet.shown)).answers
-        answers = {key: each for key, each in sheet.answers.items() if key not in rules.uses}
-        answers |= {key: again[key] for key in rules.uses.keys() & again.keys() & sheet.shown}
-        withheld |= {key for key in rules.without_one if again.get(key) != sheet.answers.get(key)}
+    """Calculate again without the absent values, and leave out each value that changes too."""
+    # A mean that divides a partial sum by a count of answers is right as it is.
+    kept = _values_of(calculated.with_own_rule & calculated.using_counts, sheet)
+    uncalculated = {key: each for key, each in sheet.answers.items() if key not in calculated.uses}
+    answers = sheet.answers
+    while absent & answers.keys():
+        pinned = kept | {key: [] for key in absent}
+        again = evaluate(definition, replace(inputs, pinned=pinned, opened=sheet.shown)).answers
+        recalculated = calculated.uses.keys() & again.keys() & sheet.shown
+        answers = uncalculated | {key: again[key] for key in recalculated}
+        changed = {key for key in calculated.uses if again.get(key) != sheet.answers.get(key)}
+        absent |= changed - calculated.with_own_rule
     return answers

@@ -1,4 +1,4 @@
-"""Made-up answers: to try a file's expressions, and to see whether a blank could change a score."""
+"""Sample answers: to try a file's expressions, and to see whether a blank could change a score."""
 
 from typing import Literal
 
@@ -17,28 +17,27 @@ TYPED: dict[str, list[Answer]] = {
 }
 
 
-def answers(definition: Definition, way: Way) -> Answers:
-    """One for each question. "mixed" shows what two blanks would hide by cancelling out."""
+def for_all(definition: Definition, way: Way) -> Answers:
+    """An answer to each question. "mixed" shows what two blanks would hide by cancelling out."""
     if way != "mixed":
-        return at(definition, 0 if way == "low" else -1)
-    return {
-        key: [each[(n + 1) % len(each)]] for n, (key, each) in enumerate(_all(definition).items())
-    }
+        return at_position(definition, 0 if way == "low" else -1)
+    numbered = enumerate(_candidates(definition).items(), start=1)
+    return {link_id: [each[number % len(each)]] for number, (link_id, each) in numbered}
 
 
 def with_two_ticks(definition: Definition) -> Answers:
-    """Two answers for each question that takes several, and one for each other."""
+    """The highest answer to each question, or the two highest if it takes several."""
     items = definition.by_link_id()
-    return {key: each[-2 if items[key].repeats else -1 :] for key, each in _all(definition).items()}
+    ticks = {key: each[-2:] for key, each in _candidates(definition).items() if items[key].repeats}
+    return for_all(definition, "high") | ticks
 
 
-def at(definition: Definition, position: int) -> Answers:
-    return {key: [each[position % len(each)]] for key, each in _all(definition).items()}
+def at_position(definition: Definition, position: int) -> Answers:
+    return {key: [each[position % len(each)]] for key, each in _candidates(definition).items()}
 
 
-def _all(definition: Definition) -> Answers:
-    items = definition.by_link_id().items()
-    return {link_id: from_low_to_high(item) for link_id, item in items if item.is_asked}
+def _candidates(definition: Definition) -> Answers:
+    return {each.link_id: from_low_to_high(each) for each in definition.asked()}
 
 
 def from_low_to_high(item: Item) -> list[Answer]:

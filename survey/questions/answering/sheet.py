@@ -7,15 +7,17 @@ from survey.questions.answers import Answers, Number, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable, lacking
 from survey.questions.fhirpath.values import number_as_answer
-from survey.questions.items import Definition, Item
+from survey.questions.items import Definition, Item, Items
 
 MOST_ROUNDS = 30
 
 
 @dataclass
 class Sheet:
+    """What a form makes of one set of answers. Items are named by their link ids."""
+
     answers: Answers = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)  # codes for the page, by link id
+    faults: dict[str, str] = field(default_factory=dict)  # codes that the page words
     shown: set[str] = field(default_factory=set)
     undecided: set[str] = field(default_factory=set)  # hidden only because a question is blank
     score: Number | None = None
@@ -23,44 +25,44 @@ class Sheet:
     unanswered: list[str] = field(default_factory=list)
     set_aside: Answers = field(default_factory=dict)  # given to questions that are undecided
     dropped: Answers = field(default_factory=dict)  # given to questions that do not apply
-    spare: set[str] = field(default_factory=set)  # in a repetition that she has not begun
+    spare: set[str] = field(default_factory=set)  # in a repetition that is not begun
     failures: dict[str, Unevaluable] = field(default_factory=dict)
-    # With her blanks filled in, in several ways. What holds in all of them is certain.
+    # The sheet with its blanks filled in several ways. What holds in all of them is certain.
     completions: list["Sheet"] = field(default_factory=list)
-    # The same answers, with the scores that are withheld as doubtful. Only urgent marks read them.
+    # The sheet with the scores that were withheld as doubtful. Only urgent marks read these.
     doubtful: list["Sheet"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Premises:
+class Inputs:
     given: Answers
     spare: set[str] = field(default_factory=set)
     budget: Budget = field(default_factory=Budget)
-    pinned: Answers = field(default_factory=dict)  # in place of their calculations
+    pinned: Answers = field(default_factory=dict)  # values that replace calculations
     opened: set[str] = field(default_factory=set)  # shown, whatever their conditions say
     is_lenient: bool = False  # expressions that an import refuses are evaluated too
 
 
-def settled(definition: Definition, premises: Premises) -> Sheet:
-    """An expression may read any answer, so the form is gone through until nothing changes."""
+def evaluate(definition: Definition, inputs: Inputs) -> Sheet:
+    """Go through the form until nothing changes, since an expression may read any answer."""
     order = definition.in_order_of_dependence()
     has_expressions = any(item.has_expression for item in order)
     asked = {item.link_id for item in order if item.is_asked}
-    answers, blank = premises.given, asked - premises.given.keys()
+    answers, blank = inputs.given, asked - inputs.given.keys()
     failed: set[str] = set()
     for _ in range(MOST_ROUNDS):
-        evaluator = Evaluator(definition, answers, premises.budget, failed, premises.is_lenient)
-        sheet = _round(definition, order, premises, evaluator, blank)
-        still_blank = asked & (sheet.shown | sheet.undecided) - sheet.answers.keys()
-        found = sheet.answers, still_blank, _failed_calculations(order, sheet)
-        if found == (answers, blank, failed) or not has_expressions:
+        before = answers, blank, failed
+        evaluator = Evaluator(definition, answers, inputs.budget, failed, inputs.is_lenient)
+        sheet = _Round(definition, inputs, evaluator, blank).run(order)
+        answers, failed = sheet.answers, _failed_calculations(order, sheet)
+        blank = (asked & (sheet.shown | sheet.undecided)) - answers.keys()
+        if (answers, blank, failed) == before or not has_expressions:
             return sheet
-        answers, blank, failed = found
-    return _round(definition, order, premises, None, blank)
+    return _Round(definition, inputs, evaluator, blank, fails_expressions=True).run(order)
 
 
 def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
-    """None rather than a low score, if a scored question that was asked has no weighted answer."""
+    """The sum, or None if a summed question that may apply has no weighted answer."""
     weights: list[float] = []
     for item in definition.addends():
         if item.link_id in sheet.spare or item.link_id not in sheet.shown | sheet.undecided:
@@ -72,56 +74,64 @@ def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
     return plain_number(sum(weights)) if weights else None
 
 
-def _round(
-    definition: Definition,
-    order: list[Item],
-    premises: Premises,
-    evaluator: Evaluator | None,
-    blank: set[str],
-) -> Sheet:
-    """`evaluator` and `blank` are as the round before left them."""
-    sheet = Sheet(spare=premises.spare)
-    items, parents = definition.by_link_id(), definition.parents()
-    for item in order:
-        link_id, parent = item.link_id, parents.get(item.link_id)
-        is_opened = link_id in premises.opened
-        failed_gates = _failed_calculations(
-            [items[each.question] for each in item.conditions], sheet
-        )
-        is_enabled = item.is_enabled_by(sheet.answers, items)
-        applies = _has_its_place(item, parent, sheet) and (is_enabled or bool(failed_gates))
-        if not applies and not is_opened:
-            sheet.undecided |= {link_id} if _hangs_on_a_blank(item, parent, sheet) else set()
-            continue
-        answers = premises.given.get(link_id) if item.is_asked else item.fixed
-        try:
-            if failed_gates and not is_enabled:
-                raise lacking(min(failed_gates))
-            if item.has_expression:
-                if evaluator is None:
-                    raise Unevaluable(phrase("never settles on a value"))
-                if item.enabled_if and not is_opened and not evaluator.holds(item):
-                    sheet.undecided |= {link_id} if evaluator.hangs_on(item) & blank else set()
+@dataclass
+class _Round:
+    """One pass through a form. `evaluator` and `blank` are as the round before left them."""
+
+    definition: Definition
+    inputs: Inputs
+    evaluator: Evaluator
+    blank: set[str]
+    fails_expressions: bool = False
+
+    def run(self, order: list[Item]) -> Sheet:
+        inputs, parents = self.inputs, self.definition.parents()
+        sheet, items = Sheet(spare=inputs.spare), {item.link_id: item for item in order}
+        for link_id, item in items.items():
+            answers = inputs.given.get(link_id) if item.is_asked else item.fixed
+            try:
+                if not self._applies(item, parents.get(link_id), items, sheet):
                     continue
-                if item.calculation:
-                    is_pinned = link_id in premises.pinned
-                    answers = premises.pinned[link_id] if is_pinned else evaluator.calculate(item)
-        except Unevaluable as failure:  # a question is asked rather than skipped
-            sheet.failures[link_id] = failure
-        if item.is_total and not item.calculation and definition.total_rule != "none":
-            total = sum_of_weights(definition, sheet)
-            answers = None if total is None else [number_as_answer(item, total)]
-        sheet.shown.add(link_id)
-        if answers and link_id not in sheet.spare:
-            sheet.answers[link_id] = answers
-    return sheet
+                if link_id in inputs.pinned:
+                    answers = inputs.pinned[link_id]
+                elif item.calculation:
+                    answers = self.evaluator.calculate(item)
+            except Unevaluable as failure:  # a question is asked rather than skipped
+                sheet.failures[link_id] = failure
+            if item.holds_the_sum and self.definition.total_rule != "none":
+                total = sum_of_weights(self.definition, sheet)
+                answers = None if total is None else [number_as_answer(item, total)]
+            sheet.shown.add(link_id)
+            if answers and link_id not in sheet.spare:
+                sheet.answers[link_id] = answers
+        return sheet
+
+    def _applies(self, item: Item, parent: Item | None, items: Items, sheet: Sheet) -> bool:
+        """Whether the item is shown. One that a blank hides is added to the sheet's `undecided`."""
+        is_opened = item.link_id in self.inputs.opened
+        is_enabled = item.is_enabled_by(sheet.answers, items)
+        failed = _failed_calculations([items[each.question] for each in item.conditions], sheet)
+        may_apply = _parent_allows(item, parent, sheet) and (is_enabled or bool(failed))
+        if not may_apply and not is_opened:
+            if _waits_for_a_blank(item, parent, sheet):
+                sheet.undecided.add(item.link_id)
+            return False
+        if failed and not is_enabled:
+            raise lacking(min(failed))
+        if self.fails_expressions and item.has_expression:
+            raise Unevaluable(phrase("never settles on a value"))
+        if not item.enabled_if or is_opened or self.evaluator.holds(item):
+            return True
+        if self.evaluator.hangs_on(item) & self.blank:
+            sheet.undecided.add(item.link_id)
+        return False
 
 
 def _failed_calculations(items: list[Item], sheet: Sheet) -> set[str]:
     return {item.link_id for item in items if item.calculation and item.link_id in sheet.failures}
 
 
-def _has_its_place(item: Item, parent: Item | None, sheet: Sheet) -> bool:
+def _parent_allows(item: Item, parent: Item | None, sheet: Sheet) -> bool:
     if parent is None or not parent.is_asked:
         return parent is None or parent.link_id in sheet.shown
     # FHIR hangs a question's children on its answer, so they need one.
@@ -129,9 +139,11 @@ def _has_its_place(item: Item, parent: Item | None, sheet: Sheet) -> bool:
     return item.under in answers if item.under else bool(answers)
 
 
-def _hangs_on_a_blank(item: Item, parent: Item | None, sheet: Sheet) -> bool:
-    gates = {each.question for each in item.conditions if each.operator != "exists"}
-    gates |= {parent.link_id} if parent and parent.is_asked else set()
-    is_blank = (gate in sheet.shown and gate not in sheet.answers for gate in gates)
-    is_beyond = bool(gates & sheet.undecided) or bool(parent and parent.link_id in sheet.undecided)
-    return any(is_blank) or is_beyond
+def _waits_for_a_blank(item: Item, parent: Item | None, sheet: Sheet) -> bool:
+    if parent and parent.link_id in sheet.undecided:
+        return True
+    deciding = {each.question for each in item.conditions if each.operator != "exists"}
+    if parent and parent.is_asked:
+        deciding.add(parent.link_id)
+    blank = {link_id for link_id in deciding & sheet.shown if link_id not in sheet.answers}
+    return bool(blank or deciding & sheet.undecided)

@@ -1,1 +1,1 @@
-"""The parts of reading a FHIR R4 Questionnaire. `fhir_reader` puts them together."""
+"""Reading a FHIR R4 Questionnaire. Start at `fhir_reader`."""

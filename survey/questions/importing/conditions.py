@@ -11,17 +11,14 @@ from survey.questions.items import QUESTIONS, Condition, Definition, Item
 
 def faults_in(definition: Definition, left_out: set[str]) -> list[str]:
     items = definition.by_link_id()
-    everywhere = Counter(
-        each.link_id for item in definition.items for each in (item, *item.descendants())
-    )
-    if twice := [link_id for link_id, count in everywhere.items() if count > 1]:
+    counts = Counter(item.link_id for item in definition.all_items())
+    if twice := [link_id for link_id, count in counts.items() if count > 1]:
         return [about(twice[:1], phrase("a repetition of another item takes this linkId"))]
-    faults = [
-        about([item.id_in_file], fault)
-        for item in items.values()
-        for condition in item.conditions
-        if (fault := _fault_of(condition, items.get(condition.question), left_out))
-    ]
+    faults = []
+    for item in items.values():
+        for condition in item.conditions:
+            if fault := _fault_of(condition, items.get(condition.question), left_out):
+                faults.append(about([item.id_in_file], fault))
     if faults:
         return list(dict.fromkeys(faults))
     try:
@@ -33,7 +30,7 @@ def faults_in(definition: Definition, left_out: set[str]) -> list[str]:
 
 def on_first_repetitions(definition: Definition) -> list[str]:
     """The items that stand outside a repeating group, and ask about an answer in it."""
-    items = definition.by_link_id().values()
+    items = definition.all_items()
     copied = {item.copy_of for item in items}
     outside = (item for item in items if item.id_in_file not in copied)
     return [
@@ -86,4 +83,5 @@ def _is_offered(condition: Condition, question: Item) -> bool:
     option = question.option_for(condition.answer)
     if option is None:
         return question.takes_other and "valueString" in condition.answer
-    return len({system_of(option.answer), system_of(condition.answer)} - {""}) < 2
+    offered, wanted = system_of(option.answer), system_of(condition.answer)
+    return not offered or not wanted or offered == wanted

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from inbox.phrases import phrase
+from inbox.phrases import Phrase, phrase
 from survey.questions.answers import Json
 from survey.questions.importing.extensions import Extensions, value_of
-from survey.questions.importing.faults import Remarks
+from survey.questions.importing.faults import about
 from survey.questions.importing.value_sets import ValueSets
+from survey.questions.items import Item
 
 ELEMENTS_OF_R4 = {
     "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier"
@@ -20,13 +21,28 @@ ELEMENTS_OF_R4 = {
 }
 
 
-class Reading:
+class Context:
     def __init__(self, resource: Json, supplied: Iterable[Json]) -> None:
         self.extensions = Extensions()
-        self.remarks = Remarks()
         self.value_sets = ValueSets(resource.get("contained") or [], supplied)
         self.weight_url = ""
         self.left_out: set[str] = set()  # link ids whose value we will never have
+        self._remarks: dict[str, list[str]] = {}  # each finding, with the link ids it is about
+
+    def remark(self, link_id: str, finding: Phrase) -> None:
+        """Note something that the operator should look at."""
+        link_ids = self._remarks.setdefault(finding, [])
+        if link_id not in link_ids:
+            link_ids.append(link_id)
+
+    def leave_out(self, item: Item, finding: Phrase) -> None:
+        """The item will be neither asked nor calculated."""
+        item.fixed = []
+        self.left_out.add(item.link_id)
+        self.remark(item.link_id, finding)
+
+    def remark_lines(self) -> list[str]:
+        return [about(link_ids, finding) for finding, link_ids in self._remarks.items()]
 
     def translations(self, **elements: Json | None) -> dict[str, dict[str, str]]:
         """Each keyword is a field of ours, with the file's `_text`, `_display` or the like."""
@@ -37,13 +53,13 @@ class Reading:
                 found.setdefault(parts["lang"].lower(), {})[field] = parts["content"]
         return found
 
-    def remark_on_the_rest(self, link_id: str, element: Json) -> None:
-        for name in self.extensions.left_in(element):
-            self.remarks.add(link_id, phrase("the extension {name} is not honoured", name=name))
+    def remark_on_extensions(self, link_id: str, element: Json) -> None:
+        for name in self.extensions.not_taken_in(element):
+            self.remark(link_id, phrase("the extension {name} is not honoured", name=name))
 
     def remark_on_elements(self, link_id: str, element: Json, kind: str) -> None:
         for key in sorted({key.removeprefix("_") for key in element}):
             if not re.fullmatch(f"id|extension|modifierExtension|{ELEMENTS_OF_R4[kind]}", key):
-                self.remarks.add(
+                self.remark(
                     link_id, phrase("`{name}` is no element of R4, and is ignored", name=key)
                 )

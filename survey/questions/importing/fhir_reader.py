@@ -7,10 +7,10 @@ from inbox.phrases import phrase
 from survey.questions.answers import Json
 from survey.questions.fhirpath import scopes
 from survey.questions.importing import conditions, files, logic, repetition, totals, trials
-from survey.questions.importing.context import Reading
-from survey.questions.importing.extensions import is_modified
+from survey.questions.importing.context import Context
+from survey.questions.importing.extensions import has_modifier
 from survey.questions.importing.faults import UnusableQuestionnaire, about
-from survey.questions.importing.tree import MALFORMED, Tree, malformed
+from survey.questions.importing.item_reader import MALFORMED, ItemReader, malformed
 from survey.questions.items import Definition, Item, TotalRule
 
 
@@ -22,40 +22,40 @@ def read(
     former_total: Item | None = None,
     sum_of: Sequence[str] = (),
 ) -> tuple[Definition, list[str]]:
-    """The questions, and remarks on what the operator should look at.
+    """Return the questions, and remarks on what the operator should look at.
 
-    `supplied` holds value sets and code systems, and is gone through only if one is needed.
+    `supplied` holds value sets and code systems, and is read only if one is needed.
     `sum_of` names the questions, or groups, whose weights add up to the total.
     """
     resources = files.resources_in(data)
     resource = files.questionnaire_among(resources)
     try:
-        reading = Reading(resource, chain(resources, supplied))
-        tree = Tree(reading, total_item, former_total, knows_addends=bool(sum_of))
-        definition = _definition(resource, reading, tree, "sum" if sum_of else total_rule)
+        context = Context(resource, chain(resources, supplied))
+        reader = ItemReader(context, total_item, former_total, knows_addends=bool(sum_of))
+        definition = _build(resource, context, reader, "sum" if sum_of else total_rule)
     except (*MALFORMED, RecursionError) as error:
         raise UnusableQuestionnaire(about([""], malformed(error))) from None
     definition.summed = totals.questions_named(definition, sum_of)
-    if faults := conditions.faults_in(definition, reading.left_out):
+    if faults := conditions.faults_in(definition, context.left_out):
         raise UnusableQuestionnaire(*faults)
     for link_id in conditions.on_first_repetitions(definition):
-        reading.remarks.add(
+        context.remark(
             link_id, phrase("its enableWhen looks only at a repeated question's first answer")
         )
 
-    if trials.names_used(definition, reading) & scopes.FILE:
+    if trials.check_expressions(definition, context) & scopes.FILE:
         definition.file = resource
-    if any(item.has_expression for item in definition.by_link_id().values()):
-        definition.weight_url = reading.weight_url
-    sheets = trials.run(definition, reading)
-    if not tree.has_named_total:
-        totals.find_among_calculated(definition, sheets, tree.has_foreign_scoring)
-    totals.remark_on_scores(definition, sheets, reading)
-    return definition, reading.remarks.lines()
+    if any(item.has_expression for item in definition.all_items()):
+        definition.weight_url = context.weight_url
+    sheets = trials.run(definition, context)
+    if not reader.has_named_total:
+        totals.find_among_calculated(definition, sheets, reader.has_cql)
+    totals.remark_on_scores(definition, sheets, context)
+    return definition, context.remark_lines()
 
 
-def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -> Definition:
-    if is_modified(resource) or resource.get("implicitRules"):
+def _build(resource: Json, context: Context, reader: ItemReader, rule: TotalRule) -> Definition:
+    if has_modifier(resource) or resource.get("implicitRules"):
         raise UnusableQuestionnaire(
             phrase("The file has a modifierExtension or implicitRules, which changes its meaning.")
         )
@@ -63,25 +63,24 @@ def _definition(resource: Json, reading: Reading, tree: Tree, rule: TotalRule) -
         language=str(resource.get("language") or ""),
         url=str(resource.get("url") or ""),
         version=str(resource.get("version") or ""),
-        variables=logic.variables_of(resource, reading),
-        items=tree.items(resource.get("item") or []),
+        variables=logic.variables_of(resource, context),
+        items=reader.read(resource.get("item") or []),
         total_rule=rule,
     )
-    items = definition.by_link_id()
-    if tree.faults:
-        raise UnusableQuestionnaire(*tree.faults)
-    if tree.named_total and not tree.has_named_total:
+    if reader.faults:
+        raise UnusableQuestionnaire(*reader.faults)
+    if reader.named_total and not reader.has_named_total:
         raise UnusableQuestionnaire(
-            about([tree.named_total], phrase("it is named as the total, but is not in the file"))
+            about([reader.named_total], phrase("it is named as the total, but is not in the file"))
         )
-    if not any(item.is_asked for item in items.values()):
+    if not definition.asked():
         raise UnusableQuestionnaire(phrase("The file has no question."))
     if resource.get("status") == "retired":
-        reading.remarks.add("", phrase("its status is retired"))
+        context.remark("", phrase("its status is retired"))
     # Patients see the form's title, and none of the file's other descriptions.
-    reading.remark_on_the_rest("", {"extension": resource.get("extension")})
-    reading.remark_on_elements("", resource, "Questionnaire")
-    totals.settle(definition, tree.marked_totals, tree.has_foreign_scoring, reading)
-    definition.items = repetition.laid_out(definition.items, reading.remarks)
+    context.remark_on_extensions("", {"extension": resource.get("extension")})
+    context.remark_on_elements("", resource, "Questionnaire")
+    totals.find_among_uncalculated(definition, reader.score_items, reader.has_cql, context)
+    definition.items = repetition.lay_out(definition.items, context)
     # Fields were set unchecked, and what is stored must open again.
     return Definition.model_validate(definition.model_dump(warnings=False))

@@ -23,7 +23,7 @@ def resources_in(data: bytes, name: str = "") -> list[Json]:
         )
     try:
         resource = json.loads(decode(data, "utf-8"))
-        # What PostgreSQL's JSON cannot hold.
+        # PostgreSQL's JSON holds no NUL, NaN or lone surrogate.
         if b"\\u0000" in json.dumps(resource, ensure_ascii=False, allow_nan=False).encode():
             raise ValueError(phrase("it holds a NUL character"))
     except UnicodeError:
@@ -61,13 +61,13 @@ def terminology_in(data: bytes, name: str) -> list[Json]:
 
 
 def terminology_under(folder: Path) -> Iterator[Json]:
-    """The folder may hold any other files."""
+    """Read the folder's value sets and code systems, and pass over its other files."""
     for path in sorted(filter(Path.is_file, folder.glob("*.json"))):
         with suppress(UnusableQuestionnaire, OSError):
-            yield from terminology_in(start_of(path), path.name)
+            yield from terminology_in(read_bounded(path), path.name)
 
 
-def start_of(path: Path) -> bytes:
-    """Enough to see that it is too large."""
+def read_bounded(path: Path) -> bytes:
+    """Read the file, or just enough of it to see that it is too large."""
     with path.open("rb") as file:
         return file.read(MAX_BYTES + 1)

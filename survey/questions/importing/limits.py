@@ -1,4 +1,4 @@
-"""The limits on a question's answers. One that does not fit its type is left for a remark."""
+"""The limits on a question's answers. A limit that does not fit the type draws a remark."""
 
 import math
 from contextlib import suppress
@@ -8,7 +8,7 @@ from django.utils.dateparse import parse_date, parse_datetime, parse_time
 from inbox.phrases import phrase
 from survey.questions import patterns, typed
 from survey.questions.answers import LARGEST_NUMBER, Json, plain_number
-from survey.questions.importing.context import Reading
+from survey.questions.importing.context import Context
 from survey.questions.importing.extensions import value_of
 from survey.questions.importing.faults import CannotHonour
 from survey.questions.items import MOMENTS, NUMERIC, TEXTUAL, Item
@@ -16,46 +16,48 @@ from survey.questions.items import MOMENTS, NUMERIC, TEXTUAL, Item
 PARSERS = {"date": parse_date, "dateTime": parse_datetime, "time": parse_time}
 
 
-def limit(item: Item, source: Json, reading: Reading) -> None:
-    _count(item, source, reading)
+def apply(item: Item, source: Json, context: Context) -> None:
+    _bound_count(item, source, context)
     if item.kind in NUMERIC and len(item.units) < 2:
-        _bound_number(item, source, reading)
+        _bound_number(item, source, context)
     elif item.kind in MOMENTS:
-        item.earliest = _moment(item, source, "minValue", reading)
-        item.latest = _moment(item, source, "maxValue", reading)
+        item.earliest = _take_moment(item, source, "minValue", context)
+        item.latest = _take_moment(item, source, "maxValue", context)
     if item.kind in TEXTUAL or item.takes_other:
-        _bound_text(item, source, reading)
+        _bound_text(item, source, context)
     elif source.get("maxLength") and not item.options:
-        reading.remarks.add(item.link_id, phrase("maxLength is enforced only on text"))
-    Item.model_validate(item.model_dump(exclude={"items"}, warnings=False))  # to name the item
+        context.remark(item.link_id, phrase("maxLength is enforced only on text"))
+    # Checked here, so that the refusal of a limit of the wrong type names the item.
+    Item.model_validate(item.model_dump(exclude={"items"}, warnings=False))
 
 
-def _count(item: Item, source: Json, reading: Reading) -> None:
-    fewest = reading.extensions.take(source, "minOccurs") or 0
-    most = reading.extensions.take(source, "maxOccurs")
+def _bound_count(item: Item, source: Json, context: Context) -> None:
+    fewest = context.extensions.take(source, "minOccurs") or 0
+    most = context.extensions.take(source, "maxOccurs")
     item.required = item.required or fewest > 0
     if item.repeats:
-        item.fewest, item.most = fewest if fewest > 1 else 0, most
+        item.fewest = fewest if fewest > 1 else 0
+        item.most = most
     elif max(fewest, most or 0) > 1:
         raise CannotHonour(phrase("its minOccurs or maxOccurs is above 1, but it does not repeat"))
     if item.kind != "group" and item.fewest > typed.most_answers(item):
         raise CannotHonour(phrase("its minOccurs asks for more answers than can be given"))
     is_typed = item.repeats and item.kind != "group" and not item.options
-    if is_typed and (most or typed.MOST_TYPED_ANSWERS + 1) > typed.MOST_TYPED_ANSWERS:
-        reading.remarks.add(
+    if is_typed and (not most or most > typed.MOST_TYPED_ANSWERS):
+        context.remark(
             item.link_id, phrase("at most {most} answers are taken", most=typed.MOST_TYPED_ANSWERS)
         )
 
 
-def _bound_number(item: Item, source: Json, reading: Reading) -> None:
-    take = reading.extensions.take
+def _bound_number(item: Item, source: Json, context: Context) -> None:
+    take = context.extensions.take
     item.minimum = _number(item, take(source, "minValue", "minQuantity"))
     item.maximum = _number(item, take(source, "maxValue", "maxQuantity"))
     item.decimal_places = take(source, "maxDecimalPlaces")
     step = _number(item, take(source, "sliderStepValue"))
-    item.step = (
-        step if step and plain_number(step) > 0 and (step != 1 or item.kind != "integer") else None
-    )
+    is_implied = step == 1 and item.kind == "integer"
+    if step and plain_number(step) > 0 and not is_implied:
+        item.step = step
     if item.minimum is not None and item.maximum is not None and item.minimum > item.maximum:
         raise CannotHonour(phrase("its minValue is above its maxValue"))
 
@@ -69,31 +71,30 @@ def _number(item: Item, limit: Json | float | None) -> float | None:
         return _number(item, limit["value"])
     if math.isnan(float(limit)):
         raise CannotHonour(phrase("a limit is not a number"))
-    return float(limit) if abs(float(limit)) < LARGEST_NUMBER else None  # that limit always holds
+    return float(limit) if abs(float(limit)) < LARGEST_NUMBER else None  # no answer is beyond it
 
 
-def _moment(item: Item, source: Json, name: str, reading: Reading) -> str:
-    """Only a whole value of the item's own type: "2020" could mean its first day or its last."""
-    for extension in reading.extensions.look(source, name):
+def _take_moment(item: Item, source: Json, name: str, context: Context) -> str:
+    """Take only a complete date or time: "2020" could mean the year's first day or its last."""
+    for extension in context.extensions.find(source, name):
         text = value_of(extension)
-        is_whole = isinstance(text, str) and (":" in text) == (item.kind != "date")
+        needs_a_time = item.kind != "date"
+        is_complete = isinstance(text, str) and (":" in text) == needs_a_time
         with suppress(ValueError):
-            if is_whole and (moment := PARSERS[item.kind](text)):
-                reading.extensions.take(source, name)
+            if is_complete and (moment := PARSERS[item.kind](text)):
+                context.extensions.take(source, name)
                 return moment.isoformat()
     return ""
 
 
-def _bound_text(item: Item, source: Json, reading: Reading) -> None:
+def _bound_text(item: Item, source: Json, context: Context) -> None:
     item.max_length = source.get("maxLength")
-    item.min_length = reading.extensions.take(source, "minLength")
-    if pattern := reading.extensions.take(source, "regex"):
-        whole = f"^(?:{pattern})$"
+    item.min_length = context.extensions.take(source, "minLength")
+    if pattern := context.extensions.take(source, "regex"):
+        anchored = f"^(?:{pattern})$"
         try:
-            patterns.is_found(whole, "")
+            patterns.is_found(anchored, "")
         except ValueError:
-            reading.remarks.add(
-                item.link_id, phrase("the regex cannot be used, and is not enforced")
-            )
+            context.remark(item.link_id, phrase("the regex cannot be used, and is not enforced"))
         else:
-            item.pattern = whole
+            item.pattern = anchored

@@ -1,4 +1,4 @@
-"""What decides whether an item applies, and what gives a value to one that is not asked."""
+"""What decides whether an item applies, and what gives a value to an unasked item."""
 
 from typing import Any
 
@@ -6,27 +6,27 @@ from inbox.phrases import phrase
 from survey.questions.answers import Answer, Json, comparable
 from survey.questions.fhirpath import values
 from survey.questions.fhirpath.faults import Unevaluable
-from survey.questions.importing.context import Reading
+from survey.questions.importing.context import Context
 from survey.questions.importing.extensions import value_of
 from survey.questions.importing.faults import CannotHonour
 from survey.questions.items import QUESTIONS, Condition, Item, Variable
 
 CALCULATIONS = ("calculatedExpression", "cqf-expression", "cqf-calculatedValue")
-# Without these, the question would be another one.
-WE_LACK = ("answerExpression", "answerOptionsToggleExpression", "subQuestionnaire")
+# These change what is asked, so they cannot be ignored.
+UNSUPPORTED = ("answerExpression", "answerOptionsToggleExpression", "subQuestionnaire")
 
 
 def fhirpath_in(expression: Json | str | None) -> str:
-    """Blank if it is in another language, such as CQL."""
+    """The expression's text, or a blank if it is in another language, such as CQL."""
     if isinstance(expression, dict) and expression.get("language") == "text/fhirpath":
         return str(expression.get("expression") or "")
     return ""
 
 
-def variables_of(source: Json, reading: Reading) -> list[Variable]:
-    """One that we cannot evaluate is missed only by an expression that uses it."""
+def variables_of(source: Json, context: Context) -> list[Variable]:
+    """Read the FHIRPath variables. An expression that needs any other is refused later."""
     defined = (
-        each.get("valueExpression", {}) for each in reading.extensions.take_all(source, "variable")
+        each.get("valueExpression", {}) for each in context.extensions.take_all(source, "variable")
     )
     return [
         Variable(name=each["name"], expression=fhirpath_in(each))
@@ -35,7 +35,7 @@ def variables_of(source: Json, reading: Reading) -> list[Variable]:
     ]
 
 
-def conditions_of(link_id: str, source: Json, reading: Reading) -> list[Condition]:
+def conditions_of(link_id: str, source: Json, context: Context) -> list[Condition]:
     conditions = []
     for each in source.get("enableWhen") or []:
         [name] = (name for name in each if name.startswith("answer"))
@@ -44,29 +44,27 @@ def conditions_of(link_id: str, source: Json, reading: Reading) -> list[Conditio
         question = str(each["question"])
         conditions.append(Condition(question=question, operator=each["operator"], answer=answer))
     if len(conditions) > 1 and source.get("enableBehavior") not in ("all", "any"):
-        reading.remarks.add(
-            link_id, phrase("there is no enableBehavior, so all conditions must hold")
-        )
+        context.remark(link_id, phrase("there is no enableBehavior, so all conditions must hold"))
     return conditions
 
 
-def take_calculation(item: Item, source: Json, reading: Reading) -> bool:
-    """Whether it has one, in whatever language."""
-    found = reading.extensions.take_all(source, *CALCULATIONS) if item.kind in QUESTIONS else []
+def take_calculation(item: Item, source: Json, context: Context) -> bool:
+    """Set the item's calculation, and return whether the file has one in any language."""
+    found = context.extensions.take_all(source, *CALCULATIONS) if item.kind in QUESTIONS else []
     item.calculation = fhirpath_in(found[0].get("valueExpression")) if found else ""
     return bool(found)
 
 
-def take_rule(item: Item, source: Json, reading: Reading) -> bool:
-    """Its enableWhenExpression. False if it has one that we cannot evaluate."""
-    found = reading.extensions.take_all(source, "enableWhenExpression")
+def take_rule(item: Item, source: Json, context: Context) -> bool:
+    """Set the item's enableWhenExpression. Return False if it has one that is not FHIRPath."""
+    found = context.extensions.take_all(source, "enableWhenExpression")
     item.enabled_if = fhirpath_in(found[0].get("valueExpression")) if found else ""
     return bool(item.enabled_if) or not found
 
 
-def require_nothing_we_lack(source: Json, reading: Reading) -> None:
-    for name in WE_LACK:
-        if reading.extensions.look(source, name):
+def refuse_unsupported(source: Json, context: Context) -> None:
+    for name in UNSUPPORTED:
+        if context.extensions.find(source, name):
             raise CannotHonour(phrase("it relies on {name}, which is not supported", name=name))
 
 
@@ -76,7 +74,7 @@ def initial_values(source: Json) -> list[Any]:
 
 
 def fixed_answers(item: Item, initial: list[Any]) -> list[Answer]:
-    """None at all if they do not fit the item."""
+    """The initial values as answers, or an empty list if they do not fit the item."""
     try:
         answers = [values.as_answer(item, values.with_decimals(each)) for each in initial]
     except Unevaluable:

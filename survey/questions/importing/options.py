@@ -4,8 +4,8 @@ import math
 
 from inbox.phrases import phrase
 from survey.questions.answers import Json, code_of
-from survey.questions.importing.context import Reading
-from survey.questions.importing.extensions import is_modified, value_of
+from survey.questions.importing.context import Context
+from survey.questions.importing.extensions import has_modifier, value_of
 from survey.questions.importing.faults import CannotHonour
 from survey.questions.items import Option
 
@@ -19,57 +19,52 @@ YES_OR_NO = [
 ]
 
 
-def options_of(link_id: str, source: Json, reading: Reading) -> list[Option]:
+def options_of(link_id: str, source: Json, context: Context) -> list[Option]:
     if source["type"] == "boolean":
         if source.get("answerOption") or source.get("answerValueSet"):
-            reading.remarks.add(
-                link_id, phrase("a boolean has no options, so Yes and No are offered")
-            )
+            context.remark(link_id, phrase("a boolean has no options, so Yes and No are offered"))
         return YES_OR_NO
     if source.get("answerValueSet"):
         if source.get("answerOption"):
-            reading.remarks.add(
+            context.remark(
                 link_id, phrase("the options are its value set's, and not its answerOption")
             )
-        options = _of_value_set(link_id, source["answerValueSet"], reading)
+        options = _read_value_set(link_id, source["answerValueSet"], context)
     else:
-        options = [_of_entry(entry, reading) for entry in source.get("answerOption") or []]
+        options = [_read_option(entry, context) for entry in source.get("answerOption") or []]
     if len(options) > MAX_OPTIONS:
         raise CannotHonour(phrase("it has more than {most} options", most=f"{MAX_OPTIONS:,}"))
     if len({code_of(option.answer) for option in options}) < len(options):
         if len({(code_of(option.answer), option.label) for option in options}) < len(options):
             raise CannotHonour(phrase("two of its options have the same code and the same words"))
-        reading.remarks.add(
-            link_id, phrase("options share a code, so only `display` tells them apart")
-        )
+        context.remark(link_id, phrase("options share a code, so only `display` tells them apart"))
     if not all(math.isfinite(option.weight or 0) for option in options):
         raise CannotHonour(phrase("a weight is not a number"))
     if len({option.words for option in options}) < len(options):
-        reading.remarks.add(link_id, phrase("two options read the same"))
-    if any(
-        {"code"} == option.answer.get("valueCoding", {}).keys() - {"system"} for option in options
-    ):
-        reading.remarks.add(link_id, phrase("an option has no display, so patients see its code"))
+        context.remark(link_id, phrase("two options read the same"))
+    codings = [option.answer.get("valueCoding", {}) for option in options]
+    if any("code" in coding and "display" not in coding for coding in codings):
+        context.remark(link_id, phrase("an option has no display, so patients see its code"))
     return options
 
 
-def units_of(link_id: str, source: Json, reading: Reading) -> list[Option]:
-    extensions = reading.extensions
+def units_of(link_id: str, source: Json, context: Context) -> list[Option]:
+    extensions = context.extensions
     offered = extensions.take_all(source, "unitOption") if source["type"] == "quantity" else []
-    codings = [value_of(each) for each in offered] or filter(
-        None, [extensions.take(source, "unit")]
-    )
-    units = [_of_entry({"valueCoding": coding}, reading) for coding in codings]
+    codings = [value_of(each) for each in offered]
+    if not codings and (unit := extensions.take(source, "unit")):
+        codings = [unit]
+    units = [_read_option({"valueCoding": coding}, context) for coding in codings]
     if source["type"] == "quantity" and (reference := extensions.take(source, "unitValueSet")):
-        units = _of_value_set(link_id, reference, reading)
+        units = _read_value_set(link_id, reference, context)
     return units
 
 
-def _of_entry(entry: Json, reading: Reading, *definitions: Json) -> Option:
+def _read_option(entry: Json, context: Context, *definitions: Json) -> Option:
     kind = next((kind for kind in VALUE_TYPES if kind in entry), None)
     if kind is None:
         raise CannotHonour(phrase("one of its options has no value of a kind that can be shown"))
-    value, extensions = entry[kind], reading.extensions
+    value, extensions = entry[kind], context.extensions
     places = [entry, *definitions]
     if kind == "valueCoding":
         places.append(value)
@@ -82,34 +77,35 @@ def _of_entry(entry: Json, reading: Reading, *definitions: Json) -> Option:
     return Option(
         label=label,
         answer={kind: value},
-        weight=_weight(places, reading),
+        weight=_weight(places, context),
         prefix=next((str(prefix) for prefix in prefixes if prefix is not None), ""),
         is_exclusive=any(extensions.take(place, "optionExclusive") for place in places),
-        translations=reading.translations(label=translated),
+        translations=context.translations(label=translated),
     )
 
 
-def _weight(places: list[Json], reading: Reading) -> float | None:
-    found = [each for place in places for each in reading.extensions.take_all(place, *WEIGHTS)]
+def _weight(places: list[Json], context: Context) -> float | None:
+    found = [each for place in places for each in context.extensions.take_all(place, *WEIGHTS)]
     weights = [value_of(each) for each in found]
     properties = (each for place in places for each in place.get("property", []))
     weights += [value_of(each) for each in properties if each["code"] == "itemWeight"]
-    reading.weight_url = reading.weight_url or (found[0]["url"] if found else "")
+    if found and not context.weight_url:
+        context.weight_url = found[0]["url"]
     return next((float(weight) for weight in weights if weight is not None), None)
 
 
-def _of_value_set(link_id: str, reference: str, reading: Reading) -> list[Option]:
-    value_set = reading.value_sets.find(reference)
-    if is_modified(value_set):
+def _read_value_set(link_id: str, reference: str, context: Context) -> list[Option]:
+    value_set = context.value_sets.find(reference)
+    if has_modifier(value_set):
         raise CannotHonour(
             phrase("its value set has a modifierExtension, which changes its meaning")
         )
     options = []
-    for listed, defined in reading.value_sets.concepts(value_set):
-        option = _of_entry({"valueCoding": {**defined, **listed}}, reading, listed, defined)
+    for listed, defined in context.value_sets.concepts(value_set):
+        option = _read_option({"valueCoding": {**defined, **listed}}, context, listed, defined)
         for designation in [*listed.get("designation", []), *defined.get("designation", [])]:
             if language := designation.get("language", "").lower():
                 option.translations.setdefault(language, {"label": designation["value"]})
-        reading.remark_on_the_rest(link_id, {**defined, **listed, "concept": [], "contains": []})
+        context.remark_on_extensions(link_id, {**defined, **listed, "concept": [], "contains": []})
         options.append(option)
     return options

@@ -10,35 +10,32 @@ from survey.questions.marks.urgency import Markable
 
 
 def describe(definition: Definition, marks: Iterable[str] = ()) -> list[str]:
-    items = [item for item in definition.by_link_id().values() if not item.copy_of]
-    lines: list[str] = [phrase("Questions: {count}.", count=sum(item.is_asked for item in items))]
+    items = [item for item in definition.all_items() if not item.copy_of]
+    asked = [item for item in items if item.is_asked]
+    lines: list[str] = [phrase("Questions: {count}.", count=len(asked))]
     if scored := [item for item in items if item.is_scored]:
-        names = ", ".join(item.link_id for item in scored)
+        names = _names(scored)
         lines.append(phrase("Scored questions: {count} ({items}).", count=len(scored), items=names))
-    if calculated := [item.link_id for item in items if item.calculation]:
-        lines.append(
-            phrase(
-                "Calculated by the file's expressions, never asked: {items}.",
-                items=", ".join(calculated),
-            )
-        )
+    if names := _names([item for item in items if item.calculation]):
+        line = phrase("Calculated by the file's expressions, never asked: {items}.", items=names)
+        lines.append(line)
     lines += _about_the_total(definition)
     if languages := definition.translated_into():
         lines.append(phrase("Translations: {languages}.", languages=", ".join(languages)))
-    urgent = joined("; ", _marks_in_words(Markable(definition), marks)) or phrase("none")
-    return [*lines, phrase("Urgent answers: {marks}.", marks=urgent)]
-
-
-def _marks_in_words(markable: Markable, marks: Iterable[str]) -> Iterator[str]:
-    for mark in filter(markable.has, marks):
-        yield phrase("{mark} ({words})", mark=mark, words=markable.words_for(mark))
+    markable = Markable(definition)
+    urgent = [
+        phrase("{mark} ({words})", mark=mark, words=markable.words_for(mark))
+        for mark in filter(markable.has, marks)
+    ]
+    listed = joined("; ", urgent) or phrase("none")
+    return [*lines, phrase("Urgent answers: {marks}.", marks=listed)]
 
 
 def _about_the_total(definition: Definition) -> list[str]:
     total, rule, scored = definition.total_item(), definition.total_rule, definition.scored()
     if rule == "none":
         return [phrase("The form has no total score, as was chosen.")]
-    if total and total.calculation and rule != "sum":
+    if total and definition.calculated_total():
         return [
             phrase(
                 "Item {item} is the total score, which the hospital gets as `score`.",
@@ -60,12 +57,12 @@ def _about_the_total(definition: Definition) -> list[str]:
             "Import again, and name the questions that it sums, or choose no total. "
             "Until then, urgent marks on the total go by the sum of all weights."
         )
-        return [withheld, *_about_forgotten(definition), *_about_strays(definition)]
+        return [withheld, *_about_missing_weights(definition), *_about_odd_questions(definition)]
     lines: list[str] = [
         phrase("Highest total: {total}.", total=plain_number(definition.highest_total())),
         what_is_summed(definition),
     ]
-    if total and not total.calculation:
+    if total and total.holds_the_sum:
         filled = phrase(
             "Item {item} is the total score: computed, never asked.", item=total.link_id
         )
@@ -77,7 +74,7 @@ def _about_the_total(definition: Definition) -> list[str]:
                 "as in EQ-5D, import again, and choose no total."
             )
         )
-    return lines if definition.summed else [*lines, *_about_strays(definition)]
+    return lines if definition.summed else [*lines, *_about_odd_questions(definition)]
 
 
 def what_is_summed(definition: Definition) -> str:
@@ -87,20 +84,20 @@ def what_is_summed(definition: Definition) -> str:
     )
 
 
-def _about_forgotten(definition: Definition) -> Iterator[str]:
-    if forgotten := sums.forgotten(definition):
+def _about_missing_weights(definition: Definition) -> Iterator[str]:
+    if items := sums.missing_their_weights(definition):
         yield phrase(
             "These have no weights, but are coded like the questions in the sum: {items}. "
             "If they belong in it, give them weights in the file.",
-            items=_names(forgotten),
+            items=_names(items),
         )
 
 
-def _about_strays(definition: Definition) -> Iterator[str]:
-    if strays := sums.strays(definition):
+def _about_odd_questions(definition: Definition) -> Iterator[str]:
+    if items := sums.unlike_the_rest(definition):
         yield phrase(
             "These have other options than the rest, and may not belong in the sum: {items}.",
-            items=_names(strays),
+            items=_names(items),
         )
 
 

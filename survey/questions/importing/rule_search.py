@@ -11,7 +11,7 @@ from itertools import combinations, product
 from django.utils import timezone
 
 from survey.questions.answering import sample_answers
-from survey.questions.answers import ORDERINGS, Answer, Answers, comparable, plain_number
+from survey.questions.answers import ORDERINGS, Answer, comparable, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.functions import CLOCKS
@@ -37,18 +37,19 @@ class Verdict(Enum):
 
 
 def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> Verdict:
-    """`used` is what the item's rule uses. Every combination is tried if there are few."""
+    """Try answers to the questions that the item's rule uses: every combination, if few."""
     scopes = Scopes(definition)
     is_constant = not used.elements and not used.reads_unnamed
     questions = [] if is_constant else scopes.questions_read(used)
     named = used.link_ids - scopes.absent_from_form(used)
     choices = [_choices(question, used) for question in questions]
-    others = sample_answers.answers(definition, "high") if used.link_ids else {}
+    others = sample_answers.for_all(definition, "high") if used.link_ids else {}
     outcomes: set[bool | None] = set()
     found: set[str] = set()
     for picks in _combinations(choices):
         given = {each.link_id: pick for each, pick in zip(questions, picks, strict=True)}
-        evaluator = Evaluator(definition, _answered(others | given), budget)
+        answers = {link_id: each for link_id, each in (others | given).items() if each}
+        evaluator = Evaluator(definition, answers, budget)
         try:
             outcome = evaluator.holds(item)
         except Unevaluable:
@@ -59,15 +60,14 @@ def judge(definition: Definition, item: Item, used: Parsed, budget: Budget) -> V
         found |= evaluator.shared.found
     if used.calls & CLOCKS.keys() and outcomes != {None} and found >= named:
         return Verdict.UNKNOWN  # it may come true on another day
-    is_complete = math.prod(map(len, choices)) <= MOST_TRIES and all(
-        _is_covered(question, used) for question in questions
-    )
+    tried_all = math.prod(map(len, choices)) <= MOST_TRIES
+    is_complete = tried_all and all(_is_covered(question, used) for question in questions)
     finds_nothing = not used.reads_unnamed and (outcomes == {None} or bool(named and not found))
     return Verdict.NEVER_TRUE if is_complete or finds_nothing else Verdict.UNKNOWN
 
 
 def _choices(question: Item, used: Parsed) -> list[list[Answer]]:
-    """The ways to answer it, a blank among them."""
+    """The ways to answer the question, including a blank."""
     if question.fixed is not None:
         return [question.fixed]
     answers = _answers(question, used)
@@ -101,13 +101,13 @@ def _numbers(question: Item, used: Parsed) -> list[int | float]:
     low = -math.inf if question.minimum is None else question.minimum
     high = math.inf if question.maximum is None else question.maximum
     near = {number + step for number in used.numbers | {Decimal(0)} for step in NEAR}
-    is_whole = question.kind == "integer" and question.is_asked
-    numbers = {math.floor(each) if is_whole else plain_number(each) for each in near}
+    is_integer = question.kind == "integer" and question.is_asked
+    numbers = {math.floor(each) if is_integer else plain_number(each) for each in near}
     return sorted(number for number in numbers if low <= number <= high)
 
 
 def _is_covered(question: Item, used: Parsed) -> bool:
-    """Whether its choices bring out all that the rule can make of it."""
+    """Whether the answers that are tried for the question stand for all its possible ones."""
     if question.options and not question.repeats and not question.takes_other:
         return True
     is_simple = bool(question.options) or question.kind in ("integer", "decimal", "string", "text")
@@ -119,12 +119,8 @@ def _combinations(choices: list[list[list[Answer]]]) -> Iterator[tuple[list[Answ
     if math.prod(map(len, choices)) <= MOST_TRIES:
         yield from product(*choices)
         return
-    for position in range(max(map(len, choices))):  # all alike, as "all are never" needs
+    for position in range(max(map(len, choices))):  # a rule may need all answers alike
         yield tuple(each[position % len(each)] for each in choices)
     chance = random.Random(0)  # the same file always gets the same verdict
     for _ in range(MOST_TRIES):
         yield tuple(chance.choice(each) for each in choices)
-
-
-def _answered(answers: Answers) -> Answers:
-    return {link_id: each for link_id, each in answers.items() if each}

@@ -1,18 +1,20 @@
 """Trying a form's expressions at import, since many faults show only on answers."""
 
 from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from inbox.phrases import Phrase, phrase
 from survey.questions.answering import sample_answers, scoring
-from survey.questions.answering.blanks import Rules
-from survey.questions.answering.sheet import Premises, Sheet, settled
+from survey.questions.answering.blanks import Calculations
+from survey.questions.answering.sheet import Inputs, Sheet, evaluate
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import TooSlow, Unevaluable, lacking
 from survey.questions.fhirpath.parsing import Parsed
 from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.importing import rule_search
-from survey.questions.importing.context import Reading
+from survey.questions.importing.context import Context
 from survey.questions.importing.faults import UnusableQuestionnaire, about
 from survey.questions.items import Definition, Item
 
@@ -22,96 +24,125 @@ OWN_RULE = phrase("the expression has its own rule for blank answers")
 CALCULATION, RULE = "calculatedExpression", "enableWhenExpression"
 
 
-def names_used(definition: Definition, reading: Reading) -> set[str]:
-    """The variables in all expressions. Raises UnusableQuestionnaire."""
+class Outcomes(NamedTuple):
+    values: list[object]
+    failures: list[Unevaluable]
+
+
+def check_expressions(definition: Definition, context: Context) -> set[str]:
+    """Refuse the expressions that cannot work, and return the variables that the rest use."""
     scopes, items = Scopes(definition), definition.by_link_id()
     owners: list[Definition | Item] = [definition, *items.values()]
     texts = {each.expression for owner in owners for each in owner.variables}
-    if sum(map(len, texts | {text for _, _, text in _expressions(definition)})) > MAX_CHARACTERS:
+    texts |= {text for _item, _role, text in _expressions(definition)}
+    if sum(map(len, texts)) > MAX_CHARACTERS:
         raise UnusableQuestionnaire(
             phrase("The expressions are over {most} characters in all.", most=f"{MAX_CHARACTERS:,}")
         )
     names: set[str] = set()
     faults = []
-    for item, role, expression in _expressions(definition):
+    for item, role, text in _expressions(definition):
         try:
-            used = scopes.checked(expression, item)
-            if left_out := used.link_ids & reading.left_out:
+            used = scopes.checked(text, item)
+            if left_out := used.link_ids & context.left_out:
                 raise lacking(min(left_out))
         except Unevaluable as fault:
             faults.append(_refusal(item, role, fault))
             continue
         names |= used.variables
         for doubt in _doubts(used, items, scopes):
-            reading.remarks.add(item.id_in_file, doubt)
+            context.remark(item.id_in_file, doubt)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
     return names
 
 
-def run(definition: Definition, reading: Reading) -> list[Sheet]:
-    """A sheet for each way of answering everything. Raises UnusableQuestionnaire."""
-    budget = Budget()  # the same as one patient's answers have
-    answers = [sample_answers.answers(definition, way) for way in sample_answers.WAYS]
-    sheets = [settled(definition, Premises(each, budget=budget)) for each in answers]
-    # As if nothing were hidden, so that an expression behind a condition is tried too.
-    evaluators = [
-        Evaluator(definition, given | sheet.answers, budget)
-        for given, sheet in zip(answers, sheets, strict=True)
-    ]
-    ticked = Evaluator(
-        definition, sheets[1].answers | sample_answers.with_two_ticks(definition), budget
-    )
-    takes_several = any(item.repeats and item.is_asked for item in definition.by_link_id().values())
-    scopes, rules, faults = Scopes(definition), Rules(definition), []
-    untrue: list[Item] = []
-    for item, role, expression in _expressions(definition):
-        outcomes = [_outcome(item, role, each) for each in evaluators]
-        failures = [each for each in outcomes if isinstance(each, Unevaluable)]
-        met = [sheet.failures[item.link_id] for sheet in sheets if item.link_id in sheet.failures]
-        slow = [each for each in failures + met if isinstance(each, TooSlow)]
+def run(definition: Definition, context: Context) -> list[Sheet]:
+    """Refuse what fails on low, high and mixed answers, and return those answers' sheets."""
+    trials, faults = _Trials(definition, context), []
+    for item, role, text in _expressions(definition):
         try:
-            if slow or len(outcomes) in (len(failures), len(met)):
-                raise (slow or failures or met)[0]
-            _require_reach(scopes.used_by(expression, item), evaluators)
-            on_ticks = _outcome(item, role, ticked) if takes_several and not failures else None
-            if isinstance(on_ticks, Unevaluable):
-                reading.remarks.add(item.id_in_file, _fails_at_times(role, on_ticks))
-            if failures:
-                reading.remarks.add(item.id_in_file, _fails_at_times(role, failures[0]))
-            elif role == CALCULATION:
-                _judge_values(definition, item, outcomes, rules, reading)
-            elif not any(outcomes) and not item.copy_of:
-                untrue.append(item)
+            trials.try_expression(item, role, text)
         except Unevaluable as fault:
             faults.append(_refusal(item, role, fault))
-        if item.link_id in rules.authors_own:
-            reading.remarks.add(item.id_in_file, OWN_RULE)
-    faults += _never_true(definition, untrue, reading)
+        if item.link_id in trials.calculated.with_own_rule:
+            context.remark(item.id_in_file, OWN_RULE)
+    faults += _never_true(definition, trials.never_shown, context)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
-    return [scoring.note_scores(definition, sheet) for sheet in sheets]
+    return [scoring.add_scores(definition, sheet) for sheet in trials.sheets]
 
 
 def faults_in(definition: Definition) -> list[str]:
     """Why an import would refuse the expressions of a version that is stored."""
     if not _expressions(definition):
         return []
-    copy, reading = definition.model_copy(deep=True), Reading({}, [])
+    copy, context = definition.model_copy(deep=True), Context({}, [])
     try:
-        names_used(copy, reading)
-        run(copy, reading)
+        check_expressions(copy, context)
+        run(copy, context)
     except UnusableQuestionnaire as refusal:
         return list(refusal.args)
     return []
 
 
+class _Trials:
+    def __init__(self, definition: Definition, context: Context) -> None:
+        self._definition, self._context, self._scopes = definition, context, Scopes(definition)
+        budget = Budget()  # the same as one patient's answers have
+        samples = [sample_answers.for_all(definition, way) for way in sample_answers.WAYS]
+        self.sheets = [evaluate(definition, Inputs(given, budget=budget)) for given in samples]
+        # As if nothing were hidden, so that an expression behind a condition is tried too.
+        self._evaluators = [
+            Evaluator(definition, given | sheet.answers, budget)
+            for given, sheet in zip(samples, self.sheets, strict=True)
+        ]
+        high = self.sheets[sample_answers.WAYS.index("high")].answers
+        ticks = sample_answers.with_two_ticks(definition)
+        takes_several = any(item.repeats for item in definition.asked())
+        self._with_ticks = [Evaluator(definition, high | ticks, budget)] if takes_several else []
+        self.calculated = Calculations(definition)
+        self.never_shown: list[Item] = []
+
+    def try_expression(self, item: Item, role: str, text: str) -> None:
+        """Raise Unevaluable if the expression is too slow or always fails. Remark on the rest."""
+        values, failures = _outcomes(item, role, self._evaluators)
+        on_sheets = list(filter(None, (sheet.failures.get(item.link_id) for sheet in self.sheets)))
+        for failure in failures + on_sheets:
+            if isinstance(failure, TooSlow):
+                raise failure
+        if not values or len(on_sheets) == len(self.sheets):
+            raise (failures + on_sheets)[0]
+        _require_reach(self._scopes.used_by(text, item), self._evaluators)
+        if failures:
+            self._context.remark(item.id_in_file, _fails_at_times(role, failures[0]))
+            return
+        for failure in _outcomes(item, role, self._with_ticks).failures:
+            self._context.remark(item.id_in_file, _fails_at_times(role, failure))
+        if role == CALCULATION:
+            self._judge_values(item, values)
+        elif not any(values) and not item.copy_of:
+            self.never_shown.append(item)
+
+    def _judge_values(self, item: Item, values: list[object]) -> None:
+        has_branches = "iif" in self.calculated.uses[item.link_id].calls  # a trial may miss one
+        if not has_branches and _is_always_zero(self._definition, item, values):
+            item.calculation, item.fixed, item.is_total = "", [], False
+            self._definition.total_rule = self._definition.total_rule or "own"
+            remark = phrase("it is 0 whatever the answers, so it is left out")
+            self._context.remark(item.id_in_file, remark)
+        elif not any(values):
+            remark = phrase("the expression gave no value in any trial")
+            self._context.remark(item.id_in_file, remark)
+
+
 def _expressions(definition: Definition) -> list[tuple[Item, str, str]]:
+    """Each expression's item, role and text."""
     return [
-        (item, role, expression)
-        for item in definition.by_link_id().values()
-        for role, expression in ((CALCULATION, item.calculation), (RULE, item.enabled_if))
-        if expression
+        (item, role, text)
+        for item in definition.all_items()
+        for role, text in ((CALCULATION, item.calculation), (RULE, item.enabled_if))
+        if text
     ]
 
 
@@ -133,24 +164,26 @@ def _doubts(used: Parsed, items: dict[str, Item], scopes: Scopes) -> Iterator[Ph
         yield phrase("repeat(item) does not reach a scored question that stands under a question")
 
 
-def _outcome(item: Item, role: str, evaluator: Evaluator) -> object:
-    try:
-        return evaluator.calculate(item) if role == CALCULATION else evaluator.holds(item)
-    except Unevaluable as failure:
-        return failure
+def _outcomes(item: Item, role: str, evaluators: list[Evaluator]) -> Outcomes:
+    found = Outcomes([], [])
+    for each in evaluators:
+        try:
+            found.values.append(each.calculate(item) if role == CALCULATION else each.holds(item))
+        except Unevaluable as failure:
+            found.failures.append(failure)
+    return found
 
 
 def _require_reach(used: Parsed, evaluators: list[Evaluator]) -> None:
-    """A path that looks for a question in the wrong group leaves it out of a sum in silence."""
+    """Refuse a path that looks for a question in the wrong group, and so would omit it."""
     if used.filters_by_value:  # it may have passed over the question for its answer
         return
-    missed = set.intersection(*(each.missed_questions() for each in evaluators))
-    if missed := missed & used.link_ids:
+    if missed := used.link_ids.intersection(*(each.missed_questions() for each in evaluators)):
         raise Unevaluable(phrase("looks for {item} where it does not stand", item=min(missed)))
 
 
-def _never_true(definition: Definition, untrue: list[Item], reading: Reading) -> list[str]:
-    """The refusals for those items whose rule no further answers can make true either."""
+def _never_true(definition: Definition, untrue: list[Item], context: Context) -> list[str]:
+    """Search further for answers that show each item, and return a refusal if none can."""
     scopes, budget, faults = Scopes(definition), Budget(), []
     for item in untrue:
         verdict = rule_search.judge(definition, item, scopes.used_by(item.enabled_if, item), budget)
@@ -159,31 +192,13 @@ def _never_true(definition: Definition, untrue: list[Item], reading: Reading) ->
             faults.append(_refusal(item, RULE, fault))
         elif verdict is rule_search.Verdict.UNKNOWN:
             remark = phrase("no trial made its enableWhenExpression true; try it in the preview")
-            reading.remarks.add(item.id_in_file, remark)
+            context.remark(item.id_in_file, remark)
     return faults
 
 
-def _judge_values(
-    definition: Definition, item: Item, outcomes: list[object], rules: Rules, reading: Reading
-) -> None:
-    has_branches = "iif" in rules.uses[item.link_id].calls  # the trials may have missed one
-    if not has_branches and _is_always_zero(definition, item, outcomes):
-        item.calculation, item.fixed, item.is_total = "", [], False
-        definition.total_rule = definition.total_rule or "own"
-        reading.remarks.add(
-            item.id_in_file, phrase("it is 0 whatever the answers, so it is left out")
-        )
-    elif not any(outcomes):
-        reading.remarks.add(item.id_in_file, phrase("the expression gave no value in any trial"))
-
-
-def _is_always_zero(definition: Definition, item: Item, outcomes: list[object]) -> bool:
-    """As one is that was written for another shape of response than R4's."""
+def _is_always_zero(definition: Definition, item: Item, values: list[object]) -> bool:
+    """An expression that was written for another shape of response than R4's always gives 0."""
     zero = [number_as_answer(item, 0)]
-    return all(outcome == zero for outcome in outcomes) and all(
-        settled(definition, Premises(sample_answers.at(definition, position))).answers.get(
-            item.link_id
-        )
-        == zero
-        for position in range(1, FURTHER_TRIALS)
-    )
+    samples = (sample_answers.at_position(definition, n) for n in range(1, FURTHER_TRIALS))
+    further = (evaluate(definition, Inputs(given)).answers.get(item.link_id) for given in samples)
+    return all(value == zero for value in chain(values, further))

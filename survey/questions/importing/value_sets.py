@@ -61,7 +61,7 @@ class ValueSets:
         raise NotSupplied(reference)
 
     def concepts(self, value_set: Json, depth: int = 0) -> list[tuple[Json, Json]]:
-        """Each as the value set lists it, and as its code system defines it, if we have that."""
+        """Pair each concept that the value set lists with its definition, if we have that."""
         expansion = value_set.get("expansion", {})
         if listed := list(_flattened(expansion.get("contains", []), "contains")):
             counted = list(_flattened(expansion["contains"], "contains", with_headings=True))
@@ -78,20 +78,21 @@ class ValueSets:
             raise CannotHonour(phrase("its value set has exclusions; list the options instead"))
         for include in compose.get("include", []):
             system, others = include.get("system"), include.get("valueSet", [])
-            if include.get("filter") or len(others) + bool(system) > 1 or depth > 2:
+            is_intersection = len(others) > 1 or (others and system)
+            if include.get("filter") or is_intersection or depth > 2:
                 raise CannotHonour(
                     phrase("its value set is made by a filter; list the options instead")
                 )
             for reference in others:
                 yield from (each for each, _ in self.concepts(self.find(reference), depth + 1))
-            concepts = include.get("concept") or self._defined(system, whole=True).values()
+            concepts = include.get("concept") or self._defined(system, needs_all=True).values()
             if not concepts and not others:
                 raise NotSupplied(system)
             yield from ({**each, "system": system} if system else each for each in concepts)
 
-    def _defined(self, system: str | None, whole: bool = False) -> dict[str, Json]:
+    def _defined(self, system: str | None, needs_all: bool = False) -> dict[str, Json]:
         code_system = system and self._resource("CodeSystem", system)
-        if not code_system or (whole and code_system.get("content", "complete") != "complete"):
+        if not code_system or (needs_all and code_system.get("content", "complete") != "complete"):
             return {}
         if system not in self._code_systems:
             concepts = _flattened(code_system.get("concept", []), "concept")

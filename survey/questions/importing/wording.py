@@ -7,7 +7,7 @@ from django.utils.html import strip_tags
 
 from inbox.phrases import phrase
 from survey.questions.answers import Json
-from survey.questions.importing.context import Reading
+from survey.questions.importing.context import Context
 from survey.questions.importing.extensions import value_of
 from survey.questions.items import QUESTIONS, Item, Option
 
@@ -16,37 +16,37 @@ NOT_WORDS = re.compile(r"(?i)<(img|svg|video|audio|iframe|object|table|a)\b")
 END_LABELS = {"lower": "lower_label", "upper": "upper_label"}
 
 
-def controls_of(source: Json, reading: Reading) -> set[str]:
-    concepts = map(value_of, reading.extensions.look(source, "itemControl"))
+def _controls_of(source: Json, context: Context) -> set[str]:
+    concepts = map(value_of, context.extensions.find(source, "itemControl"))
     return {each.get("code") for concept in concepts for each in (concept or {}).get("coding", [])}
 
 
-def word(item: Item, source: Json, notes: list[tuple[Item, Json]], reading: Reading) -> None:
-    """`notes` are the plain texts under a question, with their sources."""
+def apply(item: Item, source: Json, notes: list[tuple[Item, Json]], context: Context) -> None:
+    """Set the item's words. `notes` are the plain texts under a question, with their sources."""
     item.prefix = source.get("prefix") or ""
-    item.translations = reading.translations(text=source.get("_text"), prefix=source.get("_prefix"))
-    item.text = _formatted_text(item, source, reading) or item.text
+    item.translations = context.translations(text=source.get("_text"), prefix=source.get("_prefix"))
+    item.text = _formatted_text(item, source, context) or item.text
     if item.kind in QUESTIONS:
-        _take_notes(item, notes, reading)
+        _take_notes(item, notes, context)
         has_ends = bool(item.lower_label or item.upper_label)
-        item.is_scale = has_ends or "slider" in controls_of(source, reading)
-        if (example := reading.extensions.take(source, "entryFormat")) and not item.options:
+        item.is_scale = has_ends or "slider" in _controls_of(source, context)
+        if (example := context.extensions.take(source, "entryFormat")) and not item.options:
             item.hint = f"{item.hint} ({example})".strip()
     if item.is_asked and not item.text:
-        item.text = _stand_in_text(item, source, reading)
-        reading.remarks.add(
+        item.text = _stand_in_text(item, source, context)
+        context.remark(
             item.link_id, phrase("it has no text, so patients see “{text}”", text=item.text)
         )
     if item.text != (source.get("text") or ""):
         item.text_in_file = source.get("text") or ""
 
 
-def _formatted_text(item: Item, source: Json, reading: Reading) -> str:
-    """Where a file has both, its plain text is often a mere placeholder."""
-    take = reading.extensions.take
+def _formatted_text(item: Item, source: Json, context: Context) -> str:
+    """The words of the item's XHTML, beside which its plain text is often a placeholder."""
+    take = context.extensions.take
     if markup := take(source.get("_text"), "rendering-xhtml"):
         if NOT_WORDS.search(markup):
-            reading.remarks.add(
+            context.remark(
                 item.link_id, phrase("pictures, tables and links in its text are not shown")
             )
         unstyled = re.sub(r"(?is)<(style|script)\b[^<]*</\1>", "", " ".join(markup.split()))
@@ -54,9 +54,7 @@ def _formatted_text(item: Item, source: Json, reading: Reading) -> str:
         return "\n".join(filter(None, map(str.strip, lines)))
     markdown: str = take(source.get("_text"), "rendering-markdown") or ""
     if item.text and _letters(markdown) not in ("", _letters(item.text)):
-        reading.remarks.add(
-            item.link_id, phrase("its plain text is shown, though its Markdown differs")
-        )
+        context.remark(item.link_id, phrase("its plain text is shown, though its Markdown differs"))
     return "" if item.text else markdown
 
 
@@ -64,11 +62,11 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _take_notes(item: Item, notes: list[tuple[Item, Json]], reading: Reading) -> None:
-    """Plain text under a question is its hint; or its label, where it has none."""
+def _take_notes(item: Item, notes: list[tuple[Item, Json]], context: Context) -> None:
+    """Make the notes the question's unit, end labels or hint, or its text if it has none."""
     by_field: dict[str, list[Item]] = {}
     for note, source in notes:
-        controls = controls_of(source, reading)
+        controls = _controls_of(source, context)
         if "unit" in controls and not item.units:
             item.units = [Option(label=note.text, answer={"valueCoding": {"display": note.text}})]
             continue
@@ -83,10 +81,10 @@ def _take_notes(item: Item, notes: list[tuple[Item, Json]], reading: Reading) ->
             item.translations.setdefault(language, {})[field] = words
 
 
-def _stand_in_text(item: Item, source: Json, reading: Reading) -> str:
+def _stand_in_text(item: Item, source: Json, context: Context) -> str:
     names = [code.get("display") for code in source.get("code") or []]
     if source.get("answerValueSet") and item.options:
-        value_set = reading.value_sets.find(source["answerValueSet"])
+        value_set = context.value_sets.find(source["answerValueSet"])
         names += [value_set.get("title"), value_set.get("name")]
     if len(item.options) == 1:
         names.append(item.options[0].label)

@@ -4,7 +4,7 @@ import re
 
 from survey.questions.answers import Json, comparable
 from survey.questions.items import Item, Option
-from survey.questions.marks.urgency import keys_of
+from survey.questions.marks.urgency import option_marks
 
 CODES = (
     "44260-8",  # the ninth question of the PHQ-9
@@ -22,8 +22,8 @@ NEVER_WORDS = re.compile(
 )
 
 
-def is_coded_so(source: Json) -> bool:
-    """`source` is an item of a FHIR Questionnaire."""
+def has_self_harm_code(source: Json) -> bool:
+    """Whether LOINC codes this item of a FHIR Questionnaire as being about self-harm."""
     codings = source.get("code")
     of_loinc = [
         each
@@ -35,12 +35,12 @@ def is_coded_so(source: Json) -> bool:
     return has_code or any(IN_A_LOINC_NAME.search(str(each.get("display"))) for each in of_loinc)
 
 
-def marks_of(item: Item) -> list[str]:
-    """Every answer but "never". Empty if it is not plain which answer that is."""
+def default_marks(item: Item) -> list[str]:
+    """Mark every answer but "never", or none if it is not plain which answer that is."""
     if not item.options:
         return [f"{item.id_in_file}>0"] if item.is_numeric and len(item.units) < 2 else []
     calm = [option for option in item.options if _says_never(option)] or _lightest(item)
-    pairs = zip(keys_of(item), item.options, strict=True)
+    pairs = zip(option_marks(item), item.options, strict=True)
     return [key for key, option in pairs if option not in calm] if calm else []
 
 
@@ -52,5 +52,5 @@ def _says_never(option: Option) -> bool:
 
 
 def _lightest(item: Item) -> list[Option]:
-    weights = {option.weight for option in item.options if option.weight is not None}
+    weights = set(item.weights)
     return [each for each in item.options if len(weights) > 1 and each.weight == min(weights)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from inbox.phrases import phrase
 from survey.questions.answering import sample_answers, scoring
-from survey.questions.answering.blanks import Rules
-from survey.questions.answering.sheet import Premises, settled
+from survey.questions.answering.blanks import Calculations
+from survey.questions.answering.sheet import Inputs, evaluate
 from survey.questions.answers import Answers, Number, number_as_text, plain_number
 from survey.questions.items import NUMERIC, Definition, Item
 from survey.questions.marks.urgency import Markable, Threshold, UnknownMark, value_of
@@ -20,7 +20,7 @@ class Span(NamedTuple):
     highest: Number = math.inf
 
 
-def usable_mark(definition: Definition, typed: str) -> str:
+def parse_mark(definition: Definition, typed: str) -> str:
     """The mark that somebody means by what they typed. Raises UnknownMark if it can never fire."""
     markable = Markable(definition)
     mark = markable.mark_for(typed)
@@ -42,36 +42,36 @@ def _why_never(threshold: Threshold, span: Span) -> str:
 
 
 def _span_of(definition: Definition, item: Item | None, threshold: Threshold) -> Span:
-    """`item` is None for the total."""
+    """The values that an item can take, or the total if `item` is None."""
+    item = item or definition.calculated_total()
     if item and item.is_asked:
-        return _of_question(item)
-    total = item or definition.total_item()
-    if total and total.calculation and (item or definition.total_rule != "sum"):
-        return _Calculation(definition, total).span(threshold)
-    return _of_sum(definition)
+        return _span_of_question(item)
+    if item and item.calculation:
+        return _Calculation(definition, item).span(threshold)
+    return _span_of_sum(definition)
 
 
-def _of_question(item: Item) -> Span:
+def _span_of_question(item: Item) -> Span:
     if item.options:
-        values = [each for o in item.options if (each := value_of(item, o.answer)) is not None]
-        return Span(min(values), max(values))
+        values = [value_of(item, option.answer) for option in item.options]
+        numbers = [value for value in values if value is not None]
+        return Span(min(numbers), max(numbers))
     return Span(
         -math.inf if item.minimum is None else item.minimum,
         math.inf if item.maximum is None else item.maximum,
     )
 
 
-def _of_sum(definition: Definition) -> Span:
-    """A question that may be skipped adds nothing, which can be beyond its own weights."""
+def _span_of_sum(definition: Definition) -> Span:
     lowest = highest = 0.0
     for item in definition.addends():
-        weights = [option.weight for option in item.options if option.weight is not None]
-        least = min(weights)
+        least, most = min(item.weights), item.highest_score
         if item.repeats and least < 0:
-            least = sum(weight for weight in weights if weight < 0)
-        may_skip = _may_be_skipped(definition, item)
-        lowest += min(least, 0) if may_skip else least
-        highest += max(item.highest_score, 0) if may_skip else item.highest_score
+            least = sum(weight for weight in item.weights if weight < 0)
+        if _may_be_skipped(definition, item):  # then it adds 0
+            least, most = min(least, 0), max(most, 0)
+        lowest += least
+        highest += most
     return Span(lowest, highest)
 
 
@@ -83,18 +83,18 @@ def _may_be_skipped(definition: Definition, item: Item) -> bool:
 
 
 class _Calculation:
-    """An expression's span is known only if it behaves as a sum of what each question adds."""
+    """Finds an expression's span, which is known only if each question adds its own share."""
 
     def __init__(self, definition: Definition, item: Item) -> None:
         self._definition, self._item = definition, item
-        self._questions = [each for each in definition.by_link_id().values() if each.is_asked]
-        uses = Rules(definition).uses.values()
-        self._named = {text for used in uses for text in used.texts}
-        self._has_branches = any("iif" in used.calls for used in uses)
-        self._lowest = sample_answers.answers(definition, "low")
+        self._questions = definition.asked()
+        calculated = Calculations(definition)
+        self._named = {text for used in calculated.uses.values() for text in used.texts}
+        self._has_branches = bool(calculated.that_call("iif"))
+        self._lowest = sample_answers.for_all(definition, "low")
 
     def span(self, threshold: Threshold) -> Span:
-        base, top = self._value({}), self._value(sample_answers.answers(self._definition, "high"))
+        base, top = self._value({}), self._value(sample_answers.for_all(self._definition, "high"))
         trials = sum(len(sample_answers.from_low_to_high(question)) for question in self._questions)
         if base is None or any(map(threshold.is_passed_by, (base, top))) or trials > MOST_TRIALS:
             return Span()
@@ -107,7 +107,7 @@ class _Calculation:
             if set(values) == {base} and question.id_in_file not in self._named:
                 continue
             numbers = [value for value in values if value is not None]
-            # One that is named and changes nothing alone may count together with another.
+            # A named question that changes nothing alone may matter along with another.
             if len(set(numbers)) < 2 or None in values or not self._is_bounded(question):
                 return Span()
             worst[key] = [candidates[numbers.index(min(numbers))]]
@@ -118,7 +118,7 @@ class _Calculation:
         return Span(lowest, highest) if best and adds_up and holds_the_top else Span()
 
     def _is_bounded(self, question: Item) -> bool:
-        """A number is tried only at its ends, and a branch may hang on a value between them."""
+        """Whether the trials cover the question. A number is tried only at its two ends."""
         is_limited = None not in (question.minimum, question.maximum)
         has_ends = question.kind in NUMERIC and is_limited and not self._has_branches
         is_always_one = not question.repeats and not _may_be_skipped(self._definition, question)
@@ -126,8 +126,8 @@ class _Calculation:
 
     def _value(self, changes: Answers) -> Number | None:
         everything = set(self._definition.by_link_id())
-        premises = Premises(self._lowest | changes, opened=everything)
-        sheet = scoring.note_scores(self._definition, settled(self._definition, premises))
+        inputs = Inputs(self._lowest | changes, opened=everything)
+        sheet = scoring.add_scores(self._definition, evaluate(self._definition, inputs))
         return sheet.scores.get(self._item.link_id)
 
 

@@ -37,8 +37,8 @@ class Threshold:
         return number is not None and bool(ORDERINGS[self.operator](number, self.number))
 
 
-def keys_of(item: Item) -> list[str]:
-    """Of its options. They outlast a version. A later option with the same code adds its words."""
+def option_marks(item: Item) -> list[str]:
+    """The mark of each option. An option that repeats an earlier one's code adds its label."""
     keys: dict[str, None] = {}
     for option in item.options:
         key = f"{item.id_in_file}={comparable(option.answer)}"
@@ -49,7 +49,7 @@ def keys_of(item: Item) -> list[str]:
 
 
 def value_of(item: Item, answer: Answer) -> Number | None:
-    """What a threshold compares: the number that she gave, or else her option's weight."""
+    """What a threshold compares: the number that was given, or else the option's weight."""
     if item.is_numeric:
         return number_in(answer)
     option = item.chosen(answer)
@@ -61,20 +61,19 @@ class Markable:
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
-        self._items = definition.by_link_id()
-        marked = [item for item in self._items.values() if item.fixed is None]
+        self.items = definition.all_items()
+        unfixed = [item for item in self.items if item.fixed is None]
         self.options = {
             key: (item, option)
-            for item in marked
-            for key, option in zip(keys_of(item), item.options, strict=True)
+            for item in unfixed
+            for key, option in zip(option_marks(item), item.options, strict=True)
         }
-        # Each with its item; the total may have none.
+        # What a threshold can name, with its item. None stands for the total.
         self.numbers: dict[str, Item | None] = {
-            item.id_in_file: item for item in marked if item.is_numeric and len(item.units) < 2
+            item.id_in_file: item for item in unfixed if item.is_numeric and len(item.units) < 2
         }
-        weighted = (item for item in marked if item.is_scored and item.id_in_file != TOTAL)
+        weighted = (item for item in unfixed if item.is_scored and item.id_in_file != TOTAL)
         self.numbers |= {item.id_in_file: item for item in weighted}
-        self.asked = [link_id for link_id, item in self._items.items() if item.is_asked]
         has_total_item = definition.total_item() and definition.total_rule != "none"
         if definition.sums_weights() or has_total_item:
             self.numbers.setdefault(TOTAL, None)
@@ -106,9 +105,8 @@ class Markable:
 
     def _advice_on(self, typed: str) -> str:
         question = typed.partition("=")[0].strip()
-        if offered := [
-            key for key, (item, _) in self.options.items() if item.id_in_file == question
-        ]:
+        offered = [key for key in self.options if self.question_of(key) == question]
+        if offered:
             return phrase(
                 "The urgent answer {mark} is not in this version. Write {offered}.",
                 mark=typed,
@@ -133,13 +131,13 @@ class Markable:
     def words_for(self, mark: str) -> str:
         if threshold := self.threshold(mark):
             item = self.numbers[threshold.name]
-            name = item.label or item.link_id if item else phrase("The total score")
+            name = (item.label or item.link_id) if item else phrase("The total score")
             return joined(": ", [name, f"{threshold.operator} {number_as_text(threshold.number)}"])
         item, option = self.options[mark]
         return joined(": ", [item.label, option.words])
 
     def meaning_of(self, mark: str) -> Any:
-        """Equal in two versions if the mark can pass from one to the other unseen."""
+        """What the mark depends on. If two versions agree on it, the mark carries over."""
         if mark in self.options:
             item, option = self.options[mark]
             return _plain(item.label), item.lower_label, item.upper_label, _plain(option.label)
@@ -149,14 +147,15 @@ class Markable:
         highest = self._definition.highest_total()
         if number is None:
             return highest
-        ends = (number.minimum, number.maximum, number.lower_label, number.upper_label)
         passing = (each for each in number.options if self.fires_on(mark, number, each.answer))
-        scale = (
-            ends,
-            [unit.label for unit in number.units],
-            {_plain(each.label) for each in passing},
-        )
-        return _plain(number.label), scale, number.calculation, number.is_computed and highest
+        return {
+            "label": _plain(number.label),
+            "ends": (number.minimum, number.maximum, number.lower_label, number.upper_label),
+            "units": [unit.label for unit in number.units],
+            "passing options": {_plain(option.label) for option in passing},
+            "calculation": number.calculation,
+            "highest total": highest if number.is_computed else 0,
+        }
 
     def is_on_the_total(self, mark: str) -> bool:
         threshold = self.threshold(mark)
@@ -165,9 +164,9 @@ class Markable:
     def items_under(self, mark: str) -> list[Item]:
         """The marked item, with the copies that it has if it repeats."""
         if self.is_on_the_total(mark):
-            return list(filter(None, [self._definition.total_item()]))
+            return [item for item in self.items if item.is_total]
         name = self.question_of(mark)
-        return [item for item in self._items.values() if item.id_in_file == name]
+        return [item for item in self.items if item.id_in_file == name]
 
     def fires_on(self, mark: str, item: Item, answer: Answer) -> bool:
         if not self.has(mark) or self.question_of(mark) != item.id_in_file:

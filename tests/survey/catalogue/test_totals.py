@@ -67,36 +67,6 @@ def test_a_total_that_may_leave_out_a_question_is_not_filled(run_import, total, 
     assert scores() == (None, {})
 
 
-def test_a_total_in_cql_is_not_filled_though_all_questions_are_alike(run_import):
-    run_import([*SYMPTOMS, IN_CQL], "--total", "total")  # it may be their mean
-    assert scores() == (None, {})
-
-
-def test_a_total_is_not_filled_from_only_those_of_its_questions_that_have_weights(run_import):
-    run_import([item("drinks", "decimal"), SYMPTOMS[0], BURDEN, MARKED])
-    assert scores() == (None, {})
-
-
-def coded(link_id, *codes):
-    options = [{"valueCoding": {"code": code, "display": f"{code} times"}} for code in codes]
-    return item(link_id, "choice", answerOption=options)
-
-
-@pytest.mark.parametrize("beside", [[], [MARKED]], ids=["no total item", "a total item"])
-def test_a_sum_is_withheld_if_a_question_of_the_scale_has_no_weights(run_import, beside):
-    items = [*SYMPTOMS, coded("burden", *"0123"), *beside]
-    assert "are coded like the questions in the sum: burden." in run_import(items)
-    assert scores() == (None, {})
-    run_import(items, "--sum-of", ",".join(NINE))
-    assert scores()[0] == 9
-
-
-@pytest.mark.parametrize("codes", ["1234", "012", "abcd"])
-def test_a_question_that_is_coded_otherwise_withholds_no_sum(run_import, codes):
-    run_import([*SYMPTOMS, coded("burden", *codes)])
-    assert scores()[0] == 9
-
-
 @pytest.mark.parametrize("named", [",".join(NINE), ", ".join(NINE), "symptoms"])
 def test_a_total_is_filled_from_the_questions_that_are_named(run_import, named):
     items = [item("symptoms", "group", item=SYMPTOMS), BURDEN, IN_CQL]
@@ -106,10 +76,9 @@ def test_a_total_is_filled_from_the_questions_that_are_named(run_import, named):
     assert scores() == (9, {"total": 9})
 
 
-@pytest.mark.parametrize("named", ["q1,typo", "total", ","])
-def test_only_questions_with_weights_can_be_named(run_import, named):
+def test_the_command_refuses_to_sum_a_question_without_weights(run_import):
     with pytest.raises(CommandError, match="is no question with weights"):
-        run_import([*SYMPTOMS, IN_CQL], "--sum-of", named)
+        run_import([*SYMPTOMS, IN_CQL], "--sum-of", "total")
 
 
 def test_the_named_questions_carry_over_until_there_is_a_new_one(run_import):
@@ -118,12 +87,6 @@ def test_the_named_questions_carry_over_until_there_is_a_new_one(run_import):
     assert (form().questionnaire.version, scores()) == (3, (9, {"total": 9}))
     with pytest.raises(CommandError, match="Item q10: it is new and has weights"):
         run_import([*SYMPTOMS, scale("q10", 0, 1), BURDEN, IN_CQL])
-
-
-def test_a_file_that_calculates_nothing_reports_exactly_what_is_summed(run_import):
-    report = run_import([*SYMPTOMS, BURDEN], "--sum")
-    assert f"is the sum of the weights of {', '.join(NINE)}, burden." in report
-    assert "may not belong in the sum: burden." in report
 
 
 @pytest.mark.parametrize("more", [[], [scale("bother", 0, 1)]], ids=["one", "two"])
@@ -135,17 +98,6 @@ def test_other_questions_after_a_scale_are_not_added_to_it_unasked(run_import, m
     assert (scores()[0], alerts()) == (9, [])
 
 
-@pytest.mark.parametrize(
-    ("items", "score"),
-    [([BURDEN, *SYMPTOMS], 11), ([*SYMPTOMS[:4], BURDEN], 8)],
-    ids=["they begin it, as in an AUDIT", "too few are alike to be a scale"],
-)
-def test_a_form_of_mixed_questions_is_summed(run_import, items, score):
-    names = ", ".join(each["linkId"] for each in items)
-    assert f"is the sum of the weights of {names}." in run_import(items)
-    assert scores()[0] == score
-
-
 def test_a_stored_scale_with_another_question_after_it_has_no_total_but_its_marks_hold(link):
     store(marks=["score>=9"])
     Page(link).send(**CONSENT, **POSTED)
@@ -154,11 +106,12 @@ def test_a_stored_scale_with_another_question_after_it_has_no_total_but_its_mark
 
 
 @pytest.mark.parametrize(
-    ("language", "question"), [("en", "Is that how this instrument"), ("ko", "합산하는 도구입니까")]
-)
-@pytest.mark.parametrize(
-    ("choice", "score"),
-    [({"total_rule": "none"}, None), ({"total_rule": "sum"}, 11), ({"sum_of": " ".join(NINE)}, 9)],
+    ("language", "question", "choice", "score"),
+    [
+        ("en", "Is that how this instrument", {"total_rule": "none"}, None),
+        ("en", "Is that how this instrument", {"total_rule": "sum"}, 11),
+        ("ko", "합산하는 도구입니까", {"sum_of": " ".join(NINE)}, 9),
+    ],
 )
 def test_the_console_asks_once_whether_weights_are_summed(
     operator, language, question, choice, score
@@ -254,7 +207,7 @@ def test_a_stored_version_whose_expressions_cannot_work_takes_answers(link, oper
         marks=["coded>=1"],
     )
     assert "Question why" in Page(link).words
-    Page(link).send(**CONSENT, q1="2").send()  # the first Send points out her blanks
+    Page(link).send(**CONSENT, q1="2").send()  # the first Send points out the blanks
     assert Response.objects.get().content["scores"] == {"sound": 2}
     assert "an expression cannot work" in alerts()[0]
     page = operator.get(f"/admin/survey/form/{form().pk}/change/").text

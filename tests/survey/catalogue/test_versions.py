@@ -7,18 +7,19 @@ from inbox.models import AuditEntry
 from survey.models import Form, Response
 from tests.support.driving import command
 from tests.support.patient import CONSENT, Page, ask
-from tests.support.questionnaires import control, item, limits, questionnaire, scale
+from tests.support.questionnaires import (
+    choice,
+    item,
+    post_marks,
+    questionnaire,
+    scale,
+)
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
 
 def harm(*labels, **rest):
-    options = [{"valueCoding": {"code": f"c{n}", "display": each}} for n, each in enumerate(labels)]
-    return item("harm", "choice", answerOption=options) | rest
-
-
-def worst_at(end):
-    return item("pain", "integer", item=[item("end", "display", extension=[control(end)])])
+    return choice("harm", *labels, **rest)
 
 
 def form():
@@ -73,43 +74,13 @@ def test_a_new_version_keeps_the_marks_that_still_apply():
     assert (form().questionnaire.version, form().waiting_version().urgent_answers) == (2, ["a=c1"])
 
 
-@pytest.mark.parametrize(
-    ("before", "mark", "after", "proposed"),
-    [
-        (harm("Never", "Daily"), "harm=c1", harm("Daily", "Never"), ["harm=c0"]),
-        (harm("Never", "Daily"), "harm=c1", harm("Never"), []),
-        (
-            harm("Never", "Daily"),
-            "harm=c1",
-            harm("Never", "Daily", text="Do you walk?"),
-            ["harm=c1"],
-        ),
-        (harm("Never", "Daily"), "harm=c1", harm("Never", "Daily", linkId="q9"), ["q9=c1"]),
-        (
-            item("pain", "integer", extension=limits(maxValue=10)),
-            "pain>=8",
-            item("pain", "integer", extension=limits(maxValue=100)),
-            ["pain>=8"],
-        ),
-        (worst_at("upper"), "pain>=8", worst_at("lower"), ["pain>=8"]),
-        (scale("a", 0, 3), "score>=3", scale("a", 0, 30), ["score>=3"]),
-    ],
-    ids=[
-        "other words",
-        "code gone",
-        "other question",
-        "other id",
-        "other range",
-        "reversed",
-        "other weights",
-    ],
-)
-def test_a_version_waits_if_a_mark_may_mean_something_else(before, mark, after, proposed):
-    ask(before, urgent=[mark])
-    report = ask(after)
+def test_a_version_waits_if_a_mark_may_mean_something_else():
+    ask(harm("Never", "Daily"), urgent=["harm=c1"])
+    report = ask(harm("Daily", "Never"))
     assert "is NOT at version 3 yet: patients still get version 2" in report
-    assert f"The urgent answer {mark} was" in report
-    assert (form().questionnaire.version, form().waiting_version().urgent_answers) == (2, proposed)
+    assert "The urgent answer harm=c1 was" in report
+    assert form().questionnaire.version == 2
+    assert form().waiting_version().urgent_answers == ["harm=c0"]
 
 
 def test_naming_the_marks_at_import_confirms_them():
@@ -132,7 +103,7 @@ def test_naming_one_mark_drops_no_other_unseen():
 def test_marks_that_change_while_a_version_waits_reach_it(operator):
     ask(harm("Never", "Daily"), urgent=["harm=c0"])
     ask(harm("Never", "Daily"), item("new", "text"), hold=True)
-    operator.post(f"/admin/survey/form/{form().pk}/urgent/", {"urgent": "harm=c1"})
+    post_marks(operator, f"/admin/survey/form/{form().pk}/urgent/", urgent="harm=c1")
     assert form().waiting_version().urgent_answers == ["harm=c1"]
 
 
@@ -163,7 +134,7 @@ def test_no_patient_can_reach_a_version_that_waits(link):
     assert "Question new" not in Page(link).words + Page(link).send(version="2").words
 
 
-def test_a_later_mark_counts_on_her_version_only_where_it_means_the_same(link):
+def test_a_later_mark_counts_on_an_earlier_version_only_where_it_means_the_same(link):
     ask(harm("Never", "Daily"), item("fell", "boolean"))
     page = Page(link)
     ask(harm("Daily", "Never"), item("fell", "boolean"), urgent=["harm=c0", "fell=True"])

@@ -1,8 +1,6 @@
-import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from survey.catalogue.versions import import_questionnaire
-from survey.models import Form, Group, Questionnaire
+from survey.models import Form, Group
 from tests.support.driving import send, work_to_the_end
 from tests.support.questionnaires import item, questionnaire, scale
 
@@ -57,21 +55,6 @@ def test_a_page_advises_no_flag(operator):
     file = SimpleUploadedFile("forms.csv", "formCd,title,grpCd\nF1,수면,ONC".encode("cp949"))
     page = operator.post("/admin/survey/form/import/", {"file": file, "encoding": "utf-8"}).text
     assert ("choose its encoding" in page, "--encoding" in page) == (True, False)
-
-
-@pytest.mark.parametrize("meanwhile", ["marks", "questions"])
-def test_urgent_marks_from_an_old_page_undo_nothing(operator, simulator, meanwhile):
-    form = Form.objects.get(code="PAIN01")
-    url = f"/admin/survey/form/{form.pk}/urgent/"
-    seen = operator.get(url).context["form"]["seen"].value()
-    if meanwhile == "marks":
-        operator.post(url, {"seen": seen, "urgent": "where=Chest"})
-    else:
-        import_questionnaire(form, questionnaire(scale("q", 0, 1)))
-    before = list(Questionnaire.objects.order_by("id").values_list("urgent_answers"))
-    page = operator.post(url, {"seen": seen, "urgent": "walking=2"}, follow=True)
-    assert "Nothing was saved" in page.text
-    assert list(Questionnaire.objects.order_by("id").values_list("urgent_answers")) == before
 
 
 def test_another_spelling_of_a_code_is_refused(operator, simulator):

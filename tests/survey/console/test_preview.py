@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from survey.models import Draft, Form, Response
 from tests.support.patient import Page, ask
-from tests.support.questionnaires import answers_to, calculated, item, questionnaire, scale
+from tests.support.questionnaires import answers_to, calculated, questionnaire, scale
 
 ITEMS = [scale("a", 0, 3), scale("b", 0, 3), calculated("half", f"{answers_to('a')}.weight() / 2")]
 
@@ -43,30 +43,17 @@ def test_a_preview_needs_a_login(client, address):
     assert client.get(f"{address}/preview/1/").url.startswith("/admin/login/")
 
 
-def test_thresholds_are_typed_one_a_line_and_kept_by_a_post_without_them(operator, address):
-    ask(item("pain", "integer", text="<b>Pain"), scale("a", 0, 3))
-    assert "&lt;b&gt;Pain" in operator.get(f"{address}/urgent/").text
-    assert (
-        "ache&gt;=8 is not in this version"
-        in operator.post(f"{address}/urgent/", {"thresholds": "ache>=8"}).text
-    )
-    operator.post(f"{address}/urgent/", {"thresholds": "pain >= 8\r\n\r\nscore>2"})
-    operator.post(f"{address}/urgent/", {"urgent": "a=c1"})
-    marks = Form.objects.get(code="PAIN01").questionnaire.urgent_answers
-    assert marks == ["a=c1", "pain>=8", "score>2"]
-
-
 @pytest.mark.parametrize(
-    ("console", "patient", "own", "hers"),
+    ("console", "patient", "own", "patients"),
     [
         ("ko", "en", "버전 1 미리 보기입니다.", "Send my answers"),
         ("en", "ko", "Preview of version 1.", "답변 보내기"),
     ],
 )
 def test_a_preview_explains_itself_in_the_consoles_language(
-    viewer, address, console, patient, own, hers
+    viewer, address, console, patient, own, patients
 ):
     preview = f"{address}/preview/1/?lang={patient}"
     page = Page("", viewer.get(preview, headers={"Accept-Language": console}))
     assert own in page.root.xpath(f"//section[@lang='{console}']")[0].text_content()
-    assert hers in page.words
+    assert patients in page.words

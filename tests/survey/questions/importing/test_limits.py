@@ -101,7 +101,7 @@ def test_a_quantity_can_decide(typed, is_shown):
         (False, "0", ["Bus", "Tram"], "choice_or_other"),
     ],
 )
-def test_an_open_choice_takes_her_own_words(repeats, chosen, words, fault):
+def test_an_open_choice_takes_the_patients_own_words(repeats, chosen, words, fault):
     sheet = fill_in([OPEN | {"repeats": repeats}], q=chosen, **{"q-beside": "Tram"})
     assert [each["valueString"] for each in sheet.answers["q"]] == words
     assert sheet.faults.get("q") == fault

@@ -39,7 +39,7 @@ def test_a_repeating_group_stands_once_for_each_time_it_is_filled_in():
     ]
 
 
-def test_a_repetition_that_she_has_not_begun_is_not_missing():
+def test_a_repetition_that_is_not_begun_is_not_missing():
     sheet = answer(read(MEDICINES)[0], {"name": "A", "name#2": "B", "dose#2": 1})
     assert (sheet.faults, sheet.unanswered) == ({}, ["dose"])
 

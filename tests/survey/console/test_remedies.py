@@ -32,7 +32,7 @@ def test_a_form_must_be_distributed_to_the_group_that_lacked_it(simulator, opera
     assert offered(operator) == ["Requeue 1"]
 
 
-def test_so_it_is_with_a_missing_group(simulator, operator):
+def test_a_missing_group_is_added_given_a_form_and_then_requeued(simulator, operator):
     Group.objects.filter(code="ONC").update(code="OLD")
     send()
     work_to_the_end()
