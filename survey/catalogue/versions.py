@@ -79,17 +79,7 @@ def import_questionnaire(
             number=live.version,
         )
     else:
-        number = live.version + 1 if live else 1
-        version = Questionnaire.objects.create(
-            form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
-        )
-        if hold or needs_marks:
-            outcome = _why_it_waits(form, version, needs_marks)
-        else:
-            make_live(form, version)
-            outcome = phrase(
-                "Form {form} is now at version {number}.", form=form.code, number=number
-            )
+        outcome = _add_version(form, stored, marks, hold, needs_marks)
     remarks += vitals.warnings_about(form, marks)
     return [outcome, *carry_over.lines(), *report.describe(definition, marks), *remarks]
 
@@ -133,19 +123,28 @@ def _require_no_new_weights(former: Definition, later: Definition) -> None:
         raise UnusableQuestionnaire(about(new, fault))
 
 
-def _why_it_waits(form: Form, version: Questionnaire, needs_marks: bool) -> str:
-    if live := form.questionnaire:
+def _add_version(form: Form, stored: Json, marks: list[str], hold: bool, needs_marks: bool) -> str:
+    """Store the next version, make it live unless it must wait, and say which happened."""
+    live = form.questionnaire
+    number = live.version + 1 if live else 1
+    version = Questionnaire.objects.create(
+        form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
+    )
+    if not hold and not needs_marks:
+        make_live(form, version)
+        return phrase("Form {form} is now at version {number}.", form=form.code, number=number)
+    if live:
         state = phrase(
             "Form {form} is NOT at version {number} yet: patients still get version {live}.",
             form=form.code,
-            number=version.version,
+            number=number,
             live=live.version,
         )
     else:
         state = phrase(
             "Form {form} is NOT at version {number} yet: it has no questions.",
             form=form.code,
-            number=version.version,
+            number=number,
         )
     if needs_marks:
         return joined(" ", [state, phrase("On the form's page, confirm its urgent answers.")])

@@ -16,7 +16,10 @@ from survey.questions.items import Definition, Item
 
 
 class Calculations:
-    """A form's calculated items, sorted by how they treat blanks. The sets hold link ids."""
+    """A form's calculated items, by how they treat blanks. The sets hold link ids.
+
+    An item has its own rule if it takes a mean, or tests for answers and then branches or divides.
+    """
 
     def __init__(self, definition: Definition) -> None:
         scopes, items = Scopes(definition), definition.all_items()
@@ -90,7 +93,7 @@ def _answers_without(
     uncalculated = {key: each for key, each in sheet.answers.items() if key not in calculated.uses}
     answers = sheet.answers
     while absent & answers.keys():
-        pinned = kept | {key: [] for key in absent}
+        pinned: Answers = kept | {key: [] for key in absent}
         again = evaluate(definition, replace(inputs, pinned=pinned, opened=sheet.shown)).answers
         recalculated = calculated.uses.keys() & again.keys() & sheet.shown
         answers = uncalculated | {key: again[key] for key in recalculated}

@@ -1,24 +1,14 @@
 """What the readers of one file share."""
 
-import re
 from collections.abc import Iterable
 
 from inbox.phrases import Phrase, phrase
 from survey.questions.answers import Json
+from survey.questions.fhirpath.elements import elements_of
 from survey.questions.importing.extensions import Extensions, value_of
 from survey.questions.importing.faults import about
 from survey.questions.importing.value_sets import ValueSets
 from survey.questions.items import Item
-
-ELEMENTS_OF_R4 = {
-    "Questionnaire": "resourceType|meta|implicitRules|language|text|contained|url|identifier"
-    "|version|name|title|derivedFrom|status|experimental|subjectType|date|publisher|contact|description"
-    "|useContext|jurisdiction|purpose|copyright|approvalDate|lastReviewDate"
-    "|effectivePeriod|code|item",
-    "item": "linkId|definition|code|prefix|text|type|enableWhen|enableBehavior|required|repeats"
-    "|readOnly|maxLength|answerValueSet|answerOption|initial|item",
-    "answerOption": "value(Integer|Date|Time|String|Coding|Reference)|initialSelected",
-}
 
 
 class Context:
@@ -57,9 +47,8 @@ class Context:
         for name in self.extensions.not_taken_in(element):
             self.remark(link_id, phrase("the extension {name} is not honoured", name=name))
 
-    def remark_on_elements(self, link_id: str, element: Json, kind: str) -> None:
-        for key in sorted({key.removeprefix("_") for key in element}):
-            if not re.fullmatch(f"id|extension|modifierExtension|{ELEMENTS_OF_R4[kind]}", key):
-                self.remark(
-                    link_id, phrase("`{name}` is no element of R4, and is ignored", name=key)
-                )
+    def remark_on_elements(self, link_id: str, element: Json, path: str) -> None:
+        """Remark on each key that R4 does not have at a path such as "Questionnaire.item"."""
+        known = {"resourceType"}.union(*elements_of(path).values())
+        for key in sorted({key.removeprefix("_") for key in element} - known):
+            self.remark(link_id, phrase("`{name}` is no element of R4, and is ignored", name=key))

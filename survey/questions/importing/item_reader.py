@@ -37,7 +37,7 @@ class ItemReader:
         self._sources: dict[str, Json] = {}
         self.faults: list[str] = []
         self.score_items: list[Item] = []  # they say that they hold a score, but not which
-        self.has_cql = False  # a number is calculated in CQL, or in another language not ours
+        self.has_cql = False  # a number has an expression that is not FHIRPath
 
     def read(self, sources: Any, depth: int = 1, parent: Item | None = None) -> list[Item]:
         if not isinstance(sources, list) or not all(isinstance(each, dict) for each in sources):
@@ -212,6 +212,6 @@ class ItemReader:
                 source, "minValue", "maxValue", "minOccurs", "maxOccurs"
             )
         self._context.remark_on_extensions(item.link_id, source)
-        self._context.remark_on_elements(item.link_id, source, "item")
+        self._context.remark_on_elements(item.link_id, source, "Questionnaire.item")
         for entry in source.get("answerOption") or []:
-            self._context.remark_on_elements(item.link_id, entry, "answerOption")
+            self._context.remark_on_elements(item.link_id, entry, "Questionnaire.item.answerOption")

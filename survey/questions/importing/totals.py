@@ -52,7 +52,7 @@ def find_among_uncalculated(
 def questions_named(definition: Definition, typed: Sequence[str]) -> list[str]:
     """The scored questions that these link ids name, directly or by their group."""
     items = definition.by_link_id()
-    names = []
+    names: list[str] = []
     for text in typed:  # commas or spaces separate link ids, unless they are part of one
         names += [text] if text in items else NAME.findall(text)
     named: set[str] = set()
