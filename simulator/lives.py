@@ -2,10 +2,12 @@
 
 import re
 import time
+from functools import partial
 
 import httpx
 
 from simulator import burst
+from simulator.patients import send_answers
 
 BIRTH_DATE, MOST_TRIES = "19480523", 5
 PATIENCE_SECONDS = 60
@@ -21,23 +23,20 @@ def play(intake_url: str, key: str, simulator_url: str, prefix: str) -> None:
         message_id = f"{survey['msgId']}-{kind}"
         return {"msgType": kind, "patno": survey["patno"], "msgId": message_id, **fields}
 
-    moves, dies, wrong, locked, doubled, twin, two = (
-        _survey(prefix, name, place)
-        for place, name in enumerate(
-            ("MOVES", "DIES", "WRONG", "LOCKED", "MERGED", "TWIN", "TWO"), 1
-        )
-    )
+    names = ("MOVES", "DIES", "WRONG", "LOCKED", "MERGED", "TWIN", "TWO")
+    surveys = [_survey(prefix, name, place) for place, name in enumerate(names, 1)]
+    moves, dies, wrong, locked, doubled, twin, two = surveys
     locked["birthDt"] = two["birthDt"] = BIRTH_DATE
     twin["mblNo"] = doubled["mblNo"]
     send(moves, _second(moves), dies, wrong, locked, doubled, twin, two, _second(two))
 
     with httpx.Client(timeout=60, trust_env=False) as phone:
-        links = [_link(phone, simulator_url, each) for each in (moves, dies, wrong, locked)]
-        answers = {"consent0": "yes", "q0": "1", "q1": "2"}
-        phone.post(links[0], data=answers)
-        phone.post(f"{links[2]}?not_me", data={"choice": "not_me"})
+        link_of = partial(_wait_for_link, phone, simulator_url)
+        link_of(dies)  # the notice goes out before the death is reported
+        send_answers(phone, link_of(moves), {"consent0": "yes", "q0": "1", "q1": "2"})
+        phone.post(f"{link_of(wrong)}?not_me", data={"choice": "not_me"})
         for _ in range(MOST_TRIES):
-            phone.post(links[3], data={"birthDt": "19700101"})
+            phone.post(link_of(locked), data={"birthDt": "19700101"})
     send(
         about(moves, "UPDATE", mblNo="010-0001-9101"),
         about(dies, "DECEASED"),
@@ -62,9 +61,10 @@ def _second(survey: Message) -> Message:
     return survey | {"srvyDrawupNo": number, "msgId": number}
 
 
-def _link(phone: httpx.Client, simulator_url: str, survey: Message) -> str:
-    """From the simulated phone's page. Raises httpx.HTTPError if no notice comes."""
-    stop_at, to = time.monotonic() + PATIENCE_SECONDS, survey["mblNo"].replace("-", "")
+def _wait_for_link(phone: httpx.Client, simulator_url: str, survey: Message) -> str:
+    """Read the link off the simulated phone's page. Raise httpx.HTTPError if no notice comes."""
+    stop_at = time.monotonic() + PATIENCE_SECONDS
+    to = survey["mblNo"].replace("-", "")
     while time.monotonic() < stop_at:
         page = phone.get(f"{simulator_url}/phone", params={"to": to}).text
         if link := re.search(r'href="([^"]+/s/\w+)"', page):

@@ -1,6 +1,9 @@
 """The sample burst's first patients at their links, so that the demo has answers to show."""
 
+import html
+import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 import httpx
@@ -10,13 +13,27 @@ from simulator.server import Simulator
 
 ACTIVE = 90  # the others stay silent
 URGENT, DECLINES_SURVEY, DECLINES_ALL = (3, 39), 5, 6
-# These two have the survey code of cardiology. The second leaves her answer unsent.
-OF_CARDIOLOGY = (269, 271)
+OF_CARDIOLOGY = (269, 271)  # the second leaves an urgent answer unsent
 CANNOT_WALK = "3"
+HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
+
+
+def hidden_fields(page: httpx.Response) -> dict[str, object]:
+    """The fields that a browser posts back beside the answers."""
+    return {name: html.unescape(value) for name, value in HIDDEN_FIELD.findall(page.text)}
+
+
+def send_answers(phone: httpx.Client, link: str, answers: Mapping[str, object]) -> httpx.Response:
+    """Open the link and press Send. Press it again if the page asks about blank questions."""
+    page = phone.get(link)
+    page = phone.post(link, data={**hidden_fields(page), **answers})
+    if page.status_code == httpx.codes.OK:
+        page = phone.post(link, data={**hidden_fields(page), **answers})
+    return page
 
 
 def play(simulator: Simulator) -> None:
-    """Each acts once, on her first notice."""
+    """Each patient acts once, on the first notice."""
     seen: set[int] = set()
     with httpx.Client(timeout=60, trust_env=False) as phone:
         while True:
@@ -35,10 +52,10 @@ def _act(phone: httpx.Client, link: str, number: int) -> None:
         phone.post(f"{link}?decline", data={"choice": choice})
     elif number in OF_CARDIOLOGY:
         button = {"save": "1"} if number == OF_CARDIOLOGY[1] else {}
-        phone.post(link, data={"q1": 1, "q3": 0, "q4": CANNOT_WALK, **button})
+        send_answers(phone, link, {"q1": 1, "q3": 0, "q4": CANNOT_WALK, **button})
     elif number % 2:  # the burst gives these PAIN01, and the others QOL02
         walking = CANNOT_WALK if number in URGENT else number % 3
         pain = {"q1": 0, "q2": [1, 2], "q3": number % 4, "q4": walking, "q5": "Worse at night."}
-        phone.post(link, data={"consent0": "yes", **pain})
+        send_answers(phone, link, {"consent0": "yes", **pain})
     else:
-        phone.post(link, data={"consent0": "yes", "q0": number % 3, "q1": number % 8})
+        send_answers(phone, link, {"consent0": "yes", "q0": number % 3, "q1": number % 8})

@@ -13,11 +13,11 @@ from survey.follow_up import opening
 from survey.lifecycle import closing, events
 from survey.lifecycle.events import Outcome
 from survey.links import drafts, tokens
-from survey.links.tokens import why_closed
 from survey.models import (
     Assignment,
     Concern,
     Draft,
+    FollowUp,
     HelpedLink,
     Notice,
     Questionnaire,
@@ -39,84 +39,49 @@ def store(
     author: drafts.Author | None = None,
     is_by_proxy: bool = False,
 ) -> bool:
-    """False if the link has closed meanwhile, as it has for the second of two taps."""
-    link, author = tokens.locked(token), author or drafts.Author()
-    if link is None or why_closed(link):
+    """Store a response. Return False if the link has closed, as for the second of two taps."""
+    author = author or drafts.Author()
+    link = tokens.locked(token)
+    if link is None or tokens.why_closed(link):
         return False
     assignment = link.assignment
-    urgent = opening.urgent_content(assignment, questionnaire, sheet, is_final=True)
+    urgent = opening.find_urgent(assignment, questionnaire, sheet, is_final=True)
     outcome = {"urgent": bool(urgent), "score": sheet.score, "scores": sheet.scores}
     consents = [{**each, "agreed": each["code"] in agreed} for each in assignment.consents]
     content: dict[str, Any] = {"answers": sheet.answers, "consents": consents, **outcome}
-    if entered_by := _enterer(link, is_by_proxy):
+    if entered_by := who_entered(link, is_by_proxy):
         content["entered_by"] = entered_by
-    notice = link if isinstance(link, Notice) else None
     if isinstance(link, HelpedLink):
         content["helped_by"] = link.issued_by
     else:
         content["browser"] = author.browser
-        draft = drafts.of(assignment, author)
+        draft = drafts.find(assignment, author)
         if draft and draft.questionnaire_id == questionnaire.pk:
-            draft.delete()  # her page held it, so the response is its last word
+            draft.delete()  # its answers were on the page that was sent, so they need no follow-up
     response = Response.objects.create(
         assignment=assignment, questionnaire=questionnaire, content=content
     )
     closing.close(assignment, Task.Status.ANSWERED)
     events.queue_about(assignment, Outcome.ANSWERED, entered_by=entered_by or None, **outcome)
     if urgent:
-        opening.of_response(response, replace(urgent, browser=author.owns[0]), notice, author.owns)
+        notice = link if isinstance(link, Notice) else None
+        urgent = replace(urgent, browser=author.saves_as)
+        opening.open_or_add(assignment, urgent, notice, author.browsers, response)
     return True
 
 
-@transaction.atomic
-def follow_up_unstored(
-    token: str,
-    questionnaire: Questionnaire,
-    sheet: Sheet,
-    why: str,
-    *,
-    has_consented: bool,
-    is_final: bool,
-    author: drafts.Author,
-    is_by_proxy: bool,
-) -> bool:
-    """For answers that were refused or held back. True if one is urgent, and staff will see it.
-
-    `why` is one of `opening.UNFINISHED`, and counts unless the link has closed. Without her
-    required consents, only what is urgent is kept. See `findings.of` for `is_final`.
-    """
-    link = tokens.locked(token)
-    if link is None:
-        return False
-    survey, why = link.assignment, why_closed(link) or why
-    notice = link if isinstance(link, Notice) else None
-    urgent = opening.urgent_content(survey, questionnaire, sheet, is_final)
-    if urgent is None:
-        return False
-    content = replace(
-        urgent,
-        why_unstored=why,
-        entered_by=_enterer(link, is_by_proxy),
-        answers=urgent.answers if has_consented else [],
-        browser=author.owns[0],
-    )
-    opening.of_unstored(survey, content, notice, author.owns)
-    if notice and why == opening.HELD_BACK and (draft := drafts.of(survey, author)):
-        Draft.objects.filter(pk=draft.pk).update(idle_since=None)  # it holds the same answers
-    return True
-
-
-def _enterer(link: tokens.Link, is_by_proxy: bool) -> str:
+def who_entered(link: tokens.Link, is_by_proxy: bool) -> str:
+    """A key of `helped_links.ENTERERS`, or blank if the patient answered without help."""
     if isinstance(link, HelpedLink):
         return str(link.entered_by)
     return Draft.PROXY if is_by_proxy else ""
 
 
 def void(assignment: Assignment, response_id: int | None = None) -> bool:
-    """Reopen the survey. Its links are revoked, since whoever answered still holds one.
+    """Void the survey's response and reopen the survey. Return False if there is none to void.
 
-    If her mobile number has changed since, the new one is notified. With `response_id`,
-    only if that is still the response that stands.
+    The links are revoked, since whoever answered still holds one. If the patient's mobile number
+    has changed, the new number is notified. With `response_id`, no other response is voided.
     """
     meant = assignment.responses.filter(pk=response_id) if response_id else assignment.responses
     with transaction.atomic():
@@ -132,14 +97,17 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
         if assignment.task.status == Task.Status.ANSWERED:  # not if it was also SUBMITTED
             assignment.task.move_to(Task.Status.OPEN)
         events.queue_about(assignment, Outcome.ANSWER_VOIDED, voided_scores=_scores_of(response))
-        if response.content and response.content["urgent"]:  # before 1.5.0 it got no follow-up
-            opening.of_response(response, opening.Content(urgent=[]))
+        if response.content and response.content["urgent"]:
+            # A response from before 1.5.0 has no follow-up, and voiding would hide its urgency.
+            empty = opening.Content(urgent=[]).dump()
+            new = {"assignment": assignment, "group_id": assignment.group_id, "content": empty}
+            FollowUp.objects.get_or_create(response=response, defaults=new)
         survey_updates.to_survey(account, assignment)
     return True
 
 
 def _scores_of(response: Response) -> dict[str, float]:
-    """By name, with the total as `score`. There are none once the response is wiped."""
+    """The scores by name, with the total as `score`. A wiped response has none."""
     content = response.content or {}
     total = {} if content.get("score") is None else {"score": content["score"]}
     return {**total, **(content.get("scores") or {})}

@@ -29,13 +29,13 @@ STALLS = {
 
 @contextmanager
 def connected(url: str, sent: bytes, count: int = 1) -> Iterator[list[socket.socket]]:
-    """So many clients, each of which has sent this and does no more."""
+    """Connect `count` clients, each of which sends these bytes and then stalls."""
     with ExitStack() as cleanup:
         clients = [cleanup.enter_context(socket.socket()) for _ in range(count)]
         for client in clients:
             client.settimeout(60)
             client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            # The kernel may drop it in silence, which only a probe brings out.
+            # The kernel may drop a connection silently, which only a probe brings out.
             client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)
@@ -45,5 +45,5 @@ def connected(url: str, sent: bytes, count: int = 1) -> Iterator[list[socket.soc
 
 
 def is_dropped(client: socket.socket) -> bool:
-    """Asks without reading."""
+    """Whether the server has closed the connection. This reads nothing from it."""
     return client.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] != TCP_ESTABLISHED

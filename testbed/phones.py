@@ -1,4 +1,4 @@
-"""Mobile numbers for made-up patients. A notice masks the name, so it is known by its number."""
+"""Mobile numbers for invented patients. A notice masks the name, so it is known by its number."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ PER_EXCHANGE = 7000  # the simulator gives some higher endings a behaviour of th
 
 
 def number(place: int) -> str:
-    """Each place has its own. Korea gives out no mobile number that begins with 010-0."""
+    """Each place has its own number. Korea gives out no mobile number that begins with 010-0."""
     return f"010-{place // PER_EXCHANGE:04}-{place % PER_EXCHANGE:04}"
 
 

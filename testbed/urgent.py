@@ -16,6 +16,7 @@ import httpx
 import psutil
 
 from simulator.faults import Fault
+from simulator.patients import hidden_fields
 from simulator.settings import pager_url
 from testbed import phones, small_disk
 from testbed.disruptions import frozen, misbehaving
@@ -25,7 +26,7 @@ from testbed.waiting import eventually
 
 ALERT_WITHIN_SECONDS = 10
 CROWD = 500
-CANNOT_WALK = {"q1": "1", "q3": "0", "q4": "3"}
+CANNOT_WALK = {"q1": "1", "q3": "0", "q4": "3", "q5": "Nothing else."}  # no blank, so one Send
 UNTAKEN = re.compile(r"(\d+) answers? needs? someone")
 CLOSE_ALL = "UPDATE survey_followup SET closed_at = now() WHERE closed_at IS NULL"
 OPEN = "SELECT count(*) FROM survey_followup WHERE closed_at IS NULL"
@@ -47,32 +48,36 @@ class Ward:
     sent_at: list[float] = field(default_factory=list)
     channel_back_at: float = 0  # the ten seconds cannot begin before this
     broken: list[str] = field(default_factory=list)
+    filled_pages: dict[str, dict[str, object]] = field(default_factory=dict)  # by link
 
     def demand(self, holds: bool, what: str) -> None:
         if not holds:
             self.broken.append(what)
 
     def admit(self, count: int) -> list[str]:
-        """The links of that many new patients."""
+        """Register new patients, who each open their page and fill it in. Return their links."""
         before = len(self._notices())
         for n in range(before, before + count):
             self.stack.post(self.dispatch(n)).raise_for_status()
         eventually(lambda: len(self._notices()) == before + count, "their notices")
         eventually(self.stack.is_drained, "the results")
-        return [notice["url"] for notice in self._notices()[before:]]
+        links = [notice["url"] for notice in self._notices()[before:]]
+        for link in links:
+            self.filled_pages[link] = {**hidden_fields(self.stack.http.get(link)), **CANNOT_WALK}
+        return links
 
     def dispatch(self, n: int) -> dict[str, str]:
         named = dict.fromkeys(("srvyDrawupNo", "patno", "patNm"), f"{self.prefix}-{n:04}")
         return named | {"formCd": "PAIN01", "mblNo": phones.number(self.first_phone + n)}
 
     def answer(self, link: str) -> None:
-        """She tries until the page says what became of her answer, and then taps once more."""
-        eventually(lambda: self.try_to_answer(link), "her page")
-        self.stack.http.post(link, data=CANNOT_WALK)
+        """Press Send until the page says what became of the answer, and then once more."""
+        eventually(lambda: self.try_to_answer(link), "the patient's page")
+        self.stack.http.post(link, data=self.filled_pages[link])
 
     def try_to_answer(self, link: str) -> bool:
         with suppress(httpx.TransportError):
-            if self.stack.http.post(link, data=CANNOT_WALK).status_code in (303, 410):
+            if self.stack.http.post(link, data=self.filled_pages[link]).status_code in (303, 410):
                 self.sent_at.append(time.monotonic())
                 return True
         return False
@@ -152,7 +157,7 @@ def redis_frozen(ward: Ward) -> None:
 
 
 def channel_down(ward: Ward) -> None:
-    """For long enough that the waits between tries are at their longest. One answers too late."""
+    """The channel is down until the waits between tries are longest. One answer comes too late."""
     links = ward.admit(3)
     ward.stack.post(ward.dispatch(2) | {"msgType": "CANCEL"}).raise_for_status()
     eventually(ward.stack.is_drained, "the cancel")
@@ -172,7 +177,7 @@ def call_hangs(ward: Ward) -> None:
 
 
 def worker_killed(ward: Ward) -> None:
-    """It dies with the alert in hand."""
+    """The urgent worker is killed in the middle of an alert."""
     [link] = ward.admit(1)
     with misbehaving(ward.stack, alerts=Fault("hang")):
         ward.answer(link)
@@ -189,7 +194,7 @@ def worker_frozen(ward: Ward) -> None:
 
 
 def full_disk(ward: Ward) -> None:
-    """PostgreSQL stops for want of room, and the web is killed. The log is on that disk too."""
+    """PostgreSQL stops for want of disk space, and the web is killed. The log is on that disk."""
     stack, links, earlier_notes = ward.stack, ward.admit(2), _alarm_notes()
     with small_disk.filled(stack.folder, leaving=small_disk.SIZE // 20):
         ward.demand(soon(lambda: _health(ward, "disk") == "nearly full"), "a warning first")
@@ -217,7 +222,7 @@ def _alarm_notes() -> set[Path]:
 
 
 def _kill_our_programs(stack: Stack) -> None:
-    """All of `up`'s Python children. On a full disk, its file of their ids is out of date."""
+    """Kill `up`'s Python children. On a full disk, its file of their ids is out of date."""
     up = psutil.Process(stack.process.pid)
     for child in up.children(recursive=True):
         with suppress(psutil.NoSuchProcess):

@@ -52,11 +52,11 @@ class ChannelForm(forms.ModelForm):
         if why := why_alerts_would_lack_a_link():
             words = _("The setting ADMIN_URL is needed: {why}.")
             raise forms.ValidationError(words.format(why=worded(why)))
-        if not self.errors and (twin := self._twin()):
+        if not self.errors and (duplicate := self._find_duplicate()):
             words = _("It is there already, as {channel}.")
-            raise forms.ValidationError(words.format(channel=twin), code="twin")
+            raise forms.ValidationError(words.format(channel=duplicate), code="duplicate")
 
-    def _twin(self) -> AlertChannel | None:
+    def _find_duplicate(self) -> AlertChannel | None:
         given = self.cleaned_data
         alike = AlertChannel.objects.filter(
             group=given["group"], after_minutes=given["after_minutes"]

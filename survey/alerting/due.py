@@ -19,8 +19,8 @@ from survey.alerting import wording
 from survey.alerting.routes import AT_ONCE, Routes
 from survey.models import FollowUp, FollowUpAlert
 
-# The first three, and the worker's rounds, must add up to less than the ten seconds we promise.
-GATHERING = timedelta(seconds=2)  # answers that come together make one alert
+# These three times and the worker's rounds must add up to less than the promised ten seconds.
+GATHERING = timedelta(seconds=2)  # answers that come within this time make one alert
 OUTAGE_AFTER = timedelta(seconds=4)  # then the escalations and the settings' channels are tried
 LONGEST_WAIT = timedelta(seconds=5)  # between two tries at a channel that is down
 
@@ -29,7 +29,7 @@ Rows = dict[tuple[int, str], FollowUpAlert]  # by the follow-up's id and the cha
 
 @dataclass(frozen=True)
 class Need:
-    """A channel should be hearing of a follow-up."""
+    """A channel should be alerted to a follow-up, from the time `since`."""
 
     follow_up: FollowUp
     channel: Channel
@@ -45,21 +45,21 @@ def batches() -> Iterator[Batch]:
     follow_ups = list(waiting.defer("content", "closing").annotate(now=Now()).order_by("pk"))
     if not follow_ups:
         return
-    now = follow_ups[0].now  # the database's, by which every other time here was taken
+    now = follow_ups[0].now  # the database's clock, which gave every other time here
     rows = _stored_rows()
     needs = list(_needs(follow_ups, rows, now))
-    if new := [need for need in needs if need.key not in rows]:
-        FollowUpAlert.objects.bulk_create(map(_first_row, new), ignore_conflicts=True)
+    if new_rows := [_new_row(need) for need in needs if need.key not in rows]:
+        FollowUpAlert.objects.bulk_create(new_rows, ignore_conflicts=True)
         rows = _stored_rows()
 
-    # One alert cannot speak both of what nobody has taken on and of what is not closed.
+    # Untaken and overdue follow-ups are worded differently, so they get separate alerts.
     by_alert: defaultdict[tuple[Channel, bool], list[Need]] = defaultdict(list)
     for need in needs:
         if need.key in rows and rows[need.key].held_until <= now:
             by_alert[need.channel, need.follow_up.taken_at is None].append(need)
-    for (channel, _), free in by_alert.items():
-        if covered := _to_send_together(free, rows, now):
-            yield _batch(channel, covered, rows)
+    for candidates in by_alert.values():
+        if chosen := _choose_for_alert(candidates, rows, now):
+            yield _batch(chosen[0].channel, chosen, rows)
 
 
 def _stored_rows() -> Rows:
@@ -72,19 +72,20 @@ def _needs(follow_ups: Sequence[FollowUp], rows: Rows, now: datetime) -> Iterato
     usual_delays, outage_delays = cache(routes.delays), cache(routes.in_an_outage)
     for follow_up in follow_ups:
         delays = usual_delays(follow_up.group_id)
-        first = [each for each, delay in delays.items() if delay == AT_ONCE]
-        if all(_is_stuck(rows.get((follow_up.pk, each.key)), now) for each in first):
+        first_channels = [channel for channel, delay in delays.items() if delay == AT_ONCE]
+        if all(_is_failing(rows.get((follow_up.pk, each.key)), now) for each in first_channels):
             delays = outage_delays(follow_up.group_id)
         for channel, delay in delays.items():
-            if (since := follow_up.needs_someone_from + delay) <= now:
+            since = follow_up.needs_someone_from + delay
+            if since <= now:
                 yield Need(follow_up, channel, since)
 
 
-def _is_stuck(row: FollowUpAlert | None, now: datetime) -> bool:
+def _is_failing(row: FollowUpAlert | None, now: datetime) -> bool:
     return bool(row and row.trying_since and now - row.trying_since > OUTAGE_AFTER)
 
 
-def _first_row(need: Need) -> FollowUpAlert:
+def _new_row(need: Need) -> FollowUpAlert:
     return FollowUpAlert(
         follow_up=need.follow_up,
         channel=need.channel.key,
@@ -93,22 +94,22 @@ def _first_row(need: Need) -> FollowUpAlert:
     )
 
 
-def _to_send_together(needs: list[Need], rows: Rows, now: datetime) -> list[Need]:
-    """Once any is due, all that the channel has not heard of go. A repeat counts all that wait."""
+def _choose_for_alert(needs: list[Need], rows: Rows, now: datetime) -> list[Need]:
+    """A first alert covers the follow-ups that are new to the channel. A repeat covers all."""
     due = [rows[need.key] for need in needs if rows[need.key].due_at <= now]
     if not due:
         return []
-    if any(map(_was_heard, due)):
-        return needs
-    return [need for need in needs if not _was_heard(rows[need.key])]
+    is_repeat = any(_was_delivered(row) for row in due)
+    return [need for need in needs if is_repeat or not _was_delivered(rows[need.key])]
 
 
-def _was_heard(row: FollowUpAlert) -> bool:
+def _was_delivered(row: FollowUpAlert) -> bool:
     return row.sent_at is not None and row.trying_since is None
 
 
 def _batch(channel: Channel, needs: list[Need], rows: Rows) -> Batch:
-    follow_ups, row_ids = [need.follow_up for need in needs], [rows[need.key].pk for need in needs]
+    follow_ups = [need.follow_up for need in needs]
+    row_ids = [rows[need.key].pk for need in needs]
     return Batch(
         channel,
         wording.alert_about(follow_ups),

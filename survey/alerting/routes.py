@@ -24,13 +24,13 @@ def all_channels() -> list[Channel]:
 
 
 class Routes:
-    """The channels as they stand now. A `group_id` of None is an answer of no known department."""
+    """A snapshot of the channels. A `group_id` of None stands for an unknown department."""
 
     def __init__(self) -> None:
         self._rows = [(row, channel_of(row)) for row in AlertChannel.objects.order_by()]
 
     def delays(self, group_id: int | None) -> dict[Channel, timedelta]:
-        """If the department has any channel at all, at least one is alerted at once."""
+        """How long each of the department's channels waits. The soonest are alerted at once."""
         delays: dict[Channel, timedelta] = {}
         for row, channel in self._rows:
             if row.group_id in (None, group_id):
@@ -42,6 +42,6 @@ class Routes:
         return {each: AT_ONCE if delay == soonest else delay for each, delay in delays.items()}
 
     def in_an_outage(self, group_id: int | None) -> dict[Channel, timedelta]:
-        """For when the usual channels take no alert. Other departments' are never among them."""
+        """The channels to try when the usual channels fail. None belongs to another department."""
         everyone = [*self.delays(group_id), *urgent_setting(), *technical.all_channels()]
         return dict.fromkeys(everyone, AT_ONCE)

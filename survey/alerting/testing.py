@@ -1,5 +1,7 @@
 """Trying a channel with an alert that is about no patient."""
 
+from typing import NamedTuple
+
 from django.conf import settings
 
 from inbox.access import audit
@@ -9,8 +11,12 @@ from inbox.phrases import phrase
 from survey.alerting.wording import worklist_url
 
 
-def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
-    """Whether every recipient got it, and a phrase that says how it went."""
+class Result(NamedTuple):
+    reached_all: bool
+    report: str
+
+
+def send_test(channel: Channel, actor: audit.Actor) -> Result:
     audit.record(actor, phrase("test alert channel"), channel.label)
     detail = phrase("It is about no patient. Check that you can open the link.")
     alert = Alert.worded("info", phrase("A test of this channel"), worklist_url(), detail)
@@ -19,7 +25,8 @@ def send_test(channel: Channel, actor: audit.Actor) -> tuple[bool, str]:
     channels.record(channel, outcome, call.began_at)
     values = {"channel": channel.label, "error": outcome.error}
     if not outcome.is_delivered:
-        return False, phrase("The test of {channel} failed: {error}", **values)
+        return Result(False, phrase("The test of {channel} failed: {error}", **values))
     if outcome.error:
-        return False, phrase("The test of {channel} missed some recipients: {error}", **values)
-    return True, phrase("The test went to {channel}. Ask whether it arrived.", **values)
+        report = phrase("The test of {channel} missed some recipients: {error}", **values)
+        return Result(False, report)
+    return Result(True, phrase("The test went to {channel}. Ask whether it arrived.", **values))

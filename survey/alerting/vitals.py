@@ -60,7 +60,7 @@ def urgent_channels() -> Vital:
 
 
 def alert_links() -> Vital:
-    """Start-up checks this for the settings' channels. It asks no database, and knows no rows."""
+    """Check ADMIN_URL for the stored channels. The check at start-up knows only the settings."""
     why = why_alerts_would_lack_a_link() if AlertChannel.objects.exists() else ""
     return Vital(
         "alert_links",
@@ -71,13 +71,13 @@ def alert_links() -> Vital:
 
 
 def warnings_about(form: Form, marks: list[str]) -> list[str]:
-    """For whoever has just given the form these marks."""
+    """Warn whoever has given the form these urgent marks if a department has no channel."""
     unserved = _without_channel(form.groups.all()) if marks else []
     return [_advice_on(unserved)] if unserved else []
 
 
 class ChannelWatch:
-    """Logs a lack of channels at start-up and when it changes: no alert could tell of it."""
+    """Logs which departments lack a channel, whenever that changes. No alert could report it."""
 
     def __init__(self) -> None:
         self._look_at = 0.0

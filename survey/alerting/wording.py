@@ -19,7 +19,7 @@ def worklist_url() -> str:
 
 
 def alert_about(follow_ups: list[FollowUp]) -> Alert:
-    """The follow-ups come oldest first, and either all or none of them have been taken on."""
+    """Word one alert. The follow-ups must come oldest first, and be all taken or all untaken."""
     groups = list(dict.fromkeys(each.group for each in follow_ups if each.group))
     names = _short_names(groups) or phrase("department unknown")
     if taken := [each.taken_at for each in follow_ups if each.taken_at]:

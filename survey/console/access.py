@@ -1,4 +1,4 @@
-"""Keeping a user to her own departments' patients, and the way past that in an emergency."""
+"""Keeping users to their own departments' patients, except in an emergency."""
 
 import time
 from datetime import timedelta
@@ -17,7 +17,7 @@ from survey.patients import identity, messages
 
 MAY_LOOK_BEYOND = "survey.follow_up"
 EMERGENCY_LASTS = timedelta(hours=1)
-GRANTS = "emergency access"  # in the session: when each ends, by what it is for
+GRANTS = "emergency access"  # in the session: when access ends, by survey or follow-up
 BUTTON = "emergency"
 
 
@@ -34,13 +34,13 @@ def patient_or_404(request: HttpRequest, pk: int) -> GuestAccount:
 
 
 def require_patient(request: HttpRequest, patient_key: str) -> None:
-    """She is any department's that has a survey of hers."""
+    """A patient belongs to every department that has a survey for that patient."""
     if is_only_elsewhere(request, patient_key):
         require_survey(request, _surveys_of(patient_key).latest("pk").subject)
 
 
 def require_survey(request: HttpRequest, subject: str) -> None:
-    """A number that is not registered has no department yet, and is anybody's to mend."""
+    """An unregistered survey number has no department yet, so any user may see it."""
     if patient_key := messages.key_in(subject):
         require_patient(request, patient_key)
     elif barred_among(request, [subject]):
@@ -53,7 +53,8 @@ def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
     if not own:
         return set()
     foreign = Assignment.objects.filter(subject__in=subjects).exclude(group__in=own)
-    return {each for each in foreign.values_list("subject", flat=True) if not _has(request, each)}
+    foreign_subjects = foreign.values_list("subject", flat=True)
+    return {subject for subject in foreign_subjects if not _has_grant(request, subject)}
 
 
 def is_only_elsewhere(request: HttpRequest, patient_key: str) -> bool:
@@ -66,7 +67,7 @@ def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
     if follow_up.group and not visible.filter(pk=follow_up.pk).exists():
         subjects = [follow_up.assignment.subject] if follow_up.assignment else []
         grant = subjects[0] if subjects else f"follow-up {follow_up.pk}"
-        if not _has(request, grant):
+        if not _has_grant(request, grant):
             raise Barred(_ask_for_a_reason(request, grant, follow_up.group, subjects))
 
 
@@ -75,7 +76,7 @@ def _surveys_of(patient_key: str) -> QuerySet[Assignment]:
     return Assignment.objects.filter(recipient__account__patient_key=survivor)
 
 
-def _has(request: HttpRequest, grant: str) -> bool:
+def _has_grant(request: HttpRequest, grant: str) -> bool:
     return bool(request.session.get(GRANTS, {}).get(grant, 0) > time.time())
 
 

@@ -26,7 +26,7 @@ class AlertChannelAdmin(admin.ModelAdmin):
     form = ChannelForm
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
-        """Without the icons with which Django offers to add or change a group."""
+        """Leave out the icons with which Django offers to add or change a group."""
         if db_field.name == "group":
             field = db_field.formfield()
             field.label_from_instance = lambda group: group.full_name
@@ -55,8 +55,9 @@ def _test(request: HttpRequest) -> HttpResponse:
     channel = next((each for each in sources.all_channels() if each.key == key), None)
     if channel is None:
         raise Http404
-    is_well, report = testing.send_test(channel, audit.web_user(request))
-    messages.add_message(request, messages.SUCCESS if is_well else messages.ERROR, worded(report))
+    result = testing.send_test(channel, audit.web_user(request))
+    level = messages.SUCCESS if result.reached_all else messages.ERROR
+    messages.add_message(request, level, worded(result.report))
     return redirect("admin:survey_alertchannel_changelist")
 
 
@@ -71,12 +72,14 @@ def _lines_of_rows() -> list[dict[str, Any]]:
 
 
 def _lines_of_settings() -> list[dict[str, Any]]:
-    """Each says which departments it is left to serve."""
-    current, groups, lines = routes.Routes(), list(Group.objects.all()), []
+    """The channels of the settings, each with the departments that fall back on it."""
+    current_routes = routes.Routes()
+    groups = list(Group.objects.all())
+    lines = []
     for channel in dict.fromkeys([*routes.urgent_setting(), *technical.all_channels()]):
-        served = [group.code for group in groups if channel in current.delays(group.pk)]
         serves = [_("Technical alerts")] if channel in technical.all_channels() else []
-        words = ", ".join([*serves, *served]) or _("Only when the usual channels fail")
+        serves += [group.code for group in groups if channel in current_routes.delays(group.pk)]
+        words = ", ".join(serves) or _("Only when the usual channels fail")
         lines.append(_line(channel, words, _("at once")))
     return lines
 
@@ -88,5 +91,5 @@ def _line(channel: Channel, serves: str, when: str) -> dict[str, Any]:
         "serves": serves,
         "when": when,
         "state": state,
-        "standing": service_words.channel_line(channel, state),
+        "health": service_words.channel_line(channel, state),
     }

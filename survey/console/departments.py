@@ -22,9 +22,9 @@ def concerns_visible_to(user: Any) -> QuerySet[Concern]:
 
 
 def follow_ups_visible_to(user: Any, follow_ups: QuerySet[FollowUp]) -> QuerySet[FollowUp]:
-    """Also those of no known department, and open ones that the user took on in an emergency."""
+    """A user also sees follow-ups of no department, and open ones taken on in an emergency."""
     own = of(user)
     if not own:
         return follow_ups
-    in_hand = Q(taken_by=user.get_username(), closed_at=None)
-    return follow_ups.filter(Q(group__in=own) | Q(group=None) | in_hand)
+    held_by_user = Q(taken_by=user.get_username(), closed_at=None)
+    return follow_ups.filter(Q(group__in=own) | Q(group=None) | held_by_user)

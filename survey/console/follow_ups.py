@@ -1,4 +1,4 @@
-"""The worklist of urgent answers, and the page on which one is taken on and closed."""
+"""The worklist of urgent answers, and the page on which staff take on and close a follow-up."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from inbox.console.pages import page
 from inbox.phrases import phrase, worded
 from survey import responses
 from survey.console import access, patients, timeline
-from survey.console.worklist import IN_ORDER, age, listed, standing, waiting_elsewhere
+from survey.console.worklist import IN_ORDER, age, describe_state, listed, waiting_elsewhere
 from survey.follow_up import handling, opening
 from survey.links.helped_links import ENTERERS
 from survey.models import FollowUp
@@ -43,7 +43,7 @@ WHY_UNSTORED = {
     "answered": gettext_lazy("the survey had been answered already"),
     "revoked": gettext_lazy("the link had been revoked, so they may be someone else's"),
 }
-DOUBTS = {
+DOUBTS: dict[str, object] = {
     Doubt.DROPPED: gettext_lazy(
         "She gave this answer, but it was dropped: by her other answers, the question does not "
         "apply to her."
@@ -59,7 +59,7 @@ DOUBTS = {
 class ClosingForm(forms.Form):
     outcome = forms.ChoiceField(
         label=pgettext_lazy("follow-up", "Outcome"),
-        choices=[(key, gettext_lazy(words)) for key, words in handling.OUTCOMES.items()],
+        choices=handling.OUTCOMES,
         widget=forms.RadioSelect,
     )
     note = forms.CharField(
@@ -74,7 +74,7 @@ class ClosingForm(forms.Form):
 
 @admin.register(FollowUp)
 class FollowUpAdmin(ReadOnlyList):
-    list_display = ["what", "opened_at", "open_for", "title", "department", "state"]
+    list_display = ["label", "opened_at", "open_for", "title", "department", "state"]
     ordering = IN_ORDER  # type: ignore[assignment]
     change_list_template = "survey/follow_up_list.html"
 
@@ -90,7 +90,7 @@ class FollowUpAdmin(ReadOnlyList):
         return [path("elsewhere/", view, name="follow_up_elsewhere"), *super().get_urls()]
 
     @admin.display(description=gettext_lazy("Follow-up"))
-    def what(self, follow_up: FollowUp) -> str:
+    def label(self, follow_up: FollowUp) -> str:
         return capfirst(worded(str(follow_up)))
 
     @admin.display(description=pgettext_lazy("follow-up", "Open for"))
@@ -107,7 +107,7 @@ class FollowUpAdmin(ReadOnlyList):
 
     @admin.display(description=gettext_lazy("Standing"))
     def state(self, follow_up: FollowUp) -> str:
-        return standing(follow_up)
+        return describe_state(follow_up)
 
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
@@ -121,7 +121,7 @@ class FollowUpAdmin(ReadOnlyList):
             if "take" in request.POST:
                 _take(request, follow_up)
                 return redirect(request.path)
-            if closing.is_valid() and _close(request, follow_up, closing):
+            if closing.is_valid() and _close(request, follow_up, **closing.cleaned_data):
                 return redirect("admin:index")
             follow_up.refresh_from_db()
         return _show(request, follow_up, closing)
@@ -133,37 +133,39 @@ def _oldest_elsewhere(request: HttpRequest) -> HttpResponse:
     return redirect("admin:survey_followup_changelist")
 
 
-def _seen_with(request: HttpRequest) -> str:
-    """Who had the follow-up on the page that was sent."""
+def _holder_on_the_page(request: HttpRequest) -> str:
+    """The user who had the follow-up when the posted page was shown."""
     return request.POST.get("instead_of", "").replace("\0", "")
 
 
 def _take(request: HttpRequest, follow_up: FollowUp) -> None:
     actor = audit.web_user(request)
-    if not handling.take_on(follow_up, actor, _seen_with(request)):
-        follow_up.refresh_from_db()
-        if follow_up.closed_at or follow_up.taken_by != actor.name:
-            words = _("You have not taken it on. {standing}.")
-            messages.warning(request, format_html(words, standing=standing(follow_up)))
+    if handling.take_on(follow_up, actor, _holder_on_the_page(request)):
+        return
+    follow_up.refresh_from_db()
+    if follow_up.closed_at or follow_up.taken_by != actor.name:
+        words = _("You have not taken it on. {standing}.")
+        messages.warning(request, format_html(words, standing=describe_state(follow_up)))
 
 
-def _close(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> bool:
-    actor, given = audit.web_user(request), closing.cleaned_data
-    seen_with = _seen_with(request) if "instead_of" in request.POST else follow_up.taken_by
-    if not handling.close(follow_up, actor, given["outcome"], given["note"], seen_with):
+def _close(request: HttpRequest, follow_up: FollowUp, outcome: str, note: str) -> bool:
+    actor = audit.web_user(request)
+    if not handling.close(follow_up, actor, outcome, note, _holder_on_the_page(request)):
         follow_up.refresh_from_db()
-        is_second_click = follow_up.closing == handling.closing(given["outcome"], given["note"])
+        is_second_click = follow_up.closing == {"outcome": outcome, "note": note}
         if not is_second_click:
-            if follow_up.closed_at:
-                words = _("Your note was not saved: it is closed already. It was: {note}")
-            elif follow_up.taken_at:
-                words = _("Your note was not saved: a colleague has taken it over. It was: {note}")
-            else:
-                words = _("Your note was not saved: nobody has taken it on. It was: {note}")
-            messages.warning(request, words.format(note=given["note"]))
+            messages.warning(request, _why_not_closed(follow_up).format(note=note))
             return False
     messages.success(request, _("Closed follow-up {id}.").format(id=follow_up.pk))
     return True
+
+
+def _why_not_closed(follow_up: FollowUp) -> str:
+    if follow_up.closed_at:
+        return _("Your note was not saved: it is closed already. It was: {note}")
+    if follow_up.taken_at:
+        return _("Your note was not saved: a colleague has taken it over. It was: {note}")
+    return _("Your note was not saved: nobody has taken it on. It was: {note}")
 
 
 def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> HttpResponse:
@@ -176,43 +178,30 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> Ht
         _("Urgent follow-up {id}").format(id=follow_up.pk),
         follow_up=follow_up,
         age=age(follow_up),
-        standing=standing(follow_up),
+        state=describe_state(follow_up),
         form=closing,
         close_within=wording.span(settings.ENV.URGENT_CLOSE_MINUTES * 60),
-        personal=_personal(follow_up) if is_revealed else None,
+        personal=_personal_details(follow_up) if is_revealed else None,
     )
 
 
-def _personal(follow_up: FollowUp) -> dict[str, Any]:
-    survey, response, content = follow_up.assignment, follow_up.response, follow_up.content or {}
+def _personal_details(follow_up: FollowUp) -> dict[str, Any]:
+    survey, response = follow_up.assignment, follow_up.response
+    content = opening.Content.load(follow_up.content or {"urgent": []})
     patient = {**timeline.contact_of(survey), _("Survey"): survey.number} if survey else {}
-    if survey and content.get("why_unstored") in opening.UNFINISHED:
-        response = responses.standing(survey.subject)  # she may have sent other answers since
-    if follow_up.notice and follow_up.notice.phone not in (None, patient.get(_("Mobile"))):
-        patient[_("The link had gone to")] = follow_up.notice.phone
-    if enterer := content.get("entered_by"):
-        patient[_("Entered by")] = worded(ENTERERS[enterer])
+    if survey and content.why_unstored in opening.UNFINISHED:
+        response = responses.standing(survey.subject)  # other answers may have been sent since
+    notified = follow_up.notice.phone if follow_up.notice else None
+    if notified and notified not in patient.values():
+        patient[_("The link had gone to")] = notified
+    if content.entered_by:
+        patient[_("Entered by")] = worded(ENTERERS[content.entered_by])
     return {
         "patient": patient,
-        "standing": patients.standing_of(survey.recipient.account) if survey else {},
-        "urgent": [
-            (_mark_in_words(each), DOUBTS.get(content.get("doubts", {}).get(each)))
-            for each in content.get("urgent", [])
-        ],
-        "why_unstored": WHY_UNSTORED.get(content.get("why_unstored", "")),
-        "answers": [(asked, _said(answer)) for asked, answer in content.get("answers", [])],
+        "banners": patients.standing_of(survey.recipient.account) if survey else {},
+        "urgent": [(mark, DOUBTS.get(content.doubts.get(mark, ""))) for mark in content.urgent],
+        "why_unstored": WHY_UNSTORED.get(content.why_unstored),
+        "answers": content.answers,
         "responses": timeline.in_words([response] if response and response.content else []),
-        "closing": follow_up.closing,
+        "outcome": handling.OUTCOMES[follow_up.closing["outcome"]] if follow_up.closing else "",
     }
-
-
-def _mark_in_words(stored: str) -> str:
-    """A follow-up keeps plain text, nearly all of it in the questionnaire's own words."""
-    question, colon, answer = stored.rpartition(": ")
-    if question == "The total score":
-        return _("The total score: {limit}").format(limit=answer)
-    return question + colon + _said(answer)
-
-
-def _said(answer: str) -> str:
-    return worded(answer) if answer in ("Yes", "No") else answer

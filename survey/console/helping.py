@@ -31,8 +31,9 @@ class EntererForm(forms.Form):
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, "survey.view_assignment", "survey.help_to_answer")
-    survey, form = access.survey_or_404(request, pk), EntererForm(request.POST or None)
-    given: dict[str, object] = {"form": form}
+    survey = access.survey_or_404(request, pk)
+    form = EntererForm(request.POST or None)
+    context: dict[str, object] = {"form": form}
     try:
         helped_links.require_answerable(survey)
         if form.is_valid():
@@ -40,15 +41,15 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
             token, link = helped_links.issue(survey, form.cleaned_data["entered_by"], actor)
             url = tokens.url_of(token)
             if "here" in request.POST:
-                auth.logout(request)  # she is about to hold this device
+                auth.logout(request)  # the patient is about to hold this device
                 return redirect(url)
             code = segno.make_qr(url).svg_data_uri(scale=8, light="#fff")
-            given = {"link": link, "url": url, "qr_code": code}
+            context = {"link": link, "url": url, "qr_code": code}
     except helped_links.Unanswerable as why:
         messages.warning(request, str(why))
         return redirect("admin:timeline", survey.subject)
     title = _("Answer survey {number} with help").format(number=survey.number)
-    return page(request, "survey/helping.html", title, **given, **timeline.masked(survey.subject))
+    return page(request, "survey/helping.html", title, **context, **timeline.masked(survey.subject))
 
 
 admin.site.add_screen("help_to_answer", "help/<int:pk>/", show)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""A user's departments, on the page on which an administrator gives that user her roles."""
+"""A user's departments, on the page where an administrator sets the user's roles."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What lists say of follow-ups. It names no patient."""
+"""The follow-ups as the worklist and the dashboard show them, without naming a patient."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from survey.console import access, departments
 from survey.models import FollowUp
 
 ON_THE_DASHBOARD = 10
-# Those that nobody has taken on, then the other open ones, each oldest first; then the closed.
+# Untaken follow-ups come first, then the taken, each oldest first. Closed follow-ups come last.
 IN_ORDER = (F("closed_at").desc(nulls_first=True), IsNull(F("taken_at"), True).desc(), "id")
 
 
@@ -24,7 +24,7 @@ def listed(user: Any) -> QuerySet[FollowUp]:
 
 
 def waiting_elsewhere(user: Any) -> QuerySet[FollowUp]:
-    """An escalation may call a user to these, with a link to the worklist alone."""
+    """Other departments' follow-ups that need someone. An escalation may call the user to them."""
     if not (user.has_perm(access.MAY_LOOK_BEYOND) and departments.of(user)):
         return FollowUp.objects.none()
     return FollowUp.objects.needing_someone().exclude(pk__in=listed(user).values("pk"))
@@ -34,21 +34,20 @@ def age(follow_up: FollowUp) -> str:
     return wording.span(seconds_since(follow_up.opened_at))
 
 
-def standing(follow_up: FollowUp) -> str:
-    if at := follow_up.closed_at:
+def describe_state(follow_up: FollowUp) -> str:
+    if follow_up.closed_at:
         words = _("Closed by {user}, {time}")
-        return words.format(user=follow_up.closed_by, time=wording.clock(at))
-    if at := follow_up.taken_at:
-        words = _("With {user} since {time}").format(
-            user=follow_up.taken_by, time=wording.clock(at)
-        )
+        return words.format(user=follow_up.closed_by, time=wording.clock(follow_up.closed_at))
+    if follow_up.taken_at:
+        words = _("With {user} since {time}")
+        words = words.format(user=follow_up.taken_by, time=wording.clock(follow_up.taken_at))
         is_overdue = follow_up.needs_someone_from <= timezone.now()
         return _flagged(_("OVERDUE"), words) if is_overdue else words
-    if at := follow_up.alerted_at:
-        alerted = _("Last alert {ago}.").format(ago=wording.ago(at))
+    if follow_up.alerted_at:
+        words = _("Last alert {ago}.").format(ago=wording.ago(follow_up.alerted_at))
     else:
-        alerted = _("No alert has gone out.")
-    return _flagged(_("NOT TAKEN ON"), alerted)
+        words = _("No alert has gone out.")
+    return _flagged(_("NOT TAKEN ON"), words)
 
 
 def _flagged(flag: str, words: str) -> str:
@@ -59,7 +58,7 @@ def for_the_dashboard(user: Any) -> dict[str, Any]:
     still_open = listed(user).filter(closed_at=None)
     first = still_open.order_by(*IN_ORDER)[:ON_THE_DASHBOARD]
     return {
-        "rows": [(each, age(each), standing(each)) for each in first],
+        "rows": [(each, age(each), describe_state(each)) for each in first],
         "count": still_open.count(),
         "elsewhere": waiting_elsewhere(user).count(),
         "departments": ", ".join(group.full_name for group in departments.of(user)),

@@ -1,6 +1,7 @@
-"""Following up an urgent answer that was never sent, once it lies idle or before it is discarded.
+"""Following up an unsent urgent answer in a draft, or on a page of a helped link.
 
-It stands in a draft, or on a page of a helped link.
+This happens once the answer has lain idle, or before it is discarded. Call the `discard_`
+functions under the survey's lock.
 """
 
 import logging
@@ -28,27 +29,23 @@ SECONDS_IN_A_ROUND = 0.5  # the same loop sends the alerts
 
 
 def discard_drafts(subject: str) -> None:
-    """Call this under the survey's lock."""
     for draft in Draft.objects.filter(assignment__subject=subject).order_by("pk"):
         discard_draft(draft)
 
 
 def discard_draft(draft: Draft) -> None:
-    """Call this under the survey's lock."""
     if draft.idle_since:
         _follow_up_draft(draft)
     draft.delete()
 
 
 def discard_helped_pages(subject: str) -> None:
-    """Call this under the survey's lock."""
     for page in UnsentPage.objects.filter(link__assignment__subject=subject).order_by("pk"):
         discard_page(page)
 
 
 def discard_page(page: UnsentPage) -> None:
-    """Call this under the survey's lock."""
-    opening.of_unstored(page.link.assignment, opening.Content(**page.content), notice=None)
+    opening.open_or_add(page.link.assignment, opening.Content.load(page.content), notice=None)
     page.delete()
 
 
@@ -68,7 +65,9 @@ def _follow_up_idle(rows: QuerySet[Any], follow_up: Callable[[Any], None], stop_
             return
         try:
             with transaction.atomic():
-                if lock_free([subject]) and (row := idle.filter(pk=pk).first()):
+                if not lock_free([subject]):
+                    continue
+                if row := idle.filter(pk=pk).first():
                     follow_up(row)
         except DATABASE_AWAY:
             raise
@@ -85,8 +84,8 @@ def _follow_up_idle_draft(draft: Draft) -> None:
 def _follow_up_draft(draft: Draft) -> None:
     survey, version = draft.assignment, draft.questionnaire
     sheet = judging.from_fields(version.questions, draft.content)
-    if content := opening.urgent_content(survey, version, sheet, is_final=draft.was_sent):
+    if content := opening.find_urgent(survey, version, sheet, is_final=draft.was_sent):
         why = opening.HELD_BACK if draft.was_sent else opening.DRAFT
         entered_by = Draft.PROXY if Draft.PROXY in draft.content else ""
         content = replace(content, why_unstored=why, entered_by=entered_by, browser=draft.browser)
-        opening.of_unstored(survey, content, draft.notice)
+        opening.open_or_add(survey, content, draft.notice)

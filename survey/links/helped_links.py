@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -37,7 +37,7 @@ WHY_CLOSED = {  # an expired survey keeps the status OPEN
 
 
 class Unanswerable(Exception):
-    """The argument says why, in an operator's words."""
+    """The survey takes no answers. The message says why, for a member of staff."""
 
 
 def require_answerable(survey: Assignment) -> None:
@@ -49,11 +49,12 @@ def require_answerable(survey: Assignment) -> None:
 
 @transaction.atomic
 def issue(survey: Assignment, entered_by: str, actor: audit.Actor) -> tuple[str, HelpedLink]:
-    """With its token, which cannot be had again."""
+    """Make a link, and return its token too. Only the token's hash is stored."""
     ledger.lock(survey.subject)
     survey = Assignment.objects.get(pk=survey.pk)
     require_answerable(survey)
-    token, lifetime = tokens.new_token(), timedelta(minutes=settings.ENV.HELPED_LINK_MINUTES)
+    token = tokens.new_token()
+    lifetime = timedelta(minutes=settings.ENV.HELPED_LINK_MINUTES)
     link = survey.helped_links.create(
         token_key=hashes.link(token),
         entered_by=entered_by,
@@ -66,7 +67,7 @@ def issue(survey: Assignment, entered_by: str, actor: audit.Actor) -> tuple[str,
 
 @contextmanager
 def replacing_page(link: HelpedLink, page_id: str) -> Iterator[None]:
-    """Holds the survey for one post, which is the last word on its own page and on no other."""
+    """Lock the survey for one post, and drop the answers that the same page posted before."""
     with transaction.atomic():
         ledger.lock(link.assignment.subject)
         link.unsent.filter(page_id=page_id).delete()
@@ -74,14 +75,14 @@ def replacing_page(link: HelpedLink, page_id: str) -> Iterator[None]:
 
 
 def keep_if_urgent(link: HelpedLink, page_id: str, version: Questionnaire, sheet: Sheet) -> bool:
-    """True if the page's answers are kept, for staff to hear of if she never sends them."""
-    content = opening.urgent_content(link.assignment, version, sheet, is_final=False)
+    """Keep the page's answers for staff, in case they are never sent. Return True if kept."""
+    content = opening.find_urgent(link.assignment, version, sheet, is_final=False)
     if content is None or opening.is_in_the_response(link.assignment, content):
-        return False  # a late autosave may trail her own Send
+        return False  # a late autosave may arrive after the Send
     if not HelpedLink.objects.filter(pk=link.pk).exists():
-        return False  # she has been erased meanwhile
+        return False  # the patient has been erased meanwhile
     content = replace(content, why_unstored=opening.DRAFT, entered_by=link.entered_by)
-    link.unsent.create(page_id=page_id, content=asdict(content))
+    link.unsent.create(page_id=page_id, content=content.dump())
     return True
 
 

@@ -25,7 +25,7 @@ def new_token() -> str:
 
 
 def new_notice(survey: Assignment) -> Notice:
-    """With a link of its own, for the survey's number. It is not saved."""
+    """Build an unsaved notice to the survey's mobile number, with a new link."""
     token = new_token()
     return Notice(
         assignment=survey,
@@ -40,53 +40,52 @@ def url_of(token: str) -> str:
     return f"{settings.PUBLIC_URL}{reverse('questionnaire', args=[token])}"
 
 
-def notice_with(token: str) -> Notice | None:
-    return Notice.objects.select_related(*RELATED).filter(token_key=hashes.link(token)).first()
-
-
 def find(token: str) -> Link | None:
-    helped = HelpedLink.objects.select_related(*RELATED).filter(token_key=hashes.link(token))
-    return notice_with(token) or helped.first()
+    key = hashes.link(token)
+    notice = Notice.objects.select_related(*RELATED).filter(token_key=key).first()
+    return notice or HelpedLink.objects.select_related(*RELATED).filter(token_key=key).first()
 
 
 def locked(token: str) -> Link | None:
-    """Its survey is held until the transaction ends."""
-    if link := find(token):
-        ledger.lock(link.assignment.subject)
-    return link and find(token)
+    """Find the link, and lock its survey until the transaction ends."""
+    link = find(token)
+    if link is None:
+        return None
+    ledger.lock(link.assignment.subject)
+    return find(token)  # the link may have changed during the wait for the lock
 
 
-def why_closed(notice: Link) -> str | None:
-    """Why the link takes no answers, as a code that the page words."""
-    task = notice.assignment.task
-    if notice.assignment.recipient.account.has_died:
+def why_closed(link: Link) -> str | None:
+    """Why the link takes no answers, as a code. None if it is open."""
+    task = link.assignment.task
+    if link.assignment.recipient.account.has_died:
         return "deceased"
-    if is_revoked(notice):
+    if is_revoked(link):
         return "revoked"
     if task.is_answered:
         return "answered"
     if task.status in (Task.Status.CANCELLED, Task.Status.DECEASED):
         return "cancelled"
-    if task.is_expired or notice.expires_at <= timezone.now():
+    if task.is_expired or link.expires_at <= timezone.now():
         return "expired"
-    return "early" if _is_early(notice) else None
+    return "early" if _is_early(link) else None
 
 
 def is_revoked(link: Link) -> bool:
-    """A notice's link ends with its number, even while its survey has yet to follow her.
+    """A notice's link ends as soon as the patient's mobile number changes.
 
-    So it also ends when retention wipes her number, and with it the birth date that guarded it.
+    It also ends when retention wipes the number, and with it the birth date that guarded the link.
     """
     recipient = link.assignment.recipient
     if link.revoked_at or isinstance(link, HelpedLink):
-        return bool(link.revoked_at)
+        return link.revoked_at is not None
     if recipient.account.has_lagging_surveys:
         return bool((link.phone or recipient.phone or "") != recipient.account.phone)
     return recipient.account.phone is None
 
 
 def _is_early(link: Link) -> bool:
-    """The survey was moved to a later time after the link's notice went out.
+    """Whether the survey was moved to a later time after the link's notice went out.
 
     A helped link is never early: a member of staff has chosen to give it out.
     """

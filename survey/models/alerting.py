@@ -46,7 +46,7 @@ class AlertChannel(models.Model):
 
 
 class FollowUpAlert(Delivery):
-    """One channel's alerts about one follow-up, until that is taken on, freed or closed."""
+    """One channel's alerts about one follow-up, until it is taken on, freed or closed."""
 
     follow_up = models.ForeignKey(FollowUp, models.CASCADE, related_name="alerts", db_index=False)
     sent_at = models.DateTimeField(null=True, help_text="When the channel last took one.")

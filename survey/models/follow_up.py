@@ -25,7 +25,7 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
         return self.filter(closed_at=None)
 
     def needing_someone(self, by: Combinable | None = None) -> "FollowUpQuerySet":
-        """Those that nobody has taken on, or that should have been closed: by then, or by now."""
+        """The follow-ups that are untaken or overdue at the time `by`, which defaults to now."""
         by = by or Now()
         is_untaken = Q(taken_at=None, opened_at__lte=by)
         return self.open().filter(is_untaken | Q(taken_at__lte=by - _time_to_close()))
@@ -81,5 +81,5 @@ class FollowUp(models.Model):
 
     @property
     def needs_someone_from(self) -> datetime:
-        """When its alerts begin, if it is still open by then."""
+        """When the follow-up's alerts begin, if it is still open by then."""
         return self.taken_at + _time_to_close() if self.taken_at else self.opened_at

@@ -24,7 +24,7 @@ class HelpedLink(models.Model):
 
 
 class UnsentPage(models.Model):
-    """What stands on one page of a helped link while an answer is urgent. No page shows it."""
+    """The answers on one page of a helped link, kept only for staff and only if one is urgent."""
 
     link = models.ForeignKey(HelpedLink, models.CASCADE, related_name="unsent", db_index=False)
     page_id = models.TextField(help_text="A reload, or a second device, makes another page.")

@@ -33,9 +33,9 @@ class Response(models.Model):
 
 
 class Draft(models.Model):
-    """What a patient has filled in and not sent. It lasts only while her link takes answers."""
+    """What a patient has filled in and not sent. It lasts while the link takes answers."""
 
-    PROXY = "proxy"  # the field with which someone says that they answer for her
+    PROXY = "proxy"  # the page's checkbox for someone who answers on the patient's behalf
 
     assignment = models.ForeignKey(
         Assignment, models.CASCADE, related_name="drafts", db_index=False

@@ -9,6 +9,7 @@ from survey.page import conditions_in_words, field_sizes, limits_in_words
 from survey.page.filled_form import Sitting
 from survey.page.language import direction_of
 from survey.questions import typed, units
+from survey.questions.answering.judging import BESIDE
 from survey.questions.answers import Answer, plain_number
 from survey.questions.items import NUMERIC, Condition, Item, Option
 
@@ -32,7 +33,7 @@ class Choice:
 
 @dataclass
 class Block:
-    item: Item  # in her language
+    item: Item  # in the patient's language
     language: str
     name: str
     only_if: str
@@ -42,8 +43,8 @@ class Block:
     typed: list[str] = field(default_factory=list)
     beside: str = ""
     fault: str = ""
-    value: str = ""  # of a read-only item
-    unit_spellings: str = ""  # that the script accepts after a number
+    value: str = ""  # a read-only item's answer
+    unit_spellings: str = ""  # the units that the script accepts after a number
     choices: list[Choice] = field(default_factory=list)
     units: list[Choice] = field(default_factory=list)
     ends: list[str] = field(default_factory=list)
@@ -64,18 +65,18 @@ class Block:
     def max_length(self) -> int:
         """Where the browser cuts a paste, which could otherwise make the whole post too large.
 
-        It is twice what can be saved, so that a text is never cut without her being told.
+        It is twice what can be saved, so the patient is warned before a text is cut.
         """
         return 2 * field_sizes.longest(self.item, is_beside=self.item.takes_other)
 
     @property
     def keypad(self) -> str:
-        """A phone's number pad has no minus sign."""
+        """The keypad to ask for. A phone's number pad cannot type a negative number."""
         return KEYPADS.get(self.item.kind, "") if (self.item.minimum or 0) >= 0 else ""
 
     @property
     def unit(self) -> str:
-        """UCUM's braces hold a mere annotation, as in {score}."""
+        """The question's only unit, unless that is a UCUM annotation such as {score}."""
         words = self.units[0].words if len(self.units) == 1 else ""
         return "" if words.startswith("{") and words.endswith("}") else words
 
@@ -83,8 +84,10 @@ class Block:
     def boxes(self) -> list[tuple[str, bool]]:
         """Each box's text, and whether it is folded away."""
         texts = [text for text in self.typed if text]
-        count, least = typed.most_answers(self.item), max(len(texts), self.item.fewest, 1)
-        return [(text, n >= least) for n, text in enumerate((texts + [""] * count)[:count])]
+        unfolded = max(len(texts), self.item.fewest, 1)
+        count = typed.most_answers(self.item)
+        padded = (texts + [""] * count)[:count]
+        return [(text, position >= unfolded) for position, text in enumerate(padded)]
 
     def with_descendants(self) -> Iterator["Block"]:
         yield self
@@ -93,48 +96,45 @@ class Block:
 
 
 class Layout:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
-        self._language = sitting.language
-        self._thresholds = list(filter(None, map(sitting.markable.threshold, sitting.marks)))
+    def __init__(self, form: Sitting) -> None:
+        self._form = form
+        self._language = form.language
+        thresholds = [form.markable.threshold(mark) for mark in form.marks]
+        self._thresholds = [each for each in thresholds if each]
 
     def blocks(self, parent: Item | None = None) -> list[Block]:
-        items = parent.items if parent else self._sitting.definition.items
+        items = parent.items if parent else self._form.version.questions.items
         return [self._block(item, parent) for item in items if _has_something_to_show(item)]
 
     def _block(self, item: Item, parent: Item | None) -> Block:
-        sitting = self._sitting
-        translated, language = self._language.translate(item)
+        form = self._form
+        translation = self._language.translate(item)
         block = Block(
-            translated,
-            language,
-            sitting.names[item.link_id],
-            self._only_if(item, parent),
-            self._words(parent, item.under) if parent and item.under else "",
-            self.blocks(item),
-            is_spare=any(child.link_id in sitting.sheet.spare for child in item.items),
+            item=translation.part,
+            language=translation.language,
+            name=form.names[item.link_id],
+            only_if=self._only_if(item, parent),
+            about_answer=self._words(parent, item.under) if parent and item.under else "",
+            children=self.blocks(item),
+            is_spare=any(child.link_id in form.sheet.spare for child in item.items),
             value=", ".join(self._words(item, each) for each in item.fixed or []),
         )
         if item.is_asked:
-            self._ask(block, item)
+            self._add_inputs(block, item)
         return block
 
-    def _ask(self, block: Block, item: Item) -> None:
-        sitting = self._sitting
-        block.typed, block.beside = sitting.typed(item), sitting.typed_beside(item)
+    def _add_inputs(self, block: Block, item: Item) -> None:
+        form = self._form
+        block.typed = form.fields.get(block.name, [])
+        block.beside = form.fields.get(block.name + BESIDE, [""])[-1]
         if item.kind in NUMERIC:
             block.unit_spellings = "|".join(sorted(units.allowed_for(item)))
-        is_checked = sitting.is_send or sitting.is_too_long(item)
-        if is_checked and (fault := sitting.sheet.faults.get(item.link_id)):
+        is_checked = form.is_send or form.is_too_long(item)
+        if is_checked and (fault := form.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)
-        block.choices = [
-            self._choice(item, position, option) for position, option in enumerate(item.options)
-        ] or [
-            Choice(str(point), str(point), is_urgent=self._passes_a_threshold(item, point))
-            for point in _scale_points(item)
-        ]
+        block.choices = self._choices(item)
         block.units = [
-            Choice(str(n), self._language.translate(each)[0].words)
+            Choice(str(n), self._language.translate(each).part.words)
             for n, each in enumerate(item.units)
         ]
         block.ends = self._ends(block)
@@ -142,25 +142,31 @@ class Layout:
         own = (each for each in self._thresholds if each.name == item.id_in_file)
         block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
 
+    def _choices(self, item: Item) -> list[Choice]:
+        if item.options:
+            return [self._choice(item, n, option) for n, option in enumerate(item.options)]
+        thresholds = [each for each in self._thresholds if each.name == item.id_in_file]
+        choices = []
+        for point in _scale_points(item):
+            is_urgent = any(each.is_passed_by(point) for each in thresholds)
+            choices.append(Choice(str(point), str(point), is_urgent=is_urgent))
+        return choices
+
     def _choice(self, item: Item, position: int, option: Option) -> Choice:
-        markable, marks = self._sitting.markable, self._sitting.marks
-        is_urgent = any(markable.fires_on(mark, item, option.answer) for mark in marks)
-        words, language = self._option_in_words(item, option)
+        form = self._form
+        is_urgent = any(form.markable.fires_on(mark, item, option.answer) for mark in form.marks)
+        words = self._option_words(item, option)
+        language = "" if item.kind == "boolean" else self._language.translate(option).language
         return Choice(str(position), words, language, is_urgent, option.is_exclusive)
 
-    def _option_in_words(self, item: Item, option: Option) -> tuple[str, str]:
+    def _option_words(self, item: Item, option: Option) -> str:
         if item.kind == "boolean":
             is_yes = option.answer["valueBoolean"]
-            return pgettext("patient", "Yes") if is_yes else pgettext("patient", "No"), ""
-        translated, language = self._language.translate(option)
-        return translated.words, language
-
-    def _passes_a_threshold(self, item: Item, number: float | None) -> bool:
-        return any(
-            each.name == item.id_in_file and each.is_passed_by(number) for each in self._thresholds
-        )
+            return pgettext("patient", "Yes") if is_yes else pgettext("patient", "No")
+        return self._language.translate(option).part.words
 
     def _ends(self, block: Block) -> list[str]:
+        """The labels of a scale's two ends, as in "0 = No pain"."""
         item = block.item
         if block.choices:
             points = [block.choices[0].words, block.choices[-1].words]
@@ -175,30 +181,30 @@ class Layout:
 
     def _words(self, item: Item, answer: Answer) -> str:
         option = item.option_for(answer)
-        return self._option_in_words(item, option)[0] if option else item.words_for(answer)
+        return self._option_words(item, option) if option else item.words_for(answer)
 
     def _only_if(self, item: Item, parent: Item | None) -> str:
-        if item.enabled_if or any(
-            not self._sitting.items[each.question].is_asked for each in item.conditions
-        ):
-            return conditions_in_words.too_involved()
+        deciding = [self._form.items[each.question] for each in item.conditions]
+        if item.enabled_if or not all(each.is_asked for each in deciding):
+            return pgettext(
+                "patient", "This may not apply to you, depending on your other answers."
+            )
         conditions = item.conditions
         if not conditions and parent and parent.is_asked:
-            operator, answer = (
-                ("=", item.under) if item.under else ("exists", {"valueBoolean": True})
-            )
+            operator = "=" if item.under else "exists"
+            answer = item.under or {"valueBoolean": True}
             conditions = [Condition(question=parent.link_id, operator=operator, answer=answer)]
         return conditions_in_words.only_if([*map(self._clause, conditions)], item.any_condition)
 
     def _clause(self, condition: Condition) -> str:
-        question = self._sitting.items[condition.question]
-        label = self._language.translate(question)[0].label
+        question = self._form.items[condition.question]
+        label = self._language.translate(question).part.label
         answer = "" if condition.operator == "exists" else self._words(question, condition.answer)
         return conditions_in_words.clause(condition, label, answer)
 
 
 def _has_something_to_show(item: Item) -> bool:
-    """A group of nothing but scores has not even a heading."""
+    """A group that holds nothing but scores is left out, with its heading."""
     if item.is_hidden:
         return False
     is_plain_text = item.kind == "display" or (item.kind == "group" and not item.items)
@@ -216,7 +222,6 @@ def _scale_points(item: Item) -> list[int | float]:
     if not is_simple or step is None or item.minimum is None or item.maximum is None:
         return []
     count = int(plain_number((item.maximum - item.minimum) / step)) + 1
-    return [
-        plain_number(item.minimum + n * step)
-        for n in range(count if count <= MOST_SCALE_POINTS else 0)
-    ]
+    if count > MOST_SCALE_POINTS:
+        return []
+    return [plain_number(item.minimum + n * step) for n in range(count)]

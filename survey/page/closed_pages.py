@@ -1,4 +1,4 @@
-"""The pages without questions. Each says what became of her answers, and whom to call."""
+"""The pages without questions. Each says what became of the answers, and whom to call."""
 
 from datetime import timedelta
 from typing import Any
@@ -16,7 +16,7 @@ from survey.page.visitor import Visitor
 
 URGENCY_SHOWN_FOR = timedelta(days=1)
 
-# The fate of the answers that she posted.
+# What became of the posted answers.
 NOT_STORED = pgettext_lazy(
     "patient", "The answers on your last page were not stored, and nobody will read them."
 )
@@ -33,57 +33,50 @@ NOT_CONFIRMED = pgettext_lazy(
 )
 
 
-def as_it_stands(
+def link_closed(
     request: HttpRequest, notice: Notice, reason: str, visitor: Visitor
 ) -> HttpResponse:
-    survey, is_in_use = notice.assignment, reason not in tokens.ENDED_FOR_GOOD
-    choices = dict.fromkeys(("can_decline", "can_disown"), is_in_use)
+    survey = notice.assignment
+    is_in_use = reason not in tokens.ENDED_FOR_GOOD
+    choices = {"can_decline": is_in_use, "can_disown": is_in_use}
     response = responses.standing(survey.subject) if reason == "answered" else None
     if response is None:
-        is_hospitals = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
-        ending = endings.SUBMITTED if is_hospitals else endings.OF_A_LINK[reason]
+        is_submitted = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
+        ending = endings.SUBMITTED if is_submitted else endings.BY_REASON[reason]
         opens_at = survey.schedule.opens_at if reason == "early" else None
-        return _page(request, ending, is_over=True, opens_at=opens_at, **choices)
-    # That an answer was urgent is itself private, so even her own browser soon stops showing it.
+        return show(request, ending, opens_at=opens_at, **choices)
+    # That an answer was urgent is itself private, so even its author soon stops seeing it.
     is_recent = timezone.now() - response.submitted_at < URGENCY_SHOWN_FOR
-    is_hers = visitor.may_see(response)
-    return _page(
+    return show(
         request,
         endings.ANSWERED,
-        is_over=True,
-        is_urgent=is_hers and is_recent and response.content["urgent"],
+        is_urgent=visitor.author.may_see(response) and is_recent and response.content["urgent"],
         received_at=response.submitted_at,
-        more_surveys=len(next_survey.waiting(response, visitor)),
+        more_surveys=len(next_survey.list_open(response, visitor)),
         can_withdraw=bool(survey.consents),
         **choices,
     )
 
 
-def ended(request: HttpRequest, ending: endings.Ending) -> HttpResponse:
-    return _page(request, ending, is_over=True)
-
-
 def not_stored(
     request: HttpRequest, reason: str, is_urgent: bool, is_followed_up: bool
 ) -> HttpResponse:
-    return _page(
+    return show(
         request,
-        endings.ANSWERED_BEFORE if reason == "answered" else endings.OF_A_LINK[reason],
-        is_over=True,
+        endings.ANSWERED_BEFORE if reason == "answered" else endings.BY_REASON[reason],
         is_urgent=is_urgent,
         fate=FOLLOWED_UP if is_followed_up else NOT_STORED,
-        carried=rendering.posted(request),
+        carried=rendering.fields_to_carry(request),
     )
 
 
 def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpResponse:
-    """The next person may see this, so it is the same whatever the answers were."""
+    """The last page of a helped link. The next person may see it, so it tells nothing private."""
     is_refused = request.method == "POST"
     is_received = reason == "answered" and survey.task.status == Task.Status.ANSWERED
-    page = _page(
+    page = show(
         request,
         endings.ANSWERED if is_received and not is_refused else endings.HELP_ENDED,
-        is_over=True,
         fate=TELL_STAFF if is_refused else "",
     )
     # Chromium keeps even a no-store page for Back, answers and all, unless a cookie changes.
@@ -92,29 +85,29 @@ def after_help(request: HttpRequest, survey: Assignment, reason: str) -> HttpRes
 
 
 def unknown(request: HttpRequest) -> HttpResponse:
-    carried = rendering.posted(request)
+    carried = rendering.fields_to_carry(request)
     fate = NOT_STORED if carried else ""
-    return _page(request, endings.UNKNOWN, is_over=True, fate=fate, carried=carried)
+    return show(request, endings.UNKNOWN, fate=fate, carried=carried)
 
 
 def away(request: HttpRequest) -> HttpResponse:
-    carried = rendering.posted(request)
+    carried = rendering.fields_to_carry(request)
     fate = NOT_CONFIRMED if carried else ""
-    return _page(request, endings.AWAY, fate=fate, carried=carried, can_retry=True)
+    return show(request, endings.AWAY, fate=fate, carried=carried, can_retry=True)
 
 
 def refusal(request: HttpRequest, status: int) -> HttpResponse:
-    """Her post was not read. This asks no database, so the web server can call it at once."""
-    ending = endings.TOO_MUCH if status == 413 else endings.UNREAD
-    return _page(request, ending._replace(status=status))
+    """Refuse an unread post with 400 or 413. The web server calls this without a database."""
+    return show(request, endings.TOO_MUCH if status == 413 else endings.UNREAD)
 
 
-def _page(request: HttpRequest, ending: endings.Ending, **context: Any) -> HttpResponse:
+def show(request: HttpRequest, ending: endings.Ending, **context: Any) -> HttpResponse:
     return rendering.page(
         request,
         "patient/closed.html",
-        Language.wished(request),
+        Language.choose(request),
         ending.status,
+        is_over=not ending.is_temporary,
         title=ending.title,
         explanation=ending.explanation,
         is_shared=any(name == "shared" for name, _ in context.get("carried", [])),

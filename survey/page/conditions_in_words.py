@@ -23,10 +23,6 @@ def only_if(clauses: list[str], any_of_them: bool) -> str:
     return pgettext("patient", "Only if {conditions}.").format(conditions=joiner.join(clauses))
 
 
-def too_involved() -> str:
-    return pgettext("patient", "This may not apply to you, depending on your other answers.")
-
-
 def clause(condition: Condition, question: str, answer: str) -> str:
     if condition.operator != "exists":
         return COMPARISONS[condition.operator].format(question=question, answer=answer)

@@ -1,8 +1,6 @@
-"""Whom a patient calls for help."""
+"""Finding the number to dial in the words of EMERGENCY_CONTACT."""
 
 import re
-
-from django.conf import settings
 
 GROUP = r"(?:\(?\d+\)|\d+)"
 # A space joins groups only before the first dash, and never the "24" of "119 24시간".
@@ -12,10 +10,10 @@ DIGITS = re.compile(rf"\+?{GROUP}(?:{SPACED})*(?:{DASHED})*")
 SHORTEST_NUMBER = 3  # by length alone: lists of short numbers lack new helplines, such as 109
 
 
-def emergency() -> dict[str, str]:
-    """The setting's words, and the first number in them."""
-    words = settings.ENV.EMERGENCY_CONTACT
-    found = DIGITS.findall(words.replace("(0)", ""))  # dialled only from within the country
-    numbers = (re.sub("[\u2010-\u2015]", "-", re.sub("[ ()]", "", each)) for each in found)
-    dialled = (each for each in numbers if len(each) >= SHORTEST_NUMBER)
-    return {"words": words, "number": next(dialled, "")}
+def first_number(words: str) -> str:
+    """The first phone number in the words, for a `tel:` link. Blank if there is none."""
+    for found in DIGITS.findall(words.replace("(0)", "")):  # "+82 (0)2" is dialled without the 0
+        number = re.sub("[\u2010-\u2015]", "-", re.sub("[ ()]", "", found))
+        if len(number) >= SHORTEST_NUMBER:
+            return number
+    return ""

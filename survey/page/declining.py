@@ -15,28 +15,29 @@ from survey.patients.declines import Addressee, Scope
 
 PAGE = "decline"
 QUERY = f"{PAGE}&"
-HERSELF = audit.Actor(phrase("the patient"), phrase("her page"))
+THE_PATIENT = audit.Actor(phrase("the patient"), phrase("her page"))
 
 
 def respond(request: HttpRequest, notice: Notice) -> HttpResponse:
     if request.method != "POST":
         return show(request, notice, changed=Scope.__members__.get(request.GET.get("changed", "")))
-    if (choice := request.POST.get("choice")) not in declines.CHOICES:
+    choice = request.POST.get("choice")
+    if choice not in declines.CHOICES:
         return closed_pages.refusal(request, 400)
     act, scope = declines.CHOICES[choice]
     if act is declines.record or _may_lift(notice):
-        act(scope, Addressee.of_survey(notice.assignment), HERSELF, by_link=True)
+        act(scope, Addressee.of_survey(notice.assignment), THE_PATIENT, by_link=True)
     query = "" if choice == "lift_survey" else _query_after(scope)
-    return rendering.back_to_the_link(request, Language.wished(request), query)
+    return rendering.redirect(request, Language.choose(request), query)
 
 
 def show(request: HttpRequest, notice: Notice, changed: Scope | None = None) -> HttpResponse:
-    """After a choice, the page only says how `changed` stands, so a second tap changes nothing."""
+    """After a choice about `changed`, the page has no buttons, so a second tap undoes nothing."""
     refusals = declines.of_survey(notice.assignment)
     return rendering.page(
         request,
         "patient/declined.html" if changed else "patient/declining.html",
-        Language.wished(request),
+        Language.choose(request),
         title=pgettext_lazy("patient", "Surveys and messages"),
         query=_query_after(changed) if changed else QUERY,
         is_about_all=changed is Scope.ALL,
@@ -54,5 +55,5 @@ def _query_after(scope: Scope) -> str:
 
 
 def _may_lift(notice: Notice) -> bool:
-    """An old link may be on a phone that is no longer hers."""
+    """An expired link cannot lift a decline: its phone may no longer be the patient's."""
     return timezone.now() < notice.expires_at

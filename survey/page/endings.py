@@ -10,6 +10,7 @@ class Ending(NamedTuple):
     status: int
     title: Promise
     explanation: Promise
+    is_temporary: bool = False  # the tab then keeps its unsaved answers for another try
 
 
 ANSWERED = Ending(
@@ -92,6 +93,7 @@ AWAY = Ending(
     503,
     pgettext_lazy("patient", "This page is unavailable just now"),
     pgettext_lazy("patient", "Please try again or reload it in a moment."),
+    is_temporary=True,
 )
 TOO_MUCH = Ending(
     413,
@@ -100,15 +102,17 @@ TOO_MUCH = Ending(
         "patient",
         "It was not stored. Please go back, shorten your longest answers, and send them again.",
     ),
+    is_temporary=True,
 )
 UNREAD = Ending(
     400,
     pgettext_lazy("patient", "Your answers did not get through"),
     pgettext_lazy("patient", "They were not stored. Please go back, and send them again."),
+    is_temporary=True,
 )
 
-# By what `links.why_closed` says, or "unknown" for a link that has gone meanwhile.
-OF_A_LINK = {
+# By what `tokens.why_closed` says, or "unknown" for a link that has gone meanwhile.
+BY_REASON = {
     "answered": ANSWERED,
     "deceased": DECEASED,
     "early": EARLY,

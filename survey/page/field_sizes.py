@@ -10,7 +10,7 @@ KINDS_OF_TEXT = ("string", "text", "url")
 def longest(item: Item | None, is_beside: bool = False) -> int:
     """The most characters in one value. `item` is None for a consent.
 
-    The question's own limit is left to Send, so that she can shorten a saved answer later.
+    The question's own limit is left to Send, so that a saved answer can be shortened later.
     """
     if item is None or not item.is_asked:
         return LONGEST_OTHER
@@ -19,6 +19,8 @@ def longest(item: Item | None, is_beside: bool = False) -> int:
 
 
 def fits(values: list[str], item: Item | None, is_beside: bool) -> bool:
-    """Whether the page has as many boxes or options as there are values, and each has room."""
-    boxes = 1 if item is None or is_beside else len(item.options) or typed.most_answers(item)
+    """Whether the page has a box or an option for each value, and no value is too long."""
+    boxes = 1
+    if item is not None and not is_beside:
+        boxes = len(item.options) or typed.most_answers(item)
     return len(values) <= boxes and all(len(each) <= longest(item, is_beside) for each in values)

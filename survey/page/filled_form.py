@@ -1,14 +1,17 @@
-"""One patient at one version of a form: the page's fields, and what follows from them."""
+"""One version of a form as a patient has filled it in, and what follows from the answers."""
 
+import hashlib
+import json
+import re
 from functools import cached_property
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
 from survey.links import drafts
 from survey.links.drafts import Fields
 from survey.models import Draft, Questionnaire, Response
-from survey.page import field_sizes, tab_changes
+from survey.page import field_sizes
 from survey.page.language import Language
 from survey.questions.answering import judging
 from survey.questions.answering.judging import BESIDE
@@ -17,11 +20,18 @@ from survey.questions.items import Item
 from survey.questions.marks import findings
 from survey.questions.marks.urgency import Markable
 
-SYNC, SAVE, END = "autosave", "save", "end"  # a post with one of these is no Send
-CONTINUE = "continue"  # the value of SAVE with which she goes on from the consents
+AUTOSAVE, SAVE, END = "autosave", "save", "end"  # a post with one of these fields is not a Send
+CONTINUE = "continue"  # the value of SAVE that leads from the consents to the questions
 
 
 class Sitting:
+    """The page's fields, merged with the draft if a `draft` is given.
+
+    A page posts two hidden fields beside the answers. `base` has a digest of each field as the page
+    last saw it in the draft, so that an older tab changes only what was changed in that tab. `told`
+    names the blank questions that the page has already pointed out.
+    """
+
     def __init__(
         self,
         request: HttpRequest,
@@ -30,49 +40,50 @@ class Sitting:
         consents: list[dict[str, Any]],
         draft: Fields | None = None,
     ) -> None:
-        """Without a `draft`, not even an empty one, the post is taken as it is."""
         self.request = request
-        self.version, self.definition = version, version.questions
-        self.marks, self.markable = marks, Markable(self.definition)
-        self.language = Language.wished(request, self.definition)
-        self.items = self.definition.by_link_id()
-        self.names = judging.field_names(self.definition)
+        self.version = version
+        self.marks = marks
+        self.markable = Markable(version.questions)
+        self.language = Language.choose(request, version.questions)
+        self.items = version.questions.by_link_id()
+        self.names = judging.field_names(version.questions)
         self.consents = {f"consent{position}": each for position, each in enumerate(consents)}
+        beside = [name + BESIDE for name in self.names.values()]
+        known = {Draft.PROXY, *self.consents, *self.names.values(), *beside}
 
-        posted = request.POST
-        self.is_sync = SYNC in posted
-        self.is_send = request.method == "POST" and not posted.keys() & {SYNC, SAVE, END}
-        self.demands_consent = self.is_send or posted.get(SAVE) == CONTINUE
-        known = {
-            Draft.PROXY,
-            *self.consents,
-            *self.names.values(),
-            *(each + BESIDE for each in self.names.values()),
-        }
-        self.is_from_the_page = bool(posted.keys() & {"version", *known, SYNC})
-        self.on_the_page = drafts.normalised(each for each in posted.lists() if each[0] in known)
-        self.changes = tab_changes.changes(self.on_the_page, posted.get("base", ""), known)
-        # A page of an earlier release cannot show her a draft, so it sends only its own.
-        self.fields = self._with(None if self.is_send and "base" not in posted else draft)
-        # She must see what another page has changed before it is sent in her name.
-        self.is_outdated = self.fields != self.on_the_page
-        # None for a page of an earlier release, which cannot tell her.
-        self.told = known & {*posted["told"].split()} if "told" in posted else None
+        post = request.POST
+        self.is_sync = AUTOSAVE in post
+        self.is_send = request.method == "POST" and not post.keys() & {AUTOSAVE, SAVE, END}
+        self.demands_consent = self.is_send or post.get(SAVE) == CONTINUE
+        self.is_from_the_page = any(name in post for name in ("version", AUTOSAVE, *known))
+        self.told = known & set(post.get("told", "").split())
+        if self.is_send and "told" not in post:
+            self.told = known
+        self.on_the_page = _read_fields(post, known)
+        self.changes = _find_changes(self.on_the_page, post.get("base", ""), known)
+        if draft == {}:
+            # Another tab may have deleted the draft by withdrawing a consent. This page's answers
+            # are then all new, but its unchanged tick must not give the consent again.
+            for name in self.on_the_page.keys() - self.consents.keys():
+                self.changes[name] = self.on_the_page[name]
+        self.fields = self.on_the_page
+        if draft is not None:
+            self.fields = drafts.apply_changes(draft, self.changes)
 
-    def _with(self, draft: Fields | None) -> Fields:
-        if draft is None:
-            return self.on_the_page
-        if not draft:  # if this page had saved one, she has withdrawn her consent in another
-            self.changes |= {
-                name: values
-                for name, values in self.on_the_page.items()
-                if name not in self.consents
-            }
-        return drafts.changed(draft, self.changes)
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another tab has changed answers, which the patient must see before sending."""
+        return self.fields != self.on_the_page
+
+    @property
+    def base(self) -> str:
+        """The page's new `base`, once saved. A field that was too long still counts as changed."""
+        saved: Fields = self.fields | {name: [] for name in self.too_long}
+        return " ".join(f"{name}:{_digest(values)}" for name, values in sorted(saved.items()))
 
     @cached_property
     def too_long(self) -> set[str]:
-        """The changed fields that no draft takes. They stay on her page, and can be urgent."""
+        """Changed fields that are too long to save. They stay on the page, and can be urgent."""
         item_named = {name: self.items[link_id] for link_id, name in self.names.items()}
         return {
             name
@@ -90,17 +101,11 @@ class Sitting:
         name = self.names[item.link_id]
         return bool(self.too_long & {name, name + BESIDE})
 
-    def typed(self, item: Item) -> list[str]:
-        return self.fields.get(self.names[item.link_id], [])
-
-    def typed_beside(self, item: Item) -> str:
-        return self.fields.get(self.names[item.link_id] + BESIDE, [""])[-1]
-
     @cached_property
     def sheet(self) -> Sheet:
-        """Scores take several more rounds, so they wait for Send unless one can be urgent."""
+        """Scores are slow to work out, so they wait for Send unless a score can be urgent."""
         with_scores = self.is_send or any(map(self.markable.is_on_a_score, self.marks))
-        return judging.from_fields(self.definition, self.fields, with_scores)
+        return judging.from_fields(self.version.questions, self.fields, with_scores)
 
     @property
     def has_answers(self) -> bool:
@@ -136,22 +141,53 @@ class Sitting:
 
     @property
     def untold(self) -> set[str]:
-        """She is told of each blank once, so a follow-up that opened unseen is shown too."""
-        return set() if self.told is None else {*self.unanswered, *self.set_aside} - self.told
+        """The blank or set-aside questions that the page has yet to point out."""
+        return {*self.unanswered, *self.set_aside} - self.told
 
     @property
     def is_ready(self) -> bool:
-        holds = (self.untold, self.sheet.faults, self.missing_consents, self.is_outdated)
-        return self.is_send and not any(holds)
+        """Whether the patient has pressed Send, and nothing holds the answers back."""
+        if not self.is_send or self.is_outdated:
+            return False
+        return not (self.untold or self.sheet.faults or self.missing_consents)
 
     def is_the_same_as(self, response: Response) -> bool:
-        def hers(answers: dict[str, Any]) -> dict[str, Any]:
+        def without_scores(answers: dict[str, Any]) -> dict[str, Any]:
             return {key: each for key, each in answers.items() if self.items[key].is_asked}
 
         stored = response.content
         return (
             response.questionnaire_id == self.version.pk
             and not self.sheet.faults
-            and hers(stored["answers"]) == hers(self.sheet.answers)
+            and without_scores(stored["answers"]) == without_scores(self.sheet.answers)
             and self.agreed == {each["code"] for each in stored["consents"] if each["agreed"]}
         )
+
+
+def _read_fields(post: QueryDict, known: set[str]) -> Fields:
+    """Normalise the texts, so that what a browser does to them is never taken for a change.
+
+    A browser posts a line break as CRLF from a form, and as LF from a script. It also drops a line
+    break at the start of a text box, and posts the boxes that were left empty.
+    """
+    fields = {}
+    for name in known & post.keys():
+        texts = [re.sub(r"\r\n?", "\n", text.strip()) for text in post.getlist(name)]
+        if any(texts):
+            fields[name] = [text for text in texts if text]
+    return fields
+
+
+def _find_changes(posted: Fields, base: str, known: set[str]) -> Fields:
+    """The fields that differ from the page's `base`. A field that was cleared has no values."""
+    digests = {}
+    for entry in base.split():
+        name, _, digest = entry.partition(":")
+        digests[name] = digest
+    changed = {name: each for name, each in posted.items() if _digest(each) != digests.get(name)}
+    cleared: Fields = {name: [] for name in digests if name in known and name not in posted}
+    return changed | cleared
+
+
+def _digest(values: list[str]) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:10]

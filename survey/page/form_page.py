@@ -1,4 +1,4 @@
-"""The page with the questions, and what its script is told as she goes."""
+"""The page with the questions, and the reply to its script's autosave."""
 
 import math
 from typing import Any
@@ -8,13 +8,13 @@ from django.http import HttpResponse, JsonResponse
 from django.utils.functional import Promise
 from django.utils.translation import pgettext, pgettext_lazy
 
-from survey.page import rendering, tab_changes
-from survey.page.blocks import Block, Layout
+from survey.page import rendering
+from survey.page.blocks import Layout
 from survey.page.filled_form import Sitting
 
 LONG_FORM = 6  # questions
 
-# A page's status: whether her answers are saved.
+# The page's status line. A status is compared by identity, never by its words.
 SAVED = pgettext_lazy("patient", "Saved so far, and not sent yet.")
 NEEDS_CONSENT = pgettext_lazy("patient", "Nothing is saved until you give the required consent.")
 NEEDS_BIRTH_DATE = pgettext_lazy(
@@ -25,76 +25,80 @@ TOO_LONG = pgettext_lazy(
 )
 
 
-def show(sitting: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
-    with sitting.language.spoken():
-        blocks = Layout(sitting).blocks()
-        consents, progress = _consents(sitting), _progress(sitting)
-        save_status = _in_words(sitting, status)
+def show(form: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
+    with form.language.activated():
+        blocks = Layout(form).blocks()
+        consents = _consents(form)
+        progress = _progress(form)
+        save_status = _word_status(form, status)
     questions = [each for top in blocks for each in top.with_descendants() if each.item.is_asked]
     numbered = [each for each in questions if not each.item.copy_of]
     is_long = len(numbered) >= LONG_FORM
-    for number, block in enumerate(numbered if is_long else [], 1):
-        block.position = f"{number} / {len(numbered)}"
+    if is_long:
+        for number, block in enumerate(numbered, 1):
+            block.position = f"{number} / {len(numbered)}"
 
     faults = [(each["name"], each["title"], each["fault"]) for each in consents if each["fault"]]
-    needs_consent = bool(sitting.missing_consents)  # and so the questions are out of sight
+    needs_consent = bool(form.missing_consents)  # the questions are then out of sight
     if not needs_consent:
         faults += [(each.name, each.item.label, each.fault) for each in questions if each.fault]
-    untold = sitting.untold if sitting.is_send and not needs_consent else set()
+    untold = form.untold if form.is_send and not needs_consent else set()
+    to_point_out = questions if untold else []
     return rendering.page(
-        sitting.request,
+        form.request,
         "patient/form.html",
-        sitting.language,
+        form.language,
         title=title,
-        version=sitting.version.version,
+        version=form.version.version,
         consents=consents,
         blocks=blocks,
         faults=faults,
-        unanswered=_among(questions, sitting.unanswered) if untold else [],
-        set_aside=_among(questions, sitting.set_aside) if untold else [],
-        is_outdated=sitting.is_send and sitting.is_outdated,
-        told=" ".join(sorted(untold.union(sitting.told or []))),
-        base=_base(sitting, status),
-        hidden=" ".join(_hidden(sitting)),
+        unanswered=[each for each in to_point_out if each.name in form.unanswered],
+        set_aside=[each for each in to_point_out if each.name in form.set_aside],
+        is_outdated=form.is_send and form.is_outdated,
+        told=" ".join(sorted(untold | form.told)),
+        base=form.base if status is SAVED else "",
+        hidden=" ".join(_hidden(form)),
         progress=progress if is_long else None,
         save_status=save_status,
-        is_all_saved=status is SAVED and not sitting.too_long,
+        is_all_saved=status is SAVED and not form.too_long,
         needs_consent=needs_consent,
-        is_by_proxy=sitting.is_by_proxy,
-        has_answers=sitting.has_answers,
-        can_be_urgent=bool(sitting.marks),
+        is_by_proxy=form.is_by_proxy,
+        has_answers=form.has_answers,
+        can_be_urgent=bool(form.marks),
         draft_minutes=math.ceil(settings.ENV.URGENT_DRAFT_MINUTES),
-        is_urgent=sitting.is_urgent or context.get("is_followed_up"),
+        is_urgent=form.is_urgent or context.get("is_followed_up"),
         **context,
     )
 
 
-def sync(sitting: Sitting, status: Promise) -> HttpResponse:
-    """The script asks, so that the rules stand only here."""
-    with sitting.language.spoken():
-        progress, words = _progress(sitting), _in_words(sitting, status)
-    refused = _refused(sitting, status)
+def sync(form: Sitting, status: Promise) -> HttpResponse:
+    """Tell the page's script what to show, so that the script needs no rules of its own."""
+    with form.language.activated():
+        progress = _progress(form)
+        words = _word_status(form, status)
+    refused = form.too_long if status is SAVED else set()
     state = {
-        "address": f"?{rendering.usual_query(sitting.request, sitting.language)}",
-        "hidden": _hidden(sitting),
-        "urgent": sitting.is_urgent,
+        "address": f"?{rendering.usual_query(form.request, form.language)}",
+        "hidden": _hidden(form),
+        "urgent": form.is_urgent,
         "progress": progress,
         "status": words,
         "settled": status is not NEEDS_CONSENT and status is not NEEDS_BIRTH_DATE,
         "refused": sorted(refused),
-        "base": _base(sitting, status),
+        "base": form.base if status is SAVED else "",
         "elsewhere": {
-            name: sitting.fields.get(name, [])
-            for name in sitting.fields.keys() | sitting.on_the_page.keys()
-            if sitting.fields.get(name) != sitting.on_the_page.get(name)
+            name: form.fields.get(name, [])
+            for name in form.fields.keys() | form.on_the_page.keys()
+            if form.fields.get(name) != form.on_the_page.get(name)
         },
     }
-    return rendering.private(JsonResponse(state, status=413 if refused else 200))
+    return rendering.make_private(JsonResponse(state, status=413 if refused else 200))
 
 
-def sync_when_closed(sitting: Sitting) -> HttpResponse:
-    """She must not be talked out of sending a cry for help."""
-    if sitting.is_urgent:
+def sync_when_closed(form: Sitting) -> HttpResponse:
+    """A patient with an urgent answer is asked to send it although the link has closed."""
+    if form.is_urgent:
         status = pgettext_lazy(
             "patient",
             "This survey has closed meanwhile. Please send your answers all the same, so that "
@@ -104,48 +108,32 @@ def sync_when_closed(sitting: Sitting) -> HttpResponse:
         status = pgettext_lazy(
             "patient", "This survey has closed meanwhile, so these answers cannot be stored."
         )
-    return sync(sitting, status)
+    return sync(form, status)
 
 
-def _refused(sitting: Sitting, status: Promise | None) -> set[str]:
-    """The fields that were left out when the draft was saved."""
-    return sitting.too_long if status is SAVED else set()
-
-
-def _in_words(sitting: Sitting, status: Promise | None) -> str:
-    too_long = [item for item in sitting.items.values() if sitting.is_too_long(item)]
+def _word_status(form: Sitting, status: Promise | None) -> str:
+    too_long = [item for item in form.items.values() if form.is_too_long(item)]
     if status is SAVED and too_long:
-        labels = (sitting.language.translate(item)[0].label for item in too_long)
+        labels = (form.language.translate(item).part.label for item in too_long)
         return TOO_LONG.format(question=", ".join(labels))
     return str(status or "")
 
 
-def _base(sitting: Sitting, status: Promise | None) -> str:
-    """A refused field gets a digest that no post matches, so it still counts as changed."""
-    if status is not SAVED:
-        return ""
-    return tab_changes.base_of(sitting.fields | {name: [] for name in sitting.too_long})
+def _hidden(form: Sitting) -> list[str]:
+    return [name for link_id, name in form.names.items() if link_id not in form.sheet.shown]
 
 
-def _hidden(sitting: Sitting) -> list[str]:
-    return [name for link_id, name in sitting.names.items() if link_id not in sitting.sheet.shown]
-
-
-def _among(questions: list[Block], names: list[str]) -> list[Block]:
-    return [block for block in questions if block.name in names]
-
-
-def _progress(sitting: Sitting) -> dict[str, Any]:
-    sheet = sitting.sheet
-    asked = sum(sitting.items[link_id].is_asked for link_id in sheet.shown - sheet.spare)
-    counts = {"done": asked - len(sheet.unanswered), "asked": asked}
+def _progress(form: Sitting) -> dict[str, Any]:
+    sheet = form.sheet
+    asked = [link_id for link_id in sheet.shown - sheet.spare if form.items[link_id].is_asked]
+    counts = {"done": len(asked) - len(sheet.unanswered), "asked": len(asked)}
     return counts | {"words": pgettext("patient", "{done} of {asked} answered").format(**counts)}
 
 
-def _consents(sitting: Sitting) -> list[dict[str, Any]]:
-    faulted = sitting.missing_consents if sitting.demands_consent else set()
+def _consents(form: Sitting) -> list[dict[str, Any]]:
     words = pgettext("patient", "We need your agreement to take your answers.")
+    faults = dict.fromkeys(form.missing_consents, words) if form.demands_consent else {}
     return [
-        {**each, "name": name, "agreed": name in sitting.fields, "fault": name in faulted and words}
-        for name, each in sitting.consents.items()
+        {**each, "name": name, "agreed": name in form.fields, "fault": faults.get(name)}
+        for name, each in form.consents.items()
     ]

@@ -1,4 +1,4 @@
-"""The page that asks for her birth date, before anything of hers is shown or changed."""
+"""The page that asks for the birth date, before anything private is shown or changed."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import pgettext_lazy
@@ -20,36 +20,38 @@ FAULTS = {
 
 
 def ask(visit: Visit, visitor: Visitor) -> HttpResponse | None:
-    """None if the visitor may pass, and the rest of the request is to be handled."""
-    request, verdict = visit.request, None
+    """Return the gate's response, or None if the visitor may pass."""
+    request = visit.request
+    verdict = None
     typed = request.POST.get(rendering.BIRTH_DATE)
     if visitor.must_prove and typed:
         verdict = birth_dates.check(visit.survey, typed)
         visitor.is_proven = verdict == Verdict.RIGHT
     if visitor.must_prove:
         return _show(visit, verdict)
-    if typed is not None and not rendering.posted(request):  # also after a second tap
-        return rendering.back_to_the_link(request, Language.wished(request), _query(request))
+    if typed is not None and not rendering.fields_to_carry(request):  # also after a second tap
+        return rendering.redirect(request, Language.choose(request), _query(request))
     return None
 
 
 def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
-    request, carried = visit.request, rendering.posted(visit.request)
+    request = visit.request
+    carried = rendering.fields_to_carry(request)
     is_urgent = is_followed_up = False
     if carried:
-        sitting = visit.sitting(visit.version_begun())
-        if sitting.has_answers:  # a cry for help waits for no birth date
-            is_followed_up = visit.follow_up(sitting, why=opening.UNPROVEN)
-        if sitting.is_sync:
-            return form_page.sync(sitting, form_page.NEEDS_BIRTH_DATE)
-        is_urgent = is_followed_up or sitting.is_urgent
+        form = visit.read_form(visit.posted_version())
+        if form.has_answers:  # an urgent answer does not wait for the birth date
+            is_followed_up = visit.follow_up(form, is_final=form.is_send, why=opening.UNPROVEN)
+        if form.is_sync:
+            return form_page.sync(form, form_page.NEEDS_BIRTH_DATE)
+        is_urgent = is_followed_up or form.is_urgent
 
     account = visit.survey.recipient.account
     is_locked = birth_dates.is_locked(account)
     return rendering.page(
         request,
         "patient/gate.html",
-        Language.wished(request),
+        Language.choose(request),
         403 if is_locked else 200,
         query=_query(request),
         is_locked=is_locked,
@@ -64,5 +66,5 @@ def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
 
 
 def _query(request: HttpRequest) -> str:
-    """She goes on to the page that she asked for."""
+    """The query that leads on to the side page that the visitor asked for."""
     return "".join(f"{name}&" for name in ("decline", "consents") if name in request.GET)

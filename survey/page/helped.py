@@ -1,8 +1,7 @@
 """The page behind a link that staff handed over.
 
-The device may be shared, and a proxy must not read what she began on her own phone. So this page
-neither shows a draft nor saves one, and nothing that she entered can be fetched again. Only while
-an answer is urgent are her answers kept, for staff.
+The device may be shared, and a proxy must not read what the patient began elsewhere. So this page
+neither shows a draft nor saves one. Unsent answers are kept only for staff, while one is urgent.
 """
 
 from dataclasses import dataclass
@@ -37,17 +36,17 @@ def respond(visit: Visit, link: HelpedLink) -> HttpResponse:
     if request.method != "POST":
         if reason := tokens.why_closed(link):
             return closed_pages.after_help(request, visit.survey, reason)
-        return _show(page, visit.sitting(visit.live), NOT_SENT)
+        return _show(page, visit.read_form(visit.live), NOT_SENT)
 
-    sitting = visit.sitting(visit.version_begun())
-    if not (sitting.is_from_the_page or END in request.POST):
+    form = visit.read_form(visit.posted_version())
+    if not (form.is_from_the_page or END in request.POST):
         return closed_pages.refusal(request, 400)
     with helped_links.replacing_page(link, page.id):
         if END in request.POST:
-            _keep_if_urgent(page, sitting)
+            _keep_if_urgent(page, form)
             helped_links.end(link)
-            return rendering.back_to_the_link(request, Language.wished(request))
-        return _take(page, sitting)
+            return rendering.redirect(request, Language.choose(request))
+        return _handle_post(page, form)
 
 
 def _posted_page_id(request: HttpRequest) -> str | None:
@@ -55,40 +54,40 @@ def _posted_page_id(request: HttpRequest) -> str | None:
     return posted if len(posted) <= tokens.TOKEN_LENGTH and posted.isalnum() else None
 
 
-def _take(page: HelpedPage, sitting: Sitting) -> HttpResponse:
+def _handle_post(page: HelpedPage, form: Sitting) -> HttpResponse:
     visit = page.visit
-    if sitting.is_ready and visit.store(sitting):
-        return rendering.back_to_the_link(visit.request, sitting.language)
+    if form.is_ready and visit.store_response(form):
+        return rendering.redirect(visit.request, form.language)
     if reason := visit.why_closed_by_now():
-        return _closed_meanwhile(page, sitting, reason)
-    if sitting.is_send:
-        return _show(page, sitting, NOT_SENT, visit.follow_up_if_held_back(sitting))
-    status = SAVED_FOR_STAFF if _keep_if_urgent(page, sitting) else NOT_SENT
-    return form_page.sync(sitting, status) if sitting.is_sync else _show(page, sitting, status)
+        return _handle_late_post(page, form, reason)
+    if form.is_send:
+        return _show(page, form, NOT_SENT, visit.follow_up_if_held_back(form, is_final=True))
+    status = SAVED_FOR_STAFF if _keep_if_urgent(page, form) else NOT_SENT
+    return form_page.sync(form, status) if form.is_sync else _show(page, form, status)
 
 
-def _keep_if_urgent(page: HelpedPage, sitting: Sitting) -> bool:
-    if sitting.missing_consents:
+def _keep_if_urgent(page: HelpedPage, form: Sitting) -> bool:
+    if form.missing_consents:
         return False
-    return helped_links.keep_if_urgent(page.link, page.id, sitting.version, sitting.sheet)
+    return helped_links.keep_if_urgent(page.link, page.id, form.version, form.sheet)
 
 
-def _closed_meanwhile(page: HelpedPage, sitting: Sitting, reason: str) -> HttpResponse:
+def _handle_late_post(page: HelpedPage, form: Sitting, reason: str) -> HttpResponse:
     visit = page.visit
-    if sitting.is_sync:
-        _keep_if_urgent(page, sitting)
-        return form_page.sync_when_closed(sitting)
-    if visit.loses_nothing(sitting, reason):
-        return rendering.back_to_the_link(visit.request, sitting.language)
-    visit.follow_up(sitting)
+    if form.is_sync:
+        _keep_if_urgent(page, form)
+        return form_page.sync_when_closed(form)
+    if visit.loses_nothing(form, reason):
+        return rendering.redirect(visit.request, form.language)
+    visit.follow_up(form, is_final=form.is_send)
     return closed_pages.after_help(visit.request, visit.survey, reason)
 
 
 def _show(
-    page: HelpedPage, sitting: Sitting, status: Promise, is_followed_up: bool = False
+    page: HelpedPage, form: Sitting, status: Promise, is_followed_up: bool = False
 ) -> HttpResponse:
     return form_page.show(
-        sitting,
+        form,
         page.visit.survey.form.title,
         status,
         is_followed_up=is_followed_up,

@@ -1,4 +1,4 @@
-"""Which language the page speaks, and which its questions do.
+"""Choosing the language of the page, and of its questions.
 
 Django's own choice will not do: it knows only languages that have a catalogue, while a
 questionnaire may be translated into any.
@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -24,40 +24,50 @@ MOST_WISHES = 50
 
 
 @dataclass(frozen=True)
+class Translation(Generic[Part]):
+    part: Part  # a question, an option or a unit, as the patient reads it
+    language: str
+
+
+@dataclass(frozen=True)
 class Language:
     tag: str
     offered: list[str]
-    of_file: str = ""
+    of_file: str = ""  # the language of the questionnaire's untranslated texts
 
     @classmethod
-    def wished(cls, request: HttpRequest, definition: Definition | None = None) -> "Language":
+    def choose(cls, request: HttpRequest, definition: Definition | None = None) -> "Language":
         of_file = definition.language if definition else ""
-        translations = definition.translated_into() if definition else []
-        theirs = [*translations, of_file.lower()] if translations and of_file else translations
+        of_questions = set(definition.translated_into() if definition else [])
+        if of_questions and of_file:
+            of_questions.add(of_file.lower())
         ours = _with_catalogues()
-        offered = [*ours, *sorted({tag for tag in theirs if not _is_among(tag, ours)})]
-        tag = next(filter(None, (_granted(wish, offered) for wish in _wishes(request))), DEFAULT)
-        return cls(tag, offered, of_file)
+        offered = [*ours, *sorted(tag for tag in of_questions if not _is_among(tag, ours))]
+        for wish in _wishes(request):
+            if tag := _match(wish, offered):
+                return cls(tag, offered, of_file)
+        return cls(DEFAULT, offered, of_file)
 
     @cached_property
     def of_page(self) -> str:
-        return _granted(self.tag, _with_catalogues()) or settings.LANGUAGE_CODE
+        return _match(self.tag, _with_catalogues()) or settings.LANGUAGE_CODE
 
     @property
     def direction(self) -> str:
         return direction_of(self.of_page)
 
-    def spoken(self) -> translation.override:
-        """Only for the wording: what is stored must be the same in any language."""
+    def activated(self) -> translation.override:
+        """Use this only while wording the page: what is stored must be the same in any language."""
         return translation.override(self.of_page)
 
     def others(self) -> list[tuple[str, str]]:
         return [(tag, _own_name(tag)) for tag in self.offered if tag != self.tag]
 
-    def translate(self, part: Part) -> tuple[Part, str]:
-        """As she reads it, and the language that it then is in."""
+    def translate(self, part: Part) -> Translation[Part]:
         tag = _nearest(self.tag, list(part.translations))
-        return (part.in_language(tag), tag) if tag else (part, self.of_file or self.of_page)
+        if tag:
+            return Translation(part.in_language(tag), tag)
+        return Translation(part, self.of_file or self.of_page)
 
 
 def direction_of(tag: str) -> str:
@@ -65,7 +75,7 @@ def direction_of(tag: str) -> str:
 
 
 def _wishes(request: HttpRequest) -> list[str]:
-    """The switch's, and then the browser's by their weight."""
+    """The language of the page's switch, and then the browser's languages by weight."""
     entries = request.headers.get("Accept-Language", "").lower().split(",")[:MOST_WISHES]
     accepted = [wish for entry in entries if (wish := WISH.fullmatch(entry.strip()))]
     accepted.sort(key=lambda wish: -float(wish["weight"] or 1))
@@ -77,11 +87,11 @@ def _with_catalogues() -> list[str]:
 
 
 def _is_among(tag: str, tags: list[str]) -> bool:
-    """As "en-gb" is with "en". But "zh-hant" is a choice of its own beside "zh-hans"."""
+    """For example, "en-gb" is among ["en"], but "zh-hant" is not among ["zh-hans"]."""
     return _main_part(tag) in tags or any(tag in (each, _main_part(each)) for each in tags)
 
 
-def _granted(wish: str, offered: list[str]) -> str | None:
+def _match(wish: str, offered: list[str]) -> str | None:
     if wish not in offered:
         with suppress(LookupError):  # Django knows that "zh-tw" is "zh-hant"
             return translation.get_supported_language_variant(wish)

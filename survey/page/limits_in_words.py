@@ -78,7 +78,7 @@ FAULTS = {
 
 
 def notes(item: Item, has_buttons: bool) -> list[str]:
-    """`has_buttons` is for a scale, whose buttons show its range."""
+    """The question's limits as sentences. A scale's buttons already show its range and step."""
     values = _values(item)
     has_places = item.decimal_places is not None and item.kind != "integer"
     sentences = [
@@ -107,7 +107,8 @@ def _several(item: Item) -> str:
 
 
 def _range(item: Item) -> str:
-    values, is_moment = _values(item), item.earliest or item.latest
+    values = _values(item)
+    is_moment = item.earliest or item.latest
     has_lowest, has_highest = values["lowest"] != "", values["highest"] != ""
     if has_lowest and has_highest:
         words = pgettext("patient", "From {lowest} to {highest}.")

@@ -1,4 +1,4 @@
-"""Going on from an answered survey to the next one that is open for her."""
+"""Going on from an answered survey to the patient's next open survey."""
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -18,17 +18,17 @@ from survey.page.visitor import Visitor
 from survey.patients import accounts, consents, declines
 
 PAGE = "next"
-AGREED = "agreed"  # in the address, when her consents were taken along
+AGREED = "agreed"  # in the address, if consents were ticked from the last survey
 NO_MESSAGE = phrase("It is no message: she came to this survey from another one's page.")
 
 
-def waiting(response: Response, visitor: Visitor) -> list[Assignment]:
-    """Her other open surveys whose notice is due, for whoever may go on to them.
+def list_open(response: Response, visitor: Visitor) -> list[Assignment]:
+    """The patient's other open surveys whose notice is due, if the visitor may go on to them.
 
-    Without a birth date, that is the browser that answered, and it gets only the surveys whose
-    links the same phone has been sent.
+    Without a birth date, only the browser that answered may go on, and only to surveys whose
+    links have been sent to the same phone.
     """
-    if not visitor.may_see(response):
+    if not visitor.author.may_see(response):
         return []
     surveys = accounts.surveys_of(response.assignment.recipient.account).filter(
         task__status=Task.Status.OPEN,
@@ -38,7 +38,7 @@ def waiting(response: Response, visitor: Visitor) -> list[Assignment]:
         recipient__account__has_lagging_surveys=False,
     )
     if not visitor.is_proven:
-        sent = _with_links().filter(assignment=OuterRef("pk"), accepted_at__isnull=False)
+        sent = _live_notices().filter(assignment=OuterRef("pk"), accepted_at__isnull=False)
         surveys = surveys.filter(Exists(sent))
     found = list(surveys.select_related("recipient__account").order_by("task__expires_at", "pk"))
     refusals = declines.of_each([declines.Addressee.of_survey(each) for each in found])
@@ -50,28 +50,29 @@ def waiting(response: Response, visitor: Visitor) -> list[Assignment]:
 
 
 def respond(request: HttpRequest, answered: Assignment, visitor: Visitor) -> HttpResponse:
-    response, language = responses.standing(answered.subject), Language.wished(request)
+    response = responses.standing(answered.subject)
+    language = Language.choose(request)
     if request.method == "POST" and response:
-        for survey in waiting(response, visitor):
+        for survey in list_open(response, visitor):
             if token := _token_for(survey, response, visitor):
                 query = f"{AGREED}&" if _take_consents_along(response, token, visitor) else ""
                 path = reverse("questionnaire", args=[token])
-                return rendering.back_to_the_link(request, language, query, path)
-    return rendering.back_to_the_link(request, language)
+                return rendering.redirect(request, language, query, path)
+    return rendering.redirect(request, language)
 
 
-def _with_links() -> QuerySet[Notice]:
+def _live_notices() -> QuerySet[Notice]:
     return Notice.objects.filter(token__isnull=False, revoked_at=None, expires_at__gt=Now())
 
 
 @transaction.atomic
 def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str | None:
-    """A survey whose notice is held back gets a link of its own. The notice still goes."""
+    """Find a link to the survey. If its notice is held back, make a link beside that notice."""
     ledger.lock(survey.subject)
-    current = next((each for each in waiting(response, visitor) if each == survey), None)
+    current = next((each for each in list_open(response, visitor) if each == survey), None)
     if current is None:
         return None
-    notice = _with_links().filter(assignment=current).order_by("queued_at").last()
+    notice = _live_notices().filter(assignment=current).order_by("queued_at").last()
     if notice is None:
         notice = tokens.new_notice(current)
         notice.save()
@@ -80,15 +81,15 @@ def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str 
 
 
 def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bool:
-    """Tick those that she has just given in this browser, if they are worded the same.
+    """Tick the same consents, and the carer's box, as this browser ticked in the last survey.
 
-    A carer who gave them is still the one who answers. True if a consent was ticked.
+    Return True if a consent was ticked.
     """
     link = tokens.find(token)
     if link is None or response.content.get("browser") != visitor.author.browser:
         return False
     survey = link.assignment
-    if survey.form.questionnaire is None or drafts.of(survey, visitor.author):
+    if survey.form.questionnaire is None or drafts.find(survey, visitor.author):
         return False
     given = [each for each in response.content["consents"] if consents.stands(each)]
     ticks = {

@@ -14,14 +14,15 @@ PAGE = "not_me"
 
 
 def respond(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
-    request, language = visit.request, Language.wished(visit.request)
+    request = visit.request
+    language = Language.choose(request)
     reason = tokens.why_closed(notice)
     if reason in tokens.ENDED_FOR_GOOD:
-        is_her_number = notice.phone in (None, visit.survey.recipient.account.phone)
-        if is_her_number and declines.of_survey(visit.survey).is_wrong_number:
-            return closed_pages.ended(request, endings.NOT_ME)
-        return closed_pages.as_it_stands(request, notice, str(reason), visitor)
+        is_current_number = notice.phone in (None, visit.survey.recipient.account.phone)
+        if is_current_number and declines.of_survey(visit.survey).is_wrong_number:
+            return closed_pages.show(request, endings.NOT_ME)
+        return closed_pages.link_closed(request, notice, str(reason), visitor)
     if request.POST.get("choice") != PAGE:
         return rendering.page(request, "patient/not_me.html", language, query=f"{PAGE}&")
     wrong_numbers.report(visit.token)
-    return rendering.back_to_the_link(request, language, f"{PAGE}&")
+    return rendering.redirect(request, language, f"{PAGE}&")

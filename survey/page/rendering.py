@@ -1,15 +1,14 @@
 """What every page of a patient has in common."""
 
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 
 from survey.page import contact, visitor
 from survey.page.language import Language
-
-Response = TypeVar("Response", bound=HttpResponse)
 
 BIRTH_DATE = "birthDt"  # the name of its field
 IDLE_MINUTES = 10  # after which a page on a shared device clears itself
@@ -24,27 +23,30 @@ PRIVACY_HEADERS = {
 def page(
     request: HttpRequest, template: str, language: Language, status: int = 200, **context: Any
 ) -> HttpResponse:
-    context |= {"language": language, "contact": contact.emergency(), "idle_minutes": IDLE_MINUTES}
-    context |= {"visitor": visitor.of(request), "usual_query": usual_query(request, language)}
-    with language.spoken():
-        return private(HttpResponse(render_to_string(template, context), status=status))
+    words = settings.ENV.EMERGENCY_CONTACT
+    context["contact"] = {"words": words, "number": contact.first_number(words)}
+    context |= {"language": language, "idle_minutes": IDLE_MINUTES}
+    context |= {"visitor": visitor.find(request), "usual_query": usual_query(request, language)}
+    with language.activated():
+        return make_private(HttpResponse(render_to_string(template, context), status=status))
 
 
-def back_to_the_link(
+def redirect(
     request: HttpRequest, language: Language, query: str = "", path: str = ""
 ) -> HttpResponse:
+    """Redirect to the same link, or to the link at `path`."""
     address = f"{path}?{query}{usual_query(request, language)}"
-    return private(HttpResponseRedirect(address, status=303))
+    return make_private(HttpResponseRedirect(address, status=303))
 
 
 def usual_query(request: HttpRequest, language: Language) -> str:
-    """What every address of her page ends with."""
-    known = visitor.of(request)
+    """The query with which every address on the page ends."""
+    known = visitor.find(request)
     return f"lang={quote(language.tag)}{known.query if known else ''}"
 
 
-def posted(request: HttpRequest) -> list[tuple[str, str]]:
-    """What goes on to the next page, in another language or at another try."""
+def fields_to_carry(request: HttpRequest) -> list[tuple[str, str]]:
+    """The posted fields, which a page without questions keeps hidden for the next try."""
     return [
         (name, value)
         for name, values in request.POST.lists()
@@ -53,7 +55,7 @@ def posted(request: HttpRequest) -> list[tuple[str, str]]:
     ]
 
 
-def private(response: Response) -> Response:
+def make_private(response: HttpResponse) -> HttpResponse:
     for name, value in PRIVACY_HEADERS.items():
         response[name] = value
     return response

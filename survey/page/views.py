@@ -61,99 +61,103 @@ def too_large(request: HttpRequest) -> HttpResponse:
 
 def _respond(request: HttpRequest, token: str) -> HttpResponse:
     link = tokens.find(token)
-    if link is None or (live := link.assignment.form.questionnaire) is None:
+    live = link.assignment.form.questionnaire if link else None
+    if link is None or live is None:
         return closed_pages.unknown(request)
     survey = link.assignment
     if not isinstance(link, Notice):
         return helped.respond(Visit(request, token, survey, live), link)
-    visitor = Visitor.at(request, survey.recipient.account)
+    visitor = Visitor.identify(request, survey.recipient.account)
     request.visitor = visitor  # type: ignore[attr-defined]
     visit = Visit(request, token, survey, live, visitor.author)
-    return visitor.remember(_at_a_notice(visit, link, visitor))
+    return visitor.set_cookie(_respond_at_a_notice(visit, link, visitor))
 
 
-def _at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
-    request, reason = visit.request, tokens.why_closed(notice)
+def _respond_at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
+    request = visit.request
+    why_closed = tokens.why_closed(notice)
     side_page = next((name for name in SIDE_PAGES if name in request.GET), None)
-    is_in_use = reason not in tokens.ENDED_FOR_GOOD
     if side_page == not_me.PAGE:
         return not_me.respond(visit, notice, visitor)
-    # A page that only says why the link has closed shows nothing of her.
-    is_private = is_in_use and (side_page or reason in (None, "answered"))
-    if is_private and (asking := gate.ask(visit, visitor)):
-        return asking
-    if side_page and is_in_use:
-        return _side_page(request, side_page, notice, visitor)
-    if reason and (side_page or not rendering.posted(request)):
-        return closed_pages.as_it_stands(request, notice, reason, visitor)
-    visit = replace(visit, author=visitor.author)  # she may have passed the gate just now
-    return _take(visit) if request.method == "POST" else _show(visit, notice)
+
+    if why_closed not in tokens.ENDED_FOR_GOOD:
+        # A page that only says why the link has closed shows nothing private.
+        is_private = side_page is not None or why_closed in (None, "answered")
+        if is_private and (gate_page := gate.ask(visit, visitor)):
+            return gate_page
+        if side_page == declining.PAGE:
+            return declining.respond(request, notice)
+        if side_page == withdrawing.PAGE:
+            return withdrawing.respond(request, visit.survey, visitor)
+        if side_page == next_survey.PAGE:
+            return next_survey.respond(request, visit.survey, visitor)
+
+    # Answers that are posted to a closed link are still read, because they may be urgent.
+    if why_closed and (side_page or not rendering.fields_to_carry(request)):
+        return closed_pages.link_closed(request, notice, why_closed, visitor)
+    visit = replace(visit, author=visitor.author)  # the birth date may have been given just now
+    return _handle_post(visit) if request.method == "POST" else _handle_get(visit, notice)
 
 
-def _side_page(request: HttpRequest, name: str, notice: Notice, visitor: Visitor) -> HttpResponse:
-    if name == declining.PAGE:
-        return declining.respond(request, notice)
-    if name == withdrawing.PAGE:
-        return withdrawing.respond(request, notice.assignment, visitor)
-    return next_survey.respond(request, notice.assignment, visitor)
-
-
-def _show(visit: Visit, notice: Notice) -> HttpResponse:
+def _handle_get(visit: Visit, notice: Notice) -> HttpResponse:
     survey = visit.survey
     if declines.Scope.SURVEY in declines.of_survey(survey).declined:
         return declining.show(visit.request, notice)
-    draft = drafts.of(survey, visit.author)
+    draft = drafts.find(survey, visit.author)
     version = visit.live
     if draft and draft.questionnaire_id != version.pk:
         version = draft.questionnaire
-    return _form(
+    return _show_form(
         visit,
-        visit.sitting(version, drafts.on(version, draft)),
+        visit.read_form(version, drafts.saved_fields(draft, version)),
         form_page.SAVED if draft else None,
         is_begun_elsewhere=draft is None and survey.drafts.exists(),
         has_consents_along=next_survey.AGREED in visit.request.GET,
     )
 
 
-def _form(visit: Visit, sitting: Sitting, status: Promise | None, **context: Any) -> HttpResponse:
+def _handle_post(visit: Visit) -> HttpResponse:
+    request = visit.request
+    version = visit.posted_version()
+    draft = drafts.find(visit.survey, visit.author)
+    form = visit.read_form(version, drafts.saved_fields(draft, version))
+    if not form.is_from_the_page:
+        return closed_pages.refusal(request, 400)
+    if form.is_ready and visit.store_response(form):
+        return rendering.redirect(request, form.language)
+
+    is_saved = drafts.save(
+        visit.token,
+        visit.author,
+        version,
+        form.changes_to_save,
+        form.required_consents,
+        form.is_send,
+    )
+    if not is_saved and (why_closed := visit.why_closed_by_now()):
+        return _handle_late_post(visit, visit.read_form(version), why_closed)
+    status = form_page.SAVED if is_saved else form_page.NEEDS_CONSENT
+    if form.is_sync:
+        return form_page.sync(form, status)
+    if is_saved and not form.is_send and not form.too_long:
+        return rendering.redirect(request, form.language)
+    # Blanks in a saved draft count as urgent only if the patient sends them again, or leaves.
+    is_sent_again = bool(draft and draft.was_sent and not form.changes)
+    is_followed_up = visit.follow_up_if_held_back(form, is_final=is_sent_again or not is_saved)
+    return _show_form(visit, form, status, is_followed_up=is_followed_up)
+
+
+def _handle_late_post(visit: Visit, form: Sitting, why_closed: str) -> HttpResponse:
+    if form.is_sync:
+        return form_page.sync_when_closed(form)
+    if visit.loses_nothing(form, why_closed):
+        return rendering.redirect(visit.request, form.language)
+    is_followed_up = visit.follow_up(form, is_final=form.is_send)
+    is_urgent = form.is_urgent or is_followed_up
+    return closed_pages.not_stored(visit.request, why_closed, is_urgent, is_followed_up)
+
+
+def _show_form(visit: Visit, form: Sitting, status: Promise | None, **context: Any) -> HttpResponse:
     name = names.masked(visit.survey.recipient.name)
     context |= {"patient_name": name, "can_decline": True, "can_disown": not name}
-    return form_page.show(sitting, visit.survey.form.title, status, **context)
-
-
-def _take(visit: Visit) -> HttpResponse:
-    request, version = visit.request, visit.version_begun()
-    draft = drafts.of(visit.survey, visit.author)
-    sitting = visit.sitting(version, drafts.on(version, draft))
-    if not sitting.is_from_the_page:  # it would be stored as a response without answers
-        return closed_pages.refusal(request, 400)
-    if sitting.is_ready:
-        was_taken = visit.store(sitting)
-    else:
-        changes, consents = sitting.changes_to_save, sitting.required_consents
-        was_taken = drafts.save(
-            visit.token, visit.author, version, changes, consents, sitting.is_send
-        )
-
-    if not was_taken and (reason := visit.why_closed_by_now()):
-        return _closed_meanwhile(visit, reason, visit.sitting(version))
-    status = form_page.SAVED if was_taken else form_page.NEEDS_CONSENT
-    if sitting.is_sync:
-        return form_page.sync(sitting, status)
-    is_all_saved = not sitting.is_send and not sitting.too_long
-    if was_taken and (sitting.is_ready or is_all_saved):
-        return rendering.back_to_the_link(request, sitting.language)
-    # Her blanks can wait while her draft holds them: if she leaves, that is followed up.
-    insists = bool(draft and draft.was_sent and not sitting.changes)
-    is_followed_up = visit.follow_up_if_held_back(sitting, was_taken and not insists)
-    return _form(visit, sitting, status, is_followed_up=is_followed_up)
-
-
-def _closed_meanwhile(visit: Visit, reason: str, sitting: Sitting) -> HttpResponse:
-    if sitting.is_sync:
-        return form_page.sync_when_closed(sitting)
-    if visit.loses_nothing(sitting, reason):
-        return rendering.back_to_the_link(visit.request, sitting.language)
-    is_followed_up = visit.follow_up(sitting)
-    is_urgent = sitting.is_urgent or is_followed_up
-    return closed_pages.not_stored(visit.request, reason, is_urgent, is_followed_up)
+    return form_page.show(form, visit.survey.form.title, status, **context)

@@ -1,8 +1,9 @@
-"""One request at a known link: what a notice's page and a helped one do alike."""
+"""One request at a known link, with the steps that notices and helped links share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -11,10 +12,10 @@ from survey import responses
 from survey.catalogue import versions
 from survey.follow_up import opening
 from survey.links import drafts, tokens
-from survey.models import Assignment, Questionnaire, Response
+from survey.models import Assignment, Notice, Questionnaire
 from survey.page.filled_form import Sitting
 
-SECOND_TAP_WITHIN = timedelta(minutes=5)  # it may come without the first one's cookie
+SECOND_TAP_WITHIN = timedelta(minutes=5)  # a second tap may lack the first tap's cookie
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,15 @@ class Visit:
     live: Questionnaire
     author: drafts.Author = field(default_factory=drafts.Author)
 
-    def version_begun(self) -> Questionnaire:
-        """A patient who began before a new import finishes on the questions she saw."""
+    def posted_version(self) -> Questionnaire:
+        """A patient who began before a new import finishes on the same questions."""
         shown = self.request.POST.get("version", "")
         if shown == str(self.live.version) or not shown.isdecimal():
             return self.live
         earlier = self.survey.form.versions.filter(is_waiting=False, version=shown[:9])
         return earlier.first() or self.live
 
-    def sitting(self, version: Questionnaire, draft: drafts.Fields | None = None) -> Sitting:
+    def read_form(self, version: Questionnaire, draft: drafts.Fields | None = None) -> Sitting:
         marks = versions.marks_for(version, self.live)
         return Sitting(self.request, version, marks, self.survey.consents, draft)
 
@@ -41,50 +42,52 @@ class Visit:
         link = tokens.find(self.token)
         return tokens.why_closed(link) if link else "unknown"
 
-    def store(self, sitting: Sitting) -> bool:
+    def store_response(self, form: Sitting) -> bool:
         with tracing.span("store response", self.survey.trace_context):
             return responses.store(
-                self.token,
-                sitting.version,
-                sitting.sheet,
-                sitting.agreed,
-                self.author,
-                sitting.is_by_proxy,
+                self.token, form.version, form.sheet, form.agreed, self.author, form.is_by_proxy
             )
 
-    def loses_nothing(self, sitting: Sitting, reason: str) -> bool:
+    def loses_nothing(self, form: Sitting, why_closed: str) -> bool:
         """Whether a post to a closed link repeats the stored response, or has nothing to store.
 
-        A browser's Back may post her first step again, which held only her consent.
+        A browser's Back may post the first step again, which held only the consents.
         """
-        if not (sitting.is_send or sitting.has_answers):
+        if not (form.is_send or form.has_answers):
             return True
-        stored = reason == "answered" and responses.standing(self.survey.subject)
-        return bool(stored and self._may_compare_with(stored) and sitting.is_the_same_as(stored))
+        stored = responses.standing(self.survey.subject) if why_closed == "answered" else None
+        if stored is None:
+            return False
+        # If anybody could compare, whoever holds the link could find the answers by guessing.
+        is_recent = timezone.now() - stored.submitted_at < SECOND_TAP_WITHIN
+        return (is_recent or self.author.may_see(stored)) and form.is_the_same_as(stored)
 
-    def _may_compare_with(self, response: Response) -> bool:
-        """Or whoever holds the link could find her answers out by guessing."""
-        is_recent = timezone.now() - response.submitted_at < SECOND_TAP_WITHIN
-        return is_recent or self.author.may_see(response)
-
-    def follow_up(self, sitting: Sitting, is_asked_again: bool = False, why: str = "") -> bool:
-        """Of answers that were not stored. True if one is urgent, and staff will see it."""
-        has_consented = not sitting.missing_consents
-        is_final = sitting.is_send and not is_asked_again
-        return responses.follow_up_unstored(
-            self.token,
-            sitting.version,
-            sitting.sheet,
-            why or (opening.HELD_BACK if has_consented else opening.NO_CONSENT),
-            has_consented=has_consented,
-            is_final=is_final,
-            author=self.author,
-            is_by_proxy=sitting.is_by_proxy,
+    @transaction.atomic
+    def follow_up(self, form: Sitting, is_final: bool, why: str = opening.HELD_BACK) -> bool:
+        """Follow up answers that were not stored as a response. Return True if any is urgent."""
+        link = tokens.locked(self.token)
+        if link is None:
+            return False
+        content = opening.find_urgent(link.assignment, form.version, form.sheet, is_final)
+        if content is None:
+            return False
+        if form.missing_consents and why == opening.HELD_BACK:
+            why = opening.NO_CONSENT
+        content = replace(
+            content,
+            why_unstored=tokens.why_closed(link) or why,
+            entered_by=responses.who_entered(link, form.is_by_proxy),
+            answers=[] if form.missing_consents else content.answers,
+            browser=self.author.saves_as,
         )
+        notice = link if isinstance(link, Notice) else None
+        opening.open_or_add(link.assignment, content, notice, self.author.browsers)
+        is_held_back = notice is not None and content.why_unstored == opening.HELD_BACK
+        if is_held_back and (draft := drafts.find(self.survey, self.author)):
+            # The draft holds the same answers, which must not be followed up again.
+            self.survey.drafts.filter(pk=draft.pk).update(idle_since=None)
+        return True
 
-    def follow_up_if_held_back(self, sitting: Sitting, is_asked_again: bool = False) -> bool:
-        """She has pressed Send on a cry for help, and may not get further.
-
-        `is_asked_again`: the page is about to ask her for her blanks, so they are no doubt yet.
-        """
-        return sitting.is_send and bool(sitting.marks) and self.follow_up(sitting, is_asked_again)
+    def follow_up_if_held_back(self, form: Sitting, is_final: bool) -> bool:
+        """Follow up a Send at once, because the patient may never get further."""
+        return form.is_send and bool(form.marks) and self.follow_up(form, is_final)

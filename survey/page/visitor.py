@@ -1,14 +1,14 @@
-"""Who is at a notice's link: which browser it is, and whether it has given her birth date.
+"""Who is at a notice's link: which browser it is, and whether it has given the birth date.
 
 Both are in a signed pass. A cookie holds it, and so does each form. A messenger's browser may keep
 no cookies, and only then is the pass also put into the page's addresses.
 """
 
 import time
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.conf import settings
 from django.core import signing
@@ -16,18 +16,18 @@ from django.http import HttpRequest, HttpResponse
 
 from inbox.keys import keyring
 from survey.links import drafts, tokens
-from survey.models import GuestAccount, Response, hashes
+from survey.models import GuestAccount, hashes
 
 PASS = "pass"  # the name of the cookie, of the form's field and of the address's parameter
 BROWSER_KEPT_FOR = timedelta(days=365)
-# After her last request. Someone else may pick the phone up, or read its history.
+# After the last request. Someone else may pick the phone up, or read its history.
 TRUSTED_FOR = timedelta(minutes=30)
-FORM_TRUSTED_FOR = timedelta(hours=12)  # the open page of questions shows her answers anyway
+FORM_TRUSTED_FOR = timedelta(hours=12)  # the open page of questions shows the answers anyway
 
 
 class Pass(NamedTuple):
     browser_id: str
-    proof: str  # of the patient whose birth date it has given, or blank
+    proof: str  # blank until the browser has given a patient's birth date
     issued_at: float
 
     def is_newer_than(self, age: timedelta) -> bool:
@@ -39,25 +39,28 @@ class Visitor:
     browser_id: str
     is_proven: bool
     keeps_no_cookies: bool
-    proof: str  # what proves the link's patient
+    proof: str  # what a pass must hold to open this patient's pages
 
     @classmethod
-    def at(cls, request: HttpRequest, account: GuestAccount) -> Self:
-        posted, cookie, addressed = (
-            _read(source.get(PASS, "")) for source in (request.POST, request.COOKIES, request.GET)
-        )
-        if addressed and not addressed.is_newer_than(TRUSTED_FOR):
-            addressed = None
+    def identify(cls, request: HttpRequest, account: GuestAccount) -> Self:
+        in_form = _read_pass(request.POST)
+        in_cookie = _read_pass(request.COOKIES)
+        in_address = _read_pass(request.GET)
+        if in_address and not in_address.is_newer_than(TRUSTED_FOR):
+            in_address = None
+
         proof = _proof_of(account)
-        posted_for = FORM_TRUSTED_FOR if "version" in request.POST else TRUSTED_FOR
-        trusts = [(posted, posted_for), (cookie, TRUSTED_FOR), (addressed, TRUSTED_FOR)]
-        is_proven = bool(proof) and any(
-            each and each.proof == proof and each.is_newer_than(age) for each, age in trusts
+        form_trusted_for = FORM_TRUSTED_FOR if "version" in request.POST else TRUSTED_FOR
+        trust = [(in_form, form_trusted_for), (in_cookie, TRUSTED_FOR), (in_address, TRUSTED_FOR)]
+        proofs = [each.proof for each, age in trust if each and each.is_newer_than(age)]
+        known = in_form or in_cookie or in_address
+        is_first_request = request.method != "POST" and not in_address
+        return cls(
+            browser_id=known.browser_id if known else tokens.new_token(),
+            is_proven=bool(proof) and proof in proofs,
+            keeps_no_cookies=not (in_cookie or is_first_request),
+            proof=proof,
         )
-        known = posted or cookie or addressed
-        browser_id = known.browser_id if known else tokens.new_token()
-        is_first_request = request.method != "POST" and not addressed
-        return cls(browser_id, is_proven, not (cookie or is_first_request), proof)
 
     @property
     def must_prove(self) -> bool:
@@ -67,9 +70,6 @@ class Visitor:
     def author(self) -> drafts.Author:
         return drafts.Author(hashes.browser(self.browser_id), self.is_proven)
 
-    def may_see(self, response: Response) -> bool:
-        return self.author.may_see(response)
-
     @property
     def signed(self) -> str:
         proof = self.proof if self.is_proven else ""
@@ -77,10 +77,10 @@ class Visitor:
 
     @property
     def query(self) -> str:
-        """What follows the query of each address on her page."""
+        """The pass, for the end of each address on the page, if the browser needs it there."""
         return f"&{PASS}={self.signed}" if self.keeps_no_cookies else ""
 
-    def remember(self, response: HttpResponse) -> HttpResponse:
+    def set_cookie(self, response: HttpResponse) -> HttpResponse:
         response.set_cookie(
             PASS,
             self.signed,
@@ -93,23 +93,26 @@ class Visitor:
         return response
 
 
-def of(request: HttpRequest) -> Visitor | None:
-    """None unless the request is at a notice's link."""
+def find(request: HttpRequest) -> Visitor | None:
+    """The request's visitor, or None unless the request is at a notice's link."""
     return getattr(request, "visitor", None)
 
 
 def _proof_of(account: GuestAccount) -> str:
-    """Blank without a birth date. It ends when her birth date or her mobile number changes."""
+    """A digest that changes with the birth date or mobile number. Blank without a birth date."""
     facts = f"{account.pk} {account.birth_date} {account.phone_key}"
     return keyring.digest("proof", facts) if account.birth_date else ""
 
 
-def _read(signed: str) -> Pass | None:
-    with suppress(signing.BadSignature):
-        return Pass(*_signer().unsign_object(signed)) if signed else None
-    return None
+def _read_pass(source: Mapping[str, Any]) -> Pass | None:
+    if not source.get(PASS):
+        return None
+    try:
+        return Pass(*_signer().unsign_object(source[PASS]))
+    except signing.BadSignature:
+        return None
 
 
 def _signer() -> signing.Signer:
-    """Its key comes from the database, so it is the same on every machine."""
+    """The key comes from the database, so it is the same on every machine."""
     return signing.Signer(key=keyring.digest("signing", PASS), fallback_keys=[], sep=".")

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from survey import responses
 from survey.models import Assignment, Response
 from survey.page import closed_pages, rendering
-from survey.page.declining import HERSELF
+from survey.page.declining import THE_PATIENT
 from survey.page.language import Language
 from survey.page.visitor import Visitor
 from survey.patients import accounts, consents
@@ -14,9 +14,10 @@ PAGE = "consents"
 
 
 def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpResponse:
-    response, language = responses.standing(survey.subject), Language.wished(request)
+    response = responses.standing(survey.subject)
+    language = Language.choose(request)
     if not (response or visitor.is_proven):
-        return rendering.back_to_the_link(request, language)
+        return rendering.redirect(request, language)
     offered = _offered(survey, response, visitor)
     if request.method != "POST":
         return rendering.page(
@@ -31,18 +32,18 @@ def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpR
     if code not in [each["code"] for each in offered]:
         return closed_pages.refusal(request, 400)
     only_near = None if visitor.is_proven else response
-    consents.withdraw(survey.recipient.account, str(code), HERSELF, only_near=only_near)
-    return rendering.back_to_the_link(request, language, f"{PAGE}&done&")
+    consents.withdraw(survey.recipient.account, str(code), THE_PATIENT, only_near=only_near)
+    return rendering.redirect(request, language, f"{PAGE}&done&")
 
 
 def _offered(
     survey: Assignment, response: Response | None, visitor: Visitor
 ) -> list[consents.Answered]:
-    """A link alone offers what its survey asks, and does not tell how she answered."""
+    """The consents to offer. Whoever has only the link is not told which were given."""
     if visitor.is_proven:
-        hers = list(consents.of(accounts.surveys_of(survey.recipient.account)).values())
-    elif response and visitor.may_see(response):
-        hers = response.content["consents"]
+        answered = list(consents.of(accounts.surveys_of(survey.recipient.account)).values())
+    elif response and visitor.author.may_see(response):
+        answered = response.content["consents"]
     else:
         return list(survey.consents)
-    return [each | {"is_off": not consents.stands(each)} for each in hers]
+    return [each | {"is_off": not consents.stands(each)} for each in answered]

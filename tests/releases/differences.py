@@ -33,6 +33,9 @@ CHANGED_ON_PURPOSE = {
         *(f"/rows/inbox.Role/{row}/given" for row in (0, 1)),
         # It was answered as if there had never been a response.
         "/routes/surveys/ANSWERS-WIPED/response/",
+        # The outcome is stored as a code, and a draft's line breaks as LF.
+        "/rows/survey.FollowUp/0/closing/outcome",
+        "/rows/survey.Draft/0/content/q5",
         # Uptake is counted afresh, with the stage "due".
         "/rows/survey.UptakeShare",
         "/rows/survey.UptakeTotal",

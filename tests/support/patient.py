@@ -1,17 +1,20 @@
-"""A patient at her link: through Django's test client, or in a browser at a real install."""
+"""A patient at a link: through Django's test client, or in a browser at a real install."""
 
 from http.cookies import SimpleCookie
 from urllib.parse import urlsplit
 
 import lxml.html
 import pytest
-from django.test import Client
+from django.test import Client, RequestFactory
 
+from simulator.patients import hidden_fields
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Assignment, Form, Questionnaire, hashes
+from survey.page import form_page
+from survey.page.filled_form import Sitting
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE, notify, send
-from tests.support.questionnaires import questionnaire
+from tests.support.questionnaires import questionnaire, read
 
 CONTACT = "Ward 7: 02-000-0000"
 CONSENT = {"consent0": "yes"}
@@ -29,7 +32,7 @@ def _a_new_phone():
 
 
 def her_browser():
-    """It keeps its cookies for the length of a test."""
+    """A browser that keeps its cookies for the length of a test."""
     browser = Client()
     browser.cookies = _her_cookies
     return browser
@@ -45,7 +48,7 @@ class Forgetful(Client):
 
 @pytest.fixture
 def link(simulator, configure):
-    """To the sample form PAIN01, with one required consent."""
+    """A link to the sample form PAIN01, with one required consent."""
     configure(EMERGENCY_CONTACT=CONTACT)
     send(srvyNo="SV1", msgId="M1")
     notify()
@@ -65,6 +68,12 @@ def helped_link(staff, entered_by="patient", number="S-1"):
     return urlsplit(page.context["url"]).path
 
 
+def post_page(link, answers, query=""):
+    """Open the link in a new browser, and post its page once. Redirects are not followed."""
+    browser = Client()
+    return browser.post(link + query, hidden_fields(browser.get(link)) | answers)
+
+
 def decline(link, choice):
     return Page(
         link, her_browser().post(f"{link}?decline&lang=en", {"choice": choice}, follow=True)
@@ -72,7 +81,7 @@ def decline(link, choice):
 
 
 def agree(page, javascript=True):
-    """In a browser. Without the script, a button leads on to the questions."""
+    """Give the consent in a browser. Without the script, a button leads on to the questions."""
     page.get_by_label("I agree").check()
     if not javascript:
         with page.expect_navigation():
@@ -85,8 +94,23 @@ def ask(*items, root=None, **choices):
     return "\n".join(import_questionnaire(Form.objects.get(code="PAIN01"), source, **choices))
 
 
+def fill_form(*items, typed=None, marks=(), query="", wish="en", root=None):
+    """A form of these questions, without a database. With `typed`, that has been posted."""
+    version = Questionnaire(version=1)
+    version.questions = read(*items, **root or {})[0]
+    requests = RequestFactory(headers={"Accept-Language": wish})
+    address = f"/s/token{query}"
+    request = requests.get(address) if typed is None else requests.post(address, typed)
+    return Sitting(request, version, list(marks), consents=[])
+
+
+def render(*items, **how):
+    """The page of `fill_form`."""
+    return Page("", form_page.show(fill_form(*items, **how), "A form", None))
+
+
 class Page:
-    """As a browser without JavaScript has it."""
+    """A page as a browser without JavaScript has it."""
 
     def __init__(self, link, response=None, language="en", browser=None):
         self.link, self.browser = link, browser or her_browser()
@@ -118,7 +142,7 @@ class Page:
         return self.send(save="1", **changes)
 
     def press(self, words, **typed):
-        """The last button with these words, in whichever form it stands."""
+        """Press the last button with these words, in whichever form it is."""
         *_, button = self.root.xpath("//form//button[contains(., $words)]", words=words)
         [form] = button.xpath("ancestor::form")
         fields = dict(form.form_values()) | typed
@@ -135,7 +159,7 @@ class Page:
 
 @pytest.fixture
 def link_to(running, tmp_path):
-    """At a real install, to a form of these questions, with one required consent."""
+    """Make a link at a real install, to a form of these questions with one required consent."""
 
     def register(*items, flags=(), **root):
         (tmp_path / "q.json").write_bytes(questionnaire(*items, **root))

@@ -27,8 +27,8 @@ class Command(BaseCommand):
     @transaction.atomic
     def handle(self, *args: Any, url: str, group: str | None, **options: Any) -> None:
         given = {"address": url, "name": options["name"], "after_minutes": options["after_minutes"]}
-        form = ChannelForm(given | {"group": None if group is None else _group_with(group).pk})
-        if form.has_error(NON_FIELD_ERRORS, "twin"):  # so that a script can run twice
+        form = ChannelForm(given | {"group": None if group is None else _find_group(group).pk})
+        if form.has_error(NON_FIELD_ERRORS, "duplicate"):  # so that a script can run twice
             self.stdout.write(str(form.non_field_errors()[0]))
             return
         if not form.is_valid():
@@ -41,7 +41,7 @@ class Command(BaseCommand):
         self.stdout.write(f"Try it: survey-inbox test_alert_channel {channel.pk}")
 
 
-def _group_with(code: str) -> Group:
+def _find_group(code: str) -> Group:
     if group := Group.objects.filter(code=code.strip()).first():
         return group
     known = ", ".join(Group.objects.values_list("code", flat=True)) or "none"

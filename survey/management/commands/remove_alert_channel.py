@@ -13,11 +13,12 @@ class Command(ChannelCommand):
 
     @transaction.atomic
     def handle(self, *args: Any, id: int, **options: Any) -> None:
-        channel = self.channel_with(id)
+        channel = self.find_channel(id)
         name = str(channel)
         channel.delete()
         action = phrase("delete {kind}", kind=phrase("alert channel"))
         audit.record(audit.shell_user(), action, name)
         self.stdout.write(f"Removed channel {name}.")
-        if not (vital := vitals.urgent_channels()).is_well:
+        vital = vitals.urgent_channels()
+        if not vital.is_well:
             self.stdout.write(vital.advice)

@@ -11,8 +11,8 @@ class Command(ChannelCommand):
     help = "Sends a test alert to a channel. It exits with 1 unless every recipient got it."
 
     def handle(self, *args: Any, id: int, **options: Any) -> None:
-        row = self.channel_with(id)
-        is_well, report = testing.send_test(routes.channel_of(row), audit.shell_user())
-        if not is_well:
-            raise CommandError(report)
-        self.stdout.write(report)
+        row = self.find_channel(id)
+        result = testing.send_test(routes.channel_of(row), audit.shell_user())
+        if not result.reached_all:
+            raise CommandError(result.report)
+        self.stdout.write(result.report)

@@ -1,11 +1,11 @@
-// Saves as she goes, and hides the questions that do not apply. The server decides which; without
+// Saves as the patient answers, and hides the questions that do not apply. The server decides which; without
 // this script there is a Save button, and each question says when it applies.
 const form = document.querySelector("#answers");
 const bar = document.querySelector(".bar");
 const status = bar.querySelector("[role=status]");
 const all = (selector) => [...form.querySelectorAll(selector)];
 const fieldsNamed = (name) => all(`[name="${name}"]`);
-const isTicked = (field) => field.type === "radio" || field.type === "checkbox";
+const isTickable = (field) => field.type === "radio" || field.type === "checkbox";
 const hasConsented = () => all("[data-needed]").every((consent) => consent.checked);
 
 const TYPING_PAUSE_MS = 400;
@@ -18,12 +18,12 @@ const COMPARE = { ">": (a, b) => a > b, "<": (a, b) => a < b, ">=": (a, b) => a 
 const unsaved = new Set();
 const keptAs = `${location.pathname} ${form.elements.version.value}`;
 let serverSaysUrgent = bar.querySelector(".urgent.on") !== null;
-let last = Promise.resolve();
-let next, timer, unsavedSince, isOffline, isLeaving, wasHeldBack;
+let lastPost = Promise.resolve();
+let queuedPost, timer, unsavedSince, isOffline, isLeaving, wasHeldBack;
 
 function hide(names) {
   for (const item of all("[data-item]")) item.hidden = names.includes(item.id);
-  // A half-typed date that she cannot see would keep the browser from sending.
+  // A half-typed date that is out of sight would keep the browser from sending.
   for (const field of all("[hidden] input")) if (field.validity.badInput) field.value = "";
 }
 
@@ -61,14 +61,14 @@ function urgentFieldsInView() {
   };
   return all("[data-urgent]:checked, [data-urgent-if]")
     .filter((field) => !field.closest("[data-item][hidden]"))
-    .filter((field) => isTicked(field) || field.dataset.urgentIf.split(",").some(passes(field)));
+    .filter((field) => isTickable(field) || field.dataset.urgentIf.split(",").some(passes(field)));
 }
 
-// She has changed the answer that led to these, and has seen them go. Left as they are, they would
-// call staff to an answer that she can no longer see or correct.
+// Clears urgent answers whose questions the patient has just seen disappear. Otherwise they would
+// call staff to an answer that the patient can no longer see or correct.
 function takeBack(fields) {
   for (const field of fields) {
-    if (isTicked(field)) field.checked = false;
+    if (isTickable(field)) field.checked = false;
     else field.value = "";
     noteChange(field.name);
   }
@@ -91,7 +91,7 @@ function showQuestionsIfAgreed() {
 }
 
 function show(state, words) {
-  // Without the server everything shows, with its conditions, so what she gave then may be meant.
+  // Without the server everything shows, with its conditions, so an answer given then may be meant.
   const applied = form.classList.contains("live") ? urgentFieldsInView() : [];
   form.classList.toggle("live", state !== null);
   hide(state?.hidden ?? []);
@@ -113,7 +113,7 @@ function keepUnsaved() {
   try {
     if (mayKeep) sessionStorage.setItem(keptAs, JSON.stringify([...unsaved].map((name) => [name, now.getAll(name)])));
     else sessionStorage.removeItem(keptAs);
-  } catch {} // she has turned storage off
+  } catch {} // storage is turned off
 }
 
 function restoreUnsaved() {
@@ -121,8 +121,8 @@ function restoreUnsaved() {
   try {
     kept = JSON.parse(sessionStorage.getItem(keptAs)) ?? [];
   } catch {}
-  // On a slow connection she may have begun before this script came.
-  const hasBegun = (field) => (isTicked(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
+  // On a slow connection the patient may have begun before this script came.
+  const hasBegun = (field) => (isTickable(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
   const begun = all("input, textarea").filter(hasBegun).map((field) => field.name);
   for (const [name, values] of kept) if (!begun.includes(name)) fill(name, values);
   for (const name of [...begun, ...kept.map(([name]) => name)]) noteChange(name);
@@ -130,9 +130,9 @@ function restoreUnsaved() {
 
 function fill(name, values) {
   fieldsNamed(name).forEach((field, position) => {
-    if (isTicked(field)) field.checked = values.includes(field.value);
+    if (isTickable(field)) field.checked = values.includes(field.value);
     else field.value = values[position] ?? "";
-    if (isTicked(field) ? field.checked : field.value) unfold(field);
+    if (isTickable(field) ? field.checked : field.value) unfold(field);
   });
 }
 
@@ -147,11 +147,17 @@ function noteChange(name) {
   if (!form.elements.base.value.endsWith(` ${name}:`)) form.elements.base.value += ` ${name}:`;
 }
 
-// One at a time, so that an older post never overtakes a newer one.
+// Posts go one at a time, so that an older post never overtakes a newer one.
 function sync() {
   clearTimeout(timer);
-  next ??= last = last.then(() => ((next = null), post()));
-  return next;
+  if (!queuedPost) {
+    queuedPost = lastPost.then(() => {
+      queuedPost = null;
+      return post();
+    });
+    lastPost = queuedPost;
+  }
+  return queuedPost;
 }
 
 // Without cookies, a reload and each of the page's links need the pass in their address.
@@ -180,23 +186,23 @@ async function post() {
   wasHeldBack = false;
   keepPass(state.address);
   const now = new FormData(form);
-  const since = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
-  for (const [name, values] of Object.entries(state.elsewhere)) if (!since.includes(name)) fill(name, values);
+  const changedSince = [...unsaved].filter((name) => JSON.stringify(now.getAll(name)) !== JSON.stringify(body.getAll(name)));
+  for (const [name, values] of Object.entries(state.elsewhere)) if (!changedSince.includes(name)) fill(name, values);
   if (state.settled) unsaved.clear();
   form.elements.base.value = state.base;
-  [...since, ...state.refused].forEach(noteChange);
+  [...changedSince, ...state.refused].forEach(noteChange);
   keepUnsaved();
-  if (since.length === 0) show(state, state.status);
+  if (changedSince.length === 0) show(state, state.status);
 }
 
-// An exclusive option and her own words each clear what cannot go with them.
+// An exclusive option and the box for other words each clear what cannot go with them.
 function clearRivals(field) {
   const inCard = [...(field.closest("fieldset")?.querySelectorAll("input") ?? [])];
   const isSole = (each) => each.type === "radio" || "exclusive" in each.dataset;
-  const isGiven = (each) => each.value !== "" && (!isTicked(each) || each.checked);
+  const isGiven = (each) => each.value !== "" && (!isTickable(each) || each.checked);
   if (!isGiven(field)) return;
   for (const other of inCard) {
-    if (other === field || !isTicked(other) || !isGiven(other) || !(isSole(field) || isSole(other))) continue;
+    if (other === field || !isTickable(other) || !isGiven(other) || !(isSole(field) || isSole(other))) continue;
     other.checked = false;
     noteChange(other.name);
   }
@@ -209,14 +215,17 @@ form.addEventListener("input", ({ target }) => {
   if ("needed" in target.dataset) showQuestionsIfAgreed();
   if (!isOffline) status.textContent = ""; // it is not saved yet
   clearTimeout(timer);
-  timer = setTimeout(() => (showUrgency(), sync()), isTicked(target) ? 0 : TYPING_PAUSE_MS);
+  timer = setTimeout(() => {
+    showUrgency();
+    sync();
+  }, isTickable(target) ? 0 : TYPING_PAUSE_MS);
 });
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.isComposing && event.target.matches("input, select")) event.preventDefault();
 });
 form.addEventListener("invalid", ({ target }) => unfold(target), true);
-// The browser's error page would take the place of her answers and of the emergency contact.
-// If she insists, it may be only this script that cannot get through.
+// The browser's error page would take the place of the answers and of the emergency contact.
+// A second press goes ahead, since it may be only this script that cannot get through.
 form.addEventListener("submit", async (event) => {
   isLeaving = navigator.onLine && (!isOffline || wasHeldBack);
   if (isLeaving) return;
@@ -235,7 +244,7 @@ addEventListener("pageshow", (event) => {
   if (event.persisted) sync(); // Back has brought an older page
 });
 
-// A reload must fetch her draft, and not post an older page's answers again.
+// A reload must fetch the draft, and not post an older page's answers again.
 history.replaceState(null, "", form.action);
 restoreUnsaved();
 showQuestionsIfAgreed();

@@ -9,7 +9,7 @@
 
   const blank = () => document.querySelector("main").replaceChildren(stop.dataset.cleared);
 
-  // Until it gets through, or the next person would find an empty form in her name.
+  // Tries until it gets through, or the next person would find a form in the patient's name.
   const endTheLink = async (address, body) => {
     const response = await fetch(address, { method: "POST", body }).catch(() => null);
     if (response?.status === 413) endTheLink(address, new URLSearchParams({ end: "1" }));
@@ -17,7 +17,7 @@
     else setTimeout(endTheLink, RETRY_ENDING_MS, address, body);
   };
 
-  // Her answers go along, since an urgent one may not have been saved yet.
+  // The answers go along, since an urgent one may not have been saved yet.
   const finish = () => {
     const body = new URLSearchParams(new FormData(end.form));
     body.set("end", "1");
@@ -39,7 +39,10 @@
   };
 
   for (const type of ["pointerdown", "keydown", "input", "wheel"]) addEventListener(type, touch, { capture: true, passive: true });
-  end.addEventListener("click", (event) => (event.preventDefault(), finish()));
+  end.addEventListener("click", (event) => {
+    event.preventDefault();
+    finish();
+  });
   setInterval(check, 1000);
   document.addEventListener("visibilitychange", check);
   addEventListener("pagehide", blank);

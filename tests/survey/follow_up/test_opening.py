@@ -139,6 +139,13 @@ def test_it_becomes_her_responses_unless_staff_saw_other_answers(
     assert FollowUp.objects.last().response == Response.objects.get()
 
 
+def test_answers_that_staff_have_not_read_open_another_once_it_is_taken_on(marked):
+    page = Page(marked).send(**URGENT | {"consent0": []})
+    FollowUp.objects.update(taken_at=timezone.now())
+    page.send(consent0="yes")
+    assert untaken().get().response == Response.objects.get()
+
+
 def test_it_stays_if_she_then_takes_the_urgent_answer_back(held_back, clinician):
     held_back.send(q4="0")
     its_page = f"/admin/survey/followup/{untaken().get().pk}/change/"

@@ -7,7 +7,7 @@ from survey.links import drafts
 from survey.models import Draft, FollowUp, Notice, Questionnaire, Response, Task
 from tests.support.driving import age, alerts_after, command, notify, send, work
 from tests.support.follow_ups import CLOSE, page_of
-from tests.support.patient import ANSWERS, URGENT, Page, decline, helped_link
+from tests.support.patient import ANSWERS, URGENT, Page, helped_link
 
 
 def idle(minutes):
@@ -104,7 +104,6 @@ ENDS = {
     "cancelled": lambda link, staff: send(msgType="CANCEL"),
     "answered at the hospital": lambda link, staff: send(msgType="SUBMIT"),
     "another number": lambda link, staff: send(mblNo="010-0000-5678"),
-    "declined": lambda link, staff: decline(link, "decline_survey"),
     "answered with help": lambda link, staff: Page(helped_link(staff)).send(**ANSWERS),
 }
 
@@ -136,5 +135,8 @@ def test_a_send_without_consent_keeps_only_what_is_urgent_and_she_is_told(marked
     assert ("Dizzy" in str(follow_up.content), Draft.objects.count()) == (False, 0)
     shown = clinician.post(page_of(follow_up), {"take": 1}, follow=True).text
     assert all(words in shown for words in ("I could not walk", "without a required consent"))
-    page.send(consent0="yes")
+
+
+def test_her_send_with_the_consent_joins_it(marked):
+    Page(marked).send(**URGENT | {"consent0": []}).send(consent0="yes")
     assert FollowUp.objects.get().response == Response.objects.get()

@@ -4,7 +4,7 @@ from django.db import connection
 from survey.links import drafts
 from survey.models import Draft, Notice, Response, Task
 from tests.support.driving import PATIENT, age, codes, command, notify, send, work
-from tests.support.patient import ANSWERS, CONSENT, Page, ask
+from tests.support.patient import ANSWERS, CONSENT, Page, ask, post_page
 from tests.support.questionnaires import item
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
@@ -113,7 +113,7 @@ def test_the_draft_goes_with_the_link(link, end):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_save_that_races_a_send_leaves_no_draft(client, link):
-    with uncommitted(lambda: client.post(link, ANSWERS)):
+    with uncommitted(lambda: post_page(link, ANSWERS)):
         late = on_another_connection(lambda: client.post(f"{link}?lang=en", HALF | {"autosave": 1}))
         wait_until_blocked()
     assert "cannot be stored" in late.result().json()["status"]

@@ -28,16 +28,6 @@ def test_what_a_browser_does_to_a_text_is_no_change(client, link, by_script, by_
     assert not Response.objects.exists()
 
 
-def test_nor_is_it_in_a_draft_that_was_stored_with_crlf(client, link):
-    Page(link).save(**ANSWERS)
-    draft = Draft.objects.get()
-    draft.content |= {"q5": ["one\r\ntwo"]}
-    draft.save()
-    first = Page(link)
-    autosave(client, Page(link), q5="one\ntwo three")
-    assert autosave(client, first, q5="one\ntwo").json()["elsewhere"] == {"q5": ["one\ntwo three"]}
-
-
 def test_a_response_has_plain_line_ends(link):
     Page(link).send(**ANSWERS | {"q5": "one\r\ntwo"})
     assert Response.objects.get().content["answers"]["remarks"] == [{"valueString": "one\ntwo"}]

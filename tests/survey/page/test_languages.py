@@ -10,7 +10,7 @@ from django.utils import translation
 from config import languages
 from inbox.models import AuditEntry
 from survey.links import tokens
-from tests.support.patient import ANSWERS, CONSENT, Page, ask, helped_link
+from tests.support.patient import ANSWERS, Page, helped_link, render
 from tests.support.questionnaires import item, limits, translated
 
 CATALOGUE = r"""
@@ -41,9 +41,8 @@ def add_catalogues(settings, tmp_path):
     return add
 
 
-@pytest.fixture
-def open_with(client, link):
-    return lambda wish: Page(link, client.get(link, headers={"Accept-Language": wish}))
+def open_with(wish, *items, **how):
+    return render(*items or [item("q", "text")], wish=wish, **how)
 
 
 def switch(page):
@@ -63,16 +62,15 @@ def switch(page):
         (";;, =, en", "en"),
     ],
 )
-def test_the_browsers_best_wish_is_granted_or_else_korean(open_with, wish, tag):
+def test_the_browsers_best_wish_is_granted_or_else_korean(wish, tag):
     page = open_with(wish)
     assert (page.root.get("lang"), page.root.get("dir")) == (tag, "ltr")
     assert {"ko": "바로 확인하지 못합니다", "en": "not read at once"}[tag] in page.words
 
 
 @pytest.mark.parametrize(("chosen", "tag"), [("ko", "ko"), ("fr", "en"), ("%00", "en")])
-def test_the_switch_wins_over_the_browser_if_its_language_is_offered(client, link, chosen, tag):
-    page = client.get(f"{link}?lang={chosen}", headers={"Accept-Language": "en"})
-    assert Page(link, page).root.get("lang") == tag
+def test_the_switch_wins_over_the_browser_if_its_language_is_offered(chosen, tag):
+    assert open_with("en", query=f"?lang={chosen}").root.get("lang") == tag
 
 
 def test_the_consoles_language_cookie_is_ignored(client, link, settings):
@@ -112,53 +110,50 @@ def test_declining_in_korean_is_recorded_in_english(client, link):
     ("longest", "language", "words"),
     [(1, "en", "Up to 1 character."), (2, "en", "Up to 2 characters."), (1, "ko", "1자 이내.")],
 )
-def test_a_limit_takes_the_plural_of_its_number(link, longest, language, words):
-    ask(item("q", "string", maxLength=longest))
-    assert words in Page(link, language=language).words
+def test_a_limit_takes_the_plural_of_its_number(longest, language, words):
+    assert words in open_with(language, item("q", "string", maxLength=longest)).words
 
 
-def test_a_fault_is_worded_in_korean(link):
-    ask(item("q", "integer", extension=limits(minValue=0, maxValue=7)))
-    page = Page(link).send("ko", **CONSENT, q0="9")
+def test_a_fault_is_worded_in_korean():
+    question = item("q", "integer", extension=limits(minValue=0, maxValue=7))
+    page = open_with("ko", question, typed={"q0": "9"})
     assert "범위 안에서 적어 주세요. 0부터 7까지." in page.words
 
 
-def test_a_language_with_a_catalogue_is_offered_and_chosen(add_catalogues, open_with):
+def test_a_language_with_a_catalogue_is_offered_and_chosen(add_catalogues):
     add_catalogues("ja")
     assert switch(open_with("en")) == ["한국어", "日本語"]
     page = open_with("ja-JP, en;q=0.5")
     assert (page.root.get("lang"), "Send in ja" in page.words) == ("ja", True)
 
 
-def test_what_a_catalogue_lacks_is_english(add_catalogues, open_with):
+def test_what_a_catalogue_lacks_is_english(add_catalogues):
     add_catalogues("ja")
     assert "Save and finish later" in open_with("ja").words
 
 
-def test_a_browsers_region_finds_its_script(add_catalogues, open_with):
+def test_a_browsers_region_finds_its_script(add_catalogues):
     add_catalogues("zh_Hans", "zh_Hant")
     assert "Send in zh_Hant" in open_with("zh-TW").words
 
 
-def test_a_language_of_both_the_file_and_a_catalogue_is_offered_once(add_catalogues, open_with):
+def test_a_language_of_both_the_file_and_a_catalogue_is_offered_once(add_catalogues):
     add_catalogues("pt_BR")
-    ask(item("q", "text", _text=translated(pt="Dormiu bem?")))
-    assert len(switch(open_with("en"))) == 2
-    words = open_with("pt").words
+    question = item("q", "text", _text=translated(pt="Dormiu bem?"))
+    assert len(switch(open_with("en", question))) == 2
+    words = open_with("pt", question).words
     assert ("Send in pt_BR" in words, "Dormiu bem?" in words) == (True, True)
 
 
-def test_a_quotation_mark_in_a_catalogue_reaches_the_script(add_catalogues, open_with):
+def test_a_quotation_mark_in_a_catalogue_reaches_the_script(add_catalogues):
     add_catalogues("ja")
     assert open_with("ja").root.forms[0].get("data-status413") == 'It is "too long"'
 
 
 @pytest.mark.parametrize(("locales", "of_page"), [(["ar"], "rtl"), ([], "ltr")])
-def test_the_page_and_each_question_run_as_their_language_does(
-    add_catalogues, open_with, locales, of_page
-):
+def test_the_page_and_each_question_run_as_their_language_does(add_catalogues, locales, of_page):
     add_catalogues(*locales)
-    ask(item("a", "text", _text=translated(ar="كيف")), item("b", "text"), root={"language": "en"})
-    root = open_with("ar").root
+    questions = [item("a", "text", _text=translated(ar="كيف")), item("b", "text")]
+    root = open_with("ar", *questions, root={"language": "en"}).root
     assert root.get("dir") == of_page
     assert root.xpath("//label/span/@dir") == ["rtl", "ltr"]

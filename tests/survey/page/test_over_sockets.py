@@ -9,7 +9,7 @@ from testbed import clients
 from tests.support.questionnaires import item
 
 FORM = "application/x-www-form-urlencoded"
-BODY = b"consent0=yes&q0=no+appetite+and+chest+pain"
+BODY = b"version=1&told=&base=&consent0=yes&q0=no+appetite+and+chest+pain"
 
 
 @pytest.fixture

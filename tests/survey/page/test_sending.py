@@ -4,9 +4,9 @@ import pytest
 from django.db import OperationalError
 
 from survey.links import tokens
-from survey.models import Response
+from survey.models import FollowUp, Response
 from tests.support.driving import send, work
-from tests.support.patient import ANSWERS, CONSENT, Page, ask
+from tests.support.patient import ANSWERS, CONSENT, URGENT, Page, ask
 from tests.support.questionnaires import item, when
 
 FORM = "application/x-www-form-urlencoded"
@@ -26,6 +26,16 @@ def test_a_follow_up_that_opened_unseen_is_shown_before_anything_is_stored(link)
     page = Page(link).send(**CONSENT).send(q0="8")
     assert page.root.xpath("//*[@role='alert']//li/a/@href") == ["#q1"]
     assert not Response.objects.exists()
+
+
+@pytest.mark.parametrize("lacking", ["base", "version"])
+def test_a_post_without_a_hidden_field_loses_no_urgent_answer(marked, lacking):
+    page = Page(marked).save(**ANSWERS)
+    fields = page.fields | URGENT | {"q5": ""}
+    del fields[lacking]
+    following = Page(marked, page.browser.post(marked, fields))
+    assert (following.is_urgent, following.answers["q4"]) == (True, "3")
+    assert (FollowUp.objects.count(), Response.objects.count()) == (1, 0)
 
 
 def test_the_first_button_which_enter_presses_only_saves(link):

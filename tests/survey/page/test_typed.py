@@ -3,7 +3,7 @@
 import pytest
 
 from survey.models import Response
-from tests.support.patient import CONSENT, Page, ask
+from tests.support.patient import CONSENT, Page, ask, fill_form, render
 from tests.support.questionnaires import fill_in, item, unit, when
 
 # For a question that names no unit. The page's script is held to the same two tables.
@@ -93,9 +93,8 @@ def test_a_typed_unit_chooses_one_from_the_list_and_must_agree_with_it(link):
 
 
 @pytest.mark.parametrize(("language", "words"), [("en", "the comma"), ("ko", "쉼표")])
-def test_the_message_names_the_comma(link, language, words):
-    ask(item("q", "decimal"))
-    assert words in Page(link).send(language, **CONSENT, q0="1,234").words
+def test_the_message_names_the_comma(language, words):
+    assert words in render(item("q", "decimal"), wish=language, typed={"q0": "1,234"}).words
 
 
 @pytest.mark.parametrize(("text", "number"), WHOLE_READ.items())
@@ -110,9 +109,8 @@ def test_what_may_be_thousands_is_not_read_as_a_fraction(text):
     assert (sheet.answers, sheet.faults) == ({}, {"q": "digits_alone"})
 
 
-def test_the_advice_for_a_whole_number_is_to_write_no_point(link):
-    ask(item("q", "integer"))
-    assert "with no point or comma" in Page(link).send(**CONSENT, q0="8.000").words
+def test_the_advice_for_a_whole_number_is_to_write_no_point():
+    assert "with no point or comma" in render(item("q", "integer"), typed={"q0": "8.000"}).words
 
 
 @pytest.mark.parametrize(
@@ -140,11 +138,11 @@ def test_a_unit_that_the_question_does_not_ask_for_is_not_taken(question, text):
     ("kind", "texts"),
     [("decimal", ["39,5도"]), ("integer", ["39.5"]), ("decimal", ["no idea", "40"])],
 )
-def test_what_can_be_read_counts_for_conditions_and_thresholds(link, client, kind, texts):
+def test_what_can_be_read_counts_for_conditions_and_thresholds(kind, texts):
     follow_up = item("why", "text", enableWhen=[when("fever", ">", answerInteger=38)])
-    ask(item("fever", kind, repeats=True), follow_up, urgent=["fever>=39"])
-    state = client.post(link, CONSENT | {"q0": texts, "autosave": 1}).json()
-    assert (state["urgent"], state["hidden"]) == (True, [])
+    fever = item("fever", kind, repeats=True)
+    form = fill_form(fever, follow_up, marks=["fever>=39"], typed={"q0": texts, "autosave": 1})
+    assert (form.is_urgent, form.sheet.shown) == (True, {"fever", "why"})
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
+from simulator.patients import send_answers
 from survey.models import Form, Notice, Response
-from survey.page import contact
 from tests.support.driving import age, send, work
 from tests.support.patient import ANSWERS, CONSENT, Page, ask
 from tests.support.questionnaires import answers_to, calculated, item, limits, scale, unit, when
@@ -96,28 +96,5 @@ def test_a_threshold_makes_a_number_or_a_score_urgent(link, client, items, mark,
         for each in (calm, urgent)
     ]
     assert said == [False, True]
-    client.post(link, fields(urgent))
+    send_answers(client, link, fields(urgent))
     assert Response.objects.get().content["urgent"]
-
-
-@pytest.mark.parametrize(
-    ("words", "number"),
-    [
-        ("109", "109"),
-        ("응급실 (02) 2072-0000", "022072-0000"),
-        ("119 (24시간)", "119"),
-        ("Ward 12: 02.2072.0000", "02.2072.0000"),
-        ("+82 (0)2 2072 0000", "+82220720000"),
-        ("1577-0199 / 119", "1577-0199"),
-        ("응급실 02) 2072-0000", "022072-0000"),
-        ("031)787-7575", "031787-7575"),
-        ("1577-0199 365일 24시간", "1577-0199"),
-        ("119 24시간", "119"),
-        ("02 2072 0000으로", "0220720000"),
-        ("02\u20132072\u20130000", "02-2072-0000"),
-        ("Ask at the desk", ""),
-    ],
-)
-def test_the_whole_number_is_dialled(configure, words, number):
-    configure(EMERGENCY_CONTACT=words)
-    assert contact.emergency() == {"words": words, "number": number}

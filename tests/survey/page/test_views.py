@@ -9,7 +9,7 @@ from survey import responses
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Assignment, Form, Notice, Response, hashes
 from tests.support.driving import NAME, PATIENT, READER, age, codes, send, work
-from tests.support.patient import ANSWERS, decline
+from tests.support.patient import ANSWERS, Page, decline, post_page
 from tests.support.questionnaires import item, questionnaire
 from tests.support.racing import on_another_connection, uncommitted, wait_until_blocked
 
@@ -32,7 +32,7 @@ def test_opening_the_link_changes_nothing_and_tells_nothing(client, link):
 
 def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospital):
     assert client.get(FHIR, headers=READER).status_code == 404
-    assert "감사합니다" in client.post(link, ANSWERS, follow=True).text
+    assert "감사합니다" in Page(link).send("ko", **ANSWERS).words
     send(msgId="M2")
     work()
     assert codes(hospital) == ["REGISTERED", "ANSWERED", "ALREADY_SUBMITTED"]
@@ -59,8 +59,8 @@ def test_answers_reach_the_hospital_as_a_result_and_as_fhir(client, link, hospit
 
 
 @pytest.mark.parametrize("missing", ["consent0", "q3"])
-def test_a_validation_error_keeps_the_answers_as_text(client, link, missing):
-    page = client.post(link, ANSWERS | {missing: "", "q5": "<b>Dizzy"}).text
+def test_a_validation_error_keeps_the_answers_as_text(link, missing):
+    page = post_page(link, ANSWERS | {missing: "", "q5": "<b>Dizzy"}).text
     assert f'href="#{missing}"' in page
     assert 'name="q4" value="2" checked' in page
     assert "&lt;b&gt;Dizzy</textarea>" in page
@@ -69,17 +69,18 @@ def test_a_validation_error_keeps_the_answers_as_text(client, link, missing):
 
 @pytest.mark.django_db(transaction=True)
 def test_two_taps_at_once_store_one_response(client, link, hospital):
-    with uncommitted(lambda: client.post(link, ANSWERS)):
-        second = on_another_connection(lambda: client.post(link, ANSWERS))
+    fields = Page(link).fields | ANSWERS
+    with uncommitted(lambda: client.post(link, fields)):
+        second = on_another_connection(lambda: client.post(link, fields))
         wait_until_blocked()
     assert second.result().status_code == 303
     work()
     assert (Response.objects.count(), codes(hospital)) == (1, ["REGISTERED", "ANSWERED"])
 
 
-def test_a_survey_keeps_the_version_it_was_answered_on(client, link):
+def test_a_survey_keeps_the_version_it_was_answered_on(link):
     import_questionnaire(Form.objects.get(code="PAIN01"), questionnaire(item("new", "text")))
-    client.post(link, ANSWERS)
+    post_page(link, ANSWERS)
     assert Response.objects.get().questionnaire.version == 1
 
 
@@ -93,9 +94,10 @@ def test_a_survey_keeps_the_version_it_was_answered_on(client, link):
     ],
 )
 def test_a_closed_link_gets_a_kind_page_and_takes_no_answers(client, link, close, status, words):
+    fields = Page(link).fields | ANSWERS
     close()
     work()
-    for page in (client.get(f"{link}?lang=en"), client.post(f"{link}?lang=en", ANSWERS)):
+    for page in (client.get(f"{link}?lang=en"), client.post(f"{link}?lang=en", fields)):
         assert (page.status_code, words in page.text) == (status, True)
         assert ('href="tel:02-000-0000"' in page.text, "read at once" in page.text) == (True, False)
     assert not Response.objects.exists()
@@ -108,14 +110,14 @@ def test_the_link_of_a_survey_that_was_moved_says_when_it_opens(client, link):
     assert "no more survey messages" in decline(link, "decline_all").words
 
 
-def test_a_resend_to_the_same_number_leaves_the_link_working(client, link):
+def test_a_resend_to_the_same_number_leaves_the_link_working(link):
     send(mblNo="+82 10 0000 1234")
     work()
-    assert client.post(link, ANSWERS).status_code == 303
+    assert post_page(link, ANSWERS).status_code == 303
 
 
-def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(client, link, hospital):
-    client.post(link, ANSWERS)
+def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(link, hospital):
+    post_page(link, ANSWERS)
     send(msgType="SUBMIT")
     work()
     responses.void(Assignment.objects.get())
@@ -125,10 +127,11 @@ def test_voiding_does_not_reopen_what_was_also_answered_at_the_hospital(client, 
 
 
 def test_a_strangers_response_can_be_voided_once(client, link, hospital, operator):
-    client.post(link, ANSWERS)
+    post_page(link, ANSWERS)
     survey = Assignment.objects.get()
+    voiding = {"reason": "Wrong number", "response": Response.objects.get().pk}
     for _ in range(2):
-        operator.post(f"/admin/survey/assignment/{survey.pk}/void/", {"reason": "Wrong number"})
+        operator.post(f"/admin/survey/assignment/{survey.pk}/void/", voiding)
     send(mblNo="010-0000-5678")
     work()
     assert codes(hospital) == ["REGISTERED", "ANSWERED", "ANSWER_VOIDED", "RESENT"]
@@ -152,4 +155,4 @@ def test_a_new_token_is_letters_and_digits_and_an_old_one_still_opens(client, li
 @pytest.mark.parametrize("tail", ["/", ".", "/.", ")", "%20", "입니다"])
 def test_what_a_messenger_adds_to_the_link_does_not_matter(client, link, tail):
     assert "Have you had any pain?" in client.get(link + tail).text
-    assert client.post(link + tail, ANSWERS).status_code == 303
+    assert post_page(link + tail, ANSWERS).status_code == 303
