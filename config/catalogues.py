@@ -43,19 +43,19 @@ def main() -> None:
         no_wrap=True,
         verbosity=0,
     )
-    is_whole = [_compile(catalogue) for catalogue in sorted(SHIPPED.glob("*/*/django.po"))]
-    sys.exit(not all(is_whole))
+    are_complete = [_compile(catalogue) for catalogue in sorted(SHIPPED.glob("*/*/django.po"))]
+    sys.exit(0 if all(are_complete) else 1)
 
 
 def _compile(catalogue: Path) -> bool:
-    """Whether every message is translated, with the values that its English has."""
-    # The time of the run would make a change of every one.
+    """Compile the catalogue. Return whether each message is translated with the right values."""
+    # With the time of the run in it, the file would change at every run.
     text = re.sub(r'"POT-Creation-Date: .*\n', "", catalogue.read_text("utf-8"))
     catalogue.write_text(text, "utf-8")
-    compiling = ["msgfmt", "--check-format", f"--output-file={catalogue.with_suffix('.mo')}"]
-    compiled = subprocess.run([*compiling, catalogue])
-    compared = subprocess.run(["msgcmp", catalogue, catalogue])  # it names what is untranslated
-    return not (compiled.returncode or compared.returncode)
+    output = f"--output-file={catalogue.with_suffix('.mo')}"
+    compiled = subprocess.run(["msgfmt", "--check-format", output, catalogue])
+    compared = subprocess.run(["msgcmp", catalogue, catalogue])  # names what is untranslated
+    return compiled.returncode == 0 and compared.returncode == 0
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from typing import Any
 
 from celery import Celery, signals
 
-# Celery looks for this now, and without it finds none of our tasks.
+# Celery reads this variable when the app is made. Without it, Celery finds none of our tasks.
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _usual_path = list(sys.path)
 app = Celery("survey-inbox")
@@ -16,19 +16,19 @@ app.set_default()
 
 
 @app.on_after_configure.connect
-def _configure(**_: Any) -> None:
+def _reuse_database_connections(**_: Any) -> None:
     # Otherwise Celery reconnects to PostgreSQL for every task. Each task checks its connection.
     app.conf["CELERY_DB_REUSE_MAX"] = 1_000_000
 
 
 @signals.setup_logging.connect
 def _keep_djangos_logging(**_: Any) -> None:
-    """That this signal has a receiver keeps Celery from replacing our handlers."""
+    """Celery leaves our log handlers alone as long as this signal has a receiver."""
 
 
 @signals.worker_process_shutdown.connect
 def _flush_telemetry(**_: Any) -> None:
-    """Prefork children skip exit hooks."""
+    """Flush here, because Celery's child processes run no exit hooks."""
     from inbox.telemetry import flush
 
     flush.everything()

@@ -15,6 +15,15 @@ from config.version import VERSION
 from inbox.errors import is_disk_full
 
 DISK_IS_FULL = "The disk is full. Make room on it, and run this again."
+NEED_NO_DATABASE = (
+    "help",
+    "up",
+    "restore",
+    "check",
+    "check_profile",
+    "spectacular",
+    "install_servers",
+)
 
 
 def main() -> None:
@@ -25,7 +34,7 @@ def main() -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     try:
-        # Reading a setting here also keeps Django from deferring a wrong one's error.
+        # Reading the settings here reports a wrong one at once, which Django would defer.
         if not settings.ENV.DATABASE_URL and _needs_database(sys.argv[1:]):
             raise ImproperlyConfigured(
                 f"No stack is running in {settings.HOME.path}, or it is another user's. Start one "
@@ -51,6 +60,6 @@ def _asks_for_version(arguments: list[str]) -> bool:
 
 
 def _needs_database(arguments: list[str]) -> bool:
-    offline = {"help", "up", "restore", "check", "check_profile", "spectacular", "install_servers"}
-    asks_for_help = {"-h", "--help"} & set(arguments)
-    return bool(arguments) and arguments[0] not in offline and not asks_for_help
+    if not arguments or "-h" in arguments or "--help" in arguments:
+        return False
+    return arguments[0] not in NEED_NO_DATABASE

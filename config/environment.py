@@ -49,7 +49,7 @@ BLANK_MEANS_NONE = ("QUIET_HOURS", "ALERT_WORKING_HOURS")
 
 class Environment(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
-    # Django asks for this at each `settings.ENV`, and pydantic is slow to say that there is none.
+    # Django looks this attribute up at each `settings.ENV`, and pydantic is slow to miss one.
     _mask_wrapped: ClassVar = True
 
     # Servers
@@ -185,17 +185,16 @@ class Environment(BaseModel):
     ) -> Self:
         """Read `files`, then the settings of the `running` stack, then the environment.
 
-        The later win. A blank counts as unset.
+        A later source wins over an earlier one. A blank value counts as unset.
         """
         known = cls.model_fields.keys()
         refuse_near_misses(environ, known)
-        sources = [*(read_settings(file, known) for file in files), running or {}, environ]
-        given = {
-            name: value
-            for source in sources
-            for name, value in source.items()
-            if value or name in BLANK_MEANS_NONE
-        }
+        sources = [read_settings(file, known) for file in files]
+        given = {}
+        for source in [*sources, running or {}, environ]:
+            for name, value in source.items():
+                if value or name in BLANK_MEANS_NONE:
+                    given[name] = value
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -208,11 +207,18 @@ class Environment(BaseModel):
             raise ImproperlyConfigured("\n".join(faults)) from None
 
     def limit_on_calls(self, calls: str, slots: str, is_delicate: bool) -> int:
-        """The setting named `calls`, or one call for each slot if it is unset and either `slots`
-        is set or the service or its client `is_delicate`: they may count on so few at once."""
-        given = self.model_fields_set
-        by_slots = calls not in given and (slots in given or is_delicate)
-        return int(getattr(self, slots if by_slots else calls))
+        """Return the most calls at once to a service. `calls` and `slots` name two settings.
+
+        Unless `calls` is set, a service or client that `is_delicate` gets one call for each slot.
+        Any other gets the default of `calls`, and at least one call for each slot.
+        """
+        limit: int = getattr(self, calls)
+        slot_count: int = getattr(self, slots)
+        if calls in self.model_fields_set:
+            return limit
+        if is_delicate:
+            return slot_count
+        return max(limit, slot_count)
 
     @property
     def mllp_bind(self) -> IPv4Address | IPv6Address:
@@ -221,9 +227,11 @@ class Environment(BaseModel):
     @property
     def local_url(self) -> str:
         host = reachable_host(self.BIND)
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.PORT}"
+        if ":" in host:  # IPv6
+            host = f"[{host}]"
+        return f"http://{host}:{self.PORT}"
 
 
 def reachable_host(bound: IPv4Address | IPv6Address) -> str:
-    """Where this machine reaches its own server that is bound to that address."""
+    """Return the address at which this machine reaches its own server, bound to `bound`."""
     return "127.0.0.1" if bound.is_unspecified else str(bound)

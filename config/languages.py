@@ -1,4 +1,4 @@
-"""The languages are English, and whichever has a catalogue."""
+"""The languages on offer: English, and each language that has a catalogue."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,13 +12,13 @@ SOURCE = "en"
 
 
 def with_catalogues(folders: Iterable[Path]) -> list[tuple[str, str]]:
-    """For Django's LANGUAGES: each one's tag, and its name in itself."""
+    """List each language's tag and native name, for Django's LANGUAGES."""
     files = (file for folder in folders for file in folder.glob("*/LC_MESSAGES/django.mo"))
     tags = dict.fromkeys([SOURCE, *sorted(to_language(file.parts[-3]) for file in files)])
     return [(tag, str(LANG_INFO.get(tag, {}).get("name_local", tag))) for tag in tags]
 
 
-def require(setting: str, tag: str, languages: list[tuple[str, str]]) -> None:
+def require_known(setting: str, tag: str, languages: list[tuple[str, str]]) -> None:
     if tag not in dict(languages):
         raise ImproperlyConfigured(
             f"The setting {setting} is wrong: choose one of {', '.join(dict(languages))}."

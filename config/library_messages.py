@@ -1,6 +1,6 @@
 """Messages of Django and django-axes that their own Korean lacks, or words badly.
 
-Nothing imports this. It brings them into our catalogue, which wins over a library's.
+Nothing imports this module. It brings the messages into our catalogue, which wins over a library's.
 """
 
 from django.utils.translation import gettext_noop

@@ -1,7 +1,7 @@
 """Log formats that keep patients' data out.
 
-An exception's own text may quote anything it was handed, so a log shows its type and where it was
-raised, never its words. Two routes carry a secret or an identifier in their path.
+An exception's text may quote a patient's data, so a log shows only the exception's type and where
+it was raised. Two routes carry a secret or an identifier in their path.
 """
 
 import json
@@ -15,16 +15,17 @@ from inbox.telemetry import log_context
 PRIVATE_PATH_PARTS = re.compile(r"(/s/|/api/legacy/surveys/)\S+")
 
 
-def _message(record: logging.LogRecord) -> str:
+def _safe_message(record: logging.LogRecord) -> str:
     # Celery repeats a failed task's exception in the message itself.
     if record.exc_info and record.name.startswith("celery"):
         return str(record.msg)
     return PRIVATE_PATH_PARTS.sub(r"\1…", record.getMessage())
 
 
-def _exception(record: logging.LogRecord) -> str:
-    error = record.exc_info[1] if record.exc_info else None
-    return frames_of(error) if error else ""
+def _safe_traceback(record: logging.LogRecord) -> str:
+    if record.exc_info and record.exc_info[1]:
+        return frames_of(record.exc_info[1])
+    return ""
 
 
 class JsonFormatter(logging.Formatter):
@@ -33,10 +34,10 @@ class JsonFormatter(logging.Formatter):
             "time": self.formatTime(record, "%Y-%m-%dT%H:%M:%S%z"),
             "level": record.levelname,
             "logger": record.name,
-            "message": _message(record),
+            "message": _safe_message(record),
             **log_context.current(),
         }
-        if exception := _exception(record):
+        if exception := _safe_traceback(record):
             entry["exception"] = exception
         return json.dumps(entry)
 
@@ -44,6 +45,6 @@ class JsonFormatter(logging.Formatter):
 class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         context = "".join(f" {name}={value}" for name, value in log_context.current().items())
-        message = _message(record).replace("\n", r"\n")
+        message = _safe_message(record).replace("\n", r"\n")
         line = f"{self.formatTime(record, '%H:%M:%S')} {record.levelname} {message}{context}"
-        return f"{line}\n{_exception(record)}".rstrip()
+        return f"{line}\n{_safe_traceback(record)}".rstrip()

@@ -1,7 +1,8 @@
 """How a command learns the settings of the `up` that runs in its home.
 
-`up` notes them in the home, except for the secrets in its environment. Those were kept off the
-disk on purpose, so a command reads them from the process, as only its user and root may.
+`up` writes its settings to running.env, except for the secrets in its environment. The operator
+kept those off the disk on purpose, so a command reads them from the process of `up`. Only the same
+user and root may do that.
 """
 
 import os
@@ -16,32 +17,41 @@ PROCESS = "SURVEY_INBOX_PROCESS"
 SECRET_ENDINGS = ("_KEY", "_KEYS", "_TOKEN", "_URL", "_URLS")  # a URL may hold a password
 
 
-def to_note(given: Mapping[str, str]) -> dict[str, str]:
-    """What this process may write down of the environment that it was `given`."""
-    ours = {name: value for name, value in given.items() if name in Environment.model_fields}
-    plain = {name: value for name, value in ours.items() if not name.endswith(SECRET_ENDINGS)}
-    return plain if plain == ours else plain | {PROCESS: str(os.getpid())}
+def settings_to_record(environ: Mapping[str, str]) -> dict[str, str]:
+    """Pick the settings in `environ`, with this process's id in place of any secrets."""
+    recorded = {}
+    for name, value in environ.items():
+        if name not in Environment.model_fields:
+            continue
+        if name.endswith(SECRET_ENDINGS):
+            recorded[PROCESS] = str(os.getpid())
+        else:
+            recorded[name] = value
+    return recorded
 
 
-def settings_of(home: Home) -> dict[str, str]:
-    """Empty if the secrets are out of reach: half of the settings would mislead a command."""
-    noted = read_dotenv(home.running_file)
-    if PROCESS not in noted:
-        return noted
+def read_settings(home: Home) -> dict[str, str]:
+    """Read the settings of the `up` that runs in `home`.
+
+    Return none if its secrets are out of reach, since half of the settings would mislead a command.
+    """
+    recorded = read_dotenv(home.running_file)
+    if PROCESS not in recorded:
+        return recorded
     try:
-        environ = _environment_of(int(noted[PROCESS]))
+        environ = _read_environment(int(recorded[PROCESS]))
     except OSError:
         return {}
-    if not _is_at(home, environ):  # `up` was killed, and another process has its id
+    if not _names_home(environ, home):  # `up` was killed, and another process has its id
         return {}
-    return {name: environ[name] for name in Environment.model_fields if name in environ} | noted
+    return {name: environ[name] for name in Environment.model_fields if name in environ} | recorded
 
 
-def _environment_of(process: int) -> dict[str, str]:
+def _read_environment(process: int) -> dict[str, str]:
     entries = os.fsdecode(Path(f"/proc/{process}/environ").read_bytes()).split("\0")
     return dict(entry.split("=", 1) for entry in entries if "=" in entry)
 
 
-def _is_at(home: Home, environ: Mapping[str, str]) -> bool:
-    theirs = environ.get("SURVEY_INBOX_HOME")
-    return theirs is not None and os.path.realpath(theirs) == os.path.realpath(home.path)
+def _names_home(environ: Mapping[str, str], home: Home) -> bool:
+    named = environ.get("SURVEY_INBOX_HOME")
+    return named is not None and os.path.realpath(named) == os.path.realpath(home.path)

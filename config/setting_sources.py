@@ -1,7 +1,11 @@
-"""Reading settings from a file or the environment, so that none is passed over in silence."""
+"""Reading settings from a file or the environment, so that none is passed over in silence.
+
+pydantic-settings was tried for this: it skips a line that it cannot parse, and it cuts a key such
+as `kept${x}` short, both without an error.
+"""
 
 import io
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -16,13 +20,13 @@ NEARLY_THE_SAME = 0.91
 
 
 def read_dotenv(file: Path) -> dict[str, str]:
-    """The file's NAME=value lines. Any other line, comments aside, stops start-up."""
+    """Read the file's NAME=value lines. Any other line, comments aside, stops start-up."""
     values = {}
-    for line in parse_stream(io.StringIO(_text_of(file))):
+    for line in parse_stream(io.StringIO(_read_text(file))):
         if line.error or (line.key and line.value is None):
             # The line stays out of the message: it may hold a secret.
             raise ImproperlyConfigured(
-                f"Line {_number_of(line)} of {file} cannot be read. Write it as NAME=value, "
+                f"Line {_line_number(line)} of {file} cannot be read. Write it as NAME=value, "
                 "with any quotes closed."
             )
         if line.key:
@@ -31,16 +35,20 @@ def read_dotenv(file: Path) -> dict[str, str]:
 
 
 def read_settings(file: Path, known: Collection[str]) -> dict[str, str]:
-    """As `read_dotenv`, and a name that is not among the `known` ones stops start-up too."""
+    """Read a file of settings. A name that is not `known` stops start-up."""
     values = read_dotenv(file)
-    unknown = [name for name in values if name not in known and not name.startswith(TRACING_PREFIX)]
-    if unknown:
-        raise ImproperlyConfigured("\n".join(_say_unknown(name, file, known) for name in unknown))
+    faults = [
+        _describe_unknown(name, file, known)
+        for name in values
+        if name not in known and not name.startswith(TRACING_PREFIX)
+    ]
+    if faults:
+        raise ImproperlyConfigured("\n".join(faults))
     return values
 
 
 def tracing_variables(file: Path) -> dict[str, str]:
-    """The file's lines for OpenTelemetry, which itself looks only in the environment."""
+    """Read the file's variables for OpenTelemetry, which itself looks only in the environment."""
     values = read_dotenv(file)
     return {name: value for name, value in values.items() if name.startswith(TRACING_PREFIX)}
 
@@ -50,24 +58,22 @@ def refuse_near_misses(environ: Mapping[str, str], known: Collection[str]) -> No
 
     The environment also holds other programs' variables, so unknown names as such are fine.
     """
-    if faults := list(_near_misses(environ, known)):
-        raise ImproperlyConfigured("\n".join(faults))
-
-
-def _near_misses(environ: Mapping[str, str], known: Collection[str]) -> Iterator[str]:
     # A single word is too easily another program's: SERVER is no slip for SERVE.
     unset = [name for name in known if name not in environ and "_" in name]
+    faults = []
     for name, value in environ.items():
         if name in known or not value:
             continue
         for meant in get_close_matches(name.upper(), unset, n=1, cutoff=NEARLY_THE_SAME):
-            yield (
+            faults.append(
                 f"The environment has {name}, which is no setting. Did you mean {meant}? "
                 f"If {name} is another program's, set {meant} as well, even to a blank."
             )
+    if faults:
+        raise ImproperlyConfigured("\n".join(faults))
 
 
-def _say_unknown(name: str, file: Path, known: Collection[str]) -> str:
+def _describe_unknown(name: str, file: Path, known: Collection[str]) -> str:
     if name in ENVIRONMENT_ONLY:
         return f"{name} has no effect in {file}. Set it in the environment."
     nearest = get_close_matches(name.upper(), known, n=1)
@@ -77,7 +83,7 @@ def _say_unknown(name: str, file: Path, known: Collection[str]) -> str:
     return f"{name} in {file} is no setting. {advice}"
 
 
-def _text_of(file: Path) -> str:
+def _read_text(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
@@ -90,8 +96,8 @@ def _text_of(file: Path) -> str:
         raise ImproperlyConfigured(f"{file} cannot be read. Save it as UTF-8.") from None
 
 
-def _number_of(line: Binding) -> int:
-    """The parser counts from the first of the blank lines before it."""
+def _line_number(line: Binding) -> int:
+    """Return the binding's line number. The parser's own starts at any blank lines before it."""
     text = line.original.string
     blank_start = text.removesuffix(text.lstrip())
     return line.original.line + blank_start.count("\n")

@@ -15,59 +15,67 @@ class DailyHours(NamedTuple):
     end: time
 
     def include(self, local_moment: datetime) -> bool:
-        """Hours that end before they start run over midnight."""
-        start, end, now = self.start, self.end, local_moment.time()
-        return start <= now < end if start < end else not end <= now < start
+        now = local_moment.time()
+        if self.start < self.end:
+            return self.start <= now < self.end
+        return now >= self.start or now < self.end  # the hours run over midnight
 
 
-def _items(text: Any) -> Any:
+def _split_items(text: Any) -> Any:
     return text.replace(",", " ").split() if isinstance(text, str) else text
 
 
-def _urls(text: Any) -> Any:
+def _split_urls(text: Any) -> Any:
     """Split a list whose items, being URLs, may hold commas themselves."""
     if not isinstance(text, str):
         return text
     return [url for url in re.split(r"[,\s]+(?=\w+://)", text.strip()) if url]
 
 
-def _pairs(text: Any) -> Any:
+def _parse_pairs(text: Any) -> Any:
     if not isinstance(text, str):
         return text
-    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
-    if not all(name.strip() and value.strip() for name, _, value in pairs):
-        raise ValueError("write it as ours=theirs,ours=theirs")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    pairs = {}
+    for item in text.split(","):
+        if not item.strip():
+            continue
+        name, _, value = item.partition("=")
+        if not name.strip() or not value.strip():
+            raise ValueError("write it as ours=theirs,ours=theirs")
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
-def _hours(text: Any) -> Any:
+def _parse_hours(text: Any) -> Any:
     if not isinstance(text, str):
         return text
+    if not text.strip():
+        return None
     ends = [end.strip().zfill(5) for end in text.split("-")]
-    if text.strip() and (len(ends) != 2 or ends[0] == ends[1]):
+    if len(ends) != 2 or ends[0] == ends[1]:
         raise ValueError("write it as 21:00-08:00, or leave it empty")
-    return ends if text.strip() else None
+    return ends
 
 
 def url_with(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
         try:
             parts = urlsplit(url)
-            _ = parts.port
-        except ValueError:  # its text would quote a part of the password
+            port = parts.port
+        except ValueError:  # the error would quote a part of the password
             raise ValueError("it is no URL; percent-encode any / # ? in a password") from None
         if parts.scheme not in schemes:
             raise ValueError(f"it must start with {' or '.join(f'{s}://' for s in schemes)}")
         if parts.scheme.startswith("http") and not parts.hostname:
             raise ValueError("it names no host")
-        if parts.scheme == "mllp" and not (parts.hostname and parts.port):
+        if parts.scheme == "mllp" and not (parts.hostname and port):
             raise ValueError("write it as mllp://host:port")
         return url.rstrip("/") if parts.scheme.startswith("http") else url
 
     return AfterValidator(check)
 
 
-def _certificates(file: Path) -> Path:
+def _check_certificates(file: Path) -> Path:
     if not file.is_absolute():
         raise ValueError("give the file's whole path")
     try:
@@ -79,8 +87,8 @@ def _certificates(file: Path) -> Path:
     return file
 
 
-def _days_kept(days: float) -> float:
-    """Other settings take 0 for "off", so whoever writes it here may well mean "never"."""
+def _check_days_kept(days: float) -> float:
+    """Refuse 0: other settings take it for "off", so an operator may mean "never" by it."""
     if not days > 0:
         raise ValueError(
             "it must be more than 0, which would destroy everything at the next purge. "
@@ -89,13 +97,13 @@ def _days_kept(days: float) -> float:
     return days
 
 
-DaysKept = Annotated[float, AfterValidator(_days_kept)]
-Items = BeforeValidator(_items)
-Urls = Annotated[list[str], BeforeValidator(_urls)]
+DaysKept = Annotated[float, AfterValidator(_check_days_kept)]
+Items = BeforeValidator(_split_items)
+Urls = Annotated[list[str], BeforeValidator(_split_urls)]
 ReminderHours = Annotated[list[Annotated[float, Field(gt=0, le=24 * 366)]], Items]
-Hours = Annotated[DailyHours | None, BeforeValidator(_hours)]
-Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
-CertificatesFile = Annotated[Path, AfterValidator(_certificates)]
+Hours = Annotated[DailyHours | None, BeforeValidator(_parse_hours)]
+Pairs = Annotated[dict[str, str], BeforeValidator(_parse_pairs)]
+CertificatesFile = Annotated[Path, AfterValidator(_check_certificates)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 HttpUrl = Annotated[str, url_with("http", "https")]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]

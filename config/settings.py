@@ -15,7 +15,7 @@ from config.setting_sources import tracing_variables
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = Home.current()
-ENV = Environment.load(HOME.secrets_file, HOME.settings_file, running=running.settings_of(HOME))
+ENV = Environment.load(HOME.secrets_file, HOME.settings_file, running=running.read_settings(HOME))
 for _name, _value in tracing_variables(HOME.settings_file).items():
     os.environ.setdefault(_name, _value)
 if ENV.CA_FILE:
@@ -33,8 +33,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = languages.SOURCE
 LOCALE_PATHS = [HOME.path / "locale", languages.SHIPPED]  # a hospital's own words come first
 LANGUAGES = languages.with_catalogues(LOCALE_PATHS)
-languages.require("ALERT_LANGUAGE", ENV.ALERT_LANGUAGE, LANGUAGES)
-languages.require("HOSPITAL_LANGUAGE", ENV.HOSPITAL_LANGUAGE, LANGUAGES)
+languages.require_known("ALERT_LANGUAGE", ENV.ALERT_LANGUAGE, LANGUAGES)
+languages.require_known("HOSPITAL_LANGUAGE", ENV.HOSPITAL_LANGUAGE, LANGUAGES)
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LANGUAGE_COOKIE_PATH = "/admin/"
 FORMAT_MODULE_PATH = "config.formats"
@@ -114,7 +114,8 @@ DATABASES = {
 CACHES = {
     "default": {
         "BACKEND": "django_redis.cache.RedisCache",
-        "LOCATION": tls.for_redis_py(ENV.REDIS_URL) or "redis://redis-url-is-not-set.invalid",
+        "LOCATION": tls.respell_for_redis_py(ENV.REDIS_URL)
+        or "redis://redis-url-is-not-set.invalid",
         "KEY_PREFIX": "survey-inbox",
         "OPTIONS": {
             "SERIALIZER": "django_redis.serializers.json.JSONSerializer",
@@ -127,7 +128,7 @@ CACHES = {
 CELERY_BROKER_URL = ENV.CELERY_BROKER_URL or ENV.REDIS_URL
 CELERY_BROKER_USE_SSL = tls.broker_options(CELERY_BROKER_URL)
 CELERY_BROKER_TRANSPORT_OPTIONS = {
-    # With it, an acknowledgement that fails as Redis dies stops the worker consuming for good.
+    # If it is on, an acknowledgement that fails as Redis dies stops the worker for good.
     "ack_emulation": False,
     "socket_keepalive": True,
     # Without all of these, publishing blocks for ever on a Redis that accepts and never answers.
@@ -149,7 +150,7 @@ CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 
 # Who may come in
 
-# No link is ever built from the Host header, so any is safe. A hospital may post to a bare address.
+# No link is ever built from the Host header, so any host is safe. A hospital may post to an IP.
 ALLOWED_HOSTS = [*ENV.ALLOWED_HOSTS, "localhost", "127.0.0.1"] if ENV.ALLOWED_HOSTS else ["*"]
 if ENV.TRUSTED_PROXIES and ADMIN_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -158,11 +159,12 @@ if ENV.TRUSTED_PROXIES and ADMIN_URL.startswith("https://"):
     SECURE_REDIRECT_EXEMPT = [r"^(?!admin/|s/)"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(ADMIN_URL))]
+_admin = urlsplit(ADMIN_URL)
+CSRF_TRUSTED_ORIGINS = [f"{_admin.scheme}://{_admin.netloc}"]
 CSRF_FAILURE_VIEW = "inbox.console.error_pages.stale_form"
 SESSION_COOKIE_AGE = 12 * 3600
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
-# An upload may list patients, so it never goes to a temporary file. The web server takes no more.
+# An upload may list patients, so it never goes to a temporary file. A larger one is refused.
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
 FILE_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # well over the import pages' limit, so they can explain
 AUTHENTICATION_BACKENDS = [
@@ -216,7 +218,7 @@ LOGGING = {
         # Libraries stay at WARNING: below it they log addresses and bodies.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        # Its warnings may name recipients. They become a channel's last error, which is sealed.
+        # Apprise's warnings may name recipients. They are sealed as a channel's last error.
         "apprise": {"level": "WARNING", "handlers": ["none"], "propagate": False},
         **{
             name: {"level": ENV.LOG_LEVEL}

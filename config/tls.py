@@ -15,32 +15,32 @@ BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE")
 
 
 def also_trust(authorities: Path) -> None:
-    """In every library at once, those of Apprise and of a hospital's own client included."""
+    """Make every library trust these authorities, Apprise and a hospital's own client included."""
     for variable in BUNDLE_VARIABLES:
-        # Each names one file, which replaces the usual authorities, so we join the two.
-        os.environ[variable] = _joined([*_usual_bundles(variable), authorities])
+        # The variable names one file, which replaces the usual authorities, so we join them.
+        os.environ[variable] = _join_bundles([*_usual_bundles(variable), authorities])
 
 
-def trusted_file() -> str:
-    """The path of one file with all that we trust, for a library that reads neither variable."""
-    return _joined(_usual_bundles("SSL_CERT_FILE"))
+def write_trusted_bundle() -> str:
+    """Join every authority that we trust into one file, for libpq, and return its path."""
+    return _join_bundles(_usual_bundles("SSL_CERT_FILE"))
 
 
 def broker_options(url: str) -> dict[str, Any] | None:
-    """Left alone, kombu checks nothing of Redis's certificate, and not the name in RabbitMQ's.
+    """Return the options that make kombu verify the broker's certificate and its name.
 
-    It drops these options if the URL has `ssl_…` parameters of its own.
+    kombu drops these options if the URL has `ssl_…` parameters of its own.
     """
     parts = urlsplit(url)
-    by_scheme: dict[str, dict[str, Any]] = {
-        "rediss": {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True},
-        "amqps": {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parts.hostname},
-    }
-    return by_scheme.get(parts.scheme)
+    if parts.scheme == "rediss":
+        return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    if parts.scheme == "amqps":
+        return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parts.hostname}
+    return None
 
 
-def for_redis_py(url: str) -> str:
-    """One URL serves cache and broker, but only the broker reads `CERT_NONE` for `none`."""
+def respell_for_redis_py(url: str) -> str:
+    """Rewrite the broker's `CERT_NONE` as `none`, so that one URL serves the cache too."""
     return re.sub(r"(?<=[?&]ssl_cert_reqs=)CERT_(\w+)", lambda found: found[1].lower(), url)
 
 
@@ -50,8 +50,8 @@ def _usual_bundles(variable: str) -> list[Path]:
     return [Path(name) for name in names if Path(name).is_file()]
 
 
-def _joined(bundles: list[Path]) -> str:
-    """A path that is good for as long as this process lives, and leaves nothing behind."""
+def _join_bundles(bundles: list[Path]) -> str:
+    """Join the bundles into a file that lasts as long as this process, and return its path."""
     with tempfile.TemporaryFile() as file:
         file.write(b"\n".join(bundle.read_bytes() for bundle in bundles))
         kept = os.dup(file.fileno())

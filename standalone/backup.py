@@ -14,14 +14,15 @@ from standalone import postgres_tools
 from standalone.errors import CannotStart
 from standalone.files import open_private, write_private
 from standalone.stack import occupy
+from standalone.supervisor import Program, own_command
 
 HEARTBEAT = "backup"
 
 
 def back_up(file: Path) -> None:
-    """While the stack runs. The file appears only once it is whole."""
+    """Dump the running stack's database. The file appears only once it is complete."""
     server_version = connection.get_database_version()[0]
-    pg_dump = postgres_tools.pg_dump_for(server_version, settings.HOME)
+    pg_dump = postgres_tools.choose_pg_dump(server_version, settings.HOME)
     # The backup carries its own time, so that a restore can say what is missing from it.
     Heartbeat.objects.update_or_create(chore=HEARTBEAT, defaults={"at": Now()})
     draft = file.with_name(f"{file.name}.partial")
@@ -37,8 +38,8 @@ def back_up(file: Path) -> None:
 
 
 def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
-    for needed in filter(None, (file, secrets_file)):
-        if not needed.is_file():
+    for needed in (file, secrets_file):
+        if needed and not needed.is_file():
             raise CannotStart(f"There is no file {needed}.")
     database = home.path / "postgres"
     with occupy(home) as stack:
@@ -57,11 +58,11 @@ def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
             stack.choose_servers()
             stack.start_servers()
             options = ("--no-owner", "--no-privileges", "--single-transaction")
-            postgres_tools.own("pg_restore").run(
-                stack.added["DATABASE_URL"], *options, str(file.absolute())
-            )
-            stack.run("migrate", "--verbosity=0")
-            stack.run("after_restore")
+            pg_restore = postgres_tools.installed_tool("pg_restore")
+            pg_restore.run(stack.chosen["DATABASE_URL"], *options, str(file.absolute()))
+            # Not as forks: this process read its settings before the servers were chosen.
+            for step in (["migrate", "--verbosity=0"], ["after_restore"]):
+                stack.supervisor.run_once(Program(step[0], own_command(*step), stack.environ))
         except BaseException:
             # Half a restore must not be started by mistake, with its notices unpaused.
             stack.supervisor.stop_all()

@@ -8,7 +8,7 @@ from celery.beat import Service
 
 class Beat(beat.Beat):
     def install_sync_handler(self, service: Service) -> None:
-        """Only ask it to stop: it saves the schedule on its way out.
+        """At a signal, only ask beat to stop. Beat saves the schedule on its way out.
 
         Celery's own handler saves at once. If the signal interrupted a query, that waits for ever
         on the connection's lock.

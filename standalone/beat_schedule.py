@@ -26,11 +26,11 @@ def _timing(chore: chores.Chore) -> dict[str, object]:
         )
         return {"crontab": daily, "interval": None, "expire_seconds": None}
     seconds = settings.ENV.INBOX_SWEEP_SECONDS
-    # An interval is a whole number. Half a second would become zero, and beat would spin.
-    in_whole_seconds = seconds % 1 == 0 or seconds > 60
-    interval, _ = IntervalSchedule.objects.get_or_create(
-        every=round(seconds if in_whole_seconds else seconds * 1_000_000),
-        period=IntervalSchedule.SECONDS if in_whole_seconds else IntervalSchedule.MICROSECONDS,
-    )
-    # They expire, so that a worker coming back does not first work off a day of sweeps.
+    # An interval is an integer. Half a second would become zero, and beat would spin.
+    if seconds % 1 == 0 or seconds > 60:
+        every, period = round(seconds), IntervalSchedule.SECONDS
+    else:
+        every, period = round(seconds * 1_000_000), IntervalSchedule.MICROSECONDS
+    interval, _ = IntervalSchedule.objects.get_or_create(every=every, period=period)
+    # The tasks expire, so that a worker coming back does not first work off a day of sweeps.
     return {"crontab": None, "interval": interval, "expire_seconds": max(60, round(seconds))}

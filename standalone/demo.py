@@ -53,11 +53,12 @@ survey's timeline has "Answer with help".
 
 
 def password_file(home: Home) -> Path:
-    """The demo admin's password. That it exists also marks the home as a demo's."""
+    """Return the file with the demo admin's password. It also marks the home as a demo's."""
     return home.path / "demo-password"
 
 
-def own_home() -> Home:
+def choose_home() -> Home:
+    """Return the current home, or a folder inside it if it holds a real install."""
     home = Home.current(default_name="survey-inbox-demo")
     holds_real_install = home.secrets_file.exists() and not password_file(home).exists()
     return Home(home.path / "demo") if holds_real_install else home
@@ -69,9 +70,9 @@ def choose_settings(stack: Stack) -> None:
         write_private(password_file(home), secrets.token_urlsafe(12))
     simulator_url = f"http://127.0.0.1:{free_port()}"
     given = stack.settings.model_fields_set
-    stack.added |= {name: value for name, value in DEMO_DEFAULTS.items() if name not in given}
+    stack.chosen |= {name: value for name, value in DEMO_DEFAULTS.items() if name not in given}
     # These win over the operator's, so that a demo never reaches a real hospital or phone.
-    stack.added |= simulator_settings(simulator_url) | {
+    stack.chosen |= simulator_settings(simulator_url) | {
         "ALIMTALK_REMINDER_TEMPLATE_CODE": REMINDER_TEMPLATE_CODE,
         "URGENT_ALERT_URLS": pager_url(simulator_url),
     }
@@ -80,7 +81,7 @@ def choose_settings(stack: Stack) -> None:
 def run(stack: Stack) -> None:
     home, simulator_url = stack.home, stack.settings.HOSPITAL_URL
     log = open_private(home.path / "demo.log")
-    stack.run("load_samples")
+    stack.run_command("load_samples")
     serve = [*SIMULATOR, "serve", f"--port={urlsplit(simulator_url).port}", "--patients"]
     stack.supervisor.start(Program("simulator", serve, log=log))
     stack.start_roles(log)
@@ -94,7 +95,7 @@ def run(stack: Stack) -> None:
         send = [*SIMULATOR, "burst", intake_url, "--flawed", "--cardiology"]
         send += ["--lives", simulator_url]
         burst = Program("burst", send, {**os.environ, "INTAKE_KEY": key})
-        with suppress(CannotStart):  # it has said why, and the demo is of use without it
+        with suppress(CannotStart):  # the burst has said why, and the demo runs without it
             stack.supervisor.run_once(burst)
             burst_sent.touch()
 

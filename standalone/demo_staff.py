@@ -12,7 +12,7 @@ PAGERS = {"Oncology": ("ONC", 0), "Cardiology": ("CARD", 0), "Supervisor": (None
 
 
 def ensure(password: str, simulator_url: str) -> None:
-    """Runs at each start, since the welcome names these, and the simulator has another port."""
+    """Create what is missing, and point the pagers at the simulator, whose port is new."""
     for code, name in DEPARTMENTS.items():
         department, _ = Group.objects.update_or_create(code=code, defaults={"name": name})
         for form in Form.objects.filter(code="PAIN01"):

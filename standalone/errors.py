@@ -2,4 +2,4 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 class CannotStart(ImproperlyConfigured):
-    """`config.cli` shows it as one plain message, without a traceback."""
+    """A failure that `config.cli` shows as one plain message, without a traceback."""

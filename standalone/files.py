@@ -12,7 +12,7 @@ def open_private(path: Path, *, append: bool = False) -> BinaryIO:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Whole or not at all, and on the disk: it may be the only copy of a key."""
+    """Write the file atomically and durably: it may hold the only copy of a key."""
     draft = path.with_name(f"{path.name}.new")
     with open_private(draft) as file:
         file.write(text.encode())

@@ -12,7 +12,7 @@ from standalone import ports, roles
 from standalone.supervisor import Program, Supervisor
 
 # What each role would otherwise load for itself, after the fork.
-LOADED_LATER = (
+SHARED_MODULES = (
     "celery.apps.worker",
     "celery.bin.celery",
     "celery.concurrency.prefork",
@@ -25,8 +25,8 @@ LOADED_LATER = (
 
 
 def start_all(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
-    _load()
-    if port := settings.ENV.MLLP_PORT:  # first, so that a web that is ready stands for both
+    _preload()
+    if port := settings.ENV.MLLP_PORT:  # first, so that it listens once the web is ready
         supervisor.start(Program("mllp", ["mllp"], log=log, is_fork=True))
         host = reachable_host(settings.ENV.mllp_bind)
         supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
@@ -36,15 +36,15 @@ def start_all(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
 
 
 def start_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
-    _load()
+    _preload()
     for queue in roles.worker_names():
         command = ["worker", "--queue", queue]
         supervisor.start(Program(f"worker-{queue}", command, log=log, is_fork=True))
 
 
 @cache
-def _load() -> None:
-    for module in LOADED_LATER:
+def _preload() -> None:
+    for module in SHARED_MODULES:
         import_module(module)
     app.loader.import_default_modules()
     roles.prepare()

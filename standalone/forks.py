@@ -11,24 +11,24 @@ from setproctitle import setproctitle
 
 from config import cli
 
-STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Fork:
-    """Answers as a `subprocess.Popen` with a session of its own does."""
+    """A forked command in a session of its own, with the methods of `subprocess.Popen`."""
 
     def __init__(
-        self, arguments: Sequence[str], log: IO[bytes] | None, first: Callable[[], None]
+        self, arguments: Sequence[str], log: IO[bytes] | None, set_up: Callable[[], None]
     ) -> None:
         self._process = multiprocessing.get_context("fork").Process(
-            target=_run, args=[arguments, log, first]
+            target=_run, args=[arguments, log, set_up]
         )
-        # Or a signal could reach our own handlers in the child, and be lost.
-        signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
+        # Unless it is blocked, a signal could reach our handlers in the child, and be lost.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
             self._process.start()
         finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         self.pid = self._process.pid or 0
 
     @property
@@ -46,16 +46,16 @@ class Fork:
         self._process.join()
 
 
-def _run(arguments: Sequence[str], log: IO[bytes] | None, first: Callable[[], None]) -> None:
+def _run(arguments: Sequence[str], log: IO[bytes] | None, set_up: Callable[[], None]) -> None:
     os.setsid()
-    first()
+    set_up()
     if log:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
-    for number in STOPPING:
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     setproctitle(" ".join(["survey-inbox", *arguments]))
     sys.argv[1:] = [*arguments, "--skip-checks"]
     cli.main()

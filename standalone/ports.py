@@ -6,7 +6,7 @@ from standalone.errors import CannotStart
 
 
 def free_port() -> int:
-    """Below the range of outgoing connections, one of which could take it during a restart."""
+    """Find a free port below the ephemeral range, where no client takes it during a restart."""
     return next(port for port in random.sample(range(20000, 32000), 500) if _is_free(port))
 
 

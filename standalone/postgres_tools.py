@@ -27,13 +27,14 @@ class Tool:
     spawn_options: dict[str, Any] = field(default_factory=dict)
 
     def run(self, url: str, *arguments: str, output: IO[bytes] | None = None) -> None:
-        """The password goes by the environment: a command line is open to every local user."""
         address = conninfo_to_dict(url)
-        password = address.pop("password", None)
+        environ = dict(self.environ)
+        if password := address.pop("password", None):  # every local user can read a command line
+            environ["PGPASSWORD"] = str(password)
         with _tls_parameters(address) as tls:
             run = subprocess.run(
                 [self.path, f"--dbname={make_conninfo('', **(address | tls))}", *arguments],
-                env=self.environ | ({"PGPASSWORD": str(password)} if password else {}),
+                env=environ,
                 stdout=output,
                 stderr=subprocess.PIPE,
                 text=True,
@@ -45,7 +46,7 @@ class Tool:
 
 @contextmanager
 def _tls_parameters(address: dict[str, Any]) -> Iterator[dict[str, str]]:
-    """With a copy of the authorities that any user can read, since a tool may run as another."""
+    """Yield the TLS parameters, with authorities that a tool can read as any user."""
     added = certificates.parameters_to_add(address)
     if "sslrootcert" not in added:
         yield added
@@ -56,14 +57,14 @@ def _tls_parameters(address: dict[str, Any]) -> Iterator[dict[str, str]]:
         yield added | {"sslrootcert": copy.name}
 
 
-def own(name: str) -> Tool:
+def installed_tool(name: str) -> Tool:
     return Tool(programs.path_of(name))
 
 
-def pg_dump_for(server_version: int, home: Home) -> Tool:
-    """Ours if it will do, since our pg_restore is sure to read what it writes."""
+def choose_pg_dump(server_version: int, home: Home) -> Tool:
+    """Choose a pg_dump. Prefer ours, since our pg_restore is sure to read what it writes."""
     if server_version <= programs.POSTGRES_VERSION:
-        return _of_running_stack("pg_dump", home) or own("pg_dump")
+        return _find_stacks_pg_dump(home) or installed_tool("pg_dump")
     on_path = shutil.which("pg_dump")
     if on_path and _version_of(on_path) >= server_version:
         return Tool(on_path)
@@ -74,12 +75,13 @@ def pg_dump_for(server_version: int, home: Home) -> Tool:
     )
 
 
-def _of_running_stack(name: str, home: Home) -> Tool | None:
-    """A service may keep its programs where a shell would not look."""
+def _find_stacks_pg_dump(home: Home) -> Tool | None:
+    """Find the running stack's pg_dump. A service may keep it where a shell would not look."""
     folder = read_dotenv(home.running_file).get(programs.FOLDER_SETTING)
     if not folder or not programs.is_installed(Path(folder)):
         return None
-    path, owner = f"{folder}/bin/{name}", home.running_file.stat()
+    path = f"{folder}/bin/pg_dump"
+    owner = home.running_file.stat()
     if os.geteuid() != 0 or owner.st_uid == 0:
         return Tool(path)
     # The service's user can change that program, so it gets neither root's rights nor its secrets.

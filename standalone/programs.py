@@ -27,7 +27,7 @@ def folder() -> Path:
 
 
 def path_of(program: str) -> str:
-    """Installs the programs first, if they are missing."""
+    """Return a program's path. Install the programs first if they are missing."""
     prefix = folder()
     try:
         if not is_installed(prefix):
@@ -51,16 +51,16 @@ def _install_once(prefix: Path) -> None:
         with (prefix / ".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not is_installed(prefix):
-                _install_apart(prefix)
+                _install_in_subprocess(prefix)
                 (prefix / ".installed").touch()
     finally:
         os.umask(usual_mask)
 
 
-def _install_apart(prefix: Path) -> None:
-    """In a process of its own, because the installer's threads would outlive it."""
+def _install_in_subprocess(prefix: Path) -> None:
+    """Install in another process, because the installer's threads outlive the installation."""
     print(f"Installing PostgreSQL and Redis into {prefix} ...", file=sys.stderr)
-    command = [sys.executable, "-P", "-m", __name__, str(prefix)]
+    command = [sys.executable, "-P", "-m", __name__, str(prefix), *PACKAGES]
     # The installer would keep its cache under HOME, which a system user lacks.
     with tempfile.TemporaryDirectory(dir=prefix, prefix=".downloads-") as downloads:
         environ = {**os.environ, "XDG_CACHE_HOME": downloads}
@@ -73,16 +73,16 @@ def _install_apart(prefix: Path) -> None:
         )
 
 
-async def _install(prefix: str) -> None:
+async def _install(prefix: str, packages: list[str]) -> None:
     import rattler
 
     records = await rattler.solve(
-        ["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, prefix, show_progress=False)
 
 
 if __name__ == "__main__":
-    asyncio.run(_install(sys.argv[1]))
+    asyncio.run(_install(sys.argv[1], sys.argv[2:]))
     # Python's usual ending races with the installer's threads, and now and then crashes.
     os._exit(0)

@@ -80,7 +80,7 @@ def _run_urgent_worker() -> None:
 
 def run_celery_worker(queue: str, slots: int) -> None:
     prepare()
-    # Its warning about root is about pickle, which we never accept.
+    # Celery's warning about root is about pickle, which we never accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
     signals.worker_process_init.connect(tie_to_this_process(signal.SIGKILL), weak=False)
@@ -102,28 +102,28 @@ def run_celery_worker(queue: str, slots: int) -> None:
 def run_beat() -> None:
     prepare()
     beat_schedule.write()
-    Beat(app=app, quiet=True, max_interval=1).run()  # it notices a stop between rounds
+    Beat(app=app, quiet=True, max_interval=1).run()  # beat notices a stop between rounds
 
 
 def prepare() -> None:
-    """Stop with a plain message if this process could not do its work; else ready it to fork."""
-    _check()
+    """Check that this process can do its work, and get it ready to fork."""
+    _require_settings_and_database()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # the command has just run them
     gc.freeze()  # children then share these pages instead of copying them
 
 
 @cache  # a fork need not check again
-def _check() -> None:
+def _require_settings_and_database() -> None:
     _require("REDIS_URL")
     _require("ENCRYPTION_KEYS")
-    DatabaseWrapper.limited = True
+    DatabaseWrapper.has_time_limits = True
     try:
         migrations = MigrationExecutor(connection)
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
             raise ImproperlyConfigured("The database is behind. Run `survey-inbox migrate` first.")
         keyring.hash_key()
     except OperationalError as error:
-        # It may come back by itself. The keys are then checked before the first message.
+        # The database may come back by itself. The keys are then checked before the first message.
         logger.warning("Starting without the database of DATABASE_URL: %s", error)
     connections.close_all()
 

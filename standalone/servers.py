@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import psycopg
@@ -32,8 +32,15 @@ POSTGRES_OPTIONS = {
 }
 
 
-def postgres_url(home: Path) -> str:
-    """Where it is to be started. Its password is made once."""
+class FolderAccess(NamedTuple):
+    """The path by which PostgreSQL's programs reach their folder, and how to start them."""
+
+    path: str
+    spawn_options: dict[str, Any]
+
+
+def choose_postgres_url(home: Path) -> str:
+    """Choose the URL on which PostgreSQL will start. Its password is made only once."""
     password = home / "postgres" / "password"
     password.parent.mkdir(mode=0o700, exist_ok=True)
     if not password.with_name("data").exists():
@@ -41,39 +48,40 @@ def postgres_url(home: Path) -> str:
     return f"postgresql://survey_inbox:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
 
 
-def redis_url() -> str:
+def choose_redis_url() -> str:
     return f"redis://:{secrets.token_hex(24)}@127.0.0.1:{free_port()}/0"
 
 
 def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
-    """Create it if need be, start it, and return its URL."""
-    url, folder = url or postgres_url(home), home / "postgres"
-    seen_as, as_owner = _run_as_owner(folder)
+    """Start PostgreSQL, creating its data folder if need be, and return its URL."""
+    url = url or choose_postgres_url(home)
+    folder = home / "postgres"
+    access = _grant_access(folder)
     if not (folder / "data").exists():
-        _create_cluster(folder, seen_as, as_owner)
+        _create_cluster(folder, access)
 
-    server, port = url.rpartition("/")[0], urlsplit(url).port
-    options = (f"--{name}={value}" for name, value in POSTGRES_OPTIONS.items())
+    options = ["-D", f"{access.path}/data", "-p", str(urlsplit(url).port)]
+    options += [f"--{name}={value}" for name, value in POSTGRES_OPTIONS.items()]
     supervisor.start(
         Program(
             "postgres",
-            [programs.path_of("postgres"), "-D", f"{seen_as}/data", "-p", str(port), *options],
+            [programs.path_of("postgres"), *options],
             env={},
             log=open_private(home / "postgres.log", append=True),
             stop_signal=signal.SIGINT,
             is_server=True,
-            spawn_options=as_owner,
+            spawn_options=access.spawn_options,
         )
     )
     supervisor.wait_until(
-        lambda: _has_database(server), f"PostgreSQL (see {home / 'postgres.log'})", seconds=300
+        lambda: _ensure_database(url), f"PostgreSQL (see {home / 'postgres.log'})", seconds=300
     )
     return url
 
 
 def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
-    """It keeps nothing on disk: all that it holds may be lost at any moment."""
-    url = url or redis_url()
+    """Start Redis and return its URL. It keeps nothing on disk: all in it may be lost."""
+    url = url or choose_redis_url()
     port, password = urlsplit(url).port, urlsplit(url).password
     configuration = home / "redis.conf"
     write_private(
@@ -93,10 +101,9 @@ def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
     return url
 
 
-def _run_as_owner(folder: Path) -> tuple[str, dict[str, Any]]:
-    """The path by which PostgreSQL reaches its folder, and the options to start it with."""
+def _grant_access(folder: Path) -> FolderAccess:
     if os.geteuid() != 0:
-        return str(folder), {"cwd": "/"}
+        return FolderAccess(str(folder), {"cwd": "/"})
     # PostgreSQL refuses to run as root, and its user cannot pass through root's private folders.
     # It is handed the open folder instead, so the home can stay closed to everyone.
     user = _system_user()
@@ -105,7 +112,7 @@ def _run_as_owner(folder: Path) -> tuple[str, dict[str, Any]]:
             os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     options = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "pass_fds": [handle]}
-    return f"/proc/self/fd/{handle}", {**options, "cwd": "/"}
+    return FolderAccess(f"/proc/self/fd/{handle}", {**options, "cwd": "/"})
 
 
 def _system_user() -> pwd.struct_passwd:
@@ -125,29 +132,30 @@ def _system_user() -> pwd.struct_passwd:
         ) from None
 
 
-def _create_cluster(folder: Path, seen_as: str, as_owner: dict[str, Any]) -> None:
-    """Under another name until it is whole, so that an interrupted start can be repeated."""
+def _create_cluster(folder: Path, access: FolderAccess) -> None:
+    """Create the data folder under a draft name, so that an interrupted start can be repeated."""
     shutil.rmtree(folder / "draft", ignore_errors=True)
     os.chown(folder / "password", folder.stat().st_uid, -1)
     command = [
         programs.path_of("initdb"),
-        f"--pgdata={seen_as}/draft",
-        f"--pwfile={seen_as}/password",
+        f"--pgdata={access.path}/draft",
+        f"--pwfile={access.path}/password",
         "--username=survey_inbox",
         "--auth=scram-sha-256",
         "--encoding=UTF8",
         "--locale=C",
         "--data-checksums",
     ]
-    run = subprocess.run(command, env={}, capture_output=True, text=True, **as_owner)
+    run = subprocess.run(command, env={}, capture_output=True, text=True, **access.spawn_options)
     if run.returncode:
         raise CannotStart(f"PostgreSQL's data folder could not be created: {run.stderr.strip()}")
     (folder / "draft").rename(folder / "data")
 
 
-def _has_database(server: str) -> bool:
+def _ensure_database(url: str) -> bool:
+    """Create our database if it is missing. Return False while the server does not answer."""
     try:
-        with psycopg.connect(f"{server}/postgres", autocommit=True, connect_timeout=2) as admin:
+        with psycopg.connect(url, dbname="postgres", autocommit=True, connect_timeout=2) as admin:
             if not admin.execute("SELECT FROM pg_database WHERE datname = %s", [DATABASE]).rowcount:
                 admin.execute(f"CREATE DATABASE {DATABASE}")
     except psycopg.OperationalError:

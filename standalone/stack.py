@@ -1,4 +1,4 @@
-"""A whole single-machine install, from an empty folder to a running service."""
+"""A single-machine install, from an empty folder to a running service."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ from config.home import Home
 from standalone import forked_roles, programs, servers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
-from standalone.supervisor import Program, Supervisor, own_command
+from standalone.supervisor import Program, Supervisor
 
 SECRETS = ("SECRET_KEY", "INTAKE_API_KEYS", "READ_API_KEYS", "ENCRYPTION_KEYS")
 
@@ -25,20 +25,20 @@ SECRETS = ("SECRET_KEY", "INTAKE_API_KEYS", "READ_API_KEYS", "ENCRYPTION_KEYS")
 class Stack:
     home: Home
     supervisor: Supervisor
-    added: dict[str, str]  # settings that we chose, over the operator's own
+    chosen: dict[str, str]  # settings that we chose, over the operator's own
 
     @property
     def settings(self) -> Environment:
-        """As its programs will have them."""
+        """The settings as the stack's programs will read them."""
         home = self.home
         return Environment.load(home.secrets_file, home.settings_file, environ=self.environ)
 
     @property
     def environ(self) -> dict[str, str]:
-        return {**os.environ, **self.added, "SURVEY_INBOX_HOME": str(self.home.path)}
+        return {**os.environ, **self.chosen, "SURVEY_INBOX_HOME": str(self.home.path)}
 
     def generate_secrets(self) -> None:
-        """Once, and only those that the operator has not given."""
+        """Add to secrets.env each key that is set nowhere."""
         missing = [name for name in SECRETS if not getattr(self.settings, name)]
         if missing:
             file = self.home.secrets_file
@@ -46,29 +46,33 @@ class Stack:
             write_private(file, kept + as_dotenv({name: secrets.token_hex(32) for name in missing}))
 
     def choose_servers(self) -> None:
-        """Private ones, unless the operator has given their URLs."""
+        """Choose the private servers' URLs, unless the operator has given their own."""
         if not self.settings.DATABASE_URL:
-            self.added["DATABASE_URL"] = servers.postgres_url(self.home.path)
+            self.chosen["DATABASE_URL"] = servers.choose_postgres_url(self.home.path)
         if not self.settings.REDIS_URL:
-            self.added["REDIS_URL"] = servers.redis_url()
+            self.chosen["REDIS_URL"] = servers.choose_redis_url()
 
     def start_servers(self) -> None:
-        if url := self.added.get("DATABASE_URL"):
+        if url := self.chosen.get("DATABASE_URL"):
             servers.start_postgres(self.supervisor, self.home.path, url)
-        if url := self.added.get("REDIS_URL"):
+        if url := self.chosen.get("REDIS_URL"):
             servers.start_redis(self.supervisor, self.home.path, url)
-        given = {name: value for name, value in os.environ.items() if name not in self.added}
-        shared = running.to_note(given) | self.added
+        self._write_running_file()
+
+    def _write_running_file(self) -> None:
+        given = {name: value for name, value in os.environ.items() if name not in self.chosen}
+        shared = running.settings_to_record(given) | self.chosen
         if profile := self.settings.HOSPITAL_PROFILE:
             shared["HOSPITAL_PROFILE"] = str(profile.absolute())  # commands run in any folder
         shared[programs.FOLDER_SETTING] = str(programs.folder())
         write_private(self.home.running_file, as_dotenv(shared))
 
-    def run(self, *arguments: str) -> None:
-        self.supervisor.run_once(Program(arguments[0], own_command(*arguments), self.environ))
+    def run_command(self, *arguments: str) -> None:
+        """Run one of our commands in a fork. This process must have started with `environ`."""
+        self.supervisor.run_once(Program(arguments[0], arguments, is_fork=True))
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
-        """They are forks, so this process must itself have been started with `environ`."""
+        """Start the roles as forks. This process must have started with `environ`."""
         forked_roles.start_all(self.supervisor, log)
         self.supervisor.wait_until(self._is_ready, "The web server")
 
@@ -81,7 +85,7 @@ class Stack:
 
 @contextmanager
 def occupy(home: Home) -> Iterator[Stack]:
-    """Take the home for ourselves. Whatever is started in it is stopped at the end."""
+    """Lock the home against another `up`. Whatever is started in it is stopped at the end."""
     try:
         home.path.mkdir(parents=True, exist_ok=True)
         # A folder that holds other things is not ours to close. Our files are each private anyway.

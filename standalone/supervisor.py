@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from standalone.errors import CannotStart
 from standalone.forks import Fork
@@ -25,7 +25,7 @@ _libc = ctypes.CDLL(None)
 
 
 class Interrupted(Exception):
-    """Told to stop before everything had started."""
+    """The supervisor was told to stop before everything had started."""
 
 
 @dataclass
@@ -40,19 +40,24 @@ class Program:
     is_fork: bool = False  # then `command` is one of our own, and has our settings
 
 
+class Child(NamedTuple):
+    program: Program
+    process: Process
+    started_at: float
+
+
 def own_command(*arguments: str) -> list[str]:
-    """Without -P, a config.py in the working folder would shadow our package."""
+    # Without -P, a config.py in the working folder would shadow our package.
     return [sys.executable, "-P", "-m", "config", *arguments]
 
 
-def tie_to_this_process(how: signal.Signals) -> Callable[..., None]:
-    """A function for a child to call, so that it gets the signal when we die."""
+def tie_to_this_process(number: signal.Signals) -> Callable[..., None]:
+    """Return a function for a child to call, so that it gets the signal when this process dies."""
     parent = os.getpid()
 
     def tie(**_: object) -> None:
-        if sys.platform == "linux":
-            _libc.prctl(PR_SET_PDEATHSIG, int(how))
-        if os.getppid() != parent:  # it died first, so no signal will come
+        _libc.prctl(PR_SET_PDEATHSIG, int(number))
+        if os.getppid() != parent:  # the parent died first, so no signal will come
             os._exit(1)
 
     return tie
@@ -63,7 +68,7 @@ class Supervisor:
         self._grace_seconds = grace_seconds
         self._pid_file = pid_file
         self._pid_file_is_stale = False
-        self._running: dict[str, tuple[Program, Process, float]] = {}
+        self._children: dict[str, Child] = {}
         self._stop_requests = 0
 
     def __enter__(self) -> Self:
@@ -74,10 +79,10 @@ class Supervisor:
         return kind is Interrupted
 
     def stop_all(self) -> None:
-        running = [(program, process) for program, process, _ in self._running.values()]
-        self._running.clear()
-        self._stop([entry for entry in running if not entry[0].is_server])
-        self._stop([entry for entry in running if entry[0].is_server])
+        children = list(self._children.values())
+        self._children.clear()
+        self._stop([child for child in children if not child.program.is_server])
+        self._stop([child for child in children if child.program.is_server])
         if self._pid_file:
             self._pid_file.unlink(missing_ok=True)
 
@@ -93,14 +98,14 @@ class Supervisor:
             signal.signal(signal.SIGHUP, note_request)
 
     def start(self, program: Program) -> None:
-        self._running[program.name] = (program, _spawn(program), time.monotonic())
+        self._children[program.name] = _spawn(program)
         self._pid_file_is_stale = True
         self._write_pid_file()
 
     def _write_pid_file(self) -> None:
-        """On a full disk it stays as it is, and is written once there is room."""
+        """Write the children's ids. On a full disk, a later call tries again."""
         if self._pid_file and self._pid_file_is_stale:
-            pids = {name: process.pid for name, (_, process, _) in self._running.items()}
+            pids = {name: child.process.pid for name, child in self._children.items()}
             draft = self._pid_file.with_suffix(".new")
             with suppress(OSError):
                 draft.write_text(json.dumps(pids))
@@ -108,12 +113,13 @@ class Supervisor:
                 self._pid_file_is_stale = False
 
     def run_once(self, program: Program) -> None:
-        """Run a step to its end. It says itself why it failed."""
-        process = _spawn(program)
+        """Run a step to its end. A step that fails prints its own reason."""
+        child = _spawn(program)
+        process = child.process
         try:
             self.wait_until(lambda: process.poll() is not None, program.name, seconds=float("inf"))
         finally:
-            self._stop([(program, process)])
+            self._stop([child])
         if process.returncode:
             raise CannotStart(f"The step `{program.name}` failed.")
 
@@ -136,19 +142,20 @@ class Supervisor:
             time.sleep(0.2)
 
     def _restart_the_dead(self) -> None:
-        for program, process, started in list(self._running.values()):
-            if process.poll() is not None and time.monotonic() > started + RESTART_PAUSE_SECONDS:
+        for program, process, started_at in list(self._children.values()):
+            may_restart = time.monotonic() > started_at + RESTART_PAUSE_SECONDS
+            if process.poll() is not None and may_restart:
                 _say(f"{program.name} ended ({process.returncode}); restarting")
                 _kill_group(process)
                 self.start(program)
         self._write_pid_file()
 
-    def _stop(self, running: list[tuple[Program, Process]]) -> None:
-        for program, process in running:
+    def _stop(self, children: list[Child]) -> None:
+        for program, process, _ in children:
             process.send_signal(program.stop_signal)
             process.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + self._grace_seconds
-        for program, process in running:
+        for program, process, _ in children:
             while process.poll() is None and time.monotonic() < deadline:
                 if self._stop_requests > 1 and not program.is_server:
                     break
@@ -158,17 +165,18 @@ class Supervisor:
 
 
 def _say(line: str) -> None:
-    """Past Python's buffer, where a line that a full disk refused would make each fork fail."""
+    """Print unbuffered. A line left in Python's buffer by a full disk would fail each fork."""
     with suppress(OSError):
         os.write(STANDARD_ERROR, f"{line}\n".encode())
 
 
-def _spawn(program: Program) -> Process:
+def _spawn(program: Program) -> Child:
     # If we are killed, nobody is left to follow up a gentle signal. The ledger mends what is cut.
     when_orphaned = program.stop_signal if program.is_server else signal.SIGKILL
     if program.is_fork:
-        return Fork(program.command, program.log, tie_to_this_process(when_orphaned))
-    return subprocess.Popen(
+        fork = Fork(program.command, program.log, tie_to_this_process(when_orphaned))
+        return Child(program, fork, time.monotonic())
+    process = subprocess.Popen(
         program.command,
         env=program.env,
         stdin=subprocess.DEVNULL,
@@ -178,9 +186,10 @@ def _spawn(program: Program) -> Process:
         preexec_fn=tie_to_this_process(when_orphaned),
         **program.spawn_options,
     )
+    return Child(program, process, time.monotonic())
 
 
 def _kill_group(process: Process) -> None:
-    """A dead parent's children would keep its port, or its claims."""
+    """Kill the process's children too, which would otherwise keep its port or its claims."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

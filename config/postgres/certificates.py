@@ -19,24 +19,25 @@ HINT = (
 
 
 def parameters_to_add(given: Mapping[str, Any]) -> dict[str, str]:
-    """The libpq parameters that go with the `given` ones. What the operator chose stands."""
+    """Return the TLS parameters to add to the `given` ones. The operator's choices are kept."""
     added = {}
-    mode = _chosen("sslmode", given)
-    if not mode and _is_elsewhere(given):
-        mode = added["sslmode"] = "verify-full"
+    mode = _parameter("sslmode", given)
+    if not mode and _has_remote_host(given):
+        mode = "verify-full"
+        added["sslmode"] = mode
     # Not for `require`, which libpq turns into `verify-ca` once it has authorities.
     if mode in ("verify-ca", "verify-full") and not _has_authorities(given):
-        added["sslrootcert"] = tls.trusted_file()
+        added["sslrootcert"] = tls.write_trusted_bundle()
     return added
 
 
-def _chosen(name: str, given: Mapping[str, Any]) -> str:
-    """libpq falls back on a variable such as PGSSLMODE."""
+def _parameter(name: str, given: Mapping[str, Any]) -> str:
+    """Read a parameter as libpq does, which falls back on a variable such as PGSSLMODE."""
     return str(given.get(name) or os.environ.get(f"PG{name.upper()}", ""))
 
 
 def _has_authorities(given: Mapping[str, Any]) -> bool:
-    if _chosen("sslrootcert", given):
+    if _parameter("sslrootcert", given):
         return True
     try:
         return (Path.home() / ".postgresql" / "root.crt").exists()  # libpq's own place for them
@@ -44,12 +45,12 @@ def _has_authorities(given: Mapping[str, Any]) -> bool:
         return False
 
 
-def _is_elsewhere(given: Mapping[str, Any]) -> bool:
-    hosts = [*_chosen("host", given).split(","), *_chosen("hostaddr", given).split(",")]
-    return not all(map(_is_here, hosts))
+def _has_remote_host(given: Mapping[str, Any]) -> bool:
+    hosts = [*_parameter("host", given).split(","), *_parameter("hostaddr", given).split(",")]
+    return not all(map(_is_local, hosts))
 
 
-def _is_here(host: str) -> bool:
+def _is_local(host: str) -> bool:
     is_socket = not host or host.startswith(("/", "@"))
     if is_socket or host.lower() == "localhost":
         return True

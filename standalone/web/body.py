@@ -14,7 +14,7 @@ from standalone.web.lanes import Lane
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 
 LANE_BYTES = 64 * 2**20
-# Up to this size a body always has room, so that large stalled ones keep no usual request out.
+# Up to this size a body is always taken, so that large stalled bodies keep no usual request out.
 SMALL_BYTES = 16 * 2**10
 
 
@@ -23,7 +23,7 @@ def busy() -> Refusal:
 
 
 class Body(io.BytesIO):
-    """It counts against its lane's memory until the `with` block ends."""
+    """A request's body. It counts against its lane's memory until the `with` block ends."""
 
     def __init__(self, lane: Lane) -> None:
         self._lane = lane
@@ -34,13 +34,16 @@ class Body(io.BytesIO):
         self.close()
 
     async def fill(self, receive: Receive, length: int | None) -> Self:
-        """All of it, or a Refusal. A chunked body has no `length`."""
+        """Receive the body to its end, or raise a Refusal. A chunked body has no `length`."""
         self._require_within_limit(length or 0)
         seconds = settings.ENV.WEB_READ_SECONDS
         try:
             async with asyncio.timeout(seconds):
-                while self.size != length and self._add(await receive()):
-                    pass
+                while self.size != length:
+                    event = await receive()
+                    self._add(event)
+                    if not event["more_body"]:
+                        break
         except TimeoutError:
             detail = phrase(
                 "The body did not arrive within {seconds} s. Please send it again.",
@@ -50,8 +53,7 @@ class Body(io.BytesIO):
         self.seek(0)
         return self
 
-    def _add(self, event: Mapping[str, Any]) -> bool:
-        """Whether more is to come."""
+    def _add(self, event: Mapping[str, Any]) -> None:
         if event["type"] == "http.disconnect":
             raise Refusal("incomplete_body", phrase("The body broke off before its end."))
         size = self.size + len(event["body"])
@@ -60,15 +62,14 @@ class Body(io.BytesIO):
             raise busy()
         self._lane.held_bytes += self.write(event["body"])
         self.size = size
-        return bool(event["more_body"])
 
     def _require_within_limit(self, size: int) -> None:
-        if size > (limit := self._lane.max_body_bytes):
-            raise too_large(limit)
+        if size > self._lane.max_body_bytes:
+            raise too_large(self._lane.max_body_bytes)
 
 
 class RefusedBody(io.BytesIO):
-    """Stands in for a body that could not be taken, and raises the reason in whoever reads it."""
+    """Stands in for a body that could not be taken. Reading it raises the refusal."""
 
     size = 1  # Django does not read what is declared empty
 

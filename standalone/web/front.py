@@ -32,22 +32,22 @@ class Front:
         self._lanes = lanes
 
     async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
-        lane = self._lanes.serving(scope["path"])
+        lane = self._lanes.choose(scope["path"])
         try:
             with Body(lane) as body:
                 given = await self._read(body, lane, scope, receive)
                 if lane.is_full:
                     raise busy()
-                call = wsgi.Call(self._application, wsgi.environ_of(scope, given, given.size))
+                call = wsgi.Call(self._application, wsgi.build_environ(scope, given, given.size))
                 part = await lane.run(call.first_part)
-            await send(_head(call.status, call.headers))
-            await send(_part(part, is_last=call.is_over))
+            await send(_start_event(call.status, call.headers))
+            await send(_body_event(part, is_last=call.is_over))
             if not call.is_over:
                 await _stream(call, lane, receive, send)
         except Refusal as refusal:
             answer = self._answer_to(refusal, lane, scope)
-            await send(_head(answer.status_code, [*answer.items(), ("Connection", "close")]))
-            await send(_part(answer.content, is_last=True))
+            await send(_start_event(answer.status_code, [*answer.items(), ("Connection", "close")]))
+            await send(_body_event(answer.content, is_last=True))
         except Exception:  # granian would log the exception's words, which may quote a patient
             logger.exception("An answer broke off")
 
@@ -66,7 +66,7 @@ class Front:
     def _answer_to(self, refusal: Refusal, lane: Lane, scope: Mapping[str, Any]) -> HttpResponse:
         if lane is self._lanes.hospital:
             return errors.answer_to(refusal, scope["path"])
-        request = WSGIRequest(wsgi.environ_of(scope, io.BytesIO(), 0))
+        request = WSGIRequest(wsgi.build_environ(scope, io.BytesIO(), 0))
         if lane is self._lanes.patients:
             return closed_pages.refusal(request, status_of(refusal))
         is_console = is_for_the_console(request)
@@ -77,27 +77,28 @@ class Front:
 
 
 async def _stream(call: wsgi.Call, lane: Lane, receive: Receive, send: Send) -> None:
-    """As fast as the client reads, and no further once it has gone: `send` would not tell."""
-    gone = asyncio.create_task(_disconnection(receive))
+    """Send the rest of an answer as fast as the client reads it, until the client has gone."""
+    # `send` does not tell that the client has gone. Only `receive` does.
+    gone = asyncio.create_task(_wait_for_disconnect(receive))
     try:
         while not call.is_over and not gone.done():
             part = await lane.run(call.next_part)
-            await send(_part(part, is_last=call.is_over))
+            await send(_body_event(part, is_last=call.is_over))
     finally:
         gone.cancel()
         if not call.is_over:
             await lane.run(call.close)
 
 
-async def _disconnection(receive: Receive) -> None:
+async def _wait_for_disconnect(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
 
 
-def _head(status: int, headers: Iterable[tuple[str, str]]) -> dict[str, Any]:
+def _start_event(status: int, headers: Iterable[tuple[str, str]]) -> dict[str, Any]:
     lines = [(name.encode(), value.strip().encode()) for name, value in headers]
     return {"type": "http.response.start", "status": status, "headers": lines}
 
 
-def _part(content: bytes, is_last: bool) -> dict[str, Any]:
+def _body_event(content: bytes, is_last: bool) -> dict[str, Any]:
     return {"type": "http.response.body", "body": content, "more_body": not is_last}

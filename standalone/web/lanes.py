@@ -17,7 +17,7 @@ MAX_QUEUED = 1000
 
 
 class Lane:
-    """Used from the event loop alone. A thread starts when it is first needed."""
+    """The threads and memory of one kind of caller. Only the event loop may use a lane."""
 
     def __init__(self, name: str, threads: int, max_body_bytes: int) -> None:
         self.max_body_bytes = max_body_bytes
@@ -50,13 +50,15 @@ class Lanes:
         # A load balancer whose probe waited behind slow pages would take intake out of service.
         self.probes = Lane("probes", PROBE_THREADS, SINGLE_BYTES)
 
-    def serving(self, path: str) -> Lane:
+    def choose(self, path: str) -> Lane:
         is_hospitals = profile.current().routes_at(path) or path.startswith("/api/legacy/")
         if settings.ENV.SERVE == "all" and is_hospitals:
             return self.hospital
         if path.startswith(("/s/", settings.STATIC_URL)):
             return self.patients
-        return self.probes if path in ("/healthz", "/readyz") else self.operators
+        if path in ("/healthz", "/readyz"):
+            return self.probes
+        return self.operators
 
     def close(self) -> None:
         for lane in (self.hospital, self.patients, self.operators, self.probes):

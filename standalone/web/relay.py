@@ -32,12 +32,12 @@ LAST_ANSWERS_SECONDS = 10
 
 
 class Relay:
-    """One in each of the web's processes, on a thread of its own. They share the listener."""
+    """Each web process runs one relay, on a thread of its own. The relays share the listener."""
 
     def __init__(self, listener: socket.socket, granian: Path, most_clients: int) -> None:
         self._listener = listener
         self._granian = granian
-        self._room = asyncio.Semaphore(most_clients)
+        self._free_places = asyncio.Semaphore(most_clients)
         self._clients: set[asyncio.Task[None]] = set()
         self._answering: set[asyncio.Task[None]] = set()
         self._loop = asyncio.new_event_loop()
@@ -49,7 +49,7 @@ class Relay:
         self._thread.start()
 
     def close(self) -> None:
-        """Let answers get out first: another process may have stored what they acknowledge."""
+        """Wait for the answers under way, since they may acknowledge stored messages."""
         if self._thread.is_alive():
             asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
 
@@ -60,28 +60,29 @@ class Relay:
 
     async def _accept(self) -> None:
         while True:
-            await self._room.acquire()
+            await self._free_places.acquire()
             try:
                 client, (address, *_) = await self._loop.sock_accept(self._listener)
             except OSError:  # the client has gone already, or no file is free
-                self._room.release()
+                self._free_places.release()
                 await asyncio.sleep(0.01)
             else:
                 _start(self._serve(client, address), self._clients)
 
     async def _serve(self, client: socket.socket, address: str) -> None:
         try:
-            with client, suppress(OSError):  # which a timeout is too
-                beginning = await self._beginning(client)
-                if escaped := _escaped(beginning, address):
+            with client, suppress(OSError):  # a TimeoutError is an OSError too
+                beginning = await self._read_beginning(client)
+                escaped = _escape(beginning, address)
+                if escaped:
                     await _start(self._exchange(client, escaped), self._answering)
                 elif beginning:
                     await self._loop.sock_sendall(client, BAD_REQUEST)
         finally:
-            self._room.release()
+            self._free_places.release()
 
-    async def _beginning(self, client: socket.socket) -> bytes:
-        """At least the first line, unless the client stops short or the line is too long."""
+    async def _read_beginning(self, client: socket.socket) -> bytes:
+        """Read at least the first line, unless the client stops short or the line is too long."""
         received = b""
         async with asyncio.timeout(settings.ENV.WEB_READ_SECONDS):
             while b"\n" not in received.lstrip() and len(received) <= LONGEST_LINE:
@@ -111,7 +112,7 @@ class Relay:
 
 
 class RelayedFront(Front):
-    """It takes the client's address from the relay, whose header is always the first."""
+    """A Front that takes the client's address from the relay's header, which comes first."""
 
     async def __call__(self, scope: Mapping[str, Any], receive: Receive, send: Send) -> None:
         headers = [(name, value) for name, value in scope["headers"] if name != CLIENT_HEADER]
@@ -121,11 +122,11 @@ class RelayedFront(Front):
         await super().__call__({**scope, **ends, "headers": headers}, receive, send)
 
 
-def _escaped(beginning: bytes, address: str) -> bytes:
-    """With its URL percent-encoded and the client named. Empty if it is no HTTP request."""
+def _escape(beginning: bytes, address: str) -> bytes | None:
+    """Percent-encode a request's URL and add the client's address. Return None if it is no HTTP."""
     line = FIRST_LINE.match(beginning)
     if line is None:
-        return b""
+        return None
     method, url, version = line.groups()
     first_line = b" ".join([method, quote(url, safe=LEFT_AS_WRITTEN).encode(), version])
     client = CLIENT_HEADER + b": " + address.encode()
@@ -133,7 +134,7 @@ def _escaped(beginning: bytes, address: str) -> bytes:
 
 
 def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) -> asyncio.Task[None]:
-    """The loop itself keeps no reference to a task."""
+    """Start a task, and keep it in `running`: the event loop keeps no reference to it."""
     task = asyncio.create_task(work)
     running.add(task)
     task.add_done_callback(running.discard)

@@ -28,8 +28,8 @@ from standalone.web.lanes import Lanes
 from standalone.web.relay import FILES_PER_CLIENT, Relay, RelayedFront
 
 MAX_HEADER_BYTES = 32 * 2**10
-# Intake gives up the interpreter at each call to the database, and gets it back only after the
-# turns of the threads that are rendering pages. Python's own turn is 5 ms.
+# Intake gives up the interpreter at each call to the database. It gets the interpreter back only
+# after each thread that renders a page has had its turn, which by default lasts 5 ms.
 TURN_SECONDS = 0.001
 
 
@@ -52,14 +52,16 @@ def serve(application: WSGIApplication) -> None:
 
 def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
     env = settings.ENV
-    most_clients = sockets.make_room() // (FILES_PER_CLIENT if relayed else 1)
-    patience = math.ceil(env.WEB_READ_SECONDS * 1000)
+    most_clients = sockets.raise_file_limit()
+    if relayed:
+        most_clients //= FILES_PER_CLIENT
+    timeout_ms = math.ceil(env.WEB_READ_SECONDS * 1000)
     end_with_parent = tie_to_this_process(signal.SIGKILL)
 
     def load_in_child() -> Front:
         end_with_parent()
         sys.setswitchinterval(TURN_SECONDS)
-        asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, patience)
+        asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, timeout_ms)
         if env.SERVE == "all":  # a web for patients alone may reach no channel
             threading.Thread(target=urgent_worker.stand_by, daemon=True).start()
         lanes = Lanes()
@@ -79,10 +81,10 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
         port=env.PORT,
         uds=relayed.granian if relayed else None,
         interface=Interfaces.ASGINL,
-        runtime_mode=RuntimeModes.mt,  # in this mode it listens before the event loop starts
+        runtime_mode=RuntimeModes.mt,  # in this mode granian listens before the event loop starts
         http=HTTPModes.http1,
         http1_settings=HTTP1Settings(
-            header_read_timeout=patience,  # it also ends idle connections
+            header_read_timeout=timeout_ms,  # it also ends idle connections
             keep_alive=relayed is None,
             max_buffer_size=MAX_HEADER_BYTES,
         ),

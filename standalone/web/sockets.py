@@ -1,8 +1,7 @@
-"""What keeps stalled connections from using up the room for the hospital's."""
+"""Socket limits, so that stalled connections never keep the hospital from connecting."""
 
 import resource
 import socket
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,7 @@ MAX_CONNECTIONS = 10_000
 OTHER_FILES = 256
 
 
-def make_room() -> int:
+def raise_file_limit() -> int:
     """Raise the limit on open files, often 1,024, and return how many connections fit in it."""
     files, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = MAX_CONNECTIONS + OTHER_FILES
@@ -23,12 +22,10 @@ def make_room() -> int:
 
 
 def drop_clients_that_stop_reading(milliseconds: int) -> None:
-    """granian has no limit on writing and does not hand out its listener, so we look for it.
+    """Have the kernel end each connection whose client reads nothing for so long.
 
-    The kernel then keeps the time, on each connection that the listener accepts.
+    granian has no limit on writing and does not hand out its listener, so we search for it.
     """
-    if sys.platform != "linux":
-        return
     for file in list(Path("/proc/self/fd").iterdir()):
         with (
             suppress(OSError),

@@ -1,7 +1,8 @@
-"""Calling Django on a request that has arrived whole.
+"""Calling Django on a request that has arrived in full.
 
-The bridges of asgiref and a2wsgi keep a thread while the client reads its answer. Here the answer
-is taken in parts, and the thread is free between them.
+An answer is taken in parts, and the thread is free between them. The bridges of a2wsgi and asgiref
+were measured in place of this one: both keep the thread for as long as a client does not read, and
+both cost intake about 40% more processor time.
 """
 
 import sys
@@ -14,9 +15,9 @@ PART_BYTES = 64 * 2**10
 UNPREFIXED = ("CONTENT_LENGTH", "CONTENT_TYPE")
 
 
-def environ_of(scope: Mapping[str, Any], body: IO[bytes], size: int) -> dict[str, Any]:
+def build_environ(scope: Mapping[str, Any], body: IO[bytes], size: int) -> dict[str, Any]:
     return {
-        **_headers(scope["headers"]),
+        **_spell_headers(scope["headers"]),
         "CONTENT_LENGTH": str(size),
         "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
@@ -36,30 +37,39 @@ def environ_of(scope: Mapping[str, Any], body: IO[bytes], size: int) -> dict[str
     }
 
 
-def _headers(lines: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
-    """WSGI spells `-` and `_` alike, but a proxy does not: it passes X_Forwarded_For on unchecked.
+def _spell_headers(lines: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+    """Spell a request's headers as WSGI does.
 
+    WSGI spells `-` and `_` alike, but a proxy does not: it passes X_Forwarded_For on unchecked.
     So a name with `_` never stands for a proxy's header, and gives way to the same name with `-`.
     """
     usual: dict[str, str] = {}
     underscored: dict[str, str] = {}
     for name, value in lines:
-        key, text = name.decode().upper().replace("-", "_"), value.decode("latin-1")
-        if b"_" not in name:
-            headers, key = usual, key if key in UNPREFIXED else f"HTTP_{key}"
-        elif not key.startswith("X_FORWARDED_"):
-            headers, key = underscored, f"HTTP_{key}"
+        key = name.decode().upper().replace("-", "_")
+        text = value.decode("latin-1")
+        if b"_" in name:
+            if not key.startswith("X_FORWARDED_"):
+                _append(underscored, f"HTTP_{key}", text)
+        elif key in UNPREFIXED:
+            usual.setdefault(key, text)  # these are no lists, so the first counts
         else:
-            continue
-        if key not in headers:
-            headers[key] = text
-        elif key not in UNPREFIXED:  # those are no lists, so the first counts
-            headers[key] += (";" if key == "HTTP_COOKIE" else ",") + text
+            _append(usual, f"HTTP_{key}", text)
     return underscored | usual
 
 
+def _append(headers: dict[str, str], key: str, text: str) -> None:
+    if key in headers:
+        separator = ";" if key == "HTTP_COOKIE" else ","
+        text = headers[key] + separator + text
+    headers[key] = text
+
+
 class Call:
-    """Its steps may run on different threads, so a streamed answer can keep no transaction open."""
+    """One call of the application, whose answer is taken in parts.
+
+    The parts may be made on different threads, so a streamed answer can keep no transaction open.
+    """
 
     status: int
     headers: list[tuple[str, str]]

@@ -81,7 +81,7 @@ from django.conf import settings
 from django.db import connection
 from standalone import postgres_tools
 connection.ensure_connection()
-postgres_tools.own("pg_dump").run(settings.ENV.DATABASE_URL, "--schema-only")
+postgres_tools.installed_tool("pg_dump").run(settings.ENV.DATABASE_URL, "--schema-only")
 """
 
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def server(transactional_db, monkeypatch, configure):
     """A second connection, while Django's own is that of a web or a worker."""
     configure(DATABASE_TIMEOUT_SECONDS=60)
-    monkeypatch.setattr(DatabaseWrapper, "limited", True)
+    monkeypatch.setattr(DatabaseWrapper, "has_time_limits", True)
     connection.close()
     with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
         yield server

@@ -18,9 +18,9 @@ def home(tmp_path, settings, monkeypatch):
 
 
 def test_in_a_real_home_the_demo_takes_a_folder_of_its_own(home):
-    assert demo.own_home() == home
+    assert demo.choose_home() == home
     home.secrets_file.touch()
-    assert demo.own_home().path == home.path / "demo"
+    assert demo.choose_home().path == home.path / "demo"
 
 
 def test_a_real_install_does_not_start_in_a_demos_home(home):

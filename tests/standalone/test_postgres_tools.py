@@ -43,24 +43,26 @@ def output_of(tool, url, *arguments):
 
 def test_a_server_no_newer_than_ours_is_dumped_with_our_program(home, monkeypatch):
     put_on_path(monkeypatch, home.path, NEWER)
-    assert postgres_tools.pg_dump_for(NEWER - 1, home).path == programs.path_of("pg_dump")
+    assert postgres_tools.choose_pg_dump(NEWER - 1, home).path == programs.path_of("pg_dump")
 
 
 def test_a_newer_server_is_dumped_with_a_fitting_program_on_path(home, monkeypatch):
     fitting = put_on_path(monkeypatch, home.path, NEWER)
-    assert postgres_tools.pg_dump_for(NEWER, home).path == fitting
+    assert postgres_tools.choose_pg_dump(NEWER, home).path == fitting
 
 
 def test_without_one_the_refusal_names_the_cause_and_the_remedy(home, monkeypatch):
     put_on_path(monkeypatch, home.path, NEWER - 1)
     with pytest.raises(CannotStart, match=f"server is PostgreSQL {NEWER}.*Install.*on PATH"):
-        postgres_tools.pg_dump_for(NEWER, home)
+        postgres_tools.choose_pg_dump(NEWER, home)
 
 
 def test_the_password_may_come_from_pgpassword_instead_of_the_url(servers, monkeypatch):
     address = conninfo_to_dict(os.environ["DATABASE_URL"])
     monkeypatch.setenv("PGPASSWORD", address.pop("password"))
-    dump = output_of(postgres_tools.own("pg_dump"), make_conninfo(**address), "--schema-only")
+    dump = output_of(
+        postgres_tools.installed_tool("pg_dump"), make_conninfo(**address), "--schema-only"
+    )
     assert "database dump complete" in dump
 
 
@@ -72,5 +74,5 @@ def test_root_runs_a_services_pg_dump_as_the_services_user(home, monkeypatch):
     for path in (home.path, home.running_file):
         os.chown(path, ANOTHER_USER, ANOTHER_USER)
     monkeypatch.setenv("ROOTS_SECRET", "s3cret")
-    said = output_of(postgres_tools.pg_dump_for(NEWER - 1, home), "postgresql:///unused")
+    said = output_of(postgres_tools.choose_pg_dump(NEWER - 1, home), "postgresql:///unused")
     assert said.split() == [str(ANOTHER_USER)] * 2

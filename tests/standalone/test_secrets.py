@@ -67,4 +67,4 @@ def test_the_first_administrator_is_led_from_the_password_to_the_dashboard(insta
 def test_the_note_of_an_up_that_was_killed_is_passed_over(tmp_path, process):
     home = Home(tmp_path)
     home.running_file.write_text(as_dotenv({running.PROCESS: str(process), "PORT": "8001"}))
-    assert running.settings_of(home) == {}
+    assert running.read_settings(home) == {}

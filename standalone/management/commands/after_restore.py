@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -31,15 +32,13 @@ class Command(BaseCommand):
         Pause.objects.get_or_create(topic=holds.TOPIC)
         with connection.cursor() as cursor:
             cursor.execute(SKIP_IDS)
-        newest = Message.objects.order_by("-id").values_list("received_at", flat=True)
-        backed_up = Heartbeat.objects.filter(chore=backup.HEARTBEAT).values_list("at", flat=True)
-        moment = (newest if point_in_time else backed_up).first()
-        since = timezone.localtime(moment).isoformat(timespec="seconds") if moment else "the start"
-        extent = (
-            phrase("complete up to {moment}", moment=since)
-            if moment
-            else phrase("complete up to the start")
-        )
+        moment = _complete_until(point_in_time)
+        if moment:
+            since = timezone.localtime(moment).isoformat(timespec="seconds")
+            extent = phrase("complete up to {moment}", moment=since)
+        else:
+            since = "the start"
+            extent = phrase("complete up to the start")
         audit.record(audit.shell_user(), phrase("restore"), extent)
         self.stdout.write(
             f"Restored. What happened from {since} on is missing:\n"
@@ -52,3 +51,9 @@ class Command(BaseCommand):
             "- Notices are paused, because some may have gone out since. Resume them on the "
             "dashboard once the hospital has caught up."
         )
+
+
+def _complete_until(point_in_time: bool) -> datetime | None:
+    if point_in_time:
+        return Message.objects.order_by("-id").values_list("received_at", flat=True).first()
+    return Heartbeat.objects.filter(chore=backup.HEARTBEAT).values_list("at", flat=True).first()

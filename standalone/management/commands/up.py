@@ -24,19 +24,20 @@ class Command(BaseCommand):
         parser.add_argument(
             "--demo", action="store_true", help="with a simulated hospital and sample data"
         )
+        # `up` passes this to itself: the names of the settings that it put into the environment.
         parser.add_argument("--chosen", nargs="*", help=argparse.SUPPRESS)
 
     def handle(self, *args: Any, chosen: list[str] | None, **options: Any) -> None:
-        home = demo.own_home() if options["demo"] else settings.HOME
+        home = demo.choose_home() if options["demo"] else settings.HOME
         if not options["demo"] and demo.password_file(home).exists():
             raise CannotStart(f"{home.path} holds a demo. Set SURVEY_INBOX_HOME to another folder.")
         with occupy(home) as stack:
             if chosen is None:
                 _choose_settings(stack, options["demo"])
-                _start_over_with_them(stack, options["demo"])
-            stack.added = {name: os.environ[name] for name in chosen}
+                _restart_with_settings(stack, options["demo"])
+            stack.chosen = {name: os.environ[name] for name in chosen}
             stack.start_servers()
-            stack.run("migrate", "--verbosity=0")
+            stack.run_command("migrate", "--verbosity=0")
             if options["demo"]:
                 demo.run(stack)
             else:
@@ -57,10 +58,12 @@ def _choose_settings(stack: Stack, is_demo: bool) -> None:
     stack.choose_servers()
 
 
-def _start_over_with_them(stack: Stack, is_demo: bool) -> NoReturn:
-    """Django reads its settings once, and the roles will be forks of this process."""
+def _restart_with_settings(stack: Stack, is_demo: bool) -> NoReturn:
+    """Replace this process, because Django reads its settings once and the roles are forks."""
     stack.supervisor.stop_if_asked()
-    command = own_command("up", *["--demo"] * is_demo, "--chosen", *stack.added)
+    command = own_command("up", "--chosen", *stack.chosen)
+    if is_demo:
+        command.append("--demo")
     os.execve(command[0], command, stack.environ)
 
 
@@ -71,16 +74,15 @@ def _welcome(stack: Stack) -> str:
     routes = (each for each in profile.current().routes if each.path)
     addresses = (f"{each.method} {env.local_url}/{each.path.lstrip('/')}" for each in routes)
     intake = "\n  Intake       ".join(dict.fromkeys(addresses))
-    mllp = (
-        f"\n  HL7          MLLP on {env.mllp_bind}, port {env.MLLP_PORT}" if env.MLLP_PORT else ""
-    )
+    if env.MLLP_PORT:
+        intake += f"\n  HL7          MLLP on {env.mllp_bind}, port {env.MLLP_PORT}"
     phone = f"\n{'':15}{FIRST_LOGIN}" if env.REQUIRE_SECOND_FACTOR else ""
     return f"""
 Survey Inbox is running. Ctrl-C stops it.
 
   Admin        {settings.ADMIN_URL}/admin/
   First admin  {program} createsuperuser{phone}
-  Intake       {intake}{mllp}
+  Intake       {intake}
   Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
   Read key     READ_API_KEYS, likewise. Only this key reads patients' answers.
   Hospital     {hospital}

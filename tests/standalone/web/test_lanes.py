@@ -21,4 +21,4 @@ from standalone.web.lanes import Lanes
 def test_each_path_has_its_lane(configure, path, lane):
     configure(INTAKE_PATH="/his/survey.do")
     lanes = Lanes()
-    assert lanes.serving(path) is getattr(lanes, lane)
+    assert lanes.choose(path) is getattr(lanes, lane)

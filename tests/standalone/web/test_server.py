@@ -17,7 +17,7 @@ from standalone.ports import free_port
 from standalone.supervisor import tie_to_this_process
 from standalone.web.body import LANE_BYTES
 from standalone.web.lanes import MAX_QUEUED
-from standalone.web.sockets import make_room
+from standalone.web.sockets import raise_file_limit
 from testbed.clients import connected, half_a_post, head, is_dropped
 from testbed.stack import stop
 from testbed.waiting import eventually
@@ -156,7 +156,7 @@ def test_a_long_answer_is_made_only_as_it_is_read_and_ends_with_its_client():
 
 
 def test_a_lane_with_too_long_a_queue_refuses():
-    make_room()  # for this side of the connections
+    raise_file_limit()  # for this side of the connections
     with started() as web, connected(web.url, head("GET /wait"), MAX_QUEUED + 1) as clients:
         try:
             for client in clients:
