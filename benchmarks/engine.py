@@ -52,9 +52,9 @@ def drain(
     tuning: dict[str, float],
     database: str = "",
 ) -> float:
-    """From the first effect to the last, so that no start-up is counted."""
+    """Time a drain from its first effect to its last, so that no start-up is counted."""
     database = database or lab.fresh()
-    lab.settle()
+    lab.flush()
     lab.sql(database, "TRUNCATE benchmarks_effect")
     lab.run(database, contender, "load", count=count, subjects=subjects)
     lab.sql(database, "ANALYZE")
@@ -71,11 +71,11 @@ def drain(
 def intake(
     lab: Lab, contender: str, database: str = "", count: int = 4000, connections: int = 16
 ) -> float:
-    """With no worker running."""
+    """Time intake, with no worker running."""
     database = database or lab.fresh()
     path, prefix = INTAKE if contender == "ours" else "/api/peer", f"I{time.time_ns()}"
     stored = f"SELECT count(*) FROM {STORED[contender]}"
-    lab.settle()
+    lab.flush()
     with lab.running(database, contender, "web"):
         eventually(lambda: _answers(lab.port), "the web server")
         traffic.post(lab.port, path, traffic.messages(1, 1, f"first {prefix}"), connections=1)

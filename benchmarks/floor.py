@@ -34,7 +34,7 @@ VALUES = defaultdict(
 def rates(lab: Lab) -> dict[str, float]:
     database = lab.fresh()
     statements = json.loads(lab.run(database, "ours", "statements"))
-    lab.settle()
+    lab.flush()
     new = VALUES | dict.fromkeys(("subject", "owner_key", "sender_key"), "md5(:n::text)")
     claimed = VALUES | {"subject": ":subject", "id": ":id", "token": ":claim_token"}
     adding = ADDING.format(**statements) % new

@@ -19,15 +19,15 @@ def frames(lab: Lab, count: int) -> float:
     return _rate(lab, "mllp", wire.frame, 1, count)
 
 
-def _rate(lab: Lab, role: str, written: wire.Writer, size: int, count: int) -> float:
-    """Each request has an id for retries, so each dispatch also stores a key."""
+def _rate(lab: Lab, role: str, encode: wire.Writer, size: int, count: int) -> float:
+    """Time requests that have an id for retries, so that each dispatch also stores a key."""
     ports = {"MLLP_PORT": str(lab.port), "PORT": str(free_port())} if role == "mllp" else {}
     lab = replace(lab, settings={"HOSPITAL_PROFILE": wire.PROFILE, **ports})
     total = count + WARMING_REQUESTS * size
     messages = traffic.messages(total, total)
-    requests = [written(str(n), messages[n : n + size]) for n in range(0, total, size)]
+    requests = [encode(str(n), messages[n : n + size]) for n in range(0, total, size)]
     database = lab.fresh()
-    lab.settle()
+    lab.flush()
     with lab.running(database, "ours", role):
         eventually(lambda: is_listened_on("127.0.0.1", lab.port), "intake")
         seconds = sum(traffic.send(lab.port, requests)[WARMING_REQUESTS:])

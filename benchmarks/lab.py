@@ -31,8 +31,8 @@ class Lab:
     settings: dict[str, str] = field(default_factory=dict)
 
     def at_commit(self, commit: str) -> "Lab":
-        """The same servers, with the product as it was then."""
-        source = releases.unpacked(commit, self.folder)
+        """Return a lab on the same servers, with the product as it was at the commit."""
+        source = releases.unpack(commit, self.folder)
         earlier = replace(self, source=source, template=f"at_{commit}")
         self.sql("postgres", f"CREATE DATABASE {earlier.template}")
         earlier.run(earlier.template, "ours", "migrate")
@@ -51,8 +51,8 @@ class Lab:
         self.sql("postgres", f"CREATE DATABASE {database} TEMPLATE {self.template}")
         return database
 
-    def settle(self) -> None:
-        """So that no turn pays for the one before it."""
+    def flush(self) -> None:
+        """Flush both servers, so that no turn pays for the turn before it."""
         self.sql("postgres", "CHECKPOINT")
         with redis.Redis.from_url(self.redis_url) as client:
             client.flushall()

@@ -42,7 +42,8 @@ def screens(token: str, of_uptake: bool = False) -> None:
 
     def milliseconds(job: Callable[[], Any]) -> float:
         started = time.perf_counter()
-        if (page := job()) and page.status_code != 200:
+        page = job()
+        if page and page.status_code != 200:
             raise RuntimeError(f"{job} answered {page.status_code}")
         return (time.perf_counter() - started) * 1000
 

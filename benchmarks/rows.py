@@ -54,7 +54,7 @@ def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str,
 def whole_job(lab: Lab, rounds: int) -> Rows:
     turns = {
         "ours": partial(jobs.dispatches, lab.source),
-        "first release": partial(jobs.dispatches, releases.unpacked(releases.FIRST, lab.folder)),
+        "first release": partial(jobs.dispatches, releases.unpack(releases.FIRST, lab.folder)),
         "slow neighbours": partial(jobs.dispatches, lab.source, neighbour_seconds=0.2),
     }
     parts = figures_in_turns(rounds, turns)
@@ -65,7 +65,7 @@ def whole_job(lab: Lab, rounds: int) -> Rows:
 
 
 def campaign(lab: Lab, rounds: int) -> Rows:
-    first_release = releases.unpacked(releases.FIRST, lab.folder)
+    first_release = releases.unpack(releases.FIRST, lab.folder)
     turns = {
         "ours": partial(jobs.campaign, lab.source, 20_000),
         "first release": partial(jobs.campaign, first_release, 500),  # 20,000 take it over an hour
@@ -121,12 +121,12 @@ def mllp(lab: Lab, rounds: int) -> Rows:
 
 
 def vs_sync(lab: Lab, rounds: int) -> Rows:
-    turns = product.against_synchronous(rounds)
-    answers, bursts = (
-        [median(each[n] for each in side) for side in turns.values()] for n in (0, 1)
+    seconds = product.against_synchronous(rounds)
+    yield (
+        "accept_vs_sync",
+        row(seconds["answer"] * 1000, seconds["synchronous answer"] * 1000, "ms"),
     )
-    yield "accept_vs_sync", row(answers[0] * 1000, answers[1] * 1000, "ms")
-    yield "burst_vs_sync", row(bursts[0], bursts[1], "s")
+    yield "burst_vs_sync", row(seconds["burst"], seconds["synchronous burst"], "s")
 
 
 def at_scale(lab: Lab, rounds: int) -> Rows:
@@ -201,7 +201,7 @@ def postgres_floor(lab: Lab, rounds: int) -> Rows:
 
 
 def handler_alone(lab: Lab, rounds: int) -> Rows:
-    """With a peer too: no queue can beat that by more than the handler alone does."""
+    """Time the handler with no queue, which shows how far any queue could beat the best peer."""
     for name, size, peer, tunings in (
         ("drain_many", DRAIN_MANY, "pgqueuer", engine.MANY_SUBJECTS),
         ("drain_one", DRAIN_ONE, "procrastinate", engine.ONE_SUBJECT),

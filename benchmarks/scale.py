@@ -23,7 +23,7 @@ SELECT id, finished_at, finished_at, 'COMPLETED', '', '', '[]' FROM inbox_messag
 """
 HELD = """
 INSERT INTO inbox_message (box, topic, subject, payload, reference, status, due_at)
-SELECT 'inbox', 'registration', md5('stuck'), '\\x{sealed}', '\\x{sealed}',
+SELECT 'inbox', 'registration', md5('held'), '\\x{sealed}', '\\x{sealed}',
        CASE n WHEN 0 THEN 'FAILED' ELSE 'RECEIVED' END, CASE n WHEN 0 THEN now() + '1 day' END
 FROM generate_series(0, {rows}) AS n
 """
@@ -76,7 +76,7 @@ def uptake(lab: Lab, surveys: int) -> dict[str, float]:
 
 
 def exports(lab: Lab, responses: int) -> dict[tuple[str, str], float]:
-    """By format and unit."""
+    """Measure an export, and return its figures by format and unit."""
     database = lab.fresh()
     lab.run(
         database, "ours", "fill surveys", count=responses, forms=1, answered=10, with_answers=True

@@ -70,7 +70,7 @@ def fill(count: int, forms: int, answered: int, with_answers: bool) -> None:
 
 
 def count_uptake() -> None:
-    """Print the seconds that it took."""
+    """Count the uptake, and print the seconds that it took."""
     started = time.perf_counter()
     while UptakeChange.objects.exists():
         counting.catch_up()
@@ -78,7 +78,7 @@ def count_uptake() -> None:
 
 
 def export(file: str) -> None:
-    """Print its seconds, and the most memory that the process has held."""
+    """Export, and print the seconds and the most memory that the process has held."""
     started = time.perf_counter()
     call_command("export_responses", "F0", file, reason="The benchmark")
     # Not getrusage, whose peak includes the parent's.

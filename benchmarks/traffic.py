@@ -24,7 +24,7 @@ def messages(count: int, subjects: int, prefix: str = "B") -> list[dict[str, str
 
 
 def new_patients(first: int, count: int) -> list[dict[str, str]]:
-    """Each has a mobile number of her own, by which her notice is known."""
+    """Make dispatches for patients whose phone numbers differ, and so identify their notices."""
     return [
         each
         | {
@@ -41,13 +41,13 @@ def post(port: int, path: str, bodies: Iterable[dict[str, str]], connections: in
 
 
 def send(port: int, requests: list[bytes], connections: int = 1) -> list[float]:
-    """Each answer's time in seconds, over HTTP or MLLP. Any answer but a success is an error."""
+    """Send over HTTP or MLLP, and return each answer's seconds. Any failure raises an error."""
     unsent = iter(requests)
 
-    async def together() -> list[list[float]]:
+    async def send_on_all() -> list[list[float]]:
         return await asyncio.gather(*(_connection(port, unsent) for _ in range(connections)))
 
-    return [seconds for times in asyncio.run(together()) for seconds in times]
+    return [seconds for times in asyncio.run(send_on_all()) for seconds in times]
 
 
 async def _connection(port: int, requests: Iterator[bytes]) -> list[float]:
@@ -56,7 +56,10 @@ async def _connection(port: int, requests: Iterator[bytes]) -> list[float]:
     for request in requests:
         started = time.perf_counter()
         writer.write(request)
-        await (_http_success if request.startswith(b"POST") else _hl7_success)(reader)
+        if request.startswith(b"POST"):
+            await _http_success(reader)
+        else:
+            await _hl7_success(reader)
         times.append(time.perf_counter() - started)
     writer.close()
     return times

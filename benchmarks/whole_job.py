@@ -72,7 +72,7 @@ def dispatches(source: Path, neighbour_seconds: float = 0) -> Figures:
 
 
 def campaign(source: Path, count: int) -> Figures:
-    """The notices are held by a pause, so that they fall due at once as quiet hours end."""
+    """Time notices that all fall due at once, as when quiet hours end. A pause holds them."""
     with _warmed_up(source) as hospital:
         stack, notices = hospital.stack, hospital.notices
         eventually(stack.is_settled)
@@ -98,13 +98,13 @@ def campaign(source: Path, count: int) -> Figures:
 
 
 def memory(source: Path, marks: tuple[int, ...] = (10_000, 50_000)) -> dict[int, Figures]:
-    """Megabytes by program, after so many dispatches."""
-    readings: dict[int, Figures] = {}
+    """Measure each program's megabytes after so many dispatches."""
+    figures: dict[int, Figures] = {}
     with _warmed_up(source) as hospital:
         stack = hospital.stack
         for mark in marks:
             hospital.post(mark - len(hospital.sent))
             hospital.wait_for(hospital.results, hospital.notices)
             programs = stack.programs() | {"whole stack": stack.process.pid}
-            readings[mark] = {name: usage.megabytes(pid) for name, pid in programs.items()}
-    return readings
+            figures[mark] = {name: usage.megabytes(pid) for name, pid in programs.items()}
+    return figures

@@ -17,7 +17,7 @@ def main() -> None:
     serve = commands.add_parser("serve", help="answer lookups, take results and notices")
     serve.add_argument("--port", type=int, default=8100)
     serve.add_argument("--speed", type=float, default=1, help="a factor on the lookups' latency")
-    serve.add_argument("--patients", action="store_true", help="some of the burst's answer")
+    serve.add_argument("--patients", action="store_true", help="some sample patients answer")
     send = commands.add_parser("burst", help="post messages, with the key in $INTAKE_KEY")
     send.add_argument("url", help="intake's address")
     send.add_argument("--count", type=int, default=273)
@@ -33,17 +33,26 @@ def main() -> None:
     options = parser.parse_args()
 
     if options.command == "serve":
-        simulator = Simulator(options.port, options.speed)
-        if options.patients:
-            threading.Thread(target=patients.play, args=[simulator], daemon=True).start()
-        simulator.serve_forever()
-        return
+        _serve(options)
+    else:
+        _send_burst(options)
+
+
+def _serve(options: argparse.Namespace) -> None:
+    simulator = Simulator(options.port, options.speed)
+    if options.patients:
+        threading.Thread(target=patients.play, args=[simulator], daemon=True).start()
+    simulator.serve_forever()
+
+
+def _send_burst(options: argparse.Namespace) -> None:
     messages = burst.messages(options.count, options.unknown, options.prefix)
     key = os.environ.get("INTAKE_KEY", "")
     if options.flawed:
         messages[-1]["sendDtm"] = "03/01/2030 09:00"
-    for number in patients.OF_CARDIOLOGY if options.cardiology else ():
-        messages[min(number, len(messages)) - 1]["srvyNo"] = "CARD1"
+    if options.cardiology:
+        for number in patients.OF_CARDIOLOGY:
+            messages[min(number, len(messages)) - 1]["srvyNo"] = "CARD1"
     try:
         burst.send(options.url, key, messages)
         if options.flawed:

@@ -1,7 +1,7 @@
 """NHN Cloud's AlimTalk API v2.3, as its documentation describes it.
 
-Success is stated in the body, whatever the status. A number's last digits choose its fate, and
-so does a `code`: one of the API's result codes, or from 1000 up, one of a delivery's.
+Success is stated in the body, whatever the HTTP status. A phone number's last digits choose what
+becomes of its message. So does `code`: a result code of the API or, from 1000 up, of a delivery.
 """
 
 import re
@@ -12,7 +12,7 @@ from datetime import datetime, timedelta, timezone
 
 from simulator import delivery
 from simulator.delivery import NO_KAKAOTALK, UNREACHABLE, Json
-from simulator.sender_profile import TEMPLATE_CODE, SenderProfile, filled
+from simulator.sender_profile import TEMPLATE_CODE, SenderProfile, fill_template
 
 __all__ = ["NO_KAKAOTALK", "TEMPLATE_CODE", "UNREACHABLE", "Alimtalk"]
 
@@ -62,10 +62,11 @@ class Alimtalk:
             template = self.profile.template(request["templateCode"])
             if template is None:
                 return _answer(-3003, "Template does not exist.")
-            request_id, sent_before = uuid.uuid4().hex[:20], len(self.messages)
-            whole = {"requestId": request_id, "senderGroupingKey": request.get("senderGroupingKey")}
+            request_id = uuid.uuid4().hex[:20]
+            sent_before = len(self.messages)
+            ids = {"requestId": request_id, "senderGroupingKey": request.get("senderGroupingKey")}
             results = [
-                self._take(whole, sequence, recipient, template, code)
+                self._take(ids, sequence, recipient, template, code)
                 for sequence, recipient in enumerate(request["recipientList"], start=1)
             ]
             if len(self.messages) == sent_before:
@@ -81,7 +82,7 @@ class Alimtalk:
             if wanted := query.get(name):
                 found = [each for each in found if each.get(name) == wanted]
         if {"startRequestDate", "endRequestDate"} <= query.keys():
-            start, end = (_minute(query[f"{edge}RequestDate"]) for edge in ("start", "end"))
+            start, end = _minute(query["startRequestDate"]), _minute(query["endRequestDate"])
             if end - start > timedelta(days=30):
                 return _answer(-4003, "The range is over a month.")
             found = [each for each in found if start <= _minute(each["requestDate"]) <= end]
@@ -89,7 +90,8 @@ class Alimtalk:
             return _answer(-4103, "Give requestId, or both request dates.")
         listed = [each for each in found if time.monotonic() - each["at"] >= self.listing_seconds]
         size = min(int(query.get("pageSize", 15)), LARGEST_PAGE)
-        shown = listed[(int(query.get("pageNum", 1)) - 1) * size :][:size]
+        first = (int(query.get("pageNum", 1)) - 1) * size
+        shown = listed[first : first + size]
         page = {"messages": list(map(self.status_of, shown)), "totalCount": len(listed)}
         return _answer(0, "SUCCESS", messageSearchResultResponse=page)
 
@@ -108,7 +110,7 @@ class Alimtalk:
         return list(filter(None, map(delivery.on_the_phone, self.messages)))
 
     def _take(
-        self, request: Json, sequence: int, recipient: Json, template: dict[str, str], code: int
+        self, ids: Json, sequence: int, recipient: Json, template: dict[str, str], code: int
     ) -> Json:
         values, resend = recipient["templateParameter"], recipient.get("resendParameter", {})
         known = {
@@ -116,15 +118,15 @@ class Alimtalk:
             "recipientNo": recipient["recipientNo"],
             "recipientGroupingKey": recipient.get("recipientGroupingKey"),
         }
-        refused = min(code, 0) or self._refusal_of(known["recipientNo"], template, values)
+        refused = code if code < 0 else self._refusal_of(known["recipientNo"], template, values)
         falls_back = resend.get("isResend", False) and refused in (0, *MISMATCHES)
         (self.failed if refused and not falls_back else self.messages).append(
             {
                 **known,
                 **values,
-                **filled(template, values),
+                **fill_template(template, values),
                 **resend,
-                **request,
+                **ids,
                 "requestDate": f"{datetime.now(KOREA):%Y-%m-%d %H:%M}",
                 "fallback": falls_back,
                 "refused": refused,

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[dict[str, str]]:
-    """Over three survey codes. `unknown` of them, spread evenly, name a form that we lack."""
+    """Make dispatches over three survey codes. `unknown` of them name a form that we lack."""
     with_unknown_form = {position * count // unknown for position in range(unknown)}
     return [
         {
@@ -24,12 +24,12 @@ def messages(count: int = 273, unknown: int = 29, prefix: str = "DEMO") -> list[
 
 
 def patient_at(dialled: str) -> int:
-    """Which of the burst's patients has this mobile number, counted from 1. Else 0."""
+    """Return which of the burst's patients has this mobile number, counted from 1, or else 0."""
     return int(dialled[-4:]) + 1 if dialled.startswith("0100000") else 0
 
 
 def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = True) -> list[int]:
-    """The ids that intake gave. Sending a burst again stores nothing twice."""
+    """Post the messages and return their ids. Sending a burst again stores nothing twice."""
     authorized = {"Authorization": f"Bearer {key}"}
     with httpx.Client(headers=authorized, timeout=60, trust_env=False) as client:
         return [
@@ -41,7 +41,7 @@ def send(url: str, key: str, burst: Iterable[dict[str, str]], progress: bool = T
 
 
 def send_without_form(url: str, key: str, prefix: str) -> None:
-    """Intake refuses this message, and keeps it for an operator to correct."""
+    """Post a message that intake refuses, and keeps for an operator to correct."""
     [message] = messages(1, 0, f"{prefix}-REFUSED")
     message |= {"formCd": "", "patno": "70009999", "patNm": "Sample patient without a form"}
     authorized = {"Authorization": f"Bearer {key}"}

@@ -11,21 +11,27 @@ Json = dict[str, Any]
 
 
 def status(message: Json, steps: float) -> Json:
-    """AlimTalk's result is known after one step, and the text's after two."""
+    """Report on a message. AlimTalk's result is known after one step, and the text's after two."""
     code = _alimtalk_result(message) if steps else None
-    resend = "RSC02" if message["fallback"] else "RSC01"
-    if message["fallback"] and steps and code != ARRIVED:
-        final = "RSC05" if _text_received(message) is None else "RSC04"
-        resend = "RSC03" if steps < 2 else final
     return {
         "messageStatus": "FAILED" if message.get("refused") else "COMPLETED",
         "resultCode": code,
-        "resendStatus": resend,
+        "resendStatus": _text_status(message, steps),
     }
 
 
+def _text_status(message: Json, steps: float) -> str:
+    if not message["fallback"]:
+        return "RSC01"  # no text was asked for
+    if not steps or _alimtalk_result(message) == ARRIVED:
+        return "RSC02"  # no text is needed, so far
+    if steps < 2:
+        return "RSC03"  # on its way
+    return "RSC05" if _text_received(message) is None else "RSC04"  # failed, or arrived
+
+
 def on_the_phone(message: Json) -> Json | None:
-    """What the patient gets in the end, if anything."""
+    """Return what the patient gets in the end, if anything."""
     if _alimtalk_result(message) == ARRIVED:
         return message | {"channel": "AlimTalk"}
     if message["fallback"] and (text := _text_received(message)):

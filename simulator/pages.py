@@ -98,7 +98,9 @@ def _form(title: str, action: str, fields: list[str]) -> str:
 
 
 def _choice(label: str, name: str, options: Sequence[str], chosen: str) -> str:
-    listed = "".join(f"<option{' selected' * (each == chosen)}>{each}</option>" for each in options)
+    listed = "".join(
+        f"<option{' selected' if each == chosen else ''}>{each}</option>" for each in options
+    )
     return f'<label>{label}<select name="{name}">{listed}</select></label>'
 
 

@@ -18,7 +18,7 @@ LONGEST_GROWTH = 14
 @dataclass
 class SenderProfile:
     restricted: bool = False  # as a new profile is
-    daily_limit: Annotated[int, Field(ge=0)] = 0  # none; a new profile's is 1,000
+    daily_limit: Annotated[int, Field(ge=0)] = 0  # 0 is no limit; a new profile has 1,000
     public_url: str = "http://127.0.0.1:8000"  # as registered in the short template's button
 
     def template(self, code: str) -> dict[str, str] | None:
@@ -32,7 +32,7 @@ class SenderProfile:
         }.get(code)
 
     def refusal_of(self, template: dict[str, str], values: dict[str, str]) -> int:
-        """The result code for filling `template` with `values`."""
+        """Return the result code for filling `template` with `values`."""
         variables = [found for text in template.values() for found in VARIABLE.finditer(text)]
         if not all(values.get(variable[1]) for variable in variables):
             return -3004
@@ -40,7 +40,7 @@ class SenderProfile:
         return -1028 if self.restricted and growth > LONGEST_GROWTH else 0
 
 
-def filled(template: dict[str, str], values: dict[str, str]) -> dict[str, str]:
+def fill_template(template: dict[str, str], values: dict[str, str]) -> dict[str, str]:
     return {
         part: VARIABLE.sub(lambda variable: values.get(variable[1], ""), text)
         for part, text in template.items()

@@ -47,9 +47,10 @@ class Simulator(ThreadingHTTPServer):
 
     @contextmanager
     def switched_off(self) -> Iterator[None]:
-        """Connections are refused, and those that are open break at their next request."""
+        """Refuse new connections, and break each open one at its next request."""
         self.__exit__()
-        usual, self.faults = self.faults, {service: Fault("refuse") for service in SERVICES}
+        usual = self.faults
+        self.faults = {service: Fault("refuse") for service in SERVICES}
         try:
             yield
         finally:
@@ -61,7 +62,7 @@ class Simulator(ThreadingHTTPServer):
         self.hospital = Hospital(speed)
         self.alimtalk = Alimtalk()
         self.alerts: list[dict[str, str]] = []
-        self.alert_times: list[float] = []  # of each one's arrival, by the monotonic clock
+        self.alert_times: list[float] = []  # when each alert came, by the monotonic clock
         self.faults = {service: Fault() for service in SERVICES}
         self.requests: Counter[str] = Counter()
         self.last_headers: dict[str, Mapping[str, str]] = {}
@@ -101,7 +102,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         hospital, alimtalk = self.server.hospital, self.server.alimtalk
-        body = self._whole_body()
+        body = self._read_body()
         if self.path == "/survey-results":
             self._serve("results", lambda _: hospital.take_result(json.loads(body)), body)
         elif re.fullmatch(f"{ALIMTALK}/messages", self.path):
@@ -118,9 +119,10 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Requests are counted, not logged."""
 
-    def _whole_body(self) -> str:
+    def _read_body(self) -> str:
         length = int(self.headers.get("Content-Length", 0))
-        if len(body := self.rfile.read(length)) < length:
+        body = self.rfile.read(length)
+        if len(body) < length:
             raise ConnectionAbortedError  # its sender was killed
         return body.decode()
 

@@ -2,7 +2,7 @@ from simulator import alimtalk
 
 
 def simulator_settings(url: str) -> dict[str, str]:
-    """The product's settings with which it calls the simulator at `url`."""
+    """Return the settings with which the product calls the simulator at `url`."""
     return {
         "HOSPITAL_URL": url,
         "NOTICE_PROVIDER": "survey.notices.nhn.NhnAlimtalk",
@@ -15,5 +15,5 @@ def simulator_settings(url: str) -> dict[str, str]:
 
 
 def pager_url(url: str, name: str = "") -> str:
-    """For Apprise. Each name is a pager of its own."""
+    """Return the Apprise URL of a pager. Each name is a pager of its own."""
     return f"json://{url.removeprefix('http://')}/pager/{name}".rstrip("/")

@@ -24,7 +24,7 @@ SELECT FROM pg_locks WHERE relation = 'inbox_idempotencykey'::regclass AND NOT g
 class Transport:
     program: str
     port_setting: str
-    written: wire.Writer
+    encode: wire.Writer
     success: bytes
 
 
@@ -33,11 +33,12 @@ MLLP = Transport("mllp", "MLLP_PORT", wire.frame, b"MSA|AA|")
 
 
 def killed_in_the_middle(transport: Transport, round: Round) -> None:
-    """A third of the messages each: half sent, inserted but not committed, and not yet answered."""
+    """Kill intake with a request half sent, then before its commit, then before its answer."""
     stack = round.stack
     moments = (_half_sent, _before_the_commit, _after_the_commit)
     for moment, messages in zip(moments, round.in_thirds(), strict=True):
-        request, before = transport.written(messages[0]["msgId"], messages), _stored(stack)
+        request = transport.encode(messages[0]["msgId"], messages)
+        before = _stored(stack)
         with _connected(stack, transport) as connection, moment(stack, connection, request):
             stack.signal(transport.program, signal.SIGKILL)
         expected = len(messages) if moment is _after_the_commit else 0
@@ -55,7 +56,7 @@ def _half_sent(stack: Stack, connection: socket.socket, request: bytes) -> Itera
 
 @contextmanager
 def _before_the_commit(stack: Stack, connection: socket.socket, request: bytes) -> Iterator[None]:
-    """Intake writes its keys last, so it is held with every row inserted."""
+    """Hold intake at its idempotency keys, which it writes after every row."""
     with psycopg.connect(stack.setting("DATABASE_URL")) as database:
         database.execute("LOCK inbox_idempotencykey IN SHARE MODE")
         connection.sendall(request)
@@ -65,7 +66,7 @@ def _before_the_commit(stack: Stack, connection: socket.socket, request: bytes) 
 
 @contextmanager
 def _after_the_commit(stack: Stack, connection: socket.socket, request: bytes) -> Iterator[None]:
-    """The answer is never read."""
+    """Wait for the commit, and never read the answer."""
     before = _stored(stack)
     connection.sendall(request)
     eventually(lambda: _stored(stack) > before, "the commit")

@@ -28,7 +28,7 @@ def frozen(stack: Stack, program: str) -> Iterator[None]:
 
 @contextmanager
 def kept_dead(stack: Stack, program: str) -> Iterator[None]:
-    """The supervisor is held still meanwhile, or it would end the outage within a second."""
+    """Kill a program and freeze the supervisor, which would restart it within a second."""
     stack.process.send_signal(signal.SIGSTOP)
     try:
         stack.signal(program, signal.SIGKILL)

@@ -28,7 +28,7 @@ RABBITMQ = "RabbitMQ, two beats, two nodes"
 def drill_stack(**settings: str) -> Iterator[Stack]:
     settings |= {
         "HOSPITAL_CLIENT": "testbed.lethal_client.LethalClient",
-        # The defaults, which a client of one's own gets only by asking.
+        # The defaults, which a client of one's own gets only if they are set.
         **{name: str(Environment.model_fields[name].default) for name in CALLS},
         "HOSPITAL_PROFILE": wire.PROFILE,
         "MLLP_PORT": str(free_port()),
@@ -40,7 +40,7 @@ def drill_stack(**settings: str) -> Iterator[Stack]:
 def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) -> bool:
     stack.simulator.reset(speed=0.05)
     stack.simulator.alimtalk.listing_seconds = 0.5
-    registered_before = _registered(stack)
+    registered_before = _count_registered(stack)
     messages = stream(f"D{registered_before}", 63 if short else 273, first=registered_before)
     round = Round(stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3))
 
@@ -53,7 +53,7 @@ def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) ->
     verdict = judge(
         round.sender.acknowledged,
         stack.simulator.hospital.deliveries,
-        _registered(stack) - registered_before,
+        _count_registered(stack) - registered_before,
         stack.simulator.alimtalk.messages,
     )
     round.demand(stack.is_drained(), "nothing left open")
@@ -63,7 +63,7 @@ def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) ->
     return not round.broken
 
 
-def _registered(stack: Stack) -> int:
+def _count_registered(stack: Stack) -> int:
     return int(stack.sql("SELECT count(*) FROM survey_assignment")[0][0])
 
 
@@ -125,8 +125,8 @@ def main() -> None:
         if word in name.lower() and (in_short_form or not options.short)
     ]
     with_rabbitmq = word in RABBITMQ.lower() and not options.short
-    of_urgency = [name for name in urgent.FAULTS if word in name.lower()]
-    if not (chosen or with_rabbitmq or of_urgency):
+    urgent_faults = [name for name in urgent.FAULTS if word in name.lower()]
+    if not (chosen or with_rabbitmq or urgent_faults):
         parser.error(f"no fault has the word {word}")
 
     if chosen or with_rabbitmq:
@@ -140,8 +140,8 @@ def main() -> None:
             held.append(run(stack, RABBITMQ, faults.second_node, short=False))
     elif with_rabbitmq:
         print("RabbitMQ was not tried: Debian's rabbitmq-server is not installed.")
-    if of_urgency:
-        held += run_urgent(of_urgency)
+    if urgent_faults:
+        held += run_urgent(urgent_faults)
     sys.exit(0 if all(held) else 1)
 
 

@@ -10,12 +10,13 @@ from functools import partial
 
 import redis
 
-from simulator.faults import Fault
+from simulator.faults import Fault, Mode
 from standalone.ports import free_port
 from testbed import cut_off, stalls, starvation
 from testbed.disruptions import Disruption, frozen, kept_dead, misbehaving
 from testbed.round import Round
 from testbed.stack import TIMERS
+from testbed.starvation import database_refusing, out_of_connections, read_only
 from testbed.waiting import eventually
 
 # The faults run into these limits, which must therefore be short.
@@ -36,8 +37,7 @@ RESUME_WITHIN = (
 
 
 def hospital_away(disruption: Disruption, round: Round) -> None:
-    with disruption(round.stack):
-        round.sender.send(round.messages, over=round.seconds)
+    while_sending(disruption, round)
     round.ended_at = time.monotonic()
     eventually(lambda: round.stack.simulator.hospital.lookups, "the first lookup")
     round.demand(time.monotonic() - round.ended_at <= RESUME_WITHIN, "resuming in time")
@@ -55,9 +55,9 @@ def redis_away(disruption: Disruption, round: Round) -> None:
         round.sender.send(during, over=round.seconds / 2)
     round.ended_at = time.monotonic()
     round.sender.send(after)
-    statuses, seconds = zip(*round.sender.answers, strict=True)
+    seconds = round.sender.seconds
     usual, now = seconds[: len(before)], seconds[len(before) : -len(after)]
-    round.demand(set(statuses) == {200}, "intake answering 200")
+    round.demand(set(round.sender.statuses) == {200}, "intake answering 200")
     round.demand(statistics.median(now) < 2 * statistics.median(usual) + 0.01, "intake's median")
 
 
@@ -66,7 +66,7 @@ def redis_flushed(round: Round) -> None:
         for start in range(0, len(round.messages), 5):
             round.sender.send(round.messages[start : start + 5])
             client.flushall()
-    round.demand({status for status, _ in round.sender.answers} == {200}, "intake answering 200")
+    round.demand(set(round.sender.statuses) == {200}, "intake answering 200")
 
 
 def postgres_away(disruption: Disruption, round: Round) -> None:
@@ -78,9 +78,8 @@ def postgres_away(disruption: Disruption, round: Round) -> None:
             round.sender.offer(during[0])
             time.sleep(0.2)
     round.ended_at = time.monotonic()
-    statuses, seconds = zip(*round.sender.answers[len(before) :], strict=True)
-    round.demand(set(statuses) == {503}, "503 and nothing else")
-    round.demand(max(seconds) < 8, "answering within seconds")
+    round.demand(set(round.sender.statuses[len(before) :]) == {503}, "503 and nothing else")
+    round.demand(max(round.sender.seconds[len(before) :]) < 8, "answering within seconds")
     round.sender.send(during + after)
 
 
@@ -125,8 +124,12 @@ def second_node(round: Round) -> None:
         round.sender.send(round.messages, over=round.seconds + 8)
 
 
-def _hospital(mode: str) -> Disruption:
-    return partial(misbehaving, lookups=Fault(mode), results=Fault(mode))  # type: ignore[arg-type]
+def _hospital(mode: Mode) -> Disruption:
+    return partial(misbehaving, lookups=Fault(mode), results=Fault(mode))
+
+
+def _service_failing(**faults: Fault) -> Callable[[Round], None]:
+    return partial(while_sending, partial(misbehaving, **faults))
 
 
 # The name, the fault, and whether it is in the short form.
@@ -136,28 +139,16 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Hospital hangs", partial(hospital_away, _hospital("hang")), True),
     ("Hospital is slow", stalls.slow_hospital, True),
     ("One result is poisoned", stalls.poisoned_result, True),
-    ("Results down", partial(while_sending, partial(misbehaving, results=Fault("fail"))), False),
-    (
-        "Results' answers lost",
-        partial(while_sending, partial(misbehaving, results=Fault("lose-answer"))),
-        True,
-    ),
-    (
-        "Notices' answers lost",
-        partial(while_sending, partial(misbehaving, alimtalk=Fault("lose-answer", only="POST"))),
-        True,
-    ),
+    ("Results down", _service_failing(results=Fault("fail")), False),
+    ("Results' answers lost", _service_failing(results=Fault("lose-answer")), True),
+    ("Notices' answers lost", _service_failing(alimtalk=Fault("lose-answer", only="POST")), True),
     ("Redis killed", partial(redis_away, partial(kept_dead, program="redis")), True),
     ("Redis flushed", redis_flushed, True),
     ("Redis frozen", partial(redis_away, partial(frozen, program="redis")), True),
     ("PostgreSQL killed", partial(postgres_away, partial(kept_dead, program="postgres")), True),
     ("PostgreSQL frozen", partial(postgres_away, partial(frozen, program="postgres")), True),
-    ("PostgreSQL read-only", partial(starvation.database_refusing, starvation.read_only), True),
-    (
-        "PostgreSQL out of connections",
-        partial(starvation.database_refusing, starvation.out_of_connections),
-        False,
-    ),
+    ("PostgreSQL read-only", partial(database_refusing, read_only), True),
+    ("PostgreSQL out of connections", partial(database_refusing, out_of_connections), False),
     ("Stalled clients", starvation.stalled_clients, True),
     ("Web, workers and beat killed", random_kills, True),
     ("Web killed amid batches", partial(cut_off.killed_in_the_middle, cut_off.HTTP), True),

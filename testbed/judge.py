@@ -9,6 +9,8 @@ from testbed import phones
 
 Json = dict[str, Any]
 
+LATER_CODES = {"SEND": "RESENT", "CANCEL": "CANCELLED", "SUBMIT": "SUBMITTED"}
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -29,7 +31,7 @@ def judge(
     registered: int,
     notices: Sequence[Json],
 ) -> Verdict:
-    """`deliveries` is every result as it arrived; one that arrives again under its id is fine.
+    """Count the harm done. A result may be among the `deliveries` again, under the same id.
 
     Each survey must have a patient and a mobile number of its own.
     """
@@ -52,21 +54,27 @@ def judge(
         arrivals[result["srvyDrawupNo"]].append(result["msgId"])
     reordered = 0
     for subject, messages in by_subject.items():
+        if not _is_in_order(messages, arrivals[subject], codes):
+            reordered += 1
         kinds = [message["msgType"] for message in messages]
-        place = {message["msgId"]: position for position, message in enumerate(messages)}
-        order = [place[each] for each in arrivals[subject] if each in place]
-        expected = dict(zip(place, _expected_codes(kinds), strict=True))
-        acted_in_order = all(codes.get(each, code) == code for each, code in expected.items())
-        reordered += order != sorted(order) or not acted_in_order
         notified = times_notified[phones.of_message(messages[0])]
-        lost += kinds[-1] == "SEND" and not notified
+        if kinds[-1] == "SEND" and not notified:
+            lost += 1
         doubled += max(0, notified - kinds.count("SEND"))
 
     dead = sum(code == "FAILED" for code in codes.values())
     return Verdict(len(acknowledged), lost, doubled, reordered, dead)
 
 
-def _expected_codes(kinds: list[str]) -> list[str]:
-    """For a subject that starts with SEND, and has nothing after a SUBMIT."""
-    later = {"SEND": "RESENT", "CANCEL": "CANCELLED", "SUBMIT": "SUBMITTED"}
-    return ["REGISTERED", *(later[kind] for kind in kinds[1:])]
+def _is_in_order(messages: list[Json], arrived_ids: list[str], codes: dict[str, str]) -> bool:
+    """Tell whether a subject's messages were acted on, and reported, in the order of sending.
+
+    The subject starts with a SEND, and has nothing after a SUBMIT.
+    """
+    ids = [message["msgId"] for message in messages]
+    expected = ["REGISTERED", *(LATER_CODES[message["msgType"]] for message in messages[1:])]
+    acted_in_order = all(
+        codes.get(id, code) == code for id, code in zip(ids, expected, strict=True)
+    )
+    places = [ids.index(id) for id in arrived_ids if id in ids]
+    return acted_in_order and places == sorted(places)

@@ -7,8 +7,8 @@ CHECKOUT = Path(__file__).parents[1]
 FIRST = "ee875c3"  # version 1.0.0
 
 
-def unpacked(commit: str, into: Path) -> Path:
-    """The folder to put on PYTHONPATH."""
+def unpack(commit: str, into: Path) -> Path:
+    """Unpack the commit, and return the folder to put on PYTHONPATH."""
     source = into / commit
     if not source.exists():
         source.mkdir()

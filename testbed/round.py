@@ -29,7 +29,7 @@ class Round:
 
 
 def soon(probe: Callable[[], bool], seconds: float = 60) -> bool:
-    """For a demand: False where `eventually` would end the drill."""
+    """Wait as `eventually` does, but return False instead of raising at the deadline."""
     with suppress(TimeoutError):
         return eventually(probe, seconds=seconds)
     return False

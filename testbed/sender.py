@@ -17,9 +17,9 @@ SEQUENCES = (("SEND",), ("SEND", "CANCEL", "SEND"), ("SEND", "SEND", "SUBMIT"))
 
 
 def stream(prefix: str, count: int, first: int = 0) -> list[dict[str, str]]:
-    """Several messages per subject, close behind each other, over three survey codes.
+    """Make several messages for each subject, one close behind another, over three survey codes.
 
-    Each subject has a patient of its own. They are numbered from `first`.
+    Each subject has a patient of its own. The patients are numbered from `first`.
     """
     messages = (
         {
@@ -42,7 +42,8 @@ def stream(prefix: str, count: int, first: int = 0) -> list[dict[str, str]]:
 class Sender:
     stack: Stack
     acknowledged: list[dict[str, str]] = field(default_factory=list)
-    answers: list[tuple[int, float]] = field(default_factory=list)  # status (0: none), seconds
+    statuses: list[int] = field(default_factory=list)  # of each post; 0 if it got no answer
+    seconds: list[float] = field(default_factory=list)  # that each post took
 
     def send(self, messages: list[dict[str, str]], over: float = 0, url: str = "") -> None:
         started = time.monotonic()
@@ -55,7 +56,8 @@ class Sender:
         with suppress(httpx.TransportError):
             headers = {"Idempotency-Key": message["msgId"]}
             status = self.stack.http.post(url + INTAKE, json=message, headers=headers).status_code
-        self.answers.append((status, time.monotonic() - started))
+        self.statuses.append(status)
+        self.seconds.append(time.monotonic() - started)
         if status == 200:
             self.acknowledged.append(message)
         return status == 200

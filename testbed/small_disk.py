@@ -18,7 +18,7 @@ SIZE = 400 * 2**20
 
 @contextmanager
 def mounted_if_allowed(folder: Path) -> Iterator[None]:
-    """Mounting takes root. Without that the folder stays as it is: see `Path.is_mount`."""
+    """Mount a small disk on the folder. Without root, the folder stays as it is."""
     mount = ["mount", "-t", "tmpfs", "-o", f"size={SIZE},mode=700", "tmpfs", str(folder)]
     is_mounted = subprocess.run(mount, capture_output=True).returncode == 0
     try:
@@ -41,7 +41,7 @@ def filled(folder: Path, leaving: int = 0) -> Iterator[None]:
 
 
 def make_postgres_run_out(stack: Stack) -> None:
-    """It goes on for a while in the files of its log that it has already."""
+    """Write until PostgreSQL stops. On a full disk it first uses up the log files that it has."""
 
     def has_stopped() -> bool:
         try:
@@ -54,10 +54,11 @@ def make_postgres_run_out(stack: Stack) -> None:
 
 
 def _has_grown(file: int, folder: Path, leaving: int) -> bool:
-    """False if the install has taken some of the room meanwhile."""
+    """Grow the file until `leaving` bytes are free. Return False if the install took some first."""
+    missing = shutil.disk_usage(folder).free - leaving
     try:
-        if (room := shutil.disk_usage(folder).free - leaving) > 0:
-            os.posix_fallocate(file, os.fstat(file).st_size, room)
+        if missing > 0:
+            os.posix_fallocate(file, os.fstat(file).st_size, missing)
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise

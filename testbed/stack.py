@@ -41,7 +41,7 @@ TIMERS = {
 
 
 def clean_environ() -> dict[str, str]:
-    """Without the caller's own settings, which could point at a real install."""
+    """Copy the environment without the caller's settings, which could point at a real install."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -89,7 +89,7 @@ class Stack:
         self._cleanup.close()
 
     def until_its_end(self, context: AbstractContextManager[object]) -> None:
-        """Enter it now, and leave it once the programs that are started later have stopped."""
+        """Enter the context now, and leave it once the programs started later have stopped."""
         self._cleanup.enter_context(context)
 
     def up(self, *arguments: str) -> Self:
@@ -99,7 +99,8 @@ class Stack:
         return self
 
     def with_sample_forms(self, with_urgent_answers: bool = False) -> Self:
-        argument = with_urgent_answers or ""  # the first release takes none
+        # The benchmark also runs release 1.0.0, whose `load` takes no argument.
+        argument = "with_urgent_answers=True" if with_urgent_answers else ""
         load = f"from standalone import sample_forms; sample_forms.load({argument})"
         self.command("shell", "--command", load)
         return self
@@ -129,7 +130,7 @@ class Stack:
 
     @contextmanager
     def beside(self, *arguments: str, **settings: str) -> Iterator[subprocess.Popen[bytes]]:
-        """One more role, as on another machine."""
+        """Run one more role, as on another machine."""
         process = self.spawn(*arguments, **settings)
         try:
             yield process
@@ -176,6 +177,7 @@ class Stack:
         return False
 
     def is_settled(self) -> bool:
+        # A notice may be queued between the first two checks, so the first is repeated.
         return self.is_drained() and not self.sql(NOTICES_TO_QUEUE) and self.is_drained()
 
     def programs(self) -> dict[str, int]:

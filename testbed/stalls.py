@@ -1,4 +1,4 @@
-"""The drill's faults in which nothing is down, and yet work could come to a stand."""
+"""The drill's faults in which nothing is down, and yet work could come to a halt."""
 
 import json
 
@@ -11,7 +11,7 @@ POISONED = {"srvyDrawupNo": "POISONED", "patno": "POISONED", "formCd": "PAIN01",
 
 
 def slow_hospital(round: Round) -> None:
-    """It stays slow until all the work is done."""
+    """Keep the hospital slow until all the work is done."""
     stack, conditions = round.stack, set()
 
     def is_done() -> bool:
@@ -27,7 +27,7 @@ def slow_hospital(round: Round) -> None:
 
 
 def poisoned_result(round: Round) -> None:
-    """One more survey, whose first result always gets HTTP 500. It is erased before the verdict."""
+    """Add a survey whose first result always gets HTTP 500, and erase it before the verdict."""
     stack, hospital = round.stack, round.stack.simulator.hospital
 
     def status() -> dict:

@@ -38,14 +38,14 @@ def stalled_clients(round: Round) -> None:
         sending = pool.submit(round.sender.send, round.messages, over=READ_SECONDS)
         round.demand(soon(lambda: all(map(clients.is_dropped, stalled))), "stalls ending")
     sending.result()
-    statuses, seconds = zip(*round.sender.answers, strict=True)
-    round.demand(set(statuses) == {200}, "intake answering 200")
-    round.demand(max(seconds) < READ_SECONDS * 0.75, "intake not waiting for the stalls to end")
+    round.demand(set(round.sender.statuses) == {200}, "intake answering 200")
+    round.demand(max(round.sender.seconds) < READ_SECONDS * 0.75, "intake not waiting for stalls")
 
 
 def database_refusing(disruption: Disruption, round: Round) -> None:
-    """Workers have messages in hand when it begins."""
-    stack, (before, during, after) = round.stack, round.in_thirds()
+    """Begin the disruption while the workers have messages in hand."""
+    stack = round.stack
+    before, during, after = round.in_thirds()
     attempts = stack.sql(ATTEMPTS_USED)
     stack.simulator.faults["lookups"] = Fault("slow", seconds=0.5)
     round.sender.send(before)
@@ -55,7 +55,7 @@ def database_refusing(disruption: Disruption, round: Round) -> None:
             time.sleep(0.1)
         stack.simulator.faults["lookups"] = Fault()
     round.ended_at = time.monotonic()
-    round.demand({status for status, _ in round.sender.answers[len(before) :]} == {503}, "only 503")
+    round.demand(set(round.sender.statuses[len(before) :]) == {503}, "only 503")
 
     waiting = [each for each in during + after if each not in round.sender.acknowledged]
     accepted = all(soon(partial(round.sender.offer, each)) for each in waiting)

@@ -56,7 +56,7 @@ SELECT n, now(), md5(key)::uuid FROM ids
 
 
 def under_load(rows: int) -> bool:
-    """At the default timers. Two webs stand behind a balancer, which the sender plays."""
+    """Upgrade two webs at the default timers. The sender plays their load balancer."""
     keys = {name: secrets.token_hex(32) for name in ("SECRET_KEY", "ENCRYPTION_KEYS")}
     with (
         tempfile.TemporaryDirectory() as name,
@@ -67,7 +67,7 @@ def under_load(rows: int) -> bool:
             "NOTICE_MIN_INTERVAL_MINUTES": "0",  # its stream resends at once
             "DATABASE_URL": servers.start_postgres(supervisor, Path(name)),
             "REDIS_URL": servers.start_redis(supervisor, Path(name)),
-            "PYTHONPATH": str(releases.unpacked(releases.FIRST, Path(name))),
+            "PYTHONPATH": str(releases.unpack(releases.FIRST, Path(name))),
         }
         return _upgrade(stack, rows)
     return False  # it was interrupted
@@ -77,34 +77,38 @@ def _upgrade(stack: Stack, rows: int) -> bool:
     stack.command("migrate")
     stack.with_sample_forms()
     ports = [int(stack.environ["PORT"]), free_port()]
-    webs = [_web(stack, port) for port in ports]
+    webs = [_start_web(stack, port) for port in ports]
     others = {role: stack.spawn(role) for role in ("worker", "beat")}
     _fill(stack, rows)
 
-    sender, over, stops = Sender(stack), Event(), [0.0]
+    sender, over, longest_waits = Sender(stack), Event(), [0.0]
 
-    def go_on(after: str) -> None:
+    def report_stage(after: str) -> None:
         sent = len(sender.acknowledged)
         eventually(lambda: len(sender.acknowledged) > sent + STAGE_MESSAGES, "more traffic")
-        print(f"{after}: the longest that a message waited was {stops[-1]:.1f} s", flush=True)
-        stops.append(0)
+        print(
+            f"{after}: the longest that a message waited was {longest_waits[-1]:.1f} s", flush=True
+        )
+        longest_waits.append(0)
 
     with ThreadPoolExecutor() as pool:
-        sending = pool.submit(_send, sender, ports, over, stops)
+        sending = pool.submit(_send, sender, ports, over, longest_waits)
         try:
-            go_on(f"The first release, on {rows:,} rows")
+            report_stage(f"The first release, on {rows:,} rows")
             stack.environ["PYTHONPATH"], started = str(releases.CHECKOUT), time.monotonic()
             for process in others.values():
                 stop(process)
             stack.command("migrate")
-            go_on(f"Stopping workers and beat, and migrating: {time.monotonic() - started:.0f} s")
+            report_stage(
+                f"Stopping workers and beat, and migrating: {time.monotonic() - started:.0f} s"
+            )
             for role in others:
                 stack.spawn(role)
-            go_on("Starting workers and beat")
+            report_stage("Starting workers and beat")
             for port, web in zip(ports, webs, strict=True):
                 stop(web)
-                _web(stack, port)
-                go_on("Restarting a web")
+                _start_web(stack, port)
+                report_stage("Restarting a web")
         finally:
             over.set()
     sending.result()
@@ -113,12 +117,12 @@ def _upgrade(stack: Stack, rows: int) -> bool:
     results, notices = stack.simulator.hospital.deliveries, stack.simulator.alimtalk.messages
     verdict = judge(sender.acknowledged, results, stack.sql(REGISTERED)[0][0] - 1, notices)
     held = is_settled and verdict.is_clean and not stack.rows("DEAD")
-    held = held and max(stops) < LONGEST_STOP_SECONDS
+    held = held and max(longest_waits) < LONGEST_STOP_SECONDS
     print(verdict, "held" if held else f"FAILED\n{stack.log.read_text()[-3000:]}")
     return held
 
 
-def _web(stack: Stack, port: int) -> subprocess.Popen[bytes]:
+def _start_web(stack: Stack, port: int) -> subprocess.Popen[bytes]:
     web = stack.spawn("web", PORT=str(port))
     stack.wait_until_ready(f"http://127.0.0.1:{port}", web)
     return web
@@ -133,7 +137,7 @@ def _fill(stack: Stack, rows: int) -> None:
     stack.simulator.reset(speed=0.05)
 
 
-def _send(sender: Sender, ports: list[int], over: Event, stops: list[float]) -> None:
+def _send(sender: Sender, ports: list[int], over: Event, longest_waits: list[float]) -> None:
     urls = itertools.cycle(f"http://127.0.0.1:{port}" for port in ports)
 
     def offer(message: dict[str, str]) -> bool:
@@ -144,4 +148,4 @@ def _send(sender: Sender, ports: list[int], over: Event, stops: list[float]) -> 
             return
         started = time.monotonic()
         eventually(partial(offer, message), "intake to accept")
-        stops[-1] = max(stops[-1], time.monotonic() - started)
+        longest_waits[-1] = max(longest_waits[-1], time.monotonic() - started)

@@ -6,7 +6,7 @@ import psutil
 
 
 def megabytes(pid: int) -> int:
-    """Shared pages are split among their sharers."""
+    """Measure memory, with each shared page split among the processes that share it."""
     total = 0
     for process in _family(pid):
         with suppress(psutil.NoSuchProcess):

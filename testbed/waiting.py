@@ -10,7 +10,7 @@ DEADLINE_SECONDS = 180  # it ends a hang, and is no check of speed
 def eventually(
     probe: Callable[[], Value], what: str = "", seconds: float = DEADLINE_SECONDS
 ) -> Value:
-    """The first true value that `probe` gives."""
+    """Call `probe` until it gives a true value, and return that value."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:

@@ -54,7 +54,7 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
     simulator = stack.simulator
     [(before,)] = stack.sql(LAST_SURVEY)
     # A chapter has fewer than four messages for each survey, so no number is used twice.
-    load = Load(stack, script.written(random.Random(seed), f"S{before}", messages, 4 * before))
+    load = Load(stack, script.write(random.Random(seed), f"S{before}", messages, 4 * before))
     started, calm = time.monotonic(), Event()
     if not with_faults:
         calm.set()
@@ -68,7 +68,8 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
             raise
         finally:
             calm.set()
-    struck, _ = striking.result(), answering.result()
+    struck = striking.result()
+    answering.result()
     is_settled = soon(lambda: _is_done(stack, load, before), PATIENCE_SECONDS)
 
     seen = Evidence(
@@ -94,12 +95,12 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
         memory_mb=usage.megabytes(stack.process.pid),
         ledger_rows=ledger_rows,
         ledger_mb=round(ledger_mb),
-        breaches=breaches(seen) | {"stuck": int(not is_settled)},
+        breaches=breaches(seen) | {"unfinished": 0 if is_settled else 1},
     )
 
 
 def clear_leftovers(stack: Stack) -> None:
-    """Of a chapter that was cut short. It does not count."""
+    """Clear away what a chapter that was cut short has left. That chapter does not count."""
     eventually(stack.is_settled, "an unfinished chapter's work", PATIENCE_SECONDS)
     stack.sql(CLOSE_FOLLOW_UPS)
     stack.sql(DISMISS)
@@ -107,7 +108,7 @@ def clear_leftovers(stack: Stack) -> None:
 
 
 def _reset_simulator(stack: Stack) -> None:
-    """Whatever still arrives for an earlier chapter is then one too many in the next."""
+    """Forget all that has arrived, so that anything late counts as doubled in the next chapter."""
     stack.simulator.reset(speed=0.05)
     stack.simulator.alimtalk.listing_seconds = 0.5
     terms = {"grpCd": "ONC", "validDays": VALID_DAYS}

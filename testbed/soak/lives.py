@@ -24,19 +24,19 @@ class Life:
         return [send["srvyDrawupNo"] for send in self.sends]
 
 
-def written(chance: random.Random, first: Message, place: int) -> Life:
-    """`first` is a SEND, with the number of `place`. The next place has her new number."""
+def write(chance: random.Random, first: Message, place: int) -> Life:
+    """Write a life that begins with the SEND `first`. Its new phone number is at `place + 1`."""
     name, kind = first["srvyDrawupNo"], chance.choice(CHANGES)
     second = first | {"srvyDrawupNo": f"{name}b", "msgId": f"{name}b-0"}
     change = {"msgType": kind, "patno": first["patno"], "msgId": f"{name}-change"}
     if kind == "UPDATE":
         change["mblNo"] = phones.number(place + 1)
         return Life([first, second], change, [first, second, change])
-    if kind == "DECEASED":  # it may even come before her dispatches
+    if kind == "DECEASED":  # the death may even come before the dispatches
         messages = [first, second]
         messages.insert(chance.randrange(3), change)
         return Life([first, second], change, messages)
-    # Her second survey is under another number, which survives, and has her new mobile number.
+    # The second survey has the patient number that survives the merge, and the new phone number.
     second |= {"patno": f"{first['patno']}b", "mblNo": phones.number(place + 1)}
     change |= {"patno": second["patno"], "priorPatno": first["patno"]}
     cancel = first | {"msgType": "CANCEL", "patno": second["patno"], "msgId": f"{name}-1"}
@@ -71,6 +71,8 @@ def breaches(
             found["lost"] += max(0, len(life.surveys) - new)
             found["doubled"] += max(0, new - len(life.surveys))
         else:
-            found["not merged"] += last[0].get("resultCd") != "CANCELLED"
-            found["lost"] += not sent_at[phones.of_message(life.sends[1])]
+            if last[0].get("resultCd") != "CANCELLED":
+                found["not merged"] += 1
+            if not sent_at[phones.of_message(life.sends[1])]:
+                found["lost"] += 1
     return found

@@ -34,11 +34,11 @@ class Load:
     def send(self) -> None:
         results, sent = self.stack.simulator.hospital.deliveries, 0
 
-        def has_room() -> bool:
+        def may_send_more() -> bool:
             return sent - len(results) < MOST_UNREPORTED
 
         for request in self.script.requests:
-            soon(has_room)
+            soon(may_send_more)
             self._insist(partial(self._offer, request), "intake to accept")
             self.acknowledged.append((time.monotonic(), request))
             sent += sum("srvyDrawupNo" in each for each in request)  # only these get results
@@ -53,7 +53,7 @@ class Load:
             self._notices_seen += 1
             if answer := self.script.answers.get(phones.of_notice(notice)):
                 survey, is_urgent = answer
-                self._insist(partial(self._answer, notice["url"], is_urgent), "her page")
+                self._insist(partial(self._answer, notice["url"], is_urgent), "the patient's page")
                 self.answered[survey] = is_urgent
 
     def _offer(self, request: list[Message]) -> bool:

@@ -37,12 +37,13 @@ SETTINGS = {
 
 
 def soak(folder: Path, seed: int, messages: int, minutes: float) -> bool:
-    """Until the folder's record has so many messages, or the time is up. True if all held."""
+    """Run chapters until the record has so many messages or time is up. Return whether all held."""
     record, stop_at = folder / "chapters.jsonl", time.monotonic() + minutes * 60
     lines = record.read_text().splitlines() if record.exists() else []
     chapters = [Chapter(**json.loads(line)) for line in lines]
     with suppress(KeyboardInterrupt), _install(folder) as stack, _purging(stack):
-        while (left := messages - _total(chapters, "messages")) > 0 and time.monotonic() < stop_at:
+        while _total(chapters, "messages") < messages and time.monotonic() < stop_at:
+            left = messages - _total(chapters, "messages")
             done = chapter.run(stack, f"{seed} {len(chapters)}", min(left, CHAPTER_MESSAGES))
             with record.open("a") as file:
                 print(json.dumps(asdict(done)), file=file)
@@ -59,18 +60,20 @@ def soak(folder: Path, seed: int, messages: int, minutes: float) -> bool:
 
 
 def sabotaged() -> bool:
-    """True if the judge passes a sound chapter, and finds each breach that is caused."""
+    """Return whether the judge passes a sound chapter, and finds each breach that is caused."""
     with tempfile.TemporaryDirectory() as folder, _install(Path(folder)) as stack:
 
         def found_in_a_chapter() -> dict[str, int]:
             done = chapter.run(stack, "sabotage", SABOTAGED_MESSAGES, with_faults=False)
             return dict(+Counter(done.breaches))
 
-        are_right = [not (found := found_in_a_chapter())]
+        found = found_in_a_chapter()
+        are_right = [not found]
         print(f"{'no sabotage':<16} the judge found {found or 'nothing'}", flush=True)
         for breach in sabotage.SABOTAGE:
             with sabotage.causing(stack, breach):
-                are_right.append(breach in (found := found_in_a_chapter()))
+                found = found_in_a_chapter()
+            are_right.append(breach in found)
             print(f"{breach:<16} the judge found {found or 'NOTHING'}", flush=True)
     return all(are_right)
 
@@ -89,7 +92,7 @@ def _install(folder: Path) -> Iterator[Stack]:
 
 @contextmanager
 def _purging(stack: Stack) -> Iterator[None]:
-    """Again and again, since each of PostgreSQL's faults cuts a purge short."""
+    """Start a purge again and again, since each of PostgreSQL's faults cuts one short."""
     over = Event()
 
     def purge_until_over() -> None:

@@ -28,8 +28,8 @@ class Script:
     lives: list[lives.Life]
 
 
-def written(chance: random.Random, prefix: str, count: int, first_phone: int = 0) -> Script:
-    """Each patient has mobile numbers of her own, by which her notices are known."""
+def write(chance: random.Random, prefix: str, count: int, first_phone: int = 0) -> Script:
+    """Write `count` messages. No two patients share a phone number, so it identifies a notice."""
     timed: list[tuple[float, Message]] = []
     script = Script([], {}, [])
     while (left := count - len(timed)) > 0:
@@ -42,7 +42,7 @@ def written(chance: random.Random, prefix: str, count: int, first_phone: int = 0
             for step, kind in enumerate(kinds[:left])
         ]
         if left >= lives.MOST_MESSAGES and chance.random() < CHANGING:
-            script.lives.append(lives.written(chance, messages[0], place))
+            script.lives.append(lives.write(chance, messages[0], place))
             messages = script.lives[-1].messages
         elif len(messages) == 1 and chance.random() < ANSWERING:
             script.answers[phones.of_message(survey)] = (number, chance.random() < URGENT)

@@ -45,10 +45,7 @@ def _flush(stack: Stack) -> None:
 
 
 def _answering(service: str, *faults: Fault) -> list[Disruption]:
-    def disruption(fault: Fault) -> Disruption:
-        return lambda stack: misbehaving(stack, **{service: fault})
-
-    return list(map(disruption, faults))
+    return [partial(misbehaving, **{service: fault}) for fault in faults]
 
 
 _AWAY = (Fault("fail"), Fault("refuse"), Fault("hang"), Fault("slow", seconds=0.5))
@@ -78,7 +75,7 @@ class Counts:
 
 
 def run(stack: Stack, chance: random.Random, calm: Event) -> Counts:
-    """Until `calm` is set, and the last fault is over."""
+    """Strike until `calm` is set, and wait for the last fault to end."""
     counts, lasting = Counts(), dict[str, Future[None]]()
     with ThreadPoolExecutor(len(DISRUPTIONS)) as pool:
         while not calm.wait(chance.expovariate(1 / MEAN_GAP_SECONDS)):
@@ -87,7 +84,8 @@ def run(stack: Stack, chance: random.Random, calm: Event) -> Counts:
             if target in lasting:
                 lasting.pop(target).result()
             counts.faults += 1
-            counts.overlapping += not all(each.done() for each in lasting.values())
+            if not all(each.done() for each in lasting.values()):
+                counts.overlapping += 1
             lasting[target] = pool.submit(_strike, stack, disruption, seconds)
     for each in lasting.values():
         each.result()

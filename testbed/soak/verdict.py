@@ -60,7 +60,7 @@ def breaches(seen: Evidence) -> dict[str, int]:
 
 
 def _about_plain_surveys(seen: Evidence) -> list[tuple[float, Json]]:
-    """Each message that is of no patient who changes, with when it was acknowledged."""
+    """List each message whose patient does not change, with when it was acknowledged."""
     of_lives = {message["msgId"] for life in seen.lives for message in life.messages}
     return [
         (at, message)
@@ -71,7 +71,7 @@ def _about_plain_surveys(seen: Evidence) -> list[tuple[float, Json]]:
 
 
 def _after_a_cancel(seen: Evidence) -> int:
-    """A survey that was cancelled in the request that first sent it must get no notice at all."""
+    """Count the notices after a cancel. If one request held SEND and CANCEL, any notice counts."""
     history = defaultdict(list)
     for at, message in _about_plain_surveys(seen):
         history[phones.of_message(message)].append((at, message["msgType"]))

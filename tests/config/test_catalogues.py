@@ -22,12 +22,24 @@ SAME_IN_ANY_LANGUAGE = re.compile(r"Survey Inbox|\bms\b")
 
 
 @pytest.fixture
-def checkout(tmp_path):
+def bare_checkout(tmp_path):
+    """The catalogues and their tool, without the apps, whose messages take seconds to extract."""
     if not shutil.which("xgettext"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("GNU gettext is not on PATH.")
-    for name in SOURCE:
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    copy_source("config", tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def checkout(bare_checkout):
+    for name in SOURCE:
+        copy_source(name, bare_checkout)
+    return bare_checkout
+
+
+def copy_source(name, into):
+    no_caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / name, into / name, ignore=no_caches, dirs_exist_ok=True)
 
 
 def update(checkout, *locales):
@@ -49,9 +61,9 @@ def test_every_message_is_translated_and_compiled(checkout):
         assert messages_in(made_anew) == messages_in(compiled), "Run bin/catalogues."
 
 
-def test_an_untranslated_message_fails(checkout):
-    (checkout / "inbox/new.py").write_text('phrase("Nobody has translated this.")\n')
-    run = update(checkout)
+def test_an_untranslated_message_fails(bare_checkout):
+    (bare_checkout / "new.py").write_text('phrase("Nobody has translated this.")\n')
+    run = update(bare_checkout)
     assert run.returncode == 1
     assert "untranslated" in run.stderr
 
@@ -128,14 +140,15 @@ def test_the_web_can_word_every_code(tmp_path):
     assert set(known.stdout.split()) == declared
 
 
-def test_a_catalogue_in_the_home_is_a_new_language(checkout, tmp_path_factory):
-    update(checkout, "ja")
-    catalogue = checkout / "config/locale/ja/LC_MESSAGES/django.po"
+def test_a_catalogue_in_the_home_is_a_new_language(bare_checkout, tmp_path_factory):
+    (bare_checkout / "new.py").write_text('phrase("This is over.")\ngettext("Language")\n')
+    update(bare_checkout, "ja")
+    catalogue = bare_checkout / "config/locale/ja/LC_MESSAGES/django.po"
     text = catalogue.read_text()
     for english, japanese in [("This is over.", "解消しました。"), ("Language", "言語")]:
         text = text.replace(f'"{english}"\nmsgstr ""', f'"{english}"\nmsgstr "{japanese}"')
     catalogue.write_text(text)
-    update(checkout)
+    update(bare_checkout)
     home = tmp_path_factory.mktemp("home")
     shutil.copytree(catalogue.parents[1], home / "locale/ja")
 

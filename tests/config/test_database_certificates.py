@@ -101,7 +101,15 @@ def test_the_certificate_and_its_name_are_verified(server, tmp_path, host, is_tr
         "DATABASE_URL": under_the_name(host, url),
         "CA_FILE": authority if is_trusted else "",
     }
-    command = [sys.executable, "-m", "config", "shell", "--command", CONNECT_AND_DUMP]
+    command = [
+        sys.executable,
+        "-m",
+        "config",
+        "shell",
+        "--no-imports",
+        "--command",
+        CONNECT_AND_DUMP,
+    ]
     run = subprocess.run(command, env=environ, capture_output=True, text=True)
     if fault:
         assert fault in run.stderr

@@ -5,17 +5,17 @@ import sys
 from contextlib import suppress
 
 import apprise
-import django
-from celery import current_app
 from django.conf import settings
 from django_redis import get_redis_connection
+
+from config.celery import app
 
 PATIENCE = 120
 
 
 def broker():
     patient = {"socket_timeout": PATIENCE, "socket_connect_timeout": PATIENCE}
-    current_app.connection_for_write(connect_timeout=PATIENCE, transport_options=patient).connect()
+    app.connection_for_write(connect_timeout=PATIENCE, transport_options=patient).connect()
     return True
 
 
@@ -38,7 +38,6 @@ def alerts():
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    django.setup()
     for service in sys.argv[1:]:
         with suppress(Exception):
             if globals()[service]():

@@ -67,7 +67,7 @@ def test_the_judge_finds_a_breach_and_nothing_else(change, found):
 
 def life_of(kind):
     first = message("life", 0, "SEND") | {"patno": "P", "mblNo": phones.number(0)}
-    written = (lives.written(random.Random(seed), first, 0) for seed in range(99))
+    written = (lives.write(random.Random(seed), first, 0) for seed in range(99))
     return next(
         each for each in written if each.change["msgType"] == kind and each.messages[0] is first
     )
@@ -100,7 +100,7 @@ def test_the_judge_follows_a_patient_who_changes(kind, last_result, sent, found)
 
 
 def test_a_seed_gives_the_same_mixed_load_with_each_survey_in_order():
-    first, again = (script.written(random.Random(1), "S", 2000) for _ in range(2))
+    first, again = (script.write(random.Random(1), "S", 2000) for _ in range(2))
     messages = [each for request in first.requests for each in request]
     assert (first, len(messages)) == (again, 2000)
     assert {each["msgType"] for each in messages} == {"SEND", "CANCEL", "SUBMIT", *lives.CHANGES}
