@@ -16,6 +16,7 @@ from testbed.stack import INTAKE
 from testbed.waiting import eventually
 from tests.deploy.nginx import Nginx
 from tests.support.driving import AUTHORIZED, MESSAGE
+from tests.support.installs import clear
 
 HOSPITAL, STRANGER = "127.0.0.2", "127.0.0.3"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -23,7 +24,8 @@ JSON = {"Content-Type": "application/json"}
 
 
 @pytest.fixture(scope="module")
-def _nginx(shared_stack, tmp_path_factory):
+def nginx(shared_stack, tmp_path_factory):
+    """A test that stores a message asks for `running` too, which clears the install after it."""
     port = free_port()
     with (
         Nginx(tmp_path_factory.mktemp("nginx"), port).running() as nginx,
@@ -38,11 +40,7 @@ def _nginx(shared_stack, tmp_path_factory):
     ):
         shared_stack.wait_until_ready(f"http://127.0.0.1:{port}", web)
         yield nginx
-
-
-@pytest.fixture
-def nginx(_nginx, running):
-    return _nginx
+    clear(shared_stack)
 
 
 @pytest.fixture
@@ -53,13 +51,13 @@ def link(nginx, running):
 
 
 @pytest.fixture(scope="module")
-def admin(_nginx, shared_stack):
+def admin(nginx, shared_stack):
     """Logged in, from an address of its own."""
     account = {"username": "behind-nginx", "password": "a long password"}
     options = ("--no-input", f"--username={account['username']}", "--email=a@example.org")
     shared_stack.command("createsuperuser", *options, DJANGO_SUPERUSER_PASSWORD=account["password"])
-    with _nginx.inner.client(STRANGER) as client:
-        client.headers["Origin"] = _nginx.inner.url
+    with nginx.inner.client(STRANGER) as client:
+        client.headers["Origin"] = nginx.inner.url
         client.get("/admin/login/")
         client.post("/admin/login/", data=account, headers=csrf(client))
         yield client
@@ -130,7 +128,7 @@ def test_intake_is_not_public_even_with_its_key(nginx):
     assert answer.status_code == 404
 
 
-def test_the_hospital_is_admitted_by_its_address(nginx):
+def test_the_hospital_is_admitted_by_its_address(nginx, running):
     assert nginx.inner.request("POST", INTAKE, HOSPITAL, json=MESSAGE).status_code == 200
 
 
@@ -174,7 +172,7 @@ def message_of(size):
 
 
 @pytest.mark.parametrize("framing", [bytes, lambda body: iter([body])], ids=["whole", "chunked"])
-def test_intakes_largest_body_passes(nginx, framing):
+def test_intakes_largest_body_passes(nginx, running, framing):
     body = framing(message_of(SINGLE_BYTES))
     answer = nginx.inner.request("POST", INTAKE, HOSPITAL, content=body, headers=JSON)
     assert answer.status_code == 200

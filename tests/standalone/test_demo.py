@@ -74,10 +74,8 @@ def test_the_wheel_declares_every_runtime_dependency(program):
 
 def test_the_sample_burst_ends_with_29_failures(demo):
     counts = demo.after_the_burst["inbox"]
-    assert (counts["COMPLETED"], counts["DEAD"]) == (
-        244 + 12,
-        29,
-    )  # twelve are of the patients who change
+    about_patients_who_change = 12
+    assert (counts["COMPLETED"], counts["DEAD"]) == (244 + about_patients_who_change, 29)
     assert "273/273" in demo.log.read_text()
 
 

@@ -1,50 +1,37 @@
 """Web, worker and beat as separate programs, on servers that are not theirs."""
 
-import os
 import re
-import secrets
 
-import psycopg
 import pytest
 
+from config.setting_sources import read_dotenv
 from simulator.faults import Fault
+from standalone import servers
 from standalone.ports import free_port
+from standalone.supervisor import Supervisor
 from testbed.stack import stop
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
 
 
-def on_a_new_database():
-    name = f"apart_{secrets.token_hex(4)}"
-    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-    return {
-        "DATABASE_URL": re.sub(r"\w+$", name, os.environ["DATABASE_URL"]),
-        "REDIS_URL": re.sub(r"0$", "1", os.environ["REDIS_URL"]),
-        "SECRET_KEY": "s" * 50,
-        "ENCRYPTION_KEYS": "k" * 32,
-    }
-
-
 @pytest.fixture(scope="module")
 def apart(installs):
     """Web and beat. A test that needs a worker starts one."""
-    with installs.empty(**on_a_new_database()) as stack:
-        stack.command("migrate")
-        web, _ = stack.spawn("web"), stack.spawn("beat")
-        stack.with_sample_forms().wait_until_ready(stack.url, web)
-        yield stack
+    with installs.migrated() as owner, Supervisor(grace_seconds=60) as supervisor:
+        given = read_dotenv(owner.home / "secrets.env") | {
+            "DATABASE_URL": servers.start_postgres(supervisor, owner.home),
+            "REDIS_URL": servers.start_redis(supervisor, owner.home),
+        }
+        with installs.empty(**given) as stack:
+            stack.spawn("beat")
+            stack.wait_until_ready(stack.url, stack.spawn("web"))
+            yield stack
 
 
-def test_a_database_without_tables_is_named(installs):
-    with installs.empty(**on_a_new_database()) as stack:
-        assert "Run `survey-inbox migrate`" in stack.command("web", check=False).stderr
-
-
-def test_together_they_are_healthy_and_need_no_home(apart):
-    with apart.beside("worker"):
-        eventually(lambda: apart.http.get("/health").status_code == 200, "all to be well")
-    assert not apart.home.exists()
+def test_a_database_without_tables_is_named(apart):
+    without_tables = re.sub(r"\w+$", "postgres", apart.setting("DATABASE_URL"))
+    run = apart.command("web", check=False, DATABASE_URL=without_tables, PORT=str(free_port()))
+    assert "Run `survey-inbox migrate`" in run.stderr
 
 
 def test_one_queues_worker_runs_by_itself(apart):
@@ -54,11 +41,12 @@ def test_one_queues_worker_runs_by_itself(apart):
         eventually(lambda: apart.http.get(status).json()["status"] == "COMPLETED")
 
 
-def test_sigterm_finishes_the_message_in_hand(apart):
+def test_the_roles_are_healthy_without_a_home_and_sigterm_finishes_the_message_in_hand(apart):
     apart.simulator.faults["lookups"] = Fault("slow", seconds=1.5)
     apart.simulator.requests.clear()
     with apart.beside("worker") as worker:
         eventually(lambda: apart.http.get("/health").status_code == 200, "all to be well")
+        assert not apart.home.exists()
         message = apart.post(MESSAGE).json()["id"]
         eventually(lambda: apart.simulator.requests["lookups"])
         assert stop(worker) == 0

@@ -8,7 +8,7 @@ from standalone import servers
 SLOW_USERADD = '#!/bin/sh\nsleep 0.3\necho "$5" >> "$0.added"\n'
 
 
-def test_installs_that_start_together_as_root_add_their_user_once(tmp_path, monkeypatch):
+def test_installs_that_start_at_once_as_root_add_their_user_once(tmp_path, monkeypatch):
     useradd, added = tmp_path / "useradd", tmp_path / "useradd.added"
     useradd.write_text(SLOW_USERADD)
     useradd.chmod(0o700)

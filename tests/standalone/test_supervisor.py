@@ -59,7 +59,7 @@ def test_beat_stops_when_the_signal_finds_it_in_a_query(running):
 
 @pytest.fixture(scope="module")
 def interrupted(installs):
-    """By Ctrl-C, while a message waited."""
+    """An install that Ctrl-C stopped while a message waited."""
     with installs.migrated() as stack:
         stack.up().sql("INSERT INTO inbox_pause (topic) VALUES ('registration')")
         stack.waiting_id = stack.post(MESSAGE).json()["id"]
@@ -78,21 +78,19 @@ def test_a_command_says_that_nothing_is_running(interrupted):
     assert "No stack is running" in interrupted.command("inbox_status", check=False).stderr
 
 
-def test_a_message_that_waited_completes_after_the_next_start(installs, interrupted):
+def test_the_next_start_completes_the_message_and_leaves_nothing_if_killed(installs, interrupted):
     status = f"/api/legacy/messages/{interrupted.waiting_id}"
     with installs.copied(interrupted.home) as stack:
         assert stack.up().http.get(status).json()["status"] == "RECEIVED"
         stack.sql("DELETE FROM inbox_pause")
         eventually(lambda: stack.http.get(status).json()["status"] == "COMPLETED")
 
-
-def test_even_a_hung_program_goes_with_a_killed_up(stack):
-    processes = descendants(stack.up())
-    stack.signal("beat", signal.SIGSTOP)
-    stack.process.kill()
-    with suppress(TimeoutError):
-        eventually(lambda: not alive(processes))
-    assert [each.cmdline() for each in alive(processes)] == []
+        processes = descendants(stack)
+        stack.signal("beat", signal.SIGSTOP)  # even a hung program must go
+        stack.process.kill()
+        with suppress(TimeoutError):
+            eventually(lambda: not alive(processes))
+        assert [each.cmdline() for each in alive(processes)] == []
 
 
 def test_a_child_ends_if_its_parent_died_before_they_were_tied():

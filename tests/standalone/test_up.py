@@ -68,12 +68,20 @@ def test_a_second_start_on_the_same_port_is_refused_in_one_line(fresh):
     [
         ("DATABASE_URL", "mysql://user:s3cret@127.0.0.1/db", "The setting DATABASE_URL is wrong"),
         ("ALERT_URLS", "nothing://s3cret", "The setting ALERT_URLS is wrong"),
-        ("ENCRYPTION_KEYS", "s3cret" * 6, "ENCRYPTION_KEYS lacks a key"),
     ],
-    ids=["by its type", "by a check", "by the stored data"],
+    ids=["by its type", "by a check"],
 )
-def test_a_wrong_setting_ends_the_start_without_its_value_or_a_traceback(stack, name, value, words):
-    run = stack.command("up", check=False, **{name: value})
+def test_a_wrong_setting_ends_the_start(installs, name, value, words):
+    with installs.empty(**{name: value}) as stack:
+        assert_it_ends_without_a_secret_or_a_traceback(stack.command("up", check=False), words)
+
+
+def test_a_key_that_does_not_open_the_stored_data_ends_the_start(stack):
+    run = stack.command("up", check=False, ENCRYPTION_KEYS="s3cret" * 6)
+    assert_it_ends_without_a_secret_or_a_traceback(run, "ENCRYPTION_KEYS lacks a key")
+
+
+def assert_it_ends_without_a_secret_or_a_traceback(run, words):
     assert (run.returncode, words in run.stderr) == (1, True)
     assert not re.search("s3cret|Traceback", run.stderr)
 

@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPResponse
 
 import httpx
@@ -28,6 +28,13 @@ pytestmark = pytest.mark.live
 
 UPLOAD_BYTES = settings.FILE_UPLOAD_MAX_MEMORY_SIZE
 ENDLESS = head("GET /stream/1000000000")
+STALLS = {
+    "silent": b"",
+    "half the headers": head("GET /")[:-5],
+    "idle": head("GET /"),
+    "half the body": half_a_post("/"),
+    "never reads": ENDLESS,
+}
 
 
 class Web(httpx.Client):
@@ -69,30 +76,32 @@ def started(read_seconds=600, log=None, **others):
 
 
 @pytest.fixture(scope="module")
-def web():
-    with started() as web:
+def web(tmp_path_factory):
+    log_file = tmp_path_factory.mktemp("web") / "log"
+    with log_file.open("wb") as log, started(log=log) as web:
+        web.log_file = log_file
         yield web
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_a_client_that_stalls_holds_no_thread(web, stall):
+    with connected(web.url, STALLS[stall], 3):
+        assert web.get("/").status_code == 200
 
 
 @pytest.fixture(scope="module")
-def impatient():
-    with started(read_seconds=1) as web:
-        yield web
+def stalled_clients():
+    """By kind of stall. They all wait out the web's one second at the same time."""
+    with started(read_seconds=1) as web, ExitStack() as cleanup:
+        yield {
+            stall: cleanup.enter_context(connected(web.url, sent))[0]
+            for stall, sent in STALLS.items()
+        }
 
 
-@pytest.mark.parametrize(
-    "sent",
-    [b"", head("GET /")[:-5], head("GET /"), half_a_post("/"), ENDLESS],
-    ids=["silent", "half the headers", "idle", "half the body", "never reads"],
-)
-class TestAClientThatStalls:
-    def test_holds_no_thread(self, web, sent):
-        with connected(web.url, sent, 3):
-            assert web.get("/").status_code == 200
-
-    def test_is_dropped(self, impatient, sent):
-        with connected(impatient.url, sent) as [client]:
-            eventually(lambda: is_dropped(client))
+@pytest.mark.parametrize("stall", STALLS)
+def test_a_client_that_stalls_is_dropped(stalled_clients, stall):
+    eventually(lambda: is_dropped(stalled_clients[stall]))
 
 
 def test_connections_past_the_inherited_limit_on_files_keep_nobody_out(web):
@@ -183,10 +192,9 @@ def test_a_stop_finishes_the_request_in_hand():
         assert web.process.wait(60) == 0
 
 
-def test_an_errors_words_stay_out_of_the_log(tmp_path):
-    with (tmp_path / "log").open("wb") as log, started(log=log) as web:
-        assert web.get("/fail?Hong").status_code == 500
-    logged = (tmp_path / "log").read_text()
+def test_an_errors_words_stay_out_of_the_log(web):
+    assert web.get("/fail?Hong").status_code == 500
+    logged = web.log_file.read_text()
     assert ("ValueError" in logged, "Hong" in logged) == (True, False)
 
 

@@ -1,14 +1,13 @@
-"""What `up` keeps in its home, on a home from before there were read keys."""
+"""An install with secrets in its environment, no read key yet, and a listener for HL7."""
 
-import os
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
-from config import running
-from config.home import Home
 from config.setting_sources import read_dotenv
-from standalone.files import as_dotenv
+from standalone.ports import free_port, is_listened_on
+from testbed import wire
 from testbed.stack import Stack, clean_environ
 from tests.support.logins import SET_UP, code_of, key_on, recovery_codes_on
 from tests.support.staff import PASSWORD
@@ -23,7 +22,12 @@ SECRETS = {
 
 @pytest.fixture(scope="module")
 def install(installs):
-    with installs.migrated(**SECRETS, READ_API_KEYS="", REQUIRE_SECOND_FACTOR="") as stack:
+    hl7 = {
+        "HOSPITAL_PROFILE": wire.PROFILE,
+        "MLLP_BIND": "127.0.0.2",
+        "MLLP_PORT": str(free_port()),
+    }
+    with installs.migrated(**SECRETS, **hl7, READ_API_KEYS="", REQUIRE_SECOND_FACTOR="") as stack:
         yield stack.up()
 
 
@@ -63,8 +67,6 @@ def test_the_first_administrator_is_led_from_the_password_to_the_dashboard(insta
         assert browser.get("/admin/", timeout=60).url.path == "/admin/"
 
 
-@pytest.mark.parametrize("process", [os.getppid(), 2**22 + 1], ids=["another's id", "gone"])
-def test_the_note_of_an_up_that_was_killed_is_passed_over(tmp_path, process):
-    home = Home(tmp_path)
-    home.running_file.write_text(as_dotenv({running.PROCESS: str(process), "PORT": "8001"}))
-    assert running.read_settings(home) == {}
+def test_the_hl7_listener_has_an_address_that_the_console_has_not(install):
+    assert is_listened_on("127.0.0.2", int(install.setting("MLLP_PORT")))
+    assert not is_listened_on("127.0.0.2", urlsplit(install.url).port)
