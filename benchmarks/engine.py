@@ -1,12 +1,10 @@
 """The rows in which we meet the peers. Each returns messages per second."""
 
 import time
-from contextlib import suppress
-
-import httpx
 
 from benchmarks import traffic
 from benchmarks.lab import Lab
+from standalone.ports import is_listened_on
 from testbed.stack import INTAKE
 from testbed.waiting import eventually
 
@@ -77,7 +75,7 @@ def intake(
     stored = f"SELECT count(*) FROM {STORED[contender]}"
     lab.flush()
     with lab.running(database, contender, "web"):
-        eventually(lambda: _answers(lab.port), "the web server")
+        eventually(lambda: is_listened_on("127.0.0.1", lab.port), "the web server")
         traffic.post(lab.port, path, traffic.messages(1, 1, f"first {prefix}"), connections=1)
         traffic.post(lab.port, path, traffic.messages(300, 300, f"warm {prefix}"), connections=16)
         before = lab.sql(database, stored)[0][0]
@@ -88,9 +86,3 @@ def intake(
     if (added := lab.sql(database, stored)[0][0] - before) != count:
         raise RuntimeError(f"{contender} stored {added} of {count}")
     return count / seconds
-
-
-def _answers(port: int) -> bool:
-    with suppress(httpx.TransportError):
-        return httpx.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success
-    return False

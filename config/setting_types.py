@@ -4,7 +4,7 @@ import re
 import ssl
 from datetime import datetime, time
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -21,20 +21,16 @@ class DailyHours(NamedTuple):
         return now >= self.start or now < self.end  # the hours run over midnight
 
 
-def _split_items(text: Any) -> Any:
-    return text.replace(",", " ").split() if isinstance(text, str) else text
+def _split_items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
-def _split_urls(text: Any) -> Any:
+def _split_urls(text: str) -> list[str]:
     """Split a list whose items, being URLs, may hold commas themselves."""
-    if not isinstance(text, str):
-        return text
     return [url for url in re.split(r"[,\s]+(?=\w+://)", text.strip()) if url]
 
 
-def _parse_pairs(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
+def _parse_pairs(text: str) -> dict[str, str]:
     pairs = {}
     for item in text.split(","):
         if not item.strip():
@@ -46,9 +42,7 @@ def _parse_pairs(text: Any) -> Any:
     return pairs
 
 
-def _parse_hours(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
+def _parse_hours(text: str) -> list[str] | None:
     if not text.strip():
         return None
     ends = [end.strip().zfill(5) for end in text.split("-")]

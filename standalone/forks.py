@@ -15,7 +15,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Fork:
-    """A forked command in a session of its own, with the methods of `subprocess.Popen`."""
+    """A forked command in a session of its own, with `pid`, `poll` and `wait` as in Popen."""
 
     def __init__(
         self, arguments: Sequence[str], log: IO[bytes] | None, set_up: Callable[[], None]
@@ -31,16 +31,8 @@ class Fork:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         self.pid = self._process.pid or 0
 
-    @property
-    def returncode(self) -> int | None:
-        return self._process.exitcode
-
     def poll(self) -> int | None:
-        return self.returncode
-
-    def send_signal(self, number: int) -> None:
-        if self.returncode is None:
-            os.kill(self.pid, number)
+        return self._process.exitcode
 
     def wait(self) -> None:
         self._process.join()

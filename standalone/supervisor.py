@@ -120,7 +120,7 @@ class Supervisor:
             self.wait_until(lambda: process.poll() is not None, program.name, seconds=float("inf"))
         finally:
             self._stop([child])
-        if process.returncode:
+        if process.poll() != 0:
             raise CannotStart(f"The step `{program.name}` failed.")
 
     def wait_until(self, is_ready: Callable[[], bool], what: str, seconds: float = 90) -> None:
@@ -145,15 +145,16 @@ class Supervisor:
         for program, process, started_at in list(self._children.values()):
             may_restart = time.monotonic() > started_at + RESTART_PAUSE_SECONDS
             if process.poll() is not None and may_restart:
-                _say(f"{program.name} ended ({process.returncode}); restarting")
+                _say(f"{program.name} ended ({process.poll()}); restarting")
                 _kill_group(process)
                 self.start(program)
         self._write_pid_file()
 
     def _stop(self, children: list[Child]) -> None:
         for program, process, _ in children:
-            process.send_signal(program.stop_signal)
-            process.send_signal(signal.SIGCONT)
+            if process.poll() is None:
+                os.kill(process.pid, program.stop_signal)
+                os.kill(process.pid, signal.SIGCONT)
         deadline = time.monotonic() + self._grace_seconds
         for program, process, _ in children:
             while process.poll() is None and time.monotonic() < deadline:

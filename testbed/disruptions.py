@@ -11,7 +11,7 @@ Disruption = Callable[[Stack], AbstractContextManager[object]]
 
 
 @contextmanager
-def misbehaving(stack: Stack, **faults: Fault) -> Iterator[None]:
+def misbehaving(stack: Stack, /, **faults: Fault) -> Iterator[None]:
     stack.simulator.faults |= faults
     yield
     stack.simulator.faults |= {service: Fault() for service in faults}

@@ -12,12 +12,10 @@ OTHER_FILES = 256
 
 def raise_file_limit() -> int:
     """Raise the limit on open files, often 1,024, and return how many connections fit in it."""
-    files, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MAX_CONNECTIONS + OTHER_FILES
-    if files == resource.RLIM_INFINITY or files >= wanted:
-        return MAX_CONNECTIONS
-    files = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
+    usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = min(MAX_CONNECTIONS + OTHER_FILES, most)
+    if files > usual:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
     return max(files - OTHER_FILES, files // 2)
 
 

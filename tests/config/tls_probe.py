@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 import apprise
+import django
 from django.conf import settings
 from django_redis import get_redis_connection
 
@@ -27,6 +28,7 @@ def cache():
 
 
 def hospital():
+    django.setup()  # it takes seconds, and only this probe needs the apps
     from inbox.outbound import http
 
     return http.exchange("POST", settings.ENV.HOSPITAL_URL, {}).status == 200
