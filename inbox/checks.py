@@ -32,7 +32,7 @@ def unimportable(name: str) -> Faults:
 
 
 def why_alerts_would_lack_a_link() -> str:
-    """Blank if their link is known to lead to the console."""
+    """Blank if the link in an alert is known to lead to the console."""
     env = settings.ENV
     if env.TRUSTED_PROXIES and env.PUBLIC_URL and not env.ADMIN_URL:
         return phrase(
@@ -43,7 +43,7 @@ def why_alerts_would_lack_a_link() -> str:
 
 
 def channel_faults(name: str) -> Faults:
-    """Of a setting that lists Apprise URLs."""
+    """Check a setting that lists Apprise URLs."""
     urls = getattr(settings.ENV, name)
     for position, url in enumerate(urls, start=1):
         if not channels.service_of(url):

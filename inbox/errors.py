@@ -18,7 +18,7 @@ class Failure(Exception):
     `cause` is what failures are grouped by. It is logged and alerted, so it names no patient.
     `detail` is for operators, and names no patient either. `quoted` is text that we did not write
     and that might, so it is treated as personal data. `remedy` says where the cause is mended.
-    Operators read a cause or a detail in their own language if it is of `inbox.phrases`.
+    Operators read a cause or a detail in their own language if it is a phrase.
     """
 
     reason: str = phrase("A system error kept the message from being processed.")
@@ -32,7 +32,7 @@ class Failure(Exception):
 
 
 class BusinessError(Failure):
-    """Retried too, since someone may add what is missing. The sender hears the reason."""
+    """Is retried, since someone may add what is missing. The sender hears the reason."""
 
     def __init__(self, cause: str, reason: str = "", *, remedy: str = "") -> None:
         super().__init__(cause, remedy=remedy)
@@ -71,8 +71,7 @@ class Postponed(Failure):
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Django raises its own error from the driver's."""
-    return isinstance(error.__cause__, DiskFull)
+    return isinstance(error.__cause__, DiskFull)  # Django wraps the driver's error
 
 
 def storable(text: str, limit: int = TEXT_LIMIT) -> str:

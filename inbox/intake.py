@@ -11,13 +11,13 @@ from django.db import transaction
 from inbox import ledger
 from inbox.keys import keyring
 from inbox.ledger import idempotency
+from inbox.ledger.idempotency import Key
 from inbox.models import Message, Pause, Status
 from inbox.outbound import call_budget
 from inbox.topics import TOPICS, Envelope
 
 IDEMPOTENCY_WINDOW = timedelta(days=90)
-# A batch holds a lock for each subject, and PostgreSQL has room for 6,400 locks by default.
-# So batches are limited in size, and take turns.
+# A batch locks each subject, and PostgreSQL allows 6,400 locks. So batches take turns.
 LARGEST_BATCH = 2000
 BATCHES_LOCK = "batches"
 
@@ -28,7 +28,7 @@ class KeyReused(Exception):
 
 class Offer(NamedTuple):
     envelope: Envelope
-    idempotency_key: str = ""  # a blank one matches nothing and is not kept
+    idempotency_key: str = ""  # a blank key matches nothing and is not kept
     content: bytes | None = None  # what must come with that key again; by default, the payload
 
 
@@ -49,48 +49,69 @@ def accept(envelope: Envelope, idempotency_key: str = "") -> Receipt:
 
 
 def accept_all(offers: Sequence[Offer]) -> list[Receipt]:
-    """Commit those whose key has not come before: all of them in their order, or none.
+    """Commit the offers whose key has not come before: all of them in their order, or none.
 
-    They share a topic, and no two share a key. Several always queue, even with the inbox off.
+    The offers share a topic, and no two share a key. A batch queues even with the inbox off.
     """
     if not 0 < len(offers) <= LARGEST_BATCH:
         raise ValueError(f"A batch holds from 1 to {LARGEST_BATCH} messages.")
-    first, is_alone = offers[0].envelope, len(offers) == 1
-    keys = _Keys(offers)
-    if is_alone and settings.ENV.INBOX_ENABLED:  # in one round trip
-        return [keys.add_once(first) if keys.digests else Receipt(ledger.add(first))]
-
-    effect = None
-    inline = is_alone and not _must_queue(first)
-    if inline:
-        if earlier := keys.earlier_receipts():
-            return [earlier[0]]
-        with call_budget.opened():
-            effect = TOPICS[first.topic].handle(first)
-
-    subjects = sorted({offer.envelope.subject for offer in offers})
-    # One key may come with two subjects at once. Between batches, their one lock sees to that.
-    locks = [*subjects, *keys.digests] if is_alone else [BATCHES_LOCK, *subjects]
-    with transaction.atomic():
-        earlier = keys.earlier_receipts(locks)
-        new = [place for place in range(len(offers)) if place not in earlier]
-        # Asked again under the lock: a message may have been queued during the lookups.
-        if new and inline and not _must_queue(first):
-            if effect:
-                effect()
-            ledger.mark_overtaken(first.topic, first.subject)
-            receipts = {0: Receipt(None)}
-        else:
-            ids = ledger.add_all([offers[place].envelope for place in new])
-            receipts = dict(zip(new, map(Receipt, ids), strict=True))
-        keys.remember(receipts)
-    return [receipt for _, receipt in sorted((earlier | receipts).items())]
+    if len(offers) > 1:
+        return _queue_batch(offers)
+    if settings.ENV.INBOX_ENABLED or _must_queue(offers[0].envelope):
+        return [_queue_one(offers[0])]
+    return [_handle_in_request(offers[0])]
 
 
 def known_keys(topic: str, keys: Iterable[str]) -> set[str]:
-    """Those under which an offer would be taken for a repeat."""
+    """Find the keys under which an offer would be taken for a repeat."""
     by_digest = {_digest(topic, key): key for key in keys}
-    return {by_digest[each] for each in idempotency.known([*by_digest], IDEMPOTENCY_WINDOW)}
+    return {by_digest[each] for each in idempotency.find([*by_digest], IDEMPOTENCY_WINDOW)}
+
+
+def _queue_one(offer: Offer) -> Receipt:
+    if not offer.idempotency_key:
+        return Receipt(ledger.add(offer.envelope))
+    key = _make_key(offer)
+    stored, is_new = ledger.add_once(offer.envelope, key, IDEMPOTENCY_WINDOW)
+    return Receipt(stored.message_id) if is_new else _answer_repeat(key, stored)
+
+
+def _queue_batch(offers: Sequence[Offer]) -> list[Receipt]:
+    keys = {place: _make_key(offer) for place, offer in enumerate(offers) if offer.idempotency_key}
+    subjects = sorted({offer.envelope.subject for offer in offers})
+    with transaction.atomic():
+        # Batches take turns, so their keys need no locks of their own.
+        receipts = _find_repeats(keys, locking=[BATCHES_LOCK, *subjects])
+        new_places = [place for place in range(len(offers)) if place not in receipts]
+        ids = ledger.add_all([offers[place].envelope for place in new_places])
+        new_keys = []
+        for place, message_id in zip(new_places, ids, strict=True):
+            receipts[place] = Receipt(message_id)
+            if place in keys:
+                new_keys.append(keys[place]._replace(message_id=message_id))
+        idempotency.remember(new_keys)
+    return [receipts[place] for place in range(len(offers))]
+
+
+def _handle_in_request(offer: Offer) -> Receipt:
+    envelope = offer.envelope
+    keys = {0: _make_key(offer)} if offer.idempotency_key else {}
+    if repeats := _find_repeats(keys):
+        return repeats[0]
+    with call_budget.opened():
+        effect = TOPICS[envelope.topic].handle(envelope)
+    # The key is locked too, since it may come with two subjects at once.
+    locks = [envelope.subject, *(key.digest for key in keys.values())]
+    with transaction.atomic():
+        if repeats := _find_repeats(keys, locking=locks):
+            return repeats[0]
+        if _must_queue(envelope):  # another message may have been queued during the lookups
+            return _queue_one(offer)
+        if effect:
+            effect()
+        ledger.mark_overtaken(envelope.topic, envelope.subject)
+        idempotency.remember(list(keys.values()))
+    return Receipt(None)
 
 
 def _digest(topic: str, key: str) -> str:
@@ -104,38 +125,24 @@ def _must_queue(envelope: Envelope) -> bool:
     )
 
 
-class _Keys:
-    """The offers' idempotency keys, by each offer's place."""
+def _make_key(offer: Offer) -> Key:
+    envelope = offer.envelope
+    body = envelope.payload if offer.content is None else offer.content
+    digest = _digest(envelope.topic, offer.idempotency_key)
+    return Key(digest, keyring.digest("body", body), envelope.owner_key)
 
-    def __init__(self, offers: Sequence[Offer]) -> None:
-        self._keys = {
-            place: idempotency.Key(
-                _digest(envelope.topic, key),
-                keyring.digest("body", envelope.payload if content is None else content),
-                envelope.owner_key,
-            )
-            for place, (envelope, key, content) in enumerate(offers)
-            if key
-        }
-        self.digests = [key.digest for key in self._keys.values()]
 
-    def add_once(self, envelope: Envelope) -> Receipt:
-        [key] = self._keys.values()
-        stored, is_new = ledger.add_once(envelope, key, IDEMPOTENCY_WINDOW)
-        if stored.body_digest != key.body_digest:
-            raise KeyReused
-        return Receipt(stored.message_id, is_repeat=not is_new)
+def _find_repeats(keys: dict[int, Key], locking: Sequence[str] = ()) -> dict[int, Receipt]:
+    """Take the locks, and answer each key that has come before. Both dicts are by offer's place."""
+    stored = idempotency.find([key.digest for key in keys.values()], IDEMPOTENCY_WINDOW, locking)
+    return {
+        place: _answer_repeat(key, stored[key.digest])
+        for place, key in keys.items()
+        if key.digest in stored
+    }
 
-    def earlier_receipts(self, locking: Sequence[str] = ()) -> dict[int, Receipt]:
-        known = idempotency.known(self.digests, IDEMPOTENCY_WINDOW, locking)
-        receipts = {}
-        for place, key in self._keys.items():
-            if earlier := known.get(key.digest):
-                if earlier.body_digest != key.body_digest:
-                    raise KeyReused
-                receipts[place] = Receipt(earlier.message_id, is_repeat=True)
-        return receipts
 
-    def remember(self, receipts: dict[int, Receipt]) -> None:
-        new = ((key, receipts[place]) for place, key in self._keys.items() if place in receipts)
-        idempotency.remember([key._replace(message_id=receipt.id) for key, receipt in new])
+def _answer_repeat(key: Key, stored: Key) -> Receipt:
+    if stored.body_digest != key.body_digest:
+        raise KeyReused
+    return Receipt(stored.message_id, is_repeat=True)

@@ -20,8 +20,8 @@ class Plan:
     left_out: MessageQuerySet  # chosen, but superseded
 
 
-def superseded(rows: MessageQuerySet) -> MessageQuerySet:
-    """The DEAD rows that would do harm by running late. Each topic says whether its rows would."""
+def find_superseded(rows: MessageQuerySet) -> MessageQuerySet:
+    """Find the DEAD rows that would do harm by running late, as their topics judge it."""
     harmless = [name for name, topic in topics.TOPICS.items() if not topic.can_be_superseded]
     return rows.dead().exclude(topic__in=harmless).superseded()
 
@@ -29,12 +29,14 @@ def superseded(rows: MessageQuerySet) -> MessageQuerySet:
 def plan(chosen: MessageQuerySet, include_superseded: bool = False) -> Plan:
     """A subject's later DEAD rows come too: a SEND must not come back without its CANCEL."""
     dead = chosen.dead()
-    left_out = dead.none() if include_superseded else superseded(dead)
+    left_out = dead.none() if include_superseded else find_superseded(dead)
     starts = dead.exclude(id__in=left_out.values("id"))
     at_or_before = starts.filter(
         topic=OuterRef("topic"), subject=OuterRef("subject"), id__lte=OuterRef("id")
     )
-    revived = Message.objects.dead().filter(Exists(at_or_before), payload__isnull=False)
+    revived = Message.objects.dead().filter(
+        Exists(at_or_before), payload__isnull=False, topic__in=list(topics.TOPICS)
+    )
     return Plan(revived.order_by("id"), left_out.order_by("id"))
 
 
@@ -51,25 +53,27 @@ def requeue(
     """
     pace = timedelta(minutes=1 / per_minute) if per_minute else None
     subjects = chosen.dead().ids_by_subject()
-    for topic in {topic for topic, _ in subjects} if pace else ():
-        pacing.begin(topic)
-    revived = 0
+    if pace:
+        for topic in {topic for topic, _ in subjects}:
+            pacing.begin(topic)
+    delay = timedelta()
     for (topic, subject), ids in subjects.items():
         own = Message.objects.filter(topic=topic, subject=subject)
-        survive(_prepare, topic, own.filter(id__in=ids))
+        survive(_call_on_requeue, topic, own.filter(id__in=ids))
         with transaction.atomic():
             ledger.lock(subject)
-            telling = own if topics.named(topic).can_be_superseded else own.dead()
-            if dead_by and telling.filter(id__gte=ids[0], finished_at__gt=dead_by).exists():
+            watched = own if topics.named(topic).can_be_superseded else own.dead()
+            if dead_by and watched.filter(id__gte=ids[0], finished_at__gt=dead_by).exists():
                 continue
             rows = plan(own.filter(id__in=ids), include_superseded).revived.filter(subject=subject)
             if coming_back := list(rows.values_list("id", flat=True)):
-                ledger.revive(topic, subject, coming_back, revived * (pace or timedelta()), pace)
-        revived += len(coming_back)
+                ledger.revive(topic, subject, coming_back, delay, pace)
+        if pace:
+            delay += pace * len(coming_back)
         yield from coming_back
 
 
-def _prepare(topic: str, rows: MessageQuerySet) -> None:
+def _call_on_requeue(topic: str, rows: MessageQuerySet) -> None:
     if on_requeue := topics.named(topic).on_requeue:
         for reference in rows.values_list("reference", flat=True):
             on_requeue(reference)

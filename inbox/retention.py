@@ -37,9 +37,9 @@ def remove(rows: QuerySet) -> None:
 
 @dataclass(frozen=True)
 class Step:
-    """`apply` must take rows out of `rows`, which is asked again until it is empty.
+    """One kind of row to purge. `apply` must change a row so that it is no longer among `rows`.
 
-    Where no index finds `rows`, name a wider set that one does. That is walked once, by key.
+    Where no index finds `rows`, give as `among` a wider set, which is walked once by its key.
     """
 
     label: str
@@ -48,6 +48,7 @@ class Step:
     among: QuerySet | None = None
 
     def batches(self) -> Iterator[int]:
+        """Purge one batch at a time, and yield the size of each."""
         started = time.monotonic()
         for page in self._pages():
             keys = page
@@ -129,7 +130,7 @@ def purge(
     message_days: float | None = None,
     progress: Callable[[Step, Iterator[int]], Iterator[int]] = lambda step, batches: batches,
 ) -> dict[str, int]:
-    """Raises IncompletePurge if a step failed, once it has done the others."""
+    """Count what each step purged. If a step fails, do the others and raise IncompletePurge."""
     done: dict[str, int] = {}
     failed: list[str] = []
     try:
@@ -145,13 +146,13 @@ def purge(
                     connection.close()  # the next step opens another
     finally:
         actor = actor or audit.Actor("beat", phrase("daily retention"))
-        audit.record(actor, phrase("purge"), _summary(done, failed))
+        audit.record(actor, phrase("purge"), _summarise(done, failed))
     if failed:
         raise IncompletePurge(UNFINISHED(steps=joined(", ", failed)))
     return done
 
 
-def _summary(done: dict[str, int], failed: list[str]) -> str:
+def _summarise(done: dict[str, int], failed: list[str]) -> str:
     counts = (phrase("{count} {step}", count=n, step=label) for label, n in done.items() if n)
     summary = joined(", ", counts) or phrase("nothing")
     if failed:

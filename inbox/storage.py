@@ -1,4 +1,4 @@
-"""Whether PostgreSQL can store a message, and how much room its disk has."""
+"""Whether PostgreSQL can store a message, and how much space its disk has."""
 
 import shutil
 from enum import StrEnum, auto
@@ -16,7 +16,7 @@ WAL_SEGMENT_BYTES = 16 * 2**20
 NEARLY_FULL_SHARE = 0.1
 PLENTY_BYTES = 5 * 2**30  # so that a huge disk is not called nearly full with this much free
 
-# It stores nothing, but fails as intake would: on a standby, without the right, or on a lock.
+# This stores nothing, but fails as intake would: on a standby, without the right, or on a lock.
 INSERT_NOTHING = "INSERT INTO inbox_message (id) SELECT 0 WHERE false"
 # With so little memory the series goes to a temporary file, on the database's own disk. A row
 # would prove nothing: it fits into a page that the table has already, when the next row may not.
@@ -29,7 +29,7 @@ class Storage(StrEnum):
     AWAY = auto()
 
 
-class Room(NamedTuple):
+class DiskSpace(NamedTuple):
     free_bytes: int
     total_bytes: int
 
@@ -47,20 +47,20 @@ def state() -> Storage:
     except (Error, MissingKey) as error:
         if not connection.in_atomic_block:
             connection.close_if_unusable_or_obsolete()
-        return Storage.FULL if is_disk_full(error) or _postgres_lacks_room() else Storage.AWAY
+        return Storage.FULL if is_disk_full(error) or _private_postgres_is_full() else Storage.AWAY
     return Storage.OK
 
 
-def room() -> Room | None:
-    """On the disk of the private PostgreSQL, or else of the home. None if there is neither."""
+def measure_disk() -> DiskSpace | None:
+    """Measure the disk of the private PostgreSQL, or else of the home, if either exists."""
     for folder in (settings.HOME.path / "postgres", settings.HOME.path):
         if folder.is_dir():
             usage = shutil.disk_usage(folder)
-            return Room(usage.free, usage.total)
+            return DiskSpace(usage.free, usage.total)
     return None
 
 
-def _postgres_lacks_room() -> bool:
+def _private_postgres_is_full() -> bool:
     """A PostgreSQL that a full disk has stopped cannot say so itself."""
     private = settings.HOME.path / "postgres"
     return private.is_dir() and shutil.disk_usage(private).free < WAL_SEGMENT_BYTES

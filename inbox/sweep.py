@@ -1,4 +1,4 @@
-"""Beat's round for whatever is stuck. Several at once are harmless."""
+"""The chore that moves on whatever has stopped. Several sweeps at once are harmless."""
 
 import logging
 from datetime import datetime
@@ -18,11 +18,17 @@ logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
-    for step in (_free_expired_claims, _repair_stranded, _tend_breakers, _wake, counts.fold):
+    for step in (
+        _free_expired_claims,
+        _repair_stranded,
+        _tend_breakers,
+        _wake_workers,
+        counts.fold,
+    ):
         survive(step)
-    # The second tells `reencrypt` which key the running processes write with.
-    for chore in ("sweep", f"key {keyring.current_key_id()}"):
-        Heartbeat(chore, at=timezone.now()).save()
+    Heartbeat("sweep", at=timezone.now()).save()
+    # This tells `reencrypt` which key the running processes write with.
+    Heartbeat(f"key {keyring.current_key_id()}", at=timezone.now()).save()
 
 
 def oldest_due(topic: str) -> datetime | None:
@@ -51,7 +57,7 @@ def _tend_breakers() -> None:
         survive(breaker.tend, service)
 
 
-def _wake() -> None:
+def _wake_workers() -> None:
     """Covers both a retry that has come due and a wake-up that was lost."""
     for topic in TOPICS:
         if oldest_due(topic):

@@ -84,11 +84,11 @@ class Topic:
     # Whether a requeue leaves out a DEAD row once a later row of its subject is settled.
     can_be_superseded: bool = True
     consequences: Consequences = field(default_factory=Consequences)
-    # One for each reference, or None where COMPLETED says it all.
+    # Gives an aftermath for each reference, or None where COMPLETED says it all.
     aftermaths: Callable[[list[Reference]], list[Aftermath | None]] | None = None
     # The name of the admin's screen that corrects a DEAD row. It takes the row's id.
     correction_screen: str = ""
-    # How many of its messages one machine's slots have in hand together; by default, one each.
+    # How many of its messages one machine's slots have in hand at once; by default, one each.
     # With more, `handle` gives way to another message whenever it is in `http.exchange`.
     calls: Callable[[Settings], int] = lambda env: 0
 
@@ -100,16 +100,13 @@ def register(topic: Topic) -> None:
     TOPICS[topic.name] = topic
 
 
-def named(name: str, box: Box = Box.INBOX) -> Topic:
-    """A row may outlive the app of its topic. It must still be shown, and come to an end."""
+def named(name: str) -> Topic:
+    """Look a topic up. Rows outlive a removed app, so they get a stand-in that only shows them."""
 
     def refuse(envelope: Envelope) -> None:
         raise Failure(NO_APP(topic=name))
 
-    if name in TOPICS:
-        return TOPICS[name]
-    label = phrase("Unknown topic {topic}", topic=name)
-    return Topic(name, label, box, refuse, describe=lambda reference: name)
+    return TOPICS.get(name) or Topic(name, name, Box.INBOX, refuse, lambda reference: name)
 
 
 def names_in(box: Box) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import nullcontext
 from functools import partial
+from uuid import UUID
 
 import tenacity
 from django.conf import settings
@@ -41,76 +42,79 @@ def drain(topic: str) -> None:
 
 
 class _Shift:
-    """One task's time for taking messages. It is short, since a stopping worker waits it out."""
+    """The time in which one task takes messages. It is short, as a stopping worker waits it out."""
 
     def __init__(self, topic: str) -> None:
         now, lease = time.monotonic(), settings.ENV.INBOX_LEASE_SECONDS
         self.topic = topic
         self.found_work = False
         self.ends_at = now + min(1, lease / 10)
-        # While one of its messages is still waiting for an answer, the slot stays open to others.
-        # This leaves the last of them its calls' share of the lease, within the task's limit.
+        # While a job from before `ends_at` still waits for an answer, other jobs may start. The
+        # overtime is short enough for the last job's calls to end within the task's time limit.
         self._overtime_ends_at = now + lease / 5
-        self._in_hand = 0  # of those taken in regular time
+        self._regular_jobs: set[UUID] = set()  # by the token of each job's first claim
         self._look_again_at = now
 
     def next_job(self) -> interleaving.Job | None:
         now = time.monotonic()
-        is_open = now <= (self._overtime_ends_at if self._in_hand else self.ends_at)
-        if now < self._look_again_at or (self.found_work and not is_open):
+        closes_at = self._overtime_ends_at if self._regular_jobs else self.ends_at
+        if now < self._look_again_at or (self.found_work and now > closes_at):
             return None
         claim = ledger.claim(self.topic)
         if claim is None:
-            self._found_none()
+            self._note_empty_queue()
             return None
         if not self.found_work:
             self.found_work = True
             wakeups.wake(self.topic)  # each worker that finds work wakes one more
-        return partial(self._work, claim, is_regular=now <= self.ends_at)
+        if now <= self.ends_at:
+            self._regular_jobs.add(claim.claim_token)
+        return partial(self._work, claim)
 
-    def _work(self, claim: ledger.Claim | None, is_regular: bool) -> None:
-        self._in_hand += is_regular
+    def _work(self, first: ledger.Claim) -> None:
+        claim: ledger.Claim | None = first
         while claim:
-            # A message that kills its worker costs all those in hand a lease. One that has lost a
-            # lease never waits among others again, so only the culprit loses enough to be DEAD.
+            # A message that kills its worker costs every message in hand a lease. A message that
+            # has lost a lease then runs alone, so only the culprit loses enough to be DEAD.
             with interleaving.uninterrupted() if claim.lost_leases else nullcontext():
                 claim = attempt(claim, go_on_until=self.ends_at)
-        self._in_hand -= is_regular
+        self._regular_jobs.discard(first.claim_token)
         if time.monotonic() < self.ends_at:
-            self._found_none()
+            self._note_empty_queue()
 
-    def _found_none(self) -> None:
+    def _note_empty_queue(self) -> None:
         self._look_again_at = time.monotonic() + interleaving.LOOK_AGAIN_SECONDS / 2
 
 
 def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
-    """Handle the message and record how it went. Returns the next, if there is time for one."""
+    """Handle the message and record how it went. Returns the next claim, if time is left."""
+
+    def end(ending: ledger.Ending, effect: topics.Effect | None = None) -> ledger.Ended:
+        claim_next = time.monotonic() < go_on_until
+        return ledger.end(claim, ending, effect, budget.calls, claim_next)
+
     number = claim.attempts + 1
     with (
         tracing.span(
             f"attempt {claim.topic}", claim.trace_context, message_id=claim.id, attempt=number
         ) as span,
-        log_context.adding(topic=claim.topic, message_id=claim.id, attempt=number),
+        log_context.add_fields(topic=claim.topic, message_id=claim.id, attempt=number),
         call_budget.opened() as budget,
     ):
         try:
             pacing.require_turn(claim)
             effect = topics.named(claim.topic).handle(claim.envelope())
             ending = claim.completed()
-            ended = ledger.end(claim, ending, effect, budget.calls, time.monotonic() < go_on_until)
+            ended = end(ending, effect)
         except Exception as error:
             ending = claim.failed(as_failure(error))
-            ended = _outlasting_the_database(budget)(
-                lambda: ledger.end(
-                    claim, ending, None, budget.calls, time.monotonic() < go_on_until
-                )
-            )
+            ended = _retry_while_database_is_away(budget)(end, ending)
         span.set_attribute("status", ending.status.value if ended.recorded else "claim lost")
         _report(claim, ending, ended.recorded)
     return ended.next_claim
 
 
-def _outlasting_the_database(budget: call_budget.Budget) -> tenacity.Retrying:
+def _retry_while_database_is_away(budget: call_budget.Budget) -> tenacity.Retrying:
     """A short outage of the database would otherwise cost the message a whole lease."""
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(DATABASE_AWAY),

@@ -24,7 +24,7 @@ class Actor:
 
 @dataclass(frozen=True)
 class Page:
-    """The admin's page of what an entry is about."""
+    """The admin's page of the object that an entry is about."""
 
     address: str
     name: str
@@ -61,7 +61,7 @@ def record(
     page: Page = NO_PAGE,
     submission: str = "",
 ) -> None:
-    """`subjects` and `page` say what it was done to, so that the log can lead there."""
+    """Write an entry. `subjects` and `page` say what it is about, for the log to link to."""
     detail = storable(detail, limit=sys.maxsize)  # never cut: it may list every row of an action
     with transaction.atomic():
         entry = AuditEntry.objects.create(
@@ -84,7 +84,7 @@ def record(
 def record_each(
     actor: Actor, action: str, ids: Iterable[int], note: str = "", submission: str = ""
 ) -> list[int]:
-    """Run through `ids`, and record those that were done, even if it is interrupted."""
+    """Run an action that yields ids, and record the rows it did, even if it is interrupted."""
     done: list[int] = []
     try:
         done.extend(ids)

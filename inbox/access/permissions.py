@@ -25,12 +25,12 @@ def require(request: HttpRequest, *permissions: str) -> None:
 def grant(
     app: AppConfig, viewer: list[str], operator: list[str], clinician: Sequence[str] = ()
 ) -> None:
-    """Give the roles those of the app's permissions that they have never been given.
+    """Give each role those of the app's permissions that it has never been given.
 
-    So a later release's permissions reach the groups, and one that was taken away stays away.
+    So new permissions reach the groups, and a permission that was taken away stays away.
     """
     if Role._meta.db_table not in connection.introspection.table_names():
-        return  # migrated back, for an earlier release
+        return  # only the first migrations have been applied
     create_permissions(app, verbosity=0)
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("LOCK TABLE inbox_role IN EXCLUSIVE MODE")  # two machines may migrate

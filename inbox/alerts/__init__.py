@@ -1,1 +1,1 @@
-"""Getting alerts to staff. It needs PostgreSQL and a channel, and neither a broker nor a beat."""
+"""Getting alerts to staff. This needs PostgreSQL and a channel, but no broker and no beat."""

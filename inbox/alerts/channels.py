@@ -71,7 +71,7 @@ class Call:
 
     def __init__(self, channel: Channel, alert: Alert, answer_seconds: float) -> None:
         self.began_at = timezone.now()
-        self.seconds = 0.0  # that it took, once it has ended
+        self.seconds = 0.0  # how long the call took, once it has ended
         self._started = time.monotonic()
         self._outcome: Outcome | None = None
         self._reached: list[object] = []  # the recipients who have got the alert
@@ -96,21 +96,21 @@ class Call:
 
     @property
     def has_reached_anyone(self) -> bool:
-        """It may be so while a long list of recipients is still being gone through."""
+        """True from the first recipient on, while the call may still go through the others."""
         return bool(self._reached or (self._outcome and self._outcome.is_delivered))
 
     @property
     def outcome(self) -> Outcome | None:
         """None while the call lasts."""
         if self._outcome is None and time.monotonic() > self._started + LONGEST_CALL_SECONDS:
-            return self._given_up()
+            return self._time_out()
         return self._outcome
 
     def wait(self) -> Outcome:
         self._thread.join(LONGEST_CALL_SECONDS)
-        return self._outcome or self._given_up()
+        return self._outcome or self._time_out()
 
-    def _given_up(self) -> Outcome:
+    def _time_out(self) -> Outcome:
         self.seconds = LONGEST_CALL_SECONDS
         return Outcome(self.has_reached_anyone, phrase("The channel did not answer."))
 
@@ -129,7 +129,7 @@ def service_of(url: str) -> str:
 
 
 def state_of(channel: Channel) -> ChannelState:
-    """An empty one, if the channel has never been called."""
+    """The channel's stored state, or an empty state if it has never been called."""
     return ChannelState.objects.filter(key=channel.key).first() or ChannelState(channel.key)
 
 
@@ -140,11 +140,13 @@ def record(channel: Channel, outcome: Outcome, began_at: datetime) -> None:
         return  # the channel has taken another alert while this call hung, so it is not failing
     if outcome.is_delivered:
         state.delivered_at = now
-    if outcome.error and not state.failing_since:
-        logger.warning("An alert to %s missed a recipient. See its last error.", channel.label)
     if outcome.error:
         state.failed_at, state.error = now, storable(outcome.error, LONGEST_ERROR)
-    state.failing_since = (state.failing_since or now) if outcome.error else None
+        if not state.failing_since:
+            logger.warning("An alert to %s missed a recipient. See its last error.", channel.label)
+            state.failing_since = now
+    else:
+        state.failing_since = None
     state.save()
 
 
@@ -180,14 +182,15 @@ def _send(url: str, alert: Alert, answer_seconds: float, reached: list[object]) 
 
 def _without_secrets(error: str, url: str) -> str:
     """An error may quote the URL, or a token or topic from its path. Addresses stay."""
-    for part in re.split("[:/]", unquote(url.partition("://")[2].partition("?")[0])):
+    host_and_path = url.partition("://")[2].partition("?")[0]
+    for part in re.split("[:/]", unquote(host_and_path)):
         if len(part) >= SHORTEST_SECRET and not ADDRESS.fullmatch(part):
             error = error.replace(part, "…")
     return ANY_URL.sub("…", error)
 
 
 def _watch_recipients(plugin: Any, reached: list[object]) -> None:
-    """Apprise reports failure if any recipient fails. Sending again then would flood the rest."""
+    """Note who got the alert. Apprise only tells whether all did, and a retry floods the rest."""
     mark_delivered = plugin.mark_delivered
 
     def note(key: object, per_message: bool = False) -> None:

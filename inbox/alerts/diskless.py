@@ -13,34 +13,34 @@ from inbox.storage import Storage
 SHARED_MEMORY = Path("/dev/shm")
 
 
-def take_the_turn() -> socket.socket | None:
-    """A lock that ends with its process: a name in Linux's abstract socket space."""
-    turn = socket.socket(socket.AF_UNIX)
+def try_to_lock() -> socket.socket | None:
+    """Take a lock that ends with its process: a name in Linux's abstract socket space."""
+    lock = socket.socket(socket.AF_UNIX)
     try:
-        turn.bind(f"\0{_name_of_the_install()}")
+        lock.bind(f"\0{_install_name()}")
     except OSError:
-        turn.close()
+        lock.close()
         return None
-    return turn
+    return lock
 
 
 def note(trouble: Storage) -> None:
-    """The note outlasts its process, so that another one can announce the trouble's end."""
+    """Leave a note that outlasts this process, so that another can announce the trouble's end."""
     with suppress(OSError):  # the alarm matters more than its note
-        _note_of(trouble).touch(exist_ok=False)
+        _note_path(trouble).touch(exist_ok=False)
 
 
 def noted_troubles() -> list[Storage]:
-    return [each for each in (Storage.FULL, Storage.AWAY) if _is_our_file(_note_of(each))]
+    return [each for each in (Storage.FULL, Storage.AWAY) if _is_our_file(_note_path(each))]
 
 
 def remove_notes() -> None:
     for trouble in noted_troubles():
-        _note_of(trouble).unlink(missing_ok=True)
+        _note_path(trouble).unlink(missing_ok=True)
 
 
-def _note_of(trouble: Storage) -> Path:
-    return SHARED_MEMORY / f"{_name_of_the_install()}-{trouble}"
+def _note_path(trouble: Storage) -> Path:
+    return SHARED_MEMORY / f"{_install_name()}-{trouble}"
 
 
 def _is_our_file(path: Path) -> bool:
@@ -51,6 +51,6 @@ def _is_our_file(path: Path) -> bool:
         return False
 
 
-def _name_of_the_install() -> str:
+def _install_name() -> str:
     digest = hashlib.sha256(f"{settings.HOME.path} {settings.ADMIN_URL}".encode()).hexdigest()
     return f"survey-inbox-alarm-{digest}"

@@ -41,9 +41,9 @@ class Batch:
 class _Try:
     batch: Batch
     call: Call
-    holds_until: float  # then the next try may begin, even if this one's call still lasts
+    holds_until: float  # then the next try may begin, even if this try's call still lasts
     is_delivered: bool = False
-    is_settled: bool = False  # it is delivered, or its deliveries are left to the next try
+    is_settled: bool = False  # the alert is delivered, or is left to the next try
     is_recorded: bool = False  # in its channel's state
 
 
@@ -64,7 +64,7 @@ class Sender:
                 self._tries.append(_Try(batch, call, holds_until))
 
     def tend(self) -> None:
-        """Record what the calls have come to, and keep hold of the deliveries that are in hand.
+        """Record the calls' outcomes, and keep hold of the deliveries that are in hand.
 
         A try stays until it is recorded, so that a database which takes no writes does not make
         the same alert go out again and again.

@@ -1,8 +1,8 @@
 """The alert that nothing can be stored. It cannot wait in a row, so it is kept in memory.
 
 It goes to every channel, since no urgent answer reaches staff meanwhile. The urgent worker and each
-web process look, and on each machine the first to notice speaks for all. If that process
-dies, another one takes its turn, and announces the trouble again or announces its end.
+web process check the storage, and on each machine the first to notice takes a lock and announces
+it. If that process dies, another takes the lock, and announces the trouble again or its end.
 """
 
 import logging
@@ -34,12 +34,12 @@ HEADLINES = {
 
 class StorageAlarm:
     def __init__(self) -> None:
-        # The settings', until the database has named them all.
+        # Only the settings' channels are known until the database has answered.
         urls = [*settings.ENV.ALERT_URLS, *settings.ENV.URGENT_ALERT_URLS]
         self._channels = channels.of_setting("", urls)
         self._look_at = 0.0
         self._well_at = self._unwell_at = time.monotonic()
-        self._turn: socket.socket | None = None  # held until a channel has heard of the end
+        self._lock: socket.socket | None = None  # held until a channel has heard of the end
         self._troubles: set[Storage] = set()  # whose end this process has yet to announce
         self._broadcast: Broadcast | None = None
 
@@ -54,17 +54,17 @@ class StorageAlarm:
         if state == Storage.OK:
             self._well_at = now
             if now - self._unwell_at >= CALM_SECONDS:
-                self._see_the_trouble_out()
+                self._end_the_trouble()
         else:
             self._unwell_at = now
             if not self._troubles and now - self._well_at >= PATIENCE_SECONDS[state]:
                 self._announce(state)
         if self._broadcast:
-            self._broadcast.go_on(self._channels)
+            self._broadcast.send_if_due(self._channels)
 
     def _announce(self, trouble: Storage) -> None:
-        self._turn = self._turn or diskless.take_the_turn()
-        if self._turn is None:
+        self._lock = self._lock or diskless.try_to_lock()
+        if self._lock is None:
             return
         logger.error("%s, so nothing can be stored", HEADLINES[trouble])
         self._troubles = {trouble, *diskless.noted_troubles()}  # a dead process may have left one
@@ -75,20 +75,20 @@ class StorageAlarm:
         )
         self._broadcast = Broadcast("failure", HEADLINES[trouble], detail)
 
-    def _see_the_trouble_out(self) -> None:
-        if self._turn is None and diskless.noted_troubles():
+    def _end_the_trouble(self) -> None:
+        if self._lock is None and diskless.noted_troubles():
             self._take_over()
         if self._troubles:
             self._announce_recovery()
-        elif self._turn and not self._is_still_unheard():
+        elif self._lock and not self._awaits_delivery():
             diskless.remove_notes()
-            self._turn.close()
-            self._turn = None
+            self._lock.close()
+            self._lock = None
 
     def _take_over(self) -> None:
-        """The notes are read with the turn in hand, since its last holder may have removed them."""
-        self._turn = diskless.take_the_turn()
-        if self._turn:
+        """Take the lock before reading the notes, since its last holder may have removed them."""
+        self._lock = diskless.try_to_lock()
+        if self._lock:
             self._troubles = set(diskless.noted_troubles())
 
     def _announce_recovery(self) -> None:
@@ -98,12 +98,12 @@ class StorageAlarm:
         headline = phrase("Recovered: {title}", title=titles)
         self._broadcast = Broadcast("success", headline, phrase("This is over."))
 
-    def _is_still_unheard(self) -> bool:
+    def _awaits_delivery(self) -> bool:
         return bool(self._channels and self._broadcast and not self._broadcast.has_reached_anyone)
 
 
 class Broadcast:
-    """One alert for all channels. Each that fails is tried again, at doubling intervals."""
+    """One alert for all channels. A channel that fails is tried again, at doubling intervals."""
 
     def __init__(self, notify_type: str, headline: str, detail: str) -> None:
         link = f"{settings.ADMIN_URL}{reverse('admin:index')}"
@@ -115,7 +115,7 @@ class Broadcast:
     def has_reached_anyone(self) -> bool:
         return any(call.has_reached_anyone for call in self._calls.values())
 
-    def go_on(self, to: list[Channel]) -> None:
+    def send_if_due(self, to: list[Channel]) -> None:
         now = time.monotonic()
         if now < self._next_try_at:
             return

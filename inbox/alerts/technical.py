@@ -30,7 +30,7 @@ def queue(condition: str, alert: Alert) -> None:
 
 
 def due() -> Iterator[Batch]:
-    """The oldest for each channel. An alert that a channel refuses holds back only its own end."""
+    """Find each channel's oldest alert. A refused alert holds back only its own condition's."""
     earlier = TechnicalAlert.objects.filter(
         channel=OuterRef("channel"), condition=OuterRef("condition"), pk__lt=OuterRef("pk")
     )
@@ -41,7 +41,7 @@ def due() -> Iterator[Batch]:
     for channel in all_channels():
         if oldest := ready.filter(channel=channel.key).order_by("due_at", "pk").first():
             row = TechnicalAlert.objects.filter(pk=oldest.pk)
-            # Waiting as long as it has been trying doubles the wait each time.
-            trying_for = timezone.now() - (oldest.trying_since or timezone.now())
-            silent_wait = max(longest_wait, min(trying_for, LONGEST_SILENT_WAIT))
+            # Waiting as long as it has been failing doubles the wait each time.
+            failing_for = timezone.now() - (oldest.trying_since or timezone.now())
+            silent_wait = max(longest_wait, min(failing_for, LONGEST_SILENT_WAIT))
             yield Batch(channel, Alert(**oldest.alert), row, row.delete, longest_wait, silent_wait)

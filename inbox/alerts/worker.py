@@ -42,7 +42,7 @@ def run(stop: threading.Event) -> None:
 
 
 def stand_by() -> None:
-    """For a thread of the web. It leaves the heartbeat alone, so a stalled worker still shows."""
+    """In the web, do the rounds while the worker is silent, but leave its heartbeat alone."""
     rounds, alarm = Rounds(), StorageAlarm()
 
     def stand_in_if_needed() -> None:
@@ -64,7 +64,7 @@ class Rounds:
         self._logged_at: dict[str, float] = {}
 
     def do_one(self) -> bool:
-        """True if all of it went well. What fails in one source holds up no other."""
+        """Do a round, and say whether all went well. A failing source holds up no other."""
         if not self.survive(self.sender.tend):
             return False
         went_well = [self.survive(self._start_due, source) for source in SOURCES]
@@ -92,7 +92,7 @@ class Rounds:
         self.sender.start(source.due())
 
     def _log(self, error: Exception) -> None:
-        """Once a minute for each cause: the log may be on the very disk that is full."""
+        """Log each cause once a minute: the log may be on the very disk that is full."""
         cause, now = as_failure(error).cause, time.monotonic()
         if cause not in self._logged_at or now - self._logged_at[cause] > LOG_AGAIN_SECONDS:
             self._logged_at[cause] = now

@@ -55,4 +55,5 @@ class Batcher(Generic[Item]):
         return True
 
     def _flush_and_rest(self) -> None:
-        time.sleep(self._rest if self.flush() else PAUSE_AFTER_FAILURE_SECONDS)
+        was_sent = self.flush()
+        time.sleep(self._rest if was_sent else PAUSE_AFTER_FAILURE_SECONDS)

@@ -31,14 +31,14 @@ class Chore:
     def late_after(self) -> timedelta:
         if self.daily_at:
             return timedelta(hours=26)
-        env = settings.ENV  # it may have to wait for a slot that a hung call holds
+        env = settings.ENV  # a round may have to wait for a slot that a hung call holds
         return timedelta(seconds=max(300, 6 * env.INBOX_SWEEP_SECONDS, 2 * env.INBOX_LEASE_SECONDS))
 
     def run(self) -> None:
-        # A daily one may take hours. Started by two beats, it would take the sweep's slot as well.
+        # A daily chore may take hours. Started by two beats, it would take the sweep's slot too.
         with global_lock.turn(self.name) if self.daily_at else nullcontext(True) as may_run:
             if may_run:
-                with heartbeats.recorded(self.name):
+                with heartbeats.record_round(self.name):
                     self.job()
 
 
@@ -56,7 +56,7 @@ def of_all_apps() -> list[Chore]:
 
 
 def for_one_round(items: Iterable[Item]) -> Iterator[Item]:
-    """As many as fit into half of the time between two rounds. The sweep needs a slot too."""
+    """Yield items for half of the time between two rounds, so that the sweep gets a slot too."""
     stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 2
     for done, item in enumerate(items):
         if done >= FEWEST_PER_ROUND and time.monotonic() > stop_at:

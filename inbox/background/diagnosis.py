@@ -13,7 +13,7 @@ UNEXPECTED = coded("unexpected", "Unexpected {error}")
 
 
 def as_failure(error: Exception) -> Failure:
-    """Its cause is never the exception's own text, which may quote a patient's data."""
+    """Classify an error. The cause is never its own text, which may quote a patient's data."""
     if isinstance(error, Failure):
         return error
     if is_disk_full(error):
@@ -26,5 +26,5 @@ def as_failure(error: Exception) -> Failure:
 
 
 def connection_is_lost() -> bool:
-    """A statement that timed out raises the same error as a lost connection does."""
+    """Ask the connection, since a timeout raises the same error as a lost connection."""
     return not (connection.connection and connection.is_usable())

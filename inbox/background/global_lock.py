@@ -1,9 +1,9 @@
-"""One at a time, across all machines, for work that spans several transactions."""
+"""A lock across all machines, for work that spans several transactions."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import tenacity
 from django.db import connection
 
 from inbox.errors import DATABASE_AWAY
@@ -15,17 +15,16 @@ RELEASE = "SELECT pg_advisory_unlock(hashtextextended(%s, 1))"
 
 @contextmanager
 def turn(name: str, patience: float = 0) -> Iterator[bool]:
-    """Gives False if another still has the turn after `patience` seconds."""
-    has_turn = tenacity.Retrying(
-        retry=tenacity.retry_if_result(lambda taken: not taken),
-        stop=tenacity.stop_after_delay(patience),
-        wait=tenacity.wait_fixed(0.1),
-        retry_error_callback=lambda _: False,
-    )(_ask, TAKE, name)
+    """Hold the lock and give True, or give False if it is still taken after `patience` seconds."""
+    deadline = time.monotonic() + patience
+    is_held = _ask(TAKE, name)
+    while not is_held and time.monotonic() < deadline:
+        time.sleep(0.1)
+        is_held = _ask(TAKE, name)
     try:
-        yield has_turn
+        yield is_held
     finally:
-        if has_turn:
+        if is_held:
             with suppress(*DATABASE_AWAY):
                 _ask(RELEASE, name)
 

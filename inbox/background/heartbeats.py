@@ -1,4 +1,4 @@
-"""The record of how each chore's rounds go, by which a late or failing one is noticed."""
+"""The record of each chore's rounds, by which a late or failing chore is noticed."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -18,12 +18,12 @@ _problems: ContextVar[list[str]] = ContextVar("problems_of_the_round")
 
 
 def expect(chore: str) -> None:
-    """From now on it can be late, even if it never runs."""
+    """From now on the chore can be late, even if it never runs."""
     Heartbeat.objects.get_or_create(chore=chore)
 
 
 @contextmanager
-def recorded(chore: str) -> Iterator[None]:
+def record_round(chore: str) -> Iterator[None]:
     problems: list[str] = []
     outer = _problems.set(problems)
     try:
@@ -40,7 +40,7 @@ def recorded(chore: str) -> Iterator[None]:
 
 
 def survive(step: Callable[..., object], *arguments: object) -> None:
-    """One bad row or step must not end a round. The round does not count as a good one, though."""
+    """Run a step of a chore. If it fails, the round goes on, but does not count as a good round."""
     try:
         step(*arguments)
     except Exception as error:

@@ -1,8 +1,8 @@
 """Several messages in one worker's hands, so that it need not idle while a service answers.
 
-Each is a strand, and only one strand runs at a time, on the main thread. A strand gives way only
-in `aside`, while a thread does its waiting. So they share one database connection, and need no
-locks. Celery's time limit ends the process, with all its strands and threads.
+Each job runs in a greenlet, called a strand, and only one strand runs at a time, on the main
+thread. A strand gives way only in `aside`, while a thread waits for it. So the strands share one
+database connection, and need no locks. Celery's time limit ends the process, with all of them.
 """
 
 import os
@@ -34,25 +34,31 @@ _current_loop: ContextVar[_Loop | None] = ContextVar("loop", default=None)
 
 
 def run(next_job: Callable[[], Job | None], at_once: int) -> None:
-    """Run jobs until none is in hand or to be had. After an error, those in hand are finished."""
+    """Run jobs until there are no more. After an error, finish the jobs in hand and raise it."""
     loop = _Loop(getcurrent(), SimpleQueue(), len(connection.atomic_blocks))
     errors: list[Exception] = []
-    in_hand: set[greenlet] = set()
+    strands: set[greenlet] = set()
 
-    def guarded(step: Callable[[], Answer]) -> Answer | None:
-        _current_loop.set(loop if at_once > 1 and getcurrent() in in_hand else None)
+    def keep_error(step: Callable[[], Answer]) -> Answer | None:
         try:
             return step()
         except Exception as error:
             errors.append(error)
             return None
 
+    def run_strand(job: Job) -> None:
+        if at_once > 1:
+            _current_loop.set(loop)  # each strand has context variables of its own
+        keep_error(job)
+
     while True:
-        # An answer goes first, since its message's lease is running.
-        has_room = len(in_hand) < at_once and not errors and loop.answered.empty()
-        if has_room and (job := guarded(next_job)):
-            in_hand.add(strand := greenlet(partial(guarded, job)))
-        elif not in_hand:
+        # An answer goes before a new job, since its message's lease is running.
+        may_start = len(strands) < at_once and not errors and loop.answered.empty()
+        job = keep_error(next_job) if may_start else None
+        if job:
+            strand = greenlet(partial(run_strand, job))
+            strands.add(strand)
+        elif not strands:
             break
         else:
             try:
@@ -61,16 +67,16 @@ def run(next_job: Callable[[], Job | None], at_once: int) -> None:
                 continue
         strand.switch()
         if strand.dead:
-            in_hand.remove(strand)
+            strands.remove(strand)
     if errors:
         raise errors[0]
 
 
 def aside(blocking: Callable[[], Answer]) -> Answer:
-    """Let other strands run meanwhile. `blocking` must not touch the database."""
+    """Call `blocking` in a thread, while other strands run. It must not touch the database."""
     loop, strand = _current_loop.get(), getcurrent()
     if loop is None or len(connection.atomic_blocks) > loop.open_transactions:
-        return blocking()  # the others would find themselves inside this one's transaction
+        return blocking()  # other strands would run inside this strand's transaction
     outcome: Future[Answer] = _threads(os.getpid()).submit(blocking)
     outcome.add_done_callback(lambda _: loop.answered.put(strand))
     loop.scheduler.switch()

@@ -13,16 +13,17 @@ def slots_by_queue(env: Settings) -> dict[str, int]:
 
 
 def in_hand_per_slot(topic: Topic, env: Settings) -> int:
-    """Rounded down, so that the machine stays within the topic's limit on calls."""
+    """Share out the topic's limit on calls, rounding down so that the machine stays within it."""
     return max(1, topic.calls(env) // max(1, _slots(topic, env)))
 
 
 def _slots(topic: Topic, env: Settings) -> int:
-    return min(topic.slots(env), topic.calls(env) or topic.slots(env))
+    slots, calls = topic.slots(env), topic.calls(env)
+    return min(slots, calls) if calls else slots
 
 
 def served_with(queue: str, env: Settings) -> list[str]:
-    """A topic without slots may still have rows, so the chores' worker takes its queue too."""
+    """The queues that one worker reads. The chores' worker also reads those without slots."""
     if queue != CHORES:
         return [queue]
     return [CHORES, *(name for name, topic in TOPICS.items() if not topic.slots(env))]

@@ -1,17 +1,17 @@
 """Carrying out a confirmed action once, however often its form is sent, and saying what it did."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
+from inbox import requeue
 from inbox.access import audit, permissions
 from inbox.background import global_lock
 from inbox.console import confirmation, wording
-from inbox.console.actions import ACTIONS, Action
+from inbox.console.actions import ACTIONS, Action, Given, GiveUp, Requeue
 from inbox.console.feed import Feed
 from inbox.keys import keyring
 from inbox.models import AuditEntry, Message
@@ -26,7 +26,7 @@ def act(feed: Feed, request: HttpRequest, name: str) -> HttpResponse:
     if name not in ACTIONS:
         raise Http404
     if request.method != "POST":
-        return confirmation.show(feed, request, name, confirmation.named_in_address(request.GET))
+        return confirmation.show(feed, request, name, confirmation.select_from_address(request.GET))
 
     form = ACTIONS[name].form(request.POST)
     is_valid = form.is_valid()
@@ -38,39 +38,43 @@ def act(feed: Feed, request: HttpRequest, name: str) -> HttpResponse:
     return redirect("admin:timeline", *subjects) if len(subjects) == 1 else redirect("admin:index")
 
 
-def _perform_once(
-    request: HttpRequest, name: str, chosen: MessageQuerySet, given: dict[str, Any]
-) -> None:
+def _perform_once(request: HttpRequest, name: str, chosen: MessageQuerySet, given: Given) -> None:
     """A browser shows only the answer to the last click, so that must tell what the first did."""
     action, actor = ACTIONS[name], audit.web_user(request)
     submission = keyring.digest("submission", repr((actor.name, name, given)))
-    with global_lock.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as has_turn:
-        if not has_turn:
+    with global_lock.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as is_locked:
+        if not is_locked:
             messages.info(request, _("This is still being done. The audit log will list its rows."))
-        elif first := _recorded(submission, given["seen_at"]):
+        elif first := _find_entry(submission, given["seen_at"]):
             twice = _("It was sent twice, and done once.")
-            messages.success(request, f"{worded(action.done(audit.count_rows(first)))} {twice}")
+            messages.success(request, f"{worded(action.report(audit.count_rows(first)))} {twice}")
         else:
-            steps = action.perform(action.eligible(chosen).order_by("id"), given)
+            steps = action.perform(action.select(chosen).order_by("id"), given)
             note = given.get("note", "")
-            done = audit.record_each(actor, action.deed, steps, note, submission)
-            _report(request, action, done, chosen, given)
+            done = audit.record_each(actor, action.audit_action, steps, note, submission)
+            _report_done(request, action, done)
+            _report_untouched(request, action, set(given["ids"]) - set(done), given)
 
 
-def _report(
-    request: HttpRequest,
-    action: Action,
-    done: list[int],
-    chosen: MessageQuerySet,
-    given: dict[str, Any],
-) -> None:
-    if done:
-        messages.success(request, worded(action.done(len(done))))
-    if action.if_still_open and (still_open := chosen.filter(id__in=done).open().count()):
-        messages.warning(request, worded(action.if_still_open(still_open)))
+def _report_done(request: HttpRequest, action: Action, ids: list[int]) -> None:
+    if ids:
+        messages.success(request, worded(action.report(len(ids))))
+    if isinstance(action, GiveUp) and (count := Message.objects.open().filter(id__in=ids).count()):
+        words = counted(
+            "{count} of them is with a worker. It becomes DEAD when that attempt ends, unless it "
+            "succeeds.",
+            "{count} of them are with a worker. They become DEAD when that attempt ends, unless it "
+            "succeeds.",
+            count,
+        )
+        messages.warning(request, worded(words))
 
-    untouched = set(given["ids"]) - set(done)
-    left_out = action.left_out(chosen.filter(id__in=untouched), given).values_list("id", flat=True)
+
+def _report_untouched(request: HttpRequest, action: Action, ids: set[int], given: Given) -> None:
+    left_out: set[int] = set()
+    if isinstance(action, Requeue) and not given["include_superseded"]:
+        superseded = requeue.find_superseded(Message.objects.filter(id__in=ids))
+        left_out = set(superseded.values_list("id", flat=True))
     if left_out:
         words = counted(
             "{count} superseded row was left out.",
@@ -78,24 +82,23 @@ def _report(
             len(left_out),
         )
         messages.info(request, worded(words))
-        untouched -= set(left_out)
-    if untouched:
+    if changed := ids - left_out:
         words = counted(
             "{count} row was left alone: it has changed since you saw it.",
             "{count} rows were left alone: they have changed since you saw them.",
-            len(untouched),
+            len(changed),
         )
-        who_else = _who_else(request, chosen.filter(id__in=untouched), given)
-        messages.warning(request, f"{worded(words)} {who_else}".strip())
+        colleague = _name_who_else_acted(request, changed, given["seen_at"])
+        messages.warning(request, f"{worded(words)} {colleague}".strip())
 
 
-def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]) -> str:
-    deeds = AuditEntry.objects.filter(
-        at__gte=given["seen_at"],
-        phrases__action__code__in=[code_of(action.deed) for action in ACTIONS.values()],
-        links__subject__in=rows.values("subject"),
+def _name_who_else_acted(request: HttpRequest, ids: set[int], since: datetime) -> str:
+    entries = AuditEntry.objects.filter(
+        at__gte=since,
+        phrases__action__code__in=[code_of(action.audit_action) for action in ACTIONS.values()],
+        links__subject__in=Message.objects.filter(id__in=ids).values("subject"),
     )
-    latest = deeds.exclude(actor=request.user.get_username()).order_by("id").last()
+    latest = entries.exclude(actor=request.user.get_username()).order_by("id").last()
     if latest is None:
         return ""
     return _("{user} chose “{action}” at {time}.").format(
@@ -103,6 +106,6 @@ def _who_else(request: HttpRequest, rows: MessageQuerySet, given: dict[str, Any]
     )
 
 
-def _recorded(submission: str, seen_at: datetime) -> AuditEntry | None:
+def _find_entry(submission: str, seen_at: datetime) -> AuditEntry | None:
     since = seen_at - timedelta(minutes=1)  # the database's clock may be behind ours
     return AuditEntry.objects.filter(at__gte=since, submission=submission).first()

@@ -1,7 +1,7 @@
-"""What an operator can do to rows. Each acts only on rows that are as its page showed them."""
+"""What an operator can do to rows. An action changes only rows that are as its page showed."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from django import forms
@@ -10,15 +10,18 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from inbox import ledger, requeue
+from inbox import ledger
 from inbox.access import audit
 from inbox.give_up import give_up
 from inbox.models import Pause
 from inbox.models.message import WAITING, MessageQuerySet
 from inbox.phrases import counted, phrase
+from inbox.requeue import plan, requeue
 from inbox.topics import Consequences
 
 MOST_AT_ONCE = 10_000
+
+Given = dict[str, Any]  # the cleaned data of an action's form
 
 
 class Selection(forms.Form):
@@ -45,125 +48,136 @@ class NoteForm(Selection):
 class Preview(NamedTuple):
     affected: MessageQuerySet
     left_out: MessageQuerySet
-    late: MessageQuerySet  # of the affected, those that would run after a later row
+    late: MessageQuerySet  # the affected rows that would run after a later row
 
 
-def _preview_requeue(rows: MessageQuerySet) -> Preview:
-    plan = requeue.plan(rows)
-    return Preview(plan.revived, plan.left_out, plan.revived.superseded())
-
-
-def _superseded(rows: MessageQuerySet, given: dict[str, Any]) -> MessageQuerySet:
-    return rows.none() if given["include_superseded"] else requeue.superseded(rows)
-
-
-def _requeue(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
-    return requeue.requeue(rows, given["include_superseded"], given["per_minute"], given["seen_at"])
-
-
-def _retry(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
-    untried = rows.filter(Q(claimed_at=None) | Q(claimed_at__lte=given["seen_at"]))
-    return (pk for topic, pk in untried.values_list("topic", "id") if ledger.make_due(topic, pk))
-
-
-def _waiting(rows: MessageQuerySet) -> MessageQuerySet:
-    later = rows.filter(status__in=WAITING, due_at__gt=timezone.now())
-    return later.exclude(topic__in=Pause.objects.values("topic"))
-
-
-def _give_up(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
-    return give_up(rows.exclude(requeued_at__gt=given["seen_at"]))
-
-
-def _dismiss(rows: MessageQuerySet, given: dict[str, Any]) -> Iterator[int]:
-    return (
-        pk
-        for subject, pk in rows.values_list("subject", "id")
-        if ledger.dismiss(subject, pk, given["note"], given["seen_at"])
-    )
-
-
-@dataclass(frozen=True)
-class Action:
+class Action(ABC):
     label: str
-    deed: str  # for the audit log
-    done: Callable[[int], str]
-    consequence: Callable[[str], str]  # it is given the feed's word for a subject
+    audit_action: str
     applies_to: str
-    eligible: Callable[[MessageQuerySet], MessageQuerySet]
-    form: type[Selection]
-    perform: Callable[[MessageQuerySet, dict[str, Any]], Iterator[int]]
-    remark: Callable[[Consequences], str] = lambda of_the_topic: ""
-    preview: Callable[[MessageQuerySet], Preview] = lambda rows: Preview(
-        rows, rows.none(), rows.none()
-    )
-    # Of the rows that it did not touch, those that it left out as superseded.
-    left_out: Callable[[MessageQuerySet, dict[str, Any]], MessageQuerySet] = lambda rows, given: (
-        rows.none()
-    )
-    # Said of the rows that it was done to, and that are open all the same.
-    if_still_open: Callable[[int], str] | None = None
+    form: type[Selection] = Selection
+
+    @abstractmethod
+    def select(self, rows: MessageQuerySet) -> MessageQuerySet:
+        """Narrow the rows to those that the action applies to."""
+
+    @abstractmethod
+    def perform(self, rows: MessageQuerySet, given: Given) -> Iterator[int]:
+        """Act on the rows, and yield the id of each row that was changed."""
+
+    @abstractmethod
+    def explain(self, subject_noun: str) -> str: ...
+
+    @abstractmethod
+    def report(self, count: int) -> str: ...
+
+    def pick_consequence(self, consequences: Consequences) -> str:
+        return ""
+
+    def preview(self, rows: MessageQuerySet) -> Preview:
+        return Preview(affected=rows, left_out=rows.none(), late=rows.none())
 
 
-ACTIONS = {
-    "requeue": Action(
-        phrase("Requeue"),
-        audit.REQUEUE,
-        lambda rows: counted("Requeued {count} row.", "Requeued {count} rows.", rows),
-        lambda noun: phrase(
+class Requeue(Action):
+    label = phrase("Requeue")
+    audit_action = audit.REQUEUE
+    applies_to = phrase("DEAD rows")
+    form = RequeueForm
+
+    def select(self, rows: MessageQuerySet) -> MessageQuerySet:
+        return rows.dead()
+
+    def perform(self, rows: MessageQuerySet, given: Given) -> Iterator[int]:
+        return requeue(rows, given["include_superseded"], given["per_minute"], given["seen_at"])
+
+    def explain(self, subject_noun: str) -> str:
+        return phrase(
             "They are tried again with fresh attempts, each {subject}'s in their order. "
             "A {subject}'s later DEAD rows come back with them.",
-            subject=noun,
-        ),
-        phrase("DEAD rows"),
-        MessageQuerySet.dead,
-        RequeueForm,
-        _requeue,
-        lambda of_the_topic: of_the_topic.of_requeueing,
-        preview=_preview_requeue,
-        left_out=_superseded,
-    ),
-    "retry": Action(
-        phrase("Retry now"),
-        audit.RETRY_NOW,
-        lambda rows: counted("Made due {count} row.", "Made due {count} rows.", rows),
-        lambda noun: phrase("Their wait is cut short. Order and circuit breakers still hold."),
-        phrase("rows that are waiting for a later time, in a topic that is not paused"),
-        _waiting,
-        Selection,
-        _retry,
-    ),
-    "give-up": Action(
-        phrase("Give up"),
-        audit.GIVE_UP,
-        lambda rows: counted("Gave up on {count} row.", "Gave up on {count} rows.", rows),
-        lambda noun: phrase(
+            subject=subject_noun,
+        )
+
+    def report(self, count: int) -> str:
+        return counted("Requeued {count} row.", "Requeued {count} rows.", count)
+
+    def pick_consequence(self, consequences: Consequences) -> str:
+        return consequences.of_requeueing
+
+    def preview(self, rows: MessageQuerySet) -> Preview:
+        planned = plan(rows)
+        return Preview(planned.revived, planned.left_out, late=planned.revived.superseded())
+
+
+class Retry(Action):
+    label = phrase("Retry now")
+    audit_action = audit.RETRY_NOW
+    applies_to = phrase("rows that are waiting for a later time, in a topic that is not paused")
+
+    def select(self, rows: MessageQuerySet) -> MessageQuerySet:
+        later = rows.filter(status__in=WAITING, due_at__gt=timezone.now())
+        return later.exclude(topic__in=Pause.objects.values("topic"))
+
+    def perform(self, rows: MessageQuerySet, given: Given) -> Iterator[int]:
+        untried = rows.filter(Q(claimed_at=None) | Q(claimed_at__lte=given["seen_at"]))
+        for topic, pk in untried.values_list("topic", "id"):
+            if ledger.make_due(topic, pk):
+                yield pk
+
+    def explain(self, subject_noun: str) -> str:
+        return phrase("Their wait is cut short. Order and circuit breakers still hold.")
+
+    def report(self, count: int) -> str:
+        return counted("Made due {count} row.", "Made due {count} rows.", count)
+
+
+class GiveUp(Action):
+    label = phrase("Give up")
+    audit_action = audit.GIVE_UP
+    applies_to = phrase("open rows")
+    form = NoteForm
+
+    def select(self, rows: MessageQuerySet) -> MessageQuerySet:
+        return rows.open()
+
+    def perform(self, rows: MessageQuerySet, given: Given) -> Iterator[int]:
+        return give_up(rows.exclude(requeued_at__gt=given["seen_at"]))
+
+    def explain(self, subject_noun: str) -> str:
+        return phrase(
             "They become DEAD, and each {subject}'s later rows go on without them. "
             "You can requeue them afterwards.",
-            subject=noun,
-        ),
-        phrase("open rows"),
-        MessageQuerySet.open,
-        NoteForm,
-        _give_up,
-        lambda of_the_topic: of_the_topic.of_giving_up,
-        if_still_open=lambda rows: counted(
-            "{count} of them is with a worker. It becomes DEAD when that attempt ends, unless it "
-            "succeeds.",
-            "{count} of them are with a worker. They become DEAD when that attempt ends, unless it "
-            "succeeds.",
-            rows,
-        ),
-    ),
-    "dismiss": Action(
-        phrase("Dismiss"),
-        audit.DISMISS,
-        lambda rows: counted("Dismissed {count} row.", "Dismissed {count} rows.", rows),
-        lambda noun: phrase("They stay DEAD, are no longer counted, and can never be requeued."),
-        phrase("DEAD rows"),
-        MessageQuerySet.dead,
-        NoteForm,
-        _dismiss,
-        lambda of_the_topic: of_the_topic.of_dismissing,
-    ),
-}
+            subject=subject_noun,
+        )
+
+    def report(self, count: int) -> str:
+        return counted("Gave up on {count} row.", "Gave up on {count} rows.", count)
+
+    def pick_consequence(self, consequences: Consequences) -> str:
+        return consequences.of_giving_up
+
+
+class Dismiss(Action):
+    label = phrase("Dismiss")
+    audit_action = audit.DISMISS
+    applies_to = phrase("DEAD rows")
+    form = NoteForm
+
+    def select(self, rows: MessageQuerySet) -> MessageQuerySet:
+        return rows.dead()
+
+    def perform(self, rows: MessageQuerySet, given: Given) -> Iterator[int]:
+        for subject, pk in rows.values_list("subject", "id"):
+            if ledger.dismiss(subject, pk, given["note"], given["seen_at"]):
+                yield pk
+
+    def explain(self, subject_noun: str) -> str:
+        return phrase("They stay DEAD, are no longer counted, and can never be requeued.")
+
+    def report(self, count: int) -> str:
+        return counted("Dismissed {count} row.", "Dismissed {count} rows.", count)
+
+    def pick_consequence(self, consequences: Consequences) -> str:
+        return consequences.of_dismissing
+
+
+ACTIONS = {"requeue": Requeue(), "retry": Retry(), "give-up": GiveUp(), "dismiss": Dismiss()}

@@ -22,16 +22,17 @@ FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 SUBJECTS_SHOWN = 3
 
 
-def _names(subjects: list[str]) -> dict[str, str]:
+def _name_subjects(subjects: list[str]) -> dict[str, str]:
+    """Name each subject as the feed does, or else by one of its rows."""
     rows = Message.objects.filter(subject__in=subjects).exclude(subject="").distinct("subject")
-    of_rows = {
+    names = {
         row.subject: wording.identifiers(row).subject or str(row)
         for row in rows.only("topic", "subject", "reference")
     }
-    return of_rows | {subject: each.name for subject, each in FEED.summaries(subjects).items()}
+    return names | {subject: each.name for subject, each in FEED.summaries(subjects).items()}
 
 
-def _actions() -> dict[str, str]:
+def _list_actions() -> dict[str, str]:
     """Every action in the log, as it is stored and as it is shown."""
     latest = AuditEntry.objects.values("action").annotate(latest=Max("id")).values("latest")
     entries = AuditEntry.objects.filter(id__in=latest).only("action", "phrases")
@@ -50,7 +51,7 @@ class AboutFilter(ValueInAddress):
     parameter_name = "about"
 
     def words_for(self, value: str) -> str:
-        return _names([value]).get(value, str(_("removed")))
+        return _name_subjects([value]).get(value, str(_("removed")))
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(links__subject=self.value())
@@ -61,7 +62,7 @@ class ActionFilter(admin.SimpleListFilter):
     parameter_name = "action"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return sorted(_actions().items(), key=lambda pair: pair[1])
+        return sorted(_list_actions().items(), key=lambda pair: pair[1])
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(action=self.value()) if self.value() else queryset
@@ -80,38 +81,38 @@ class AuditAdmin(ReadOnlyList):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj:
-            self.complete(request, [obj])
+            self.add_to_rows(request, [obj])
         return ["at", "who", "place", "deed", "about", "in_full", *self._notes(request)]
 
     def _notes(self, request: HttpRequest) -> list[str]:
-        """An operator may have typed a patient's name into one."""
+        """Show the notes only to a user who may reveal data, as a note may name a patient."""
         return ["reason"] if request.user.has_perm(permissions.REVEAL) else []
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         term = search_term.strip()
         if re.fullmatch(r"#[0-9]+", term):
             return queryset.filter(detail__regex=rf"{term}\M"), False
-        found = super().get_search_results(request, queryset, term)[0]
+        found, _has_duplicates = super().get_search_results(request, queryset, term)
         if term:
-            as_shown = [action for action, words in _actions().items() if term in words]
+            as_shown = [action for action, words in _list_actions().items() if term in words]
             found |= queryset.filter(action__in=as_shown)
-        if term and (subject := FEED.search_keys(term).get("subject")):
-            linked = AuditLink.objects.filter(subject=subject).values("entry")
-            found |= queryset.filter(id__in=linked)
+            if subject := FEED.search_keys(term).get("subject"):
+                linked = AuditLink.objects.filter(subject=subject).values("entry")
+                found |= queryset.filter(id__in=linked)
         return found, False
 
-    def complete(self, request: HttpRequest, page: list[Any]) -> None:
+    def add_to_rows(self, request: HttpRequest, page: list[Any]) -> None:
         first_links = AuditLink.objects.order_by("id")[: SUBJECTS_SHOWN + 1]
         prefetch_related_objects(page, Prefetch("links", first_links, to_attr="first_links"))
-        names = _names([link.subject for entry in page for link in entry.first_links])
-        within_reach = tuple(
+        names = _name_subjects([link.subject for entry in page for link in entry.first_links])
+        allowed_lists = tuple(
             model["admin_url"]
             for app in self.admin_site.get_app_list(request)
             for model in app["models"]
             if model["admin_url"]
         )
         for entry in page:
-            entry.may_open = entry.page.startswith(within_reach)
+            entry.may_open = entry.page.startswith(allowed_lists)
             subjects = [link.subject for link in entry.first_links]
             entry.subjects = [(each, names[each]) for each in subjects if each in names]
 
@@ -140,7 +141,7 @@ class AuditAdmin(ReadOnlyList):
                 for subject, name in entry.subjects[:SUBJECTS_SHOWN]
             ),
         )
-        has_more = entry.subjects[SUBJECTS_SHOWN:]
+        has_more = len(entry.subjects) > SUBJECTS_SHOWN
         return format_html(str(_("{links} and more")), links=links) if has_more else links
 
     @admin.display(description=_("what"))

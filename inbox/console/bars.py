@@ -1,5 +1,6 @@
 """A chart of grouped bars, as the geometry that console/bars.html draws."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -38,7 +39,8 @@ def drawn(series: Sequence[str], steps: Sequence[tuple[str, Mapping[str, int]]])
                 x = LEFT + position * step_width + place * bar_width
                 height = max(2, round(HEIGHT * count / peak))
                 bars.append(Bar(name, count, label, x, BASE - height, height))
-    every = -(-len(steps) // MOST_TICKS)
-    ticks = [(LEFT + n * step_width, label) for n, (label, _) in enumerate(steps)][::-every]
+    every = math.ceil(len(steps) / MOST_TICKS)
+    first = (len(steps) - 1) % every  # so that the last step has a tick
+    ticks = [(LEFT + n * step_width, label) for n, (label, _) in enumerate(steps)][first::every]
     totals = {name: sum(counts[name] for _, counts in steps) for name in series}
-    return Chart(bars, bar_width - 1, ticks[::-1], peak, totals)
+    return Chart(bars, bar_width - 1, ticks, peak, totals)

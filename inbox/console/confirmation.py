@@ -29,50 +29,51 @@ def show(
 ) -> HttpResponse:
     action = ACTIONS[name]
     seen_at = timezone.now().isoformat()
-    ids = list(action.eligible(chosen).order_by("id").values_list("id", flat=True)[:MOST_AT_ONCE])
-    affected, left_out, late = action.preview(Message.objects.filter(id__in=ids).order_by("id"))
-    to_dismiss = list(left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
+    ids = list(action.select(chosen).order_by("id").values_list("id", flat=True)[:MOST_AT_ONCE])
+    preview = action.preview(Message.objects.filter(id__in=ids).order_by("id"))
+    to_dismiss = list(preview.left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
+    remarks = _ask_topics(preview.affected, action.pick_consequence)
     return page(
         request,
         "console/confirm.html",
         worded(action.label),
         name=name,
         action=action,
-        consequence=action.consequence(feed.subject_noun),
-        remarks=[*_remarks(affected, action.remark), *_remarks(late, _of_running_late)],
+        consequence=action.explain(feed.subject_noun),
+        remarks=remarks + _ask_topics(preview.late, _pick_running_late),
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
-        affected=listing(affected),
-        left_out=listing(left_out),
-        why_left_out=_remarks(left_out, _of_running_late),
+        affected=listing(preview.affected),
+        left_out=listing(preview.left_out),
+        why_left_out=_ask_topics(preview.left_out, _pick_running_late),
         to_dismiss=len(to_dismiss),
         dismiss_query=urlencode({"id": to_dismiss}, doseq=True),
         is_capped=len(ids) == MOST_AT_ONCE,
     )
 
 
-def named_in_address(query: QueryDict) -> MessageQuerySet:
+def select_from_address(query: QueryDict) -> MessageQuerySet:
     if "id" in query:
         ids = [each for each in query.getlist("id") if each.isdecimal() and len(each) < 19]
         return Message.objects.filter(id__in=ids)
     if "cause" in query:
         rows = Message.objects.filter(box=query.get("box", ""), cause=query["cause"])
-        return requeue.superseded(rows) if "superseded" in query else rows
+        return requeue.find_superseded(rows) if "superseded" in query else rows
     return Message.objects.filter(remedy__in=query.getlist("remedy"))
 
 
-def _of_running_late(consequences: topics.Consequences) -> str:
+def _pick_running_late(consequences: topics.Consequences) -> str:
     return consequences.of_running_late
 
 
-def _remarks(rows: MessageQuerySet, remark: Callable[[topics.Consequences], str]) -> list[str]:
-    """Each topic speaks for its own rows."""
+def _ask_topics(rows: MessageQuerySet, pick: Callable[[topics.Consequences], str]) -> list[str]:
+    """Collect what the rows' topics have to say about an action."""
     names = rows.order_by("topic").values_list("topic", flat=True).distinct()
-    remarks = (remark(topics.named(name).consequences) for name in names)
+    remarks = (pick(topics.named(name).consequences) for name in names)
     return [worded(words) for words in remarks if words]
 
 
 def listing(rows: MessageQuerySet) -> dict[str, Any]:
-    """For console/rows.html."""
+    """Make the context of console/rows.html."""
     count = rows.count()
     listed = [
         (row, wording.describe(row), wording.identifiers(row).subject)

@@ -31,6 +31,6 @@ def of(name: str, parts: Iterator[bytes]) -> StreamingHttpResponse:
 def _marked_if_cut(parts: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from parts
-    except Exception:  # its status has gone out, and the file would look whole
+    except Exception:  # the status has gone out, and the file would look complete
         logger.exception("An export broke off")
         yield writing.csv_lines([["The export broke off here. Please export again."]])

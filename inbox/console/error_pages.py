@@ -37,7 +37,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     if not is_for_the_console(request):
         return csrf.csrf_failure(request, reason)
     if request.path == reverse("admin:login") and request.user.is_staff:
-        return redirect(request.get_full_path())  # she has logged in on another tab
+        return redirect(request.get_full_path())  # the user has logged in on another tab
     words = _(
         "The form was out of date, or the browser keeps no cookies. Nothing was done. "
         "Open its page again. If this lasts, have ADMIN_URL checked."
@@ -46,6 +46,6 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def _page(status: int, title: str, words: str) -> HttpResponse:
-    """Without the request, so that it needs no database."""
+    """Render an error without the request, so that no database is needed."""
     html = render_to_string("console/error.html", {"title": title, "words": words})
     return HttpResponse(html, status=status)

@@ -12,7 +12,6 @@ from inbox.models.message import MessageQuerySet
 from inbox.text import writing
 
 BATCH = 1000
-MOST_XLSX_ROWS = writing.MOST_XLSX_ROWS
 
 
 def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:

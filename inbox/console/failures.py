@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterable
 
 from django.contrib import messages
@@ -22,20 +23,21 @@ MOST_GROUPS = 200
 
 def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
-    by_cause = requeue.superseded(Message.objects.all()).values_list("box", "cause")
-    superseded = {(box, cause): rows for box, cause, rows in by_cause.annotate(rows=Count("id"))}
-    corrections = _oldest_to_correct()
+    by_cause = requeue.find_superseded(Message.objects.all()).values_list("box", "cause")
+    counted = by_cause.annotate(rows=Count("id"))
+    superseded = Counter({(box, cause): rows for box, cause, rows in counted})
+    corrections = _find_correction_urls()
     dead = status.dead_by_cause()[:MOST_GROUPS]
     steps = feed.next_steps([(group.remedy, group.cause) for group in dead])
     groups = [
         {
             **group._asdict(),
-            "superseded": (left_out := superseded.get((group.box, group.cause), 0)),
-            "to_requeue": group.rows - left_out,
+            "superseded": superseded[group.box, group.cause],
+            "to_requeue": group.rows - superseded[group.box, group.cause],
             "since": wording.clock(group.since),
             "rows_url": wording.list_url(group.box, status="DEAD", cause=group.cause),
             "selection": urlencode({"box": group.box, "cause": group.cause}),
-            "correction": corrections.get((group.box, group.cause)),
+            "correction_url": corrections.get((group.box, group.cause)),
             "is_mended": step.is_mended,
             "remedy_link": step.link,
         }
@@ -44,13 +46,13 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
     return page(request, "console/failures.html", _("Failures"), groups=groups)
 
 
-def _oldest_to_correct() -> dict[tuple[str, str], tuple[int, str]]:
-    """By box and cause: a row's id, and the address of the screen that corrects it."""
+def _find_correction_urls() -> dict[tuple[str, str], str]:
+    """By box and cause, the address of the screen that corrects the oldest DEAD row."""
     screens = {name: each.correction_screen for name, each in topics.TOPICS.items()}
     dead = Message.objects.dead().filter(topic__in=[name for name in screens if screens[name]])
     oldest = dead.values_list("topic", "box", "cause").annotate(oldest=Min("id"))
     return {
-        (box, cause): (pk, reverse(f"admin:{screens[topic]}", args=[pk]))
+        (box, cause): reverse(f"admin:{screens[topic]}", args=[pk])
         for topic, box, cause, pk in oldest
     }
 
@@ -58,10 +60,10 @@ def _oldest_to_correct() -> dict[tuple[str, str], tuple[int, str]]:
 def offer_requeue(request: HttpRequest, remedies: Iterable[str]) -> None:
     """After something was mended, offer to requeue just the messages that died of it."""
     dead = Message.objects.dead().filter(remedy__in=remedies)
-    count = dead.count() - requeue.superseded(dead).count()
+    count = dead.count() - requeue.find_superseded(dead).count()
     if count and request.user.has_perm(permissions.MEND):
         needed = list(dead.values_list("remedy", flat=True).distinct())
-        url = f"{reverse('admin:act', args=['requeue'])}?{urlencode({'remedy': needed}, True)}"
+        url = reverse("admin:act", args=["requeue"], query={"remedy": needed})
         text = ngettext(
             '{count} message failed for want of this. <a href="{url}">Requeue it</a>',
             '{count} messages failed for want of this. <a href="{url}">Requeue them</a>',

@@ -14,7 +14,7 @@ class Summary(NamedTuple):
     name: str
     owner_key: str
     description: str
-    standing: str
+    progress: str  # told only to a user who has named the subject's owner
 
 
 class NextStep(NamedTuple):
@@ -46,36 +46,36 @@ class Feed:
         return {}
 
     def keys_of_owner(self, key: str) -> list[str]:
-        """All the keys of the owner who has this one, such as after a merge."""
+        """List all keys of the owner who has this key. After a merge there are several."""
         return [key]
 
     def subjects_with(self, column: str, key: str) -> list[str]:
-        """Those that are known even if they have no rows."""
+        """Find the subjects that have this key, even if they have no rows."""
         return []
 
     def summaries(self, subjects: list[str]) -> dict[str, Summary]:
         return {}
 
     def next_steps(self, failures: list[tuple[str, str]]) -> list[NextStep]:
-        """For each failure, which is given as its remedy and its cause."""
+        """Say what to do about each failure, which is given as its remedy and its cause."""
         return [NextStep() for _ in failures]
 
     def dashboard_context(self) -> dict[str, Any]:
         return {}
 
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
-        """For the dashboard's template too: what differs from user to user."""
+        """Add to the dashboard's context what differs from user to user."""
         return {}
 
     def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
-        """Those that the user may not see."""
+        """Find the subjects that the user may not see."""
         return set()
 
     def require_access(self, request: HttpRequest, subject: str) -> None:
         """Raises `pages.Barred` unless the user may see the subject."""
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
-        """For the template. `subject_name` heads the page, and `entries` join its rows.
+        """Add to the timeline's context. `subject_name` heads it, and `entries` join its rows.
 
         A row whose owner is not among the `owner_keys` given here is marked as someone else's.
         """
@@ -85,8 +85,8 @@ class Feed:
         return Q(subject=subject)
 
     def personal_data(self, subject: str) -> dict[str, Any]:
-        """For the template. `record` tells the audit log what else than rows is shown.
+        """Add to the reveal page's context. `record` tells the audit log what is shown beside rows.
 
-        Its `owner_keys` mark rows as someone else's, as the timeline's do.
+        `owner_keys` marks rows as someone else's, as on the timeline.
         """
         return {}

@@ -13,7 +13,7 @@ from inbox.phrases import worded
 
 COUNTED_AT_MOST = 10_000
 
-worded_later = lazy(worded, str)  # for a class's attribute, which is set before anyone reads
+worded_later = lazy(worded, str)  # for class attributes, which are set before any language is
 
 
 class CappedPaginator(Paginator):
@@ -56,10 +56,10 @@ class ReadOnlyList(admin.ModelAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        self.complete(request, list(changelist.result_list))
+        self.add_to_rows(request, list(changelist.result_list))
         return changelist
 
-    def complete(self, request: HttpRequest, page: list[Any]) -> None:
+    def add_to_rows(self, request: HttpRequest, page: list[Any]) -> None:
         """Add to a page's rows what their columns need, with a few queries for all of them."""
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:

@@ -7,19 +7,19 @@ from django.http import Http404, HttpRequest, JsonResponse
 from inbox.logins import idleness
 
 
-def for_the_page(request: HttpRequest) -> dict[str, Any] | None:
-    """Asking for the page was activity, so the whole limit is left."""
+def make_context(request: HttpRequest) -> dict[str, Any] | None:
+    """Tell a page that the full limit is left, since asking for the page was activity."""
     limit = idleness.limit_seconds()
-    return _told(request, limit) if limit and request.user.is_staff else None
+    return _describe(request, limit) if limit and request.user.is_staff else None
 
 
 def show(request: HttpRequest) -> JsonResponse:
     if not idleness.limit_seconds():
         raise Http404
-    return JsonResponse(_told(request, idleness.seconds_left(request)))
+    return JsonResponse(_describe(request, idleness.seconds_left(request)))
 
 
-def _told(request: HttpRequest, idle_seconds_left: float) -> dict[str, Any]:
+def _describe(request: HttpRequest, idle_seconds_left: float) -> dict[str, Any]:
     return {
         "user": request.user.pk,
         "limit": idleness.limit_seconds(),

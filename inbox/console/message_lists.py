@@ -12,12 +12,13 @@ from django.utils.translation import gettext_lazy as _
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import confirmation, export, row_status, timeline, wording
+from inbox.console import confirmation, export, timeline, wording
 from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
 from inbox.models.message import BOX_NAMES
 from inbox.phrases import counted, phrase, restored, worded
+from inbox.text.writing import MOST_XLSX_ROWS
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
 
@@ -47,10 +48,8 @@ class TopicFilter(admin.SimpleListFilter):
     parameter_name = "topic"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        shown = [each for each in topics.TOPICS.values() if each.box == model_admin.box]
-        if (chosen := self.value()) and topics.named(chosen) not in shown:
-            shown.append(topics.named(chosen))
-        return [(each.name, worded(each.label)) for each in shown]
+        names = topics.names_in(model_admin.box)
+        return [(name, worded(topics.TOPICS[name].label)) for name in names]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(topic=self.value()) if self.value() else queryset
@@ -76,12 +75,12 @@ class MessageAdmin(ReadOnlyList):
     actions = ["requeue", "retry", "give_up", "dismiss", "export_xlsx", "export"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return wording.explainable(Message.objects.filter(box=self.box))
+        return wording.annotate_for_status(Message.objects.filter(box=self.box))
 
-    def complete(self, request: HttpRequest, page: list[Any]) -> None:
-        standings = row_status.of_each(page)
+    def add_to_rows(self, request: HttpRequest, page: list[Any]) -> None:
+        statuses = wording.describe_statuses(page)
         for row in page:
-            row.shown_as = standings[row.pk]
+            row.shown_as = statuses[row.pk]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm(permissions.VIEW)
@@ -137,11 +136,12 @@ class MessageAdmin(ReadOnlyList):
 
     @admin.action(description=_("Export for a spreadsheet (xlsx)"), permissions=["export"])
     def export_xlsx(self, request: HttpRequest, queryset: Any) -> HttpResponseBase | None:
-        if (count := queryset.count()) > export.MOST_XLSX_ROWS:
+        count = queryset.count()
+        if count > MOST_XLSX_ROWS:
             advice = _(
                 "A workbook takes {most} rows. Narrow the list with a filter, or export it as CSV."
             )
-            messages.error(request, advice.format(most=f"{export.MOST_XLSX_ROWS:,}"))
+            messages.error(request, advice.format(most=f"{MOST_XLSX_ROWS:,}"))
             return None
         self._audit_export(request, count)
         return export.as_xlsx(FEED, queryset)

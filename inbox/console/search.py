@@ -1,4 +1,4 @@
-"""Finding a subject by what a caller knows, without passing off another's as hers.
+"""Finding a subject by what a caller knows, without passing off one owner's subject as another's.
 
 The term is posted, so it reaches no address or log. The results have an address of their own,
 for the browser's Back button, which holds only the term's keyed hashes, sealed.
@@ -35,7 +35,7 @@ class Match:
     subject: str
     row: Message | None  # the oldest that matches
     summary: Summary | None
-    is_anothers: bool  # the row names a subject that belongs to another owner than its own
+    is_anothers: bool  # the row names a subject that belongs to another owner than the row does
 
 
 def show(feed: Feed, request: HttpRequest) -> HttpResponse:
@@ -46,12 +46,12 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
         keys = Sealed.unseal(urlsafe_base64_decode(request.GET["for"]))
     except (KeyError, ValueError, InvalidTag, MissingKey):
         return page(request, "console/search.html", _("Search"))
-    matches = list(_matches(feed, keys))
+    matches = list(_find_matches(feed, keys))
     return page(
         request,
         "console/search.html",
         _("Search"),
-        results=_results(feed, request, matches),
+        results=_list_results(feed, request, matches),
         owner_is_unknown="owner_key" in keys and all(m.column != "owner_key" for m in matches),
         searched=True,
     )
@@ -61,7 +61,7 @@ def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
     keys: dict[str, Any] = feed.search_keys(term)
     if digits := re.fullmatch(r"#?([1-9][0-9]{0,17})", term):
         keys["id"] = int(digits[1])
-    matches = list(_matches(feed, keys))
+    matches = list(_find_matches(feed, keys))
     subjects = list(dict.fromkeys(match.subject for match in matches))
     found = audit.rows(sorted({match.row.pk for match in matches if match.row}))
     detail = counted(
@@ -70,28 +70,27 @@ def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
     audit.record(audit.web_user(request), phrase("search"), detail, subjects=subjects)
 
     if len(subjects) == 1 and _is_beyond_doubt(matches[0], term):
-        messages.info(request, f"{_matched(feed, matches[0])}.")
+        messages.info(request, f"{_say_what_matched(feed, matches[0])}.")
         return redirect("admin:timeline", subjects[0])
     sealed = urlsafe_base64_encode(Sealed.seal(keys) or b"")
     return redirect(f"{reverse('admin:search')}?for={sealed}")
 
 
 def _is_beyond_doubt(match: Match, term: str) -> bool:
-    """An owner's number that never arrived may happen to be some other number of someone else."""
+    """An owner's number that never arrived may happen to equal some number of someone else."""
     if match.is_anothers or match.column == "sender_key":
         return False
     return match.column == "owner_key" or not term.isdecimal()
 
 
-def _matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
+def _find_matches(feed: Feed, keys: dict[str, Any]) -> Iterator[Match]:
     rows = Message.objects.defer("payload")
     # One query per key: each is a plain index lookup, which an OR with a LIMIT would not be.
-    for column in sorted(keys, key=lambda column: column != "owner_key"):
+    for column in sorted(keys, key=lambda column: column != "owner_key"):  # the owner's first
         key = keys[column]
         alike = feed.keys_of_owner(key) if column == "owner_key" else [key]
-        newest_first = sorted(
-            rows.filter(**{f"{column}__in": alike})[:MOST_ROWS], key=lambda row: -row.pk
-        )
+        found = rows.filter(**{f"{column}__in": alike})[:MOST_ROWS]
+        newest_first = sorted(found, key=lambda row: row.pk, reverse=True)
         oldest = {row.subject: row for row in newest_first}
         subjects = list(dict.fromkeys([*oldest, *feed.subjects_with(column, key)]))
         summaries = feed.summaries(subjects)
@@ -107,25 +106,26 @@ def _is_owner(feed: Feed, key: str, summary: Summary) -> bool:
     return key == summary.owner_key or summary.owner_key in feed.keys_of_owner(key)
 
 
-def _results(feed: Feed, request: HttpRequest, matches: list[Match]) -> list[tuple[str, str, str]]:
+def _list_results(
+    feed: Feed, request: HttpRequest, matches: list[Match]
+) -> list[tuple[str, str, str]]:
     barred = feed.barred_among(request, [match.subject for match in matches])
     return [
         (
             match.subject,
-            _matched(feed, match),
-            _("Another department") if match.subject in barred else _in_words(feed, match),
+            _say_what_matched(feed, match),
+            _("Another department") if match.subject in barred else _describe_match(feed, match),
         )
         for match in matches
     ]
 
 
-def _matched(feed: Feed, match: Match) -> str:
+def _say_what_matched(feed: Feed, match: Match) -> str:
     key = feed.key_names.get(match.column) or phrase("the #id of a row")
     return worded(phrase("Found by {key}", key=key))
 
 
-def _in_words(feed: Feed, match: Match) -> str:
-    """How a subject stands is told only to one who has named its owner."""
+def _describe_match(feed: Feed, match: Match) -> str:
     summary, row = match.summary, match.row
     if row and (summary is None or match.is_anothers):
         about_the_row = _("{name}: {what}, received {time}, {state}.").format(
@@ -134,13 +134,13 @@ def _in_words(feed: Feed, match: Match) -> str:
             time=wording.clock(row.received_at),
             state=worded(wording.state(row)),
         )
-        whose = (
-            _("The {subject} is registered for another {owner}.")
-            if summary
-            else _("The {subject} is not registered.")
-        ).format(subject=worded(feed.subject_noun), owner=worded(feed.owner_noun))
+        if summary:
+            whose = _("The {subject} is registered for another {owner}.")
+        else:
+            whose = _("The {subject} is not registered.")
+        whose = whose.format(subject=worded(feed.subject_noun), owner=worded(feed.owner_noun))
         return f"{about_the_row} {whose}"
     if summary is None:
         return _("It was removed a moment ago.")
-    standing = f"; {summary.standing}" if match.column == "owner_key" and summary.standing else ""
-    return f"{summary.name}: {summary.description}{standing}"
+    progress = f"; {summary.progress}" if match.column == "owner_key" and summary.progress else ""
+    return f"{summary.name}: {summary.description}{progress}"

@@ -1,6 +1,7 @@
-"""The screens on which a person gives a code, and looks after her own second factor."""
+"""The screens on which users give a code, and look after their own second factor."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import segno
@@ -47,7 +48,7 @@ class NewApp(forms.Form):
             del self.fields["code"]
 
     def clean_new_code(self) -> int:
-        step = codes.step_of(self.secret, self.cleaned_data["new_code"])
+        step = codes.find_step(self.secret, self.cleaned_data["new_code"])
         if step is None:
             raise forms.ValidationError(
                 _("That code does not fit this QR code. Check that the phone's clock is right.")
@@ -56,43 +57,36 @@ class NewApp(forms.Form):
 
 
 def ask_for_code(request: HttpRequest) -> HttpResponse:
-    factor = factors.of(_user(request))
+    factor = factors.find(_user(request))
     if not factor or request.session.get(sessions.PASSED):
         return HttpResponseRedirect(_next(request))
     form = CurrentCode(request.POST or None)
     form.fields["code"].widget.attrs["autofocus"] = True
-
-    def admit() -> HttpResponse:
-        sessions.note_factor(request, factor)
-        if codes.is_for_recovery(form.cleaned_data["code"]):
-            _tell_of_codes_left(request, factor)
-        return HttpResponseRedirect(_next(request))
-
-    return _with_code(request, form, factor, admit) or page(
-        request, "logins/code.html", _("Second factor"), form=form, has_permission=False
-    )
+    if form.is_valid():
+        with _refusal_shown_on(form):
+            factors.spend(factor, form.cleaned_data["code"], audit.web_user(request))
+            sessions.note_factor(request, factor)
+            if codes.is_for_recovery(form.cleaned_data["code"]):
+                _tell_of_codes_left(request, factor)
+            return HttpResponseRedirect(_next(request))
+    return page(request, "logins/code.html", _("Second factor"), form=form, has_permission=False)
 
 
 def show(request: HttpRequest) -> HttpResponse:
-    factor = factors.of(_user(request))
+    factor, actor = factors.find(_user(request)), audit.web_user(request)
     if not factor:
         return redirect("admin:second_factor_set_up")
     form, may_turn_off = CurrentCode(request.POST or None), not settings.ENV.REQUIRE_SECOND_FACTOR
-
-    def renew() -> HttpResponse:
-        return _show_once(request, factors.renew_recovery_codes(factor, audit.web_user(request)))
-
-    def turn_off() -> HttpResponse:
-        factors.turn_off(factor, audit.web_user(request))
-        sessions.note_factor(request, None)
-        messages.success(request, _("Your second factor is off. Your password alone logs you in."))
-        return redirect("admin:index")
-
     if "turn_off" in request.POST and not may_turn_off:
         messages.error(request, _("A second factor is required here, so it cannot be turned off."))
         return redirect("admin:second_factor")
-    action = turn_off if "turn_off" in request.POST else renew
-    return _with_code(request, form, factor, action) or page(
+    if form.is_valid():
+        with _refusal_shown_on(form):
+            factors.spend(factor, form.cleaned_data["code"], actor)
+            if "turn_off" in request.POST:
+                return _turn_off(request, factor)
+            return _show_once(request, factors.renew_recovery_codes(factor, actor))
+    return page(
         request,
         "logins/second_factor.html",
         _("Second factor"),
@@ -103,25 +97,27 @@ def show(request: HttpRequest) -> HttpResponse:
 
 
 def set_up(request: HttpRequest) -> HttpResponse:
-    """For her first phone, or a new one. The old one works until the new one has given a code."""
+    """Enrol a first phone or a new phone. The old phone works until the new one gives a code."""
     user = _user(request)
-    old = factors.of(user)
+    old = factors.find(user)
     if request.method == "POST" and sessions.ENROLMENT not in request.session:
-        return redirect("admin:second_factor")  # she has reloaded the page of recovery codes
+        return redirect("admin:second_factor")  # the page of recovery codes was reloaded
     if old and "next" in request.GET:
-        return HttpResponseRedirect(_next(request))  # she has enrolled since she was sent here
+        return HttpResponseRedirect(_next(request))  # the user has enrolled in another tab
     secret = sessions.offered_secret(request)
     form = NewApp(request.POST or None, secret, is_moving=bool(old))
-
-    def enrol() -> HttpResponse:
+    if form.is_valid():
         step, actor = form.cleaned_data["new_code"], audit.web_user(request)
-        factor, recovery_codes = factors.enrol(user, secret, step, actor, replacing=old)
-        sessions.note_factor(request, factor)
-        return _show_once(request, recovery_codes)
+        with _refusal_shown_on(form):
+            if old:
+                factors.spend(old, form.cleaned_data["code"], actor)
+            factor, recovery_codes = factors.enrol(user, secret, step, actor, replacing=old)
+            sessions.note_factor(request, factor)
+            return _show_once(request, recovery_codes)
 
     is_owed = settings.ENV.REQUIRE_SECOND_FACTOR and not old
     qr_code = segno.make_qr(codes.key_to_scan(secret, user.get_username()))
-    return _with_code(request, form, old, enrol) or page(
+    return page(
         request,
         "logins/set_up.html",
         _("Move to a new phone") if old else _("Set up a second factor"),
@@ -133,22 +129,19 @@ def set_up(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _with_code(
-    request: HttpRequest,
-    form: forms.Form,
-    factor: SecondFactor | None,
-    action: Callable[[], HttpResponse],
-) -> HttpResponse | None:
-    """Act if the form is valid, and has a code of her `factor`, if any. Else the form says why."""
-    if not form.is_valid():
-        return None
+@contextmanager
+def _refusal_shown_on(form: forms.Form) -> Iterator[None]:
     try:
-        if factor:
-            factors.spend(factor, form.cleaned_data["code"], audit.web_user(request))
-        return action()
+        yield
     except factors.Refused as why:
-        form.add_error("code" if factor else None, str(why))
-        return None
+        form.add_error("code" if "code" in form.fields else None, str(why))
+
+
+def _turn_off(request: HttpRequest, factor: SecondFactor) -> HttpResponse:
+    factors.turn_off(factor, audit.web_user(request))
+    sessions.note_factor(request, None)
+    messages.success(request, _("Your second factor is off. Your password alone logs you in."))
+    return redirect("admin:index")
 
 
 def _tell_of_codes_left(request: HttpRequest, factor: SecondFactor) -> None:

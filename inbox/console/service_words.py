@@ -7,31 +7,32 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from inbox.alerts.channels import Channel
 from inbox.console import wording
 from inbox.models import ChannelState
 from inbox.monitoring.services import Condition, ServiceState
 from inbox.outbound.breaker import ANSWER_NOTED_EVERY
-from inbox.phrases import phrase, worded
+from inbox.phrases import worded
 
 CONDITIONS = {
-    Condition.OK: phrase("OK"),
-    Condition.SLOW: phrase("SLOW"),
-    Condition.FAILING: phrase("FAILING"),
-    Condition.AWAY: phrase("AWAY"),
-    Condition.UNKNOWN: phrase("UNKNOWN"),
+    Condition.OK: gettext_noop("OK"),
+    Condition.SLOW: gettext_noop("SLOW"),
+    Condition.FAILING: gettext_noop("FAILING"),
+    Condition.AWAY: gettext_noop("AWAY"),
+    Condition.UNKNOWN: gettext_noop("UNKNOWN"),
 }
 
 
 class Line(NamedTuple):
     label: str
-    condition: str
+    condition: str  # a code, which templates compare, and word when they show it
     words: str
 
 
-def line(state: ServiceState) -> Line:
-    sentences = _of_a_failure(state, state.failed_at) if state.failed_at else _of_answers(state)
+def service_line(state: ServiceState) -> Line:
+    sentences = _word_failure(state, state.failed_at) if state.failed_at else _word_answers(state)
     return Line(worded(state.label), CONDITIONS[state.condition], " ".join(sentences))
 
 
@@ -48,7 +49,7 @@ def channel_line(channel: Channel, state: ChannelState) -> Line:
     return Line(label, CONDITIONS[condition], words)
 
 
-def _of_a_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
+def _word_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
     breaker = state.breaker
     yield _("Its last call failed, {ago}.").format(ago=wording.ago(failed_at))
     yield worded(state.last_problem)
@@ -62,7 +63,7 @@ def _of_a_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
         yield _("Work has waited since {time}.").format(time=wording.clock(breaker.opened_at))
 
 
-def _of_answers(state: ServiceState) -> Iterator[str]:
+def _word_answers(state: ServiceState) -> Iterator[str]:
     if state.breaker.answered_at is None:
         yield _("No call is on record.")
         return

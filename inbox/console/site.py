@@ -40,11 +40,11 @@ class Console(admin.AdminSite):
         self._other_screens: list[URLPattern] = []
 
     def add_screen(self, name: str, route: str, view: Callable[..., HttpResponseBase]) -> None:
-        """For another app's `admin.py`. The view checks its own permissions."""
+        """Add another app's screen, from its `admin.py`. The view checks its own permissions."""
         self._other_screens.append(path(route, self.admin_view(view), name=name))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        ours = {"feed": self.feed, "login_time": login_time.for_the_page(request)}
+        ours = {"feed": self.feed, "login_time": login_time.make_context(request)}
         return {**super().each_context(request), **ours}
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
@@ -54,7 +54,7 @@ class Console(admin.AdminSite):
             if "%00" in request.get_full_path():
                 raise BadRequest("The address holds a NUL character.")
             try:
-                return gate.detour(request) or view(request, *args, **kwargs)
+                return gate.find_detour(request) or view(request, *args, **kwargs)
             except Barred as barred:
                 return barred.response
 
@@ -68,7 +68,7 @@ class Console(admin.AdminSite):
         return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        return super().index(request, dashboard.context(self.feed, request))
+        return super().index(request, dashboard.make_context(self.feed, request))
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         """Whichever app a model comes from, changes to it reach the audit log."""
@@ -78,28 +78,17 @@ class Console(admin.AdminSite):
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         screens: list[tuple[str, str, Callable[..., HttpResponse]]] = [
-            ("failures", "failures/", failures.show),
-            ("search", "search/", search.show),
-            ("timeline", "timeline/<slug:subject>/", timeline.show),
-            ("reveal", "timeline/<slug:subject>/reveal/", timeline.reveal),
-            # Another app's subjects may hold any character.
-            ("reveal", "timeline/<path:subject>/reveal/", timeline.reveal),
-            ("timeline", "timeline/<path:subject>/", timeline.show),
-            ("act", "act/<slug:name>/", action_runner.act),
-        ]
-        of_any_feed: list[tuple[str, str, Callable[..., HttpResponse]]] = [
+            ("failures", "failures/", partial(failures.show, self.feed)),
+            ("search", "search/", partial(search.show, self.feed)),
+            # A subject may hold any character.
+            ("reveal", "timeline/<path:subject>/reveal/", partial(timeline.reveal, self.feed)),
+            ("timeline", "timeline/<path:subject>/", partial(timeline.show, self.feed)),
+            ("act", "act/<slug:name>/", partial(action_runner.act, self.feed)),
             ("pause", "pause/<slug:topic>/", dashboard.pause),
             ("login_time", "login/time/", login_time.show),
             ("second_factor_code", "login/code/", second_factor.ask_for_code),
             ("second_factor", "second-factor/", second_factor.show),
             ("second_factor_set_up", "second-factor/set-up/", second_factor.set_up),
         ]
-        return [
-            *(
-                path(route, self.admin_view(partial(view, self.feed)), name=name)
-                for name, route, view in screens
-            ),
-            *(path(route, self.admin_view(view), name=name) for name, route, view in of_any_feed),
-            *self._other_screens,
-            *super().get_urls(),
-        ]
+        ours = [path(route, self.admin_view(view), name=name) for name, route, view in screens]
+        return [*ours, *self._other_screens, *super().get_urls()]

@@ -12,7 +12,7 @@ from django.utils.translation import pgettext_lazy
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import actions, row_status, wording
+from inbox.console import actions, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import RevealForm, page
 from inbox.models import Attempt, Message, Status
@@ -46,7 +46,7 @@ class Entry:
 
     @property
     def attempts(self) -> list[tuple[Attempt, str]]:
-        """Each with its outcome in words."""
+        """The row's attempts, each with its outcome in words."""
         history = self.message.history.all() if self.message else ()
         return [(each, str(OUTCOMES[Attempt.Outcome(each.outcome)])) for each in history]
 
@@ -56,8 +56,9 @@ class Entry:
 
     @property
     def correction_url(self) -> str:
-        screen = self.message and topics.named(self.message.topic).correction_screen
-        return reverse(f"admin:{screen}", args=[self.message.pk]) if self.message and screen else ""
+        if self.message and (screen := topics.named(self.message.topic).correction_screen):
+            return reverse(f"admin:{screen}", args=[self.message.pk])
+        return ""
 
     @property
     def can_give_up(self) -> bool:
@@ -67,12 +68,14 @@ class Entry:
 def show(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     permissions.require(request, permissions.VIEW)
     feed.require_access(request, subject)
-    rows = list(wording.explainable(_rows(request, Q(subject=subject))).prefetch_related("history"))
+    rows = list(wording.annotate_for_status(_select_rows(request, Q(subject=subject))))
     context = feed.timeline_context(subject)
     if not rows and not context:
         raise Http404
-    entries = _entries(rows) + context.pop("entries", [])
-    name = context.get("subject_name") or (rows and wording.identifiers(rows[0]).subject)
+    entries = _make_entries(rows) + context.pop("entries", [])
+    name = context.get("subject_name")
+    if not name and rows:
+        name = wording.identifiers(rows[0]).subject
     return page(
         request,
         feed.timeline_template,
@@ -92,7 +95,7 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
         title = _("Reveal personal data")
         return page(request, feed.reveal_template, title, subject=subject, form=form)
 
-    rows = list(_rows(request, feed.rows_to_reveal(subject)).prefetch_related("history"))[::-1]
+    rows = list(_select_rows(request, feed.rows_to_reveal(subject)))[::-1]
     context = feed.personal_data(subject)
     record = context.get("record") or phrase("no registered {subject}", subject=feed.subject_noun)
     what = joined("; ", [record, audit.rows([row.pk for row in rows])])
@@ -104,20 +107,23 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     )
 
 
-def _entries(rows: list[Message]) -> list[Entry]:
-    standings = row_status.of_each(rows)
-    shown = Message.objects.filter(id__in=list(standings))
-    waiting = set(actions.ACTIONS["retry"].eligible(shown).values_list("id", flat=True))
-    return [
-        Entry(row.received_at, wording.describe(row), *standings[row.pk], row, row.pk in waiting)
-        for row in reversed(rows)
-    ]
+def _make_entries(rows: list[Message]) -> list[Entry]:
+    statuses = wording.describe_statuses(rows)
+    shown = Message.objects.filter(id__in=list(statuses))
+    waiting = set(actions.Retry().select(shown).values_list("id", flat=True))
+    entries = []
+    for row in reversed(rows):
+        state, note = statuses[row.pk]
+        title, can_retry = wording.describe(row), row.pk in waiting
+        entries.append(Entry(row.received_at, title, state, note, row, can_retry))
+    return entries
 
 
-def _rows(request: HttpRequest, which: Q) -> MessageQuerySet:
+def _select_rows(request: HttpRequest, which: Q) -> MessageQuerySet:
     """The newest rows, or those up to the id in the address."""
-    rows = Message.objects.filter(which)
-    if (up_to := request.GET.get("up_to", "")).isdecimal():
+    rows = Message.objects.filter(which).prefetch_related("history")
+    up_to = request.GET.get("up_to", "")
+    if up_to.isdecimal():
         rows = rows.filter(id__lte=up_to[:30])
     return rows.order_by("-received_at", "-id")[:MOST_ROWS]
 

@@ -1,4 +1,4 @@
-"""Django's list of users, which says who has a second factor and makes none who cannot log in."""
+"""Django's screens for users. They show who has a second factor, and new users can log in."""
 
 from typing import Any
 
@@ -50,8 +50,8 @@ class StaffAdmin(TicksForRights, UserAdmin):
         super().save_model(request, obj, form, change)
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        hers = SecondFactor.objects.filter(user=OuterRef("pk"))
-        return super().get_queryset(request).annotate(is_enrolled=Exists(hers))
+        factor = SecondFactor.objects.filter(user=OuterRef("pk"))
+        return super().get_queryset(request).annotate(is_enrolled=Exists(factor))
 
     @admin.display(description=_("Second factor"), boolean=True, ordering="is_enrolled")
     def has_second_factor(self, user: Any) -> bool:

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from inbox import topics
 from inbox.models import Box, Message, Pause, Status
@@ -19,8 +20,10 @@ from inbox.topics import Aftermath, Identifiers
 
 LISTS = {Box.INBOX.value: "inboxmessage", Box.OUTBOX.value: "outboxentry"}
 
-# The codes of states are their English names too.
-OPEN, DISMISSED, CORRECTED = phrase("OPEN"), phrase("DISMISSED"), phrase("CORRECTED")
+# Codes that the screens add to those of `Status`.
+OPEN = gettext_noop("OPEN")
+DISMISSED = gettext_noop("DISMISSED")
+CORRECTED = gettext_noop("CORRECTED")
 
 
 def list_url(box: str, **filters: str) -> str:
@@ -44,7 +47,7 @@ def ago(moment: datetime) -> str:
 
 
 def describe(message: Message) -> str:
-    with suppress(Exception):  # a row that its topic cannot read is the one that most needs showing
+    with suppress(Exception):  # a row that its topic cannot read must still be shown
         return topics.named(message.topic).describe(message.reference)
     return _("{topic} (unreadable)").format(topic=message.topic)
 
@@ -56,7 +59,7 @@ def identifiers(message: Message) -> Identifiers:
 
 
 def aftermaths(messages: Iterable[Message]) -> dict[int, Aftermath]:
-    """By id, for the COMPLETED rows whose work may still have come to nothing."""
+    """Ask the topics how the work of the COMPLETED rows turned out. The answer is by id."""
     completed = [row for row in messages if row.status == Status.COMPLETED]
     found: dict[int, Aftermath] = {}
     for name in {row.topic for row in completed}:
@@ -73,8 +76,8 @@ def state(message: Message) -> str:
     return DISMISSED if message.dismissed_at else message.status
 
 
-def explainable(messages: MessageQuerySet) -> MessageQuerySet:
-    """Adds what `explain` needs, so that it makes no query of its own."""
+def annotate_for_status(messages: MessageQuerySet) -> MessageQuerySet:
+    """Add what `describe_statuses` needs, so that it makes no query for each row."""
     current = Message.objects.current().filter(topic=OuterRef("topic"), subject=OuterRef("subject"))
     return messages.defer("payload").annotate(
         current_id=Subquery(current.values("id")),
@@ -82,7 +85,13 @@ def explainable(messages: MessageQuerySet) -> MessageQuerySet:
     )
 
 
-def explain(message: Message) -> str:
+def describe_statuses(rows: list[Message]) -> dict[int, Aftermath]:
+    """By id, the state and the note that lists and timelines show for each row."""
+    known = aftermaths(rows)
+    return {row.pk: known.get(row.pk) or Aftermath(state(row), _explain(row)) for row in rows}
+
+
+def _explain(message: Message) -> str:
     """Why the row waits, or why it failed."""
     if message.status == Status.COMPLETED:
         return ""

@@ -1,1 +1,1 @@
-"""Sealing and opening values. It knows no model."""
+"""Sealing and opening values, without any model."""

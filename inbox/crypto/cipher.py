@@ -55,7 +55,7 @@ def _ciphers() -> dict[bytes, AESGCM]:
 
 @cache
 def _derive(keys: tuple[str, ...]) -> dict[bytes, AESGCM]:
-    def derived(key: str, purpose: bytes) -> bytes:
+    def derive(key: str, purpose: bytes) -> bytes:
         return hmac.digest(key.encode(), purpose, "sha256")
 
-    return {FORMAT + derived(key, b"id")[:4]: AESGCM(derived(key, b"seal")) for key in keys}
+    return {FORMAT + derive(key, b"id")[:4]: AESGCM(derive(key, b"seal")) for key in keys}

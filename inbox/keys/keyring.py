@@ -17,13 +17,13 @@ from inbox.models import KeyInUse
 def digest(kind: str, value: str | bytes) -> str:
     """Hash `value`. `kind` keeps equal values of different meaning apart."""
     data = value.encode(errors="surrogatepass") if isinstance(value, str) else value
-    hashed = _begun(hash_key(), kind).copy()
+    hashed = _prepare_hmac(hash_key(), kind).copy()
     hashed.update(data)
     return hashed.digest()[:16].hex()
 
 
 @cache
-def _begun(key: bytes, kind: str) -> hmac.HMAC:
+def _prepare_hmac(key: bytes, kind: str) -> hmac.HMAC:
     """Setting the key up costs more than hashing a value, and a batch has thousands."""
     return hmac.new(key, kind.encode() + b"\0", "sha256")
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -18,9 +18,14 @@ from inbox.models import Heartbeat, KeyInUse
 
 BATCH = 200
 
-OUTDATED = "FROM {table} WHERE substring({column} FOR %(length)s) <> %(header)s"
+OUTDATED = "FROM {table} WHERE substring({column} FOR length(%(header)s::bytea)) <> %(header)s"
+COUNT_OUTDATED = f"SELECT count(*) {OUTDATED}"
+FIRST_BATCH = f"SELECT {{key}}, {{column}} {OUTDATED} ORDER BY 1 LIMIT %(batch)s"
+NEXT_BATCH = (
+    f"SELECT {{key}}, {{column}} {OUTDATED} AND {{key}} > %(after)s ORDER BY 1 LIMIT %(batch)s"
+)
 # Writes the new value only if the old one is still there, so that nothing wiped comes back.
-REPLACE = "UPDATE {table} SET {column} = %s WHERE {key} = %s AND {column} = %s"
+REPLACE = "UPDATE {table} SET {column} = %(new)s WHERE {key} = %(key)s AND {column} = %(old)s"
 
 
 @dataclass(frozen=True)
@@ -29,38 +34,25 @@ class Column:
     column: str
     key: str
 
-    def outdated(self) -> int:
-        return int(self._select(f"SELECT count(*) {OUTDATED}")[0][0])
+    def count_outdated(self) -> int:
+        [(count,)] = self._run(COUNT_OUTDATED)
+        return int(count)
 
     def reseal(self) -> Iterator[int]:
-        """Each value says which key sealed it, so a second run takes up where one stopped."""
-        rows = self._select(f"SELECT {{key}}, {{column}} {OUTDATED} ORDER BY 1 LIMIT {BATCH}")
+        """Reseal in batches, and yield their sizes. A second run takes up where the first ended."""
+        rows = self._run(FIRST_BATCH, batch=BATCH)
         while rows:
-            with connection.cursor() as cursor:
-                for key, sealed in rows:
-                    resealed = cipher.seal(cipher.unseal(sealed))
-                    cursor.execute(self._filled(REPLACE), [resealed, key, sealed])
+            for key, sealed in rows:
+                self._run(REPLACE, key=key, old=sealed, new=cipher.seal(cipher.unseal(sealed)))
             yield len(rows)
-            rows = self._select(
-                f"SELECT {{key}}, {{column}} {OUTDATED} AND {{key}} > %(after)s "
-                f"ORDER BY 1 LIMIT {BATCH}",
-                after=rows[-1][0],
-            )
+            rows = self._run(NEXT_BATCH, batch=BATCH, after=rows[-1][0])
 
-    def _select(self, statement: str, **params: Any) -> list[tuple]:
+    def _run(self, statement: str, **params: Any) -> list[tuple]:
         header = cipher.current_header()
+        names = {part: connection.ops.quote_name(name) for part, name in asdict(self).items()}
         with connection.cursor() as cursor:
-            cursor.execute(
-                self._filled(statement),
-                {"header": header, "length": len(header), **params},
-            )
-            return list(cursor.fetchall())
-
-    def _filled(self, statement: str) -> str:
-        quoted = connection.ops.quote_name
-        return statement.format(
-            table=quoted(self.table), column=quoted(self.column), key=quoted(self.key)
-        )
+            cursor.execute(statement.format(**names), {"header": header, **params})
+            return list(cursor.fetchall()) if cursor.description else []
 
 
 def sealed_columns() -> list[Column]:
@@ -75,14 +67,14 @@ def sealed_columns() -> list[Column]:
 
 def retire_old_keys() -> bool:
     """Stop demanding the old keys at start-up, if nothing is sealed under them any more."""
-    if _workers_use_another_key() or any(column.outdated() for column in sealed_columns()):
+    if _workers_use_another_key() or any(column.count_outdated() for column in sealed_columns()):
         return False
     KeyInUse.objects.exclude(id=keyring.current_key_id()).only("id").delete()
     return True
 
 
 def _workers_use_another_key() -> bool:
-    """Those that have only just been restarted are given three sweeps to fall silent."""
+    """Wait up to three sweeps, in which the old key's heartbeat stops after a restart."""
     others = Heartbeat.objects.filter(chore__startswith="key ")
     others = others.exclude(chore=f"key {keyring.current_key_id()}")
     started, patience = timezone.now(), timedelta(seconds=3 * settings.ENV.INBOX_SWEEP_SECONDS)

@@ -1,7 +1,7 @@
 """A worker's hold on a message, and what each way of ending it costs the message."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -38,7 +38,7 @@ class Claim:
     claimed_at: datetime
     topic: str
     subject: str
-    payload: bytes  # this, the reference and the reading are still sealed
+    payload: bytes  # still sealed, as are the reference and the reading
     reference: bytes
     owner_key: str
     sender_key: str
@@ -80,13 +80,10 @@ class Claim:
         return Ending(Status.FAILED, Attempt.Outcome.FAILED, failure, wait)
 
     def lease_lost(self) -> Ending:
-        failure = Failure(LEASE_LOST())
-        ending = Ending(Status.DEAD, Attempt.Outcome.LEASE_LOST, failure)
+        outcome, failure = Attempt.Outcome.LEASE_LOST, Failure(LEASE_LOST())
         if self.lost_leases + 1 >= MAX_LOST_LEASES:
-            return ending
-        return replace(
-            ending, status=Status.RECEIVED, wait=timedelta(), outage_since=self.outage_since
-        )
+            return Ending(Status.DEAD, outcome, failure)
+        return Ending(Status.RECEIVED, outcome, failure, timedelta(), self.outage_since)
 
     def _met_outage(self, outage: Outage) -> Ending:
         since = self.outage_since or self.claimed_at
@@ -99,5 +96,5 @@ class Claim:
             if left <= timedelta():
                 return Ending(Status.DEAD, Attempt.Outcome.OUTAGE, outage)
             wait = min(wait, left)
-        outcome = None if self.outage_since else Attempt.Outcome.OUTAGE
+        outcome = None if self.outage_since else Attempt.Outcome.OUTAGE  # one row per outage
         return Ending(Status.RECEIVED, outcome, outage, wait, since)

@@ -9,7 +9,7 @@ from inbox.topics import Envelope
 
 
 def correct(original: Message, envelope: Envelope, operator: str) -> int | None:
-    """Add the message and settle the original, unless that has changed since it was read.
+    """Add the message and settle the original, unless the original changed since it was read.
 
     The original keeps its payload and its history. As after a dismissal, its retention begins.
     """

@@ -1,4 +1,4 @@
-"""The way to DEAD, which no topic can block. Each of these runs under the subject's lock."""
+"""Making a row DEAD, which no topic can block. The caller holds the subject's lock."""
 
 import logging
 
@@ -22,7 +22,7 @@ UNANNOUNCED = coded("unannounced", "{cause}, and a fault kept that from being re
 
 
 def announce(claim: Claim, reason: str) -> None:
-    """Let the topic tell whom it concerns. Only an outage of the database undoes the death."""
+    """Call the topic's `on_dead`. If that fails, the row stays DEAD unless the database is away."""
     on_dead = topics.named(claim.topic).on_dead
     if on_dead is None:
         return

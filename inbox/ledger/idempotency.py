@@ -6,22 +6,22 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from inbox.ledger.prepared import run
-from inbox.ledger.statements import LOCK_ALL, OVER_AN_OLD_KEY
+from inbox.ledger.statements import LOCK_ALL, REPLACE_OLD_KEY
 
-# Finds those of the keys that have come within the window.
+# Finds the keys that have come within the window.
 # The age is written so that no plan can take the index of dates for the primary key.
-KNOWN = """
+FIND = """
 SELECT digest, body_digest, owner_key, message_id FROM inbox_idempotencykey
 WHERE digest = ANY(ARRAY(SELECT json_array_elements_text(%(digests)s)))
   AND statement_timestamp() - created_at < %(window)s
 """
 
-# Stores keys, over any that is older than the window.
+# Stores keys. A stored key that is older than the window is replaced.
 REMEMBER = f"""
 INSERT INTO inbox_idempotencykey (digest, body_digest, owner_key, message_id, created_at)
 SELECT digest, body_digest, owner_key, message_id, statement_timestamp()
 FROM json_populate_recordset(NULL::inbox_idempotencykey, %(keys)s)
-{OVER_AN_OLD_KEY}
+{REPLACE_OLD_KEY}
 """
 
 
@@ -32,10 +32,10 @@ class Key(NamedTuple):
     message_id: int | None = None
 
 
-def known(digests: Sequence[str], window: timedelta, locking: Sequence[str] = ()) -> dict[str, Key]:
-    """By digest. The locks are taken first, in the order given, and in the same round trip."""
+def find(digests: Sequence[str], window: timedelta, locking: Sequence[str] = ()) -> dict[str, Key]:
+    """Take the locks in the order given, and in the same round trip find stored keys by digest."""
     _, rows = run(
-        LOCK_ALL, KNOWN, subjects=json.dumps(locking), digests=json.dumps(digests), window=window
+        LOCK_ALL, FIND, subjects=json.dumps(locking), digests=json.dumps(digests), window=window
     )
     return {row[0]: Key(*row) for row in rows}
 

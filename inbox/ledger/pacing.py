@@ -1,7 +1,7 @@
 """Holding a paced requeue to its pace.
 
-Its rows fall due one after another. But whatever stops them for a while, such as a pause or an
-outage, leaves many due at once. So each asks again when it is claimed.
+The requeued rows fall due one after another. But a pause or an outage leaves many of them due at
+once, so each row asks for its turn again when it is claimed.
 """
 
 from datetime import timedelta
@@ -29,7 +29,7 @@ def require_turn(claim: Claim) -> None:
     if claim.pace is None:
         return
     now = timezone.now()
-    # Rows that fall due are woken by the sweep, so one sweep's worth may start together.
+    # Rows that fall due are woken by the sweep, so one sweep's worth may start at once.
     leeway = timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
     with transaction.atomic():
         pace, _ = Pace.objects.select_for_update().get_or_create(

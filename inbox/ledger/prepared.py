@@ -1,8 +1,8 @@
 """Running the busiest statements: planned once per connection, and several per round trip.
 
-Statements that travel together share a transaction, yet each takes its own snapshot, which is what
+Statements of one round trip share a transaction, yet each takes its own snapshot, which is what
 the subject's lock needs. psycopg prepares only statements that travel alone, hence PREPARE.
-They take a list as JSON, since psycopg is much slower to spell out an array.
+A list is passed as JSON, since psycopg is much slower to spell out an array.
 """
 
 import re
@@ -28,18 +28,23 @@ class Prepared(NamedTuple):
 
 
 def run(*statements: str, **params: Any) -> list[list[Any]]:
-    """Each statement's rows."""
+    """Run the statements in one round trip, and return the rows of each."""
     with connection.cursor() as cursor:
         known = _prepared_on.setdefault(connection.connection, set())
         for statement in set(statements) - known:
             cursor.execute(prepared(statement).preparation)
             known.add(statement)  # a rollback does not undo PREPARE
         cursor.execute(";".join(prepared(each).execution for each in statements), params)
-        return [result.fetchall() if result.rownumber == 0 else [] for result in cursor.results()]
+        return [_fetch_rows(result) for result in cursor.results()]
+
+
+def _fetch_rows(result: psycopg.Cursor) -> list[Any]:
+    has_rows = result.rownumber is not None
+    return result.fetchall() if has_rows else []
 
 
 def run_in_binary(statement: str, **params: Any) -> list[Any]:
-    """For a batch's sealed bytes, which cost eight times as much when spelled out for EXECUTE."""
+    """Run a statement with a batch's sealed bytes, which cost eight times as much in EXECUTE."""
     connection.ensure_connection()
     with CursorWrapper(psycopg.Cursor(connection.connection), connection) as cursor:
         cursor.execute(PLACEHOLDER.sub(r"%(\1)b", statement), params)
@@ -47,7 +52,7 @@ def run_in_binary(statement: str, **params: Any) -> list[Any]:
 
 
 def placeholder(name: str) -> RawSQL:
-    """For `sql_of`: a value that `run` will be given."""
+    """Stand, in a query for `sql_of`, for a value that `run` will be given."""
     return RawSQL(f"%%({name})s", ())
 
 

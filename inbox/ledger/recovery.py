@@ -17,7 +17,7 @@ def expired_claims() -> list[Claim]:
 
 
 def stranded_subjects() -> list[tuple[str, str]]:
-    """Topics and subjects that hold rows but have no current one. Each call looks further on."""
+    """Find subjects with held rows but no current row. Each call goes on where the last ended."""
     global _looked_up_to
     topic, subject = _looked_up_to
     [rows] = run(sql.HOLDING_SUBJECTS, after_topic=topic, after_subject=subject, batch=sql.BATCH)
@@ -26,16 +26,9 @@ def stranded_subjects() -> list[tuple[str, str]]:
 
 
 def unpark(service: str, suspects: Sequence[str], only_target: str = "") -> None:
-    """Make due what is parked for a service. `suspects` ends with the last target to fail."""
-    topics: list[tuple[str]] = []
-    for of_suspects in (False, True):
-        topics += run(
-            sql.UNPARK,
-            service=service,
-            target=only_target,
-            worst_first=list(reversed(suspects)),
-            of_suspects=of_suspects,
-            batch=sql.BATCH - len(topics),
-        )[0]
-    for (topic,) in set(topics):
+    """Make due a batch of a service's parked rows. `suspects` ends with the last target to fail."""
+    params = {"service": service, "target": only_target, "worst_first": list(reversed(suspects))}
+    [healthy] = run(sql.UNPARK, **params, of_suspects=False, batch=sql.BATCH)
+    [suspected] = run(sql.UNPARK, **params, of_suspects=True, batch=sql.BATCH - len(healthy))
+    for (topic,) in {*healthy, *suspected}:
         wakeups.wake_on_commit(topic)

@@ -17,13 +17,13 @@ CLAIM_COLUMNS = ", ".join(field.name for field in fields(Claim))
 # It must be a statement of its own: inside the next one, it would come after the snapshot.
 LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(%(subject)s, 0))"
 
-# Takes those locks in the list's order.
+# Takes several subjects' locks, in the list's order.
 LOCK_ALL = """
 SELECT count(pg_advisory_xact_lock(hashtextextended(subject, 0)))
 FROM json_array_elements_text(%(subjects)s) AS subject
 """
 
-# Takes those locks that nobody holds, and gives their subjects.
+# Takes the subjects' locks that nobody holds, and gives those subjects.
 LOCK_FREE = """
 SELECT subject FROM json_array_elements_text(%(subjects)s) AS subject
 WHERE pg_try_advisory_xact_lock(hashtextextended(subject, 0))
@@ -49,7 +49,7 @@ _GIVEN = ("subject", "payload", "reading", "reference", "owner_key", "sender_key
 _COLUMNS = f"box, topic, {', '.join(_GIVEN)}, due_at"
 _INSERT = f"INSERT INTO inbox_message ({_COLUMNS})"
 
-OVER_AN_OLD_KEY = """
+REPLACE_OLD_KEY = """
 ON CONFLICT (digest) DO UPDATE
 SET (body_digest, owner_key, message_id, created_at)
   = (excluded.body_digest, excluded.owner_key, excluded.message_id, excluded.created_at)
@@ -65,7 +65,7 @@ VALUES (
 RETURNING id, due_at IS NOT NULL
 """
 
-# Does as ADD and stores the row's idempotency key, unless that has come within the window.
+# Stores a row as ADD does, with its idempotency key, unless the key has come within the window.
 # Gives the key's message and body, whether the row is new, and whether it is current.
 ADD_ONCE = f"""
 WITH known AS (
@@ -81,15 +81,15 @@ WITH known AS (
 ), remembered AS (
     INSERT INTO inbox_idempotencykey (digest, body_digest, owner_key, message_id, created_at)
     SELECT %(digest)s, %(body_digest)s::text, %(owner_key)s, id, statement_timestamp() FROM added
-    {OVER_AN_OLD_KEY}
+    {REPLACE_OLD_KEY}
 )
 SELECT message_id, body_digest, false, false FROM known
 UNION ALL SELECT id, %(body_digest)s, true, due_at IS NOT NULL FROM added
 """
 
 # Stores rows of one topic in their order, from an array for each column.
-# Only the first of each subject can be current, and those fall due in their order.
-# No two have the same time of receipt, so that a handler can tell which is the newer.
+# Only the first row of each subject can be current, and those rows fall due in their order.
+# No two rows have the same time of receipt, so that a handler can tell which is the newer.
 ADD_ALL = f"""
 INSERT INTO inbox_message ({_COLUMNS}, received_at)
 SELECT %(box)s::text, %(topic)s::text, {", ".join(_GIVEN)},
@@ -180,7 +180,7 @@ SELECT {CLAIM_COLUMNS} FROM inbox_message
 WHERE status = 'PROCESSING' AND lease_until <= statement_timestamp() LIMIT {BATCH}
 """
 
-# Lists a batch of the subjects that hold rows, and whether each lacks a current one.
+# Lists a batch of the subjects that hold rows, and whether each lacks a current row.
 # It skips from subject to subject, so that 100,000 rows held behind one cost one step.
 HOLDING_SUBJECTS = f"""
 WITH RECURSIVE holding (topic, subject, step) AS (

@@ -18,23 +18,23 @@ Step = Callable[[list[str]], object]
 
 
 def under_their_locks(step: Step, subjects: Iterable[str]) -> None:
-    """A subject that is busy, or on which the step fails, holds up no other: it goes alone."""
+    """Run the step on batches of locked subjects. A busy or failing subject is retried alone."""
 
     @wraps(step)
     @transaction.atomic
-    def alone(subject: str) -> None:
+    def run_alone(subject: str) -> None:
         transitions.lock(subject)
         step([subject])
 
     left = iter(subjects)
     while batch := list(islice(left, SUBJECTS_AT_ONCE)):
-        done = _try_together(step, batch)
+        done = _try_batch(step, batch)
         for subject in batch:
             if subject not in done:
-                survive(alone, subject)
+                survive(run_alone, subject)
 
 
-def _try_together(step: Step, subjects: list[str]) -> list[str]:
+def _try_batch(step: Step, subjects: list[str]) -> list[str]:
     try:
         with transaction.atomic():
             free = transitions.lock_free(subjects)

@@ -30,12 +30,12 @@ def lock(subject: str) -> None:
 
 
 def lock_all(subjects: Iterable[str]) -> None:
-    """Always in the same order, so that two holders of several cannot deadlock."""
+    """Lock the subjects in a fixed order, so that two callers cannot deadlock."""
     _run_locking(sql.LOCK_ALL, subjects)
 
 
 def lock_free(subjects: Iterable[str]) -> list[str]:
-    """Hold, without waiting, those that nobody else does."""
+    """Lock, without waiting, the subjects that nobody else holds, and return them."""
     return [subject for (subject,) in _run_locking(sql.LOCK_FREE, subjects)]
 
 
@@ -47,13 +47,15 @@ def _run_locking(statement: str, subjects: Iterable[str]) -> list[tuple[str]]:
 
 def add(envelope: Envelope) -> int:
     """Store a message behind its subject's open ones, in the caller's transaction or its own."""
-    _, added = run(sql.LOCK, sql.ADD, **_place_in(envelope.topic), **_given(envelope))
-    [message_id] = _woken(envelope.topic, added)
+    _, added = run(
+        sql.LOCK, sql.ADD, **_topic_columns(envelope.topic), **_envelope_columns(envelope)
+    )
+    [message_id] = _wake_and_list_ids(envelope.topic, added)
     return message_id
 
 
 def add_once(envelope: Envelope, key: Key, window: timedelta) -> tuple[Key, bool]:
-    """As `add`, unless the key has come within the window. The key as stored, and if it is new."""
+    """Store a message unless its key came within the window. Returns the stored key, and if new."""
     _, [(message_id, body_digest, is_new, is_current)] = run(
         sql.LOCK_ALL,
         sql.ADD_ONCE,
@@ -61,8 +63,8 @@ def add_once(envelope: Envelope, key: Key, window: timedelta) -> tuple[Key, bool
         digest=key.digest,
         body_digest=key.body_digest,
         window=window,
-        **_place_in(envelope.topic),
-        **_given(envelope),
+        **_topic_columns(envelope.topic),
+        **_envelope_columns(envelope),
     )
     if is_current:
         wakeups.wake_on_commit(envelope.topic)
@@ -74,25 +76,27 @@ def add_all(envelopes: Sequence[Envelope]) -> list[int]:
     if len(envelopes) < 2:
         return [add(envelope) for envelope in envelopes]
     [topic] = {envelope.topic for envelope in envelopes}
-    rows = [_given(envelope) for envelope in envelopes]
+    rows = [_envelope_columns(envelope) for envelope in envelopes]
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     with transaction.atomic(savepoint=False):
         lock_all(envelope.subject for envelope in envelopes)
-        return _woken(topic, run_in_binary(sql.ADD_ALL, **_place_in(topic), **columns))
+        return _wake_and_list_ids(
+            topic, run_in_binary(sql.ADD_ALL, **_topic_columns(topic), **columns)
+        )
 
 
-def _woken(topic: str, added: list[tuple[int, bool]]) -> list[int]:
-    """The new rows' ids. A worker is woken if any of them is current."""
+def _wake_and_list_ids(topic: str, added: list[tuple[int, bool]]) -> list[int]:
+    """Wake a worker if any new row is current, and return the new rows' ids."""
     if any(is_current for _, is_current in added):
         wakeups.wake_on_commit(topic)
     return sorted(message_id for message_id, _ in added)
 
 
-def _place_in(topic: str) -> dict[str, object]:
+def _topic_columns(topic: str) -> dict[str, object]:
     return {"box": TOPICS[topic].box.value, "topic": topic}
 
 
-def _given(envelope: Envelope) -> dict[str, object]:
+def _envelope_columns(envelope: Envelope) -> dict[str, object]:
     return {
         "subject": envelope.subject,
         "payload": SealedBytes.seal(envelope.payload),
@@ -145,7 +149,7 @@ def _run_ending(
 ) -> dict[str, list[Any]]:
     """Run all statements of an ending in one round trip. Returns each statement's rows."""
     statements = [sql.LOCK, sql.END]
-    if ending.wait is not None:  # the row stays open, and an earlier one may have been requeued
+    if ending.wait is not None:  # the row stays open, and an earlier row may have been requeued
         statements.append(sql.DEMOTE)
     statements.append(sql.PROMOTE)
     if claim_next:
@@ -158,7 +162,7 @@ def _run_ending(
         subject=claim.subject,
         delay=AT_ONCE,
         lease=_lease(),
-        **_columns(ending, calls),
+        **_ending_columns(ending, calls),
     )
     return dict(zip(statements, results, strict=True))
 
@@ -167,7 +171,7 @@ def _lease() -> timedelta:
     return timedelta(seconds=settings.ENV.INBOX_LEASE_SECONDS)
 
 
-def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
+def _ending_columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
     failure = ending.failure
     parked = failure if isinstance(failure, BreakerOpen) and ending.wait is not None else None
     is_fault = failure is not None and not isinstance(failure, Postponed)
@@ -175,7 +179,7 @@ def _columns(ending: Ending, calls: Sequence[Call]) -> dict[str, object]:
     return {
         "status": ending.status.value,
         "wait": ending.wait,
-        "outcome": ending.outcome and ending.outcome.value,
+        "outcome": ending.outcome.value if ending.outcome else None,
         "uses_attempt": ending.outcome == Attempt.Outcome.FAILED,
         "lease_lost": ending.outcome == Attempt.Outcome.LEASE_LOST,
         "outage_since": ending.outage_since,
@@ -225,9 +229,9 @@ def revive(
 
 
 def give_up(topic: str, subject: str, ids: Sequence[int]) -> list[int]:
-    """Open → DEAD, and the subject's next row goes on. Returns those that were open.
+    """Open → DEAD, and the subject's next row goes on. Returns the ids that were open.
 
-    A worker that holds one may be in the middle of a call, so it is left to finish. The row is
+    A worker that holds a row may be in the middle of a call, so it is left to finish. The row is
     then DEAD, unless that attempt completed it.
     """
     with transaction.atomic():
@@ -243,10 +247,10 @@ def give_up(topic: str, subject: str, ids: Sequence[int]) -> list[int]:
 def make_due(topic: str, message_id: int) -> bool:
     """Cut short a current row's wait. A held row keeps its place."""
     waiting = Message.objects.filter(id=message_id, status__in=WAITING, due_at__gt=Now())
-    hastened = waiting.update(due_at=Now(), pace=None, parked_for="", parked_target="")
-    if hastened:
+    changed = waiting.update(due_at=Now(), pace=None, parked_for="", parked_target="")
+    if changed:
         wakeups.wake_on_commit(topic)
-    return bool(hastened)
+    return bool(changed)
 
 
 def dismiss(subject: str, message_id: int, note: str, dead_by: datetime) -> bool:

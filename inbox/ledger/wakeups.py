@@ -1,4 +1,4 @@
-"""The broker carries only wake-ups. A lost one costs a sweep's delay; a doubled one, nothing."""
+"""The broker carries only wake-ups. Losing one costs a sweep's delay, and a double is harmless."""
 
 from collections import Counter
 from typing import Any

@@ -15,14 +15,13 @@ from inbox.keys import keyring
 
 ISSUER = "Survey Inbox"
 STEPS_OF_DRIFT = 1
-RECOVERY_CODES = 10
 RECOVERY_LENGTH = 12
 RECOVERY_ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like another
 
 
-def step_of(secret: bytes, typed: str) -> int | None:
-    """The time step whose code this is, if it is near enough to now."""
-    code = _plain(typed)
+def find_step(secret: bytes, typed: str) -> int | None:
+    """Find the time step that the code belongs to, if that step is near enough to now."""
+    code = _normalise(typed)
     if not re.fullmatch(r"[0-9]{6}", code):
         return None
     totp = TOTP(secret)
@@ -35,28 +34,24 @@ def key_to_type(secret: bytes) -> str:
 
 
 def key_to_scan(secret: bytes, username: str) -> str:
-    """It names the host, or an app could take a test install's entry for the real one's."""
+    """The QR code's address. It names the host, so that an app keeps two installs apart."""
     account = quote(f"{username}@{urlsplit(settings.ADMIN_URL).hostname}", safe="@")
     query = urlencode({"secret": b32encode(secret), "issuer": ISSUER}, quote_via=quote)
     return f"otpauth://totp/{quote(ISSUER)}:{account}?{query}"
 
 
-def new_recovery_codes() -> list[str]:
-    return [
-        "-".join(
-            wrap("".join(secrets.choice(RECOVERY_ALPHABET) for _ in range(RECOVERY_LENGTH)), 4)
-        )
-        for _ in range(RECOVERY_CODES)
-    ]
+def new_recovery_code() -> str:
+    characters = "".join(secrets.choice(RECOVERY_ALPHABET) for _ in range(RECOVERY_LENGTH))
+    return "-".join(wrap(characters, 4))
 
 
 def is_for_recovery(typed: str) -> bool:
-    return len(_plain(typed)) == RECOVERY_LENGTH
+    return len(_normalise(typed)) == RECOVERY_LENGTH
 
 
 def recovery_key(typed: str) -> str:
-    return keyring.digest("recovery code", _plain(typed))
+    return keyring.digest("recovery code", _normalise(typed))
 
 
-def _plain(typed: str) -> str:
+def _normalise(typed: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", typed))).upper()

@@ -13,21 +13,23 @@ from inbox.logins import codes, sessions
 from inbox.logins.models import WRONG_CODES_BEFORE_A_WAIT, SecondFactor
 from inbox.phrases import counted, joined, phrase
 
+RECOVERY_CODES = 10
+
 
 class Refused(Exception):
-    """Its text is for the person who typed the code."""
+    """A code or a change was refused. The text is for the user who typed the code."""
 
 
-def of(user: User) -> SecondFactor | None:
+def find(user: User) -> SecondFactor | None:
     return SecondFactor.objects.filter(user=user).first()
 
 
 def spend(factor: SecondFactor, typed: str, actor: audit.Actor) -> None:
-    """Use up a code of her app or a recovery code, or raise `Refused`."""
+    """Use up a code of the user's app or a recovery code, or raise `Refused`."""
     with transaction.atomic():
-        factor = _locked(factor)
+        factor = _lock(factor)
         _require_no_wait(factor)
-        step, key = codes.step_of(factor.secret, typed), codes.recovery_key(typed)
+        step, key = codes.find_step(factor.secret, typed), codes.recovery_key(typed)
         if step is not None:
             if step <= factor.last_step:
                 raise Refused(_("That code has been used. Wait for the app to show the next one."))
@@ -42,7 +44,8 @@ def spend(factor: SecondFactor, typed: str, actor: audit.Actor) -> None:
             _record(actor, phrase("use recovery code"), factor.user, detail)
             return
         factor.throttle_increment()
-        if (wrong := factor.throttling_failure_count) >= WRONG_CODES_BEFORE_A_WAIT:
+        wrong = factor.throttling_failure_count
+        if wrong >= WRONG_CODES_BEFORE_A_WAIT:
             detail = counted("{count} wrong code in a row", "{count} wrong codes in a row", wrong)
             _record(actor, phrase("lock second factor"), factor.user, detail)
     # Outside the transaction, so that the wrong code stays counted.
@@ -53,10 +56,10 @@ def spend(factor: SecondFactor, typed: str, actor: audit.Actor) -> None:
 def enrol(
     user: User, secret: bytes, step: int, actor: audit.Actor, replacing: SecondFactor | None = None
 ) -> tuple[SecondFactor, list[str]]:
-    """`step` is that of the code which showed that her app has the secret. It is used up."""
+    """Store a second factor. `step` belongs to the code that proved the app, and is used up."""
     if replacing:
-        _locked(replacing).delete()
-    recovery_codes = codes.new_recovery_codes()
+        _lock(replacing).delete()
+    recovery_codes = _make_recovery_codes()
     keys = list(map(codes.recovery_key, recovery_codes))
     factor, is_new = SecondFactor.objects.get_or_create(
         user=user, defaults={"secret": secret, "last_step": step, "recovery_keys": keys}
@@ -70,7 +73,7 @@ def enrol(
 
 @transaction.atomic
 def renew_recovery_codes(factor: SecondFactor, actor: audit.Actor) -> list[str]:
-    factor, recovery_codes = _locked(factor), codes.new_recovery_codes()
+    factor, recovery_codes = _lock(factor), _make_recovery_codes()
     factor.recovery_keys = list(map(codes.recovery_key, recovery_codes))
     factor.save()
     _record(actor, phrase("renew recovery codes"), factor.user)
@@ -79,14 +82,15 @@ def renew_recovery_codes(factor: SecondFactor, actor: audit.Actor) -> list[str]:
 
 @transaction.atomic
 def turn_off(factor: SecondFactor, actor: audit.Actor) -> None:
-    _locked(factor).delete()
+    _lock(factor).delete()
     _record(actor, phrase("turn off second factor"), factor.user)
 
 
 @transaction.atomic
 def reset(user: User, actor: audit.Actor) -> int | None:
-    """How many of her logins it ended, or None if she has no second factor."""
-    if not SecondFactor.objects.filter(user=user).delete()[0]:
+    """Remove the user's second factor, and count the logins that this ends. None if it had none."""
+    deleted, _by_model = SecondFactor.objects.filter(user=user).delete()
+    if not deleted:
         return None
     ended = sessions.end_all(user)
     detail = counted("{count} login ended", "{count} logins ended", ended)
@@ -94,12 +98,17 @@ def reset(user: User, actor: audit.Actor) -> int | None:
     return ended
 
 
-def _locked(factor: SecondFactor) -> SecondFactor:
+def _make_recovery_codes() -> list[str]:
+    return [codes.new_recovery_code() for _code in range(RECOVERY_CODES)]
+
+
+def _lock(factor: SecondFactor) -> SecondFactor:
     """django-otp checks and counts on whatever copy it is given, so requests must take turns."""
-    current: SecondFactor | None
-    if current := SecondFactor.objects.select_for_update().filter(pk=factor.pk).first():
-        return current
-    raise _changed_meanwhile()
+    locked = SecondFactor.objects.select_for_update()
+    current: SecondFactor | None = locked.filter(pk=factor.pk).first()
+    if current is None:
+        raise _changed_meanwhile()
+    return current
 
 
 def _changed_meanwhile() -> Refused:

@@ -14,8 +14,8 @@ IDLE_COOKIE = "login_was_idle"
 ASKED_BY_SCRIPTS = ("index", "login_time")
 
 
-def detour(request: HttpRequest) -> HttpResponse | None:
-    """Where a member of staff must go instead, if anywhere."""
+def find_detour(request: HttpRequest) -> HttpResponse | None:
+    """Redirect a member of staff who must first log in again, give a code or set up an app."""
     screen = request.resolver_match.url_name if request.resolver_match else None
     if screen == "logout":
         return None
@@ -25,24 +25,24 @@ def detour(request: HttpRequest) -> HttpResponse | None:
         if not (screen in ASKED_BY_SCRIPTS and "refresh" in request.GET):
             idleness.note_activity(request)
 
-    hers = SecondFactor.objects.filter(user=request.user.pk)
-    factor_id = hers.values_list("id", flat=True).first()
+    factors = SecondFactor.objects.filter(user=request.user.pk)
+    factor_id = factors.values_list("id", flat=True).first()
     passed_id = request.session.get(sessions.PASSED)
-    if passed_id and passed_id != factor_id:  # it may be open on the phone that she has lost
+    if passed_id and passed_id != factor_id:  # this login may be on a phone that was lost
         auth.logout(request)
-        return _by_way_of("login", request)
+        return _redirect_by_way_of("login", request)
     if factor_id and not passed_id:
         owed = "second_factor_code"
     elif not factor_id and settings.ENV.REQUIRE_SECOND_FACTOR:
         owed = "second_factor_set_up"
     else:
         return None
-    return None if screen in (owed, "login_time") else _by_way_of(owed, request)
+    return None if screen in (owed, "login_time") else _redirect_by_way_of(owed, request)
 
 
 def _end_as_idle(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
-    response = _by_way_of("login", request)
+    response = _redirect_by_way_of("login", request)
     response.set_cookie(
         IDLE_COOKIE,
         "1",
@@ -54,5 +54,5 @@ def _end_as_idle(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def _by_way_of(screen: str, request: HttpRequest) -> HttpResponse:
+def _redirect_by_way_of(screen: str, request: HttpRequest) -> HttpResponse:
     return redirect_to_login(request.get_full_path(), reverse(f"admin:{screen}"))

@@ -8,7 +8,7 @@ from inbox.logins.models import Activity
 
 
 def limit_seconds() -> float:
-    """0 if idle logins do not end."""
+    """The limit on idle time, or 0 if idle logins do not end."""
     return float(settings.ENV.LOGIN_IDLE_MINUTES * 60)
 
 

@@ -5,12 +5,13 @@ from django.db import models
 from django_otp.models import Device, ThrottlingMixin
 
 from inbox.crypto.fields import SealedBytes
+from inbox.models.base import Bookkeeping
 
 WRONG_CODES_BEFORE_A_WAIT = 5
 
 
 class SecondFactor(ThrottlingMixin, Device):
-    """django-otp's own devices keep their secrets and recovery codes in the clear."""
+    """A user's authenticator app. django-otp's own devices keep their secrets in the clear."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     secret = SealedBytes()
@@ -29,17 +30,11 @@ class SecondFactor(ThrottlingMixin, Device):
         return 0 if self.throttling_failure_count < WRONG_CODES_BEFORE_A_WAIT else 2
 
 
-class Activity(models.Model):
-    """Apart from the session's data, which two requests at once would overwrite for each other."""
+class Activity(Bookkeeping):
+    """When a login was last used. In the session's data, two requests would overwrite it."""
 
-    # No constraint: a session may end, or a release without this table remove it, at any moment.
+    # No constraint: a session may end at any moment, even while its activity is noted.
     session = models.OneToOneField(
         Session, models.CASCADE, primary_key=True, db_constraint=False, related_name="+"
     )
     at = models.DateTimeField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return str(self.at)

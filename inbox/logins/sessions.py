@@ -18,13 +18,13 @@ from inbox.keys import keyring
 from inbox.logins import idleness
 from inbox.logins.models import SecondFactor
 
-PASSED = "second_factor"  # the id of the one whose code this login has given
+PASSED = "second_factor"  # the id of the second factor whose code this login has given
 ENROLMENT = "enrolment"
 SECRET_BYTES = 20
 
 
 def begin(request: HttpRequest, **_: Any) -> None:
-    """After the password. Django keeps the key and the data of a person who logs in again."""
+    """Start a login afresh. Django keeps the session's key and data when a user logs in again."""
     request.session.pop(PASSED, None)
     request.session.pop(ENROLMENT, None)
     # As a moment, since Django counts an age afresh whenever the session is written.
@@ -33,25 +33,24 @@ def begin(request: HttpRequest, **_: Any) -> None:
 
 
 def note_factor(request: HttpRequest, factor: SecondFactor | None) -> None:
-    """This login has just given a code of `factor`, or has turned hers off."""
+    """Note that this login has given a code of `factor`, or with None has turned it off."""
     request.session[PASSED] = factor.pk if factor else None
     request.session.pop(ENROLMENT, None)
     _change_key(request)
 
 
 def offered_secret(request: HttpRequest) -> bytes:
-    """The same until she has enrolled, and for this login alone. The session has only its seed."""
+    """The secret that this login is offered until it enrols. The session holds only a seed."""
     seed = request.session.setdefault(ENROLMENT, secrets.token_hex())
-    return hmac.digest(keyring.hash_key(), f"second factor\0{seed}".encode(), "sha256")[
-        :SECRET_BYTES
-    ]
+    digest = hmac.digest(keyring.hash_key(), f"second factor\0{seed}".encode(), "sha256")
+    return digest[:SECRET_BYTES]
 
 
 def end_all(user: User) -> int:
     unexpired = Session.objects.filter(expire_date__gt=timezone.now())
-    hers = [each.pk for each in unexpired if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
-    Session.objects.filter(pk__in=hers).delete()
-    return len(hers)
+    keys = [each.pk for each in unexpired if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=keys).delete()
+    return len(keys)
 
 
 def _change_key(request: HttpRequest) -> None:

@@ -6,11 +6,12 @@ from django.db import models
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 
 BLIP = timedelta(seconds=10)
 
 
-class ChannelState(models.Model):
+class ChannelState(Bookkeeping):
     """How the calls to one channel have gone."""
 
     key = models.TextField(primary_key=True, help_text="Keyed hash of the channel's URL.")
@@ -19,18 +20,13 @@ class ChannelState(models.Model):
     failing_since = models.DateTimeField(null=True, help_text="Empty once an alert reaches all.")
     error = Sealed(null=True, help_text="What Apprise said then. It may name a recipient.")
 
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.key
-
     @property
     def is_in_trouble(self) -> bool:
-        """Its tries have failed for over a blip, or its latest alert reached only some."""
+        """Whether calls have failed for over a blip, or the last reached only some recipients."""
         if self.failing_since is None or self.failed_at is None:
             return False
-        return self.failed_at == self.delivered_at or self.failed_at - self.failing_since > BLIP
+        reached_only_some = self.failed_at == self.delivered_at
+        return reached_only_some or self.failed_at - self.failing_since > BLIP
 
 
 class Delivery(models.Model):
@@ -46,7 +42,7 @@ class Delivery(models.Model):
 
 
 class TechnicalAlert(Delivery):
-    """It is removed once its channel has taken it."""
+    """An alert for ALERT_URLS. The row is removed once its channel has taken the alert."""
 
     condition = models.TextField(help_text="A condition's onset and its end are sent in order.")
     alert = Sealed()

@@ -3,6 +3,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 from inbox.models.phrases import phrases_field
 from inbox.phrases import phrase_in, worded
 
@@ -28,14 +29,8 @@ class AuditEntry(models.Model):
         return f"{worded(phrase_in(self, 'action'))} #{self.pk}"
 
 
-class AuditLink(models.Model):
+class AuditLink(Bookkeeping):
     """A subject that an audit entry is about."""
 
     entry = models.ForeignKey(AuditEntry, models.CASCADE, related_name="links")
     subject = models.TextField(db_collation="C", db_index=True)
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.subject

@@ -38,7 +38,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.filter(status__in=OPEN)
 
     def current(self) -> Self:
-        """At most one per topic and subject: the row whose turn it is."""
+        """The rows whose turn it is: at most one for each topic and subject."""
         return self.filter(due_at__isnull=False)
 
     def due(self) -> Self:
@@ -48,28 +48,25 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.exclude(parked_for="")
 
     def dead(self) -> Self:
-        """DEAD, and still an operator's concern."""
+        """The DEAD rows that are still an operator's concern."""
         return self.filter(status=Status.DEAD, dismissed_at=None)
 
     def settled(self) -> Self:
         return self.filter(Q(status=Status.COMPLETED) | Q(dismissed_at__isnull=False))
 
     def superseded(self) -> Self:
-        """Rows after which a message has completed, or been dismissed and so cannot follow."""
-        later = (
-            Message.objects.settled()
-            .filter(
-                topic=OuterRef("topic"),
-                subject=OuterRef("subject"),
-                id__gt=OuterRef("id"),
-                corrected_by=None,  # its correction can still follow
-            )
-            .exclude(subject="")
-        )  # lets it use the index
+        """The rows whose subject has a later message that completed or was dismissed."""
+        later = Message.objects.settled().filter(
+            ~Q(subject=""),  # lets the query use the index by subject
+            topic=OuterRef("topic"),
+            subject=OuterRef("subject"),
+            id__gt=OuterRef("id"),
+            corrected_by=None,  # a corrected row's correction can still follow
+        )
         return self.filter(Q(overtaken=True) | Exists(later))
 
     def ids_by_subject(self) -> dict[tuple[str, str], list[int]]:
-        """By topic and subject, oldest first."""
+        """Group the ids by topic and subject, oldest first."""
         ids = defaultdict(list)
         for topic, subject, pk in self.order_by("id").values_list("topic", "subject", "id"):
             ids[topic, subject].append(pk)
@@ -227,7 +224,7 @@ class OutboxEntry(Message):
 
 
 class Attempt(models.Model):
-    """What happened when a worker took a message. A whole outage leaves one row."""
+    """What happened when a worker took a message. An outage leaves one row, however long."""
 
     class Outcome(models.TextChoices):
         COMPLETED = "COMPLETED"

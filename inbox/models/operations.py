@@ -2,10 +2,11 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
 
+from inbox.models.base import Bookkeeping
 from inbox.models.phrases import phrases_field
 
 
-class Breaker(models.Model):
+class Breaker(Bookkeeping):
     """One outside service's circuit breaker. `inbox.outbound.breaker` has the rules."""
 
     service = models.TextField(primary_key=True)
@@ -20,61 +21,41 @@ class Breaker(models.Model):
     invited = ArrayField(models.TextField(), default=list, help_text="Targets with a trial booked.")
     phrases = phrases_field()
 
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.service
-
     @property
     def state(self) -> str:
         if self.opened_at is None:
             return "closed"
         return "half-open" if self.trials_left else "open"
 
+    @property
+    def has_recent_trouble(self) -> bool:
+        return any(failed or slow for failed, slow in self.recent_calls)
 
-class Pause(models.Model):
+
+class Pause(Bookkeeping):
     """While this row exists, no message of the topic is claimed."""
 
     topic = models.TextField(primary_key=True)
     since = models.DateTimeField(db_default=Now())
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.topic
-
-
-class Pace(models.Model):
+class Pace(Bookkeeping):
     """When a topic's paced rows may run. `inbox.ledger.pacing` has the rules."""
 
     topic = models.TextField(primary_key=True)
     free_at = models.DateTimeField(help_text="When the next one may.")
     booked_until = models.DateTimeField(help_text="The turn of the last one that was put off.")
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.topic
-
-
-class Heartbeat(models.Model):
+class Heartbeat(Bookkeeping):
     chore = models.TextField(primary_key=True)
     at = models.DateTimeField(null=True, help_text="When it last went well.")
     expected_since = models.DateTimeField(db_default=Now())
     problem = models.TextField(db_default="", help_text="What went wrong in its latest round.")
     phrases = phrases_field()
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.chore
-
-
-class Tally(models.Model):
+class Tally(Bookkeeping):
     """How many rows went from one state to another. See `inbox.ledger.counts`."""
 
     topic = models.TextField()
@@ -84,23 +65,11 @@ class Tally(models.Model):
     rows = models.BigIntegerField()
     folded = models.BooleanField(db_default=False)
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"{self.rows} from {self.before} to {self.after}"
-
-
-class Alarm(models.Model):
+class Alarm(Bookkeeping):
     """A condition whose onset has been alerted, and whose end has not."""
 
     key = models.TextField(primary_key=True)
     title = models.TextField()
     link = models.TextField()
     seen_at = models.DateTimeField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.title

@@ -33,7 +33,7 @@ SOURCES: list[Callable[[set[str]], Iterator[Condition]]] = []  # other apps add 
 
 
 def present(known: set[str]) -> list[Condition]:
-    """`known` holds the keys of those that have been alerted already."""
+    """Find the conditions that hold now. `known` has the keys of those alerted already."""
     topics = status.topics()
     return [
         *_dead(known),
@@ -51,9 +51,10 @@ def _dead(known: set[str]) -> Iterator[Condition]:
     now = timezone.now()
     lull = timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
     groups = {f"dead:{group.box}:{group.cause}": group for group in status.dead_by_cause()}
-    for key in sorted(groups, key=lambda key: key not in known)[:MOST_CAUSES]:
+    known_first = sorted(groups, key=lambda key: key not in known)
+    for key in known_first[:MOST_CAUSES]:
         group = groups[key]
-        # Let a wave of failures finish, so that its one alert has the whole count.
+        # Let a wave of failures finish, so that its one alert has the full count.
         still_coming = now - group.latest < lull and now - group.since < LONGEST_GATHERING
         if key in known or not still_coming:
             yield Condition(key, group.cause, _how_many_failed(group), "admin:failures")
@@ -124,7 +125,7 @@ def _with_cause(detail: str, cause: str) -> str:
 def _open_breakers(known: set[str]) -> Iterator[Condition]:
     for state in services.states():
         breaker, key = state.breaker, f"breaker:{state.breaker.service}"
-        # That nothing needs it any more is no recovery.
+        # A service has not recovered just because nothing needs it any more.
         lasts = key in known and breaker.opened_at and not state.answers_others
         if lasts or state.condition == services.Condition.AWAY:
             title = phrase("{service}: the breaker is open", service=state.label)
@@ -147,10 +148,10 @@ def _silence(known: set[str]) -> Iterator[Condition]:
     if not env.ALERT_SILENCE_MINUTES:
         return
     since = now - timedelta(minutes=env.ALERT_SILENCE_MINUTES)
-    # With the rollback switch on, only results leave one.
+    # With the rollback switch on, only results leave a row.
     rows = Message.objects.filter(box=Box.INBOX if env.INBOX_ENABLED else Box.OUTBOX)
     latest = rows.order_by("-id").values_list("received_at", flat=True).first()
-    # Once alerted, it ends with a message, not with the working day.
+    # Once alerted, the silence ends with a message, not with the working day.
     expected = "silence" in known or (_is_working_time(since) and _is_working_time(now))
     if expected and (latest is None or latest < since):
         detail = phrase(

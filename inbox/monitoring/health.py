@@ -27,7 +27,7 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def ready(request: HttpRequest) -> HttpResponse:
-    """Depends on PostgreSQL alone, as intake does."""
+    """Say whether intake can store a message, which depends on PostgreSQL alone."""
     state = storage.state()
     if state == Storage.OK:
         return JsonResponse({"status": "ok"})
@@ -36,7 +36,7 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """For outside monitors: what no worker can report, because it may be the one that is down."""
+    """Report on every part, for outside monitors. A worker that is down cannot report itself."""
     parts = {"broker": "ok" if _broker_answers() else "away"}
     states: list[services.ServiceState] = []
     signs: list[vitals.Vital] = []
@@ -75,6 +75,6 @@ def _broker_answers() -> bool:
     try:
         with current_app.connection_for_write(connect_timeout=2) as broker:
             current_app.amqp.queues[CHORES](broker.default_channel).queue_declare()
-    except Exception:  # each transport has a family of its own
+    except Exception:  # each transport has its own errors
         return False
     return True

@@ -22,17 +22,17 @@ PREFIX = "survey_inbox_"
 
 class Exposition(Collector):
     def collect(self) -> Iterator[Metric]:
-        for name, read in (("database", _ledger), ("redis", _meters)):
+        for name, read in (("database", _read_ledger), ("redis", _read_meters)):
             try:
                 families = list(read())
             except (OperationalError, RedisError):
                 families = []
             yield from families
             yield _gauge(f"{name}_up", f"1 if the {name} answered.", [], {(): bool(families)})
-        yield from _storage()
+        yield from _read_storage()
 
 
-def _ledger() -> Iterator[Metric]:
+def _read_ledger() -> Iterator[Metric]:
     topics, swept_at = status.topics(), status.last_sweep()
     states, chores = services.states(), status.chores()
     yield _gauge(
@@ -106,14 +106,14 @@ def _ledger() -> Iterator[Metric]:
             yield _gauge(name, f"Of the part {vital.name}, as in /health.", [], {(): figure})
 
 
-def _storage() -> Iterator[Metric]:
-    """Apart from the others, because a full disk may have stopped the database."""
+def _read_storage() -> Iterator[Metric]:
+    """Report the storage apart from the ledger, since a full disk may have stopped the database."""
     state = storage.state()
     yield _gauge("can_store", "1 while a message can be stored.", [], {(): state == Storage.OK})
     yield _gauge("disk_full", "1 while the disk is full.", [], {(): state == Storage.FULL})
 
 
-def _meters() -> Iterator[Metric]:
+def _read_meters() -> Iterator[Metric]:
     slots: defaultdict[str, dict[tuple[str, ...], dict[int, int]]] = defaultdict(dict)
     for (name, labels, slot), amount in meters.totals().items():
         slots[name].setdefault(labels, {})[slot] = amount

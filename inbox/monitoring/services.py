@@ -1,4 +1,4 @@
-"""What is known of each outside service. We learn of one only by calling it, so all has an age."""
+"""What is known of each outside service. We learn only by calling it, so every fact has an age."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,11 +34,12 @@ class ServiceState:
     @property
     def condition(self) -> Condition:
         if self.failed_at is None:
-            answered = Condition.SLOW if self._is_slow else Condition.OK
-            return answered if self.breaker.answered_at else Condition.UNKNOWN
+            if not self.breaker.answered_at:
+                return Condition.UNKNOWN
+            return Condition.SLOW if self._is_slow else Condition.OK
         if self._is_unneeded_since(self.failed_at):
             return Condition.UNKNOWN
-        # With the rollback switch on, what needs it is refused instead of waiting.
+        # With the rollback switch on, a message is refused instead of waiting.
         is_needed = self.is_awaited or not settings.ENV.INBOX_ENABLED
         is_away = self.breaker.opened_at and is_needed and not self.answers_others
         return Condition.AWAY if is_away else Condition.FAILING
@@ -53,14 +54,14 @@ class ServiceState:
 
     @property
     def answers_others(self) -> bool:
-        """In a quiet hour, a few rows that always fail open the breaker of a healthy service."""
+        """Whether only a few rows fail. In a quiet hour, they open a healthy service's breaker."""
         answered_at = self.breaker.answered_at
         are_few = 0 < len(self.failing_since) <= FEW
         return bool(are_few and answered_at and answered_at > max(self.failing_since))
 
     @property
     def slow_calls(self) -> int:
-        return sum(slow and not failed for failed, slow in self.breaker.recent_calls)
+        return sum(1 for failed, slow in self.breaker.recent_calls if slow and not failed)
 
     @property
     def _is_slow(self) -> bool:

@@ -1,13 +1,12 @@
 """How things stand, for the dashboard, the commands, the metrics and the alerts alike."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 
 from inbox.background import chores as chore_registry
@@ -17,7 +16,7 @@ from inbox.models import Box, Heartbeat, Message, Pause, Status
 from inbox.models.message import OPEN, OPEN_SINCE
 from inbox.phrases import phrase_in, restored
 from inbox.sweep import oldest_due
-from inbox.topics import TOPICS, Topic, named
+from inbox.topics import TOPICS, Topic
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class ChoreState:
 
     @property
     def is_in_trouble(self) -> bool:
-        """One bad round is enough for a daily chore. A frequent one soon has another try."""
+        """One bad round is enough for a daily chore. A frequent chore soon tries again."""
         if self.heartbeat is None:
             return False
         waited = timezone.now() - (self.heartbeat.at or self.heartbeat.expected_since)
@@ -81,22 +80,8 @@ def topics() -> list[TopicState]:
     pauses = dict(Pause.objects.values_list("topic", "since"))
     return [
         TopicState(topic, by_topic[name], oldest_due(name), _oldest_open(name), pauses.get(name))
-        for name, topic in known_topics(by_topic).items()
+        for name, topic in TOPICS.items()
     ]
-
-
-def known_topics(by_topic: Mapping[str, Counter[str]]) -> dict[str, Topic]:
-    """Those that are registered, and any other that still has open or DEAD rows."""
-    return TOPICS | {
-        name: named(name, Box(box))
-        for name, rows in by_topic.items()
-        if name not in TOPICS and any(rows[status] for status in (*OPEN, Status.DEAD))
-        for box in _unsettled(name).values_list("box", flat=True)[:1]
-    }
-
-
-def _unsettled(topic: str) -> QuerySet[Message]:
-    return Message.objects.filter(topic=topic, status__in=(*OPEN, Status.DEAD))
 
 
 def _oldest_open(topic: str) -> Message | None:
@@ -129,20 +114,19 @@ def is_stale(swept_at: datetime | None) -> bool:
 
 
 def dead_by_cause() -> list[DeadGroup]:
-    """The largest first. A row without a code joins the others by the English that they share."""
-    causes = Message.objects.dead().values_list("box", "cause", "remedy")
+    """Group the DEAD rows by their stored cause, the largest group first."""
+    causes = Message.objects.dead().values("box", "cause", "remedy")
     groups: Any = causes.annotate(
         rows=Count("id"),
         since=Min("finished_at"),
         latest=Max("finished_at"),
-        coded=Max("id", filter=Q(phrases__isnull=False)),
+        example=Max("id", filter=Q(phrases__isnull=False)),  # a row that has the cause's recipe
     ).order_by("-rows", "cause")
-    coded = Message.objects.filter(id__in=[group[-1] for group in groups])
-    recipes = dict(coded.values_list("id", "phrases__cause"))
-    return [
-        DeadGroup(box, restored(cause, recipes.get(pk)), remedy, rows, since, latest)
-        for box, cause, remedy, rows, since, latest, pk in groups
-    ]
+    examples = Message.objects.filter(id__in=[group["example"] for group in groups])
+    recipes = dict(examples.values_list("id", "phrases__cause"))
+    for group in groups:
+        group["cause"] = restored(group["cause"], recipes.get(group.pop("example")))
+    return [DeadGroup(**group) for group in groups]
 
 
 def seconds_since(moment: datetime) -> float:

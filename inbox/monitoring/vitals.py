@@ -35,18 +35,18 @@ def channel_states() -> list[tuple[Channel, ChannelState]]:
 
 
 def disk() -> Vital:
-    room = storage.room()
-    if room is None:
+    space = storage.measure_disk()
+    if space is None:
         return Vital("disk")
     return Vital(
         "disk",
-        "nearly full" if room.is_nearly_full else OK,
+        "nearly full" if space.is_nearly_full else OK,
         phrase("The disk is nearly full"),
         phrase(
             "{free} MB are free. Once it is full, nothing can be stored. Call an engineer.",
-            free=f"{room.free_bytes // 10**6:,}",
+            free=f"{space.free_bytes // 10**6:,}",
         ),
-        figures={"disk_free_bytes": room.free_bytes, "disk_total_bytes": room.total_bytes},
+        figures={"disk_free_bytes": space.free_bytes, "disk_total_bytes": space.total_bytes},
     )
 
 

@@ -2,9 +2,9 @@
 
 While it is open, messages are parked and cost nothing. After each open period a few trial calls go
 through, and one answer closes it. A *target* is what a call asks about. Trials are booked
-for the targets that failed least lately, so one that always fails cannot starve the others.
+for the targets that failed least lately, so a target that always fails cannot starve the others.
 
-Slow answers are counted, to be shown, but stop nothing. One that is too slow times out.
+Slow answers are counted, to be shown, but stop nothing. A call that is too slow times out.
 """
 
 import logging
@@ -42,14 +42,14 @@ class Admission:
 
 
 def admit(service: str, target: str) -> Admission | None:
-    """Leave to make one call, or None while the breaker is open."""
+    """Allow one call, or return None while the breaker is open."""
     seen = _recent_state(service)
     if seen.opened_at is None:
-        troubled = target in seen.suspects or any(map(any, seen.recent_calls))
+        troubled = target in seen.suspects or seen.has_recent_trouble
         is_noted = bool(seen.answered_at and seen.answered_at > timezone.now() - ANSWER_NOTED_EVERY)
         return Admission(service, target, all_was_well=is_noted and not troubled)
 
-    # Trials are the sweep's to begin, but the rollback switch must work without one.
+    # The sweep begins the trials, but the rollback switch must work without a sweep.
     grace = timedelta(seconds=2 * settings.ENV.INBOX_SWEEP_SECONDS)
     if not seen.trials_left and not _trials_are_due(seen, grace):
         return None
@@ -58,16 +58,17 @@ def admit(service: str, target: str) -> Admission | None:
         if target in breaker.invited:
             breaker.invited.remove(target)
         elif breaker.trials_left <= len(breaker.invited):
-            return Admission(service, target) if breaker.opened_at is None else None
+            return None if breaker.opened_at else Admission(service, target)  # closed meanwhile
         breaker.trials_left -= 1
     return Admission(service, target, is_trial=True)
 
 
 def _recent_state(service: str) -> Breaker:
-    if service in _seen_well and time.monotonic() < _seen_well[service][1]:
-        return _seen_well[service][0]
+    trusted, trusted_until = _seen_well.get(service, (None, 0))
+    if trusted and time.monotonic() < trusted_until:
+        return trusted
     seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
-    if seen.opened_at is None and not any(map(any, seen.recent_calls)):
+    if seen.opened_at is None and not seen.has_recent_trouble:
         _seen_well[service] = seen, time.monotonic() + TRUSTED_SECONDS
     return seen
 
@@ -79,9 +80,9 @@ def record(admission: Admission, seconds: float, outage: Outage | None, hold_off
         return  # the window would stay as it is, so the usual call writes nothing
     with _locked(admission.service) as breaker:
         was_open = breaker.opened_at is not None
-        others = [suspect for suspect in breaker.suspects if suspect != admission.target]
-        breaker.suspects = [*others, admission.target][-SUSPECTS_KEPT:] if outage else others
+        breaker.suspects = [each for each in breaker.suspects if each != admission.target]
         if outage:
+            breaker.suspects = [*breaker.suspects, admission.target][-SUSPECTS_KEPT:]
             breaker.last_problem, breaker.failed_at = outage.detail, timezone.now()
             breaker.phrases = recipes_of(last_problem=outage.detail)
         else:
@@ -94,13 +95,12 @@ def record(admission: Admission, seconds: float, outage: Outage | None, hold_off
             _close(breaker)
     if was_open and not outage:
         # Even a late answer may be all that its target's messages need: it is in the cache now.
-        ledger.unpark(
-            breaker.service, breaker.suspects, admission.target if breaker.opened_at else ""
-        )
+        only_target = admission.target if breaker.opened_at else ""
+        ledger.unpark(breaker.service, breaker.suspects, only_target)
 
 
 def tend(service: str) -> None:
-    """The sweep's part: wake what is parked, or the few messages that will make the trials."""
+    """Wake a service's parked messages, or just the few that will make the trial calls."""
     with _locked(service) as breaker:
         _begin_trials_if_due(breaker, grace=timedelta())
         chosen = _trial_messages(breaker) if breaker.trials_left else []
@@ -123,7 +123,7 @@ def _locked(service: str) -> Iterator[Breaker]:
 def _count(breaker: Breaker, failed: bool, slow: bool) -> None:
     env = settings.ENV
     breaker.recent_calls = [*breaker.recent_calls, [failed, slow]][-env.BREAKER_WINDOW :]
-    failures = sum(failed for failed, _ in breaker.recent_calls)
+    failures = sum(1 for failed, _ in breaker.recent_calls if failed)
     if failures * 100 >= env.BREAKER_FAILURE_PERCENT * env.BREAKER_WINDOW:
         _open(breaker, env.BREAKER_OPEN_SECONDS)
 

@@ -37,15 +37,17 @@ class Reply:
     body: bytes
 
     def require_success(self, cause: str) -> None:
-        """`cause` is for a refusal that lies with the message, rather than with the service."""
+        """Raise unless the call succeeded. `cause` is for a refusal of this one message."""
         if self.status >= 500 or self.status in OUTAGE_STATUSES:
-            raise Unavailable(self._said, self.retry_after, for_everyone=self.status in (429, 503))
+            raise Unavailable(
+                self._status_in_words, self.retry_after, for_everyone=self.status in (429, 503)
+            )
         if 300 <= self.status < 400:
             raise Unavailable(
                 phrase("It answered HTTP {code}, a redirect. Check its address.", code=self.status)
             )
         if self.status >= 400:
-            raise Failure(cause, self._said, quoted=self.text)
+            raise Failure(cause, self._status_in_words, quoted=self.text)
         if self.body.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
             raise Unavailable(
                 phrase("It answered HTTP {code} with an HTML page.", code=self.status)
@@ -64,18 +66,18 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return httpx.Response(self.status, headers=self._type, content=self.body).text
+        return httpx.Response(self.status, headers=self._content_type, content=self.body).text
 
     @property
     def declared_charset(self) -> str | None:
-        return httpx.Response(self.status, headers=self._type).charset_encoding
+        return httpx.Response(self.status, headers=self._content_type).charset_encoding
 
     @property
-    def _said(self) -> str:
+    def _status_in_words(self) -> str:
         return phrase("It answered HTTP {code}.", code=self.status)
 
     @property
-    def _type(self) -> dict[str, str]:
+    def _content_type(self) -> dict[str, str]:
         return {"Content-Type": self.headers.get("Content-Type", "")}
 
     @property
@@ -91,7 +93,7 @@ class Reply:
 
 
 def shaped(answer: object, shape: TypeAdapter[Shape]) -> Shape:
-    """A wrong shape is the service's fault, and not the message's."""
+    """Check an answer's shape. A wrong shape is the service's fault, and not the message's."""
     try:
         return shape.validate_python(answer)
     except ValidationError as error:
@@ -113,7 +115,7 @@ def exchange(
     params: Mapping[str, str] | None = None,
     content: bytes | None = None,
 ) -> Reply:
-    """Any reply, whatever its status. Raises Unavailable if there is none."""
+    """Return the reply whatever its status, or raise Unavailable if no reply comes."""
     client = _client(os.getpid())  # before the clock starts: the first is slow to set up
     timeout = call_budget.current().timeout
     if traceparent := tracing.traceparent():
@@ -121,10 +123,10 @@ def exchange(
     streaming = client.stream(
         method, url, headers=headers, json=json, params=params, content=content, timeout=timeout
     )
-    return interleaving.aside(partial(_whole_reply, streaming, timeout))
+    return interleaving.aside(partial(_read_reply, streaming, timeout))
 
 
-def _whole_reply(streaming: AbstractContextManager[httpx.Response], timeout: float) -> Reply:
+def _read_reply(streaming: AbstractContextManager[httpx.Response], timeout: float) -> Reply:
     deadline = time.monotonic() + timeout
     limit = settings.ENV.HTTP_MAX_REPLY_BYTES
     body = bytearray()
@@ -152,7 +154,7 @@ def _whole_reply(streaming: AbstractContextManager[httpx.Response], timeout: flo
 
 @cache
 def _client(pid: int) -> httpx.Client:
-    """One per process, since a fork must not share its parent's connections."""
+    """Keep a client for each process, since a fork must not share its parent's connections."""
     # Uncompressed, so that the cap on a reply's size means what it says.
     headers = {"Accept-Encoding": "identity", "User-Agent": "survey-inbox"}
     unlimited = httpx.Limits()  # the topics' own limits on calls bound the connections

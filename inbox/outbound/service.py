@@ -64,7 +64,7 @@ class Service:
             retry=tenacity.retry_if_exception_type(Unavailable),
             stop=tenacity.stop_after_attempt(settings.ENV.HTTP_TRIES if repeatable else 1)
             | tenacity.stop_before_delay(budget.seconds_left),
-            wait=_pause,
+            wait=_seconds_before_retry,
             sleep=lambda seconds: interleaving.aside(partial(time.sleep, seconds)),
             reraise=True,
         )
@@ -89,30 +89,32 @@ class Service:
             failure = error
         seconds = time.monotonic() - started
 
-        outage = failure if isinstance(failure, Unavailable) else None
-        outcome = "unavailable" if outage else "refused" if failure else "answered"
-        CALL_SECONDS.observe(seconds, self.name, operation, outcome)
-        budget.calls.append(_for_the_history(operation, seconds, failure))
-        asks_long_wait = outage is not None and outage.retry_after > LONGEST_WAIT_IN_PLACE
-        hold_off = outage.retry_after if outage and asks_long_wait and outage.for_everyone else 0
-        breaker.record(admission, seconds, outage, hold_off)
-
-        if outage and (admission.is_trial or asks_long_wait):
-            raise self._outage(outage)  # not an Unavailable, so not retried
+        budget.calls.append(_describe_call(operation, seconds, failure))
+        if isinstance(failure, Unavailable):
+            CALL_SECONDS.observe(seconds, self.name, operation, "unavailable")
+            asks_long_wait = failure.retry_after > LONGEST_WAIT_IN_PLACE
+            hold_off = failure.retry_after if asks_long_wait and failure.for_everyone else 0
+            breaker.record(admission, seconds, failure, hold_off)
+            if admission.is_trial or asks_long_wait:
+                raise self._outage(failure)  # not an Unavailable, so not retried
+        else:
+            outcome = "refused" if failure else "answered"
+            CALL_SECONDS.observe(seconds, self.name, operation, outcome)
+            breaker.record(admission, seconds, outage=None, hold_off=0)
         if failure:
             raise failure
         return answer
 
     @property
     def cause_of_outage(self) -> str:
-        """The name is not shown. It is how the monitors find the rows that wait for the service."""
+        """`service_name` is not shown. It lets the monitors find the rows that wait."""
         return AWAY(service=self.label, service_name=self.name)
 
     def _outage(self, last: Outage) -> Outage:
         return Outage(self.cause_of_outage, last.detail, retry_after=last.retry_after)
 
 
-def _for_the_history(operation: str, seconds: float, failure: Failure | None) -> dict[str, object]:
+def _describe_call(operation: str, seconds: float, failure: Failure | None) -> dict[str, object]:
     call = {"call": operation, "ms": round(seconds * 1000), "result": ANSWERED}
     if failure:
         call["result"] = result = failure.detail or failure.cause
@@ -121,6 +123,6 @@ def _for_the_history(operation: str, seconds: float, failure: Failure | None) ->
     return call
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
+def _seconds_before_retry(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     return max(BACKOFF(state), error.retry_after if isinstance(error, Outage) else 0)

@@ -13,7 +13,7 @@ def current() -> Mapping[str, object]:
 
 
 @contextmanager
-def adding(**fields: object) -> Iterator[None]:
+def add_fields(**fields: object) -> Iterator[None]:
     outer = _fields.set({**_fields.get(), **fields})
     try:
         yield

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 FLUSH_SECONDS = 2
+ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 _propagator = TraceContextTextMapPropagator()
 
@@ -35,7 +36,7 @@ def span(
     provider = _provider()
     if provider is None:
         return nullcontext(trace.INVALID_SPAN)
-    return _recorded(provider, name, parent, kind, attributes)
+    return _record_span(provider, name, parent, kind, attributes)
 
 
 def traceparent() -> str:
@@ -50,11 +51,12 @@ def flush() -> None:
     """Send the last spans of a process that is ending. Later ones are dropped."""
     if processor := _processor():
         # The public `force_flush` ignores its timeout, and the public `shutdown` takes none.
+        # A thread cannot bound the wait, since Python 3.12 starts no thread in an exit hook.
         processor._batch_processor.shutdown(timeout_millis=FLUSH_SECONDS * 1000)
 
 
 @contextmanager
-def _recorded(
+def _record_span(
     provider: "TracerProvider",
     name: str,
     parent: str,
@@ -70,7 +72,7 @@ def _recorded(
             record_exception=False,
             set_status_on_exception=False,
         ) as current,
-        log_context.adding(trace_id=f"{current.get_span_context().trace_id:032x}"),
+        log_context.add_fields(trace_id=f"{current.get_span_context().trace_id:032x}"),
     ):
         try:
             yield current
@@ -96,12 +98,9 @@ def _provider() -> "TracerProvider | None":
 
 @cache
 def _processor() -> "BatchSpanProcessor | None":
-    variables = os.environ
-    has_endpoint = any(
-        variables.get(f"OTEL_EXPORTER_OTLP_{signal}ENDPOINT") for signal in ("", "TRACES_")
-    )
-    exporter = variables.get("OTEL_TRACES_EXPORTER") or ("otlp" if has_endpoint else "none")
-    if exporter == "none" or variables.get("OTEL_SDK_DISABLED", "").lower() == "true":
+    has_endpoint = any(os.environ.get(name) for name in ENDPOINT_VARIABLES)
+    exporter = os.environ.get("OTEL_TRACES_EXPORTER") or ("otlp" if has_endpoint else "none")
+    if exporter == "none" or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
         return None
 
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter

@@ -24,7 +24,7 @@ def screen(context: Any, name: str, label: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def other_screens(context: Any) -> list[dict[str, Any]]:
-    """Each list that she may see and that the bar has not named, as Django describes it."""
+    """Find the admin's lists that the user may see and that the bar has not named."""
     named = context.render_context.get(NAMED, ())
     models = (model for app in context.get("available_apps", ()) for model in app["models"])
     return [model for model in models if model["admin_url"] and model["admin_url"] not in named]
@@ -32,5 +32,5 @@ def other_screens(context: Any) -> list[dict[str, Any]]:
 
 @register.simple_tag
 def other_languages() -> list[tuple[str, str]]:
-    """Django's own tag would translate their names, for one who cannot read the page."""
+    """List the other languages by their own names. Django's own tag would translate the names."""
     return [(tag, name) for tag, name in settings.LANGUAGES if tag != get_language()]

@@ -28,7 +28,7 @@ class _Handler(socketserver.StreamRequestHandler):
 
 @contextmanager
 def mail_server(hangs_on_the_refused=False):
-    """Its Apprise URL for two recipients, and the list of those who got a message."""
+    """Yield an Apprise URL for two recipients, and the list of recipients who got a message."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler) as server:
         server.delivered, server.may_refuse = [], threading.Event()
         recipients = ["ward@example.org", REFUSED]

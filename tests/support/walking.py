@@ -53,7 +53,7 @@ def screen_of(address):
 
 
 def screens(page, url):
-    """Opens each screen that links or its forms lead to, and yields its name and its status."""
+    """Open each screen that a link or a form leads to, and yield its name and its status."""
     waiting, seen = [f"{url}/admin/"], {"index"}
     while waiting:
         address = waiting.pop(0)

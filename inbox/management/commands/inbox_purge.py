@@ -29,7 +29,7 @@ class Command(BaseCommand):
             counts = {step.label: step.rows.count() for step in retention.steps(older_than_days)}
         else:
             try:
-                with heartbeats.recorded(retention.CHORE):
+                with heartbeats.record_round(retention.CHORE):
                     counts = retention.purge(audit.shell_user(), older_than_days, _with_progress)
             except retention.IncompletePurge as failure:
                 raise CommandError(f"{failure.cause}. The other steps were done.") from None

@@ -16,7 +16,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--check-drained",
             action="store_true",
-            help="exit with 1 while any row is open; with none, a downgrade is safe",
+            help="exit with 1 while any row is open",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -36,11 +36,12 @@ class Command(BaseCommand):
                 state.chore.name for state in status.chores() if state.is_in_trouble
             ],
             "vitals": {vital.name: vital.state for vital in vitals.of_all_apps()},
-            "last_sweep": swept_at and swept_at.isoformat(timespec="seconds"),
+            "last_sweep": swept_at.isoformat(timespec="seconds") if swept_at else None,
             "inbox_enabled": settings.ENV.INBOX_ENABLED,
         }
         self.stdout.write(json.dumps(report) if options["json"] else _as_text(report))
-        if options["check_drained"] and (still_open := sum(state.open for state in topics)):
+        still_open = sum(state.open for state in topics)
+        if options["check_drained"] and still_open:
             rows_are = "row is" if still_open == 1 else "rows are"
             raise CommandError(f"Not drained: {still_open} {rows_are} open.")
 

@@ -15,7 +15,7 @@ class Command(BaseCommand):
         keyring.hash_key()  # records the new key as in use
         columns = rotation.sealed_columns()
         resealed = 0
-        with tqdm(total=sum(column.outdated() for column in columns), delay=1) as bar:
+        with tqdm(total=sum(column.count_outdated() for column in columns), delay=1) as bar:
             for column in columns:
                 for size in column.reseal():
                     resealed += size

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.django_db
 
 
 def migrate_to_a_later_release():
-    """One that lets a Viewer see a summary, and an Operator delete forms."""
+    """The release lets a Viewer see a summary, and an Operator delete forms."""
     of_forms = Permission.objects.get(codename="view_form").content_type
     Permission.objects.get_or_create(codename="view_summary", content_type=of_forms)
     command("migrate")
@@ -40,7 +40,7 @@ def test_a_permission_that_was_taken_away_stays_away():
     assert "reveal_personal_data" not in held_by("Operator")
 
 
-def test_so_does_one_that_a_later_release_gave():
+def test_a_later_releases_permission_that_was_taken_away_stays_away():
     migrate_to_a_later_release()
     take_away("Operator", "delete_form")
     migrate_to_a_later_release()

@@ -46,8 +46,8 @@ def look(alarms, simulator, monkeypatch):
 def kill(alarms):
     """The kernel closes a dead process's sockets, and the supervisor starts another."""
     for alarm in alarms:
-        if alarm._turn:
-            alarm._turn.close()
+        if alarm._lock:
+            alarm._lock.close()
     alarms[:] = [storage_alarm.StorageAlarm() for _ in alarms]
 
 

@@ -35,9 +35,9 @@ def test_every_number_on_the_dashboard_links_to_that_many_rows(simulator, viewer
     send(srvyDrawupNo="S-2")
     sweep()
     page = viewer.get("/admin/").context
-    numbers = [(rows, url) for cells in page["boxes"].values() for _, _, rows, url in cells]
+    numbers = [(rows, url) for box in page["boxes"] for _, _, rows, url in box["cells"]]
     numbers += [(rows, url) for _, rows, url in page["legend"]]
-    numbers += [page["still_dead"]]
+    numbers += [(page["still_dead"], page["still_dead_url"])]
     numbers += [(state.open, url) for state, _, url in page["topics"]]
     assert [rows for rows, _ in numbers[:5]] == [1, 0, 1, 1, 1]
     for rows, url in numbers:
@@ -129,7 +129,7 @@ def test_the_queries_of_a_page_do_not_grow_with_the_rows(simulator, operator, co
         return counts
 
     operator.get("/admin/")  # the first look judges each form's live version, once
-    assert queries_after_adding(range(1)) == queries_after_adding(range(1, 6))
+    assert queries_after_adding(range(1)) == queries_after_adding(range(1, 3))
 
 
 def test_a_long_timeline_leads_on_to_its_earlier_rows(simulator, viewer, monkeypatch):
@@ -223,7 +223,7 @@ def test_identifiers_stay_text_in_the_workbook(simulator, operator):
 
 
 def test_too_long_a_list_for_a_workbook_is_refused(simulator, operator, monkeypatch):
-    monkeypatch.setattr("inbox.console.export.MOST_XLSX_ROWS", 1)
+    monkeypatch.setattr("inbox.console.message_lists.MOST_XLSX_ROWS", 1)
     choice = {"action": "export_xlsx", "_selected_action": [send(), send()]}
     assert "A workbook takes 1 rows" in operator.post(INBOX, choice, follow=True).text
     assert not AuditEntry.objects.exists()

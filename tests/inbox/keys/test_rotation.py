@@ -39,7 +39,7 @@ def test_rotation_changes_no_hash_and_frees_the_old_key(
     restart_with(NEW_KEY, old_key)
     payloads = rotation.Column("inbox_message", "payload", "id")
     assert next(payloads.reseal()) == 2  # and it is interrupted here
-    assert payloads.outdated() == 2
+    assert payloads.count_outdated() == 2
     command("reencrypt")
     restart_with(NEW_KEY)
     work()

@@ -49,7 +49,7 @@ def test_enrolling_gives_ten_recovery_codes_and_is_audited(nurse):
 def test_a_wrong_code_enrols_nothing_and_keeps_the_qr_code(newcomer):
     key = key_on(newcomer.client.get(SET_UP))
     assert key_on(newcomer.client.post(SET_UP, {"new_code": code_of(key, 5)})) == key
-    assert factors.of(newcomer.user) is None
+    assert factors.find(newcomer.user) is None
 
 
 def test_no_other_login_is_offered_the_same_secret(newcomer):
@@ -116,7 +116,7 @@ def test_turned_off_the_password_is_enough_again(nurse):
 def test_it_cannot_be_turned_off_while_required(nurse, configure):
     configure(REQUIRE_SECOND_FACTOR=True)
     nurse.client.post(OWN, {"code": nurse.code(), "turn_off": "yes"})
-    assert factors.of(nurse.user) is not None
+    assert factors.find(nurse.user) is not None
 
 
 def test_after_a_move_only_the_new_phone_works(nurse):
@@ -156,7 +156,7 @@ def test_the_list_of_users_says_who_has_one(nurse):
 
 def test_a_user_with_one_can_be_deleted(nurse):
     Nurse("chief").client.post(f"/admin/auth/user/{nurse.user.pk}/delete/", {"post": "yes"})
-    assert factors.of(nurse.user) is None
+    assert factors.find(nurse.user) is None
 
 
 def test_the_screens_speak_korean(newcomer):

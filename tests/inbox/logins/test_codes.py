@@ -27,7 +27,7 @@ def guess(nurse, times):
 def test_the_codes_are_those_of_rfc_6238(monkeypatch):
     moment = datetime.fromisoformat("2005-03-18T01:58:29Z")
     monkeypatch.setattr(timezone, "now", lambda: moment)
-    assert codes.step_of(b"12345678901234567890", "081804") == 0x23523EC
+    assert codes.find_step(b"12345678901234567890", "081804") == 0x23523EC
 
 
 @pytest.mark.parametrize("typed", AS_TYPED)
@@ -42,7 +42,7 @@ def test_what_is_no_code_is_refused_on_the_form(nurse, typed):
 
 
 @pytest.mark.parametrize(("steps", "works"), [(-2, False), (-1, True), (1, True), (2, False)])
-def test_the_phones_clock_may_be_one_step_off(nurse, wait, steps, works):
+def test_the_phones_clock_may_be_one_find_stepf(nurse, wait, steps, works):
     wait(minutes=5)
     assert is_let_in(nurse.after_code(nurse.code(steps))) == works
 
@@ -84,7 +84,7 @@ def test_a_recovery_codes_use_is_audited_in_english_whatever_her_language(nurse)
 def test_of_two_requests_with_one_code_only_the_first_gets_in(nurse, kind):
     code, factor = (
         nurse.code() if kind == "app" else nurse.recovery_codes[0],
-        factors.of(nurse.user),
+        factors.find(nurse.user),
     )
     second = nurse.after_password()
     race(

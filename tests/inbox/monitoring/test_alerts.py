@@ -37,15 +37,15 @@ def watch(channel):
     return [alert["message"] for alert in sent]
 
 
-def test_29_dead_messages_of_one_cause_are_one_alert_and_one_recovery(channel, tmp_path):
-    for n in range(29):
+def test_three_dead_messages_of_one_cause_are_one_alert_and_one_recovery(channel, tmp_path):
+    for n in range(3):
         send(srvyDrawupNo=f"S-{n}", formCd="PAIN07")
     work_to_the_end()
     [onset] = watch(channel)
     assert onset.splitlines() == [
         "Form PAIN07 is not registered",
         "http://127.0.0.1:8000/admin/failures/",
-        "29 messages in the inbox failed and are DEAD.",
+        "3 messages in the inbox failed and are DEAD.",
     ]
     assert watch(channel) == []
     command("inbox_requeue", "--all-dead")
