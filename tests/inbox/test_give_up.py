@@ -54,7 +54,7 @@ def test_giving_up_on_a_poisoned_result_lets_the_later_ones_go(poisoned, hospita
 @pytest.mark.parametrize(
     "blocked", [("inbox_status", "--check-drained"), ("erase_patient", PATIENT)]
 )
-def test_it_frees_what_an_open_row_blocks(poisoned, blocked):
+def test_giving_up_frees_what_an_open_row_blocks(poisoned, blocked):
     with pytest.raises(CommandError, match="open"):
         command(*blocked)
     give_up(poisoned)

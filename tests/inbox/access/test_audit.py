@@ -1,5 +1,6 @@
 from django.contrib.auth.models import Group, User
 
+from inbox.access import audit
 from inbox.models import AuditEntry
 
 
@@ -27,3 +28,16 @@ def test_a_change_of_role_says_what_was_given_and_taken_and_is_found_by_it(admin
     log = admin_client.get("/admin/inbox/auditentry/", {"q": "operator"}).text
     assert "Active (off), Staff status (off), Groups (given Operator; taken Viewer)" in log
     assert f'<a href="{page}">viewer</a>' in log
+
+
+def test_an_action_on_many_rows_lists_each_in_any_language(admin_client):
+    ids = range(10**9, 10**9 + 20_000)
+    audit.record_each(audit.Actor("operator", "127.0.0.1"), "requeue", ids)
+    entry = AuditEntry.objects.get()
+    assert entry.detail.count("#") == len(ids)
+    found = admin_client.get("/admin/inbox/auditentry/", {"q": f"#{ids[-1]}"})
+    assert list(found.context["cl"].result_list) == [entry]
+    address = f"/admin/inbox/auditentry/{entry.pk}/change/"
+    in_korean = admin_client.get(address, headers={"Accept-Language": "ko"}).text
+    assert f"#{ids[-1]}" in in_korean
+    assert "20000 rows" not in in_korean

@@ -62,7 +62,7 @@ def test_a_database_that_is_away_is_alerted_after_a_minute(look):
     assert look(Storage.AWAY, 2) == ["The database takes no writes"]
 
 
-def test_it_is_tried_until_the_channel_takes_it(look, simulator):
+def test_the_alarm_is_tried_until_the_channel_takes_it(look, simulator):
     simulator.faults["alerts"] = Fault("fail", times=1)
     assert look(Storage.FULL, 2) == []
     assert look(Storage.FULL, 2) == look(Storage.FULL, 2) == [FULL]
@@ -80,7 +80,7 @@ def test_the_web_speaks_if_the_worker_is_frozen(look, alarms):
     assert look(Storage.FULL, 2) == [FULL]
 
 
-def test_one_that_starts_without_the_database_tells_the_settings_channels(
+def test_an_alarm_that_starts_without_the_database_tells_the_settings_channels(
     look, alarms, pager, monkeypatch
 ):
     def away():
@@ -91,7 +91,7 @@ def test_one_that_starts_without_the_database_tells_the_settings_channels(
     assert (look(Storage.FULL, 2), pager[0]["pager"]) == ([FULL], "")
 
 
-def test_its_end_is_announced_once_though_all_who_saw_it_have_died(look, alarms):
+def test_the_troubles_end_is_announced_once_though_all_who_saw_it_have_died(look, alarms):
     look(Storage.FULL, 2)
     kill(alarms)
     assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL, RECOVERED]
@@ -123,7 +123,7 @@ def test_a_trouble_that_returns_is_announced_again(look, calm_looks):
     assert heard == [FULL, RECOVERED] * 2
 
 
-def test_it_works_without_shared_memory(look, monkeypatch, tmp_path):
+def test_the_alarm_works_without_shared_memory(look, monkeypatch, tmp_path):
     monkeypatch.setattr(diskless, "SHARED_MEMORY", tmp_path / "absent")
     look(Storage.FULL, 2)
     assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL, RECOVERED]

@@ -25,18 +25,18 @@ def test_each_screen_shows_it(operator, dead, address):
     assert "Nobody is at home" in operator.get(address.format(id=dead)).text
 
 
-def test_it_is_found_by_its_id(operator, dead):
+def test_another_feeds_row_is_found_by_its_id(operator, dead):
     assert operator.post("/admin/search/", {"term": f"#{dead}"}).url == "/admin/timeline/door-7/"
 
 
-def test_it_is_exported_and_revealed(operator, dead):
+def test_another_feeds_row_is_exported_and_revealed(operator, dead):
     export = operator.post(INBOX, {"action": "export", "_selected_action": dead})
     assert b"Nobody is at home" in export.getvalue()
     page = operator.post("/admin/timeline/door-7/reveal/", {"reason": "A test"})
     assert "<pre>a parcel</pre>" in page.text
 
 
-def test_its_subject_may_hold_any_character(operator, feed):
+def test_a_subject_may_hold_any_character(operator, feed):
     message = feed.add("ward 3:a.b/병동?", "a parcel")
     command("inbox_give_up", message, "--reason", "A test")
     [link] = re.findall(

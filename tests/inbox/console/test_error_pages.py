@@ -22,7 +22,7 @@ def strict(viewer):
         ("/admin/?x=%00", 400, "잘못된 요청"),
     ],
 )
-def test_an_error_is_in_her_language_and_leads_back(strict, address, status, title):
+def test_an_error_is_in_the_users_language_and_leads_back(strict, address, status, title):
     page = strict.get(address)
     assert page.status_code == status
     assert f"<h1>{title}</h1>" in page.text
@@ -45,7 +45,7 @@ def test_an_outdated_form_says_that_nothing_was_done(strict):
     assert "아무것도 처리하지 않았습니다" in page.text
 
 
-def test_a_second_tabs_outdated_login_goes_on_as_she_is_logged_in(strict):
+def test_a_second_tabs_outdated_login_goes_on_as_the_user_is_logged_in(strict):
     page = strict.post("/admin/login/", {"username": "viewer"}, follow=True)
     assert "<h1>대시보드</h1>" in page.text
 

@@ -54,7 +54,7 @@ def test_a_message_queues_behind_its_subjects_open_ones(hospital, configure):
     assert codes(hospital) == ["REGISTERED", "CANCELLED"]
 
 
-def test_it_also_queues_behind_one_that_arrived_during_its_lookups(configure, monkeypatch):
+def test_a_message_queues_behind_another_that_came_during_its_lookups(configure, monkeypatch):
     look_up = lookups.terms_of
 
     def look_up_while_another_arrives(*asked):

@@ -83,7 +83,7 @@ def test_neither_secret_nor_recovery_codes_can_be_read_in_the_database(nurse):
     assert [each for each in [*forms_of(nurse.key), *codes] if each in stored] == []
 
 
-def test_her_codes_outlast_a_change_of_the_encryption_key(nurse, settings, configure):
+def test_the_users_codes_outlast_a_change_of_the_encryption_key(nurse, settings, configure):
     new_key = "a new key, of at least 32 characters"
     configure(ENCRYPTION_KEYS=[new_key, *settings.ENV.ENCRYPTION_KEYS])
     keyring.hash_key.cache_clear()
@@ -113,7 +113,7 @@ def test_turned_off_the_password_is_enough_again(nurse):
     assert audited()[-1] == ("turn off second factor", "nurse")
 
 
-def test_it_cannot_be_turned_off_while_required(nurse, configure):
+def test_a_factor_cannot_be_turned_off_while_required(nurse, configure):
     configure(REQUIRE_SECOND_FACTOR=True)
     nurse.client.post(OWN, {"code": nurse.code(), "turn_off": "yes"})
     assert factors.find(nurse.user) is not None
@@ -132,13 +132,13 @@ def test_a_move_needs_a_code_of_the_old_phone(nurse, old_code):
     assert is_let_in(nurse.after_code(nurse.code()))
 
 
-def test_a_slip_in_the_new_code_does_not_cost_her_a_recovery_code(nurse):
+def test_a_slip_in_the_new_code_does_not_cost_a_recovery_code(nurse):
     nurse.client.get(SET_UP)
     nurse.client.post(SET_UP, {"new_code": "1", "code": nurse.recovery_codes[0]})
     assert is_let_in(nurse.after_code(nurse.recovery_codes[0]))
 
 
-def test_a_move_ends_her_other_logins(nurse):
+def test_a_move_ends_the_users_other_logins(nurse):
     on_the_lost_phone = nurse.after_code(nurse.code())
     move(nurse, nurse.recovery_codes[0])
     assert on_the_lost_phone.get(SCREEN).url.startswith("/admin/login/?")
@@ -163,7 +163,7 @@ def test_the_screens_speak_korean(newcomer):
     assert "인증 앱에 새로 추가한 항목의 코드" in newcomer.client.get(SET_UP, headers=KOREAN).text
 
 
-def test_a_reset_ends_her_logins_and_nobody_elses(nurse):
+def test_a_reset_ends_the_users_logins_and_nobody_elses(nurse):
     halfway, colleague = nurse.after_password(), Nurse("colleague").enrol()
     assert "Open logins ended: 2." in command("reset_second_factor", "nurse")
     clients = [nurse.client, halfway, colleague.client]

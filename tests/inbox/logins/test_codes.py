@@ -52,7 +52,7 @@ def test_an_apps_code_works_once(nurse):
     assert "has been used" in nurse.after_password().post(CODE, {"code": nurse.code()}).text
 
 
-def test_the_code_that_she_enrolled_with_is_used_up(nurse):
+def test_the_code_that_the_user_enrolled_with_is_used_up(nurse):
     assert not is_let_in(nurse.after_code(nurse.code(-1)))
 
 
@@ -66,13 +66,13 @@ def test_a_colleagues_codes_do_not_work(nurse):
     assert not is_let_in(nurse.after_code(colleague.recovery_codes[0]))
 
 
-def test_she_is_told_how_many_recovery_codes_are_left(nurse):
+def test_the_user_is_told_how_many_recovery_codes_are_left(nurse):
     client = nurse.after_code(nurse.recovery_codes[0])
     assert "You used a recovery code, and have 9 left" in client.get("/admin/").text
     assert "You have 9 recovery codes left" in client.get(OWN).text
 
 
-def test_a_recovery_codes_use_is_audited_in_english_whatever_her_language(nurse):
+def test_a_recovery_codes_use_is_audited_in_english_whatever_the_users_language(nurse):
     client = nurse.after_password()
     page = client.post(CODE, {"code": nurse.recovery_codes[0]}, headers=KOREAN, follow=True)
     assert "남은 코드는 9개입니다" in page.text

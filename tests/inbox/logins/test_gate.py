@@ -42,7 +42,7 @@ def test_by_default_the_password_is_enough(newcomer):
     assert is_let_in(newcomer.client)
 
 
-def test_a_required_enrolment_leads_on_to_where_she_was_going(newcomer, configure):
+def test_a_required_enrolment_leads_on_to_where_the_user_was_going(newcomer, configure):
     configure(REQUIRE_SECOND_FACTOR=True)
     key = key_on(newcomer.client.get(SCREEN, follow=True))
     page = newcomer.client.post(f"{SET_UP}?next={SCREEN}", {"new_code": code_of(key)})
@@ -50,7 +50,7 @@ def test_a_required_enrolment_leads_on_to_where_she_was_going(newcomer, configur
     assert is_let_in(newcomer.client)
 
 
-def test_a_login_from_before_her_enrolment_is_asked_for_a_code(newcomer):
+def test_a_login_from_before_the_users_enrolment_is_asked_for_a_code(newcomer):
     elsewhere = newcomer.after_password()
     newcomer.enrol()
     assert elsewhere.get(SCREEN).url.startswith(CODE)
@@ -60,7 +60,7 @@ def test_logging_in_again_in_the_same_browser_asks_again(nurse):
     assert not is_let_in(nurse.after_password(nurse.client))
 
 
-def test_she_can_log_out_without_a_code(nurse):
+def test_the_user_can_log_out_without_a_code(nurse):
     client = nurse.after_password()
     client.post("/admin/logout/")
     assert client.get(SCREEN).url.startswith("/admin/login/?")
@@ -74,7 +74,7 @@ def test_the_code_changes_the_sessions_key(nurse):
     assert not client.session.exists(before)
 
 
-def test_the_access_log_still_notes_her_logout(nurse):
+def test_the_access_log_still_notes_the_users_logout(nurse):
     nurse.after_code(nurse.code()).post("/admin/logout/")
     assert AccessLog.objects.exclude(logout_time=None).count() == 1
 

@@ -112,7 +112,7 @@ def test_typing_keeps_the_login_open(install, page, wait):
     assert install.sql(LAST_ACTIVE) > before
 
 
-def test_a_page_stays_while_she_works_in_another_tab(page):
+def test_a_page_stays_while_the_user_works_in_another_tab(page):
     with page.expect_response("**/login/time/?refresh=1") as asked:
         page.clock.fast_forward("11:00")  # the server has seen activity since
     asked.value.finished()

@@ -23,7 +23,7 @@ def health(client):
     return answer.status_code, answer.json()
 
 
-def test_it_is_well_only_while_the_sweep_is_fresh(client):
+def test_the_install_is_well_only_while_the_sweep_is_fresh(client):
     sweep()
     assert health(client)[0] == 200
     age(Heartbeat.objects.all(), "at", minutes=10)
@@ -48,7 +48,7 @@ def test_a_read_only_database_is_not_ready(client):
     assert (client.get("/readyz").status_code, health(client)[1]["database"]) == (503, "away")
 
 
-def test_it_is_not_ready_when_the_inbox_takes_no_row(client):
+def test_the_install_is_not_ready_when_the_inbox_takes_no_row(client):
     with connection.cursor() as cursor:
         cursor.execute("CREATE ROLE reader; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
         cursor.execute("SET LOCAL ROLE reader")

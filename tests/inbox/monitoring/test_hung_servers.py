@@ -29,7 +29,7 @@ def hung(stack, server):
         eventually(lambda: stack.http.get("/health").is_success, "all to be well again")
 
 
-def test_it_is_ready_without_redis_and_says_that_redis_is_away(shared_stack, get):
+def test_the_install_is_ready_without_redis_and_says_that_redis_is_away(shared_stack, get):
     with hung(shared_stack, "redis"):
         assert shared_stack.http.get("/readyz").status_code == 200
         assert get("/health").json()["broker"] == "away"

@@ -77,7 +77,7 @@ def test_one_failed_call_shows_at_once_and_one_answer_ends_that(lookups, simulat
     assert lookups()[0] == "OK"
 
 
-def test_it_is_away_for_as_long_as_work_waits_for_it(lookups, simulator):
+def test_a_service_is_away_for_as_long_as_work_waits_for_it(lookups, simulator):
     open_the_breaker(simulator)
     age(Breaker.objects.all(), "failed_at", hours=3)
     condition, _, status = lookups()

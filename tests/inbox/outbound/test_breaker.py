@@ -33,7 +33,7 @@ def pass_one_open_period():
         work()
 
 
-def test_it_opens_at_half_of_twenty_and_waiting_then_costs_nothing(simulator):
+def test_the_breaker_opens_at_half_of_twenty_and_waiting_then_costs_nothing(simulator):
     simulator.faults["lookups"] = Fault("fail")
     send_many(40, "SV{n}")
     work()
@@ -129,7 +129,7 @@ def test_what_needs_no_lookup_flows_while_it_is_open(simulator):
     assert (state(), codes(simulator.hospital)) == ("open", ["REGISTERED", "CANCELLED"])
 
 
-def test_it_closes_without_a_sweep_under_the_rollback_switch(simulator, configure):
+def test_the_breaker_closes_without_a_sweep_under_the_rollback_switch(simulator, configure):
     configure(INBOX_ENABLED=False)
     simulator.faults["lookups"] = Fault("fail", times=10)
     assert [post().status_code for _ in range(11)] == [503] * 11
