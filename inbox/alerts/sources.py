@@ -18,5 +18,5 @@ SOURCES = [Source(technical.all_channels, technical.due)]
 
 
 def all_channels() -> list[Channel]:
-    """Each URL once."""
+    """List the channels of all sources, with each URL once."""
     return list(dict.fromkeys(channel for source in SOURCES for channel in source.channels()))

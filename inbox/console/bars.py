@@ -28,7 +28,7 @@ class Chart:
 
 
 def drawn(series: Sequence[str], steps: Sequence[tuple[str, Mapping[str, int]]]) -> Chart:
-    """Each step has a label, and a count for each of the series."""
+    """Lay the bars out. Each step has a label, and a count for each of the series."""
     step_width = WIDTH // len(steps)
     bar_width = (step_width - 6) // len(series)
     peak = max(counts[name] for _, counts in steps for name in series)

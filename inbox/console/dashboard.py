@@ -36,7 +36,7 @@ class Banner(NamedTuple):
 
 
 def _unwell_vitals() -> Iterator[Banner]:
-    for vital in vitals.of_all_apps():
+    for vital in vitals.measure_all():
         if not vital.is_well:
             url = "" if vital.screen == "admin:index" else reverse(vital.screen)
             yield Banner("bad", f"{worded(vital.headline)}. {worded(vital.advice)}", url)

@@ -138,7 +138,7 @@ def _open_breakers(known: set[str]) -> Iterator[Condition]:
 
 
 def _unwell_vitals() -> Iterator[Condition]:
-    for vital in vitals.of_all_apps():
+    for vital in vitals.measure_all():
         if not vital.is_well:
             yield Condition(f"vital:{vital.name}", vital.headline, vital.advice, vital.screen)
 

@@ -41,7 +41,7 @@ def health(request: HttpRequest) -> HttpResponse:
     states: list[services.ServiceState] = []
     signs: list[vitals.Vital] = []
     if (stored := storage.state()) == Storage.OK:
-        states, signs = services.states(), vitals.of_all_apps()
+        states, signs = services.states(), vitals.measure_all()
         parts["database"] = "ok"
         parts["sweep"] = "stale" if status.is_stale(status.last_sweep()) else "ok"
         is_behind = any(state.is_in_trouble for state in status.chores())

@@ -94,7 +94,7 @@ def _read_ledger() -> Iterator[Metric]:
     yield _gauge(
         "enabled", "0 while the rollback switch is on.", [], {(): settings.ENV.INBOX_ENABLED}
     )
-    signs = vitals.of_all_apps()
+    signs = vitals.measure_all()
     yield _gauge(
         "in_trouble",
         "1 while /health says that the part is not well.",

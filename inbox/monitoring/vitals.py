@@ -79,5 +79,5 @@ def alert_channels() -> Vital:
 VITALS: list[Callable[[], Vital]] = [disk, urgent_worker, alert_channels]  # other apps add theirs
 
 
-def of_all_apps() -> list[Vital]:
+def measure_all() -> list[Vital]:
     return [take() for take in VITALS]

@@ -35,7 +35,7 @@ class Command(BaseCommand):
             "chores_in_trouble": [
                 state.chore.name for state in status.chores() if state.is_in_trouble
             ],
-            "vitals": {vital.name: vital.state for vital in vitals.of_all_apps()},
+            "vitals": {vital.name: vital.state for vital in vitals.measure_all()},
             "last_sweep": swept_at.isoformat(timespec="seconds") if swept_at else None,
             "inbox_enabled": settings.ENV.INBOX_ENABLED,
         }

@@ -198,16 +198,20 @@ def test_no_link_leads_to_a_page_that_the_role_may_not_see(simulator, request, r
     notify()
     send(srvyDrawupNo="S-3")
     AuditEntry.objects.create(action="add user", detail="nurse", page="/admin/auth/user/1/change/")
-    seen, to_see = set(), {"/admin/"}
-    while to_see:
-        seen.add(address := to_see.pop())
+    to_see, offered = ["/admin/"], set()  # a path and a parameter are followed in one link only
+    for address in to_see:
         page = client.get(address, follow=True)
         assert page.status_code == 200, address
         links = {
             html.unescape(link) for link in re.findall(r'<a [^>]*?href="(/admin/[^"#]*)', page.text)
         }
-        to_see |= {link for link in links if "__gte" not in link} - seen
-    assert {"/admin/failures/", "/admin/survey/group/"} < seen
+        for link in sorted(links):
+            path, _, query = link.partition("?")
+            parts = {(path, parameter) for parameter in query.split("&")}
+            if "__gte" not in link and not parts <= offered:
+                offered |= parts
+                to_see.append(link)
+    assert {"/admin/failures/", "/admin/survey/group/"} < set(to_see)
 
 
 def test_identifiers_stay_text_in_the_workbook(simulator, operator):

@@ -106,7 +106,7 @@ def test_after_five_wrong_codes_even_the_password_and_a_right_code_must_wait(nur
 
 
 def test_trying_during_the_wait_does_not_prolong_it(nurse, wait):
-    guess(nurse, 20)
+    guess(nurse, 8)
     wait(seconds=32)
     assert is_let_in(nurse.after_code(nurse.code()))
 

@@ -18,11 +18,17 @@ from survey.models import Form
 from tests.support.driving import age, alert_round, command, send, work, work_to_the_end
 
 
-@pytest.fixture
-def channel(simulator, configure):
+@pytest.fixture(scope="module")
+def webhook():
     with Simulator() as webhook:
-        configure(ALERT_URLS=[pager_url(webhook.url)])
         yield webhook
+
+
+@pytest.fixture
+def channel(simulator, webhook, configure):
+    webhook.reset(speed=0)
+    configure(ALERT_URLS=[pager_url(webhook.url)])
+    return webhook
 
 
 def watch(channel):

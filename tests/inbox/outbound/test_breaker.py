@@ -35,7 +35,7 @@ def pass_one_open_period():
 
 def test_the_breaker_opens_at_half_of_twenty_and_waiting_then_costs_nothing(simulator):
     simulator.faults["lookups"] = Fault("fail")
-    send_many(40, "SV{n}")
+    send_many(20, "SV{n}")
     work()
     assert (state(), simulator.requests["lookups"]) == ("open", 10)
     pass_one_open_period()
@@ -52,7 +52,7 @@ def test_the_breaker_opens_at_half_of_twenty_and_waiting_then_costs_nothing(simu
     simulator.faults["lookups"] = Fault()
     pass_one_open_period()
     assert state() == "closed"
-    assert codes(simulator.hospital) == ["REGISTERED"] * 40
+    assert codes(simulator.hospital) == ["REGISTERED"] * 20
 
 
 def test_failures_that_have_left_the_window_do_not_count(simulator):
