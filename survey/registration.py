@@ -1,6 +1,6 @@
 """What the hospital can do to a survey: send, submit and cancel it.
 
-Each runs inside a transaction that holds the subject's lock, and makes no outside call.
+Call each inside a transaction that holds the survey's lock. None of them makes an outside call.
 """
 
 import json
@@ -17,15 +17,51 @@ from inbox.telemetry import tracing
 from survey.catalogue import missing
 from survey.follow_up import unsent
 from survey.lifecycle import closing
-from survey.lifecycle import first_send as sql
 from survey.lifecycle.events import Outcome
 from survey.lifecycle.send_time import Timing
 from survey.models import Assignment, Form, Group, Schedule, Task, hashes
-from survey.patients import accounts, declines, identity, reachability, survey_updates
+from survey.patients import accounts, changes, declines, identity, reachability, survey_updates
 
 FORM_MISSING = coded("form_missing", "Form {form} is not registered")
 GROUP_MISSING = coded("group_missing", "Group {group} is not registered")
 NOT_DISTRIBUTED = coded("form_not_distributed", "Form {form} is not distributed to group {group}")
+
+# A first SEND is most of what a hospital posts, so its statements are prepared.
+IS_REGISTERED = "SELECT 1 FROM survey_assignment WHERE subject = %(subject)s"
+
+# Stores a survey with its recipient, schedule and task, if its form is distributed to its group.
+STORE = """
+WITH distribution AS (
+    SELECT form_id, group_id FROM survey_distribution
+    WHERE form_id = (SELECT id FROM survey_form WHERE code = %(form_code)s)
+      AND group_id = (SELECT id FROM survey_group WHERE code = %(group_code)s)
+), recipient AS (
+    INSERT INTO survey_recipient (account_id, name, phone)
+    SELECT %(account)s, %(name)s, %(phone)s FROM distribution
+    RETURNING id
+), survey AS (
+    INSERT INTO survey_assignment (
+        subject, number, newest_reference, echoes, recipient_id, form_id, group_id,
+        survey_code, valid_for, consents, trace_context
+    )
+    SELECT %(subject)s, %(number)s, %(dispatch_id)s, %(echoes)s, recipient.id, form_id, group_id,
+           %(survey_code)s, %(valid_for)s, %(consents)s, %(trace_context)s
+    FROM recipient, distribution
+    RETURNING id
+), schedule AS (
+    INSERT INTO survey_schedule (
+        assignment_id, timing, opens_at, unread_time, set_aside_time, due_at,
+        wants_notice, was_declined, was_wrong_number
+    )
+    SELECT id, %(timing)s, %(opens_at)s, %(unread_time)s, %(set_aside_time)s, %(due_at)s,
+           %(wants_notice)s, %(was_declined)s, %(was_wrong_number)s
+    FROM survey
+)
+INSERT INTO survey_task (assignment_id, status, expires_at, closed_at)
+SELECT id, %(status)s::text, %(expires_at)s, CASE WHEN %(status)s <> 'OPEN' THEN now() END
+FROM survey
+RETURNING assignment_id
+"""
 
 
 class UnknownSurvey(Exception):
@@ -86,7 +122,7 @@ class Terms:
 
 
 def is_registered(survey_number: str) -> bool:
-    return any(prepared.run(sql.IS_REGISTERED, subject=hashes.subject(survey_number)))
+    return any(prepared.run(IS_REGISTERED, subject=hashes.subject(survey_number)))
 
 
 def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
@@ -97,16 +133,16 @@ def send(dispatch: Dispatch, terms: Terms | None) -> Outcome:
 
 
 def submit(dispatch: Dispatch) -> Outcome:
-    closing.close(_registered(dispatch), Task.Status.SUBMITTED)
+    closing.close(_find_survey(dispatch), Task.Status.SUBMITTED)
     return Outcome.SUBMITTED
 
 
 def cancel(dispatch: Dispatch) -> Outcome:
-    assignment = _registered(dispatch)
+    assignment = _find_survey(dispatch)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
     closing.close(assignment, Task.Status.CANCELLED)
-    # Its time is called off too, so a later SEND without one means "now".
+    # The survey's time is called off too, so a later SEND without one means "now".
     schedule = Schedule.objects.filter(assignment=assignment)
     schedule.update(timing=Timing.GIVEN, opens_at=None, settled_key="")
     return Outcome.CANCELLED
@@ -134,30 +170,21 @@ def would_reopen(survey_number: str) -> Assignment | None:
     return survey if not survey.task.takes_answers or survey.responses.exists() else None
 
 
-def form_and_group(form_code: str, group_code: str) -> tuple[Form, Group]:
-    form = Form.objects.filter(code=form_code).first()
-    if form is None:
+def _require_distribution(form_code: str, group_code: str) -> None:
+    """Raise a BusinessError that names what the catalogue lacks, if it lacks anything."""
+    if not Form.objects.filter(code=form_code).exists():
         raise BusinessError(FORM_MISSING(form=form_code), remedy=missing.form(form_code))
-    if group := form.groups.filter(code=group_code).first():
-        return form, group
-    if Group.objects.filter(code=group_code).exists():
-        raise BusinessError(
-            NOT_DISTRIBUTED(form=form_code, group=group_code),
-            remedy=missing.distribution(form_code),
-        )
-    raise BusinessError(GROUP_MISSING(group=group_code), remedy=missing.group(group_code))
+    if not Group.objects.filter(code=group_code).exists():
+        raise BusinessError(GROUP_MISSING(group=group_code), remedy=missing.group(group_code))
+    if not Form.objects.filter(code=form_code, groups__code=group_code).exists():
+        cause = NOT_DISTRIBUTED(form=form_code, group=group_code)
+        raise BusinessError(cause, remedy=missing.distribution(form_code))
 
 
 def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
-    patient, subject = (
-        identity.held(dispatch.patient_number),
-        hashes.subject(dispatch.survey_number),
-    )
-    account, has_changed = accounts.find_or_create(
-        patient, dispatch.patient_number, dispatch.details
-    )
-    if has_changed:
-        survey_updates.to_her_surveys(account)
+    subject = hashes.subject(dispatch.survey_number)
+    patient = identity.resolve_and_lock(dispatch.patient_number)
+    account = changes.save_details(patient, dispatch.patient_number, dispatch.details)
     refusals = declines.of(declines.Addressee.of(account, subject))
     skipped = reachability.why_no_notice(dispatch.request, account, refusals)
     scheduled = reachability.schedule_columns(dispatch.request, skipped)
@@ -171,7 +198,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
         "echoes": dispatch.echoes or None,
     }
     [stored] = prepared.run(
-        sql.STORE,
+        STORE,
         subject=subject,
         account=account.pk,
         form_code=dispatch.form_code,
@@ -186,23 +213,23 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
         **{name: Sealed.seal(value) for name, value in personal.items()},
     )
     if not stored:
-        form_and_group(dispatch.form_code, terms.group_code)  # raises what is missing
-        return _register(dispatch, terms)  # it has been added this instant
+        _require_distribution(dispatch.form_code, terms.group_code)
+        return _register(dispatch, terms)  # what was missing has been added meanwhile
     return skipped or Outcome.REGISTERED
 
 
 def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
-    assignment = _registered(dispatch)
+    assignment = _find_survey(dispatch)
     account = assignment.recipient.account
     if accounts.update(account, dispatch.details, dispatch.patient_number):
-        survey_updates.to_her_surveys(account, but=assignment)
+        survey_updates.to_her_surveys(account, excluding=assignment)
     refusals = declines.of_survey(assignment)
     survey_updates.revoke_stale_links(account, assignment, refusals)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
     survey_updates.copy_details(account, assignment)
     if terms:
-        _ask_consents(assignment, terms.consents, dispatch.survey_code)
+        _replace_consents(assignment, terms.consents, dispatch.survey_code)
 
     keeps_time = _keeps_the_time(assignment.schedule, dispatch)
     if keeps_time:
@@ -219,16 +246,16 @@ def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
     return skipped or Outcome.RESENT
 
 
-def _ask_consents(assignment: Assignment, consents: list[Consent], survey_code: str) -> None:
+def _replace_consents(assignment: Assignment, consents: list[Consent], survey_code: str) -> None:
     asked = [asdict(consent) for consent in consents]
     if asked != assignment.consents:
-        closing.revoke_links(assignment)  # a tick on an older page was for other words
+        closing.revoke_links(assignment)  # a tick on an open page would agree to the old text
     assignment.consents, assignment.survey_code = asked, survey_code or assignment.survey_code
     assignment.save(update_fields=["consents", "survey_code"])
 
 
 def _keeps_the_time(schedule: Schedule, dispatch: Dispatch) -> bool:
-    """It gives no time, or repeats the very text for which an operator has set the time."""
+    """Whether the dispatch gives no time, or repeats a text for which an operator set the time."""
     if dispatch.unread_time:
         return hashes.send_time(dispatch.unread_time) == schedule.settled_key
     return dispatch.timing == Timing.BLANK
@@ -240,13 +267,13 @@ def _reopen(assignment: Assignment, opens_at: datetime) -> None:
         unsent.discard_drafts(assignment.subject)
     task.expires_at = opens_at + assignment.valid_for
     task.move_to(Task.Status.OPEN)
-    if opens_at > now:  # her links wait for that time, so they must last until then
+    if opens_at > now:  # the links wait for that time, so they must last until then
         live = assignment.notices.filter(revoked_at=None, expires_at__gt=now)
         live.update(expires_at=task.expires_at)
 
 
-def _registered(dispatch: Dispatch) -> Assignment:
-    """The survey that the dispatch is about, which now knows it as its newest message."""
+def _find_survey(dispatch: Dispatch) -> Assignment:
+    """Find the dispatch's survey, lock its account, and note the dispatch as its newest."""
     identity.hold_still()
     assignment = (
         Assignment.objects.select_related("form", "task", "schedule", "recipient__account")

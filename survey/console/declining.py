@@ -14,7 +14,7 @@ from inbox.console.pages import ReasonForm, form_page
 from inbox.phrases import worded
 from survey.console import access
 from survey.patients import declines
-from survey.patients.declines import Addressee, Scope
+from survey.patients.declines import Addressee, Refusals
 
 PERMISSION = "survey.record_decline"
 
@@ -39,41 +39,42 @@ class DeclineForm(ReasonForm):
         act, scope = declines.CHOICES[self.cleaned_data["choice"]]
         actor, reason = audit.web_user(request), self.cleaned_data["reason"]
         is_new = act(scope, addressee, actor, reason)
-        words = _recorded(scope, is_new) if act is declines.record else _lifted(scope, is_new)
+        words = _say_recorded(is_new) if act is declines.record else _say_lifted(is_new)
+        words = words.format(scope=worded(scope.words))
         messages.add_message(request, messages.SUCCESS if is_new else messages.WARNING, words)
 
 
-def _recorded(scope: Scope, is_new: bool) -> str:
-    words = _("She has declined {scope}.") if is_new else _("She has declined {scope} already.")
-    return words.format(scope=worded(scope.words))
+def _say_recorded(is_new: bool) -> str:
+    return _("She has declined {scope}.") if is_new else _("She has declined {scope} already.")
 
 
-def _lifted(scope: Scope, is_new: bool) -> str:
-    if is_new:
-        words = _(
-            "She no longer declines {scope}. Notices that were skipped are not made up for; the "
-            "hospital can send them again."
-        )
-    else:
-        words = _("Nothing was changed: no decline of {scope} stands for her.")
-    return words.format(scope=worded(scope.words))
+def _say_lifted(is_new: bool) -> str:
+    if not is_new:
+        return _("Nothing was changed: no decline of {scope} stands for her.")
+    return _(
+        "She no longer declines {scope}. Notices that were skipped are not made up for; the "
+        "hospital can send them again."
+    )
 
 
-def of_survey(request: HttpRequest, pk: int) -> HttpResponse:
+def _is_offered(choice: str, refusals: Refusals) -> bool:
+    act, scope = declines.CHOICES[choice]
+    if act is declines.record:
+        return scope not in refusals.by_staff  # a link's decline holds only for its number
+    return scope in refusals.declined
+
+
+def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, PERMISSION)
     survey = access.survey_or_404(request, pk)
     form = DeclineForm(request.POST, list(declines.CHOICES))
     if form.is_valid():
         form.save(request, Addressee.of_survey(survey))
         return redirect("admin:timeline", survey.subject)
-    refusals, offered = declines.of_survey(survey), []
-    for choice, (act, scope) in declines.CHOICES.items():
-        # A link's decline holds only for its number, so her own can be recorded beside it.
-        can_record, can_lift = scope not in refusals.by_staff, scope in refusals.declined
-        if can_record if act is declines.record else can_lift:
-            offered.append(choice)
+    refusals = declines.of_survey(survey)
+    offered = [choice for choice in declines.CHOICES if _is_offered(choice, refusals)]
     title = _("Declines of the patient of survey {number}").format(number=survey.number)
     return form_page(request, title, DeclineForm(request.POST or None, offered), _("Save"))
 
 
-admin.site.add_screen("declines_of_survey", "declines/<int:pk>/", of_survey)  # type: ignore[attr-defined]
+admin.site.add_screen("declines_of_survey", "declines/<int:pk>/", show)  # type: ignore[attr-defined]

@@ -8,11 +8,11 @@ from survey.models import Alias, GuestAccount
 
 
 def mask(text: str | None, first: int = 0, last: int = 0) -> str:
-    """Enough to confirm what a caller says, and always less than half of it."""
+    """Show enough of the text to confirm what a caller says, and always less than half."""
     if not text:
         return _("none")
-    telling = sum(map(str.isalnum, normalize("NFC", text)))  # spaces and hyphens hide nothing
-    if telling <= 2 * (first + last):
+    letters = [each for each in normalize("NFC", text) if each.isalnum()]
+    if len(letters) <= 2 * (first + last):
         return "•••"
     return f"{text[:first]}•••{text[len(text) - last :]}"
 

@@ -12,7 +12,7 @@ from survey.notices import holds, reminders
 from survey.repairs import reassignment
 
 
-def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
+def describe(survey: Assignment, masked_number: str, has_others: bool) -> str:
     schedule = survey.schedule
     if schedule.notice_id:
         in_outbox = Message.objects.open().filter(topic=holds.TOPIC, subject=survey.subject)
@@ -21,7 +21,7 @@ def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
         return _("It waits for an operator to set its time. The hospital's could not be read.")
     if schedule.due_at is None:
         return _("None is scheduled: {why}.").format(why=_why_none(survey, has_others))
-    hold = holds.hold_on(survey.pk) if schedule.due_at <= timezone.now() else ""
+    hold = holds.why_waiting(survey.pk) if schedule.due_at <= timezone.now() else ""
     if hold:
         words = _("Due {time}, to {number}. Waiting: {hold}.")
     else:
@@ -30,9 +30,10 @@ def of(survey: Assignment, masked_number: str, has_others: bool) -> str:
     return words.format(time=due, number=masked_number, hold=worded(hold))
 
 
-def reminder_of(notices: list[Notice]) -> str:
+def describe_reminder(notices: list[Notice]) -> str:
     for notice in notices:
-        if notice.remind_at and (due_at := reminders.next_after(notice)):
+        due_at = reminders.next_due_at(notice)
+        if due_at and notice.remind_at:
             return _("Due {time}.").format(time=wording.clock(max(due_at, notice.remind_at)))
     return ""
 

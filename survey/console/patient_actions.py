@@ -1,11 +1,10 @@
-"""What staff do about a patient with one decision. Each asks for a reason, and is audited."""
+"""The buttons on a patient's page. Each action asks for a reason, and is audited."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.functional import Promise
@@ -17,7 +16,7 @@ from inbox.console.pages import ReasonForm, page
 from inbox.phrases import phrase
 from survey.console import access, patients
 from survey.models import Concern, GuestAccount
-from survey.patients import accounts, changes, consents, declines, wrong_numbers
+from survey.patients import accounts, changes, concerns, consents, declines, wrong_numbers
 
 NOTHING_CHANGED = gettext_lazy("Nothing was changed: it had been done already.")
 
@@ -29,22 +28,12 @@ class Action:
     title: Promise
     consequences: Promise
     applies_to: Callable[[GuestAccount], bool]
-    run: Callable[[str], object]  # takes her key
+    run: Callable[[str], object]  # takes the patient's key
 
 
 def _unlock(patient_key: str) -> None:
     if account := accounts.locked(patient_key):
-        accounts.lift_lock(account)
-
-
-def _dismiss_wrong_number(patient_key: str) -> None:
-    _reports_about(patient_key).delete()
-
-
-def _reports_about(patient_key: str) -> QuerySet[Concern]:
-    return Concern.objects.filter(
-        assignment__recipient__account__patient_key=patient_key, kind=Concern.Kind.WRONG_NUMBER
-    )
+        accounts.unlock_page(account)
 
 
 ACTIONS = {
@@ -97,8 +86,8 @@ ACTIONS = {
             "She leaves the list of patients to check. The wrong number stays blocked, so she gets "
             "no notice until she has another."
         ),
-        lambda account: _reports_about(account.patient_key).exists(),
-        _dismiss_wrong_number,
+        lambda account: concerns.wrong_number_reports(account.patient_key).exists(),
+        lambda patient_key: concerns.wrong_number_reports(patient_key).delete(),
     ),
 }
 
@@ -137,7 +126,7 @@ def withdraw_consent(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
-    """`pk` is a survey's. The other choice is to void its response."""
+    """Settle the doubt about a survey's answer without voiding it. `pk` is the survey's."""
     permissions.require(request, "survey.void_response")
     survey, form = access.survey_or_404(request, pk), ReasonForm(request.POST or None)
     account = survey.recipient.account

@@ -1,4 +1,4 @@
-"""A patient's page in the console: how she stands, her surveys, and what staff can do about her."""
+"""A patient's page in the console: the details, the surveys, and what staff can do."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from inbox.models import Message
 from inbox.phrases import phrase
 from survey.console import access, departments, masks
 from survey.models import Concern, GuestAccount
-from survey.patients import accounts, birth_dates, consents, declines, identity, messages
+from survey.patients import accounts, birth_dates, concerns, consents, declines, identity, messages
 
 MOST_SURVEYS = 100
 
@@ -20,15 +20,14 @@ MOST_SURVEYS = 100
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, "survey.view_assignment")
     account = access.patient_or_404(request, pk)
-    hers = accounts.surveys_of(account)
-    visible = departments.surveys_visible_to(request.user, hers)
+    all_surveys = accounts.surveys_of(account)
+    visible = departments.surveys_visible_to(request.user, all_surveys)
     surveys = list(visible.select_related("form", "task").order_by("-pk")[:MOST_SURVEYS])
     subjects = [survey.subject for survey in surveys]
     audit.record(audit.web_user(request), phrase("view patient"), "", subjects=subjects)
 
     doubted = Concern.objects.filter(assignment__in=visible, kind=Concern.Kind.DOUBTFUL_ANSWER)
-    reports = Concern.objects.filter(assignment__in=hers, kind=Concern.Kind.WRONG_NUMBER)
-    about_her = map(messages.subject_of, identity.all_keys(account.patient_key))
+    own_subjects = map(messages.subject_of, identity.all_keys(account.patient_key))
     may_see_consents = request.user.has_perm("survey.record_decline")
     return page(
         request,
@@ -36,16 +35,16 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         _("Patient {name}").format(name=masks.mask(account.name, first=1)),
         **standing_of(account),
         surveys=surveys,
-        other_surveys=hers.count() - len(surveys),
+        other_surveys=all_surveys.count() - len(surveys),
         doubted=list(doubted.select_related("assignment__form").order_by("pk")),
-        is_reported=reports.exists(),
+        is_reported=concerns.wrong_number_reports(account.patient_key).exists(),
         consents=list(consents.of(visible).values()) if may_see_consents else [],
-        timelines=[each for each in about_her if Message.objects.filter(subject=each).exists()],
+        timelines=[each for each in own_subjects if Message.objects.filter(subject=each).exists()],
     )
 
 
 def standing_of(account: GuestAccount) -> dict[str, Any]:
-    """For the template `survey/patient_facts.html`."""
+    """The context of the template `survey/patient_facts.html`."""
     return {
         "account": account,
         "patient": masks.of_patient(account),

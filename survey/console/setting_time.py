@@ -75,12 +75,12 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     written = survey.schedule.unread_time
     if written is None:
         return _changed_meanwhile(request, survey)
-    alike = Assignment.objects.filter(pk__in=untimed.written_alike(survey.schedule)).order_by("pk")
-    visible = departments.surveys_visible_to(request.user, alike)
+    alike = Assignment.objects.filter(pk__in=untimed.others_with_same_text(survey.schedule))
+    visible = departments.surveys_visible_to(request.user, alike).order_by("pk")
     others = list(visible.values_list("pk", flat=True)[:MOST_ALIKE])
     form = TimeForm(request, written, len(others))
     if form.is_valid():
-        return _settle(request, survey, others, form.cleaned_data)
+        return _set_times(request, survey, others, form.cleaned_data)
 
     seen = phrase("a send time as the hospital wrote it")
     audit.record(audit.web_user(request), phrase("reveal"), seen, subjects=[survey.subject])
@@ -91,14 +91,17 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _settle(
+def _set_times(
     request: HttpRequest, survey: Assignment, others: list[int], chosen: dict[str, Any]
 ) -> HttpResponse:
     written, due_at, actor = chosen["written"], chosen["due_at"], audit.web_user(request)
-    if not untimed.settle(survey, written, due_at, actor):
+    if not untimed.set_time(survey, written, due_at, actor):
         return _changed_meanwhile(request, survey)
     alike = Assignment.objects.filter(pk__in=others if chosen.get("alike") else [])
-    count = 1 + sum(untimed.settle(each, written, due_at, actor) for each in alike)
+    count = 1
+    for other in alike:
+        if untimed.set_time(other, written, due_at, actor):
+            count += 1
     if due_at is None:
         done = ngettext("{count} survey gets no notice.", "{count} surveys get no notice.", count)
     else:

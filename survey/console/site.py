@@ -44,10 +44,14 @@ class SurveyFeed(Feed):
         return identity.all_keys(key)
 
     def subjects_with(self, column: str, key: str) -> list[str]:
-        """A survey outlives its messages."""
-        field = {"subject": "subject", "owner_key": "recipient__account__patient_key"}.get(column)
-        key = identity.surviving_key(key) if column == "owner_key" else key
-        surveys = Assignment.objects.filter(**{field: key}) if field else Assignment.objects.none()
+        """Find the surveys themselves, since a survey outlives its messages."""
+        if column == "subject":
+            surveys = Assignment.objects.filter(subject=key)
+        elif column == "owner_key":
+            patient_key = identity.surviving_key(key)
+            surveys = Assignment.objects.filter(recipient__account__patient_key=patient_key)
+        else:
+            return []
         return list(surveys.values_list("subject", flat=True))
 
     def summaries(self, subjects: list[str]) -> dict[str, Summary]:
@@ -76,18 +80,9 @@ class SurveyFeed(Feed):
         return [catalogue.next_step(remedy, cause) for remedy, cause in failures]
 
     def dashboard_context(self) -> dict[str, Any]:
-        due = scheduling.unsent()
-        waiting: list[tuple[Any, ...]]
-        if hold := holds.hold_on_all():
-            waiting = [(hold, *due.aggregate(Count("pk"), Min("due_at")).values())]
-        else:
-            by_hold = holds.with_holds(due).exclude(hold="").values_list("hold")
-            waiting = list(by_hold.annotate(Count("pk"), Min("due_at")).order_by("hold"))
         seconds = settings.ENV.LOOKUP_CACHE_SECONDS
         return {
-            "waiting_notices": [
-                (hold, notices, due_at and wording.ago(due_at)) for hold, notices, due_at in waiting
-            ],
+            "waiting_notices": _waiting_notices(),
             "cache_span": wording.span(seconds) if seconds else None,
             "serves_stale": settings.ENV.LOOKUP_SERVE_STALE,
         }
@@ -95,7 +90,7 @@ class SurveyFeed(Feed):
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
         return {
             "worklist": worklist.for_the_dashboard(request.user),
-            "concerns": _concerns_of(request),
+            "concerns": _count_concerns(request),
         }
 
     def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
@@ -114,7 +109,21 @@ class SurveyFeed(Feed):
         return timeline.revealed(subject)
 
 
-def _concerns_of(request: HttpRequest) -> int:
+def _waiting_notices() -> list[tuple[str, int, str | None]]:
+    """Each cause that holds notices, with how many it holds and when the oldest fell due."""
+    due, totals = scheduling.unsent(), {"count": Count("pk"), "oldest": Min("due_at")}
+    if cause := holds.hold_on_all():
+        by_cause = {cause: due.aggregate(**totals)}
+    else:
+        by_hold = holds.with_holds(due).exclude(hold="").values("hold").annotate(**totals)
+        by_cause = {holds.cause_of(row["hold"]): row for row in by_hold.order_by("hold")}
+    return [
+        (cause, row["count"], wording.ago(row["oldest"]) if row["oldest"] else None)
+        for cause, row in by_cause.items()
+    ]
+
+
+def _count_concerns(request: HttpRequest) -> int:
     if not request.user.has_perm("survey.view_assignment"):
         return 0
     return departments.concerns_visible_to(request.user).count()

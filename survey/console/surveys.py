@@ -32,7 +32,7 @@ ANSWERED_ANEW = gettext_lazy(
 
 
 class VoidForm(forms.Form):
-    response = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    response = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
     reason = forms.CharField(
         label=gettext_lazy("Reason"),
         max_length=500,
@@ -44,7 +44,7 @@ class VoidForm(forms.Form):
     )
 
 
-class StandingFilter(admin.SimpleListFilter):
+class StateFilter(admin.SimpleListFilter):
     title = gettext_lazy("standing")
     parameter_name = "standing"
 
@@ -77,8 +77,8 @@ class StandingFilter(admin.SimpleListFilter):
 
 @admin.register(Assignment)
 class SurveyAdmin(ReadOnlyList):
-    list_display = ["survey", "form", "patient", "standing", "registered_at", "notice_due"]
-    list_filter = [StandingFilter, "form"]
+    list_display = ["survey", "form", "patient", "state", "registered_at", "notice_due"]
+    list_filter = [StateFilter, "form"]
     list_select_related = ["form", "task", "schedule", "recipient"]
     change_list_template = "survey/survey_list.html"
 
@@ -94,7 +94,7 @@ class SurveyAdmin(ReadOnlyList):
         return mask(survey.recipient.name, first=1)
 
     @admin.display(description=gettext_lazy("Standing"))
-    def standing(self, survey: Assignment) -> str:
+    def state(self, survey: Assignment) -> str:
         return str(survey.task)
 
     @admin.display(description=gettext_lazy("Notice due"))
@@ -115,35 +115,35 @@ class SurveyAdmin(ReadOnlyList):
     def void(self, request: HttpRequest, pk: int) -> HttpResponse:
         permissions.require(request, "survey.void_response")
         survey = access.survey_or_404(request, pk)
-        standing = survey.responses.defer("content").filter(voided_at=None).first()
-        form = VoidForm(request.POST or None, initial={"response": standing and standing.pk})
+        current = survey.responses.defer("content").filter(voided_at=None).first()
+        form = VoidForm(request.POST or None, initial={"response": current.pk if current else None})
         if form.is_valid():
             _void(request, survey, form.cleaned_data["response"], form.cleaned_data["reason"])
-        elif standing is None:
+        elif current is None:
             messages.warning(request, NOTHING_TO_VOID)
-        elif form["response"].value() not in (None, "", standing.pk, str(standing.pk)):
+        elif form.is_bound and form["response"].value() != str(current.pk):
             messages.warning(request, ANSWERED_ANEW)
         else:
             title = _("Void the response of {time} to {number}").format(
-                time=wording.clock(standing.submitted_at), number=survey.number
+                time=wording.clock(current.submitted_at), number=survey.number
             )
             return form_page(request, title, form, _("Void"))
         return redirect("admin:timeline", survey.subject)
 
 
-def _void(request: HttpRequest, survey: Assignment, response_id: int | None, reason: str) -> None:
-    with transaction.atomic():
-        was_voided = responses.void(survey, response_id)
-        latest = survey.responses.defer("content").order_by("pk").last()
-        if was_voided and latest:
-            time = f"{timezone.localtime(latest.submitted_at):%Y-%m-%d %H:%M}"
-            actor, which = audit.web_user(request), phrase("the response of {time}", time=time)
-            audit.record(actor, phrase("void response"), which, reason, subjects=[survey.subject])
-            messages.success(request, _("Voided the response of {time}.").format(time=time))
-        elif latest is None:
-            messages.warning(request, NOTHING_TO_VOID)
-        elif latest.voided_at is None:
-            messages.warning(request, ANSWERED_ANEW)
-        else:
-            time = wording.clock(latest.voided_at)
-            messages.info(request, _("It was voided already, at {time}.").format(time=time))
+@transaction.atomic
+def _void(request: HttpRequest, survey: Assignment, response_id: int, reason: str) -> None:
+    was_voided = responses.void(survey, response_id)
+    latest = survey.responses.defer("content").order_by("pk").last()
+    if latest is None:
+        messages.warning(request, NOTHING_TO_VOID)
+    elif was_voided:
+        time = f"{timezone.localtime(latest.submitted_at):%Y-%m-%d %H:%M}"
+        actor, which = audit.web_user(request), phrase("the response of {time}", time=time)
+        audit.record(actor, phrase("void response"), which, reason, subjects=[survey.subject])
+        messages.success(request, _("Voided the response of {time}.").format(time=time))
+    elif latest.voided_at is None:
+        messages.warning(request, ANSWERED_ANEW)
+    else:
+        time = wording.clock(latest.voided_at)
+        messages.info(request, _("It was voided already, at {time}.").format(time=time))

@@ -1,4 +1,4 @@
-"""One survey as its timeline tells it."""
+"""What a survey's timeline shows, masked and revealed."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,8 +19,10 @@ from survey.repairs import reassignment
 
 def masked(subject: str) -> dict[str, Any]:
     if patient_key := messages.key_in(subject):
-        return _of_a_patient(patient_key)
-    survey = _survey(subject)
+        accounts = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key))
+        account = accounts.first()
+        return {"account": account} if account else {}
+    survey = _find_survey(subject)
     withdrawn = list(reassignment.withdrawn_from(subject).select_related("task"))
     if survey is None:
         return {"withdrawn": withdrawn} if withdrawn else {}
@@ -28,61 +30,46 @@ def masked(subject: str) -> dict[str, Any]:
     notices = list(survey.notices.defer("token").order_by("queued_at"))
     account, refusals = survey.recipient.account, declines.of_survey(survey)
     mobile = mask(survey.recipient.phone, last=4)
+    successor, patient = _successor(survey), masks.of_patient(account)
+    if successor:  # a withdrawn survey shows the details with which it came
+        patient |= {_("Name"): mask(survey.recipient.name, first=1), _("Mobile"): mobile}
     return {
         "survey": survey,
         "withdrawn": withdrawn,
-        "successor": _successor(survey),
+        "successor": successor,
         "owner_keys": identity.all_keys(survey.patient_key),
         "subject_name": survey.number,
-        "patient": masks.of_patient(account) | (_own_copy(survey) if _successor(survey) else {}),
+        "patient": patient,
         "account": account,
         "refusals": refusals,
         "is_locked": birth_dates.is_locked(account),
         "is_doubted": survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).exists(),
-        "notices": [
-            (notice, _number_of(notice, survey, masked=True), progress.of(notice))
-            for notice in notices
-        ],
-        "next_notice": next_notice.of(survey, mobile, has_others=bool(notices)),
-        "next_reminder": next_notice.reminder_of(notices),
+        "notices": [(each, _number_of(each, masked=True), progress.of(each)) for each in notices],
+        "next_notice": next_notice.describe(survey, mobile, has_others=bool(notices)),
+        "next_reminder": next_notice.describe_reminder(notices),
         "declined": refusals.declined,
         "follow_ups": list(survey.follow_ups.only("assignment", "closed_at").order_by("pk")),
         "can_be_voided": any(response.voided_at is None for response in responses),
-        "entries": [*_notice_entries(survey, notices), *_response_entries(responses)],
+        "entries": [*_notice_entries(notices), *_response_entries(responses)],
     }
 
 
-def _own_copy(survey: Assignment) -> dict[str, str]:
-    recipient = survey.recipient
-    return {_("Name"): mask(recipient.name, first=1), _("Mobile"): mask(recipient.phone, last=4)}
-
-
-def _of_a_patient(patient_key: str) -> dict[str, Any]:
-    """For the timeline of the messages about her. A stranger has no account."""
-    account = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key)).first()
-    return {"account": account} if account else {}
-
-
 def revealed(subject: str) -> dict[str, Any]:
-    survey = _survey(subject)
+    survey = _find_survey(subject)
     if survey is None:
         return {}
     responses = survey.responses.filter(content__isnull=False).select_related("questionnaire")
+    numbers = dict.fromkeys(_number_of(each) for each in survey.notices.defer("token"))
     return {
         "record": phrase("the patient's name, numbers and answers"),
         "owner_keys": identity.all_keys(survey.patient_key),
-        "patient": {
-            **contact_of(survey),
-            _("Notices were for"): ", ".join(
-                dict.fromkeys(_number_of(each, survey) for each in survey.notices.defer("token"))
-            ),
-        },
+        "patient": contact_of(survey) | {_("Notices were for"): ", ".join(numbers)},
         "responses": in_words(responses),
     }
 
 
 def contact_of(survey: Assignment) -> dict[str, str | None]:
-    """How she is reached now, which an ended survey's own copy may no longer say."""
+    """The patient's present details. An ended survey's own copy may be out of date."""
     account = survey.recipient.account
     # A survey that was the wrong patient's keeps the details with which it came.
     known = survey.recipient if survey.task.status == Task.Status.WITHDRAWN else account
@@ -96,7 +83,7 @@ def contact_of(survey: Assignment) -> dict[str, str | None]:
 
 
 def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[list[str]]]]:
-    """Each with who entered it, if it was answered with help, and its answers."""
+    """Each response, with who entered it (if it was given with help) and its answers."""
     return [
         (
             response,
@@ -108,15 +95,15 @@ def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[li
 
 
 def rows_to_reveal(subject: str) -> Q:
-    """A wrong patient's rows stay under the number's subject, but are shown with her own survey."""
-    survey = _survey(subject)
-    hers = identity.all_keys(survey.patient_key) if survey else []
+    """Select the survey's ledger rows. A wrong patient's rows go with the withdrawn survey."""
+    survey = _find_survey(subject)
+    own_keys = identity.all_keys(survey.patient_key) if survey else []
     if survey and (successor := _successor(survey)):
-        return Q(subject=successor, owner_key__in=hers)
+        return Q(subject=successor, owner_key__in=own_keys)
     withdrawn = reassignment.withdrawn_from(subject)
     patients = withdrawn.values_list("recipient__account__patient_key", flat=True)
     former = {key for patient_key in patients for key in identity.all_keys(patient_key)}
-    return Q(subject=subject) & ~Q(owner_key__in=former - {*hers})
+    return Q(subject=subject) & ~Q(owner_key__in=former - {*own_keys})
 
 
 def _enterer_of(response: Response) -> str:
@@ -128,22 +115,22 @@ def _successor(survey: Assignment) -> str:
     return hashes.subject(survey.number) if survey.task.status == Task.Status.WITHDRAWN else ""
 
 
-def _survey(subject: str) -> Assignment | None:
+def _find_survey(subject: str) -> Assignment | None:
     related = ("form", "group", "task", "schedule", "recipient__account")
     return Assignment.objects.select_related(*related).filter(subject=subject).first()
 
 
-def _number_of(notice: Notice, survey: Assignment, masked: bool = False) -> str:
-    """An unrevoked notice that kept no number was for the survey's: a change revokes it."""
-    phone = notice.phone or (None if notice.revoked_at else survey.recipient.phone)
+def _number_of(notice: Notice, masked: bool = False) -> str:
+    # After a revocation, the survey's number may be another than the notice went to.
+    phone = notice.phone if notice.revoked_at else notice.destination
     if not phone:
         return _("a number that is not kept")
     return mask(phone, last=4) if masked else str(phone)
 
 
-def _notice_entries(survey: Assignment, notices: list[Notice]) -> Iterator[Entry]:
+def _notice_entries(notices: list[Notice]) -> Iterator[Entry]:
     for notice in notices:
-        number = _number_of(notice, survey, masked=True)
+        number = _number_of(notice, masked=True)
         if notice.reminds_of:
             accepted = phrase("The provider accepted the reminder to {number}", number=number)
             ended = phrase("The reminder to {number} ended", number=number)

@@ -1,4 +1,4 @@
-"""Ending a survey's task, or its links. Each of these runs under the survey's lock."""
+"""Ending a survey's task, or its links. Call these functions under the survey's lock."""
 
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
@@ -9,7 +9,7 @@ from survey.models import Assignment, Notice, Schedule, Task
 
 
 def close(survey: Assignment, status: Task.Status) -> None:
-    """End the patient's task, and drop her drafts and any notice that still waits."""
+    """End the survey's task, and drop its drafts and any notice that still waits."""
     survey.task.move_to(status)
     schedule = Schedule.objects.filter(assignment=survey)
     can_be_undone = status == Task.Status.DECEASED

@@ -1,4 +1,4 @@
-"""What became of a survey, queued for whoever reports it. Worded for no hospital in particular."""
+"""Events say what became of a survey. An adapter turns them into its hospital's results."""
 
 from datetime import datetime
 from enum import StrEnum, auto
@@ -51,18 +51,18 @@ class Event(BaseModel):
     patient_number: str = ""  # blank once retention has wiped it
     form_code: str = ""
     echoes: dict[str, str] = {}
-    route: str = ""  # by which the message came that caused it
+    route: str = ""  # of the message that caused the event
     reason: str = ""
     urgent: bool | None = None
     score: int | float | None = None
     scores: dict[str, int | float] | None = None
     voided_scores: dict[str, int | float] | None = None  # of the response that was voided
-    entered_by: str | None = None  # only if it was answered with help
+    entered_by: str | None = None  # only if the survey was answered with help
 
     @field_validator("reason", mode="before")
     @classmethod
     def _in_the_hospitals_language(cls, reason: str, info: ValidationInfo) -> str:
-        """Not when it is read back, so that a result which is delivered twice says the same."""
+        """Word a new event's reason. A stored reason stays, so that each delivery says the same."""
         return reason if info.mode == "json" else for_hospital(reason)
 
 
@@ -73,7 +73,7 @@ def queue(event: Event, subject: str, patient_key: str) -> None:
 
 
 def queue_about(assignment: Assignment, outcome: Outcome, **details: object) -> None:
-    """An event that no message of the hospital caused. It carries the newest one's id."""
+    """Queue an event that no dispatch caused. It carries the id of the survey's newest dispatch."""
     event = Event.model_validate(
         {
             "outcome": outcome,

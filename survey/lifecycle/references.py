@@ -1,8 +1,8 @@
-"""What the reference of every row about a survey holds, in whichever topic."""
+"""The identifiers that every ledger row about a survey keeps in its reference."""
 
 from inbox.topics import Identifiers, Reference
 
-# The keys under which rows have stored them since the first release.
+# Stored rows have these keys, so they cannot change.
 SURVEY_NUMBER = "number"
 DISPATCH_ID = "reference"
 

@@ -1,4 +1,4 @@
-"""What the text of a send time asks for, from whichever route, file or screen it comes."""
+"""Reading the text of a send time, whichever route, file or screen it comes from."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -17,8 +17,6 @@ EMPTY_DAYS = {
     date(1900, 1, 1),
     date(1970, 1, 1),
 }
-
-OTHER_CENTURY = phrase("is not in this century")
 
 
 class Timing(StrEnum):
@@ -44,13 +42,13 @@ def read(text: str) -> SendTime:
         return SendTime(Timing.UNREADABLE, fault=error.fault)
     if moment is None or moment.date() in EMPTY_DAYS:
         return SendTime(Timing.BLANK)
-    if _ends_a_century_to_come(moment):
+    if _is_last_day_of_a_century(moment):
         return SendTime(Timing.NEVER)
     if moment.year not in YEARS:
-        return SendTime(Timing.UNREADABLE, fault=OTHER_CENTURY)
+        return SendTime(Timing.UNREADABLE, fault=phrase("is not in this century"))
     return SendTime(Timing.GIVEN, moment.astimezone(UTC))
 
 
-def _ends_a_century_to_come(moment: datetime) -> bool:
+def _is_last_day_of_a_century(moment: datetime) -> bool:
     is_last_day = (moment.year % 100, moment.month, moment.day) == (99, 12, 31)
     return is_last_day and moment.year > YEARS.start

@@ -12,7 +12,7 @@ def patient(patient_number: str) -> str:
 
 
 def dispatch(dispatch_id: str) -> str:
-    return dispatch_id and keyring.digest("reference", dispatch_id)  # its kind, as released
+    return keyring.digest("reference", dispatch_id) if dispatch_id else ""
 
 
 def send_time(text: str) -> str:

@@ -1,4 +1,5 @@
 import uuid
+from typing import cast
 
 from django.db import models
 from django.db.models import Q
@@ -29,6 +30,9 @@ class Notice(models.Model):
     phone_key = models.TextField(db_default="", help_text="Its keyed hash, for the daily limit.")
     was_reported_failed = models.BooleanField(
         db_default=False, help_text="The hospital heard so, and then an operator had it sent."
+    )
+    failed_in_doubt = models.BooleanField(
+        db_default=False, help_text="It failed, but an earlier try may have arrived."
     )
     queued_at = models.DateTimeField(db_default=Now())
     ended_at = models.DateTimeField(null=True)
@@ -67,8 +71,13 @@ class Notice(models.Model):
 
     @property
     def first_id(self) -> uuid.UUID:
-        """Of the notice that the hospital asked for."""
+        """The id of the notice that the hospital asked for: this one, unless it is a reminder."""
         return self.reminds_of or self.id
+
+    @property
+    def destination(self) -> str | None:
+        """The mobile number that the notice went to. The survey's stands in if it kept none."""
+        return cast(str | None, self.phone or self.assignment.recipient.phone)
 
 
 class Schedule(models.Model):

@@ -1,4 +1,4 @@
-"""A patient across her surveys. `survey.patients` has the rules."""
+"""A patient across all surveys. `survey.patients` has the rules."""
 
 from functools import cached_property
 
@@ -70,7 +70,7 @@ class Alias(models.Model):
 
 
 class Death(models.Model):
-    """A patient has died. It needs no account, and outlasts her erasure."""
+    """A patient has died. The row needs no account, and outlasts the patient's erasure."""
 
     patient_key = models.TextField(primary_key=True)
 
@@ -82,7 +82,7 @@ class Death(models.Model):
 
 
 class Decline(models.Model):
-    """Staff recorded that she wants no notices, or none about one survey. It outlasts erasure."""
+    """A patient's decline of all notices or one survey, recorded by staff. It outlasts erasure."""
 
     key = models.TextField(primary_key=True, help_text="Keyed hash of who declined what.")
 

@@ -17,7 +17,7 @@ HAS_CONTACT = Q(name__isnull=False) | Q(phone__isnull=False)
 
 
 class Recipient(models.Model):
-    """Whom one survey's notices go to: a copy of her details, which follows them until it ends."""
+    """One survey's copy of the patient's details. It is kept up to date until the survey ends."""
 
     account = models.ForeignKey(GuestAccount, models.CASCADE, related_name="recipients")
     name = Sealed(null=True)
@@ -80,7 +80,7 @@ class Assignment(models.Model):
     def note_dispatch(
         self, dispatch_id: str, trace_context: str, echoes: Mapping[str, str] | None = None
     ) -> None:
-        """Later results and notices follow on from this dispatch."""
+        """Make this the newest dispatch, whose id and echoes later results carry."""
         self.echoes = {**(self.echoes or {}), **(echoes or {})} or None
         self.newest_reference = dispatch_id or self.newest_dispatch_id
         self.trace_context = trace_context
@@ -88,7 +88,7 @@ class Assignment(models.Model):
 
 
 class Task(models.Model):
-    """The patient's part, and how it stands."""
+    """Whether a survey is still to be answered, and until when."""
 
     class Status(models.TextChoices):
         OPEN = "OPEN", pgettext_lazy("survey", "Open")
@@ -96,7 +96,7 @@ class Task(models.Model):
         SUBMITTED = "SUBMITTED", pgettext_lazy("survey", "Answered at the hospital")
         ANSWERED = "ANSWERED", pgettext_lazy("survey", "Answered")
         DECEASED = "DECEASED", pgettext_lazy("survey", "Closed by her death")
-        # It was the wrong patient's, and its number is free.
+        # The survey was the wrong patient's, and its number is free.
         WITHDRAWN = "WITHDRAWN", pgettext_lazy("survey", "Withdrawn")
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)

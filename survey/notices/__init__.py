@@ -1,1 +1,1 @@
-"""The message that brings a patient her link."""
+"""Notices: the messages that bring patients the links to their surveys."""

@@ -1,4 +1,4 @@
-"""Accepted is not delivered: beat's chore that asks the provider how each notice ended."""
+"""Beat's chore that asks the provider whether the notices that it accepted have arrived."""
 
 import logging
 import time
@@ -39,10 +39,12 @@ FEWEST_WORTH_A_LIST = 5
 
 def follow_notices() -> None:
     sender = provider.configured()
+    if sender is None:
+        return
     stop_at = time.monotonic() + min(settings.ENV.INBOX_SWEEP_SECONDS / 2, LONGEST_ROUND_SECONDS)
     listed_waves = set()
     with call_budget.opened():
-        while sender and time.monotonic() < stop_at and (notice := _take_one()):
+        while time.monotonic() < stop_at and (notice := _claim_next()):
             wave = waves.start_of(notice.tried_at) if notice.tried_at else None
             if wave and wave not in listed_waves and sender.lists_waves:
                 listed_waves.add(wave)
@@ -52,46 +54,47 @@ def follow_notices() -> None:
                 with tracing.span("follow notice", notice.assignment.trace_context):
                     _record_one(notice, _ask(sender, notice), GIVE_UP_AFTER)
             except Outage as outage:
-                _record_one(notice, _unknown(outage), GIVE_UP_IN_OUTAGE_AFTER)
+                _record_one(notice, _unknown_delivery(outage), GIVE_UP_IN_OUTAGE_AFTER)
                 return
 
 
 @transaction.atomic
-def _take_one() -> Notice | None:
-    """Book the next look before this one, so that a crash only delays it."""
+def _claim_next() -> Notice | None:
+    """Take a notice that is due a check. Its next check is booked first, in case of a crash."""
     due = Notice.objects.filter(follow_at__lte=timezone.now()).order_by("follow_at")
     notice = due.select_for_update(skip_locked=True).first()
     if notice:
-        _book_next_look(Notice.objects.filter(pk=notice.pk))
+        _book_check(Notice.objects.filter(pk=notice.pk))
     return notice
 
 
-def _book_next_look(notices: QuerySet[Notice], **also: object) -> None:
+def _book_check(notices: QuerySet[Notice], **also: object) -> None:
+    """The wait is half of the notice's age, so that checks become rarer."""
     now, soonest = Value(timezone.now()), timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
     age = now - Coalesce(F("accepted_at"), now)
     notices.update(follow_at=now + Greatest(age * 0.5, Value(soonest)), **also)
 
 
 def _follow_wave(sender: Provider, start: datetime, first: Notice) -> set[str]:
-    """The receipts that the provider listed. Any other notice is then asked about by itself."""
+    """Record what the provider lists of a wave, and return the receipts that the list covered."""
     soon = timezone.now() + waves.LENGTH
     others = Notice.objects.filter(
         follow_at__lte=soon, tried_at__gte=start, tried_at__lt=start + waves.LENGTH
     ).exclude(pk=first.pk)
-    wanted = dict(others.values_list("receipt", "assignment__subject"))
-    if len(wanted) + 1 < FEWEST_WORTH_A_LIST:
+    subject_of = dict(others.values_list("receipt", "assignment__subject"))
+    if len(subject_of) + 1 < FEWEST_WORTH_A_LIST:
         return set()
-    wanted[first.receipt] = first.assignment.subject
-    listed = _list(sender, start, set(wanted))
+    subject_of[first.receipt] = first.assignment.subject
+    listed = _list_wave(sender, start, set(subject_of))
 
     def record_listed(subjects: list[str]) -> None:
         _record(Notice.objects.filter(assignment__subject__in=subjects), listed, GIVE_UP_AFTER)
 
-    under_their_locks(record_listed, dict.fromkeys(wanted[receipt] for receipt in listed))
+    under_their_locks(record_listed, dict.fromkeys(subject_of[receipt] for receipt in listed))
     return set(listed)
 
 
-def _list(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, Delivery | None]:
+def _list_wave(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, Delivery | None]:
     found: dict[str, Delivery | None] = {}
     wave, seen = waves.name_of(start), set[str]()
     stop_at = time.monotonic() + settings.ENV.INBOX_LEASE_SECONDS / 5
@@ -102,24 +105,23 @@ def _list(sender: Provider, start: datetime, receipts: set[str]) -> dict[str, De
             logger.warning("A wave of notices could not be listed: %s", failure)
             break
         found |= {receipt: page[receipt] for receipt in receipts & page.keys()}
-        is_last = page.keys() <= seen or len(found) == len(receipts)
-        if is_last or time.monotonic() > stop_at:
+        has_nothing_new = page.keys() <= seen
+        if has_nothing_new or len(found) == len(receipts) or time.monotonic() > stop_at:
             break
         seen |= page.keys()
     return found
 
 
 def _ask(sender: Provider, notice: Notice) -> Delivery | None:
-    """Raises only an Outage: any other failure concerns this notice alone."""
+    """Raise only an Outage: any other failure concerns this notice alone."""
+    ask = partial(sender.delivery, notice.receipt)
     try:
-        return _call(
-            "delivery", notice.assignment.subject, partial(sender.delivery, notice.receipt)
-        )
+        return _call("delivery", notice.assignment.subject, ask)
     except Outage:
         raise
     except Failure as failure:
         logger.warning("A notice could not be followed: %s", failure)
-        return _unknown(failure)
+        return _unknown_delivery(failure)
 
 
 def _call(operation: str, target: str, once: Callable[[], Answer]) -> Answer:
@@ -129,37 +131,36 @@ def _call(operation: str, target: str, once: Callable[[], Answer]) -> Answer:
         raise as_failure(error) from None
 
 
-def _unknown(failure: Failure) -> Delivery:
+def _unknown_delivery(failure: Failure) -> Delivery:
     note = phrase("Whether it arrived is unknown. {cause}.", cause=failure.cause)
     return Delivery(False, note, is_certain=False)
 
 
 @transaction.atomic
-def _record_one(notice: Notice, delivery: Delivery | None, patience: timedelta) -> None:
+def _record_one(notice: Notice, delivery: Delivery | None, give_up_after: timedelta) -> None:
     ledger.lock(notice.assignment.subject)
-    _record(Notice.objects.filter(pk=notice.pk), {notice.receipt: delivery}, patience)
+    _record(Notice.objects.filter(pk=notice.pk), {notice.receipt: delivery}, give_up_after)
 
 
 def _record(
-    notices: QuerySet[Notice], by_receipt: Mapping[str, Delivery | None], patience: timedelta
+    notices: QuerySet[Notice], by_receipt: Mapping[str, Delivery | None], give_up_after: timedelta
 ) -> None:
-    arrived, undecided = defaultdict(list), defaultdict(list)
+    arrived, undecided = defaultdict(list), defaultdict(list)  # by note, for one UPDATE each
     for notice in notices:
         if notice.follow_at is None or notice.receipt not in by_receipt:
             continue
         delivery = by_receipt[notice.receipt]
         note = delivery.note if delivery else ""
-        if delivery and delivery.is_certain:
-            if delivery.arrived:
-                arrived[note].append(notice)
-            else:
-                outcomes.give_up(notice, note)
-        elif notice.accepted_at and timezone.now() - notice.accepted_at > patience:
+        if delivery and delivery.is_certain and delivery.arrived:
+            arrived[note].append(notice)
+        elif delivery and delivery.is_certain:
+            outcomes.give_up(notice, note)
+        elif notice.accepted_at and timezone.now() - notice.accepted_at > give_up_after:
             note = note or phrase("The provider never said how it ended.")
             outcomes.end(notice, note, Notice.State.ACCEPTED)
         else:
             undecided[note].append(notice.pk)
     for note, alike in arrived.items():
-        outcomes.end_all(alike, note, Notice.State.DELIVERED)
+        outcomes.mark_delivered(alike, note)
     for note, ids in undecided.items():
-        _book_next_look(Notice.objects.filter(pk__in=ids), note=note, phrases=recipes_of(note=note))
+        _book_check(Notice.objects.filter(pk__in=ids), note=note, phrases=recipes_of(note=note))

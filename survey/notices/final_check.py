@@ -1,6 +1,6 @@
-"""All that decides whether a notice goes out, read at one moment.
+"""Reading everything that decides whether a notice goes out, in one statement.
 
-So a CANCEL cannot slip through: it is either still open, and holds the notice, or has taken effect.
+A CANCEL therefore cannot slip through: it is still open and holds the notice, or has taken effect.
 """
 
 from collections.abc import Iterator
@@ -29,30 +29,30 @@ PATHS: dict[type[Model], str] = {
 }
 
 
-class Look(NamedTuple):
+class Snapshot(NamedTuple):
     notice: Notice  # with its survey, task, form, recipient and account
     is_wanted: bool
-    hold: str
+    hold: str  # a Hold, or blank
 
 
-def at(notice_id: str) -> Look | None:
+def read(notice_id: str) -> Snapshot | None:
+    """Return None if the notice has been erased."""
     statement = _statement(settings.ENV.NOTICE_MIN_INTERVAL_MINUTES, *topics.names_in(Box.INBOX))
     [rows] = prepared.run(statement, id=notice_id)
     if not rows:
         return None
     values = iter(rows[0])
-    taken = {model: _take(model, values) for model in PATHS}
-    notice, survey = taken[Notice], taken[Assignment]
+    loaded = {model: _load_next(model, values) for model in PATHS}
+    notice, survey = loaded[Notice], loaded[Assignment]
     notice.assignment = survey
-    survey.task, survey.form, survey.recipient = taken[Task], taken[Form], taken[Recipient]
-    survey.recipient.account = taken[GuestAccount]
-    is_wanted, hold = values
-    return Look(notice, is_wanted, holds.as_cause(hold))
+    survey.task, survey.form, survey.recipient = loaded[Task], loaded[Form], loaded[Recipient]
+    survey.recipient.account = loaded[GuestAccount]
+    return Snapshot(notice, is_wanted=next(values), hold=next(values))
 
 
 @cache
 def _statement(*what_holds_depend_on: object) -> str:
-    """Written once, or the ORM would build its joins and subqueries again for every notice."""
+    """Cached, or the ORM would build the joins and subqueries again for every notice."""
     wanting = Schedule.objects.filter(notice=Coalesce(OuterRef("reminds_of"), OuterRef("id")))
     notice = Notice.objects.filter(pk=prepared.placeholder("id"))
     columns = (
@@ -60,11 +60,12 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
-    looked_at = holds.with_holds(notice.annotate(is_wanted=has_any(wanting)), is_queued=True)
-    return prepared.sql_of(looked_at.values_list(*columns, "is_wanted", "hold"))
+    annotated = holds.with_holds(notice.annotate(is_wanted=has_any(wanting)), is_queued=True)
+    return prepared.sql_of(annotated.values_list(*columns, "is_wanted", "hold"))
 
 
-def _take(model: type[Model], values: Iterator[Any]) -> Any:
+def _load_next(model: type[Model], values: Iterator[Any]) -> Any:
+    """Build an instance of the model from the next columns of a row."""
     fields = model._meta.concrete_fields
     converted = [
         field.from_db_value(value, None, connection) if hasattr(field, "from_db_value") else value

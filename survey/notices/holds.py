@@ -1,6 +1,7 @@
-"""Why a notice that is due may not go out yet. The schedule and the sender both ask here."""
+"""Why a notice that is due may not go out yet. Both queueing and sending ask here."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum, auto
 
 from django.conf import settings
 from django.db.models import Case, OuterRef, Q, QuerySet, TextField, Value, When
@@ -17,22 +18,36 @@ from survey.patients import messages
 
 TOPIC = "notices"
 IS_PAUSED = f"SELECT 1 FROM inbox_pause WHERE topic = '{TOPIC}'"
+ACCOUNT = "assignment__recipient__account"
 
 NO_PROVIDER = coded("no_notice_provider", "No notice provider is set")()
 PAUSED = coded("notices_paused", "Notices are paused")()
 QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
-MESSAGE_OPEN = coded("survey_message_open", "A message about the survey is still open")()
-NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
-TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
-PATIENT_CHANGING = coded("patient_message_open", "A message about the patient is still open")()
-DAILY_LIMIT = coded("daily_limit", "The mobile number has had its notices for the day")()
-_OF_ONE_SURVEY: dict[str, str] = {
-    each: each for each in (MESSAGE_OPEN, PATIENT_CHANGING, NO_QUESTIONS, TOO_RECENT, DAILY_LIMIT)
+
+
+class Hold(StrEnum):
+    """Why one survey's notice waits."""
+
+    SURVEY_MESSAGE = auto()
+    PATIENT_MESSAGE = auto()
+    NO_QUESTIONS = auto()
+    TOO_RECENT = auto()
+    DAILY_LIMIT = auto()
+
+
+CAUSES = {
+    Hold.SURVEY_MESSAGE: coded("survey_message_open", "A message about the survey is still open"),
+    Hold.PATIENT_MESSAGE: coded(
+        "patient_message_open", "A message about the patient is still open"
+    ),
+    Hold.NO_QUESTIONS: coded("form_without_questions", "The form has no questions"),
+    Hold.TOO_RECENT: coded("notice_too_recent", "The last notice was too recent"),
+    Hold.DAILY_LIMIT: coded("daily_limit", "The mobile number has had its notices for the day"),
 }
-ACCOUNT = "assignment__recipient__account"
 
 
 def hold_on_all() -> str:
+    """The cause that keeps every notice waiting, or a blank."""
     if provider.configured() is None:
         return NO_PROVIDER
     if any(prepared.run(IS_PAUSED)):
@@ -52,7 +67,7 @@ def end_of_quiet_hours() -> datetime | None:
 
 
 def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = False) -> QuerySet:
-    """Adds `hold`: why its survey's next notice waits, or blank.
+    """Annotate each row with `hold`: the Hold on its survey's next notice, or a blank.
 
     A notice that `is_queued` has been counted against the daily limit already.
     """
@@ -62,23 +77,23 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = Fa
     is_lagging = Q(**{f"{ACCOUNT}__has_lagging_surveys": True})
     is_changing = is_lagging | messages.is_any_open(f"{ACCOUNT}__patient_key")
     reasons = [
-        When(has_any(open_message), then=Value(MESSAGE_OPEN)),
-        When(is_changing, then=Value(PATIENT_CHANGING)),
-        When(Q(assignment__form__questionnaire=None), then=Value(NO_QUESTIONS)),
+        When(has_any(open_message), then=Value(Hold.SURVEY_MESSAGE)),
+        When(is_changing, then=Value(Hold.PATIENT_MESSAGE)),
+        When(Q(assignment__form__questionnaire=None), then=Value(Hold.NO_QUESTIONS)),
     ]
     if settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
-        reasons.append(When(limits.is_too_recent(), then=Value(TOO_RECENT)))
+        reasons.append(When(limits.is_too_recent(), then=Value(Hold.TOO_RECENT)))
     if settings.ENV.NOTICE_DAILY_LIMIT and not is_queued:
         is_unqueued = Q(notice=None) if rows.model is Schedule else Q()
-        reasons.append(When(is_unqueued & limits.is_used_up(), then=Value(DAILY_LIMIT)))
+        reasons.append(When(is_unqueued & limits.is_used_up(), then=Value(Hold.DAILY_LIMIT)))
     return rows.annotate(hold=Case(*reasons, default=Value(""), output_field=TextField()))
 
 
-def as_cause(hold: str) -> str:
-    """The database gives back only the English of `with_holds`."""
-    return _OF_ONE_SURVEY.get(hold, hold)
+def cause_of(hold: str) -> str:
+    return CAUSES[Hold(hold)]() if hold else ""
 
 
-def hold_on(assignment_id: int) -> str:
-    own = with_holds(Schedule.objects.filter(pk=assignment_id)).values_list("hold", flat=True)
-    return hold_on_all() or as_cause(own.first() or "")
+def why_waiting(survey_id: int) -> str:
+    """The cause that keeps the survey's notice waiting, or a blank."""
+    schedule = with_holds(Schedule.objects.filter(pk=survey_id))
+    return hold_on_all() or cause_of(schedule.values_list("hold", flat=True).first() or "")

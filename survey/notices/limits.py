@@ -1,7 +1,7 @@
 """How many notices a phone gets: a daily limit for each number, and an interval for each survey.
 
-The daily limit is kept when notices are queued, so none waits for a day in the outbox. It counts
-those that are queued, and those that were sent within 24 hours.
+The daily limit is applied when notices are queued, so that none waits a day in the outbox. It
+counts the notices that are queued, and those that were sent within 24 hours.
 """
 
 from collections import Counter
@@ -28,39 +28,39 @@ def is_too_recent() -> Q:
     recent = Notice.objects.filter(
         assignment=OuterRef("assignment"),
         accepted_at__gt=Now() - interval,
-        revoked_at=None,  # one sent to a wrong number has not bothered this patient
+        revoked_at=None,  # a notice to a wrong number has not bothered this patient
     )
     return Q(has_any(recent))
 
 
 def is_used_up() -> Q:
     """True of a schedule or a notice whose patient's number has reached the daily limit."""
-    hers = _counted().filter(phone_key=OuterRef(PHONE_KEY))
-    return Q(Exists(hers[settings.ENV.NOTICE_DAILY_LIMIT - 1 :]))
+    to_this_number = _counted().filter(phone_key=OuterRef(PHONE_KEY))
+    return Q(Exists(to_this_number[settings.ENV.NOTICE_DAILY_LIMIT - 1 :]))
 
 
 def within_the_limit(rows: list[Row]) -> list[Row]:
-    """Those for which a notice may be queued in this transaction. The earlier rows go first."""
+    """The rows for which a notice may be queued in this transaction. Earlier rows go first."""
     limit = settings.ENV.NOTICE_DAILY_LIMIT
     if not (limit and rows):
         return rows
     ledger.lock("daily limit")  # two beats must not both give out a number's last place
     keys = [row.assignment.recipient.account.phone_key for row in rows]
     by_number = _counted().filter(phone_key__in=keys).values_list("phone_key")
-    had = Counter(dict(by_number.annotate(Count("pk"))))
+    counts = Counter(dict(by_number.annotate(Count("pk"))))
     allowed = []
     for row, key in zip(rows, keys, strict=True):
-        had[key] += 1
-        if had[key] <= limit:
+        counts[key] += 1
+        if counts[key] <= limit:
             allowed.append(row)
     return allowed
 
 
-def has_had_its_notices(notice: Notice) -> bool:
-    """For a failed notice that is requeued. Others may have taken its place since."""
+def is_used_up_by_others(notice: Notice) -> bool:
+    """Whether other notices have used up the limit, as they may have while this one was DEAD."""
     limit = settings.ENV.NOTICE_DAILY_LIMIT
     others = _counted().filter(phone_key=notice.phone_key).exclude(pk=notice.pk)
-    return bool(limit) and others.count() >= limit
+    return limit > 0 and others.count() >= limit
 
 
 def _counted() -> QuerySet[Notice]:

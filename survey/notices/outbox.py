@@ -22,7 +22,8 @@ def add(notices: Iterable[Notice]) -> None:
 def _envelope(notice: Notice) -> Envelope:
     survey = notice.assignment
     reference = references.about(survey.number, notice=str(notice.id))
-    reference |= {"reminds_of": str(notice.reminds_of)} if notice.reminds_of else {}
+    if notice.reminds_of:
+        reference["reminds_of"] = str(notice.reminds_of)
     with tracing.span("queue notice", survey.trace_context):
         trace = tracing.traceparent()
     return Envelope(holds.TOPIC, survey.subject, b"", reference, survey.patient_key, trace=trace)

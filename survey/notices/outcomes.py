@@ -1,4 +1,4 @@
-"""How a notice ends. Each of these runs under its subject's lock."""
+"""Recording how a notice turned out. Call these functions under the survey's lock."""
 
 from datetime import timedelta
 
@@ -14,10 +14,9 @@ from survey.notices import reminder_times
 
 EXPIRED = phrase("The survey expired before the notice could be sent.")
 
-# Notes that the provider has taken the notice.
 ACCEPT = """
 UPDATE survey_notice
-SET state = 'ACCEPTED', note = '', phrases = NULL, ended_at = NULL,
+SET state = 'ACCEPTED', note = '', phrases = NULL, ended_at = NULL, failed_in_doubt = false,
     was_reported_failed = %(was_reported_failed)s, receipt = %(receipt)s,
     accepted_at = %(accepted_at)s, follow_at = %(follow_at)s, remind_at = %(remind_at)s
 WHERE id = %(id)s
@@ -37,34 +36,31 @@ def accept(notice: Notice, receipt: str) -> None:
     )
 
 
-def end(notice: Notice, note: str, state: Notice.State) -> None:
-    end_all([notice], note, state)
+def end(notice: Notice, note: str, state: Notice.State, failed_in_doubt: bool = False) -> None:
+    _update_as_ended([notice], note, state=state, failed_in_doubt=failed_in_doubt)
 
 
-def end_all(notices: list[Notice], note: str, state: Notice.State) -> None:
-    Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
-        state=state,
-        note=note,
-        phrases=recipes_of(note=note),
-        ended_at=timezone.now(),
-        follow_at=None,
-    )
-    if state == Notice.State.DELIVERED:
-        for notice in notices:
-            if notice.was_reported_failed:
-                _tell_hospital(notice, Outcome.NOTICE_DELIVERED)
+def mark_delivered(notices: list[Notice], note: str) -> None:
+    _update_as_ended(notices, note, state=Notice.State.DELIVERED)
+    for notice in notices:
+        if notice.was_reported_failed:
+            tell_hospital(notice, Outcome.NOTICE_DELIVERED)
 
 
-def give_up(
-    notice: Notice, note: str, state: Notice.State = Notice.State.FAILED, reason: str = ""
-) -> None:
-    """The hospital is told `reason`, or else the note."""
+def give_up(notice: Notice, note: str, state: Notice.State = Notice.State.FAILED) -> None:
     end(notice, note, state)
-    _tell_hospital(notice, Outcome.NOTICE_FAILED, reason or note)
+    tell_hospital(notice, Outcome.NOTICE_FAILED, note)
 
 
-def _tell_hospital(notice: Notice, outcome: Outcome, reason: str = "") -> None:
-    """Never of a reminder, nor once the survey has been answered, cancelled or resent."""
+def _update_as_ended(notices: list[Notice], note: str, **columns: object) -> None:
+    recipes = recipes_of(note=note)
+    Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(
+        note=note, phrases=recipes, ended_at=timezone.now(), follow_at=None, **columns
+    )
+
+
+def tell_hospital(notice: Notice, outcome: Outcome, reason: str = "") -> None:
+    """Queue a result, unless this is a reminder or the survey was answered, cancelled or resent."""
     if not notice.reminds_of and is_wanted(notice):
         assignment = Assignment.objects.get(pk=notice.assignment_id)  # for its newest dispatch id
         events.queue_about(assignment, outcome, reason=reason)

@@ -26,7 +26,7 @@ def mobile_number(text: str) -> str | None:
 def _lacks_a_digit(e164: str, text: str) -> bool:
     """phonenumbers lets every Korean mobile number be a digit short, as only 011 to 019 can be.
 
-    Those have three digits in the middle, as in 011-234-5678, and never three at the end.
+    Such numbers have three digits in the middle, as in 011-234-5678, and never three at the end.
     """
     if not SHORT_KOREAN.fullmatch(e164):
         return False
@@ -35,8 +35,8 @@ def _lacks_a_digit(e164: str, text: str) -> bool:
 
 
 def as_dialled(e164: str | None) -> str | None:
-    """From PHONE_REGION, so a number within it has no plus."""
-    region = settings.ENV.PHONE_REGION
-    return e164 and phonenumbers.format_out_of_country_calling_number(
-        phonenumbers.parse(e164), region
-    )
+    """The number as it is dialled from PHONE_REGION, so a domestic number has no plus."""
+    if not e164:
+        return e164
+    number = phonenumbers.parse(e164)
+    return phonenumbers.format_out_of_country_calling_number(number, settings.ENV.PHONE_REGION)

@@ -17,7 +17,7 @@ NHN_ALIMTALK = "survey.notices.nhn.NhnAlimtalk"
 
 
 class BadNumber(Failure):
-    """Final: sending again cannot help."""
+    """The number can never be reached, so sending again cannot help."""
 
 
 class Rejected(Failure):
@@ -48,7 +48,7 @@ class Outgoing:
 class Delivery:
     arrived: bool
     note: str
-    is_certain: bool = True  # if not, it is neither delivered nor failed, and is asked about again
+    is_certain: bool = True  # if not, the provider is asked again later
 
 
 class Provider(ABC):
@@ -71,7 +71,7 @@ class Provider(ABC):
 
     @abstractmethod
     def delivery(self, receipt: str) -> Delivery | None:
-        """How it ended; None while it is on its way."""
+        """How the notice ended, or None while it is on its way."""
 
     def deliveries(self, wave: str, since: datetime, page: int) -> dict[str, Delivery | None]:
         """What `delivery` would say of a wave's notices, by receipt. Empty after the last page."""
@@ -79,14 +79,11 @@ class Provider(ABC):
 
     @property
     def lists_waves(self) -> bool:
-        """A subclass that has a `delivery` of its own is asked that, unless it also has a list."""
-        nearest = next(
-            vars(each) for each in type(self).__mro__ if {"delivery", "deliveries"} & {*vars(each)}
-        )
-        return "deliveries" in nearest
+        return type(self).deliveries is not Provider.deliveries
 
 
 def configured() -> Provider | None:
-    env = settings.ENV
-    name = env.NOTICE_PROVIDER or ((env.ALIMTALK_URL or env.ALIMTALK_APP_KEY) and NHN_ALIMTALK)
+    name = settings.ENV.NOTICE_PROVIDER
+    if not name and (settings.ENV.ALIMTALK_URL or settings.ENV.ALIMTALK_APP_KEY):
+        name = NHN_ALIMTALK
     return import_string(name)() if name else None

@@ -16,19 +16,21 @@ from survey.patients import declines
 
 
 def book_again(form: Form) -> None:
-    """After a change of its hours, which may bring a reminder forward."""
+    """Have the form's booked reminders timed afresh, after its hours have changed."""
     Notice.objects.filter(assignment__form=form, remind_at__gt=Now()).update(remind_at=Now())
 
 
-def next_after(notice: Notice) -> datetime | None:
-    """As things stand now. A notice that did not arrive is nothing to remind her of."""
+def next_due_at(notice: Notice) -> datetime | None:
+    """When the reminder that this notice booked is due, or None if it is no longer to be sent."""
     survey = notice.assignment
     if not (notice.remind_at and notice.accepted_at) or notice.state == Notice.State.FAILED:
         return None
     if not outcomes.is_wanted(notice) or declines.of_survey(survey).declined:
         return None
     due_at = reminder_times.next_after(notice, notice.accepted_at)  # the hours may have changed
-    return due_at if due_at and max(due_at, timezone.now()) < survey.task.expires_at else None
+    if due_at is None or max(due_at, timezone.now()) >= survey.task.expires_at:
+        return None
+    return due_at
 
 
 def ready() -> QuerySet[Notice]:
@@ -37,11 +39,11 @@ def ready() -> QuerySet[Notice]:
 
 
 def queue(subjects: list[str]) -> None:
-    """Under their locks."""
+    """Queue the due reminders of these surveys, whose locks the caller holds."""
     reminders = []
     due = ready().filter(assignment__subject__in=subjects).select_related(*outbox.RELATED)
     for notice in limits.within_the_limit(list(due)):
-        due_at = next_after(notice)
+        due_at = next_due_at(notice)
         if due_at and due_at <= timezone.now():
             due_at = None
             reminders.append(_reminder_of(notice))

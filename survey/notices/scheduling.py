@@ -1,7 +1,7 @@
 """Beat's chore that moves a notice or a reminder into the outbox, once it may go out.
 
-The outbox is first come, first served. So it is given only what the workers will soon send, and
-the newest notices get half of that room: a patient at the desk does not wait behind a campaign.
+The outbox is first come, first served, so it is given only what the workers will soon send. The
+newest notices get half of the places, so that a patient at the desk need not wait for a campaign.
 """
 
 from datetime import timedelta
@@ -19,23 +19,23 @@ from survey.models import Assignment, Notice, Schedule
 from survey.notices import holds, limits, outbox, outcomes, reminders
 
 MOST_EXPIRED_PER_ROUND = 2000
-LEAST_ROOM = 500
-ROUNDS_IN_STOCK = 2
+FEWEST_PLACES = 500
+ROUNDS_QUEUED_AHEAD = 2
 
 
 def due() -> QuerySet[Schedule]:
     return Schedule.objects.filter(due_at__lte=Now(), notice=None)
 
 
-def few_due() -> QuerySet[Schedule]:
-    """As `due`, for a query that joins them to other tables."""
-    return _expecting_few(due(), "due_at")
+def due_by_index() -> QuerySet[Schedule]:
+    """The same schedules as `due`, for a query that joins them to other tables."""
+    return _using_index_on("due_at", due())
 
 
 def unsent() -> QuerySet[Schedule]:
-    """Those that are due, and those that wait in the outbox."""
+    """The schedules whose notice is due, or waits in the outbox."""
     queued = Schedule.objects.filter(notice__state=Notice.State.QUEUED)
-    both = few_due().values("pk").union(queued.values("pk"), all=True)
+    both = due_by_index().values("pk").union(queued.values("pk"), all=True)
     return Schedule.objects.filter(pk__in=both)
 
 
@@ -43,33 +43,34 @@ def queue_due_notices() -> None:
     under_their_locks(_expire, for_one_round(_subjects(_expired(), MOST_EXPIRED_PER_ROUND)))
     if holds.hold_on_all():
         return
-    room = _room_in_the_outbox()
-    oldest = _subjects(_ready(), room)
-    newest = _subjects(_ready().reverse(), room // 2) if len(oldest) == room else []
-    chosen = list(dict.fromkeys([*newest, *oldest]))[:room]
+    places = _free_places()
+    oldest = _subjects(_ready(), places)
+    newest = _subjects(_ready().reverse(), places // 2) if len(oldest) == places else []
+    chosen = list(dict.fromkeys([*newest, *oldest]))[:places]
     under_their_locks(_queue, for_one_round(chosen))
-    reminded = _subjects(reminders.ready(), room - len(chosen), by="remind_at")
+    reminded = _subjects(reminders.ready(), places - len(chosen), by="remind_at")
     under_their_locks(reminders.queue, for_one_round(reminded))
 
 
-def _room_in_the_outbox() -> int:
-    """A row that waits for a retry takes no room, or a few stuck ones would hold up the rest."""
+def _free_places() -> int:
+    """How many more notices the outbox takes. Retries do not count, or they could fill it."""
     rows = Message.objects.filter(topic=holds.TOPIC)
     last_round = Now() - timedelta(seconds=settings.ENV.INBOX_SWEEP_SECONDS)
-    stock = max(LEAST_ROOM, ROUNDS_IN_STOCK * rows.filter(finished_at__gt=last_round).count())
-    return max(0, stock - rows.due().count() - rows.parked().count())
+    sent_in_last_round = rows.filter(finished_at__gt=last_round).count()
+    places = max(FEWEST_PLACES, ROUNDS_QUEUED_AHEAD * sent_in_last_round)
+    return max(0, places - rows.due().count() - rows.parked().count())
 
 
 def _subjects(rows: QuerySet, most: int, by: str = "due_at") -> list[str]:
-    return list(_expecting_few(rows, by).values_list("assignment__subject", flat=True)[:most])
+    return list(_using_index_on(by, rows).values_list("assignment__subject", flat=True)[:most])
 
 
-def _expecting_few(rows: QuerySet, moment: str) -> QuerySet:
-    """The same rows. A bound that the planner cannot see makes it start from the moment's index.
+def _using_index_on(column: str, rows: QuerySet) -> QuerySet:
+    """Add a bound that every row meets, so that the planner starts from the column's index.
 
-    Its statistics take cancelled surveys for due ones, so it would join whole tables each round.
+    PostgreSQL's statistics take cancelled surveys for due ones, so it would join whole tables.
     """
-    return rows.filter(**{f"{moment}__gte": RawSQL("SELECT timestamptz '-infinity'", ())})
+    return rows.filter(**{f"{column}__gte": RawSQL("SELECT timestamptz '-infinity'", ())})
 
 
 def _expired() -> QuerySet[Schedule]:
@@ -81,25 +82,24 @@ def _ready() -> QuerySet[Schedule]:
 
 
 def _expire(subjects: list[str]) -> None:
-    for notice in _take(_still_among(_expired(), subjects)):
+    for notice in _create_notices(_reread(_expired(), subjects)):
         outcomes.give_up(notice, outcomes.EXPIRED, Notice.State.DROPPED)
 
 
 def _queue(subjects: list[str]) -> None:
-    outbox.add(_take(limits.within_the_limit(_still_among(_ready(), subjects))))
+    outbox.add(_create_notices(limits.within_the_limit(_reread(_ready(), subjects))))
 
 
-def _still_among(rows: QuerySet[Schedule], subjects: list[str]) -> list[Schedule]:
-    """Asked again under the subjects' locks."""
+def _reread(rows: QuerySet[Schedule], subjects: list[str]) -> list[Schedule]:
+    """Read the subjects' schedules again, now that their locks are held."""
     return list(rows.filter(assignment__subject__in=subjects).select_related(*outbox.RELATED))
 
 
-def _take(schedules: list[Schedule]) -> list[Notice]:
-    """Make their notices."""
+def _create_notices(schedules: list[Schedule]) -> list[Notice]:
     notices = Notice.objects.bulk_create(_new_notice(each.assignment) for each in schedules)
     for schedule, notice in zip(schedules, notices, strict=True):
         schedule.notice = notice
-    # As bulk_update would, without its CASE of one branch per row.
+    # An upsert, since bulk_update would build a CASE with a branch for each row.
     Schedule.objects.bulk_create(
         schedules, update_conflicts=True, unique_fields=["assignment"], update_fields=["notice"]
     )

@@ -1,6 +1,7 @@
 """The outbox topic that sends a notice: after a last check, and never twice."""
 
 from functools import partial
+from typing import NoReturn
 
 from django.conf import settings
 from django.db.models import F
@@ -12,6 +13,7 @@ from inbox.models import Box
 from inbox.phrases import coded, joined, phrase
 from inbox.topics import Consequences, Effect, Envelope, Settings, Topic
 from survey.lifecycle import references
+from survey.lifecycle.events import Outcome
 from survey.links import tokens
 from survey.models import Notice, Task
 from survey.notices import (
@@ -25,22 +27,16 @@ from survey.notices import (
     provider,
     waves,
 )
-from survey.notices.final_check import Look
-from survey.notices.provider import (
-    SERVICE,
-    BadNumber,
-    LimitReached,
-    Outgoing,
-    Provider,
-    Rejected,
-    Repeated,
-)
+from survey.notices.final_check import Snapshot
+from survey.notices.holds import Hold
+from survey.notices.provider import SERVICE, Outgoing, Provider
 from survey.patients import declines, names
 
 LIMIT_WAIT_SECONDS = 3600
-PATIENTS_LANGUAGE = "ko"  # that of the template which the title goes into
+PATIENTS_LANGUAGE = "ko"  # the language of the template that the title goes into
 
 FINDING_OUT = coded("notice_in_doubt", "Finding out whether an earlier try got through")
+IN_DOUBT = phrase("An earlier try may have reached the patient.")
 WHY_UNWANTED: dict[str, str] = {
     Task.Status.OPEN: phrase("A resend replaced it."),
     Task.Status.CANCELLED: phrase("The survey is cancelled."),
@@ -50,55 +46,56 @@ WHY_UNWANTED: dict[str, str] = {
     Task.Status.WITHDRAWN: phrase("The survey is withdrawn."),
 }
 
-# Marks the notice as tried, and gives a row unless it was so already.
+# Gives a row unless the notice had been tried already.
 MARK_AS_TRIED = """
 UPDATE survey_notice SET tried_at = %(now)s WHERE id = %(id)s AND tried_at IS NULL RETURNING id
 """
 
 
-def handle(envelope: Envelope) -> Effect | None:
-    look = _look_if_wanted(envelope)
-    if not isinstance(look, Look):
-        return look
-
-    sender = provider.configured()
-    if sender and look.notice.tried_at:
-        find = partial(sender.find, str(look.notice.id), look.notice.tried_at)
+def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
+    snapshot = final_check.read(envelope.reference["notice"])
+    if snapshot is None:
+        return None
+    if drop := _drop_if_unsendable(snapshot):
+        return drop
+    notice, sender = snapshot.notice, provider.configured()
+    if sender is None:
+        _postpone(holds.NO_PROVIDER)
+    if notice.tried_at and not has_searched:
+        find = partial(sender.find, str(notice.id), notice.tried_at)
         if receipt := SERVICE.call("find", envelope.subject, find):
-            return partial(outcomes.accept, look.notice, receipt)
-        look = _look_if_wanted(envelope)  # the search took its time
-        if not isinstance(look, Look):
-            return look
-    notice, sweep = look.notice, settings.ENV.INBOX_SWEEP_SECONDS
-    if (hold := holds.hold_on_all() or look.hold) or sender is None:
-        quiet_until = holds.end_of_quiet_hours()
-        raise Postponed(hold, (quiet_until - timezone.now()).seconds + 1 if quiet_until else sweep)
-    if notice.state == Notice.State.FAILED and limits.has_had_its_notices(notice):  # requeued
-        raise Postponed(holds.DAILY_LIMIT, LIMIT_WAIT_SECONDS)
+            return partial(outcomes.accept, notice, receipt)
+        return handle(envelope, has_searched=True)  # a CANCEL may have come meanwhile
+    if cause := holds.hold_on_all() or holds.cause_of(snapshot.hold):
+        _postpone(cause)
+    is_requeued = notice.state == Notice.State.FAILED
+    if is_requeued and limits.is_used_up_by_others(notice):
+        raise Postponed(holds.cause_of(Hold.DAILY_LIMIT), LIMIT_WAIT_SECONDS)
 
     try:
         send = partial(_send, sender, notice)
         receipt = SERVICE.call("send", envelope.subject, send, repeatable=False)
-    except BadNumber as failure:
+    except provider.BadNumber as failure:
         return partial(outcomes.give_up, notice, phrase("{cause}.", cause=failure.cause))
-    except LimitReached as failure:
+    except provider.LimitReached as failure:
         raise Postponed(failure.cause, LIMIT_WAIT_SECONDS) from None
-    except Repeated:
-        # Either it is about to appear in the provider's list, or its key will lapse.
-        raise Postponed(FINDING_OUT(), 2 * sweep) from None
+    except provider.Repeated:
+        # Either the notice is about to appear in the provider's list, or its key will lapse.
+        raise Postponed(FINDING_OUT(), 2 * settings.ENV.INBOX_SWEEP_SECONDS) from None
     return partial(outcomes.accept, notice, receipt)
 
 
-def _look_if_wanted(envelope: Envelope) -> Look | Effect | None:
-    """Or else the effect that drops the notice, unless it has been erased."""
-    look = final_check.at(envelope.reference["notice"])
-    return look and (_dropping(look) or look)
+def _postpone(cause: str) -> NoReturn:
+    if quiet_until := holds.end_of_quiet_hours():
+        raise Postponed(cause, (quiet_until - timezone.now()).seconds + 1)
+    raise Postponed(cause, settings.ENV.INBOX_SWEEP_SECONDS)
 
 
-def _dropping(look: Look) -> Effect | None:
-    notice, dropped = look.notice, Notice.State.DROPPED
+def _drop_if_unsendable(snapshot: Snapshot) -> Effect | None:
+    """Return the effect that drops the notice, if it must never go out."""
+    notice, dropped = snapshot.notice, Notice.State.DROPPED
     survey = notice.assignment
-    if not look.is_wanted:
+    if not snapshot.is_wanted:
         is_revoked = notice.revoked_at and survey.task.status == Task.Status.OPEN
         note = phrase("Its link was revoked.") if is_revoked else WHY_UNWANTED[survey.task.status]
         return partial(outcomes.end, notice, _with_doubt(note, notice), dropped)
@@ -107,9 +104,9 @@ def _dropping(look: Look) -> Effect | None:
     elif declined := declines.of_survey(survey).declined:
         note = _with_doubt(declined[0].reason, notice)
     elif not phone_numbers.mobile_number(survey.recipient.phone or ""):
-        # It passed a laxer check when it was stored, and a provider may take it all the same.
+        # A script may register any number, and a provider might send to a stranger.
         note = _with_doubt(phrase("The mobile number is unusable."), notice)
-    elif (allowed := allowed_numbers()) and survey.recipient.phone not in allowed:
+    elif allowed_numbers() and survey.recipient.phone not in allowed_numbers():
         note = phrase("The number is not on the allow-list.")
     else:
         return None
@@ -117,7 +114,7 @@ def _dropping(look: Look) -> Effect | None:
 
 
 def _with_doubt(note: str, notice: Notice) -> str:
-    return joined(" ", [note, progress.IN_DOUBT]) if notice.tried_at else note
+    return joined(" ", [note, IN_DOUBT]) if notice.tried_at else note
 
 
 def allowed_numbers() -> list[str | None]:
@@ -130,7 +127,7 @@ def _send(sender: Provider, notice: Notice) -> str:
     token = notice.token or Notice.objects.get(pk=notice.first_id).token
     now = timezone.now()
     # Committed first: after a crash from here on, the next attempt looks before it sends.
-    is_first_in_doubt = any(prepared.run(MARK_AS_TRIED, id=notice.pk, now=now))
+    is_first_try = any(prepared.run(MARK_AS_TRIED, id=notice.pk, now=now))
     try:
         return sender.send(
             Outgoing(
@@ -144,8 +141,8 @@ def _send(sender: Provider, notice: Notice) -> str:
                 wave=waves.name_of(notice.tried_at or now),
             )
         )
-    except Rejected:
-        if is_first_in_doubt:
+    except provider.Rejected:
+        if is_first_try:
             # Nothing went out, so the next try need not wait for this key to lapse.
             Notice.objects.filter(pk=notice.pk).update(tried_at=None, refusals=F("refusals") + 1)
         raise
@@ -158,15 +155,16 @@ def _neutral_title() -> str:
 
 def _on_dead(envelope: Envelope, reason: str) -> None:
     if notice := Notice.objects.filter(pk=envelope.reference["notice"]).first():
-        # The note stays on the screens, also when no operator is awaited any more.
-        note = phrase("The notice could not be sent.")
-        told = phrase("The notice could not be sent, and waits for an operator.")
-        outcomes.give_up(notice, _with_doubt(note, notice), reason=_with_doubt(told, notice))
+        # Only the hospital hears of the operator: the note outlasts the wait.
+        note = _with_doubt(phrase("The notice could not be sent."), notice)
+        outcomes.end(notice, note, Notice.State.FAILED, failed_in_doubt=bool(notice.tried_at))
+        reason = phrase("The notice could not be sent, and waits for an operator.")
+        outcomes.tell_hospital(notice, Outcome.NOTICE_FAILED, _with_doubt(reason, notice))
 
 
 def _calls(env: Settings) -> int:
-    is_ones_own = env.NOTICE_PROVIDER not in ("", provider.NHN_ALIMTALK)
-    return int(env.limit_on_calls("NOTICE_CALLS", "NOTICE_SLOTS", is_delicate=is_ones_own))
+    is_custom = env.NOTICE_PROVIDER not in ("", provider.NHN_ALIMTALK)
+    return int(env.limit_on_calls("NOTICE_CALLS", "NOTICE_SLOTS", is_delicate=is_custom))
 
 
 TOPIC = Topic(
@@ -179,7 +177,7 @@ TOPIC = Topic(
     slots=lambda env: env.NOTICE_SLOTS,
     calls=_calls,
     identify=references.identify,
-    can_be_superseded=False,  # `handle` itself drops one that is no longer wanted
+    can_be_superseded=False,  # `handle` itself drops a notice that is no longer wanted
     consequences=Consequences(
         of_requeueing=phrase(
             "A notice is dropped if its survey was answered, cancelled or resent since."
@@ -190,5 +188,5 @@ TOPIC = Topic(
             "NOTICE_FAILED if the survey still waits for it, unless it is a reminder."
         ),
     ),
-    aftermaths=progress.of_outbox_rows,
+    aftermaths=progress.describe_outbox_rows,
 )

@@ -1,4 +1,4 @@
-"""The notices that set out within the same few seconds, which a provider can list together."""
+"""A wave is the notices sent within the same few seconds. A provider can list it in one call."""
 
 from datetime import UTC, datetime, timedelta
 

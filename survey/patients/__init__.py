@@ -1,1 +1,1 @@
-"""A patient across her surveys: who she is, how she is reached, and what she wishes."""
+"""A patient across all surveys: identity, contact details, declines and consents."""

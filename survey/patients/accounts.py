@@ -1,4 +1,4 @@
-"""A patient's name, mobile number and birth date. Of each, the one that arrived last counts."""
+"""A patient's name, mobile number and birth date. For each, the value that came last wins."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,7 +15,7 @@ from survey.patients.identity import Identity
 
 DETAILS = ("name", "phone", "birth_date")
 
-# Stores a new patient, and gives her id unless she has an account already.
+# Gives the new account's id, or no row if the patient has an account already.
 CREATE = """
 INSERT INTO survey_guestaccount (
     patient_key, patient_number, name, name_at, phone, phone_at,
@@ -30,7 +30,7 @@ ON CONFLICT (patient_key) DO NOTHING RETURNING id
 
 
 class Arrivals(NamedTuple):
-    """When each detail of a message came. One that an operator retyped is newer than the rest."""
+    """When each detail of a message came. A detail that an operator retyped is the newest."""
 
     name: datetime
     phone: datetime
@@ -44,7 +44,7 @@ class Arrivals(NamedTuple):
 
 @dataclass(frozen=True)
 class Details:
-    """What one message says of a patient. A blank value keeps the one that she has."""
+    """What one message says of a patient. A blank value keeps the stored one."""
 
     name: str = ""
     phone: str | None = ""  # in E.164 form; None was given, but is unusable
@@ -55,71 +55,70 @@ class Details:
         return {name: getattr(self, name) for name in DETAILS if getattr(self, name) != ""}
 
 
+class Saved(NamedTuple):
+    account: GuestAccount
+    has_changed: bool  # False for a new account
+
+
 def surveys_of(account: GuestAccount) -> QuerySet[Assignment]:
     return Assignment.objects.filter(recipient__account=account)
 
 
 def locked(patient_key: str) -> GuestAccount | None:
-    """Her account, held until the transaction ends. The key may be of a prior number."""
+    """Lock and return the patient's account. The key may be that of a number before a merge."""
     identity.hold_still()
-    hers = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key))
-    return hers.select_for_update(no_key=True).first()
+    return _select_for_update(identity.surviving_key(patient_key))
 
 
-def find_or_create(
-    patient: Identity, patient_number: str, details: Details
-) -> tuple[GuestAccount, bool]:
-    """Her account, held and with these details, and whether they changed one that existed."""
-    hers = GuestAccount.objects.filter(patient_key=patient.key).select_for_update(no_key=True)
-    while True:  # she may be erased between the two statements
+def create_or_update(patient: Identity, patient_number: str, details: Details) -> Saved:
+    """Give the patient's account these details. It stays locked until the transaction ends."""
+    while True:  # the patient may be erased between the two statements
         if account := _create(patient, patient_number, details):
-            return account, False
-        if account := hers.first():
+            return Saved(account, has_changed=False)
+        if account := _select_for_update(patient.key):
             account.has_died = patient.has_died
-            return account, update(account, details, patient_number)
+            return Saved(account, has_changed=update(account, details, patient_number))
 
 
 def update(account: GuestAccount, details: Details, patient_number: str = "") -> bool:
-    """Save what is newer than her held account has. True if a detail has changed."""
-    changed = [
-        name
-        for name, value in details.given().items()
-        if _take(account, name, value, getattr(details.arrivals, name))
-    ]
+    """Save the details that are newer than the locked account's. Return whether any changed."""
+    changed = _apply_newer(account, details.given(), details.arrivals)
     if patient_number:
-        _note_number(account, patient_number)
+        _restore_number(account, patient_number)
     _save(account, changed)
     return bool(changed)
 
 
 def absorb(account: GuestAccount, prior: GuestAccount) -> None:
-    """Give one account the newer details of another. Both are held."""
-    changed = [
-        name
-        for name in DETAILS
-        if (arrived_at := getattr(prior, f"{name}_at"))
-        and _take(account, name, getattr(prior, name), arrived_at)
-    ]
-    _save(account, changed)
+    """For a merge, give `account` the details of `prior` that are newer. Lock both first."""
+    arrivals = Arrivals(*(getattr(prior, f"{name}_at") for name in DETAILS))
+    given = {name: getattr(prior, name) for name in DETAILS if getattr(arrivals, name)}
+    _save(account, _apply_newer(account, given, arrivals))
 
 
-def wipe_details(held: QuerySet[GuestAccount]) -> None:
+def wipe_details(locked_accounts: QuerySet[GuestAccount]) -> None:
     """The times of arrival stay, so that an old message cannot bring back an older number."""
-    schedules = Schedule.objects.filter(assignment__recipient__account__in=held)
+    schedules = Schedule.objects.filter(assignment__recipient__account__in=locked_accounts)
     schedules.filter(set_aside_time__isnull=False).update(set_aside_time=None)
-    held.update(name=None, phone=None, phone_key="", birth_date=None, wrong_birth_dates=0)
+    locked_accounts.update(
+        name=None, phone=None, phone_key="", birth_date=None, wrong_birth_dates=0
+    )
 
 
-def lift_lock(account: GuestAccount) -> None:
-    """Her page takes birth dates again."""
+def unlock_page(account: GuestAccount) -> None:
+    """Let the patient's page take birth dates again."""
     GuestAccount.objects.filter(pk=account.pk).update(wrong_birth_dates=0)
     Concern.objects.filter(assignment__in=surveys_of(account), kind=Concern.Kind.LOCKED).delete()
 
 
+def _select_for_update(patient_key: str) -> GuestAccount | None:
+    rows = GuestAccount.objects.filter(patient_key=patient_key)
+    return rows.select_for_update(no_key=True).first()
+
+
 def _create(patient: Identity, patient_number: str, details: Details) -> GuestAccount | None:
     account = GuestAccount(patient_key=patient.key, patient_number=patient_number)
-    for name, value in details.given().items():
-        _take(account, name, value, getattr(details.arrivals, name))
+    _apply_newer(account, details.given(), details.arrivals)
     account.phone_key = hashes.phone(account.phone)
     plain = ("patient_key", "phone_key", *(f"{name}_at" for name in DETAILS))
     [rows] = prepared.run(
@@ -133,18 +132,24 @@ def _create(patient: Identity, patient_number: str, details: Details) -> GuestAc
     return account
 
 
-def _take(account: GuestAccount, name: str, value: str | None, arrived_at: datetime) -> bool:
-    """True if the detail has changed."""
-    before, before_at = getattr(account, name), getattr(account, f"{name}_at")
-    if before_at and before_at > arrived_at:
-        return False
-    setattr(account, name, value)
-    setattr(account, f"{name}_at", arrived_at)
-    return bool(value != before)
+def _apply_newer(
+    account: GuestAccount, given: dict[str, str | None], arrivals: Arrivals
+) -> list[str]:
+    """Set each detail unless the account's came later. Return the names of those that changed."""
+    changed = []
+    for name, value in given.items():
+        stored_at, arrived_at = getattr(account, f"{name}_at"), getattr(arrivals, name)
+        if stored_at and stored_at > arrived_at:
+            continue
+        if value != getattr(account, name):
+            changed.append(name)
+        setattr(account, name, value)
+        setattr(account, f"{name}_at", arrived_at)
+    return changed
 
 
-def _note_number(account: GuestAccount, patient_number: str) -> None:
-    """Retention may have wiped her number, and a stranger's merge has left none."""
+def _restore_number(account: GuestAccount, patient_number: str) -> None:
+    """Store the number again: retention may have wiped it, and a stranger's merge keeps none."""
     if hashes.patient(patient_number) == account.patient_key:
         account.patient_number = patient_number
     else:
@@ -156,5 +161,5 @@ def _save(account: GuestAccount, changed: list[str]) -> None:
     account.phone_key = hashes.phone(account.phone)
     account.save()
     if account.wrong_birth_dates and ("phone" in changed or "birth_date" in changed):
-        lift_lock(account)  # the wrong guesses were made at another number, or of another date
+        unlock_page(account)  # the wrong guesses came from another phone, or were at another date
         account.wrong_birth_dates = 0

@@ -1,4 +1,4 @@
-"""Reading a birth date as the hospital writes it, and checking one that is typed on her page."""
+"""Reading a birth date as the hospital writes it, and checking one typed on the page."""
 
 import re
 from contextlib import suppress
@@ -39,12 +39,13 @@ class Verdict(Enum):
 
 
 def read(text: str) -> str | None:
-    """The hospital's text, as in 1970-01-31. Blank for a placeholder, and None if unreadable."""
+    """Return the date as in 1970-01-31, a blank for a placeholder, or None if it is unreadable."""
     text, today = normalize("NFKC", text).strip(), timezone.localdate()
     if text.startswith(NEVER):
         return ""
-    if (six := SIX_DIGITS.fullmatch(text)) and int(six[2]) and not YEAR_AND_MONTH.fullmatch(text):
-        digits = "".join(six.groups())
+    six_digits = SIX_DIGITS.fullmatch(text)
+    if six_digits and int(six_digits[2]) > 0 and not YEAR_AND_MONTH.fullmatch(text):
+        digits = "".join(six_digits.groups())
         text = f"20{digits}" if digits <= f"{today:%y%m%d}" else f"19{digits}"
     try:
         moment = dates.read_time(text)
@@ -61,10 +62,10 @@ def is_locked(account: GuestAccount) -> bool:
 
 @transaction.atomic
 def check(survey: Assignment, typed: str) -> Verdict:
-    """Count a try at the survey's link. Her account is held, so parallel tries are counted too."""
+    """Judge and count a typed birth date. The account is locked, so parallel tries all count."""
     ledger.lock(survey.subject)
     account = accounts.locked(survey.patient_key)
-    if account is None or account.birth_date is None:  # she was erased meanwhile
+    if account is None or account.birth_date is None:  # the patient was erased meanwhile
         return Verdict.UNREADABLE
     survey.recipient.account = account
     if is_locked(account):
@@ -88,20 +89,17 @@ def days_meant_by(typed: str) -> set[Day]:
     if re.fullmatch(r"\d+[ .,]\d+", text) and len(text) - 1 in (6, 8):  # typed with a pause
         text = re.sub(r"\D", "", text)
     text = MONTH_AND_SHORT_YEAR.sub(r"\g<1>20\2", text)
-    days = set()
     with suppress(dates.UnreadableDate):
-        days.add(_as_day(dates.read_day(text)))
+        return {_as_day(dates.read_day(text))}
     found = SIX_DIGITS.fullmatch(text) or THREE_NUMBERS.fullmatch(text) or YEAR_LAST.fullmatch(text)
-    if found and not days:
-        first, second, third = found.groups()
-        for year, month, day in (
-            (first, second, third),
-            (third, first, second),
-            (third, second, first),
-        ):
+    if found is None:
+        return set()
+    first, second, third = found.groups()
+    days = set()
+    for year, month, day in (first, second, third), (third, first, second), (third, second, first):
+        if len(year) in (2, 4) and len(month) <= 2 and len(day) <= 2:
             with suppress(ValueError):
-                if len(year) in (2, 4) and len(month) <= 2 and len(day) <= 2:
-                    days.add(_as_day(date(2000 + int(year) % 100, int(month), int(day))))
+                days.add(_as_day(date(2000 + int(year) % 100, int(month), int(day))))
     return days
 
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from inbox.monitoring.alert_conditions import Condition
 from inbox.phrases import counted, phrase
 from survey.models import Concern
 
-SCREEN = "admin:concerns"
 TITLES = {
     Concern.Kind.WRONG_NUMBER: phrase("Notices have gone to a wrong number"),
     Concern.Kind.LOCKED: phrase("A patient's page is locked"),
     Concern.Kind.DOUBTFUL_ANSWER: phrase("An answer may not be the patient's"),
 }
+
+
+def wrong_number_reports(patient_key: str) -> QuerySet[Concern]:
+    reports = Concern.objects.filter(kind=Concern.Kind.WRONG_NUMBER)
+    return reports.filter(assignment__recipient__account__patient_key=patient_key)
 
 
 def conditions(known: set[str]) -> Iterator[Condition]:
@@ -23,4 +27,4 @@ def conditions(known: set[str]) -> Iterator[Condition]:
             "{count} surveys wait for a member of staff.",
             count,
         )
-        yield Condition(f"concern:{kind}", TITLES[Concern.Kind(kind)], detail, SCREEN)
+        yield Condition(f"concern:{kind}", TITLES[Concern.Kind(kind)], detail, "admin:concerns")

@@ -1,7 +1,7 @@
 """What a patient has agreed to, and taking that back.
 
-A consent is kept in the response with which it was given. A withdrawal marks it in each of her
-responses, and leaves their answers as they are.
+A consent is kept in the response with which it was given. A withdrawal marks it in each of the
+patient's responses, and leaves their answers as they are.
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from survey.lifecycle import events
 from survey.models import Assignment, Draft, GuestAccount, Notice, Response
 from survey.patients import accounts
 
-Answered = dict[str, Any]  # a consent's code, title and text, and how she answered it
+Answered = dict[str, Any]  # a consent's code, title and text, and the patient's answer
 
 
 def stands(consent: Answered) -> bool:
@@ -27,13 +27,13 @@ def stands(consent: Answered) -> bool:
 
 
 def responses_with_consents(surveys: QuerySet[Assignment]) -> QuerySet[Response]:
-    """Oldest first. A voided response may be someone else's, so it says nothing of her wishes."""
+    """The responses, oldest first. Voided ones are left out, since they may be someone else's."""
     readable = Response.objects.filter(voided_at=None, content__isnull=False)
     return readable.filter(assignment__in=surveys.exclude(consents=[])).order_by("pk")
 
 
 def of(surveys: QuerySet[Assignment]) -> dict[str, Answered]:
-    """By code: the newest that stands, or else her newest answer to it."""
+    """For each code, the newest consent that is in force, or else the patient's newest answer."""
     found: dict[str, Answered] = {}
     for response in responses_with_consents(surveys):
         for each in response.content["consents"]:
@@ -51,10 +51,10 @@ def withdraw(
     reason: str = "",
     only_near: Response | None = None,
 ) -> bool:
-    """False if no response of hers has that consent.
+    """Withdraw the consent in all the patient's responses. Return False if none had it.
 
-    `only_near` is the response at a link whose holder may be a stranger. What she gave before it
-    at another number then stays as it is, and counts again if that response is voided.
+    `only_near` is the response at a link whose holder may be a stranger. Consents given earlier
+    from another mobile number then stay, and count again if that response is voided.
     """
     surveys = accounts.surveys_of(account)
     subjects = list(surveys.values_list("subject", flat=True))
@@ -65,21 +65,25 @@ def withdraw(
         has_this_number = Notice.objects.filter(assignment=OuterRef("assignment"), revoked_at=None)
         responses = responses.filter(Q(pk__gte=only_near.pk) | Exists(has_this_number))
     _untick(Draft.objects.filter(assignment__subject__in=subjects), code)
-    changed = [each for each in responses if _mark(each.content["consents"], code)]
-    for response in changed:
-        response.save(update_fields=["content"])
+    changed = []
+    for response in responses:
+        if _mark_withdrawn(response.content["consents"], code):
+            response.save(update_fields=["content"])
+            changed.append(response)
     if changed:
-        told = phrase(
+        sentence = phrase(
             "The patient has withdrawn the consent {code}, for all her surveys.", code=code
         )
-        events.queue_about(changed[-1].assignment, events.Outcome.CONSENT_WITHDRAWN, reason=told)
-        about = [each.assignment.subject for each in changed]
-        audit.record(actor, phrase("withdraw consent"), code, reason, subjects=about)
+        events.queue_about(
+            changed[-1].assignment, events.Outcome.CONSENT_WITHDRAWN, reason=sentence
+        )
+        changed_subjects = [each.assignment.subject for each in changed]
+        audit.record(actor, phrase("withdraw consent"), code, reason, subjects=changed_subjects)
     return bool(changed)
 
 
 def _untick(drafts: QuerySet[Draft], code: str) -> None:
-    """As if she had done it on each page, so that no later Send gives the consent unnoticed."""
+    """Untick the consent in each draft, so that no later Send gives it again unnoticed."""
     for draft in drafts.select_related("assignment"):
         for position, asked in enumerate(draft.assignment.consents):
             if asked["code"] == code and draft.content.pop(f"consent{position}", None):
@@ -89,8 +93,8 @@ def _untick(drafts: QuerySet[Draft], code: str) -> None:
                 draft.save(update_fields=["content"])
 
 
-def _mark(consents: Iterable[Answered], code: str) -> bool:
-    standing = [each for each in consents if each["code"] == code and stands(each)]
-    for each in standing:
+def _mark_withdrawn(consents: Iterable[Answered], code: str) -> bool:
+    in_force = [each for each in consents if each["code"] == code and stands(each)]
+    for each in in_force:
         each["withdrawn_at"] = timezone.localtime().isoformat(timespec="seconds")
-    return bool(standing)
+    return bool(in_force)

@@ -22,7 +22,7 @@ from inbox.phrases import phrase
 from survey.models import Assignment, Decline, Draft, GuestAccount, NumberBlock
 from survey.patients import identity
 
-# Gives those of the keys under which a decline stands.
+# Gives the keys, among those asked for, under which staff have recorded a decline.
 RECORDED = """
 SELECT key FROM survey_decline WHERE key = ANY(ARRAY(SELECT json_array_elements_text(%(keys)s)))
 """
@@ -49,7 +49,7 @@ class Scope(Enum):
 
 
 class Addressee(NamedTuple):
-    """A patient at her mobile number, and the survey in question. The last two may be blank."""
+    """A patient at one mobile number, and the survey in question. The last two may be blank."""
 
     patient_key: str
     phone_key: str = ""
@@ -68,14 +68,12 @@ class Addressee(NamedTuple):
             return keyring.digest("declined notices", self.patient_key)
         return keyring.digest("declined survey", f"{self.patient_key} {self.subject}")
 
-    def block(self, scope: Scope | None) -> dict[str, Any]:
-        """The columns of a decline from a link. Without a scope, those of a wrong number."""
-        what = {Scope.ALL: NumberBlock.DECLINED_ALL, Scope.SURVEY: self.subject}
-        return {
-            "patient_key": self.patient_key,
-            "phone_key": self.phone_key,
-            "what": what[scope] if scope else NumberBlock.WRONG_NUMBER,
-        }
+    def block(self, what: str) -> dict[str, Any]:
+        """The columns of the NumberBlock that blocks `what` at this number."""
+        return {"patient_key": self.patient_key, "phone_key": self.phone_key, "what": what}
+
+    def what_is_declined(self, scope: Scope) -> str:
+        return NumberBlock.DECLINED_ALL if scope is Scope.ALL else self.subject
 
 
 class Refusals(NamedTuple):
@@ -85,7 +83,7 @@ class Refusals(NamedTuple):
 
     @property
     def declined(self) -> list[Scope]:
-        """The widest first."""
+        """The scopes that are declined in either way, the widest first."""
         return [scope for scope in Scope if scope in self.by_staff or scope in self.by_link]
 
 
@@ -106,18 +104,22 @@ def of_each(addressees: Sequence[Addressee]) -> list[Refusals]:
         patients=json.dumps([each.patient_key for each in addressees]),
     )
     recorded, blocks = {key for (key,) in recorded_rows}, set(block_rows)
+
+    def is_blocked(addressee: Addressee, what: str) -> bool:
+        return (addressee.patient_key, addressee.phone_key, what) in blocks
+
     return [
         Refusals(
             by_staff=[scope for scope in Scope if keys[each, scope] in recorded],
-            by_link=[scope for scope in Scope if tuple(each.block(scope).values()) in blocks],
-            is_wrong_number=tuple(each.block(None).values()) in blocks,
+            by_link=[scope for scope in Scope if is_blocked(each, each.what_is_declined(scope))],
+            is_wrong_number=is_blocked(each, NumberBlock.WRONG_NUMBER),
         )
         for each in addressees
     ]
 
 
 def among(surveys: Sequence[Assignment]) -> set[int]:
-    """The ids of those that were declined themselves. Once her number is wiped, any link counts."""
+    """The ids of the declined surveys. Once a mobile number is wiped, any link counts."""
     refusals = of_each([Addressee.of_survey(each) for each in surveys])
     blocks = NumberBlock.objects.filter(patient_key__in=[each.patient_key for each in surveys])
     by_any_link = set(blocks.values_list("what", flat=True))
@@ -130,7 +132,7 @@ def among(surveys: Sequence[Assignment]) -> set[int]:
 
 
 def patients_among(patient_keys: Iterable[str]) -> set[str]:
-    """Those for whom staff have recorded a decline of all notices, or who have a block."""
+    """The keys of the patients with a block, or whose decline of all notices staff recorded."""
     patients = {Addressee(key).decline_key(Scope.ALL): key for key in patient_keys}
     recorded = Decline.objects.filter(key__in=patients).values_list("key", flat=True)
     blocks = NumberBlock.objects.filter(patient_key__in=patients.values())
@@ -141,18 +143,18 @@ def patients_among(patient_keys: Iterable[str]) -> set[str]:
 def record(
     scope: Scope, addressee: Addressee, actor: audit.Actor, reason: str = "", by_link: bool = False
 ) -> bool:
-    """False if it stood already."""
+    """Record a decline. Return False if it had been recorded already."""
     if scope == Scope.SURVEY:
         ledger.lock(addressee.subject)
         _have_drafts_checked_now(addressee.subject)
     addressee = _after_any_merge(addressee)
     if by_link:
-        _, is_new = NumberBlock.objects.get_or_create(**addressee.block(scope))
+        block = addressee.block(addressee.what_is_declined(scope))
+        _, is_new = NumberBlock.objects.get_or_create(**block)
     else:
         _, is_new = Decline.objects.get_or_create(key=addressee.decline_key(scope))
     if is_new:
-        subjects = _about(scope, addressee)
-        audit.record(actor, phrase("decline"), scope.words, reason, subjects=subjects)
+        _audit(actor, phrase("decline"), scope, addressee, reason)
     return is_new
 
 
@@ -160,22 +162,23 @@ def record(
 def lift(
     scope: Scope, addressee: Addressee, actor: audit.Actor, reason: str = "", by_link: bool = False
 ) -> bool:
-    """False if none stood. Staff lift both kinds, and a link only its own."""
+    """Lift a decline, or return False if there is none. A link cannot lift what staff recorded."""
     addressee = _after_any_merge(addressee)
-    lifted, _ = NumberBlock.objects.filter(**addressee.block(scope)).delete()
+    block = addressee.block(addressee.what_is_declined(scope))
+    lifted, _ = NumberBlock.objects.filter(**block).delete()
     if not by_link:
         lifted += Decline.objects.filter(key=addressee.decline_key(scope)).delete()[0]
     if lifted:
-        subjects = _about(scope, addressee)
-        audit.record(actor, phrase("lift decline"), scope.words, reason, subjects=subjects)
+        _audit(actor, phrase("lift decline"), scope, addressee, reason)
     return bool(lifted)
 
 
 def hand_over(prior_key: str, patient_key: str, subjects: Iterable[str]) -> None:
-    """For a merge. `subjects` are the surveys that the prior number had."""
+    """Move the declines of a merged number, whose surveys are `subjects`, to the surviving key."""
     for scope, subject in [(Scope.ALL, ""), *((Scope.SURVEY, each) for each in subjects)]:
-        prior, survivor = (Addressee(key, subject=subject) for key in (prior_key, patient_key))
-        if Decline.objects.filter(key=prior.decline_key(scope)).delete()[0]:
+        prior, survivor = Addressee(prior_key, "", subject), Addressee(patient_key, "", subject)
+        was_declined, _ = Decline.objects.filter(key=prior.decline_key(scope)).delete()
+        if was_declined:
             Decline.objects.get_or_create(key=survivor.decline_key(scope))
     for block in NumberBlock.objects.filter(patient_key=prior_key):
         NumberBlock.objects.get_or_create(
@@ -198,9 +201,13 @@ def _after_any_merge(addressee: Addressee) -> Addressee:
     return addressee._replace(patient_key=identity.surviving_key(addressee.patient_key))
 
 
-def _about(scope: Scope, addressee: Addressee) -> Iterable[str]:
-    hers = Assignment.objects.filter(recipient__account__patient_key=addressee.patient_key)
-    return hers.values_list("subject", flat=True) if scope == Scope.ALL else [addressee.subject]
+def _audit(
+    actor: audit.Actor, action: str, scope: Scope, addressee: Addressee, reason: str
+) -> None:
+    surveys = Assignment.objects.filter(recipient__account__patient_key=addressee.patient_key)
+    all_subjects = surveys.values_list("subject", flat=True)
+    subjects = all_subjects if scope is Scope.ALL else [addressee.subject]
+    audit.record(actor, action, scope.words, reason, subjects=subjects)
 
 
 CHOICES = {

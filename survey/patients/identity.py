@@ -1,4 +1,4 @@
-"""Which patient a number names after merges, and whether she has died.
+"""Which patient a number names after merges, and whether that patient has died.
 
 Both are kept under keyed hashes, since they may be known before the patient has an account. One
 lock guards them for all patients: registrations share it, and a merge or a death takes it alone.
@@ -17,8 +17,8 @@ SHARE_LOCK = "SELECT pg_advisory_xact_lock_shared(hashtextextended('identities',
 TAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended('identities', 0))"
 # Gives the key that a number's own key stands for, and whether that patient has died.
 RESOLVE = """
-SELECT hers.key, EXISTS (SELECT FROM survey_death WHERE patient_key = hers.key)
-FROM coalesce((SELECT patient_key FROM survey_alias WHERE key = %(key)s), %(key)s) AS hers (key)
+SELECT own.key, EXISTS (SELECT FROM survey_death WHERE patient_key = own.key)
+FROM coalesce((SELECT patient_key FROM survey_alias WHERE key = %(key)s), %(key)s) AS own (key)
 """
 
 
@@ -28,17 +28,17 @@ class Identity(NamedTuple):
 
 
 def hold_still() -> None:
-    """No merge or death commits until this transaction ends."""
+    """Share the lock, so that no merge or death commits until this transaction ends."""
     prepared.run(SHARE_LOCK)
 
 
-def hold_alone() -> None:
-    """No patient is registered or changed until this transaction ends."""
+def lock_for_change() -> None:
+    """Take the lock alone, so that no other transaction registers or changes a patient."""
     prepared.run(TAKE_LOCK)
 
 
-def held(patient_number: str) -> Identity:
-    """Whom the number names. That stays so until this transaction ends."""
+def resolve_and_lock(patient_number: str) -> Identity:
+    """Find whom the number names, and share the lock so that the answer stays true."""
     _, [row] = prepared.run(SHARE_LOCK, RESOLVE, key=hashes.patient(patient_number))
     return Identity(*row)
 
@@ -52,7 +52,7 @@ def surviving_key(key: str) -> str:
 
 
 def all_keys(key: str) -> list[str]:
-    """The keys of all the numbers of the patient who has this one. The surviving key is first."""
+    """The keys of all this patient's numbers, with the surviving key first."""
     survivor = surviving_key(key)
     return [survivor, *Alias.objects.filter(patient_key=survivor).values_list("key", flat=True)]
 
@@ -63,7 +63,7 @@ def is_hers(patient_number: str, survey: Assignment) -> bool:
 
 
 def accounts_of(patient_numbers: Iterable[str]) -> dict[str, GuestAccount]:
-    """By number, in a few queries. A patient without an account gets one that is not saved."""
+    """Each number's account, in a few queries. A patient who has none gets an unsaved one."""
     numbers, found = list(patient_numbers), {}
     for start in range(0, len(numbers), KEYS_PER_QUERY):
         own = {number: hashes.patient(number) for number in numbers[start : start + KEYS_PER_QUERY]}

@@ -1,7 +1,7 @@
-"""The ledger's messages about a patient, as against those about one of her surveys.
+"""The ledger's messages about a patient, as opposed to those about a survey.
 
-Their subject is made of her key. A merge has the surviving key in its subject, and the prior key
-as its owner, so it is found by both.
+Their subject is made of the patient's key. A merge has the surviving key in its subject, and the
+prior key as its owner, so it is found by both.
 """
 
 from django.db.models import Exists, OuterRef, Q, Value
@@ -21,21 +21,21 @@ def subject_of(patient_key: str) -> str:
 
 
 def key_in(subject: str) -> str:
-    """Blank if it is a survey's subject."""
+    """The patient's key in the subject, or a blank if it is a survey's subject."""
     return subject.removeprefix(PREFIX) if subject.startswith(PREFIX) else ""
 
 
 def open_about(patient_key: str) -> MessageQuerySet:
-    """Under any of her numbers."""
-    hers = identity.all_keys(patient_key)
+    """The open messages about the patient, under any of the patient's numbers."""
+    keys = identity.all_keys(patient_key)
     return _open().filter(
-        (Q(owner_key__in=hers) & ~Q(owner_key=""))
-        | (Q(subject__in=map(subject_of, hers)) & ~Q(subject=""))
+        (Q(owner_key__in=keys) & ~Q(owner_key=""))
+        | (Q(subject__in=map(subject_of, keys)) & ~Q(subject=""))
     )
 
 
 def is_any_open(patient_key: str) -> Q:
-    """As `open_about`, for the rows of a query. `patient_key` is the path to her key."""
+    """True of a row whose patient has an open message. `patient_key` is the path to the key."""
     owned = _open().exclude(owner_key="")  # for the index
     aliases = Alias.objects.filter(patient_key=OuterRef(patient_key))
     subject = Collate(Concat(Value(PREFIX), OuterRef(patient_key)), "C")
@@ -60,8 +60,8 @@ def is_awaited() -> Q:
     return Q(Exists(under_own)) | Q(Exists(aliases.filter(Exists(under_prior))))
 
 
-# Both are said so that no index fits them. The plan must start from her key, however small the
-# table was when it was made.
+# This condition and the one in `_open` are written so that no index fits them. The plan must
+# start from the patient's key, however small the table was when the plan was made.
 _IS_ABOUT_A_PATIENT = Q(subject__contains=PREFIX)
 
 

@@ -1,4 +1,4 @@
-"""A patient's name as a notice shows it: enough for her to know it, and not for a stranger."""
+"""A patient's name as a notice shows it: the patient can recognise it, and a stranger cannot."""
 
 import re
 from unicodedata import normalize

@@ -32,21 +32,23 @@ def doubt_about(number: str) -> str:
 def review(numbers: Iterable[str]) -> Review:
     """Compare the numbers with those of the patients whom we hold."""
     sample = _sample()
-    padded = [len(each) for each in sample if each.startswith("0")]
-    usual = _short_length_in(sample)
-    if padded:  # one test patient with zeros must not put all shorter numbers in doubt
-        usual = min(usual, mode(padded))
-    widths = set(padded)
-    suspects = {each for each in numbers if is_digits(each) and not _fits(each, usual, widths)}
+    padded_lengths = [len(each) for each in sample if each.startswith("0")]
+    shortest = _shortest_usual_length(sample)
+    suspects = set(filter(is_digits, numbers))
+    if padded_lengths:
+        # One test patient with zeros must not put all shorter numbers in doubt.
+        shortest = min(shortest, mode(padded_lengths))
+        if shortest == max(padded_lengths):  # a number of the full length has lost nothing
+            suspects = {each for each in suspects if len(each) != shortest}
     longer = {twin: each for each in suspects for twin in twins_of(each) if len(twin) > len(each)}
     found = Review({longer[twin]: HELD_WITH_ZEROS for twin in _held_among(longer)})
     for number in suspects - _held_among(suspects) - found.doubts.keys():
         if not sample:
             found.unchecked.add(number)
-        elif len(number) < usual:
-            found.doubts[number] = _ours_have(usual)
-        elif padded and number.startswith("0") and len(number) not in widths:
-            found.doubts[number] = _ours_have(mode(padded))
+        elif len(number) < shortest:
+            found.doubts[number] = _ours_have(shortest)
+        elif padded_lengths and number.startswith("0") and len(number) not in padded_lengths:
+            found.doubts[number] = _ours_have(mode(padded_lengths))
     return found
 
 
@@ -66,11 +68,6 @@ def twins_of(number: str) -> Iterator[str]:
         yield from (each for each in spellings if each != number)
 
 
-def _fits(number: str, usual: int, padded_widths: set[int]) -> bool:
-    """Whether it is as long as the numbers that have their zeros, and so needs no closer look."""
-    return len(number) == usual == max(padded_widths, default=0)
-
-
 def _sample() -> list[str]:
     accounts = GuestAccount.objects.filter(patient_number__isnull=False)
     numbers = accounts.values_list("patient_number", flat=True)
@@ -78,18 +75,18 @@ def _sample() -> list[str]:
     return [each for each in both_ends if each and is_digits(each)]
 
 
-def _short_length_in(sample: list[str]) -> int:
+def _shortest_usual_length(sample: list[str]) -> int:
     """The length that nine numbers in ten reach. Some hospitals count from 1, with no zeros."""
     lengths = sorted(map(len, sample))
     return lengths[len(lengths) // 10] if lengths else 0
 
 
 def _held_among(numbers: Iterable[str]) -> set[str]:
-    """Those with an account, a merge or a decline. Each is found by its keyed hash."""
+    """The numbers for which we hold an account, a merge or a decline."""
     number_of = {hashes.patient(number): number for number in numbers}
-    every, held = list(number_of), set()
-    for start in range(0, len(every), KEYS_PER_QUERY):
-        part = every[start : start + KEYS_PER_QUERY]
+    keys, held = list(number_of), set()
+    for start in range(0, len(keys), KEYS_PER_QUERY):
+        part = keys[start : start + KEYS_PER_QUERY]
         accounts = GuestAccount.objects.filter(patient_key__in=part)
         held |= set(Alias.objects.filter(key__in=part).values_list("key", flat=True))
         held |= {*accounts.values_list("patient_key", flat=True), *declines.patients_among(part)}

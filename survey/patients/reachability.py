@@ -24,6 +24,7 @@ class Request:
 
     @classmethod
     def kept_in(cls, schedule: Schedule, not_before: datetime) -> Self:
+        """The request that the schedule remembers, due no earlier than `not_before`."""
         return cls(
             schedule.wants_notice,
             max(not_before, schedule.opens_at or not_before),
@@ -37,7 +38,7 @@ def why_no_notice(request: Request, account: GuestAccount, refusals: Refusals) -
         return Outcome.DECEASED
     if not request.wants_notice:
         return Outcome.NOTICE_NOT_WANTED
-    if refusals.is_wrong_number:  # then a decline from that number is not hers either
+    if refusals.is_wrong_number:  # then a decline from that number is not the patient's either
         return Outcome.WRONG_NUMBER
     if refusals.declined:
         return DECLINED[refusals.declined[0]]

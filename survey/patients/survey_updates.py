@@ -1,8 +1,8 @@
-"""Bringing a patient's surveys in line with her account, after she has changed.
+"""Bringing a patient's surveys in line with the account, after the account has changed.
 
-It compares states and replays no events, so it may run at any time, and again. Whoever changes her
-holds her account, and so must not wait for a survey's lock. A survey that is busy is left to a
-chore, and her notices are held until then.
+The update compares states and replays no events, so it may run at any time, and again. Its caller
+has locked the account, and so must not wait for a survey's lock. A survey that is busy is left to
+a chore, and the patient's notices are held until then.
 """
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from inbox.phrases import phrase
 from survey.lifecycle import closing, events
 from survey.lifecycle.events import Outcome
 from survey.models import Assignment, Concern, GuestAccount, Schedule, Task
-from survey.patients import accounts, declines, reachability
+from survey.patients import accounts, concerns, declines, reachability
 from survey.patients.declines import Refusals, Scope
 
 MOST_AT_ONCE = 100  # surveys, within the change itself
@@ -33,11 +33,12 @@ WHY_NOT_SENT = {
 
 
 def to_her_surveys(
-    account: GuestAccount, but: Assignment | None = None, most: int | None = MOST_AT_ONCE
+    account: GuestAccount, excluding: Assignment | None = None, most: int | None = MOST_AT_ONCE
 ) -> None:
-    """Call this while holding her account. `but` is a survey that the caller sees to."""
+    """Update the surveys of a locked account. With more than `most`, the chore does them all."""
     surveys = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN)
-    surveys = surveys.exclude(pk=but.pk) if but else surveys
+    if excluding:
+        surveys = surveys.exclude(pk=excluding.pk)
     subjects = list(surveys.values_list("subject", flat=True))
     free = lock_free(subjects) if most is None or len(subjects) <= most else []
     related = ("task", "schedule", "recipient", "form")
@@ -46,12 +47,11 @@ def to_her_surveys(
     account.has_lagging_surveys = len(free) < len(subjects)
     account.save(update_fields=["has_lagging_surveys"])
     if not declines.of(declines.Addressee.of(account)).is_wrong_number:
-        hers = Concern.objects.filter(assignment__in=accounts.surveys_of(account))
-        hers.filter(kind=Concern.Kind.WRONG_NUMBER).delete()
+        concerns.wrong_number_reports(account.patient_key).delete()
 
 
 def catch_up() -> None:
-    """Beat's chore."""
+    """Beat's chore that updates the surveys which were busy when their patient changed."""
     lagging = GuestAccount.objects.filter(has_lagging_surveys=True)
     for patient_key in for_one_round(lagging.values_list("patient_key", flat=True)):
         survive(_catch_up_with, patient_key)
@@ -64,7 +64,7 @@ def _catch_up_with(patient_key: str) -> None:
 
 
 def to_survey(account: GuestAccount, survey: Assignment) -> None:
-    """Call this while holding her account and the survey."""
+    """Update one survey. Call this under the locks of the survey and of the account."""
     survey.recipient.account = account
     refusals = declines.of_survey(survey)
     revoke_stale_links(account, survey, refusals)
@@ -90,17 +90,15 @@ def to_survey(account: GuestAccount, survey: Assignment) -> None:
 
 
 def revoke_stale_links(account: GuestAccount, survey: Assignment, refusals: Refusals) -> None:
-    """Revoke the links that went to a number that is not hers, and doubt an answer from one."""
-    hers = None if refusals.is_wrong_number else account.phone
+    """Revoke the links sent to a number that is not the patient's, and doubt their answer."""
+    right_number = None if refusals.is_wrong_number else account.phone
     live = survey.notices.filter(revoked_at=None)
-    # A notice of an early release kept no number, and went to its survey's.
-    numbers = {pk: phone or survey.recipient.phone for pk, phone in live.values_list("pk", "phone")}
-    stale = [pk for pk, phone in numbers.items() if phone != hers]
+    stale = [each for each in live.only("assignment", "phone") if each.destination != right_number]
     if not stale:
         return
-    closing.revoke_notices(survey, live.filter(pk__in=stale))
+    closing.revoke_notices(survey, live.filter(pk__in=[each.pk for each in stale]))
     response = survey.responses.filter(voided_at=None, content__isnull=False).first()
-    is_number_known = any(numbers[pk] for pk in stale)  # retention may have wiped it
+    is_number_known = any(each.destination for each in stale)  # retention may have wiped it
     if response and is_number_known and "helped_by" not in response.content:
         survey.concerns.get_or_create(kind=Concern.Kind.DOUBTFUL_ANSWER)
 
@@ -113,7 +111,7 @@ def copy_details(account: GuestAccount, survey: Assignment) -> None:
 
 
 def _notify_anew(survey: Assignment, refusals: Refusals, reason: str) -> None:
-    """The hospital is told only if what it has heard of the notice is no longer true."""
+    """Schedule the notice anew, and tell the hospital if what it last heard is no longer true."""
     before = survey.schedule
     outcome = _schedule_anew(survey, refusals)
     if outcome in (Outcome.REGISTERED, Outcome.RESENT):
@@ -125,7 +123,7 @@ def _notify_anew(survey: Assignment, refusals: Refusals, reason: str) -> None:
 
 
 def _schedule_anew(survey: Assignment, refusals: Refusals) -> Outcome:
-    """As a resend would, but the survey keeps its time and its expiry."""
+    """Schedule the notice as a resend would, but keep the survey's time and its expiry."""
     request = reachability.Request.kept_in(survey.schedule, not_before=timezone.now())
     skipped = reachability.why_no_notice(request, survey.recipient.account, refusals)
     columns = reachability.schedule_columns(request, skipped)

@@ -1,4 +1,4 @@
-"""“This is not me”: whoever got a patient's notice says that the mobile number is not hers."""
+"""“This is not me”: whoever got a patient's notice says that it went to a wrong number."""
 
 from django.db import transaction
 
@@ -24,7 +24,8 @@ def report(token: str) -> bool:
     survey.recipient.account = account
     if tokens.is_revoked(link):
         return False
-    if not (survey.task.takes_answers and survey.schedule.wants_notice):  # else blocking tells it
+    block_tells_hospital = survey.task.takes_answers and survey.schedule.wants_notice
+    if not block_tells_hospital:
         events.queue_about(survey, events.Outcome.NOTICE_FAILED, reason=survey_updates.WRONG_NUMBER)
     block(account, survey)
     audit.record(HOLDER, phrase("report wrong number"), "", subjects=[survey.subject])
@@ -32,22 +33,19 @@ def report(token: str) -> bool:
 
 
 def block(account: GuestAccount, survey: Assignment) -> None:
-    """Send nothing more to her number, and tell the survey's staff. Her account is held."""
-    NumberBlock.objects.get_or_create(**Addressee.of(account).block(None))
+    """Send nothing more to the locked account's number, and tell the survey's staff."""
+    NumberBlock.objects.get_or_create(**Addressee.of(account).block(NumberBlock.WRONG_NUMBER))
     survey.concerns.get_or_create(kind=Concern.Kind.WRONG_NUMBER)
     survey_updates.to_her_surveys(account)
 
 
-def lift(patient_key: str) -> bool:
-    """Her number is right after all. Call this inside a transaction. False if it had no block."""
+def lift(patient_key: str) -> None:
+    """Unblock the patient's number, which is right after all. Call this inside a transaction."""
     account = accounts.locked(patient_key)
     if account is None:
-        return False
-    lifted, _ = NumberBlock.objects.filter(**Addressee.of(account).block(None)).delete()
+        return
+    NumberBlock.objects.filter(**Addressee.of(account).block(NumberBlock.WRONG_NUMBER)).delete()
     survey_updates.to_her_surveys(account)
     for survey in accounts.surveys_of(account).filter(concerns__kind=Concern.Kind.DOUBTFUL_ANSWER):
-        if all(
-            (each.phone or survey.recipient.phone) == account.phone for each in survey.notices.all()
-        ):
+        if all(notice.destination == account.phone for notice in survey.notices.all()):
             survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
-    return bool(lifted)

@@ -48,7 +48,7 @@ def withdrawn_from(subject: str) -> QuerySet[Assignment]:
 
 
 def fingerprint(survey: Assignment) -> str:
-    """It changes with a message that took effect, a new notice, an answer or a voiding."""
+    """A hash that changes with a message that took effect, a notice, an answer or a voiding."""
     facts = [
         survey.subject,
         survey.task.status,
@@ -63,7 +63,10 @@ def fingerprint(survey: Assignment) -> str:
 def reassign(
     survey: Assignment, shown: str, patient: Patient, actor: audit.Actor, reason: str
 ) -> list[int]:
-    """`shown` is a fingerprint. Returns the ids of the right patient's DEAD messages about it."""
+    """Give the survey to `patient`, unless its fingerprint differs from `shown`.
+
+    Return the ids of that patient's DEAD messages about the survey.
+    """
     subject, patient_key = hashes.subject(survey.number), identity.key_of(patient.number)
     ledger.lock(subject)
     old = Assignment.objects.filter(pk=survey.pk, subject=subject).first()
@@ -71,10 +74,10 @@ def reassign(
         raise Changed
     if old.patient_key == patient_key:
         raise Refused(phrase("The survey is registered for this patient already."))
-    hers = Message.objects.dead().filter(
+    dead_messages = Message.objects.dead().filter(
         box=Box.INBOX, subject=subject, owner_key__in=identity.all_keys(patient_key)
     )
-    dead = list(hers.order_by("id").values_list("id", flat=True))
+    dead = list(dead_messages.order_by("id").values_list("id", flat=True))
     if dead and patient.wants_notice:
         why = phrase(
             "The hospital's own messages for her have failed ({rows}), and may send or cancel her "
@@ -83,9 +86,9 @@ def reassign(
         )
         raise Refused(why)
     _hold_back_notices(subject)
-    identity.hold_alone()  # two accounts are about to be locked
+    identity.lock_for_change()  # two accounts are about to be locked
 
-    dispatch, terms = _dispatch(old, patient), registration.terms_of(old)
+    dispatch, terms = _dispatch_for(old, patient), registration.terms_of(old)
     was_answered = _withdraw(old)
     dispatch = replace(dispatch, birth_date=_disown_details(old, patient))
     try:
@@ -102,13 +105,13 @@ def reassign(
 
 
 def _hold_back_notices(subject: str) -> None:
-    """No worker can claim a locked row. One that has claimed it may be past its last check."""
+    """Lock the survey's outbox rows against claims. A claimed row may be past its last check."""
     rows = Message.objects.open().filter(topic=holds.TOPIC, subject=subject).select_for_update()
     if Status.PROCESSING in rows.values_list("status", flat=True):
         raise Refused(phrase("A notice is being sent at this moment. Try again when it has ended."))
 
 
-def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
+def _dispatch_for(old: Assignment, patient: Patient) -> registration.Dispatch:
     dispatch = registration.Dispatch(
         survey_number=old.number,
         patient_number=patient.number,
@@ -124,7 +127,7 @@ def _dispatch(old: Assignment, patient: Patient) -> registration.Dispatch:
 
 
 def _withdraw(survey: Assignment) -> bool:
-    """Frees its number. Returns whether it had a response to void."""
+    """Withdraw the survey, which frees its number. Return whether a response was voided."""
     closing.close(survey, Task.Status.WITHDRAWN)  # first, so that voiding does not reopen it
     was_answered = responses.void(survey)
     closing.revoke_links(survey)
@@ -135,17 +138,17 @@ def _withdraw(survey: Assignment) -> bool:
 
 
 def _disown_details(withdrawn: Assignment, right_patient: Patient) -> str:
-    """The wrong patient may have got the right one's details with the survey.
+    """Take from the wrong patient the right patient's details, if they came with the survey.
 
-    Returns the birth date that came with them, or blank.
+    Return the birth date that came with them, or a blank.
     """
     account = accounts.locked(withdrawn.patient_key)
     if account is None:
         return ""
-    has_her_phone = bool(right_patient.phone) and account.phone == right_patient.phone
+    has_same_phone = bool(right_patient.phone) and account.phone == right_patient.phone
     birth_date = ""
     # A name alone proves nothing, since patients share names. Nor does a phone: spouses share one.
-    if has_her_phone and account.name in (None, right_patient.name):
+    if has_same_phone and account.name in (None, right_patient.name):
         account.name = None
         if account.birth_date_at == account.phone_at:
             birth_date, account.birth_date = account.birth_date or "", None
@@ -153,6 +156,6 @@ def _disown_details(withdrawn: Assignment, right_patient: Patient) -> str:
     other = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN).last()
     if other is None:
         accounts.wipe_details(GuestAccount.objects.filter(pk=account.pk))
-    elif has_her_phone:
+    elif has_same_phone:
         wrong_numbers.block(account, other)
     return birth_date

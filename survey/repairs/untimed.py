@@ -1,4 +1,4 @@
-"""Notices whose time could not be read. Each waits until an operator settles it."""
+"""Notices whose time could not be read. Each waits until an operator sets the time."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -23,7 +23,7 @@ def waiting() -> QuerySet[Schedule]:
     return Schedule.objects.filter(unread_time__isnull=False)
 
 
-def written_alike(schedule: Schedule) -> list[int]:
+def others_with_same_text(schedule: Schedule) -> list[int]:
     """The ids of the other surveys that wait with the same text."""
     if not schedule.unread_time:
         return []
@@ -32,10 +32,10 @@ def written_alike(schedule: Schedule) -> list[int]:
 
 
 @transaction.atomic
-def settle(survey: Assignment, written: str, due_at: datetime | None, actor: audit.Actor) -> bool:
+def set_time(survey: Assignment, written: str, due_at: datetime | None, actor: audit.Actor) -> bool:
     """Schedule the notice for `due_at`, or send none if that is None.
 
-    False if the notice no longer waits with the text `written`, as after a resend or a cancel.
+    Return False if the notice no longer waits with the text `written`, as after a resend.
     """
     ledger.lock(survey.subject)
     schedule = waiting().filter(assignment=survey).first()
@@ -55,7 +55,7 @@ def settle(survey: Assignment, written: str, due_at: datetime | None, actor: aud
 
 
 def _schedule(survey: Assignment, due_at: datetime) -> None:
-    """As a resend with that time would. The hospital was told of no notice, so it hears anew."""
+    """Resend the survey with this time, and tell the hospital, which heard that no notice goes."""
     dispatch = registration.Dispatch(
         survey_number=survey.number,
         patient_number="",

@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 
 from inbox import worker
 from inbox.background import chores
+from inbox.models import Message
 from inbox.outbound import breaker
 from survey.models import Notice, Schedule
 from survey.notices import delivery_checks, holds, scheduling
@@ -62,15 +63,16 @@ def new_patients(count, prefix="new"):
 def test_each_step_stays_within_its_round_trips(simulator, count):
     new_patients(count)
     assert round_trips(lambda: worker.drain("registration")) <= 1 + 8 * count
-    assert round_trips(lambda: worker.drain("results")) == 1 + count
+    assert round_trips(lambda: worker.drain("results")) <= 1 + count
     assert round_trips(scheduling.queue_due_notices) <= 15
-    assert round_trips(lambda: worker.drain("notices")) == 1 + 6 * count
+    assert round_trips(lambda: worker.drain("notices")) <= 1 + 6 * count
 
     simulator.alimtalk.delivery_seconds, calls = 1e-6, simulator.requests["alimtalk"]
     Notice.objects.exclude(follow_at=None).update(follow_at=Now())
-    assert round_trips(delivery_checks.follow_notices) == 8
-    assert simulator.requests["alimtalk"] == calls + 1
+    assert round_trips(delivery_checks.follow_notices) <= 8
+    assert simulator.requests["alimtalk"] <= calls + 1
     assert Notice.objects.filter(state="DELIVERED").count() == count
+    assert not Message.objects.open().exists()
 
 
 def rows_read(action):

@@ -68,7 +68,8 @@ class NhnAlimtalk(Provider):
 
     def find(self, notice_id: str, since: datetime) -> str | None:
         # Each refused try is listed too.
-        listed = self._list(recipientGroupingKey=notice_id, pageSize=LARGEST_PAGE, **_from(since))
+        period = _search_period(since)
+        listed = self._list(recipientGroupingKey=notice_id, pageSize=LARGEST_PAGE, **period)
         ours = (each for each in listed if each.recipient_grouping_key == notice_id)
         return next((each.request_id for each in ours if each.took_effect), None)
 
@@ -77,7 +78,7 @@ class NhnAlimtalk(Provider):
 
     def deliveries(self, wave: str, since: datetime, page: int) -> dict[str, Delivery | None]:
         paging = {"pageNum": str(page), "pageSize": WAVE_PAGE}
-        listed = self._list(senderGroupingKey=wave, **paging, **_from(since))
+        listed = self._list(senderGroupingKey=wave, **paging, **_search_period(since))
         return {each.request_id: each.delivery for each in listed}
 
     def _refusal(self, code: int) -> Failure:
@@ -100,7 +101,7 @@ class NhnAlimtalk(Provider):
         if answer.code:
             raise failure_for(answer.code)
         page = answer.message_search_result_response  # NHN's guide lets a success have none
-        return (page and page.messages) or []
+        return page.messages if page and page.messages else []
 
     def _ask(
         self, method: str, headers: dict[str, str], path: str = "messages", **options: Any
@@ -119,8 +120,8 @@ class NhnAlimtalk(Provider):
             raise
 
 
-def _from(since: datetime) -> dict[str, str]:
-    """With a day's margin for clocks and zones, within the 30 days that one search may span."""
+def _search_period(since: datetime) -> dict[str, str]:
+    """The dates to search: a day's margin for clocks and zones, and at most NHN's 30 days."""
     start = since - timedelta(days=1)
     end = min(timezone.now() + timedelta(days=1), start + timedelta(days=30))
     return {

@@ -15,7 +15,7 @@ UNCONFIRMED = (
     "4122",  # its result could not be looked up
     "4161",  # it is still being processed
 )
-# The fallback goes only if AlimTalk fails, and then is on its way, and then ends.
+# The states of the fallback text, which is sent only if AlimTalk fails.
 TEXT_IN_RESERVE, TEXT_ON_ITS_WAY, TEXT_ARRIVED, TEXT_FAILED = "RSC02", "RSC03", "RSC04", "RSC05"
 
 
@@ -57,10 +57,10 @@ class Listed(_Part):
         text = "LMS" if (self.recipient_no or "0").startswith("0") else "SMS"
         values = {"code": self.result_code or phrase("not sent"), "text": text}
         if self.result_code in UNCONFIRMED:
-            return self._if_unconfirmed(values)
-        return self._unless_on_its_way(values)
+            return self._delivery_if_unconfirmed(values)
+        return self._delivery_if_ended(values)
 
-    def _if_unconfirmed(self, values: dict[str, str]) -> Delivery:
+    def _delivery_if_unconfirmed(self, values: dict[str, str]) -> Delivery:
         if self.resend_status == TEXT_ARRIVED:
             note = phrase("AlimTalk is unconfirmed ({code}); delivered by {text}.", **values)
             return Delivery(True, note)
@@ -74,7 +74,7 @@ class Listed(_Part):
             note = phrase("AlimTalk is unconfirmed ({code}). The patient may have it.", **values)
         return Delivery(False, note, is_certain=False)
 
-    def _unless_on_its_way(self, values: dict[str, str]) -> Delivery | None:
+    def _delivery_if_ended(self, values: dict[str, str]) -> Delivery | None:
         if self.resend_status == TEXT_ARRIVED:
             note = phrase("AlimTalk failed ({code}); delivered by {text}.", **values)
             return Delivery(True, note)
@@ -109,14 +109,18 @@ class Answer(_Part):
 
     @property
     def code(self) -> int:
-        """The recipient's own result says more than the header's "all recipients failed"."""
-        results = (self.message and self.message.send_results) or []
-        overall = 0 if self.header.is_successful else self.header.result_code or SYSTEM_ERROR
-        return next((each.result_code for each in results if each.result_code), overall)
+        """The error code, or 0. The recipient's own code says more than the header's."""
+        if self.message and self.message.send_results:
+            for result in self.message.send_results:
+                if result.result_code:
+                    return result.result_code
+        return 0 if self.header.is_successful else self.header.result_code or SYSTEM_ERROR
 
     @property
     def shows_limit_reached(self) -> bool:
-        counts = (self.sender and self.sender.alimtalk) or _Counts()
+        counts = self.sender.alimtalk if self.sender else None
+        if counts is None:
+            return False
         return 0 < (counts.daily_max_count or 0) <= (counts.sent_count or 0)
 
 

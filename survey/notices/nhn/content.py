@@ -44,8 +44,8 @@ def _sms(notice: Outgoing) -> dict[str, object]:
     """The link comes first, so that only the title can be cut."""
     if len(notice.url.encode()) > LONGEST_SMS_BYTES:
         return {"isResend": False}
-    whole = f"{notice.url}\n{_in_euc_kr(notice.title)}".encode("euc_kr", "replace")
-    text = whole[:LONGEST_SMS_BYTES].decode("euc_kr", "ignore").strip()
+    encoded = f"{notice.url}\n{_in_euc_kr(notice.title)}".encode("euc_kr", "replace")
+    text = encoded[:LONGEST_SMS_BYTES].decode("euc_kr", "ignore").strip()
     return {"isResend": True, "resendType": "SMS", "resendContent": text}
 
 

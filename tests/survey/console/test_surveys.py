@@ -60,6 +60,11 @@ def test_a_void_page_left_open_spares_a_newer_response(simulator, client, operat
     assert (log.context["cl"].result_count, f'href="{timeline()}"' in log.text) == (1, True)
 
 
+def test_a_post_that_names_no_response_voids_none(simulator, client, operator):
+    operator.post(answer(client, simulator), {"reason": "A stranger's"})
+    assert Response.objects.get().voided_at is None
+
+
 def test_with_no_response_nothing_is_said_to_be_void(simulator, operator):
     send()
     work()

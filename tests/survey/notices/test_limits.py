@@ -74,7 +74,7 @@ def test_an_outage_of_days_saves_up_no_flood(simulator):
     assert Notice.objects.count() == 6
 
 
-def test_nor_does_a_requeue(simulator):
+def test_a_requeue_saves_up_no_flood(simulator):
     simulator.faults["alimtalk"] = Fault("code", code=-3003)
     surveys(12)
     for _ in range(2):

@@ -28,7 +28,7 @@ from tests.survey.notices.polling import follow
 
 @pytest.fixture
 def phone(simulator, configure, request):
-    """Her first notice has gone out."""
+    """The messages on the patient's phone, once the first notice has gone out."""
     configure(REMINDER_HOURS=[48, 24, 120], HTTP_TRIES=1)
     request.getfixturevalue("link")
     return simulator.alimtalk.messages
@@ -131,7 +131,7 @@ def test_after_our_outage_she_gets_one_and_then_the_next_at_its_hour(phone):
         assert len(phone) == sent
 
 
-def test_after_the_providers_outage_too(phone, simulator):
+def test_after_the_providers_outage_only_one_goes(phone, simulator):
     simulator.faults["alimtalk"] = Fault("fail")
     for _ in range(6):
         after(24)
@@ -194,7 +194,9 @@ def type_hours(operator, typed):
 @pytest.mark.parametrize(("typed", "sent"), [("none", [1, 1]), ("72", [1, 2]), ("2", [2, 2])])
 def test_a_change_of_a_forms_hours_holds_for_those_that_are_booked(phone, operator, typed, sent):
     type_hours(operator, typed)
-    assert [after(each) or len(phone) for each in (3, 70)] == sent
+    for hours, count in zip((3, 70), sent, strict=True):
+        after(hours)
+        assert len(phone) == count
 
 
 @pytest.mark.parametrize("template", ["", "SURVEY_REMINDER"])

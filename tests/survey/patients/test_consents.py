@@ -177,7 +177,7 @@ def test_a_stranger_at_a_wrong_number_cannot_withdraw_what_she_gave(answer, expo
     assert "RESEARCH" in export("--consent", "RESEARCH")["S-1"]
 
 
-def test_nor_can_a_link_that_has_not_been_answered(answer, simulator):
+def test_a_link_that_has_not_been_answered_cannot_withdraw(answer, simulator):
     answer()
     send(srvyDrawupNo="S-2", srvyNo="SV1")
     Client().post(f"{newest_link(simulator)}?consents", {"withdraw": "RESEARCH"})

@@ -9,13 +9,12 @@ from survey.patients import declines, numbers
 from tests.support.correcting import put_right
 from tests.support.driving import PATIENT, command, send, work
 
-pytestmark = pytest.mark.usefixtures("simulator")
+pytestmark = pytest.mark.django_db
 
 
 def hold(*patient_numbers):
     for number in patient_numbers:
-        send(srvyDrawupNo=f"S-{number}", patno=number)
-    work("registration")
+        GuestAccount.objects.create(patient_key=hashes.patient(number), patient_number=number)
 
 
 def is_held(number):
@@ -55,7 +54,7 @@ def test_a_patient_who_is_known_only_by_her_decline_counts():
     assert numbers.doubt_about("12345") == numbers.HELD_WITH_ZEROS
 
 
-def test_wrong_patient_stops_until_the_number_is_confirmed(operator):
+def test_wrong_patient_stops_until_the_number_is_confirmed(simulator, operator):
     send()
     work()
     assert "have 8 digits" in put_right(operator, patno="80001").text
@@ -76,8 +75,9 @@ def test_a_decline_stops_until_the_number_is_confirmed(clinician, language, word
     assert declines.of(declines.Addressee(hashes.patient("12345"))).declined
 
 
-def test_erasure_stops_unless_it_is_forced():
-    hold(PATIENT, "12345")
+def test_erasure_stops_unless_it_is_forced(simulator):
+    for number in (PATIENT, "12345"):
+        send(srvyDrawupNo=f"S-{number}", patno=number)
     work()
     with pytest.raises(CommandError, match="more zeros in front"):
         command("erase_patient", "12345")

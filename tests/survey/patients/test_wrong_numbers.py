@@ -67,7 +67,7 @@ def test_staff_can_say_that_the_number_is_hers_after_all(link, simulator, clinic
     assert (told(), AuditEntry.objects.filter(action="confirm mobile number").count()) == ([], 1)
 
 
-def test_or_that_they_know_no_other(link, simulator, clinician):
+def test_staff_can_say_that_they_know_no_other_number(link, simulator, clinician):
     disown(link)
     act(clinician, "do/no-number/")
     send()
@@ -98,7 +98,7 @@ def test_a_link_cannot_lift_a_decline_that_staff_recorded(link, hospital, clinic
 
 @pytest.fixture
 def doubted(link, hospital):
-    """He has answered, and the hospital resends to her."""
+    """A stranger has answered, and the hospital resends to the patient's right number."""
     Page(link).send(**ANSWERS)
     send(mblNo=NEW)
     assert heard(hospital)[-1][0] == "ALREADY_SUBMITTED"
@@ -113,7 +113,8 @@ def test_a_person_is_asked_about_an_answer_from_the_old_number(doubted, operator
 
 
 def test_voiding_it_sends_the_survey_to_her(doubted, simulator, operator):
-    operator.post(f"/admin/survey/assignment/{survey().pk}/void/", {"reason": "A stranger's"})
+    fields = {"response": Response.objects.get().pk, "reason": "A stranger's"}
+    operator.post(f"/admin/survey/assignment/{survey().pk}/void/", fields)
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW)]
     assert [code for code, _ in heard(simulator.hospital)[-2:]] == ["ANSWER_VOIDED", "RESENT"]
     assert "have been received" in Page(newest_link(simulator)).send(**ANSWERS).words
@@ -129,7 +130,7 @@ def test_keeping_it_settles_it_for_good(doubted, operator, clinician):
     assert (told(), Response.objects.get().voided_at) == ([], None)
 
 
-def test_he_may_notice_only_after_answering(link, hospital):
+def test_a_stranger_may_notice_only_after_answering(link, hospital):
     Page(link).send(**ANSWERS).follow("This is not me").press("This is not me")
     assert heard(hospital)[-1] == NOT_HERS
     assert {each.kind for each in Concern.objects.all()} == {"wrong number", "doubtful answer"}

@@ -3,6 +3,9 @@
 import pytest
 
 from survey.models import Form, Notice
+from survey.notices.nhn import content
+from survey.notices.provider import Outgoing
+from survey.patients import names
 from tests.support.driving import NAME, notify, send
 from tests.survey.notices.polling import follow
 
@@ -35,11 +38,15 @@ def test_the_lms_has_the_templates_words(simulator, settings):
         ("박똠뷁", "똠 설문", "고객", "? 설문"),
     ],
 )
-def test_letters_outside_euc_kr_do_not_fail_the_lms(
-    simulator, settings, name, title, greeted, shown
-):
-    [text] = received(simulator, AT_HOME, title, name)
-    assert text == f"{greeted}님, 설문에 답해 주세요.\n{shown}\n{link(settings)}"
+def test_letters_outside_euc_kr_are_left_out_of_the_lms(name, title, greeted, shown):
+    notice = Outgoing("id", "key", "+821000008888", names.masked(name), title, "https://link")
+    text = content.fallback(notice)["resendContent"]
+    assert text == f"{greeted}님, 설문에 답해 주세요.\n{shown}\nhttps://link"
+
+
+def test_such_letters_do_not_fail_the_lms(simulator, settings):
+    [text] = received(simulator, AT_HOME, "똠 설문 ❤️", "박똠뷁")
+    assert text == f"고객님, 설문에 답해 주세요.\n? 설문\n{link(settings)}"
 
 
 def test_alimtalk_itself_keeps_every_letter(simulator):

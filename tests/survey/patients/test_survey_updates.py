@@ -1,4 +1,4 @@
-"""Her name, number and birth date are hers, and the newest reaches each survey that is open."""
+"""A patient's newest name, number and birth date reach each survey that is open."""
 
 import json
 
@@ -11,7 +11,7 @@ from inbox.models import AuditEntry, Message
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.repairs.refused import decisions
 from survey.models import Form, GuestAccount, Notice, Schedule, hashes
-from survey.notices import holds, scheduling
+from survey.notices import scheduling
 from survey.patients import survey_updates
 from tests.support.correcting import correct, put_right
 from tests.support.driving import (
@@ -122,7 +122,7 @@ def test_a_message_that_is_requeued_or_corrected_brings_back_no_older_number(sim
     assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
 
 
-def test_nor_does_a_refused_request_that_is_taken_in(link, simulator):
+def test_a_refused_request_that_is_taken_in_brings_back_no_older_number(link, simulator):
     body = json.dumps(MESSAGE | {"srvyDrawupNo": "S-2"}).encode()
     assert post_body(body, Authorization="Bearer wrong").status_code == 401
     tell("UPDATE", mblNo=NEW)
@@ -136,7 +136,7 @@ def test_a_notice_waits_while_a_message_about_her_is_open(simulator):
     scheduling.queue_due_notices()
     tell("UPDATE", mblNo=NEW)
     work("notices")
-    assert Message.objects.get(topic="notices").cause == holds.PATIENT_CHANGING
+    assert Message.objects.get(topic="notices").phrases["cause"]["code"] == "patient_message_open"
     work("registration")
     Message.objects.current().update(due_at=Now())
     assert sent(simulator) == [("S-1", NEW)]
@@ -173,7 +173,7 @@ def test_a_wrong_patient_does_not_keep_the_right_ones_details(simulator, operato
     assert (wrong.name, wrong.phone, wrong.birth_date) == (None, None, None)
 
 
-def test_nor_do_her_other_surveys_go_to_the_right_ones_number(simulator, operator):
+def test_a_wrong_patients_other_surveys_do_not_go_to_the_right_ones_number(simulator, operator):
     send(srvyDrawupNo="S-2")
     send(mblNo=THIRD)
     notify()
@@ -182,7 +182,9 @@ def test_nor_do_her_other_surveys_go_to_the_right_ones_number(simulator, operato
     assert survey("S-2").concerns.get().kind == "wrong number"
 
 
-def test_nor_does_she_keep_the_right_ones_name_and_birth_date(simulator, operator):
+def test_a_wrong_patient_loses_the_right_ones_name_and_birth_date(
+    simulator, operator
+):
     send(srvyDrawupNo="S-2")
     send(patNm="Ann Roe", mblNo=THIRD, birthDt=BORN)
     notify()

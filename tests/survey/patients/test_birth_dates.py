@@ -1,6 +1,6 @@
 import pytest
 
-from survey.patients import birth_dates, names
+from survey.patients import birth_dates
 
 
 @pytest.mark.parametrize(
@@ -64,20 +64,3 @@ def test_a_whole_date_is_one_guess():
 )
 def test_the_hospitals_is_read_or_left_but_never_guessed(written, read):
     assert birth_dates.read(written) == read
-
-
-@pytest.mark.parametrize(
-    ("name", "masked"),
-    [
-        ("홍길동", "홍*동"),
-        ("홍 길동", "홍*동"),
-        ("김수", "김*"),
-        ("수", "*"),
-        ("남궁민수", "남**수"),
-        ("Mary O'Neil", "M** O**"),
-        ("MarySmith", "M**"),
-        (None, ""),
-    ],
-)
-def test_a_name_is_masked(name, masked):
-    assert names.masked(name) == masked

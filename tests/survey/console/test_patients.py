@@ -1,4 +1,4 @@
-"""Her page in the console, and that what is new about her is kept as all else is."""
+"""The patient's page in the console, and how the details on it are protected."""
 
 import pytest
 from django.contrib.auth.models import User

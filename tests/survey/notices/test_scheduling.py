@@ -9,7 +9,7 @@ from simulator import alimtalk
 from simulator.faults import Fault
 from survey.models import Assignment, Notice, hashes
 from survey.notices import delivery_checks, nhn, scheduling
-from survey.notices.provider import Delivery
+from survey.notices.provider import Delivery, Provider
 from testbed.waiting import eventually
 from tests.support.driving import codes, notify, send, work
 from tests.support.racing import on_another_connection, uncommitted
@@ -33,16 +33,16 @@ def queued():
     return {each.assignment.number for each in Notice.objects.filter(state="QUEUED")}
 
 
-def test_the_newest_and_the_oldest_share_the_room(simulator, monkeypatch):
-    monkeypatch.setattr(scheduling, "LEAST_ROOM", 4)
+def test_the_newest_and_the_oldest_share_the_places(simulator, monkeypatch):
+    monkeypatch.setattr(scheduling, "FEWEST_PLACES", 4)
     register(*"abcdefghij")
     scheduling.queue_due_notices()
     scheduling.queue_due_notices()
     assert queued() == set("abij")
 
 
-def test_the_room_grows_with_what_the_workers_send(simulator, monkeypatch):
-    monkeypatch.setattr(scheduling, "LEAST_ROOM", 2)
+def test_the_places_grow_with_what_the_workers_send(simulator, monkeypatch):
+    monkeypatch.setattr(scheduling, "FEWEST_PLACES", 2)
     register(*"abcdefghij")
     notify()
     scheduling.queue_due_notices()
@@ -52,8 +52,8 @@ def test_the_room_grows_with_what_the_workers_send(simulator, monkeypatch):
     assert sorted(each["name"][0] for each in simulator.alimtalk.messages) == list("abcdefghij")
 
 
-def test_notices_that_wait_for_a_retry_take_no_room(simulator, monkeypatch):
-    monkeypatch.setattr(scheduling, "LEAST_ROOM", 2)
+def test_notices_that_wait_for_a_retry_take_no_place(simulator, monkeypatch):
+    monkeypatch.setattr(scheduling, "FEWEST_PLACES", 2)
     simulator.faults["alimtalk"] = Fault("code", code=-3003, times=2)
     register(*"abcd")
     notify()
@@ -70,7 +70,7 @@ def test_a_row_that_cannot_be_read_holds_up_no_other(simulator):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_nor_does_a_survey_that_is_locked(simulator):
+def test_a_survey_that_is_locked_holds_up_no_other(simulator):
     register(*"abc")
     with uncommitted(lambda: ledger.lock(hashes.subject("a"))):
         queueing = on_another_connection(scheduling.queue_due_notices)
@@ -82,7 +82,7 @@ def test_nor_does_a_survey_that_is_locked(simulator):
 
 @pytest.fixture
 def wave(simulator):
-    """Of seven, of which one is reached by LMS, and one not at all."""
+    """Seven notices, of which one arrives by LMS, and one not at all."""
     simulator.alimtalk.delivery_seconds = 1000
     register(*"abcde")
     register("lms", mblNo=f"010-0000-{alimtalk.NO_KAKAOTALK}")
@@ -109,32 +109,34 @@ def test_the_list_says_of_each_what_its_own_answer_would(wave):
     assert (states(), codes(wave.hospital).count("NOTICE_FAILED")) == (ENDED, 1)
 
 
-def test_it_is_read_page_by_page(wave, monkeypatch):
+def test_the_list_is_read_page_by_page(wave, monkeypatch):
     monkeypatch.setattr(nhn, "WAVE_PAGE", "3")
     follow(wave)
     assert (states(), wave.requests["alimtalk"]) == (ENDED, 3)
 
 
-def test_a_notice_that_it_lacks_is_asked_about_by_itself(wave):
-    wave.alimtalk.messages[2]["senderGroupingKey"] = None  # as an earlier release sent it
+def test_a_notice_that_the_list_lacks_is_asked_about_by_itself(wave):
+    wave.alimtalk.messages[2]["senderGroupingKey"] = None
     follow(wave)
     assert states() == ENDED
 
 
 @pytest.mark.parametrize("fault", [Fault("code", code=-4000), Fault("fail")])
-def test_so_are_all_if_it_fails(wave, fault):
+def test_each_notice_is_asked_about_if_the_list_fails(wave, fault):
     fault.only = "senderGroupingKey"
     wave.faults["alimtalk"] = fault
     follow(wave)
     assert (states(), wave.requests["alimtalk"]) == (ENDED, 1 + 7)
 
 
-class WithItsOwnVerdict(nhn.NhnAlimtalk):
+class WithoutAList(nhn.NhnAlimtalk):
+    deliveries = Provider.deliveries
+
     def delivery(self, receipt):
         return Delivery(True, "Its own.")
 
 
-def test_a_subclass_with_a_verdict_of_its_own_is_not_passed_over(wave, configure):
-    configure(NOTICE_PROVIDER=f"{__name__}.WithItsOwnVerdict")
+def test_a_provider_without_a_list_is_asked_about_each_notice(wave, configure):
+    configure(NOTICE_PROVIDER=f"{__name__}.WithoutAList")
     follow(wave)
     assert set(Notice.objects.values_list("note", flat=True)) == {"Its own."}

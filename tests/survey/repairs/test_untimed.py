@@ -12,8 +12,6 @@ from inbox import retention
 from inbox.access import audit
 from inbox.models import AuditEntry
 from inbox.monitoring import alert_conditions
-from survey.lifecycle import send_time
-from survey.lifecycle.send_time import Timing
 from survey.models import FollowUp, Notice, Response, Schedule, Task
 from survey.repairs import reassignment, untimed
 from tests.support.driving import age, codes, notify, send, timeline, work
@@ -37,26 +35,6 @@ def set_time(staff, time="", choice="at", written=DOUBTFUL, **more):
 
 def expires_as_usual():
     return abs(survey().task.expires_at - timezone.now() - VALID_FOR) < timedelta(hours=1)
-
-
-@pytest.mark.parametrize(
-    ("text", "timing"),
-    [
-        ("2099-01-05", Timing.GIVEN),
-        ("0001-01-01T00:00:00", Timing.BLANK),
-        ("1900-01-01", Timing.BLANK),
-        ("9999-12-31", Timing.NEVER),
-        ("99999999", Timing.NEVER),
-        ("29991231235959", Timing.NEVER),
-        ("2099-12-31", Timing.NEVER),
-        ("2207-03-01", Timing.UNREADABLE),
-        ("0027-03-01", Timing.UNREADABLE),
-        ("1901011210", Timing.UNREADABLE),  # seconds since 1970 that look like a day and an hour
-        ("270301091000", Timing.UNREADABLE),
-    ],
-)
-def test_a_year_far_from_ours_is_no_time_to_send_at(text, timing):
-    assert send_time.read(text).timing == timing
 
 
 @pytest.mark.parametrize("text", ["2090-03-01 오후 2:30:00", "1 Mar 2090 2:30 PM"])
