@@ -14,6 +14,7 @@ from tests.support.driving import (
     send,
     skip_waits,
     work,
+    work_to_the_end,
 )
 
 
@@ -79,9 +80,9 @@ def test_a_held_notice_waits_and_the_screens_say_why(
     assert (hold in words, notices) == (True, 1)
     assert (hold in viewer.get("/admin/inbox/outboxentry/?status=OPEN").text) == already_queued
     lift()
-    for _ in range(6):
-        skip_waits()
-        notify()
+    work_to_the_end()  # the open message uses up its attempts
+    skip_waits()
+    notify()
     assert len(simulator.alimtalk.messages) == 1
     assert Message.objects.get(topic="notices").attempts == 0
 

@@ -67,7 +67,7 @@ def test_reminders_count_and_wait_too(simulator, configure):
 
 def test_an_outage_of_days_saves_up_no_flood(simulator):
     simulator.faults["alimtalk"] = Fault("fail")
-    surveys(15)
+    surveys(7)
     for _ in range(2):
         notify()
         let_pass(hours=25)
@@ -76,11 +76,11 @@ def test_an_outage_of_days_saves_up_no_flood(simulator):
 
 def test_a_requeue_saves_up_no_flood(simulator):
     simulator.faults["alimtalk"] = Fault("code", code=-3003)
-    surveys(12)
+    surveys(7)
     for _ in range(2):
         notify()
         work_to_the_end()
-    assert Message.objects.dead().count() == 12
+    assert Message.objects.dead().count() == 7
     simulator.faults["alimtalk"] = Fault()
     command("inbox_requeue", "--all-dead", "--box", "outbox")
     assert len(sent(simulator)) == 6

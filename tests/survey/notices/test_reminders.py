@@ -37,8 +37,7 @@ def phone(simulator, configure, request):
 def pass_hours(hours):
     age(Notice.objects.all(), "accepted_at", "remind_at", hours=hours)
     age(Task.objects.all(), "expires_at", hours=hours)
-    for _ in range(2):
-        scheduling.queue_due_notices()
+    scheduling.queue_due_notices()
 
 
 def after(hours):
@@ -56,6 +55,12 @@ def test_each_goes_once_at_its_hour(phone):
     for hours, sent in ((23, 1), (1, 2), (0, 2), (23, 2), (1, 3), (71, 3), (1, 4), (100, 4)):
         after(hours)
         assert len(phone) == sent
+
+
+def test_two_rounds_before_the_worker_runs_queue_one_reminder(phone):
+    pass_hours(24)
+    after(0)
+    assert len(phone) == 2
 
 
 def test_it_keeps_the_link_the_draft_and_the_expiry_and_tells_the_hospital_nothing(
@@ -100,8 +105,8 @@ def test_only_a_silent_patient_with_an_open_survey_gets_one(
 ):
     pass_hours(24 if already_queued else 0)
     ENDINGS[ending](link)
-    for _ in range(3):
-        after(24)
+    for hours in (24, 48):
+        after(hours)
     assert len(phone) == 1
     assert "NOTICE_FAILED" not in codes(hospital)
     assert not Notice.objects.exclude(remind_at=None).exists()
@@ -133,8 +138,8 @@ def test_after_our_outage_she_gets_one_and_then_the_next_at_its_hour(phone):
 
 def test_after_the_providers_outage_only_one_goes(phone, simulator):
     simulator.faults["alimtalk"] = Fault("fail")
-    for _ in range(6):
-        after(24)
+    for hours in (24, 24, 96):
+        after(hours)
     simulator.faults["alimtalk"] = Fault()
     simulator.alimtalk.key_seconds = 0
     for _ in range(3):

@@ -182,9 +182,7 @@ def test_a_wrong_patients_other_surveys_do_not_go_to_the_right_ones_number(simul
     assert survey("S-2").concerns.get().kind == "wrong number"
 
 
-def test_a_wrong_patient_loses_the_right_ones_name_and_birth_date(
-    simulator, operator
-):
+def test_a_wrong_patient_loses_the_right_ones_name_and_birth_date(simulator, operator):
     send(srvyDrawupNo="S-2")
     send(patNm="Ann Roe", mblNo=THIRD, birthDt=BORN)
     notify()
