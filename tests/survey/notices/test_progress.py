@@ -32,7 +32,7 @@ def test_only_a_notice_that_died_after_an_unanswered_try_is_unconfirmed(simulato
     assert states() == expected
 
     Notice.objects.update(failed_in_doubt=False)  # as a release without the column left them
-    connection.cursor().execute(import_module("survey.migrations.0022_failed_in_doubt").MARK_DOUBTS)
+    connection.cursor().execute(import_module("survey.migrations.0023_failed_in_doubt").MARK_DOUBTS)
     assert states() == expected
 
 

@@ -8,7 +8,7 @@ WHERE state = 'FAILED' AND note LIKE '%An earlier try may have reached the patie
 
 
 class Migration(migrations.Migration):
-    dependencies = [("survey", "0021_set_aside_time")]
+    dependencies = [("survey", "0022_codes_and_line_breaks")]
 
     operations = [
         migrations.AddField(
