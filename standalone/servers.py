@@ -39,7 +39,7 @@ class FolderAccess(NamedTuple):
     spawn_options: dict[str, Any]
 
 
-def choose_postgres_url(home: Path) -> str:
+def postgres_url(home: Path) -> str:
     """Choose the URL on which PostgreSQL will start. Its password is made only once."""
     password = home / "postgres" / "password"
     password.parent.mkdir(mode=0o700, exist_ok=True)
@@ -48,13 +48,13 @@ def choose_postgres_url(home: Path) -> str:
     return f"postgresql://survey_inbox:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
 
 
-def choose_redis_url() -> str:
+def redis_url() -> str:
     return f"redis://:{secrets.token_hex(24)}@127.0.0.1:{free_port()}/0"
 
 
 def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """Start PostgreSQL, creating its data folder if need be, and return its URL."""
-    url = url or choose_postgres_url(home)
+    url = url or postgres_url(home)
     folder = home / "postgres"
     access = _grant_access(folder)
     if not (folder / "data").exists():
@@ -81,7 +81,7 @@ def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
 
 def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """Start Redis and return its URL. It keeps nothing on disk: all in it may be lost."""
-    url = url or choose_redis_url()
+    url = url or redis_url()
     port, password = urlsplit(url).port, urlsplit(url).password
     configuration = home / "redis.conf"
     write_private(

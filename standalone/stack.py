@@ -48,9 +48,9 @@ class Stack:
     def choose_servers(self) -> None:
         """Choose the private servers' URLs, unless the operator has given their own."""
         if not self.settings.DATABASE_URL:
-            self.chosen["DATABASE_URL"] = servers.choose_postgres_url(self.home.path)
+            self.chosen["DATABASE_URL"] = servers.postgres_url(self.home.path)
         if not self.settings.REDIS_URL:
-            self.chosen["REDIS_URL"] = servers.choose_redis_url()
+            self.chosen["REDIS_URL"] = servers.redis_url()
 
     def start_servers(self) -> None:
         if url := self.chosen.get("DATABASE_URL"):
