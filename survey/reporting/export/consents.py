@@ -5,47 +5,55 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from survey.models import Assignment
+from survey.models import Assignment, Group
 from survey.patients import consents
 
 BATCH = 500
 
 
 class Wishes:
-    """What the patients of some surveys have said, in any survey of theirs."""
+    """How the patients of some surveys have answered consents, in any survey of theirs.
 
-    def __init__(self, surveys: QuerySet[Assignment]) -> None:
-        self.titles: dict[str, str] = {}  # of every consent that they were asked for, by its code
-        self._given: dict[str, set[int]] = defaultdict(set)  # patients whose last word is yes
-        self._withheld: dict[str, set[int]] = defaultdict(set)  # surveys in which it is a no
+    Every department's surveys count. But if `groups` are given, only the consents that were asked
+    in those groups' surveys are ever named.
+    """
+
+    def __init__(self, surveys: QuerySet[Assignment], groups: Sequence[Group]) -> None:
+        self.titles: dict[str, str] = {}  # of the consents that may be named, by code
+        self._agreeing_patients: dict[str, set[int]] = defaultdict(set)  # their last answer is yes
+        self._refusing_surveys: dict[str, set[int]] = defaultdict(set)
         self._surveys = surveys
-        theirs = Assignment.objects.filter(
-            recipient__account__in=surveys.values("recipient__account")
+        visible_groups = {group.pk for group in groups}
+        patients = surveys.values("recipient__account")
+        responses = consents.responses_with_consents(
+            Assignment.objects.filter(recipient__account__in=patients)
         )
-        columns = ("assignment", "assignment__recipient__account", "content")
-        responses = consents.responses_with_consents(theirs).values_list(*columns)
-        for survey, patient, content in responses.iterator(BATCH):
-            for each in content["consents"]:
-                code = each["code"]
-                self.titles[code] = each["title"]
-                if consents.stands(each):
-                    self._given[code].add(patient)
+        columns = ("assignment", "assignment__group", "assignment__recipient__account", "content")
+        for survey, group, patient, content in responses.values_list(*columns).iterator(BATCH):
+            for consent in content["consents"]:
+                code = consent["code"]
+                if not groups or group in visible_groups:
+                    self.titles[code] = consent["title"]
+                if consents.stands(consent):
+                    self._agreeing_patients[code].add(patient)
                 else:
-                    self._given[code].discard(patient)
-                    self._withheld[code].add(survey)
+                    self._agreeing_patients[code].discard(patient)
+                    self._refusing_surveys[code].add(survey)
 
     @property
-    def withheld(self) -> list[str]:
-        """The codes of the consents that any of them has refused or withdrawn."""
-        return sorted(self._withheld)
+    def withheld(self) -> set[str]:
+        """The codes that any patient has refused or withdrawn. Show only those in `titles`."""
+        return set(self._refusing_surveys)
 
     def surveys_resting_on(self, codes: Sequence[str]) -> set[int]:
-        """Her last word on each consent is yes, and she did not withhold it in that very survey."""
+        """Find the surveys that every one of these consents allows."""
         return {
             survey
             for survey, patient in self._surveys.values_list("pk", "recipient__account").iterator()
-            if all(
-                patient in self._given.get(code, ()) and survey not in self._withheld.get(code, ())
-                for code in codes
-            )
+            if all(self._allows(code, survey, patient) for code in codes)
         }
+
+    def _allows(self, code: str, survey: int, patient: int) -> bool:
+        """A later yes does not bring back a survey in which the patient withheld the consent."""
+        is_refused_here = survey in self._refusing_surveys.get(code, ())
+        return patient in self._agreeing_patients[code] and not is_refused_here

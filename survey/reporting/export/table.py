@@ -26,8 +26,18 @@ class ConsentNeeded(Unexportable):
     """Someone in the export has refused or withdrawn a consent, and no basis was named."""
 
     def __init__(self, wishes: consents.Wishes) -> None:
-        words = _("Some of these patients have refused or withdrawn a consent: {codes}.")
-        super().__init__(words.format(codes=", ".join(wishes.withheld)))
+        sentences = []
+        visible = sorted(wishes.withheld.intersection(wishes.titles))
+        if visible:
+            words = _("Some of these patients have refused or withdrawn a consent: {codes}.")
+            sentences.append(words.format(codes=", ".join(visible)))
+        if len(visible) < len(wishes.withheld):
+            words = _(
+                "Some of these patients have refused or withdrawn a consent that is not listed "
+                "here. If the export may rest on it, ask someone who sees all departments."
+            )
+            sentences.append(words)
+        super().__init__(" ".join(sentences))
         self.titles = wishes.titles
 
 
@@ -43,7 +53,7 @@ class Table:
         """Without `groups`, it holds the surveys of all."""
         if since and until and since > until:
             raise Unexportable(_("The last day is before the first."))
-        self.form, self._with_identifiers = form, with_identifiers
+        self.form, self._with_identifiers, self._groups = form, with_identifiers, groups
         self._limits = [
             phrase("of {departments}", departments=", ".join(map(str, groups))) if groups else "",
             phrase("since {day}", day=since) if since else "",
@@ -111,7 +121,7 @@ class Table:
 
     def _allowed(self, resting_on: Sequence[str]) -> tuple[set[int] | None, str]:
         """The ids of the surveys that it may hold, or None for all; and why, for the audit log."""
-        wishes = consents.Wishes(self._surveys)
+        wishes = consents.Wishes(self._surveys, self._groups)
         if not resting_on:
             if wishes.withheld:
                 raise ConsentNeeded(wishes)
