@@ -19,7 +19,8 @@ from survey.models import Form
 from survey.reporting.export.table import ConsentNeeded, Table, Unexportable
 
 IDENTIFIERS = "survey.export_identifiers"
-CONSENT, NO_CONSENT = "consent ", "none"  # values of the field `basis`; a code follows the first
+# The values of the field `basis`. A consent's code follows CONSENT.
+CONSENT, NO_CONSENT = "consent ", "none"
 
 
 class ExportForm(ReasonForm):
@@ -43,7 +44,7 @@ class ExportForm(ReasonForm):
     basis = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def ask_for_basis(self, titles: dict[str, str]) -> None:
-        """`titles` has those of the consents that it could rest on, by their codes."""
+        """Offer the consents that the export could rest on. `titles` is keyed by their codes."""
         words = _("{title} ({code}): leave out those who have not given it")
         choices = [
             (CONSENT + code, words.format(title=title, code=code))
@@ -63,7 +64,7 @@ def show(request: HttpRequest) -> HttpResponseBase:
         permissions.require(request, IDENTIFIERS)
     if not request.user.has_perm(IDENTIFIERS):
         del choices.fields["identifiers"]
-    choices.fields["reason"].required = "codebook" not in request.POST  # it holds no patient
+    choices.fields["reason"].required = "codebook" not in request.POST  # it names no patient
     if choices.is_valid():
         try:
             return _download(request, choices.cleaned_data)

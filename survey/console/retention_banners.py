@@ -16,7 +16,7 @@ MOST_COUNTED = 10_000  # the dashboard asks every few seconds
 def _banners() -> Iterator[dashboard.Banner]:
     if settings.ENV.RETENTION_ANSWER_DAYS is None:
         return
-    going = _(
+    to_be_wiped = _(
         "Answers will be wiped within {days} days, under RETENTION_ANSWER_DAYS. Responses: "
         "{responses}. Closed follow-ups: {follow_ups}. Export what must be kept."
     )
@@ -25,11 +25,11 @@ def _banners() -> Iterator[dashboard.Banner]:
         "an open survey or follow-up. Responses: {responses}. Closed follow-ups: {follow_ups}."
     )
     is_spared = answer_period.is_spared()
-    for words, condition in ((going, ~is_spared), (spared, is_spared)):
+    for words, condition in ((to_be_wiped, ~is_spared), (spared, is_spared)):
         responses = _count(answer_period.old_responses(WARNING_DAYS).filter(condition))
         follow_ups = _count(answer_period.old_follow_ups(WARNING_DAYS).filter(condition))
         if responses or follow_ups:
-            counts = {"responses": _shown(responses), "follow_ups": _shown(follow_ups)}
+            counts = {"responses": _format(responses), "follow_ups": _format(follow_ups)}
             yield dashboard.Banner("warn", words.format(days=WARNING_DAYS, **counts), "")
 
 
@@ -37,7 +37,7 @@ def _count(rows: QuerySet) -> int:
     return rows.values("pk")[: MOST_COUNTED + 1].count()
 
 
-def _shown(count: int) -> str:
+def _format(count: int) -> str:
     return f"{MOST_COUNTED:,}+" if count > MOST_COUNTED else f"{count:,}"
 
 

@@ -20,8 +20,16 @@ from survey.reporting.uptake.figures import ALL, Figures
 
 USUAL_GRAIN = "week"
 YEARS = range(2000, 3000)
+MINUTE, HOUR, DAY = 60, 3600, 86400
 
 FORM, GROUP, EVERY = gettext_lazy("Form"), pgettext_lazy("hospital", "Group"), gettext_lazy("All")
+STAGE_LABELS = {
+    "registered": gettext_lazy("registered"),
+    "due": gettext_lazy("due"),
+    "notified": gettext_lazy("notified"),
+    "delivered": gettext_lazy("delivered"),
+    "answered": gettext_lazy("answered"),
+}
 GRAINS = {
     "day": pgettext_lazy("period", "day"),
     "week": pgettext_lazy("period", "week"),
@@ -55,15 +63,16 @@ def show(request: HttpRequest) -> HttpResponse:
 def _figures(chosen: dict[str, Any]) -> dict[str, Any]:
     grain = chosen["grain"] or USUAL_GRAIN
     starts = periods.up_to(grain, chosen["until"])
-    form, group = (chosen[name].pk if chosen[name] else ALL for name in ("form", "group"))
-    uptake = figures.of(grain, starts, form, group)
+    form = chosen["form"].pk if chosen["form"] else ALL
+    group = chosen["group"].pk if chosen["group"] else ALL
+    uptake = figures.read(grain, starts, form, group)
     long, short = ("%Y-%m", "%Y-%m") if grain == "month" else ("%Y-%m-%d", "%m-%d")
     by_period = uptake.by_period.items()
     return {
         "chart": bars.drawn(STAGES, [(f"{at:{short}}", each.stages) for at, each in by_period]),
         "since": starts[0],
         "until": periods.last_day_of(grain, starts[-1]),
-        "whole": _row(_("All"), uptake.whole),
+        "overall": _row(_("All"), uptake.overall),
         "tables": {
             FORM: _by_code(Form, uptake.by_form),
             GROUP: _by_code(Group, uptake.by_group),
@@ -81,28 +90,28 @@ def _rows(named: dict[str, Figures]) -> list[dict[str, Any]]:
     return [_row(name, each) for name, each in named.items() if each.stages["registered"]]
 
 
-def _row(name: str, of: Figures) -> dict[str, Any]:
+def _row(name: str, counted: Figures) -> dict[str, Any]:
     """Shares are of the surveys that are due, since no patient has been asked the others."""
-    due = of.stages["due"]
-    stages = {
-        stage: (count, f"{count / due:.0%}" if due and stage not in ("registered", "due") else "")
-        for stage, count in of.stages.items()
-    }
-    return {"name": name, "stages": stages, "median": _roughly(of.median_seconds)}
+    due, stages = counted.stages["due"], []
+    for code, count in counted.stages.items():
+        share = f"{count / due:.0%}" if due and code not in ("registered", "due") else ""
+        stages.append({"code": code, "label": STAGE_LABELS[code], "count": count, "share": share})
+    return {"name": name, "stages": stages, "median": _describe_roughly(counted.median_seconds)}
 
 
-def _roughly(seconds: float | None) -> str:
+def _describe_roughly(seconds: float | None) -> str:
     if seconds is None:
         return _("none")
-    units = (
-        (_("about {number} days"), 86400, 2),
-        (_("about {number} h"), 3600, 1),
-        (_("about {number} min"), 60, 1),
-    )
-    for words, size, shortest in units:
-        if seconds >= shortest * size:
-            return words.format(number=f"{float(f'{seconds / size:.2g}'):g}")
-    return _("under 1 min")
+    if seconds >= 2 * DAY:
+        words, number = _("about {number} days"), seconds / DAY
+    elif seconds >= HOUR:
+        words, number = _("about {number} h"), seconds / HOUR
+    elif seconds >= MINUTE:
+        words, number = _("about {number} min"), seconds / MINUTE
+    else:
+        return _("under 1 min")
+    two_digits = float(f"{number:.2g}")
+    return words.format(number=f"{two_digits:g}")
 
 
 admin.site.add_screen("uptake", "uptake/", show)  # type: ignore[attr-defined]

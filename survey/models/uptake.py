@@ -1,11 +1,11 @@
-"""How many surveys got how far. `survey.reporting.uptake.counting` has the rules."""
+"""The counts behind the uptake screen. `survey.reporting.uptake.counting` has the rules."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 
 class UptakeChange(models.Model):
-    """A survey to count again. Triggers add these."""
+    """A survey that must be counted again. Triggers add these rows."""
 
     survey = models.BigIntegerField()
 
@@ -17,7 +17,7 @@ class UptakeChange(models.Model):
 
 
 class UptakeShare(models.Model):
-    """What one survey has added to the totals. No foreign key: it is taken out after the survey."""
+    """What one survey has added to the totals. It has no foreign key, to outlast an erasure."""
 
     survey = models.BigIntegerField(primary_key=True)
     day = models.DateField(help_text="Of its registration.")

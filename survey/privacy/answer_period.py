@@ -11,7 +11,7 @@ from inbox.retention import days_ago
 from survey.models import FollowUp, Response, Task
 
 ACCOUNT = "assignment__recipient__account"
-# Of a task. Such a survey has yet to be sent, whatever its expiry says.
+# A filter on tasks. Such a survey has yet to be sent, whatever its expiry says.
 WAITS_FOR_ITS_TIME = Q(assignment__schedule__unread_time__isnull=False)
 
 
@@ -25,7 +25,7 @@ def old_responses(days_ahead: float = 0) -> QuerySet[Response]:
 
 
 def old_follow_ups(days_ahead: float = 0) -> QuerySet[FollowUp]:
-    """As `old_responses`. A follow-up's period starts when it is closed."""
+    """The unwiped follow-ups that were closed a period ago, or will be in `days_ahead` days."""
     period = settings.ENV.RETENTION_ANSWER_DAYS
     if period is None:
         return FollowUp.objects.none()
@@ -35,13 +35,13 @@ def old_follow_ups(days_ahead: float = 0) -> QuerySet[FollowUp]:
 
 def is_spared() -> Q:
     """True of a response or follow-up whose patient has an open survey or an open follow-up."""
-    hers = {ACCOUNT: OuterRef(ACCOUNT)}
+    same_patient = {ACCOUNT: OuterRef(ACCOUNT)}
     is_current = Q(expires_at__gt=Now()) | WAITS_FOR_ITS_TIME
-    open_surveys = Task.objects.filter(is_current, status=Task.Status.OPEN, **hers)
-    return Q(Exists(open_surveys)) | Q(Exists(FollowUp.objects.open().filter(**hers)))
+    open_surveys = Task.objects.filter(is_current, status=Task.Status.OPEN, **same_patient)
+    return Q(Exists(open_surveys)) | Q(Exists(FollowUp.objects.open().filter(**same_patient)))
 
 
 def has_answers() -> Q:
-    """True of a patient's account for as long as any of her answers are stored."""
-    hers = {ACCOUNT: OuterRef("pk"), "content__isnull": False}
-    return Q(Exists(Response.objects.filter(**hers))) | Q(Exists(FollowUp.objects.filter(**hers)))
+    """True of an account for as long as any of the patient's answers are stored."""
+    stored = Q(content__isnull=False, **{ACCOUNT: OuterRef("pk")})
+    return Q(Exists(Response.objects.filter(stored))) | Q(Exists(FollowUp.objects.filter(stored)))

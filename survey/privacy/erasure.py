@@ -14,8 +14,8 @@ from survey.models import Alias, Assignment, Death, Draft, FollowUp, GuestAccoun
 from survey.patients import declines, identity
 from survey.patients import messages as patient_messages
 
-# Other apps add what they hold, by kind. Each takes her number and whether it is a dry run, and
-# gives the ids. It runs in the erasure's transaction, before any subject is locked.
+# Other apps add what they hold, by kind. Each function takes a patient number and `dry_run`, and
+# returns the ids. It runs in the erasure's transaction, before any subject is locked.
 ELSEWHERE: dict[str, Callable[[str, bool], list[int]]] = {}
 
 
@@ -24,16 +24,16 @@ class StillOpen(Exception):
 
 
 def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dict[str, list[int]]:
-    """What went, or would go: the rows' ids, by kind."""
+    """Erase the patient, and return the ids of the rows that went or would go, by kind."""
     while True:
         with transaction.atomic():
             key = identity.key_of(patient_number)
-            numbers = _numbers(key) | {patient_number}
+            numbers = _stored_numbers(key) | {patient_number}
             elsewhere = {
-                kind: sorted({pk for number in numbers for pk in each(number, dry_run)})
-                for kind, each in ELSEWHERE.items()
+                kind: sorted({pk for number in numbers for pk in erase_there(number, dry_run)})
+                for kind, erase_there in ELSEWHERE.items()
             }
-            found = _hold(key)
+            found = _lock_and_list(key)
             if found is None or key != identity.key_of(patient_number):
                 transaction.set_rollback(True)  # lets go of the locks, to take them all in order
                 continue
@@ -41,7 +41,8 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
                 _remove(key, found)
             found |= {kind: ids for kind, ids in elsewhere.items() if ids}
             action = phrase("preview erasure") if dry_run else phrase("erase patient")
-            audit.record(actor, action, _summary(found))
+            counts = [phrase("{count} {kind}", count=len(found[kind]), kind=kind) for kind in found]
+            audit.record(actor, action, joined(", ", counts))
             return found
 
 
@@ -50,7 +51,7 @@ def open_follow_ups(patient_key: str) -> QuerySet[FollowUp]:
 
 
 def forget_merges(patient_key: str) -> None:
-    """Unless an account, a death or a decline is kept, which must be found by either number."""
+    """Delete the patient's aliases, unless an account, a death or a decline still needs them."""
     aliases = Alias.objects.filter(patient_key=patient_key)
     identity.hold_still()
     if GuestAccount.objects.filter(patient_key=patient_key).exists():
@@ -61,26 +62,21 @@ def forget_merges(patient_key: str) -> None:
         aliases.delete()
 
 
-def _numbers(key: str) -> set[str]:
-    """Those of hers that are stored."""
+def _stored_numbers(key: str) -> set[str]:
     own = GuestAccount.objects.filter(patient_key=key).values_list("patient_number", flat=True)
     prior = Alias.objects.filter(patient_key=key).values_list("number", flat=True)
     return set(filter(None, [*own, *prior]))
 
 
-def _summary(found: dict[str, list[int]]) -> str:
-    counts = (phrase("{count} {kind}", count=len(ids), kind=kind) for kind, ids in found.items())
-    return joined(", ", counts)
-
-
-def _hold(key: str) -> dict[str, list[int]] | None:
-    """Lock and list all that is the patient's. None if she got a new survey meanwhile."""
+def _lock_and_list(key: str) -> dict[str, list[int]] | None:
+    """Return the ids of the patient's rows by kind, or None if a new survey came meanwhile."""
     locked = _subjects(key)
     ledger.lock_all(locked)
     identity.hold_still()
     list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
     # Read once: a message that arrives from now on is new business, and must not be touched.
-    found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in _holdings(key).items()}
+    by_kind = _rows_by_kind(key)
+    found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in by_kind.items()}
     if still_open := list(_messages(key).open().values_list("pk", flat=True)):
         raise StillOpen(still_open)
     return found if _subjects(key) <= locked else None
@@ -88,9 +84,9 @@ def _hold(key: str) -> dict[str, list[int]] | None:
 
 def _remove(key: str, found: dict[str, list[int]]) -> None:
     subjects = _subjects(key)
-    # It holds nothing of her any more, but must not leave her department's worklist unseen.
+    # An open follow-up is emptied but kept, so that it cannot leave the worklist unseen.
     open_follow_ups(key).update(assignment=None, response=None, notice=None, content=None)
-    for kind, rows in _holdings(key).items():
+    for kind, rows in _rows_by_kind(key).items():
         retention.remove(rows.filter(pk__in=found[kind]))
     # The audit log keeps its entries, but no longer says which surveys they were about.
     others = Assignment.objects.filter(subject__in=subjects).values_list("subject", flat=True)
@@ -112,11 +108,11 @@ def _surveys(key: str) -> QuerySet[Assignment]:
 
 
 def _messages(key: str) -> MessageQuerySet:
-    """A cancel may have named only her survey."""
+    """Find the patient's messages, also a CANCEL that names only the survey and has no owner."""
     subjects = _subjects(key)
     others = Assignment.objects.filter(subject__in=subjects).exclude(pk__in=_surveys(key))
-    hers = subjects - set(others.values_list("subject", flat=True))
-    unowned = Message.objects.filter(subject__in=hers, owner_key="")
+    own_subjects = subjects - set(others.values_list("subject", flat=True))
+    unowned = Message.objects.filter(subject__in=own_subjects, owner_key="")
     ids = list(unowned.exclude(subject="").values_list("id", flat=True))
     keys = identity.all_keys(key)
     merges = Message.objects.filter(subject__in=map(patient_messages.subject_of, keys))
@@ -124,18 +120,16 @@ def _messages(key: str) -> MessageQuerySet:
     return Message.objects.filter(Q(owner_key__in=keys) | Q(id__in=ids))
 
 
-def _holdings(key: str) -> dict[str, QuerySet]:
-    messages = _messages(key)
+def _rows_by_kind(key: str) -> dict[str, QuerySet]:
+    messages, surveys, keys = _messages(key), _surveys(key), identity.all_keys(key)
     return {
         phrase("inbox messages"): messages.filter(box=Box.INBOX),
         phrase("outbox entries"): messages.filter(box=Box.OUTBOX),
-        phrase("surveys"): _surveys(key),
-        phrase("notices"): Notice.objects.filter(assignment__in=_surveys(key)),
-        phrase("responses"): Response.objects.filter(assignment__in=_surveys(key)),
-        phrase("drafts"): Draft.objects.filter(assignment__in=_surveys(key)),
-        phrase("follow-ups"): FollowUp.objects.filter(assignment__in=_surveys(key)),
+        phrase("surveys"): surveys,
+        phrase("notices"): Notice.objects.filter(assignment__in=surveys),
+        phrase("responses"): Response.objects.filter(assignment__in=surveys),
+        phrase("drafts"): Draft.objects.filter(assignment__in=surveys),
+        phrase("follow-ups"): FollowUp.objects.filter(assignment__in=surveys),
         phrase("guest accounts"): GuestAccount.objects.filter(patient_key=key),
-        phrase("idempotency keys"): IdempotencyKey.objects.filter(
-            owner_key__in=identity.all_keys(key)
-        ),
+        phrase("idempotency keys"): IdempotencyKey.objects.filter(owner_key__in=keys),
     }

@@ -1,3 +1,5 @@
+"""What the purge wipes or removes of surveys and patients, step by step."""
+
 from collections.abc import Iterable
 
 from django.conf import settings
@@ -29,7 +31,7 @@ HELPED_LINK_DAYS = 1  # after it expires, so that a late urgent answer still fin
 
 def steps() -> list[Step]:
     is_spared = answer_period.is_spared()
-    responses, follow_ups = answer_period.old_responses(), answer_period.old_follow_ups()
+    responses, closed = answer_period.old_responses(), answer_period.old_follow_ups()
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
     echoing = Assignment.objects.filter(echoes__isnull=False)
@@ -61,13 +63,8 @@ def steps() -> list[Step]:
             among=echoing,
         ),
         Step(phrase("answers wiped"), responses.filter(~is_spared), _wipe_answers, among=responses),
-        Step(
-            phrase("follow-ups wiped"),
-            follow_ups.filter(~is_spared),
-            _wipe_follow_ups,
-            among=follow_ups,
-        ),
-        # After the answers, since her number lasts as long as they do.
+        Step(phrase("follow-ups wiped"), closed.filter(~is_spared), _wipe_follow_ups, among=closed),
+        # After the answers, since a patient number is kept as long as they are.
         Step(
             phrase("patient numbers wiped"),
             _of_former_patients(numbered, "pk").filter(~answer_period.has_answers()),
@@ -88,16 +85,16 @@ def steps() -> list[Step]:
 
 
 def _of_former_patients(rows: QuerySet, account: str) -> QuerySet:
+    """Narrow the rows to patients with no recent survey and no open follow-up."""
+    same_patient = {answer_period.ACCOUNT: OuterRef(account)}
     is_recent = Q(ended_at__gte=days_ago(settings.ENV.RETENTION_CONTACT_DAYS))
-    recent_tasks = Task.objects.alias(ended_at=Coalesce("closed_at", "expires_at")).filter(
-        is_recent | answer_period.WAITS_FOR_ITS_TIME,
-        assignment__recipient__account=OuterRef(account),
-    )
-    to_be_reached = FollowUp.objects.open().filter(assignment__recipient__account=OuterRef(account))
+    tasks = Task.objects.alias(ended_at=Coalesce("closed_at", "expires_at"))
+    recent_tasks = tasks.filter(is_recent | answer_period.WAITS_FOR_ITS_TIME, **same_patient)
+    to_be_reached = FollowUp.objects.open().filter(**same_patient)
     return rows.filter(~Exists(recent_tasks), ~Exists(to_be_reached))
 
 
-# Under the locks each condition is asked again, so a patient who has just come back keeps her data.
+# Each update asks its condition again under the locks, and so spares a patient who has come back.
 
 
 def _wipe_contacts(recipients: QuerySet[Recipient]) -> None:
@@ -113,17 +110,13 @@ def _wipe_echoes(surveys: QuerySet[Assignment]) -> None:
 
 
 def _wipe_answers(responses: QuerySet[Response]) -> None:
-    _lock_patients_of(responses)
+    _lock_accounts(responses.values_list(answer_period.ACCOUNT, flat=True))
     responses.update(content=None)
 
 
 def _wipe_follow_ups(follow_ups: QuerySet[FollowUp]) -> None:
-    _lock_patients_of(follow_ups)
+    _lock_accounts(follow_ups.values_list(answer_period.ACCOUNT, flat=True))
     follow_ups.update(content=None, closing=None)
-
-
-def _lock_patients_of(rows: QuerySet) -> None:
-    _lock_accounts(rows.values_list(answer_period.ACCOUNT, flat=True))
 
 
 def _wipe_details(patients: QuerySet[GuestAccount]) -> None:

@@ -28,7 +28,10 @@ ENTERED_BY = {
 def resource(response: Response, survey_number: str) -> Json:
     definition = response.questionnaire.questions
     patient_number = response.assignment.recipient.account.patient_number
-    subject = patient_number and {"type": "Patient", "identifier": {"value": patient_number}}
+    subject = None
+    if patient_number:
+        subject = {"type": "Patient", "identifier": {"value": patient_number}}
+    versioned_url = "|".join(filter(None, [definition.url, definition.version]))
     authored = timezone.localtime(response.submitted_at).isoformat(timespec="seconds")
     asked = enumerate(response.content["consents"], 1)
     return _without_blanks(
@@ -36,8 +39,7 @@ def resource(response: Response, survey_number: str) -> Json:
         id=str(response.pk),
         contained=[_consent(number, each, subject, authored) for number, each in asked],
         identifier={"value": survey_number},
-        questionnaire=definition.url
-        and "|".join(filter(None, [definition.url, definition.version])),
+        questionnaire=versioned_url if definition.url else None,
         status="completed",
         subject=subject,
         authored=authored,
@@ -68,16 +70,16 @@ def _status_of(consent: Json) -> str:
 
 
 def _items(definition: Definition, stored: Answers) -> list[Json]:
-    """Validators want whatever is required to stand wherever its parent does."""
+    """Build the items. Validators demand each required item wherever its parent is present."""
     items, answers = definition.by_link_id(), dict(stored)
     pending = list(definition.items)
     while pending:
         item = pending.pop()
         within = {each.link_id for each in (item, *item.descendants())}
         is_there = bool(within & stored.keys())
-        # Of an enableWhenExpression we no longer know whether it held.
+        # Whether an enableWhenExpression held is not stored, so its item is taken as disabled.
         applies = is_there or (not item.enabled_if and item.is_enabled_by(stored, items))
-        if _was_left_out(item, stored):  # a calculation must not bring it in
+        if _was_left_out(item, stored):  # a calculated answer must not bring the group in
             answers = {key: each for key, each in answers.items() if key not in within}
         elif is_there or (applies and item.required and not item.is_asked):
             if item.required and item.kind in QUESTIONS:
@@ -87,12 +89,12 @@ def _items(definition: Definition, stored: Answers) -> list[Json]:
 
 
 def _was_left_out(item: Item, stored: Answers) -> bool:
-    """Only an optional group that she never began can lack a question that is always required."""
+    """Whether the patient never began this optional group, which then lacks a required answer."""
     always_asked = (each for each in item.items if not (each.conditions or each.enabled_if))
     required = (each.link_id for each in always_asked if each.is_asked and each.required)
     return item.kind == "group" and any(link_id not in stored for link_id in required)
 
 
 def _without_blanks(**element: object) -> Json:
-    """FHIR allows no empty text or list."""
+    """Leave out empty texts and lists, which FHIR does not allow."""
     return {name: value for name, value in element.items() if value}

@@ -31,7 +31,7 @@ class Command(BaseCommand):
                 "Nothing was erased: this number may have the wrong leading zeros, and so name "
                 f"another patient. {doubt} Correct the number, or give --force if it is right."
             )
-        remarks = list(_remarks(identity.key_of(patient_number)))
+        remarks = list(_describe_what_stays(identity.key_of(patient_number)))
         try:
             found = erasure.erase(patient_number, audit.shell_user(), dry_run)
         except erasure.StillOpen as refusal:
@@ -40,8 +40,9 @@ class Command(BaseCommand):
                 "Let them finish first, or end them with inbox_give_up."
             ) from None
         if not any(found.values()):
-            nothing = f"Nothing {'else ' * bool(remarks)}is stored for this patient number."
-            raise CommandError(" ".join([*remarks, nothing, "Leading zeros matter."]))
+            nothing = "Nothing else" if remarks else "Nothing"
+            sentence = f"{nothing} is stored for this patient number. Leading zeros matter."
+            raise CommandError(" ".join([*remarks, sentence]))
         self.stdout.write("Would erase:" if dry_run else "Erased:")
         for kind, ids in found.items():
             listed = " ".join(f"#{each}" for each in ids if isinstance(each, int))
@@ -50,7 +51,7 @@ class Command(BaseCommand):
             self.stdout.write(remark)
 
 
-def _remarks(patient_key: str) -> Iterator[str]:
+def _describe_what_stays(patient_key: str) -> Iterator[str]:
     for follow_up in erasure.open_follow_ups(patient_key).only("pk"):
         yield (
             f"WARNING: her urgent {follow_up} is still open. Erasure leaves it on the worklist "

@@ -1,14 +1,12 @@
 import tempfile
-from argparse import ArgumentTypeError
 from collections.abc import Iterable
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from inbox.access import audit
-from inbox.text import dates
+from survey.management.arguments import read_day
 from survey.models import Form
 from survey.reporting.export.table import FORMATS, ConsentNeeded, Table, Unexportable
 
@@ -34,7 +32,7 @@ class Command(BaseCommand):
         basis.add_argument("--no-consent-applies", action="store_true", help="leave out nobody")
         for flag, edge in (("--since", "first"), ("--until", "last")):
             words = f"the {edge} day of registration, as in 2027-01-31"
-            parser.add_argument(flag, metavar="DAY", type=_day, help=words)
+            parser.add_argument(flag, metavar="DAY", type=read_day, help=words)
 
     def handle(self, *args: Any, code: str, file: Path, reason: str, **options: Any) -> None:
         form, ending = Form.objects.filter(code=code).first(), file.suffix.lower()[1:]
@@ -44,17 +42,12 @@ class Command(BaseCommand):
             raise CommandError("The file's name must end in .csv or .xlsx.")
         if not reason.strip():
             raise CommandError("Give a reason. It goes into the audit log.")
-        codebook = file.with_suffix(".codebook.csv")
+        consents, no_consent_applies = options["consent"], options["no_consent_applies"]
+        actor, codebook = audit.shell_user(), file.with_suffix(".codebook.csv")
         try:
             table = Table(form, options["identifiers"], options["since"], options["until"])
             with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-                count, parts = table.export(
-                    ending,
-                    audit.shell_user(),
-                    reason,
-                    options["consent"],
-                    options["no_consent_applies"],
-                )
+                count, parts = table.export(ending, actor, reason, consents, no_consent_applies)
                 _write(parts, Path(folder), file)
                 if ending == "csv":
                     _write(table.codebook_as_csv(), Path(folder), codebook)
@@ -72,15 +65,8 @@ class Command(BaseCommand):
         self.stdout.write(f"Wrote {surveys} to {file}. The codebook is {where}.")
 
 
-def _day(text: str) -> date:
-    try:
-        return dates.read_day(text)
-    except dates.UnreadableDate as error:
-        raise ArgumentTypeError(f"{text} {error.fault}.") from None
-
-
 def _write(parts: Iterable[bytes], folder: Path, file: Path) -> None:
-    """Whole or not at all, and for its owner's eyes only."""
+    """Write the file completely or not at all, readable only by its owner."""
     draft = folder / file.name
     draft.touch(0o600)
     with draft.open("wb") as opened:

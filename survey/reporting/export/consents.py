@@ -20,6 +20,7 @@ class Wishes:
 
     def __init__(self, surveys: QuerySet[Assignment], groups: Sequence[Group]) -> None:
         self.titles: dict[str, str] = {}  # of the consents that may be named, by code
+        self.withheld: set[str] = set()  # every code that was refused or withdrawn, named or not
         self._agreeing_patients: dict[str, set[int]] = defaultdict(set)  # their last answer is yes
         self._refusing_surveys: dict[str, set[int]] = defaultdict(set)
         self._surveys = surveys
@@ -37,13 +38,9 @@ class Wishes:
                 if consents.stands(consent):
                     self._agreeing_patients[code].add(patient)
                 else:
+                    self.withheld.add(code)
                     self._agreeing_patients[code].discard(patient)
                     self._refusing_surveys[code].add(survey)
-
-    @property
-    def withheld(self) -> set[str]:
-        """The codes that any patient has refused or withdrawn. Show only those in `titles`."""
-        return set(self._refusing_surveys)
 
     def surveys_resting_on(self, codes: Sequence[str]) -> set[int]:
         """Find the surveys that every one of these consents allows."""
@@ -55,5 +52,5 @@ class Wishes:
 
     def _allows(self, code: str, survey: int, patient: int) -> bool:
         """A later yes does not bring back a survey in which the patient withheld the consent."""
-        is_refused_here = survey in self._refusing_surveys.get(code, ())
+        is_refused_here = survey in self._refusing_surveys[code]
         return patient in self._agreeing_patients[code] and not is_refused_here

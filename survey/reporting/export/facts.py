@@ -32,22 +32,22 @@ class Fact:
     name: str
     kind: str
     meaning: str
-    of: Callable[[Record], Cell]
+    read: Callable[[Record], Cell]
     codes: Mapping[str, str] = field(default_factory=dict)
 
 
-def truth(value: bool | None) -> Cell:
+def boolean_cell(value: bool | None) -> Cell:
     return None if value is None else str(value).lower()
 
 
 def _pseudonym(letter: str, key: str) -> str:
-    """The letter keeps any reader from taking it for a number."""
+    """The letter keeps a spreadsheet from taking the pseudonym for a number."""
     return letter + keyring.digest("pseudonym", key)[:20]
 
 
-def _time(name: str, meaning: str, of: Callable[[Record], datetime | None]) -> Fact:
+def _time(name: str, meaning: str, read: Callable[[Record], datetime | None]) -> Fact:
     def cell(record: Record) -> Cell:
-        moment = of(record)
+        moment = read(record)
         return f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S}" if moment else None
 
     return Fact(name, "dateTime", f"{meaning}, in {settings.TIME_ZONE}.", cell)
@@ -59,6 +59,10 @@ def _consents(name: str, meaning: str, is_listed: Callable[[consents.Answered], 
         return SEPARATOR.join(each["code"] for each in asked if is_listed(each))
 
     return Fact(name, "string", f"{meaning}, with {SEPARATOR} between them.", cell)
+
+
+def _urgent_cell(record: Record) -> Cell:
+    return boolean_cell(record.content.get("urgent"))
 
 
 USUAL = [
@@ -84,7 +88,7 @@ USUAL = [
         "entered_by",
         "choice",
         "Who entered the answers. At a notice's link it is the patient, unless a proxy said so.",
-        lambda record: record.content.get("entered_by", "patient") if record.stored else None,
+        lambda record: record.content.get("entered_by", "patient") if record.content else None,
         ENTERERS,
     ),
     _consents("consents_given", "The codes of the consents that she gave", consents.stands),
@@ -93,7 +97,7 @@ USUAL = [
         "The codes of the consents that she did not give, or has withdrawn",
         lambda each: not consents.stands(each),
     ),
-    Fact("urgent", "boolean", "An answer was urgent.", lambda r: truth(r.content.get("urgent"))),
+    Fact("urgent", "boolean", "An answer was urgent.", _urgent_cell),
     Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),
 ]
 

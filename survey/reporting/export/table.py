@@ -50,20 +50,22 @@ class Table:
         until: date | None = None,
         groups: Sequence[Group] = (),
     ) -> None:
-        """Without `groups`, it holds the surveys of all."""
+        """Without `groups`, the table holds the surveys of every department."""
         if since and until and since > until:
             raise Unexportable(_("The last day is before the first."))
         self.form, self._with_identifiers, self._groups = form, with_identifiers, groups
-        self._limits = [
-            phrase("of {departments}", departments=", ".join(map(str, groups))) if groups else "",
-            phrase("since {day}", day=since) if since else "",
-            phrase("until {day}", day=until) if until else "",
-        ]
         surveys = Assignment.objects.filter(form=form).exclude(task__status=Task.Status.WITHDRAWN)
-        surveys = surveys.filter(group__in=groups) if groups else surveys
-        surveys = surveys.filter(registered_at__date__gte=since) if since else surveys
-        surveys = surveys.filter(registered_at__date__lte=until) if until else surveys
-        # Those that are registered while it runs are left out, so that the audit log's count holds.
+        self._limits: list[str] = []  # for the audit log
+        if groups:
+            surveys = surveys.filter(group__in=groups)
+            self._limits.append(phrase("of {departments}", departments=", ".join(map(str, groups))))
+        if since:
+            surveys = surveys.filter(registered_at__date__gte=since)
+            self._limits.append(phrase("since {day}", day=since))
+        if until:
+            surveys = surveys.filter(registered_at__date__lte=until)
+            self._limits.append(phrase("until {day}", day=until))
+        # Surveys that are registered from now on are left out, so that the audit log's count holds.
         self._surveys = surveys.filter(pk__lte=surveys.values_list("pk", flat=True).last() or 0)
 
         self._facts = [*(facts.IDENTIFYING if with_identifiers else []), *facts.USUAL]
@@ -71,13 +73,13 @@ class Table:
             each.version: list(questions.columns_of(each.questions))
             for each in form.versions.filter(is_waiting=False).order_by("-version")
         }
-        # A question's column is named by its linkId, so any other gives way to it.
-        self._taken = {column.link_id for column in chain(*self._versions.values())}
-        self._fact_names = [self._free(fact.name) for fact in self._facts]
+        # A question's column is named by its linkId, so a column of the same name gives way.
+        self._link_ids = {column.link_id for column in chain(*self._versions.values())}
+        self._fact_names = [self._avoid_clash(fact.name) for fact in self._facts]
         names = map(self._name_of, chain(*self._versions.values()))
         self.headings = [*self._fact_names, *dict.fromkeys(names)]
         self._readers = {
-            version: [(self.headings.index(self._name_of(each)), each.of) for each in columns]
+            version: [(self.headings.index(self._name_of(each)), each.read) for each in columns]
             for version, columns in self._versions.items()
         }
 
@@ -89,27 +91,28 @@ class Table:
         resting_on: Sequence[str] = (),
         no_consent_applies: bool = False,
     ) -> tuple[int, Iterator[bytes]]:
-        """How many rows, and the file's parts. It is in the audit log before any is read.
+        """Record the export in the audit log, and return the number of rows and the file's parts.
 
-        `resting_on` has the codes of the consents that each patient in it must have given.
+        `resting_on` has the codes of the consents that each exported patient must have given.
         """
         if no_consent_applies:
             allowed, basis = None, str(phrase("no consent applies"))
         else:
-            allowed, basis = self._allowed(resting_on)
+            allowed, basis = self._apply_consents(resting_on)
         count = self._surveys.count() if allowed is None else len(allowed)
         if ending == "xlsx" and not writing.fits_xlsx(count, len(self.headings)):
             raise Unexportable(_("That is more than a workbook holds. Choose fewer days, or CSV."))
-        is_named = self._with_identifiers
-        action = phrase("export identifiers") if is_named else phrase("export responses")
-        one_form = counted(
+        action = phrase("export responses")
+        if self._with_identifiers:
+            action = phrase("export identifiers")
+        summary = counted(
             "{count} survey of form {form}", "{count} surveys of form {form}", count, form=self.form
         )
-        audit.record(actor, action, joined(", ", [one_form, *self._limits, basis]), reason)
+        audit.record(actor, action, joined(", ", [summary, *self._limits, basis]), reason)
 
         batches = (
             [self._row(each) for each in batch if allowed is None or each.survey.pk in allowed]
-            for batch in records.in_batches(self._surveys)
+            for batch in records.read_in_batches(self._surveys)
         )
         if ending == "csv":
             return count, writing.as_csv(self.headings, batches)
@@ -119,29 +122,29 @@ class Table:
     def codebook_as_csv(self) -> Iterator[bytes]:
         return writing.as_csv(CODEBOOK_HEADINGS, [self._codebook()])
 
-    def _allowed(self, resting_on: Sequence[str]) -> tuple[set[int] | None, str]:
-        """The ids of the surveys that it may hold, or None for all; and why, for the audit log."""
+    def _apply_consents(self, resting_on: Sequence[str]) -> tuple[set[int] | None, str]:
+        """Return the ids of the surveys to export, or None for all, and the audit log's basis."""
         wishes = consents.Wishes(self._surveys, self._groups)
         if not resting_on:
             if wishes.withheld:
                 raise ConsentNeeded(wishes)
             return None, ""
-        codes = [_spelling_of(code, wishes) for code in resting_on]
+        codes = [_match_consent(code, wishes) for code in resting_on]
         basis = phrase("resting on the consent {codes}", codes=", ".join(codes))
         return wishes.surveys_resting_on(codes), basis
 
     def _row(self, record: Record) -> Row:
-        row: list[Cell] = [fact.of(record) for fact in self._facts]
+        row: list[Cell] = [fact.read(record) for fact in self._facts]
         row += [None] * (len(self.headings) - len(row))
-        if record.stored and record.version:
+        if record.content and record.version:
             if record.version not in self._readers:
                 raise Unexportable("The form got new questions meanwhile. Please export again.")
             for place, read in self._readers[record.version]:
-                row[place] = read(record.stored)
+                row[place] = read(record.content)
         return row
 
     def _codebook(self) -> Iterator[Row]:
-        """A row for each code of each column, in each version."""
+        """Yield a row for each code of each column, in each version."""
         for name, fact in zip(self._fact_names, self._facts, strict=True):
             for value, label in (fact.codes or {"": ""}).items():
                 yield name, None, fact.kind, fact.meaning, value, label, None
@@ -154,15 +157,21 @@ class Table:
                     yield *about, None, None, None
 
     def _name_of(self, column: questions.Column) -> str:
-        return self._free(column.link_id + column.suffix) if column.suffix else column.link_id
+        if column.suffix:
+            return self._avoid_clash(column.link_id + column.suffix)
+        return column.link_id
 
-    def _free(self, name: str) -> str:
-        return self._free(f"{name}_") if name in self._taken else name
+    def _avoid_clash(self, name: str) -> str:
+        while name in self._link_ids:
+            name += "_"
+        return name
 
 
-def _spelling_of(code: str, wishes: consents.Wishes) -> str:
+def _match_consent(code: str, wishes: consents.Wishes) -> str:
     alike = [each for each in wishes.titles if each.casefold() == code.strip().casefold()]
-    if code in alike or len(alike) == 1:
-        return code if code in alike else alike[0]
+    if code in alike:
+        return code
+    if len(alike) == 1:
+        return alike[0]
     words = _("No patient here was asked for the consent {code}. They were asked for: {codes}.")
     raise Unexportable(words.format(code=code, codes=", ".join(sorted(wishes.titles)) or _("none")))

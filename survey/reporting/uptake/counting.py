@@ -1,7 +1,7 @@
 """Beat's chore that keeps the totals, so that the screen costs the same at any number of surveys.
 
 Triggers note each survey that may have changed. Its share of the totals is then worked out afresh:
-the old one is taken out, and the new one put in. So noting a survey twice does no harm.
+the old share is taken out, and the new share put in. So noting a survey twice does no harm.
 """
 
 import time
@@ -13,23 +13,16 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from inbox import ledger
-from inbox.phrases import phrase
 from survey.models import UptakeChange, UptakeShare, UptakeTotal
 from survey.reporting.uptake import bands, periods
 
-STAGES = (
-    phrase("registered"),
-    phrase("due"),
-    phrase("notified"),
-    phrase("delivered"),
-    phrase("answered"),
-)
+STAGES = ("registered", "due", "notified", "delivered", "answered")
 WIDTH = len(STAGES) + bands.COUNT
 BATCH = 1000
 
 Cell = tuple[str, date, int, int]  # a total's grain, start, form and group
 
-# Says how far each of the surveys has got, and how long its answer took from its first notice.
+# Selects UptakeShare's fields: how far each of the surveys has got, and its time to answer.
 # A survey is due once it is answered, or a notice of it has left the queue. A notice that was
 # dropped unsent counts only while the survey wants it, and so not after a resend or a CANCEL.
 PROGRESS = """
@@ -89,8 +82,8 @@ def _shares_of(ids: list[int]) -> list[UptakeShare]:
     with connection.cursor() as cursor:
         cursor.execute(PROGRESS, {"ids": ids, "zone": settings.TIME_ZONE})
         return [
-            UptakeShare(*facts, band=None if seconds is None else bands.of(float(seconds)))
-            for *facts, seconds in cursor.fetchall()
+            UptakeShare(*fields, band=None if seconds is None else bands.band_of(float(seconds)))
+            for *fields, seconds in cursor.fetchall()
         ]
 
 
@@ -100,7 +93,8 @@ def _differences(old: list[UptakeShare], new: list[UptakeShare]) -> dict[Cell, C
         for share in shares:
             reached = (True, share.is_due, share.is_notified, share.is_delivered, share.is_answered)
             places = {place: sign for place, has in enumerate(reached) if has}
-            places |= {} if share.band is None else {len(STAGES) + share.band: sign}
+            if share.band is not None:
+                places[len(STAGES) + share.band] = sign
             forms, groups = (share.form, UptakeTotal.ALL), (share.group, UptakeTotal.ALL)
             for grain, form, group in product(periods.SHOWN, forms, groups):
                 by_cell[grain, periods.start_of(grain, share.day), form, group].update(places)
@@ -109,7 +103,7 @@ def _differences(old: list[UptakeShare], new: list[UptakeShare]) -> dict[Cell, C
 
 def _add(differences: dict[Cell, Counter[int]]) -> None:
     rows = [
-        (*cell, f"{{{','.join(str(amounts[place]) for place in range(WIDTH))}}}")
+        (*cell, "{" + ",".join(str(amounts[place]) for place in range(WIDTH)) + "}")
         for cell, amounts in differences.items()
         if any(amounts.values())
     ]

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
+from django.db.models import Q
+
 from survey.models import UptakeTotal
 from survey.reporting.uptake import bands
 from survey.reporting.uptake.counting import STAGES, WIDTH
@@ -17,7 +19,7 @@ class Figures:
     median_seconds: float | None
 
     @classmethod
-    def summed(cls, totals: list[list[int]]) -> "Figures":
+    def add_up(cls, totals: list[list[int]]) -> "Figures":
         counts = [sum(place) for place in zip([0] * WIDTH, *totals, strict=True)]
         stages = dict(zip(STAGES, counts, strict=False))
         return cls(stages, bands.median_seconds(counts[len(STAGES) :]))
@@ -25,25 +27,28 @@ class Figures:
 
 @dataclass(frozen=True)
 class Uptake:
-    whole: Figures
+    overall: Figures
     by_period: dict[date, Figures]
     by_form: dict[int, Figures]
     by_group: dict[int, Figures]
 
 
-def of(grain: str, starts: list[date], form: int = ALL, group: int = ALL) -> Uptake:
+def read(grain: str, starts: list[date], form: int = ALL, group: int = ALL) -> Uptake:
     totals = UptakeTotal.objects.filter(grain=grain, start__in=starts)
 
-    def by(column: str, **which: int) -> dict:
+    def add_up_by(column: str, which: Q) -> dict:
         found = defaultdict(list)
-        for key, counts in totals.filter(**which).values_list(column, "counts"):
+        for key, counts in totals.filter(which).values_list(column, "counts"):
             found[key].append(counts)
-        return {key: Figures.summed(each) for key, each in found.items()}
+        return {key: Figures.add_up(each) for key, each in found.items()}
 
-    nothing = Figures.summed([])
+    nothing = Figures.add_up([])
+    chosen = Q(form=form, group=group)
+    each_form = Q(form__gt=ALL) if form == ALL else Q(form=form)
+    each_group = Q(group__gt=ALL) if group == ALL else Q(group=group)
     return Uptake(
-        whole=by("grain", form=form, group=group).get(grain, nothing),
-        by_period=dict.fromkeys(starts, nothing) | by("start", form=form, group=group),
-        by_form=by("form", group=group, **({"form": form} if form else {"form__gt": ALL})),
-        by_group=by("group", form=form, **({"group": group} if group else {"group__gt": ALL})),
+        overall=add_up_by("grain", chosen).get(grain, nothing),
+        by_period=dict.fromkeys(starts, nothing) | add_up_by("start", chosen),
+        by_form=add_up_by("form", each_form & Q(group=group)),
+        by_group=add_up_by("group", each_group & Q(form=form)),
     )

@@ -1,12 +1,14 @@
+"""The days, weeks and months by which uptake is counted. Each of the three is a grain."""
+
 from datetime import date, timedelta
 
-# How many of each grain the screen shows.
+# How many periods of each grain the screen shows.
 SHOWN = {"day": 28, "week": 26, "month": 12}
 
 
 def start_of(grain: str, day: date) -> date:
-    """Weeks begin on Monday."""
-    return day - timedelta(days={"day": 0, "week": day.weekday(), "month": day.day - 1}[grain])
+    days_in = {"day": 0, "week": day.weekday(), "month": day.day - 1}  # weeks begin on Monday
+    return day - timedelta(days=days_in[grain])
 
 
 def last_day_of(grain: str, start: date) -> date:
@@ -15,7 +17,7 @@ def last_day_of(grain: str, start: date) -> date:
 
 
 def up_to(grain: str, last_day: date) -> list[date]:
-    """The starts of those that are shown, oldest first."""
+    """List the first day of each period that is shown, oldest first."""
     starts = [start_of(grain, last_day)]
     while len(starts) < SHOWN[grain]:
         starts.append(start_of(grain, starts[-1] - timedelta(days=1)))
