@@ -1,1 +1,1 @@
-"""The screens that are about the hospital's requests and files."""
+"""The screens about the hospital's requests and files, and those that pad a typed number."""

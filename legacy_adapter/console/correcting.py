@@ -25,7 +25,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         return _correct(request, row)
     except correction.NoLongerDead:
         row = get_object_or_404(Message, pk=pk)
-        messages.warning(request, _what_became_of(row))
+        messages.warning(request, _describe_fate(row))
     except BusinessError as unreadable:
         words = phrase(
             "Nothing was done. {cause}: {reason}", cause=unreadable.cause, reason=unreadable.reason
@@ -37,11 +37,12 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
 def _correct(request: HttpRequest, row: Message) -> HttpResponse:
     data = request.POST.copy() if request.method == "POST" else None
     died_at = row.finished_at.isoformat() if row.finished_at else ""
-    if wording.state(row) != Status.DEAD or (data is not None and data.get("died_at") != died_at):
+    has_died_again = data is not None and data.get("died_at") != died_at
+    if wording.state(row) != Status.DEAD or has_died_again:
         raise correction.NoLongerDead
     actor = audit.web_user(request)
     dispatch = DispatchForm(data, correction.message_of(row))
-    is_valid = dispatch.is_valid()
+    is_valid = dispatch.is_valid()  # this sets `corrected`, which the plan needs
     plan = correction.plan(row, dispatch.corrected)
     agreement = AgreementForm(data, initial={"died_at": died_at, "outline": plan.outline})
     agreement.ask_about(dispatch.carried_over, plan.is_late)
@@ -52,26 +53,18 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
     elif is_valid and agreement.is_valid():
         agreed, reason = agreement.cleaned_data["outline"], agreement.cleaned_data["reason"]
         try:
-            if agreed != plan.outline:  # the ticks were asked for by this plan
-                raise correction.NotAgreed
+            if agreed != plan.outline:  # this plan decided which ticks the form required
+                raise correction.NotNow(correction.NOT_AS_SHOWN)
             ids = correction.resubmit(row, dispatch.corrected, agreed, actor, reason)
         except correction.NotNow as why:
             dispatch.add_error(None, worded(str(why)))
-        except correction.NotAgreed:
-            dispatch.add_error(
-                None,
-                _(
-                    "The later messages are not those that you were shown. "
-                    "Check them, and send the form again."
-                ),
-            )
         else:
             done = _("#{old} is resubmitted as #{new}.")
             sentences = (done.format(old=old, new=new) for old, new in ids.items())
             messages.success(request, " ".join(sentences))
             return redirect("admin:inbox_inboxmessage_change", ids[row.pk])
     if data is not None:
-        data["outline"] = plan.outline
+        data["outline"] = plan.outline  # the form is shown again, with the plan as it is now
     return page(
         request,
         "hospital/correct.html",
@@ -87,17 +80,18 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
     )
 
 
-def _what_became_of(row: Message) -> str:
+def _describe_fate(row: Message) -> str:
     if row.corrected_by and row.dismissed_at:
-        new = Message.objects.filter(id=row.corrected_by).only("entered_by").first()
-        if new:
+        new = Message.objects.filter(id=row.corrected_by)  # erasure may have removed it
+        user = new.values_list("entered_by", flat=True).first()
+        if user:
             words = _(
                 "{row} was resubmitted as #{new} by {user} at {time}. No second message was added."
             )
         else:
             words = _("{row} was resubmitted as #{new} at {time}. No second message was added.")
         time = wording.clock(row.dismissed_at)
-        return words.format(row=row, new=row.corrected_by, user=new and new.entered_by, time=time)
+        return words.format(row=row, new=row.corrected_by, user=user, time=time)
     if (state := wording.state(row)) == Status.DEAD:
         words = _("Nothing was done: {row} was requeued since you saw it, and has failed again.")
     else:

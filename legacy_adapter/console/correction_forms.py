@@ -77,7 +77,7 @@ class HospitalField(forms.CharField):
 
 
 class DispatchForm(forms.Form):
-    """Once it is valid, `corrected` is the new message. It keeps the original's msgId."""
+    """Once the form is valid, `corrected` is the new message, with the original's msgId."""
 
     prefix = "dispatch"  # a profile's own fields may have any name
 
@@ -109,21 +109,20 @@ class DispatchForm(forms.Form):
             raise forms.ValidationError(
                 _("Nothing is changed. To try it again as it is, use Requeue.")
             )
+        values = self.original.reading | touched
         try:
-            self.corrected = LegacyMessage.of(
-                self.original.reading | touched, self.original.name_of
-            )
+            self.corrected = LegacyMessage.of(values, self.original.name_of)
         except Refusal as refusal:
             raise forms.ValidationError(worded(refusal.detail)) from None
 
     @property
     def carried_over(self) -> list[str]:
-        """The details that came with another patient number than they now have."""
+        """The personal fields that stayed the same although the patient number was changed."""
         old, new = self.original, self.corrected
         if new.patient_number == old.patient_number:
             return []
-        personal = filter(correction.is_personal, new.reading)
-        return [old.name_of(name) for name in personal if "" != new.text(name) == old.text(name)]
+        personal = [name for name in new.reading if correction.is_personal(name) and new.text(name)]
+        return [old.name_of(name) for name in personal if new.text(name) == old.text(name)]
 
 
 class AgreementForm(ReasonForm):
@@ -134,21 +133,20 @@ class AgreementForm(ReasonForm):
 
     def ask_about(self, carried_over: list[str], is_late: bool) -> None:
         if carried_over:
-            self.fields["are_hers"] = _tick(
-                _("These belong to the new patient number too: {fields}").format(
-                    fields=", ".join(carried_over)
-                ),
+            label = _("These belong to the new patient number too: {fields}")
+            self.fields["are_hers"] = _required_tick(
+                label.format(fields=", ".join(carried_over)),
                 _("The patient number has changed. Change or clear these, or confirm them."),
             )
         if is_late:
-            self.fields["even_if_late"] = _tick(
+            self.fields["even_if_late"] = _required_tick(
                 _("Run it after the later messages all the same"),
                 _("Confirm this, or dismiss the message."),
             )
 
 
 def field_for(name: str, label: str) -> forms.Field:
-    """`name` is ours for a field of a dispatch, and `label` the hospital's."""
+    """Make the form field for a field of a dispatch. `label` is the hospital's name for it."""
     meaning = str(MEANINGS.get(name, ""))
     if name in CHOICES:
         choices = [(each, each) for each in CHOICES[name]]
@@ -156,5 +154,5 @@ def field_for(name: str, label: str) -> forms.Field:
     return HospitalField(name, meaning, label)
 
 
-def _tick(label: str, if_missing: str) -> forms.Field:
+def _required_tick(label: str, if_missing: str) -> forms.Field:
     return forms.BooleanField(label=label, label_suffix="", error_messages={"required": if_missing})

@@ -1,4 +1,4 @@
-"""A decline by patient number, for one with no survey. The adapter knows how a number is padded."""
+"""The screen that records a decline by patient number, for a patient who may have no survey."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ from legacy_adapter.console import typed_numbers
 from legacy_adapter.console.correction_forms import HospitalField
 from survey.console import access
 from survey.console.declining import PERMISSION, DeclineForm
+from survey.models import GuestAccount
 from survey.patients import identity
 from survey.patients.declines import Addressee
 
@@ -31,22 +32,23 @@ class NumberForm(DeclineForm):
 def by_number(request: HttpRequest) -> HttpResponse:
     permissions.require(request, PERMISSION)
     form = NumberForm(request.POST or None)
-    if not form.is_valid():
-        return form_page(request, _("Record or lift a decline"), form, _("Save"))
-    [account] = identity.accounts_of([form.cleaned_data["patno"]]).values()
-    if access.is_only_elsewhere(request, account.patient_key):
+    if form.is_valid():
+        number = form.cleaned_data["patno"]
+        account = identity.accounts_of([number])[number]
+        if not access.is_only_elsewhere(request, account.patient_key):
+            return _save(request, form, account)
         words = _("Her surveys are all another department's. Search for her, and open one of them.")
         form.add_error("patno", words)
-        return form_page(request, _("Record or lift a decline"), form, _("Save"))
+    return form_page(request, _("Record or lift a decline"), form, _("Save"))
+
+
+def _save(request: HttpRequest, form: NumberForm, account: GuestAccount) -> HttpResponse:
     form.save(request, Addressee.of(account))
     if account.pk is None:
-        messages.warning(
-            request,
-            _(
-                "No survey is registered under that number. "
-                "If one should be, check its leading zeros."
-            ),
+        words = _(
+            "No survey is registered under that number. If one should be, check its leading zeros."
         )
+        messages.warning(request, words)
     return redirect("admin:declines")
 
 

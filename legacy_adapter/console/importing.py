@@ -15,22 +15,25 @@ from inbox.phrases import phrase, worded
 from inbox.text.cells import UnreadableFile
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.console.uploads import Upload
-from legacy_adapter.repairs.files import cautions, doubts, importing, listing
+from legacy_adapter.repairs.files import cautions, doubts, importing
+from legacy_adapter.repairs.files.importing import Counts
 from legacy_adapter.repairs.files.plan import Plan, make_plan
 from legacy_adapter.vocabulary import REQUIRED
 from survey.console.masks import mask
 
 NO_ANSWER = phrase("The server did not answer, or your login has ended.")
 ROWS_SHOWN = 10
-MOST_ROWS = 10_000  # they wait in the page. The command takes more.
+MOST_ROWS = 10_000  # The rows wait in the operator's page. The command takes more.
 
 
 class DispatchesUpload(Upload):
+    needed, most_rows = REQUIRED, MOST_ROWS
+
     no_notice = forms.BooleanField(label=gettext_lazy("Message no patient"), required=False)
 
 
 class Progress(forms.Form):
-    """What the page's script has counted of the earlier parts. It only goes into the wording."""
+    """The counts so far, which the page's script sends back. They are only shown."""
 
     imported = forms.IntegerField(min_value=0, max_value=MOST_ROWS)
     skipped = forms.IntegerField(min_value=0, max_value=MOST_ROWS)
@@ -40,18 +43,14 @@ def show(request: HttpRequest) -> HttpResponse:
     permissions.require(request, permissions.MEND)
     if "part" in request.POST:
         return _run(request)
-    upload = DispatchesUpload(
-        request.POST or None,
-        request.FILES or None,
-        needed=REQUIRED,
-        most_rows=MOST_ROWS,
-    )
+    upload = DispatchesUpload(request)
     if upload.is_valid():
+        encoding, notify = upload.cleaned_data["encoding"], not upload.cleaned_data["no_notice"]
         try:
-            plan = make_plan(*upload.content(), not upload.cleaned_data["no_notice"], MOST_ROWS)
-            if not plan.errors:
+            plan = make_plan(upload.read(), encoding, notify, MOST_ROWS)
+            if not plan.listing.errors:
                 return _preview(request, plan)
-            causes = [*listing.in_words(plan.errors), *plan.listing.remarks()]
+            causes = [*plan.listing.describe_errors(), *plan.listing.describe_unread_parts()]
         except UnreadableFile as error:
             causes = list(error.args)
         upload.reject([phrase("Nothing was imported."), *causes])
@@ -59,7 +58,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 
 def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
-    doubted = doubts.about(plan)
+    doubted = doubts.find(plan)
     parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan, doubted)]
     if sum(map(len, parts)) > 0.95 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         raise UnreadableFile(phrase("The rows are too long for this page. Split the file."))
@@ -77,45 +76,34 @@ def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
         }
         for entry in plan.entries[:ROWS_SHOWN]
     ]
-    context = {"plan": plan, "cautions": cautions.about(plan), "rows": rows, "parts": parts}
     return page(
         request,
         "hospital/import_preview.html",
         _("Import dispatches"),
-        **context,
+        plan=plan,
+        rows=rows,
+        parts=parts,
+        cautions=cautions.find(plan),
         doubts=doubted,
-        if_lost=importing.Counts().broken_off(NO_ANSWER),
+        if_lost=Counts().describe_break(NO_ANSWER),
     )
 
 
 def _run(request: HttpRequest) -> HttpResponse:
-    """The page's script sends one part at a time. Without it, all come at once."""
+    """The page's script posts one part at a time. A browser without scripts posts them all."""
     parts = (sealed_parts.unseal(request, text) for text in request.POST.getlist("part"))
-    counts, cause = importing.Counts(), ""
+    progress, cause = Progress(request.POST), ""
+    counts = Counts(**progress.cleaned_data) if progress.is_valid() else Counts()
     try:
         list(importing.run(parts, audit.web_user(request), counts, "force" in request.POST))
     except importing.BrokenOff as error:
         cause = str(error)
-    total = _with_earlier_parts(request, counts)
-    words = worded(total.broken_off(cause) if cause else str(total))
+    words = worded(counts.describe_break(cause) if cause else str(counts))
     if request.accepts("text/html"):
-        return page(
-            request,
-            "hospital/import_end.html",
-            _("Import dispatches"),
-            words=words,
-            is_whole=not cause,
-        )
-    if_lost = worded(total.broken_off(NO_ANSWER))  # for when the next part gets no answer
+        title = _("Import dispatches")
+        return page(request, "hospital/import_end.html", title, words=words, cause=cause)
+    if_lost = worded(counts.describe_break(NO_ANSWER))  # for when the next part gets no answer
     return JsonResponse({**asdict(counts), "cause": cause, "words": words, "if_lost": if_lost})
-
-
-def _with_earlier_parts(request: HttpRequest, counts: importing.Counts) -> importing.Counts:
-    progress = Progress(request.POST)
-    if not progress.is_valid():
-        return counts
-    earlier = importing.Counts(**progress.cleaned_data)
-    return importing.Counts(earlier.imported + counts.imported, earlier.skipped + counts.skipped)
 
 
 admin.site.add_screen("import_dispatches", "import-dispatches/", show)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Changing a patient's details, and merging two. The adapter knows how a number is padded."""
+"""The screens that change a patient's details, and that merge two patients."""
 
 from typing import Any
 
@@ -40,7 +40,7 @@ class DetailsForm(ReasonForm):
 
 
 class MergeForm(ReasonForm):
-    """It is sent twice: the second time, with the other patient in view."""
+    """Staff send this form twice: the second time, with the other patient in view."""
 
     shown = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -72,13 +72,12 @@ def change_details(request: HttpRequest, pk: int) -> HttpResponse:
         )
         return patient_actions.ask(request, account, _("Change her details"), consequences, form)
     with transaction.atomic():
-        held = accounts.locked(account.patient_key)
-        if held and accounts.update(
-            held, LegacyMessage(form.typed).details(accounts.Arrivals.at())
-        ):
-            survey_updates.to_her_surveys(held)
+        locked = accounts.locked(account.patient_key)
+        details = LegacyMessage(form.typed).details(accounts.Arrivals.at())
+        if locked and accounts.update(locked, details):
+            survey_updates.to_her_surveys(locked)
             reason, fields = form.cleaned_data["reason"], ", ".join(form.typed)
-            patient_actions.record(request, held, phrase("change details"), reason, fields)
+            patient_actions.record(request, locked, phrase("change details"), reason, fields)
             messages.success(request, _("Her details are changed."))
         else:
             messages.warning(request, _("Nothing was changed: she has those details already."))
@@ -89,9 +88,8 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, PERMISSION)
     account = access.patient_or_404(request, pk)
     if account.patient_number is None:
-        messages.warning(
-            request, _("Retention has wiped her number, so she cannot be merged here.")
-        )
+        words = _("Retention has wiped her number, so she cannot be merged here.")
+        messages.warning(request, words)
         return redirect("admin:patient", pk)
     form, other = MergeForm(request, account), {}
     if form.is_valid():
@@ -100,7 +98,7 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
         if form.cleaned_data["shown"] == survivor.patient_key:
             return _merge(request, account, number, form.cleaned_data["reason"])
         form.data["shown"] = survivor.patient_key  # type: ignore[index]
-        other = _compared(account, survivor)
+        other = _compare(account, survivor)
     consequences = _(
         "The two become one patient, with all their surveys, answers, declines and follow-ups. "
         "Either number then finds her. A merge cannot be undone."
@@ -109,7 +107,7 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     return patient_actions.ask(request, account, title, consequences, form, other=other)
 
 
-def _compared(account: GuestAccount, survivor: GuestAccount) -> dict[str, Any]:
+def _compare(account: GuestAccount, survivor: GuestAccount) -> dict[str, Any]:
     birth_dates = {account.birth_date, survivor.birth_date} - {None}
     return {
         "facts": masks.of_patient(survivor) if survivor.pk else {},
@@ -121,7 +119,7 @@ def _compared(account: GuestAccount, survivor: GuestAccount) -> dict[str, Any]:
 @transaction.atomic
 def _merge(request: HttpRequest, account: GuestAccount, number: str, reason: str) -> HttpResponse:
     merged = changes.merge(number, account.patient_number, accounts.Details())
-    if merged is None:  # she was erased meanwhile
+    if merged is None:  # the patient was erased meanwhile
         raise Http404
     patient_actions.record(request, merged, phrase("merge patients"), reason)
     messages.success(request, _("The two numbers are now one patient."))

@@ -1,16 +1,15 @@
-"""The hospital's list against ours, on a page or as a file."""
-
-import csv
-from typing import Any
+"""The screen "Reconcile", which compares the hospital's list of surveys with ours."""
 
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from inbox.access import audit, permissions
+from inbox.console import downloads
 from inbox.console.pages import day_field, page
-from inbox.text.cells import UnreadableFile, defused
+from inbox.text import writing
+from inbox.text.cells import UnreadableFile
 from inbox.text.tables import MOST_ROWS
 from legacy_adapter.console.uploads import Upload
 from legacy_adapter.profile import their_name
@@ -20,6 +19,8 @@ MOST_SHOWN = 200
 
 
 class ListUpload(Upload):
+    needed, most_rows = ["srvyDrawupNo"], MOST_ROWS
+
     since = day_field(label=gettext_lazy("Since"))
     until = day_field(
         label=gettext_lazy("Until"),
@@ -28,30 +29,24 @@ class ListUpload(Upload):
         ),
     )
 
-    def clean(self) -> dict[str, Any]:
+    def clean(self) -> None:
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and since > until:
             self.add_error("until", _("This is before the first day."))
-        return self.cleaned_data
 
 
-def show(request: HttpRequest) -> HttpResponse:
+def show(request: HttpRequest) -> HttpResponseBase:
     permissions.require(request, permissions.VIEW, permissions.EXPORT)
-    upload = ListUpload(
-        request.POST or None,
-        request.FILES or None,
-        needed=["srvyDrawupNo"],
-        most_rows=MOST_ROWS,
-    )
-    report = None
+    upload, report = ListUpload(request), None
     if upload.is_valid():
+        encoding, actor = upload.cleaned_data["encoding"], audit.web_user(request)
         since, until = upload.cleaned_data["since"], upload.cleaned_data["until"]
         try:
-            report = reconcile(*upload.content(), since, until, audit.web_user(request))
+            report = reconcile(upload.read(), encoding, since, until, actor)
         except UnreadableFile as error:
             upload.reject(error.args)
     if report and "download" in request.POST:
-        return _as_csv(report)
+        return _download(report)
     findings = report.findings if report else {}
     lists = [(title, len(found), found[:MOST_SHOWN]) for title, found in findings.items() if found]
     return page(
@@ -65,17 +60,14 @@ def show(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _as_csv(report: Report) -> HttpResponse:
-    response = HttpResponse(
-        "\ufeff",  # without the mark, Excel misreads UTF-8
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": 'attachment; filename="reconciliation.csv"'},
-    )
-    writer = csv.writer(response, quoting=csv.QUOTE_ALL)
-    writer.writerow(["list", their_name("srvyDrawupNo"), "row", "what"])
-    for title, findings in report.findings.items():
-        writer.writerows([title, defused(n), line, defused(what)] for n, line, what in findings)
-    return response
+def _download(report: Report) -> HttpResponseBase:
+    headings = ["list", their_name("srvyDrawupNo"), "row", "what"]
+    rows = [
+        (title, finding.number, finding.line, finding.what)
+        for title, findings in report.findings.items()
+        for finding in findings
+    ]
+    return downloads.of("reconciliation.csv", writing.as_csv(headings, [rows]))
 
 
 admin.site.add_screen("reconcile", "reconcile/", show)  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 
 from inbox.crypto import cipher
 from inbox.phrases import phrase
+from inbox.topics import Reading
 from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.repairs.files.dispatches import Entry
 from legacy_adapter.repairs.files.importing import BrokenOff, Part
@@ -17,9 +18,7 @@ LIFE = timedelta(hours=1)  # after which the preview's warnings are too old to a
 
 
 def seal(request: HttpRequest, part: Part) -> str:
-    rows = [
-        [(e.line, e.message.reading, e.payload, e.repeat_key) for e in own] for own in part.groups
-    ]
+    rows = [[_as_json(entry) for entry in group] for group in part.groups]
     content = json.dumps([rows, part.is_doubted, part.planned_at.isoformat()], ensure_ascii=False)
     sealed = cipher.seal(zlib.compress(content.encode()))
     return _signer(request).sign(signing.b64_encode(sealed).decode())
@@ -32,10 +31,16 @@ def unseal(request: HttpRequest, text: str) -> Part:
     except signing.BadSignature:
         raise BrokenOff(phrase("The preview is over an hour old, or is not yours.")) from None
     rows, is_doubted, planned_at = json.loads(zlib.decompress(cipher.unseal(sealed)))
-    groups = [
-        [Entry(line, LegacyMessage(reading), *rest) for line, reading, *rest in own] for own in rows
-    ]
+    groups = [[_from_json(*row) for row in group] for group in rows]
     return Part(groups, is_doubted, datetime.fromisoformat(planned_at))
+
+
+def _as_json(entry: Entry) -> tuple[int, Reading, str, str]:
+    return entry.line, entry.message.reading, entry.payload, entry.repeat_key
+
+
+def _from_json(line: int, reading: Reading, payload: str, repeat_key: str) -> Entry:
+    return Entry(line, LegacyMessage(reading), payload, repeat_key)
 
 
 def _signer(request: HttpRequest) -> signing.TimestampSigner:

@@ -10,7 +10,7 @@ TICK = "number_is_right"
 
 
 def stop_on_doubt(form: forms.Form) -> None:
-    """For the `clean` of a form with the field `patno`. The tick is offered only on a doubt."""
+    """Add an error and a tick to overrule it, if `patno` is in doubt. Call this from `clean`."""
     doubt = numbers.doubt_about(form.cleaned_data.get("patno", ""))
     if not doubt:
         return

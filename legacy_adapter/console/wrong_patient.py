@@ -1,4 +1,4 @@
-"""The screen "Wrong patient". It is the adapter's, which knows how the hospital pads a number."""
+"""The screen "Wrong patient", which gives a survey to the patient whom it was meant for."""
 
 from typing import Any
 
@@ -25,27 +25,15 @@ from survey.models import Assignment, Task, hashes
 from survey.notices import phone_numbers
 from survey.repairs import reassignment
 
-DONE = gettext_lazy(
-    "The survey is now registered for the patient that you gave. Every earlier link is revoked."
-)
-DONE_ALREADY = gettext_lazy(
-    "The survey was taken from that patient already. Nothing more was done."
-)
-RESULT_FIRST = gettext_lazy("Nothing was done: requeue or dismiss the failed result first.")
-CHANGED = gettext_lazy(
-    "Nothing was done: the survey has changed since you saw it. Look at it again."
-)
-
 
 class PatientForm(ReasonForm):
     shown = forms.CharField(widget=forms.HiddenInput)
-    notify = forms.TypedChoiceField(
+    notify = forms.ChoiceField(
         label=gettext_lazy("Send her a notice"),
         choices=[
             ("yes", gettext_lazy("Yes")),
             ("no", gettext_lazy("No; the hospital can send the survey again later")),
         ],
-        coerce="yes".__eq__,
         widget=forms.RadioSelect,
     )
 
@@ -58,7 +46,7 @@ class PatientForm(ReasonForm):
 
     def clean(self) -> None:
         typed_numbers.stop_on_doubt(self)
-        if self.cleaned_data.get("notify") and self.cleaned_data.get("mblNo") == "":
+        if self.cleaned_data.get("notify") == "yes" and self.cleaned_data.get("mblNo") == "":
             self.add_error("mblNo", _("A notice needs her mobile number."))
 
 
@@ -67,49 +55,52 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     survey = access.survey_or_404(request, pk)
     subject = hashes.subject(survey.number)
     form = PatientForm(request.POST or None, reassignment.fingerprint(survey))
-    try:
-        if survey.subject != subject:
-            raise reassignment.Changed
-        dead_result = Message.objects.dead().filter(topic=events.TOPIC, subject=subject).first()
-        if dead_result and form.is_bound:
-            form.add_error(None, RESULT_FIRST)
-        if not (form.is_valid() and _reassign(request, survey, form)):
-            return page(
-                request,
-                "hospital/wrong_patient.html",
-                _("Give survey {number} to another patient").format(number=survey.number),
-                form=form,
-                subject=subject,
-                dead_result=dead_result,
-                **timeline.masked(subject),
-            )
-    except reassignment.Changed:
-        is_done = Task.objects.filter(pk=pk, status=Task.Status.WITHDRAWN).exists()
-        messages.warning(request, DONE_ALREADY if is_done else CHANGED)
+    if survey.subject != subject:  # it is withdrawn
+        return _turn_back(request, pk, subject)
+    dead_result = Message.objects.dead().filter(topic=events.TOPIC, subject=subject).first()
+    if dead_result and form.is_bound:
+        form.add_error(None, _("Nothing was done: requeue or dismiss the failed result first."))
+    if form.is_valid():
+        try:
+            _reassign(request, survey, form.cleaned_data)
+            return redirect("admin:timeline", subject)
+        except reassignment.Changed:
+            return _turn_back(request, pk, subject)
+        except reassignment.Refused as why:
+            form.add_error(None, worded(str(why)))
+    title = _("Give survey {number} to another patient").format(number=survey.number)
+    context: dict[str, Any] = {"form": form, "subject": subject, "dead_result": dead_result}
+    context |= timeline.masked(subject)
+    return page(request, "hospital/wrong_patient.html", title, **context)
+
+
+def _turn_back(request: HttpRequest, pk: int, subject: str) -> HttpResponse:
+    if Task.objects.filter(pk=pk, status=Task.Status.WITHDRAWN).exists():
+        words = _("The survey was taken from that patient already. Nothing more was done.")
+    else:
+        words = _("Nothing was done: the survey has changed since you saw it. Look at it again.")
+    messages.warning(request, words)
     return redirect("admin:timeline", subject)
 
 
-def _reassign(request: HttpRequest, survey: Assignment, form: PatientForm) -> bool:
-    given = form.cleaned_data
+def _reassign(request: HttpRequest, survey: Assignment, given: dict[str, Any]) -> None:
     phone = phone_numbers.mobile_number(given["mblNo"]) or ""
-    patient = reassignment.Patient(given["patno"], given["patNm"], phone, given["notify"])
+    patient = reassignment.Patient(given["patno"], given["patNm"], phone, given["notify"] == "yes")
     actor = audit.web_user(request)
-    try:
-        hers = reassignment.reassign(survey, given["shown"], patient, actor, given["reason"])
-    except reassignment.Refused as why:
-        form.add_error(None, worded(str(why)))
-        return False
-    messages.success(request, DONE)
-    if hers:
-        query = urlencode({"id": hers[:IDS_IN_AN_ADDRESS]}, doseq=True)
+    failed_ids = reassignment.reassign(survey, given["shown"], patient, actor, given["reason"])
+    done = _(
+        "The survey is now registered for the patient that you gave. Every earlier link is revoked."
+    )
+    messages.success(request, done)
+    if failed_ids:
+        query = urlencode({"id": failed_ids[:IDS_IN_AN_ADDRESS]}, doseq=True)
         url = f"{reverse('admin:act', args=['requeue'])}?{query}"
         text = ngettext(
             '{count} message about it had failed for her. <a href="{url}">Requeue it</a>',
             '{count} messages about it had failed for her. <a href="{url}">Requeue them</a>',
-            len(hers),
+            len(failed_ids),
         )
-        messages.warning(request, format_html(text, count=len(hers), url=url))
-    return True
+        messages.warning(request, format_html(text, count=len(failed_ids), url=url))
 
 
 admin.site.add_screen("wrong_patient", "wrong-patient/<int:pk>/", show)  # type: ignore[attr-defined]

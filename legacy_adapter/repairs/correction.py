@@ -1,4 +1,4 @@
-"""Correct and resubmit: a new message takes the place of a DEAD one, in its survey's order.
+"""Correct and resubmit: a new message takes the place of a DEAD message, in the survey's order.
 
 The new message joins the end of its survey's queue. So the later DEAD messages are resubmitted
 behind it: requeued, they would run before it, and left alone, they would be superseded by it.
@@ -23,6 +23,9 @@ from survey.models import Task, hashes
 
 MOST_FOLLOWING = 50
 DETAILS = {"patNm": "name", "mblNo": "phone", "birthDt": "birth_date"}
+NOT_AS_SHOWN = phrase(
+    "The later messages are not those that you were shown. Check them, and send the form again."
+)
 
 
 class NoLongerDead(Exception):
@@ -33,22 +36,18 @@ class NotNow(Exception):
     """The argument says why, in an operator's words."""
 
 
-class NotAgreed(Exception):
-    """The survey's other messages are not as the operator was shown them."""
-
-
 @dataclass(frozen=True)
 class Plan:
-    """What came after the original, about its survey or the one that it is corrected to."""
+    """The messages that came after the original, about its old or its corrected survey."""
 
-    following: MessageQuerySet  # DEAD, and resubmitted behind it
+    following: MessageQuerySet  # DEAD, and to be resubmitted behind the correction
     settled: MessageQuerySet
     still_open: MessageQuerySet
-    is_late: bool  # running it now could undo something
+    is_late: bool  # running the correction now could undo a later message
 
     @property
     def outline(self) -> str:
-        """What an operator agrees to."""
+        """The plan as text, to tell whether it has changed since an operator agreed to it."""
         listed = (self.following[:MOST_FOLLOWING], self.settled[:MOST_FOLLOWING])
         ids = [list(rows.values_list("id", flat=True)) for rows in listed]
         return json.dumps([*ids, self.is_late])
@@ -73,9 +72,9 @@ def plan(original: Message, corrected: LegacyMessage) -> Plan:
     if target != original.subject:
         after |= Q(subject=target, id__gt=_first_id(original))
     later = Message.objects.filter(after, topic=original.topic, corrected_by=None).order_by("id")
-    # What stays under the old number and is another patient's has nothing to do with it.
-    hers = Q(owner_key__in=[original.owner_key, hashes.patient(corrected.patient_number)])
-    later = later.filter(Q(subject=target) | hers)
+    # Another patient's messages under the old survey number are left alone.
+    same_patient = Q(owner_key__in=[original.owner_key, hashes.patient(corrected.patient_number)])
+    later = later.filter(Q(subject=target) | same_patient)
     # Retention may have removed the CANCEL itself.
     cancelled_since = Task.objects.filter(
         assignment__subject=target, status=Task.Status.CANCELLED, closed_at__gt=original.received_at
@@ -88,14 +87,14 @@ def plan(original: Message, corrected: LegacyMessage) -> Plan:
 def resubmit(
     shown: Message, corrected: LegacyMessage, agreed: str, actor: audit.Actor, reason: str
 ) -> dict[int, int]:
-    """The new messages' ids, by the ids of those that they settle. `agreed` is a plan's outline."""
+    """Return the new messages' ids, by the ids that they replace. `agreed` is a plan's outline."""
     subjects = [shown.subject, corrected.subject]
     ledger.lock_all(subjects)
     original = Message.objects.dead().filter(id=shown.pk, finished_at=shown.finished_at).first()
     if original is None:
         raise NoLongerDead
-    now = plan(original, corrected)
-    if still_open := now.still_open.first():
+    current = plan(original, corrected)
+    if still_open := current.still_open.first():
         raise NotNow(
             phrase(
                 "A later message about the survey, {row}, is still open, and would run before "
@@ -103,19 +102,19 @@ def resubmit(
                 row=still_open,
             )
         )
-    if now.following.count() > MOST_FOLLOWING:
+    if current.following.count() > MOST_FOLLOWING:
         raise NotNow(
             phrase(
                 "Over {most} later DEAD messages would follow it. Dismiss some.",
                 most=MOST_FOLLOWING,
             )
         )
-    if now.outline != agreed:
-        raise NotAgreed
+    if current.outline != agreed:
+        raise NotNow(NOT_AS_SHOWN)
 
     old = message_of(original)
     messages = {original: corrected}
-    messages |= {row: _likewise(message_of(row), old, corrected) for row in now.following}
+    messages |= {row: _correct_alike(message_of(row), old, corrected) for row in current.following}
     ids = {row.pk: _replace(row, message, actor) for row, message in messages.items()}
     pairs = (phrase("#{old} as #{new}", old=old_id, new=new_id) for old_id, new_id in ids.items())
     changed = ", ".join(changed_fields(old, corrected))
@@ -125,15 +124,15 @@ def resubmit(
 
 
 def _first_id(row: Message) -> int:
-    """Its place in the order of arrival, which for a correction is that of the hospital's own."""
+    """Find the row's place in the order of arrival. A correction has its original's place."""
     if row.corrects is None:
         return row.pk
     earlier = Message.objects.only("corrects").filter(id=row.corrects).first()
     return _first_id(earlier) if earlier else row.corrects
 
 
-def _likewise(later: LegacyMessage, old: LegacyMessage, new: LegacyMessage) -> LegacyMessage:
-    """Where a later message about the patient repeats a mistake, it gets the same correction."""
+def _correct_alike(later: LegacyMessage, old: LegacyMessage, new: LegacyMessage) -> LegacyMessage:
+    """Give a later message about the patient the same correction, where it repeats the mistake."""
     if later.patient_number not in (old.patient_number, new.patient_number):
         return later
     taken = {each for each in changed_fields(old, new) if later.text(each) == old.text(each)}
@@ -141,16 +140,15 @@ def _likewise(later: LegacyMessage, old: LegacyMessage, new: LegacyMessage) -> L
         taken |= set(filter(is_personal, later.reading | new.reading))
     taken.discard("msgType")
     kept = {field: value for field, value in later.reading.items() if field not in taken}
-    return LegacyMessage(
-        kept | {field: new.reading[field] for field in new.reading if field in taken}
-    )
+    corrected = {field: value for field, value in new.reading.items() if field in taken}
+    return LegacyMessage(kept | corrected)
 
 
 def _replace(row: Message, message: LegacyMessage, actor: audit.Actor) -> int:
     message = replace(message, route=row.reference.get("route", ""))
-    # Not the bytes that came: they may name another patient, whose erasure would miss this row.
+    # The original bytes may name another patient, whose erasure would miss the new row.
     payload = json.dumps(message.reading, ensure_ascii=False).encode()
-    # Details that the operator did not touch are as old as the message, and replace no newer ones.
+    # Details that the operator did not touch are as old as the message, and replace none newer.
     changed = changed_fields(message_of(row), message)
     arrivals = handler.arrivals_of(row.reference, row.received_at)
     retyped = {detail: timezone.now() for field, detail in DETAILS.items() if field in changed}

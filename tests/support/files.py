@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 import zipfile
 
 import openpyxl
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+IMPORT, RECONCILE = "/admin/import-dispatches/", "/admin/reconcile/"
 HEADINGS = ["srvyDrawupNo", "patno", "formCd", "patNm", "mblNo", "msgType"]
 
 
@@ -16,8 +18,8 @@ def dispatch(number, kind="SEND", form="PAIN01"):
 
 def as_csv(*rows, headings=HEADINGS):
     text = io.StringIO()
-    whole = ([*row, *[""] * (len(headings) - len(row))] for row in rows)
-    csv.writer(text).writerows([headings, *whole])
+    padded = ([*row, *[""] * (len(headings) - len(row))] for row in rows)
+    csv.writer(text).writerows([headings, *padded])
     return text.getvalue().encode()
 
 
@@ -43,6 +45,11 @@ def edited(workbook, part, edit):
         for name in old.namelist():
             new.writestr(name, edit(old.read(name)) if part in name else old.read(name))
     return file.getvalue()
+
+
+def parts_in(preview):
+    """What the preview's form posts."""
+    return {"part": re.findall(r'name="part" value="([^"]+)"', preview.text)}
 
 
 def upload(content, **fields):

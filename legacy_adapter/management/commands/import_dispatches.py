@@ -5,7 +5,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from inbox.access import audit
-from legacy_adapter.repairs.files import cautions, command_line, doubts, importing, listing
+from inbox.text.cells import UnreadableFile
+from legacy_adapter.repairs.files import cautions, command_line, doubts, importing
 from legacy_adapter.repairs.files.plan import Plan, make_plan
 
 STOPPED = "may message the wrong person, or at the wrong time. Nothing was imported."
@@ -29,17 +30,19 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
-        with command_line.reading(file, exit_code=1) as data:
-            plan = make_plan(data, encoding, notify=not options["no_notice"])
-        if plan.errors:
-            lines = [*plan.listing.remarks(), *listing.in_words(plan.errors)]
+        try:
+            plan = make_plan(command_line.read(file), encoding, notify=not options["no_notice"])
+        except UnreadableFile as error:
+            raise CommandError(command_line.explain(file, error)) from None
+        if plan.listing.errors:
+            lines = [*plan.listing.describe_unread_parts(), *plan.listing.describe_errors()]
             raise CommandError("\n".join([f"{file} has errors. Nothing was imported.", *lines]))
-        doubted, force = doubts.about(plan), options["force"]
+        doubted, force = doubts.find(plan), options["force"]
         named = [f"Doubt: {doubt}" for doubt in doubted]
-        warnings = [f"Warning: {caution}" for caution in cautions.about(plan)]
+        warnings = [f"Warning: {caution}" for caution in cautions.find(plan)]
         if doubted and not force:
             raise CommandError("\n".join([f"{file} {STOPPED}", *named, *warnings, HOW_TO_GO_ON]))
-        self.stdout.write("\n".join([*plan.counts(), *named, *warnings, plan.headline()]))
+        self.stdout.write("\n".join([*plan.describe_counts(), *named, *warnings, plan.headline()]))
         self.stdout.flush()
         if options["dry_run"]:
             self.stdout.write("A dry run; nothing is stored.")
@@ -50,9 +53,9 @@ class Command(BaseCommand):
 def _run(plan: Plan, parts: list[importing.Part], force: bool) -> str:
     counts = importing.Counts()
     try:
-        with tqdm(desc="Importing", total=len(plan.going), unit="row", delay=1) as bar:
+        with tqdm(desc="Importing", total=len(plan.to_import), unit="row", delay=1) as bar:
             for size in importing.run(parts, audit.shell_user(), counts, force):
                 bar.update(size)
     except (importing.BrokenOff, KeyboardInterrupt) as error:
-        raise CommandError(counts.broken_off(str(error) or "It was interrupted.")) from None
+        raise CommandError(counts.describe_break(str(error) or "It was interrupted.")) from None
     return str(counts)

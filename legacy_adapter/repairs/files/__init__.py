@@ -1,1 +1,1 @@
-"""The hospital's lists, as files: importing them, and holding them against ours."""
+"""The hospital's lists, as files: importing them, and comparing them with our surveys."""

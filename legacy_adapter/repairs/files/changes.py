@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from inbox.phrases import counted
 from legacy_adapter.intake.message import LegacyMessage, as_choice
-from legacy_adapter.repairs.files import comparing, stored_surveys
+from legacy_adapter.repairs.files import comparing, remarks, stored_surveys
 from legacy_adapter.repairs.files.dispatches import Entry
 from legacy_adapter.repairs.files.listing import Listing
-from legacy_adapter.repairs.files.stored_surveys import Holding
+from legacy_adapter.repairs.files.stored_surveys import StoredSurvey
 from survey.lifecycle.send_time import SendTime, Timing
 from survey.models import Assignment
 from survey.notices.phone_numbers import mobile_number
@@ -24,21 +23,24 @@ class Change(NamedTuple):
     concerns_a_notice: bool  # a notice or a reminder may still go as the row does not want it
 
 
-def among(listing: Listing, entries: Iterable[Entry], ours: dict[str, Holding]) -> list[Change]:
-    """A blank cell says nothing. A survey whose SEND still waits is compared with that SEND."""
-    sends = (each.waiting_send for each in ours.values() if not each.survey)
-    waiting = stored_surveys.readings_of(send.id for send in sends if send)
-    # The entries have sendYn N under --no-notice too, which says nothing of other surveys.
+def find(
+    listing: Listing, entries: Iterable[Entry], stored: dict[str, StoredSurvey]
+) -> list[Change]:
+    """Compare each entry with its survey, or with the survey's SEND if that is still waiting."""
+    sends = (each.waiting_send for each in stored.values() if not each.survey)
+    waiting = stored_surveys.read_messages(send.id for send in sends if send)
+    # Taken from the rows, since --no-notice sets sendYn to N in every entry.
     unwanted = {row.line for row in listing.rows if as_choice(row.values.get("sendYn", "")) == "N"}
     changes = []
     for entry in entries:
-        holding = ours[entry.message.survey_number]
-        if survey := holding.survey:
-            fields = list(_against_survey(entry, survey))
+        ours = stored[entry.message.survey_number]
+        survey, send = ours.survey, ours.waiting_send
+        if survey:
+            fields = list(_compare_with_survey(entry, survey))
             is_open = survey.task.takes_answers
             will_notify = survey.schedule.due_at is not None and not survey.schedule.notice_id
-        elif (send := holding.waiting_send) and send.id in waiting:
-            fields = list(against_message(entry, waiting[send.id]))
+        elif send and send.id in waiting:
+            fields = list(compare_with_message(entry, waiting[send.id]))
             is_open, will_notify = True, waiting[send.id].wants_notice
         else:
             continue
@@ -50,51 +52,44 @@ def among(listing: Listing, entries: Iterable[Entry], ours: dict[str, Holding]) 
     return changes
 
 
-def in_words(changes: Iterable[Change]) -> Iterator[tuple[str, list[Entry]]]:
+def describe(changes: Iterable[Change]) -> Iterator[str]:
     by_headings = defaultdict(list)
     for change in changes:
         by_headings[change.headings].append(change.entry)
     for headings, entries in by_headings.items():
-        words = counted(
+        yield remarks.counted(
             "{count:,} row differs in {names} from the survey that we hold. A file cannot change "
             "a survey: ask the hospital to send it again.",
             "{count:,} rows differ in {names} from the surveys that we hold. A file cannot change "
             "a survey: ask the hospital to send them again.",
-            len(entries),
+            entries,
             names=", ".join(headings),
         )
-        yield words, entries
 
 
-def against_message(entry: Entry, other: LegacyMessage) -> Iterator[str]:
-    """The fields in which the row differs from another message about its survey."""
+def compare_with_message(entry: Entry, other: LegacyMessage) -> Iterator[str]:
+    """Yield the fields in which the entry differs from another message about its survey."""
     message = entry.message
     for field in ("patno", "formCd"):
         if message.text(field) != other.text(field):
             yield field
     if entry.is_send:
-        yield from _of_contact(message, mobile_number(other.text("mblNo")), other.text("patNm"))
+        phone = mobile_number(other.text("mblNo"))
+        yield from comparing.compare_contact(message.reading, phone, other.text("patNm"))
         if entry.time.timing != Timing.BLANK and entry.time != other.send_time:
             yield "sendDtm"
 
 
-def _against_survey(entry: Entry, survey: Assignment) -> Iterator[str]:
+def _compare_with_survey(entry: Entry, survey: Assignment) -> Iterator[str]:
     message, recipient = entry.message, survey.recipient
     if not identity.is_hers(message.patient_number, survey):
         yield "patno"
     if message.form_code != survey.form.code:
         yield "formCd"
     if entry.is_send and not comparing.is_wiped(survey):
-        yield from _of_contact(message, recipient.phone, recipient.name or "")
+        yield from comparing.compare_contact(message.reading, recipient.phone, recipient.name)
     if entry.is_send and _is_another_time(entry.time, survey):
         yield "sendDtm"
-
-
-def _of_contact(message: LegacyMessage, phone: str | None, name: str) -> Iterator[str]:
-    if message.text("mblNo") and mobile_number(message.text("mblNo")) != phone:
-        yield "mblNo"
-    if message.text("patNm") and not comparing.is_same_name(message.text("patNm"), name):
-        yield "patNm"
 
 
 def _is_another_time(theirs: SendTime, survey: Assignment) -> bool:
@@ -107,4 +102,4 @@ def _is_another_time(theirs: SendTime, survey: Assignment) -> bool:
     if theirs.moment is None:
         return False
     ours = schedule.opens_at or now
-    return theirs.moment > ours or (ours > now and theirs.moment != ours)
+    return theirs.moment != ours if ours > now else theirs.moment > ours

@@ -40,24 +40,24 @@ KOREAN_HEADINGS = {
 
 @dataclass(frozen=True)
 class Spelling:
-    """One way to head a field. The hospital may join it from several columns."""
+    """One way to head a field's column, or the several columns that the field is joined from."""
 
     field: str
     names: tuple[str, ...]
     rule: Field | None = None  # the profile's, if these are the hospital's names
 
     def read(self, cells: Sequence[str]) -> str:
-        """From a cell for each of its names. Raises Unusable."""
+        """Read the field from one cell for each of the names. Raises Unusable."""
         if self.field == "sendDtm" and any(cells):
-            return self._moment(cells)
-        texts = [self._intact(cell) for cell in cells]
-        if self.field == "birthDt" and isinstance(cells[0], Moment):  # it is in no layout
+            return self._read_date(cells)
+        texts = [self._read_cell(cell) for cell in cells]
+        if self.field == "birthDt" and isinstance(cells[0], Moment):  # a date cell has no layout
             return texts[0]
         if self.rule is None or self._is_our_word(texts[0], self.rule):
             return profile.current().padded(self.field, texts[0])
-        return _by_rule(self.rule, texts)
+        return _apply_rule(self.rule, texts)
 
-    def _intact(self, cell: str) -> str:
+    def _read_cell(self, cell: str) -> str:
         if isinstance(cell, Faulty):
             raise Unusable(cell.fault)
         if isinstance(cell, Moment) and self.field in (*NUMBERS, "formCd"):
@@ -71,15 +71,15 @@ class Spelling:
         _require_one_line(cell)
         return normalize("NFKC", unguarded(cell)) if self.field in CHOICES else unguarded(cell)
 
-    def _moment(self, cells: Sequence[str]) -> str:
-        """The text for the reader of dates. A date that it cannot read is a doubt, not an error."""
+    def _read_date(self, cells: Sequence[str]) -> str:
+        """Return the text for the reader of dates. An unreadable date is a doubt, not an error."""
         for cell in cells:
             _require_one_line(cell)
         texts = [unguarded(cell) for cell in cells]
         # A date cell is in no layout of the hospital's.
         if self.rule and not any(isinstance(cell, Moment | Faulty) for cell in cells):
             with suppress(Unusable):
-                by_rule = _by_rule(self.rule, texts)
+                by_rule = _apply_rule(self.rule, texts)
                 if not send_time.read(by_rule).fault:
                     return by_rule
         return " ".join(filter(None, texts))
@@ -94,8 +94,8 @@ def _require_one_line(cell: str) -> None:
         raise Unusable(phrase("runs on into the next line. Look for a stray quote"))
 
 
-def synonyms(known: Sequence[Spelling]) -> dict[str, str]:
-    """Our names for Korean headings, except for a heading that the profile has a meaning for."""
+def korean_synonyms(known: Sequence[Spelling]) -> dict[str, str]:
+    """Map Korean headings to our names, except any heading that the profile gives a meaning."""
     taken = {name for each in known for name in each.names}
     return {
         heading: column_name(field)
@@ -105,14 +105,14 @@ def synonyms(known: Sequence[Spelling]) -> dict[str, str]:
     }
 
 
-def spellings(fields: Sequence[str]) -> list[Spelling]:
-    """A name means what the first route that uses it says, and only then what we mean by it."""
+def list_spellings(fields: Sequence[str]) -> list[Spelling]:
+    """A heading means what the first route that uses it says. Our own names come last."""
     by_route = [list(_spellings_of(route)) for route in profile.current().routes]
     ours = [Spelling(field, (column_name(field),)) for field in fields]
     found: list[Spelling] = []
-    for several in (*by_route, ours):
+    for candidates in (*by_route, ours):
         taken = {each.names for each in found}
-        found += [each for each in several if each.names not in taken]
+        found += [each for each in candidates if each.names not in taken]
     return [each for each in found if each.field in fields]
 
 
@@ -121,18 +121,20 @@ def _spellings_of(route: Route) -> Iterator[Spelling]:
         name = column_name(route.names[field])
         if rule.paths:
             yield Spelling(field, (name,), rule)
-        if len(parts := name.split("+")) == len(rule.paths) > 1:
+        parts = name.split("+")
+        if len(parts) > 1 and len(parts) == len(rule.paths):
             yield Spelling(field, tuple(parts), rule)
 
 
-def _by_rule(rule: Field, texts: list[str]) -> str:
+def _apply_rule(rule: Field, texts: list[str]) -> str:
+    """Read a field as the profile would, from one text for each path or from one for them all."""
     if len(texts) == len(rule.paths):
         cells, parts = iter(texts), []
         for part in rule.parts or rule.first_of:
             if isinstance(part, str):
                 parts.append(next(cells))
             else:
-                parts.append(_by_rule(part, [next(cells) for _ in part.paths]))
+                parts.append(_apply_rule(part, [next(cells) for _ in part.paths]))
         texts = parts
     filled = [each for each in texts if each]
     if text := rule.join.join(filled[:1] if rule.first_of else filled):

@@ -1,7 +1,5 @@
 """What the commands that take one of the hospital's files share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management.base import CommandError, CommandParser
@@ -15,17 +13,16 @@ def add_file(parser: CommandParser, columns: str) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of CSV; Korean Excel writes cp949")
 
 
-@contextmanager
-def reading(file: Path, exit_code: int) -> Iterator[bytes]:
-    """The file's bytes, for a block that may find them unreadable."""
+def read(file: Path, exit_code: int = 1) -> bytes:
     try:
         with file.open("rb") as opened:
-            data = opened.read(tables.MAX_BYTES + 1)
+            return opened.read(tables.MAX_BYTES + 1)
     except OSError as error:
         raise CommandError(f"{file}: {error.strerror}.", returncode=exit_code) from None
-    try:
-        yield data
-    except UnreadableFile as error:
-        flag = " Korean Excel's is --encoding cp949." * isinstance(error, tables.OtherEncoding)
-        causes = "\n".join(error.args)
-        raise CommandError(f"{file}: {causes}{flag}", returncode=exit_code) from None
+
+
+def explain(file: Path, error: UnreadableFile) -> str:
+    causes = "\n".join(error.args)
+    if isinstance(error, tables.OtherEncoding):
+        causes += " Korean Excel's is --encoding cp949."
+    return f"{file}: {causes}"

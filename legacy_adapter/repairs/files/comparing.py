@@ -1,6 +1,6 @@
 """Where a row of the hospital's list says something else than our survey does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from unicodedata import normalize
 
 from django.conf import settings
@@ -31,25 +31,23 @@ STATES_MEANT = {
 }
 
 
-def states_meant_by(word: str) -> tuple[str, ...]:
-    return STATES_MEANT.get(as_choice(word), ())
-
-
-def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]:
+def describe_differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]:
     """A blank cell says nothing, except that a blank msgType is a SEND."""
     theirs, name_of = row.values, listing.heading_of
-    recipient, account = survey.recipient, survey.recipient.account
-    if (number := theirs.get("patno")) and not identity.is_hers(number, survey):
-        only_zeros = number.lstrip("0") == (account.patient_number or "").lstrip("0")
-        name = name_of("patno")
-        yield phrase("{name} (only in its leading zeros)", name=name) if only_zeros else name
+    number, our_number = theirs.get("patno"), survey.recipient.account.patient_number or ""
+    if number and not identity.is_hers(number, survey):
+        if number.lstrip("0") == our_number.lstrip("0"):
+            yield phrase("{name} (only in its leading zeros)", name=name_of("patno"))
+        else:
+            yield name_of("patno")
     if theirs.get("formCd") not in (None, "", survey.form.code):
         yield phrase("{name} (ours is {ours})", name=name_of("formCd"), ours=survey.form.code)
 
     state = state_of(survey.task)
-    field = "state" if theirs.get("state") or not listing.has("msgType") else "msgType"
-    word = theirs.get(field) or ("SEND" if field == "msgType" else "")
-    if word and state not in states_meant_by(word):
+    field, word = "state", theirs.get("state", "")
+    if not word and listing.has("msgType"):
+        field, word = "msgType", theirs.get("msgType") or "SEND"
+    if word and state not in STATES_MEANT[as_choice(word)]:
         yield phrase(
             "{name} (theirs is {theirs}, ours is {ours})",
             name=name_of(field),
@@ -58,10 +56,19 @@ def differences(listing: Listing, row: Row, survey: Assignment) -> Iterator[str]
         )
 
     if not is_wiped(survey):
-        if (phone := theirs.get("mblNo")) and mobile_number(phone) != recipient.phone:
-            yield name_of("mblNo")
-        if (given := theirs.get("patNm")) and not is_same_name(given, recipient.name or ""):
-            yield name_of("patNm")
+        fields = compare_contact(theirs, survey.recipient.phone, survey.recipient.name)
+        yield from map(name_of, fields)
+
+
+def compare_contact(
+    theirs: Mapping[str, str | None], phone: str | None, name: str | None
+) -> Iterator[str]:
+    """Yield the fields in which a row gives another mobile number or name than these."""
+    their_phone, their_name = theirs.get("mblNo"), theirs.get("patNm")
+    if their_phone and mobile_number(their_phone) != phone:
+        yield "mblNo"
+    if their_name and not is_same_name(their_name, name or ""):
+        yield "patNm"
 
 
 def is_wiped(survey: Assignment) -> bool:
@@ -72,8 +79,8 @@ def is_wiped(survey: Assignment) -> bool:
 
 
 def is_same_name(one: str, other: str) -> bool:
-    return _folded(one) == _folded(other)
+    return _fold(one) == _fold(other)
 
 
-def _folded(name: str) -> str:
+def _fold(name: str) -> str:
     return "".join(normalize("NFKC", name).casefold().translate(PLAIN_PUNCTUATION).split())

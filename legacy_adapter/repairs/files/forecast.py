@@ -1,6 +1,8 @@
 """What a file would do to patients, beyond the surveys that it registers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -13,12 +15,13 @@ from survey.patients.declines import Addressee
 
 @dataclass
 class Forecast:
-    """Of the rows that go in, as things will stand once all of them have been handled."""
+    """How things will stand once all the imported rows have been handled."""
 
     patients: dict[int, str] = field(default_factory=dict)  # each row's patient, by its line
-    renumbering: list[Entry] = field(default_factory=list)  # they replace a mobile number
-    notified_anew: list[str] = field(default_factory=list)  # the patient of each such open survey
-    dead: set[int] = field(default_factory=set)  # this and the next three hold the lines of SENDs
+    renumbering: list[Entry] = field(default_factory=list)  # rows that replace a mobile number
+    notified_anew: list[str] = field(default_factory=list)  # a patient's key for each new notice
+    # The lines of the SENDs that will bring no notice, by the reason:
+    dead: set[int] = field(default_factory=set)
     declined: set[int] = field(default_factory=set)
     wrong_number: set[int] = field(default_factory=set)
     no_number: set[int] = field(default_factory=set)
@@ -28,7 +31,7 @@ class Forecast:
 class Patient:
     """One person after the file's merges."""
 
-    accounts: list[GuestAccount]  # the surviving one is first
+    accounts: list[GuestAccount]  # the surviving account is first
     phone: str | None = None
     has_died: bool = False
 
@@ -36,70 +39,71 @@ class Patient:
     def key(self) -> str:
         return self.accounts[0].patient_key
 
-    def addressees(self, subject: str) -> list[Addressee]:
-        return [
-            Addressee(each.patient_key, hashes.phone(self.phone), subject) for each in self.accounts
-        ]
 
-
-def of(going: list[Entry]) -> Forecast:
-    rows, found = sorted(going, key=lambda each: each.line), Forecast()
-    patients = _patients(rows)
-    for entry in rows:
+def predict(entries: list[Entry]) -> Forecast:
+    entries = sorted(entries, key=lambda entry: entry.line)
+    forecast, patients = Forecast(), _load_patients(entries)
+    sends = {}
+    for entry in entries:
         patient, phone = patients[entry.message.patient_number], entry.message.phone
-        found.patients[entry.line] = patient.key
-        patient.has_died |= entry.message.tells_of_death
+        forecast.patients[entry.line] = patient.key
+        if entry.message.tells_of_death:
+            patient.has_died = True
         if phone != "" and (entry.is_send or entry.message.is_about_patient):
             if patient.phone not in (None, phone):
-                found.renumbering.append(entry)
+                forecast.renumbering.append(entry)
             patient.phone = phone
+        if entry.is_send:
+            sends[entry.line] = (patient, entry.message.subject)
 
-    sends = {
-        e.line: (patients[e.message.patient_number], e.message.subject) for e in rows if e.is_send
-    }
-    wrong, declined = _refusals(list(sends.values()))
+    wrong_number, declined = _find_declines(sends.values())
     for line, (patient, subject) in sends.items():
         if patient.has_died:
-            found.dead.add(line)
-        elif subject in wrong:
-            found.wrong_number.add(line)
+            forecast.dead.add(line)
+        elif subject in wrong_number:
+            forecast.wrong_number.add(line)
         elif subject in declined:
-            found.declined.add(line)
+            forecast.declined.add(line)
         elif not patient.phone:
-            found.no_number.add(line)
-    found.notified_anew = _notified_anew(set(patients.values()))
-    return found
+            forecast.no_number.add(line)
+    forecast.notified_anew = _find_notified_anew(set(patients.values()))
+    return forecast
 
 
-def _patients(rows: list[Entry]) -> dict[str, Patient]:
-    """By patient number."""
-    pairs = [(entry.message.patient_number, entry.message.prior_number) for entry in rows]
-    accounts = identity.accounts_of({number for pair in pairs for number in pair if number})
+def _load_patients(entries: list[Entry]) -> dict[str, Patient]:
+    """Return the patients by patient number. Numbers that the file merges share one patient."""
+    merges = [entry.message for entry in entries if entry.message.prior_number]
+    numbers = {entry.message.patient_number for entry in entries}
+    accounts = identity.accounts_of(numbers | {merge.prior_number for merge in merges})
     by_key = {each.patient_key: Patient([each]) for each in accounts.values()}
-    for number, prior_number in (pair for pair in pairs if pair[1]):
-        patient, prior = (by_key[accounts[each].patient_key] for each in (number, prior_number))
+    for merge in merges:
+        patient = by_key[accounts[merge.patient_number].patient_key]
+        prior = by_key[accounts[merge.prior_number].patient_key]
         if patient is not prior:
             patient.accounts += prior.accounts
             by_key |= {each.patient_key: patient for each in prior.accounts}
     for patient in set(by_key.values()):
         patient.has_died = any(each.has_died for each in patient.accounts)
-        dated = [(each.phone_at, each.phone) for each in patient.accounts if each.phone_at]
-        patient.phone = max(dated, key=lambda each: each[0])[1] if dated else None
+        if dated := [each for each in patient.accounts if each.phone_at]:
+            patient.phone = max(dated, key=attrgetter("phone_at")).phone
     return {number: by_key[account.patient_key] for number, account in accounts.items()}
 
 
-def _refusals(surveys: list[tuple[Patient, str]]) -> tuple[set[str], set[str]]:
-    """The subjects of those whose number is reported as wrong, and of those that are declined."""
-    addressees = [each for patient, subject in surveys for each in patient.addressees(subject)]
-    refusals = list(zip(addressees, declines.of_each(addressees), strict=True))
-    return (
-        {each.subject for each, own in refusals if own.is_wrong_number},
-        {each.subject for each, own in refusals if own.declined},
-    )
+def _find_declines(surveys: Iterable[tuple[Patient, str]]) -> tuple[set[str], set[str]]:
+    """Return the subjects whose number is reported as wrong, and the subjects that are declined."""
+    addressees = [
+        Addressee(account.patient_key, hashes.phone(patient.phone), subject)
+        for patient, subject in surveys
+        for account in patient.accounts
+    ]
+    found = list(zip(addressees, declines.of_each(addressees), strict=True))
+    wrong_number = {addressee.subject for addressee, wish in found if wish.is_wrong_number}
+    declined = {addressee.subject for addressee, wish in found if wish.declined}
+    return wrong_number, declined
 
 
-def _notified_anew(patients: set[Patient]) -> list[str]:
-    """Their open surveys get a further notice, unless the first one is still waiting."""
+def _find_notified_anew(patients: set[Patient]) -> list[str]:
+    """A new mobile number brings each open survey a new notice, unless its first still waits."""
     moved = {
         account.pk: patient
         for patient in patients
@@ -117,5 +121,6 @@ def _notified_anew(patients: set[Patient]) -> list[str]:
     surveys = [
         (moved[pk], subject) for pk, subject in held.values_list("recipient__account", "subject")
     ]
-    refused = set().union(*_refusals(surveys))
+    wrong_number, declined = _find_declines(surveys)
+    refused = wrong_number | declined
     return [patient.key for patient, subject in surveys if subject not in refused]

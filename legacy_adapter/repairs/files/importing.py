@@ -1,4 +1,4 @@
-"""Storing what a plan lets in, a part at a time. Any part may be stored again without harm."""
+"""Storing a plan's rows, a part at a time. Any part may be stored again without harm."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -13,30 +13,28 @@ from inbox import intake, ledger
 from inbox.access import audit
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure
 from inbox.phrases import counted, joined, phrase
-from inbox.topics import Envelope
 from legacy_adapter.intake import handler
-from legacy_adapter.repairs.files import dispatches, patient_rows, stored_surveys
+from legacy_adapter.repairs.files import dispatches, stored_surveys
 from legacy_adapter.repairs.files.dispatches import Entry
 from legacy_adapter.repairs.files.plan import Plan
-from legacy_adapter.repairs.files.stored_surveys import Holding
+from legacy_adapter.repairs.files.stored_surveys import StoredSurvey
 from survey.patients.accounts import Arrivals
 
 # A SEND commits with the CANCEL that follows it, or its notice could leave between the two.
 SURVEYS_PER_PART = 500
-AGAIN = phrase("Import the same file again: what is stored already will be skipped.")
-UNCONFIRMED = phrase("The file has doubts, and nobody has confirmed them.")
 
 
 @dataclass(frozen=True)
 class Part:
-    groups: list[list[Entry]]  # each has the rows of one survey, or one row about a patient
-    is_doubted: bool  # the file is, whichever of its parts holds the doubtful rows
+    groups: list[list[Entry]]  # each group is one survey's rows, or one row about a patient
+    is_doubted: bool  # true of every part, if there are doubts about the file
     planned_at: datetime
 
-    def envelope_for(self, entry: Entry) -> Envelope:
+    def offer(self, entry: Entry, repeat_key: str) -> intake.Offer:
         """A later row's details are the newer, in whatever order the rows are stored."""
         arrivals = Arrivals.at(self.planned_at + timedelta(microseconds=entry.line))
-        return handler.envelope_for(entry.message, entry.payload.encode(), arrivals=arrivals)
+        envelope = handler.envelope_for(entry.message, entry.payload.encode(), arrivals=arrivals)
+        return intake.Offer(envelope, repeat_key, b"")
 
 
 class BrokenOff(Exception):
@@ -46,25 +44,25 @@ class BrokenOff(Exception):
 @dataclass
 class Counts:
     imported: int = 0
-    skipped: int = 0  # of those that the plan let in
+    skipped: int = 0  # rows that arrived between the plan and the import
 
     def __str__(self) -> str:
         imported = counted(
             "{count:,} row was imported.", "{count:,} rows were imported.", self.imported
         )
-        return joined(" ", [imported, self._on_skipped()])
+        return joined(" ", [imported, self._describe_skipped()])
 
-    def broken_off(self, cause: str) -> str:
+    def describe_break(self, cause: str) -> str:
         imported = counted(
             "At least {count:,} row was imported.",
             "At least {count:,} rows were imported.",
             self.imported,
         )
-        return joined(
-            " ", [phrase("The import broke off."), cause, imported, self._on_skipped(), AGAIN]
-        )
+        broke_off = phrase("The import broke off.")
+        again = phrase("Import the same file again: what is stored already will be skipped.")
+        return joined(" ", [broke_off, cause, imported, self._describe_skipped(), again])
 
-    def _on_skipped(self) -> str:
+    def _describe_skipped(self) -> str:
         if not self.skipped:
             return ""
         return counted(
@@ -75,9 +73,9 @@ class Counts:
 
 
 def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
-    assert not plan.errors
+    assert not plan.listing.errors
     planned_at = timezone.now()
-    groups = patient_rows.in_storing_order([*plan.surveys, *([e] for e in plan.of_patients)])
+    groups = _in_storing_order(plan.surveys + [[row] for row in plan.about_patients])
     parts: list[Part] = []
     for group in groups:
         if not parts or _is_full(parts[-1], group[0]):
@@ -86,8 +84,23 @@ def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
     return parts
 
 
+def _in_storing_order(groups: list[list[Entry]]) -> list[list[Entry]]:
+    """Put deaths and merges first, and then each patient's other rows, in the file's order.
+
+    So no notice that a later row would have stopped leaves between two parts of the import.
+    """
+    by_line = sorted(groups, key=lambda group: group[0].line)
+    first_lines = {group[0].message.patient_number: group[0].line for group in reversed(by_line)}
+
+    def place(group: list[Entry]) -> int:
+        message = group[0].message
+        return 0 if message.kind in ("DECEASED", "MERGE") else first_lines[message.patient_number]
+
+    return sorted(by_line, key=place)
+
+
 def _is_full(part: Part, next_row: Entry) -> bool:
-    """It takes more to keep a patient's rows together, within the size of a batch."""
+    """A part may grow to twice its size, to keep one patient's rows in it."""
     is_same_patient = part.groups[-1][0].message.patient_number == next_row.message.patient_number
     return len(part.groups) >= SURVEYS_PER_PART * (2 if is_same_patient else 1)
 
@@ -95,10 +108,10 @@ def _is_full(part: Part, next_row: Entry) -> bool:
 def run(
     parts: Iterable[Part], actor: audit.Actor, counts: Counts, force: bool = False
 ) -> Iterator[int]:
-    """Yields each part's size once it has committed and is in `counts`. Raises BrokenOff."""
+    """Store the parts, and yield each one's size once it is in `counts`. Raises BrokenOff."""
     for part in parts:
         if part.is_doubted and not force:
-            raise BrokenOff(UNCONFIRMED)
+            raise BrokenOff(phrase("The file has doubts, and nobody has confirmed them."))
         size = sum(map(len, part.groups))
         try:
             imported = _store(part, actor)
@@ -114,42 +127,46 @@ def run(
 
 
 def _store(part: Part, actor: audit.Actor) -> int:
-    """The rows are sifted again under their locks, since the hospital may be sending them too."""
+    """Sift the rows again under locks, as the hospital may be sending them. Count those stored."""
     messages = [group[0].message for group in part.groups]
     note = phrase("In spite of doubts about the file") if part.is_doubted else ""
     with transaction.atomic():
         ledger.lock(intake.BATCHES_LOCK)
         ledger.lock_all(message.subject for message in messages)
-        ours = stored_surveys.of(
+        stored = stored_surveys.look_up(
             each.survey_number for each in messages if not each.is_about_patient
         )
         offers: list[intake.Offer] = []
         for message, group in zip(messages, part.groups, strict=True):
             if message.is_about_patient:
-                keyed = [(group[0], group[0].repeat_key)]
+                offers.append(part.offer(group[0], group[0].repeat_key))
             else:
-                holding = ours[message.survey_number]
-                keyed = [(each, _key(each, holding)) for each in dispatches.sift(group, holding)[0]]
-            offers += (intake.Offer(part.envelope_for(each), key, b"") for each, key in keyed)
+                survey = stored[message.survey_number]
+                chosen, _skipped = dispatches.sift_survey_rows(group, survey)
+                offers += [part.offer(entry, _repeat_key(entry, survey)) for entry in chosen]
         if len(offers) != 1 or settings.ENV.INBOX_ENABLED:
             return _accept(offers, actor, note)
-    return _accept(offers, actor, note)  # it is handled at once, and its lookups must hold no lock
+    # With the inbox off, a lone row is handled at once, and its lookups must hold no lock.
+    return _accept(offers, actor, note)
 
 
-def _key(entry: Entry, ours: Holding) -> str:
-    """It is the same however the file was saved, and new once a message of it has died."""
+def _repeat_key(entry: Entry, stored: StoredSurvey) -> str:
+    """The key is the same however the file was saved, and new once a message has failed."""
     message = entry.message
     meaning = [message.text(name) for name in ("srvyDrawupNo", "patno", "formCd", "msgId")]
-    has_failed = [each.id for each in ours.messages if each.is_dead or not ours.is_sent]
-    return json.dumps(["file", message.kind, *meaning, has_failed])
+    failed_ids = [each.id for each in stored.messages if each.is_dead or not stored.has_send]
+    return json.dumps(["file", message.kind, *meaning, failed_ids])
 
 
 def _accept(offers: list[intake.Offer], actor: audit.Actor, note: str) -> int:
     receipts = intake.accept_all(offers) if offers else []
-    new = [pair for pair in zip(offers, receipts, strict=True) if not pair[1].is_repeat]
-    if new:
-        ids = [receipt.id for _, receipt in new if receipt.id]
+    subjects = [
+        offer.envelope.subject
+        for offer, receipt in zip(offers, receipts, strict=True)
+        if not receipt.is_repeat
+    ]
+    if subjects:
+        ids = [receipt.id for receipt in receipts if receipt.id and not receipt.is_repeat]
         detail = audit.rows(ids) if ids else phrase("1 message, handled at once")
-        subjects = [offer.envelope.subject for offer, _ in new]
         audit.record(actor, phrase("import dispatches"), detail, note, subjects=subjects)
-    return len(new)
+    return len(subjects)

@@ -13,7 +13,7 @@ from legacy_adapter import profile
 from legacy_adapter.intake.message import as_choice, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.profile.fields import Unusable
-from legacy_adapter.repairs.files.columns import Spelling, spellings, synonyms
+from legacy_adapter.repairs.files.columns import Spelling, korean_synonyms, list_spellings
 from legacy_adapter.vocabulary import IGNORE, REQUIRED, is_read_by
 
 MOST_ERRORS_SHOWN = 100
@@ -25,12 +25,12 @@ DECIDING = ("sendDtm", "sendYn", "msgType")
 class UnreadColumn(NamedTuple):
     name: str  # as `column_name` gives it
     label: str
-    cells: list[str]  # those that are filled
+    cells: list[str]  # without the blank cells
 
 
 class RowError(NamedTuple):
     line: int
-    cause: str  # it quotes no value
+    cause: str  # never quotes a cell
 
     @classmethod
     def in_column(cls, line: int, heading: str, fault: str) -> Self:
@@ -46,7 +46,7 @@ class Row:
     values: dict[str, str]
     written: dict[str, str]  # the cells that were read, by their headings
     numeric: set[str]  # the fields that a spreadsheet held as numbers
-    padded: set[str]  # those to which the profile gave back their zeros
+    padded: set[str]  # the fields whose leading zeros the profile put back
 
     @property
     def line(self) -> int:
@@ -54,7 +54,7 @@ class Row:
 
 
 class Listing:
-    """Raises UnreadableFile. What is wrong with one row alone goes into `errors`."""
+    """A file's rows. A fault of one row goes into `errors`, and any other raises UnreadableFile."""
 
     def __init__(
         self,
@@ -65,18 +65,18 @@ class Listing:
         most: int,
         or_needed: Sequence[str] = (),
     ) -> None:
-        """Its header has all the fields that are `needed`, or else all of `or_needed`."""
-        known = spellings(fields)
+        """The header must have all the `needed` fields, or else all of `or_needed`."""
+        known = list_spellings(fields)
 
         def is_header(names: list[str]) -> bool:
             present = {each.field for each in known if set(names).issuperset(each.names)}
             return present >= set(needed) or bool(or_needed and present >= set(or_needed))
 
         self.table = tables.read(
-            data, encoding, is_header, headings_of(needed), most, synonyms(known)
+            data, encoding, is_header, name_headings(needed), most, korean_synonyms(known)
         )
         self._places = {name: place for place, name in enumerate(self.table.names)}
-        self._columns = self._columns_among(known)
+        self._columns = self._find_columns(known)
         self._headings = {
             name: self.table.header.cells[self._places[name]]
             for column in self._columns.values()
@@ -94,18 +94,19 @@ class Listing:
         return field in self._columns
 
     def heading_of(self, field: str) -> str:
-        names = self._columns[field].names if self.has(field) else ()
-        return "+".join(filter(None, map(self._headings.get, names))) or their_name(field)
+        headings = (self.table.header.cells[place] for place in self.places_of(field))
+        return "+".join(headings) or their_name(field)
 
     def places_of(self, field: str) -> list[int]:
         names = self._columns[field].names if self.has(field) else ()
         return [self._places[name] for name in names if name in self._places]
 
     def lacking_in(self, record: Record) -> list[str]:
-        """The deciding fields before whose columns a row of CSV ends."""
+        """List the deciding fields whose columns lie beyond the end of a CSV row."""
         if not self.table.is_csv or len(record.cells) >= self._width:
             return []
-        return [f for f in DECIDING if any(n >= len(record.cells) for n in self.places_of(f))]
+        beyond = set(range(len(record.cells), self._width))
+        return [field for field in DECIDING if beyond.intersection(self.places_of(field))]
 
     @cached_property
     def unread_columns(self) -> list[UnreadColumn]:
@@ -121,49 +122,60 @@ class Listing:
             if place not in read and (heading or place in filled)
         ]
 
-    def remarks(self) -> list[str]:
-        """On what the file holds and is not read."""
+    def describe_unread_parts(self) -> list[str]:
         remarks: list[str] = []
-        if columns := [each.label for each in self.unread_columns]:
-            remarks.append(phrase("These columns are not read: {names}.", names=some(columns)))
-        if sheets := self.table.other_sheets:
-            remarks.append(phrase("These sheets are not read: {names}.", names=some(sheets)))
+        if columns := name_first_few(each.label for each in self.unread_columns):
+            remarks.append(phrase("These columns are not read: {names}.", names=columns))
+        if sheets := name_first_few(self.table.other_sheets):
+            remarks.append(phrase("These sheets are not read: {names}.", names=sheets))
         return remarks
 
-    def _columns_among(self, known: list[Spelling]) -> dict[str, Spelling]:
+    def describe_errors(self) -> list[str]:
+        shown = [str(error) for error in sorted(self.errors)[:MOST_ERRORS_SHOWN]]
+        if rest := len(self.errors) - len(shown):
+            shown.append(
+                counted("There is {count:,} more error.", "There are {count:,} more errors.", rest)
+            )
+        return shown
+
+    def _find_columns(self, known: list[Spelling]) -> dict[str, Spelling]:
         line, names = self.table.header.line, self.table.names
         columns: dict[str, Spelling] = {}
-        for each in sorted(known, key=lambda each: len(each.names)):
-            # A date may come without its time, but nothing is identified by a part.
-            is_there = (all if each.field in REQUIRED else any)(n in names for n in each.names)
-            is_doubled = len(each.names) == 1 and each.field in columns
-            if is_there and (is_doubled or any(names.count(name) > 1 for name in each.names)):
-                name = their_name(each.field)
+        for spelling in sorted(known, key=lambda each: len(each.names)):
+            counts = [names.count(name) for name in spelling.names]
+            # A date may come without its time, but an identifier needs all of its parts.
+            is_there = all(counts) if spelling.field in REQUIRED else any(counts)
+            if not is_there:
+                continue
+            if max(counts) > 1 or (len(spelling.names) == 1 and spelling.field in columns):
+                name = their_name(spelling.field)
                 raise UnreadableFile(
                     phrase("Line {line}: two columns give {name}.", line=line, name=name)
                 )
-            if is_there:
-                columns.setdefault(each.field, each)
+            columns.setdefault(spelling.field, spelling)
         return columns
 
     def _read(self, record: Record) -> None:
-        if fault := self._fault_of(record):
+        if fault := self._find_fault(record):
             self.errors.append(RowError(record.line, fault))
             return
         written = {name: record.cell(self._places[name]) for name in self._headings}
         by_heading = {self._headings[name]: cell for name, cell in written.items()}
-        row, faults = Row(record, {}, by_heading, set(), set()), {}
+        row = Row(record, values={}, written=by_heading, numeric=set(), padded=set())
+        faults = {}
         for field, column in self._columns.items():
-            own = [written.get(name, "") for name in column.names]
+            cells = [written.get(name, "") for name in column.names]
             try:
-                row.values[field] = value = str(column.read(own))
+                value = str(column.read(cells))
             except Unusable as unusable:
                 heading = self.heading_of(field)
                 faults[field] = RowError.in_column(record.line, heading, str(unusable))
                 continue
-            if unguarded(own[0]) != value == profile.current().padded(field, unguarded(own[0])):
+            row.values[field] = value
+            typed = unguarded(cells[0])
+            if value != typed and value == profile.current().padded(field, typed):
                 row.padded.add(field)
-            elif isinstance(own[0], Number):
+            elif isinstance(cells[0], Number):
                 row.numeric.add(field)
         kind = as_choice(row.values.get("msgType", ""))
         if kind in ("CANCEL", "SUBMIT"):
@@ -176,7 +188,7 @@ class Listing:
         else:
             self.rows.append(row)
 
-    def _fault_of(self, record: Record) -> str:
+    def _find_fault(self, record: Record) -> str:
         if record.runs_on:
             return phrase("a quote is opened and never closed.")
         if any(record.cells[len(self.table.header.cells) :]):
@@ -203,23 +215,14 @@ def _label(heading: str, place: int) -> str:
     return " ".join(heading.split())[:40] or unheaded
 
 
-def headings_of(fields: Sequence[str]) -> str:
+def name_headings(fields: Sequence[str]) -> str:
     names = ", ".join(map(their_name, fields))
     return counted("the heading {names}", "the headings {names}", len(fields), names=names)
 
 
-def some(names: Iterable[object]) -> str:
+def name_first_few(names: Iterable[object]) -> str:
     every = list(map(str, names))
     first = joined(", ", every[:MOST_NAMED])
-    if (rest := len(every) - MOST_NAMED) > 0:
-        return phrase("{names} and {count:,} more", names=first, count=rest)
+    if len(every) > MOST_NAMED:
+        return phrase("{names} and {count:,} more", names=first, count=len(every) - MOST_NAMED)
     return first
-
-
-def in_words(errors: list[RowError]) -> list[str]:
-    shown = [str(error) for error in sorted(errors)[:MOST_ERRORS_SHOWN]]
-    if rest := len(errors) - len(shown):
-        shown.append(
-            counted("There is {count:,} more error.", "There are {count:,} more errors.", rest)
-        )
-    return shown

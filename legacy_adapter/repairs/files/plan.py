@@ -7,38 +7,32 @@ from functools import cached_property
 
 from inbox.phrases import counted, joined, phrase
 from inbox.text.tables import MOST_ROWS
-from legacy_adapter.repairs.files import changes, dispatches, forecast, patient_rows, stored_surveys
+from legacy_adapter.repairs.files import changes, dispatches, forecast, remarks, stored_surveys
 from legacy_adapter.repairs.files.changes import Change
 from legacy_adapter.repairs.files.dispatches import Entry, Skip
 from legacy_adapter.repairs.files.forecast import Forecast
-from legacy_adapter.repairs.files.listing import Listing, Row, RowError, some
-from legacy_adapter.repairs.files.stored_surveys import Holding
+from legacy_adapter.repairs.files.listing import Listing, Row, RowError
+from legacy_adapter.repairs.files.stored_surveys import StoredSurvey
 from survey.lifecycle.send_time import Timing
 from survey.models import Form
-
-Remark = tuple[str, list[Entry]]  # what is said of some rows
 
 
 @dataclass
 class Plan:
     listing: Listing
     entries: list[Entry]  # every row that could be read
-    ours: dict[str, Holding]
-    surveys: list[list[Entry]] = field(default_factory=list)  # the rows that go in, by survey
-    of_patients: list[Entry] = field(default_factory=list)  # those that name no survey
+    stored: dict[str, StoredSurvey]  # by survey number
+    surveys: list[list[Entry]] = field(default_factory=list)  # the rows to import, by survey
+    about_patients: list[Entry] = field(default_factory=list)  # rows to import with no survey
     skipped: dict[int, Skip] = field(default_factory=dict)  # by line
-
-    @property
-    def errors(self) -> list[RowError]:
-        return self.listing.errors
 
     @cached_property
     def rows(self) -> dict[int, Row]:
         return {row.line: row for row in self.listing.rows}
 
     @cached_property
-    def going(self) -> list[Entry]:
-        return [*(entry for survey in self.surveys for entry in survey), *self.of_patients]
+    def to_import(self) -> list[Entry]:
+        return [*(entry for survey in self.surveys for entry in survey), *self.about_patients]
 
     @cached_property
     def forms(self) -> dict[str, Form]:
@@ -46,21 +40,25 @@ class Plan:
 
     @cached_property
     def wanting_notices(self) -> list[Entry]:
-        """The SENDs that ask for one, and that no later row closes."""
+        """The SENDs that ask for a notice, and that no later row closes."""
         lasts = (survey[-1] for survey in self.surveys)
         return [entry for entry in lasts if entry.is_send and entry.message.wants_notice]
 
     @cached_property
     def forecast(self) -> Forecast:
-        return forecast.of(self.going)
+        return forecast.predict(self.to_import)
+
+    def stored_for(self, entry: Entry) -> StoredSurvey:
+        return self.stored[entry.message.survey_number]
 
     def wanting_notices_among(self, lines: set[int]) -> list[Entry]:
         return [entry for entry in self.wanting_notices if entry.line in lines]
 
     @cached_property
     def notified(self) -> list[Entry]:
-        ahead = self.forecast
-        left_out = ahead.dead | ahead.declined | ahead.wrong_number | ahead.no_number
+        """The SENDs whose patients will be messaged."""
+        forecast = self.forecast
+        left_out = forecast.dead | forecast.declined | forecast.wrong_number | forecast.no_number
         return [
             entry
             for entry in self.wanting_notices
@@ -72,13 +70,13 @@ class Plan:
     @cached_property
     def changes(self) -> list[Change]:
         """What rows would change about surveys that we hold, if a file could."""
-        current = (e for e in self.entries if self.skipped.get(e.line) != Skip.REPLACED)
-        of_surveys = (entry for entry in current if not entry.message.is_about_patient)
-        return changes.among(self.listing, of_surveys, self.ours)
+        current = (each for each in self.entries if self.skipped.get(each.line) != Skip.REPLACED)
+        about_surveys = (entry for entry in current if not entry.message.is_about_patient)
+        return changes.find(self.listing, about_surveys, self.stored)
 
     def headline(self) -> str:
-        ahead = self.forecast
-        messaged = [ahead.patients[entry.line] for entry in self.notified] + ahead.notified_anew
+        messaged = [self.forecast.patients[entry.line] for entry in self.notified]
+        messaged += self.forecast.notified_anew
         notices = counted("{count:,} notice", "{count:,} notices", len(messaged))
         return counted(
             "{count:,} patient will be messaged, with {notices}.",
@@ -87,16 +85,16 @@ class Plan:
             notices=notices,
         )
 
-    def counts(self) -> list[str]:
-        lines = [self._total()]
+    def describe_counts(self) -> list[str]:
+        lines = [self._describe_total()]
         for why in Skip:
             if rows := [line for line, each in self.skipped.items() if each == why]:
                 words = phrase("{count:,} will be skipped: {why}.", count=len(rows), why=why.value)
-                lines.append(with_rows(words, rows))
+                lines.append(remarks.name_rows(words, rows))
         return lines
 
-    def _total(self) -> str:
-        kinds = Counter(entry.message.kind for entry in self.going)
+    def _describe_total(self) -> str:
+        kinds = Counter(entry.message.kind for entry in self.to_import)
         total = len(self.listing.table.rows)
         if not kinds:
             return counted(
@@ -120,33 +118,34 @@ class Plan:
 def make_plan(
     data: bytes, encoding: str = "utf-8", notify: bool = True, most_rows: int = MOST_ROWS
 ) -> Plan:
-    """Raises UnreadableFile."""
+    """A faulty row goes into the listing's errors. A faulty file raises UnreadableFile."""
     listing, entries = dispatches.read(data, encoding, notify, most_rows)
     by_survey = defaultdict(list)
     for entry in entries:
         if not entry.message.is_about_patient:
             by_survey[entry.message.survey_number].append(entry)
-    plan = Plan(listing, entries, stored_surveys.of(by_survey))
-    plan.of_patients, repeated = patient_rows.sift(entries)
+    plan = Plan(listing, entries, stored_surveys.look_up(by_survey))
+    plan.about_patients, repeated = dispatches.sift_patient_rows(entries)
     plan.skipped |= dict.fromkeys(repeated, Skip.REPEATED)
     plan.skipped |= dict.fromkeys(listing.ignored, Skip.IGNORED)
-    new = {number for number in by_survey if not plan.ours[number].is_sent}
-    twins = stored_surveys.surveys_with_other_zeros(new)
-    for number, own in by_survey.items():
+    new = {number for number in by_survey if not plan.stored[number].has_send}
+    twins = stored_surveys.find_twins(new)
+    for number, survey_rows in by_survey.items():
         if number in twins:
-            # Taken as it stands, it would be a second survey and a second notice.
+            # Imported as it is, the row would bring a second survey and a second notice.
             fault = phrase("is known with other zeros in front. Export the column as text")
             heading = listing.heading_of("srvyDrawupNo")
-            plan.errors.append(RowError.in_column(own[0].line, heading, fault))
-        plan.errors.extend(_contradictions(listing, own, is_new=number in new))
-        going, skipped = dispatches.sift(own, plan.ours[number])
-        plan.surveys += [going] if going else []
+            listing.errors.append(RowError.in_column(survey_rows[0].line, heading, fault))
+        listing.errors.extend(_find_contradictions(listing, survey_rows, is_new=number in new))
+        chosen, skipped = dispatches.sift_survey_rows(survey_rows, plan.stored[number])
+        if chosen:
+            plan.surveys.append(chosen)
         plan.skipped |= skipped
     return plan
 
 
-def _contradictions(listing: Listing, own: list[Entry], is_new: bool) -> Iterable[RowError]:
-    first, *later = own
+def _find_contradictions(listing: Listing, rows: list[Entry], is_new: bool) -> Iterable[RowError]:
+    first, *later = rows
     for entry in later:
         for name in ("patno", "formCd"):
             if entry.message.text(name) != first.message.text(name):
@@ -156,22 +155,11 @@ def _contradictions(listing: Listing, own: list[Entry], is_new: bool) -> Iterabl
                     name=listing.heading_of(name),
                 )
                 yield RowError(entry.line, cause)
-    if is_new and not first.is_send and (send := next((e for e in later if e.is_send), None)):
+    later_sends = [entry for entry in later if entry.is_send]
+    if is_new and later_sends and not first.is_send:
         cause = phrase(
             "this {kind} stands above its SEND in row {line}. Put the older one first.",
             kind=first.message.kind,
-            line=send.line,
+            line=later_sends[0].line,
         )
         yield RowError(first.line, cause)
-
-
-def said_of_rows(remarks: Iterable[Remark]) -> list[str]:
-    """Each remark that concerns any row, with the numbers of its rows."""
-    return [with_rows(words, (row.line for row in rows)) for words, rows in remarks if rows]
-
-
-def with_rows(words: str, lines: Iterable[int]) -> str:
-    ordered = sorted(lines)
-    return joined(
-        " ", [words, counted("Row {lines}.", "Rows {lines}.", len(ordered), lines=some(ordered))]
-    )

@@ -1,4 +1,4 @@
-"""What we hold about many surveys and patients, in a few queries."""
+"""What we hold about many surveys, read in a few queries."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,9 +18,7 @@ from survey.patients.numbers import twins_of
 KEYS_PER_QUERY = 5000
 
 
-class Arrived(NamedTuple):
-    """A message about a survey."""
-
+class StoredMessage(NamedTuple):
     id: int
     kind: str
     dispatch_id: str
@@ -37,36 +35,38 @@ class Arrived(NamedTuple):
 
 
 @dataclass
-class Holding:
+class StoredSurvey:
+    """What is stored under one survey number."""
+
     survey: Assignment | None = None
-    messages: list[Arrived] = field(default_factory=list)  # oldest first
+    messages: list[StoredMessage] = field(default_factory=list)  # oldest first
 
     @property
-    def waiting_send(self) -> Arrived | None:
+    def waiting_send(self) -> StoredMessage | None:
         sends = (each for each in reversed(self.messages) if each.is_open and each.kind == "SEND")
         return next(sends, None)
 
     @property
-    def is_sent(self) -> bool:
-        """It is registered, or about to be."""
+    def has_send(self) -> bool:
+        """Whether the survey is registered, or its SEND is waiting."""
         return bool(self.survey or self.waiting_send)
 
 
-def inbox() -> QuerySet[Message]:
+def survey_messages() -> QuerySet[Message]:
     return Message.objects.filter(topic=handler.TOPIC.name).exclude(subject="")  # for the index
 
 
-def of(numbers: Iterable[str]) -> dict[str, Holding]:
-    """By survey number. Messages are read first, so that one that completes now is not missed."""
+def look_up(numbers: Iterable[str]) -> dict[str, StoredSurvey]:
+    """Read the messages before the surveys, so that a SEND that completes now is not missed."""
     number_of = {hashes.subject(number): number for number in numbers}
-    found: dict[str, Holding] = defaultdict(Holding)
-    for subjects in _in_parts(number_of):
-        messages = inbox().filter(subject__in=subjects)
+    found: dict[str, StoredSurvey] = defaultdict(StoredSurvey)
+    for subjects in _split(number_of):
+        messages = survey_messages().filter(subject__in=subjects)
         columns = ("id", "subject", "reference", "status", "dismissed_at")
         for pk, subject, reference, status, dismissed_at in sorted(messages.values_list(*columns)):
             dispatch_id = references.identify(reference).message
-            arrived = Arrived(pk, reference["kind"], dispatch_id, status, bool(dismissed_at))
-            found[number_of[subject]].messages.append(arrived)
+            message = StoredMessage(pk, reference["kind"], dispatch_id, status, bool(dismissed_at))
+            found[number_of[subject]].messages.append(message)
         surveys = Assignment.objects.select_related(
             "form", "task", "schedule", "recipient__account"
         )
@@ -76,24 +76,24 @@ def of(numbers: Iterable[str]) -> dict[str, Holding]:
     return found
 
 
-def surveys_with_other_zeros(numbers: Iterable[str]) -> set[str]:
-    """Those of the numbers that we hold with more or fewer zeros in front."""
+def find_twins(numbers: Iterable[str]) -> set[str]:
+    """Find the survey numbers that we already hold with more or fewer zeros in front."""
     twins = {hashes.subject(twin): number for number in numbers for twin in twins_of(number)}
     return {
         twins[subject]
-        for part in _in_parts(twins)
-        for rows in (inbox().exclude(status=Status.DEAD), Assignment.objects)
+        for part in _split(twins)
+        for rows in (survey_messages().exclude(status=Status.DEAD), Assignment.objects)
         for subject in rows.filter(subject__in=part).values_list("subject", flat=True)
     }
 
 
-def readings_of(ids: Iterable[int]) -> dict[int, LegacyMessage]:
-    """What was read from these messages, unless it has been wiped."""
+def read_messages(ids: Iterable[int]) -> dict[int, LegacyMessage]:
+    """Return the messages by id, except any that retention has wiped."""
     rows = Message.objects.filter(id__in=list(ids)).values_list("id", "reading")
     return {pk: LegacyMessage(reading) for pk, reading in rows if reading}
 
 
-def _in_parts(digests: Iterable[str]) -> Iterator[list[str]]:
+def _split(digests: Iterable[str]) -> Iterator[list[str]]:
     every = list(digests)
     for start in range(0, len(every), KEYS_PER_QUERY):
         yield every[start : start + KEYS_PER_QUERY]

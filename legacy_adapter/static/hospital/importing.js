@@ -1,9 +1,9 @@
 // Sends an import one part at a time, so that the bar shows what has committed.
-// The server words the outcome so far with each answer, and what to say if the next is lost.
+// Each answer has the counts so far, their wording, and what to say if the next answer is lost.
 const form = document.getElementById("import");
 
-async function send(part, counts) {
-  const body = new URLSearchParams({ part, ...counts, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
+async function send(part, { imported, skipped }) {
+  const body = new URLSearchParams({ part, imported, skipped, csrfmiddlewaretoken: form.csrfmiddlewaretoken.value });
   if (form.force?.checked) body.set("force", "on");
   const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } });
   return response.json();
@@ -15,17 +15,14 @@ function stay(event) {
 
 async function run(button) {
   const [bar, end] = [form.querySelector("progress"), document.getElementById("end")];
-  const counts = { imported: 0, skipped: 0 };
-  let answer = { if_lost: form.dataset.ifLost };
+  let answer = { imported: 0, skipped: 0, if_lost: form.dataset.ifLost };
   button.disabled = true;
   bar.hidden = false;
   addEventListener("beforeunload", stay);
   for (const part of form.querySelectorAll("[name=part]")) {
-    const lost = { imported: 0, skipped: 0, cause: "lost", words: answer.if_lost };
-    answer = await send(part.value, counts).catch(() => lost);
-    counts.imported += answer.imported;
-    counts.skipped += answer.skipped;
-    bar.value = counts.imported + counts.skipped;
+    const lost = { ...answer, cause: "lost", words: answer.if_lost };
+    answer = await send(part.value, answer).catch(() => lost);
+    bar.value = answer.imported + answer.skipped;
     if (answer.cause) break;
   }
   removeEventListener("beforeunload", stay);

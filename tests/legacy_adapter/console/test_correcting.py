@@ -6,10 +6,13 @@ from django.test import Client
 
 from inbox import ledger, requeue
 from inbox.models import AuditEntry, Message
+from legacy_adapter.console.correction_forms import DispatchForm
+from legacy_adapter.intake.message import LegacyMessage
 from survey.models import Assignment
 from testbed.stack import KEY
 from tests.support.correcting import (
     RIGHT,
+    as_shown,
     correct,
     corrections,
     died,
@@ -99,17 +102,23 @@ def test_only_the_hospitals_messages_are_corrected(operator, dead):
 @pytest.mark.parametrize(
     ("fields", "fault"),
     [
-        ({}, "use Requeue"),
         ({"formCd": " PAIN1 "}, "use Requeue"),
-        ({"patno": ""}, "required"),
         ({"mblNo": "02-123-4567"}, "not a usable mobile number"),
         ({"sendDtm": "11/12/2027"}, "its day or its month first"),
         ({"formCd": "PAIN\u200b01"}, "printable"),
         ({"msgType": "DELETE"}, "valid choice"),
     ],
 )
-def test_a_form_that_could_not_help_is_refused(operator, dead, fields, fault):
-    assert fault in correct(operator, dead, **fields).text
+def test_a_form_that_could_not_help_is_invalid(fields, fault):
+    original = LegacyMessage({"srvyDrawupNo": "S-1", "patno": PATIENT, "formCd": "PAIN1"})
+    typed = {f"dispatch-{name}": value for name, value in fields.items()}
+    form = DispatchForm(as_shown(DispatchForm(None, original)) | typed, original)
+    assert fault in form.errors.as_text()
+
+
+def test_an_invalid_form_says_why_and_corrects_nothing(operator, dead):
+    assert "use Requeue" in correct(operator, dead).text
+    assert "is required" in correct(operator, dead, patno="").text
     assert corrections() == []
 
 

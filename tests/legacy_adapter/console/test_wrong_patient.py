@@ -214,17 +214,15 @@ def test_it_takes_both_rights(operator, notified, right):
     assert "Wrong patient" not in operator.get(timeline()).text
 
 
-@pytest.mark.parametrize(
-    ("fields", "fault"),
-    [
+def test_a_form_that_could_not_help_is_refused(operator, notified):
+    address, usable = wrong_patient_form(operator)
+    for fields, fault in [
         ({"patno": PATIENT}, "for this patient already"),
         ({"mblNo": ""}, "A notice needs her mobile number.</li>"),
         ({"mblNo": "02-123-4567"}, "not a usable mobile number"),
         ({"reason": " "}, "required"),
-    ],
-)
-def test_a_form_that_could_not_help_is_refused(operator, notified, fields, fault):
-    assert fault in put_right(operator, **fields).text
+    ]:
+        assert fault in operator.post(address, usable | fields).text
     assert patient_of(Assignment.objects.get()) == PATIENT
 
 

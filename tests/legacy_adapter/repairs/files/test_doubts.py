@@ -11,9 +11,8 @@ from inbox.access import audit
 from inbox.models import AuditEntry, Message
 from survey.models import Notice, Schedule, hashes
 from survey.patients import declines
-from tests.legacy_adapter.repairs.files.test_screens import IMPORT, parts_in
 from tests.support.driving import NAME, PATIENT, PHONE, notify, send, work, work_to_the_end
-from tests.support.files import HEADINGS, as_csv, as_xlsx, dispatch, upload
+from tests.support.files import HEADINGS, IMPORT, as_csv, as_xlsx, dispatch, parts_in, upload
 
 DATED = [*HEADINGS, "sendDtm"]
 OURS = {"srvyDrawupNo": "S-1", "patno": PATIENT, "formCd": "PAIN01", "patNm": NAME, "mblNo": PHONE}

@@ -1,4 +1,3 @@
-import re
 import tempfile
 from datetime import timedelta
 
@@ -8,16 +7,11 @@ from inbox.models import Message
 from legacy_adapter.console import sealed_parts
 from legacy_adapter.repairs.files import importing
 from tests.support.driving import NAME, send, timeline, work
-from tests.support.files import as_csv, dispatch, upload
+from tests.support.files import IMPORT, RECONCILE, as_csv, dispatch, parts_in, upload
 
-IMPORT, RECONCILE = "/admin/import-dispatches/", "/admin/reconcile/"
 TWO = as_csv(dispatch(1234), dispatch(5678))
 
 pytestmark = pytest.mark.usefixtures("simulator")
-
-
-def parts_in(response):
-    return {"part": re.findall(r'name="part" value="([^"]+)"', response.text)}
 
 
 @pytest.mark.parametrize("screen", [IMPORT, RECONCILE])
@@ -66,6 +60,13 @@ def test_reconciling_links_to_what_we_have_and_keeps_text_as_text(operator):
     assert "<td>&lt;b&gt;2&lt;/b&gt;</td>" in page
 
 
+def test_reconciling_links_what_we_lack_only_if_a_message_came(operator):
+    send()
+    page = operator.post(RECONCILE, upload(b"srvyDrawupNo\nS-1\nS-2")).text
+    assert f'<a href="{timeline()}">S-1</a>' in page
+    assert timeline("S-2") not in page
+
+
 def test_the_download_holds_no_formula(operator):
-    file = operator.post(RECONCILE, upload(b"srvyDrawupNo\n=1+1", download="1")).text
+    file = operator.post(RECONCILE, upload(b"srvyDrawupNo\n=1+1", download="1")).getvalue().decode()
     assert file.splitlines()[1] == '"We lack","\'=1+1","2","never arrived"'

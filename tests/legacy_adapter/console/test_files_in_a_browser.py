@@ -15,7 +15,7 @@ Pause.objects.create(topic="registration")
 
 
 def test_an_import_that_breaks_off_says_how_far_it_got_and_can_be_finished(
-    running, new_page, saved
+    running, new_page, tmp_path
 ):
     def preview():
         page.goto(f"{running.url}/admin/import-dispatches/")
@@ -26,7 +26,8 @@ def test_an_import_that_breaks_off_says_how_far_it_got_and_can_be_finished(
 
     running.command("shell", "--command", PREPARE)
     doubtful = ["S-short", "777", "PAIN01"]
-    file = saved(as_csv(*map(dispatch, range(SURVEYS_PER_PART)), doubtful))
+    file = tmp_path / "list.csv"
+    file.write_bytes(as_csv(*map(dispatch, range(SURVEYS_PER_PART)), doubtful))
     page = new_page()
     page.goto(running.url)
     page.get_by_label("Username").fill("importer")

@@ -4,10 +4,10 @@ from django.utils import translation
 from inbox.models import AuditEntry, Message
 from inbox.phrases import phrase_in, worded
 from legacy_adapter.repairs.files import importing
-from tests.legacy_adapter.repairs.files.test_screens import IMPORT, RECONCILE, TWO, parts_in
-from tests.support.files import as_csv, as_xlsx, dispatch, upload
+from tests.support.files import IMPORT, RECONCILE, as_csv, as_xlsx, dispatch, parts_in, upload
 
 KOREAN = {"Accept-Language": "ko"}
+TWO = as_csv(dispatch(1234), dispatch(5678))
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
@@ -50,7 +50,7 @@ def test_the_script_is_given_the_outcome_so_far_and_words_for_a_lost_answer(oper
     last = parts_in(operator.post(IMPORT, upload(TWO)))["part"][-1]
     sent = {"part": last, "imported": 1000, "skipped": 0}
     answer = operator.post(IMPORT, sent, headers=KOREAN | {"Accept": "application/json"}).json()
-    assert (answer["imported"], answer["words"]) == (1, "1,001개 행을 가져왔습니다.")
+    assert (answer["imported"], answer["words"]) == (1001, "1,001개 행을 가져왔습니다.")
     assert "적어도 1,001개 행을 가져왔습니다." in answer["if_lost"]
 
 
@@ -71,7 +71,7 @@ def test_a_reconciliation_is_recorded_for_readers_of_any_language(operator):
 
 def test_the_download_stays_english(operator):
     sent = upload(b"srvyDrawupNo\nS-9", download="1")
-    assert operator.post(RECONCILE, sent, headers=KOREAN).text.splitlines() == [
+    assert operator.post(RECONCILE, sent, headers=KOREAN).getvalue().decode().splitlines() == [
         '\ufeff"list","srvyDrawupNo","row","what"',
         '"We lack","S-9","2","never arrived"',
     ]

@@ -192,6 +192,10 @@ def test_two_columns_for_one_field_are_refused(import_file, use_profile):
         (as_csv(dispatch(1, form="PAIN99")), "a form that is not registered: PAIN99."),
         (as_csv(dispatch(1, "CANCEL")), "closes a survey that we do not have"),
         (as_csv(["KNOWN", "00012345", "PAIN01", "김철수"]), "differs in patNm"),
+        (
+            as_csv([*dispatch(1), "soon"], headings=[*HEADINGS, "birthDt"]),
+            "birthDt that cannot be read for sure, and will be imported without it. Row 2.",
+        ),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
