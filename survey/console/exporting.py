@@ -43,34 +43,38 @@ class ExportForm(ReasonForm):
     )
     basis = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def ask_for_basis(self, titles: dict[str, str]) -> None:
-        """Offer the consents that the export could rest on. `titles` is keyed by their codes."""
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, initial={"form": request.GET.get("form")})
+        if not request.user.has_perm(IDENTIFIERS):
+            del self.fields["identifiers"]
+        self.fields["reason"].required = "codebook" not in request.POST  # it names no patient
+
+    def ask_for_basis(self, why: ConsentNeeded) -> None:
+        """Offer the consents. Once a form is validated, Django would still show the old field."""
         words = _("{title} ({code}): leave out those who have not given it")
         choices = [
             (CONSENT + code, words.format(title=title, code=code))
-            for code, title in sorted(titles.items())
+            for code, title in sorted(why.titles.items())
         ]
         self.fields["basis"] = forms.ChoiceField(
             label=_("The consent that this export rests on"),
             choices=[*choices, (NO_CONSENT, _("No consent applies: leave out nobody"))],
+            error_messages={"required": str(why)},
             widget=forms.RadioSelect,
         )
 
 
 def show(request: HttpRequest) -> HttpResponseBase:
     permissions.require(request, "survey.export_responses")
-    choices = ExportForm(request.POST or None, initial={"form": request.GET.get("form")})
     if "identifiers" in request.POST:
         permissions.require(request, IDENTIFIERS)
-    if not request.user.has_perm(IDENTIFIERS):
-        del choices.fields["identifiers"]
-    choices.fields["reason"].required = "codebook" not in request.POST  # it names no patient
+    choices = ExportForm(request)
     if choices.is_valid():
         try:
             return _download(request, choices.cleaned_data)
         except ConsentNeeded as why:
-            choices.ask_for_basis(why.titles)
-            choices.add_error("basis", str(why))
+            choices = ExportForm(request)
+            choices.ask_for_basis(why)
         except Unexportable as why:
             choices.add_error(None, str(why))
     own = ", ".join(group.full_name for group in departments.of(request.user))

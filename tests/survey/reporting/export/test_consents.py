@@ -65,6 +65,12 @@ def test_another_departments_consent_cannot_be_found_by_its_code(answer, export)
     assert "No patient here was asked" in export(basis="consent TRIAL7").text
 
 
+def test_the_question_can_be_answered_on_the_page(answer, export):
+    answer("CARD1", TRIAL, agrees=False)
+    offered = Page("", export()).root.xpath("//input[@type='radio'][@name='basis']/@value")
+    assert offered == ["consent CARE", "consent TRIAL7", "none"]
+
+
 def test_a_shared_consent_counts_where_it_was_last_answered_under_our_own_title(answer, export):
     answer("CARD1", TRIAL | {"title": "Heart study"})
     answer("SV1", TRIAL, agrees=False)
