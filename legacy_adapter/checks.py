@@ -2,21 +2,20 @@ from typing import Any
 
 from django.conf import settings
 from django.core import checks
-from django.utils.module_loading import import_string
 
 from inbox.checks import TAG, Faults, setting_check, unimportable
 from inbox.phrases import for_hospital
 from legacy_adapter import language, profile
 from legacy_adapter.formats.document import fold
 from legacy_adapter.formats.hl7.header import Header
-from legacy_adapter.intake.mllp import checks as mllp_checks  # noqa: F401
+from legacy_adapter.intake.mllp import checks as mllp_checks
 from legacy_adapter.outbound import result_wording
 from legacy_adapter.profile import risks
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.tables import WrongKey
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Template, Variables
 from legacy_adapter.vocabulary import FIELDS
-from survey.lifecycle.events import Event, Outcome
+from survey.lifecycle.events import Outcome
 
 
 @setting_check
@@ -29,23 +28,22 @@ def hospital_settings() -> Faults:
     codes = result_wording.CODES
     if unknown := set(map(str.upper, env.RESULT_CODES)) - codes:
         yield "RESULT_CODES", f"{min(unknown)} is not one of {', '.join(sorted(codes))}"
-    if faults := list(unimportable("HOSPITAL_CLIENT")):
-        yield from faults
-    elif hasattr(import_string(env.HOSPITAL_CLIENT), "_exchange"):  # or it would be passed over
-        yield "HOSPITAL_CLIENT", "its _exchange is not called. Override survey, consents and report"
+    yield from unimportable("HOSPITAL_CLIENT")
 
 
 @checks.register(TAG)
 def hospital_profile(**_: Any) -> list[checks.CheckMessage]:
-    """Raises rather than reports: without a profile, the URLs cannot be checked."""
-    faults = [*risks.of_intake(profile.current()), *risks.of_lookups(profile.current())]
-    if call := profile.current().results:
+    """Raise WrongProfile, and report no error: without a profile, the URLs cannot be checked."""
+    current = profile.current()
+    faults = [*mllp_checks.faults_in_profile(current)]
+    faults += [*risks.in_intake(current), *risks.in_lookups(current)]
+    if call := current.results:
         try:
             _try_every_result(call)
             _try_its_language(call)
         except WrongKey as wrong:
-            raise profile.WrongProfile(f"results.{wrong.key}: {wrong}") from None
-        faults += risks.of_results(call, _trial(Outcome.ANSWERED, "", "", urgent=True, score=1))
+            raise profile.WrongProfile(*faults, f"results.{wrong.key}: {wrong}") from None
+        faults += risks.in_results(call, _trial(Outcome.ANSWERED, "", "", urgent=True, score=1))
     if faults:
         raise profile.WrongProfile(*faults)
     return []
@@ -77,11 +75,10 @@ def _try_its_language(call: Call) -> None:
 
 
 def _trial(outcome: Outcome, text: str, reason: str, **answer: object) -> Variables:
-    """A result's values, with `text` for each field of its dispatch."""
+    """Make up a template's values for a result, with `text` in each field of its dispatch."""
     fields = {name for route in profile.current().routes for name in route.fields}
-    texts = dict.fromkeys(["dispatch_id", "patient_number", "form_code"], text)
-    event = Event.model_validate(
-        {"outcome": outcome, "survey_number": text or "TRIAL", "reason": reason, **texts, **answer}
-        | {"echoes": dict.fromkeys(fields, text)}
+    echoes = dict.fromkeys(fields, text)
+    result = result_wording.sample(
+        outcome, text or "TRIAL", text, dispatch_id=text, reason=reason, echoes=echoes, **answer
     )
-    return variables_of_any_call() | result_wording.variables(result_wording.as_result(event))
+    return variables_of_any_call() | result_wording.variables(result)

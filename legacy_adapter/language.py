@@ -4,12 +4,12 @@ from inbox.phrases import for_hospital
 from inbox.text import charsets
 from legacy_adapter.refusal import Refusal
 
-# Their sender may not read the charset of our answer either.
+# A sender that is refused for its charset may not read the charset of our answer either.
 ABOUT_CHARSETS = ("bad_encoding", "unknown_charset")
 
 
 def detail_of(refusal: Refusal, charset: str) -> str:
-    """In English if the answer's charset is in doubt, or would lose a letter."""
+    """Word a refusal for the hospital: in English if the charset is in doubt or lacks a letter."""
     if not charset or refusal.code in ABOUT_CHARSETS:
         return refusal.detail
     words = for_hospital(refusal.detail)

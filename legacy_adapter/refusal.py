@@ -1,6 +1,6 @@
-from collections.abc import Mapping
+from inbox.phrases import coded, phrase
 
-from inbox.phrases import phrase
+FIELD_MISSING = coded("field_missing", "is required, and is missing or blank")
 
 
 class Refusal(Exception):
@@ -16,16 +16,22 @@ class Refusal(Exception):
 
     @property
     def outcome(self) -> str:
-        """Which of a profile's answers it gets."""
-        return _OUTCOMES.get(self.code, "refused")
+        """The name of the profile's answer that the request gets."""
+        if self.code in ("unavailable", "too_slow", "incomplete_body"):
+            return "unavailable"
+        return "bad_key" if self.code == "bad_key" else "refused"
+
+    @property
+    def is_for_missing_field(self) -> bool:
+        return _holds_code(getattr(self.detail, "recipe", None), "field_missing")
 
 
-_OUTCOMES: Mapping[str, str] = {
-    "bad_key": "bad_key",
-    "unavailable": "unavailable",
-    "too_slow": "unavailable",
-    "incomplete_body": "unavailable",
-}
+def _holds_code(recipe: object, code: str) -> bool:
+    """Whether a phrase's recipe has this code, or the recipe of a phrase inside it has."""
+    if not isinstance(recipe, dict):
+        return False
+    inner = recipe.get("values", {}).values()
+    return recipe.get("code") == code or any(_holds_code(each, code) for each in inner)
 
 
 def too_large(limit_bytes: int) -> Refusal:

@@ -1,7 +1,7 @@
 """The fields of a dispatch, under the names by which profiles, files and results know them."""
 
 REQUIRED = ("srvyDrawupNo", "patno", "formCd")
-NEVER_REFUSING = ("sendDtm", "patNm", "mblNo", "birthDt")
+NEVER_REFUSING = ("sendDtm", "patNm", "mblNo", "birthDt")  # a bad value here refuses no request
 FIELDS = (*REQUIRED, "srvyNo", "msgType", "sendYn", *NEVER_REFUSING, "priorPatno", "msgId")
 TERMS = ("grpCd", "validDays")  # what the survey lookup gives, unless the dispatch does
 
@@ -9,7 +9,7 @@ SURVEY_KINDS = ("SEND", "SUBMIT", "CANCEL")
 PATIENT_KINDS = ("UPDATE", "DECEASED", "MERGE")
 # All that a message about a patient can say.
 PATIENT_FIELDS = ("patno", "msgType", "patNm", "mblNo", "birthDt", "priorPatno", "msgId")
-HAS_DIED = "hasDied"  # no field of the hospital's: an HL7 message of any kind can tell of a death
+HAS_DIED = "hasDied"  # our own mark, since an HL7 message of any kind can tell of a death
 
 CHOICES = {"msgType": SURVEY_KINDS + PATIENT_KINDS, "sendYn": ("Y", "N")}  # the default is first
 IGNORE = "IGNORE"  # the msgType, in a code table, of what is acknowledged and not stored
@@ -19,8 +19,10 @@ MAX_VALID_DAYS = 36500
 
 
 def required_by(kind: str, cancel_by_number: bool = False) -> tuple[str, ...]:
+    if kind == "MERGE":
+        return ("patno", "priorPatno")
     if kind in PATIENT_KINDS:
-        return ("patno", "priorPatno") if kind == "MERGE" else ("patno",)
+        return ("patno",)
     return ("srvyDrawupNo",) if cancel_by_number and kind in ("CANCEL", "SUBMIT") else REQUIRED
 
 

@@ -17,7 +17,7 @@ def framed(message: bytes) -> bytes:
 
 
 def fields(message: bytes, name: str, charset: str = "utf-8") -> list[list[str]]:
-    """Of each segment of that name, under HL7's numbers: `fields(ack, "MSA")[0][1]` is MSA-1."""
+    """Split each segment of that name by HL7's numbers: `fields(ack, "MSA")[0][1]` is MSA-1."""
     text = message.decode(charset)
     segments = [line.split(text[3]) for line in text.split("\r") if line.startswith(name)]
     return [[name, text[3], *each[1:]] if name == "MSH" else each for each in segments]
@@ -68,7 +68,7 @@ class Line:
         self.socket.close()
 
     def send(self, message: bytes) -> bytes:
-        """Returns its ACK."""
+        """Send a message, and give its ACK."""
         self.socket.sendall(framed(message))
         return self.receive()
 
@@ -121,7 +121,8 @@ class _Handler(socketserver.BaseRequestHandler):
         with suppress(OSError):
             line = Line(self.request)
             while True:
-                self.server.messages.append(message := line.receive())
+                message = line.receive()
+                self.server.messages.append(message)
                 if (answer := self.server.answer(message)) is None:
                     return
                 self.request.sendall(answer)

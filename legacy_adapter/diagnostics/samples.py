@@ -39,18 +39,21 @@ class UnreadableSample(Exception):
 
 
 def read(sample: bytes) -> Reception:
-    """`sample` is a body, or a whole HTTP request. Its key is not checked."""
+    """Read a body or a whole HTTP request, without checking its key."""
     if line := REQUEST_LINE.match(sample):
         return _read_request(line[1].decode(), line[2].decode("latin-1"), sample[line.end() :])
     current = profile.current()
     arrival = Arrival(Parcel(sample.translate(None, MLLP_FRAME)), is_admitted=True)
     routes = current.own_routes or [current.built_in_route]
     receptions = [receiving.read([route], arrival) for route in routes]
-    return min(receptions, key=lambda each: (not each.found, each.refusal is not None))
+    taken = [each for each in receptions if each.found]
+    ignored = [each for each in receptions if not each.refusal]
+    return (taken or ignored or receptions)[0]
 
 
 def _read_request(method: str, target: str, rest: bytes) -> Reception:
-    routes = profile.current().routes_at(path := target.partition("?")[0])
+    path = target.partition("?")[0]
+    routes = profile.current().routes_at(path)
     if not routes:
         raise UnreadableSample(f"No route has the path {path}.")
     stream = io.BytesIO(rest)
@@ -67,10 +70,10 @@ def _read_request(method: str, target: str, rest: bytes) -> Reception:
     return receiving.read(routes, replace(arrival_of(request, routes), is_admitted=True))
 
 
-def in_words(reception: Reception) -> Iterator[str]:
+def describe(reception: Reception) -> Iterator[str]:
     route, found = reception.route, reception.found
     yield f"Route: {route.label}"
-    yield from _of_its_key(reception)
+    yield from _describe_key(reception)
     if reception.refusal:
         yield f"REFUSED ({reception.refusal.code}): {reception.refusal.detail}"
         if reception.refusal.code == "bad_encoding":
@@ -84,16 +87,16 @@ def in_words(reception: Reception) -> Iterator[str]:
                 yield f"  {path} is {reception.view.first(path)!r}"
     for place, each in enumerate(found[:DISPATCHES_SHOWN], start=1):
         yield f"Dispatch {place}: {each.message.kind}"
-        yield from indented(_of_a_dispatch(each))
-    if found[DISPATCHES_SHOWN:]:
+        yield from indented(_describe_dispatch(each))
+    if len(found) > DISPATCHES_SHOWN:
         yield f"… and {len(found) - DISPATCHES_SHOWN} more."
-    yield from _never_found(reception)
+    yield from _describe_blanks(reception)
     receipts = [Receipt(place) for place in range(1, len(found) + 1)]
     yield "Answer:"
-    yield from indented(_answer(replace(reception, receipts=receipts)))
+    yield from indented(_describe_answer(replace(reception, receipts=receipts)))
 
 
-def _of_its_key(reception: Reception) -> Iterator[str]:
+def _describe_key(reception: Reception) -> Iterator[str]:
     key, view = reception.route.key, reception.view
     if key and (key.field or view.parcel.headers):
         try:
@@ -103,7 +106,7 @@ def _of_its_key(reception: Reception) -> Iterator[str]:
         yield "A key is in its place." if is_there else "NOTE: no key is where the profile expects."
 
 
-def _of_a_dispatch(found: Found) -> Iterator[str]:
+def _describe_dispatch(found: Found) -> Iterator[str]:
     now = timezone.now()
     dispatch = found.message.as_dispatch(now, Arrivals.at(now))
     due = timezone.localtime(dispatch.notice_due_at)
@@ -119,17 +122,17 @@ def _of_a_dispatch(found: Found) -> Iterator[str]:
     yield from (f"NOTE: {remark}" for remark in found.message.remarks())
 
 
-def _never_found(reception: Reception) -> Iterator[str]:
-    """A misspelt path looks just like a field that was left out."""
+def _describe_blanks(reception: Reception) -> Iterator[str]:
+    """List what no dispatch has, since a misspelt path looks like a field that was left out."""
     route, found = reception.route, reception.found
     blank = [name for name in route.fields if all(name not in x.message.reading for x in found)]
     if found and blank:
         yield f"Blank in every dispatch: {', '.join(blank)}"
-    if found and not all(each.retry_key for each in found):
+    if not all(each.retry_key for each in found):
         yield "NOTE: it has no id for retries. Sent again, it would be a resend."
 
 
-def _answer(reception: Reception) -> Iterator[str]:
+def _describe_answer(reception: Reception) -> Iterator[str]:
     if answers := reception.route.answer:
         status, headers, body = reception.answer()
         yield f"HTTP {status}"

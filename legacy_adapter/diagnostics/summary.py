@@ -11,16 +11,16 @@ from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.profile.templates import Variables
 from legacy_adapter.refusal import Refusal
-from survey.lifecycle.events import Event, Outcome
+from survey.lifecycle.events import Outcome
 
 
-def in_words() -> Iterator[str]:
+def describe_profile() -> Iterator[str]:
     current = profile.current()
     for route in current.routes:
         whose = "Built-in route" if route is current.built_in_route else "Route"
-        yield f"{whose} {route.label}: {_of_a_route(route)}"
+        yield f"{whose} {route.label}: {_describe_route(route)}"
         if route.answer and route is not current.built_in_route:
-            yield from indented(_of_refusals(route.answer))
+            yield from indented(_describe_refusals(route.answer))
 
     lookups = current.lookups
     if lookups.group_code:
@@ -28,12 +28,12 @@ def in_words() -> Iterator[str]:
     if lookups.valid_days is not None:
         yield f"Fixed: valid for {lookups.valid_days:g} days"
     yield from (f"Fixed: consent {consent.code}" for consent in lookups.fixed_consents)
-    yield from _of_a_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
-    yield from _of_a_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
-    yield from _of_a_call("Results", current.results, result_wording.variables(_a_result()))
+    yield from _describe_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
+    yield from _describe_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
+    yield from _describe_call("Results", current.results, _sample_result())
 
 
-def _of_a_route(route: Route) -> str:
+def _describe_route(route: Route) -> str:
     size = f"up to {LARGEST_BATCH} dispatches" if route.dispatches else "one dispatch"
     retries = (
         f"retries known by {', '.join(route.retry)}" if route.retry else "a repeat is a resend"
@@ -41,22 +41,19 @@ def _of_a_route(route: Route) -> str:
     return f"{route.format}, {size} in {route.max_bytes // 1024} KiB; {retries}"
 
 
-def _of_refusals(answers: Answers) -> Iterator[str]:
-    written = {
-        outcome: answers.write(None, Refusal(outcome, "The cause."), [])
-        for outcome in ("refused", "bad_key", "unavailable")
-    }
-    for outcome, (status, headers, body) in written.items():
+def _describe_refusals(answers: Answers) -> Iterator[str]:
+    for outcome in ("refused", "bad_key", "unavailable"):
+        status, headers, body = answers.write(None, Refusal(outcome, "The cause."), [])
         yield f"When {outcome}: HTTP {status}"
         yield from indented(as_text(headers, body, answers.refused.charset))
 
 
-def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:
+def _describe_call(label: str, call: Call | None, variables: Variables) -> Iterator[str]:
     if call is None:
         yield f"{label}: none"
         return
     variables = {**variables, **variables_of_any_call(), "token": "HOSPITAL_TOKEN"}
-    method, path, headers, body = calls.written(call, variables)
+    method, path, headers, body = calls.build_request(call, variables)
     if call.format == "hl7" and not path:
         yield f"{label}: to HOSPITAL_URL"
         headers.pop("Content-Type", None)
@@ -65,16 +62,8 @@ def _of_a_call(label: str, call: Call | None, variables: Variables) -> Iterator[
     yield from indented(as_text(headers, body, call.charset))
 
 
-def _a_result() -> dict[str, object]:
-    own = (name for route in profile.current().routes for name in route.own_fields)
-    event = Event(
-        outcome=Outcome.ANSWERED,
-        survey_number="SAMPLE-1",
-        dispatch_id="",
-        patient_number="00000000",
-        form_code="SAMPLE",
-        echoes={name: name for name in own},
-        urgent=True,
-        score=7,
-    )
-    return result_wording.as_result(event)
+def _sample_result() -> Variables:
+    echoes = {name: name for name in profile.current().own_fields}
+    values = {"patient_number": "00000000", "echoes": echoes, "urgent": True, "score": 7}
+    result = result_wording.sample(Outcome.ANSWERED, "SAMPLE-1", "SAMPLE", **values)
+    return result_wording.variables(result)

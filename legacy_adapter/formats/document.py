@@ -10,7 +10,7 @@ from legacy_adapter.refusal import Refusal
 MAX_DEPTH = 32
 MAX_STORED = 16 * 2**20  # of one request: each dispatch is stored with what it shares
 
-Node = Any  # a place in a document, of which only its format knows more
+Node = Any  # a place in a document, whose type depends on the format
 
 
 class Dialect(NamedTuple):
@@ -24,7 +24,7 @@ class Dialect(NamedTuple):
 
 
 class Literal(str):
-    """JSON's true, false or a fraction. It may be a code or a number, but it identifies nothing."""
+    """The text of JSON's true, false or a fraction. It may be a code, but never an identifier."""
 
 
 def fold(name: str) -> str:
@@ -51,36 +51,36 @@ class Document(ABC):
 
     @staticmethod
     def charset_named_in(body: bytes) -> str:
-        """Blank unless the body itself says what its charset is."""
+        """Give the charset that the body itself declares, or a blank."""
         return ""
 
     @staticmethod
     @abstractmethod
     def compile(path: str, dialect: Dialect) -> Any:
-        """Raises ValueError, with the cause, for what is no path of this format."""
+        """Parse a path. Raises ValueError, with the cause, if it is no path of this format."""
 
     @abstractmethod
     def nodes(self, path: str) -> list[Node]:
-        """The places that a list's path leads to, in the body's order."""
+        """Find the entries of the list at `path`, in the body's order."""
 
     def as_one(self) -> Node:
-        """The whole body, as the place of a single dispatch."""
+        """Give the node of a body that holds a single dispatch."""
         return self.root
 
     @abstractmethod
     def values(self, path: str, node: Node) -> list[str | None]:
-        """What the path leads to from `node`, unescaped. None stands for a list or an object."""
+        """Find the unescaped values at `path` from `node`. None stands for a list or an object."""
 
     @abstractmethod
     def excerpt(self, node: Node) -> str:
-        """The node in its format, with nothing of any other dispatch."""
+        """Write the node in its format, with nothing of any other dispatch."""
 
     @staticmethod
     @abstractmethod
     def escape(value: str, charset: str) -> str:
-        """The value as it must be written to stay one value."""
+        """Escape a value so that it stays one value in this format."""
 
     @classmethod
     def encode(cls, text: str, charset: str) -> bytes:
-        """A filled template, as it is sent."""
+        """Turn a rendered template into the bytes to send."""
         return charsets.encode(text, charset, cls.unencodable)

@@ -1,6 +1,5 @@
 """Whom a FHIR Bundle is about. A profile's paths cannot follow its references."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from legacy_adapter.formats.document import Document, Node
@@ -9,7 +8,7 @@ from legacy_adapter.formats.xml_body import XmlDocument
 
 
 class Paths(NamedTuple):
-    """All but the first start at an entry of the Bundle."""
+    """Every path but `entries` starts at an entry of the Bundle."""
 
     entries: str
     kind: str
@@ -21,7 +20,7 @@ class Paths(NamedTuple):
 
 
 def _in_xml(*names: str) -> str:
-    """The value at the end of these elements, whatever their namespace. `|` stands for "or"."""
+    """Build the XPath to the value under these elements, in any namespace. `|` means "or"."""
     steps = []
     for name in names:
         test = " or ".join(f"local-name()='{each}'" for each in name.split("|"))
@@ -52,15 +51,15 @@ PATHS: dict[type[Document], Paths] = {
 
 
 def is_about_several_patients(document: Document) -> bool:
-    """False for a body that is no Bundle."""
+    """A body that is no Bundle never is."""
     paths = PATHS.get(type(document))
     if paths is None:
         return False
-    patients: list[set[str]] = []  # each as all that she is known by
+    patients: list[set[str]] = []  # for each Patient resource, the ways to refer to it
     subjects: set[str] = set()
     for entry in document.nodes(paths.entries):
         if document.values(paths.kind, entry) == ["Patient"]:
-            patients.append(set(_names_of_patient(document, paths, entry)))
+            patients.append(_references_to_patient(document, paths, entry))
         else:
             references = _texts(document, paths.subject, entry)
             identifiers = _texts(document, paths.subject_identifier, entry)
@@ -70,10 +69,10 @@ def is_about_several_patients(document: Document) -> bool:
     return any(other != patients[0] for other in patients) or not subjects <= patients[0]
 
 
-def _names_of_patient(document: Document, paths: Paths, entry: Node) -> Iterator[str]:
-    yield from map(_relative, _texts(document, paths.address, entry))
-    yield from (f"Patient/{each}" for each in _texts(document, paths.id, entry))
-    yield from _texts(document, paths.identifiers, entry)
+def _references_to_patient(document: Document, paths: Paths, entry: Node) -> set[str]:
+    addresses = [_relative(each) for each in _texts(document, paths.address, entry)]
+    ids = [f"Patient/{each}" for each in _texts(document, paths.id, entry)]
+    return {*addresses, *ids, *_texts(document, paths.identifiers, entry)}
 
 
 def _texts(document: Document, path: str, entry: Node) -> list[str]:
@@ -81,9 +80,9 @@ def _texts(document: Document, path: str, entry: Node) -> list[str]:
 
 
 def _relative(reference: str) -> str:
-    """https://his.example/fhir/Patient/7/_history/2 is Patient/7.
+    """Shorten a reference: https://his.example/fhir/Patient/7/_history/2 becomes Patient/7.
 
-    A search, such as Patient?identifier=urn:mrn|0007, is the identifier that it looks for.
+    A search, such as Patient?identifier=urn:mrn|0007, becomes the identifier that it looks for.
     """
     if search := reference.partition("Patient?identifier=")[2]:
         return search.rpartition("|")[2]

@@ -1,6 +1,6 @@
 """A form post, multipart or not, or a query, whose paths are the fields' names.
 
-In a batch each field stands once for every dispatch. One that stands once for all is `/name`.
+In a batch, each field is repeated for every dispatch. A field that all share has the path `/name`.
 """
 
 import io
@@ -26,10 +26,11 @@ class FormDocument(Document):
     def __init__(self, text: str, charset: str, dialect: Dialect) -> None:
         super().__init__(text, charset, dialect)
         self._fields: dict[str, list[str | None]] = defaultdict(list)
-        self._size = 0
-        self._read_for_each: dict[str, None] = {}
+        self._batch_size = 0
+        self._paths_read: dict[str, None] = {}  # an ordered set
         boundary = FIRST_BOUNDARY.match(text)
-        for name, value in _parts(text, boundary[1]) if boundary else _pairs(text, charset):
+        pairs = _parse_multipart(text, boundary[1]) if boundary else _parse_query(text, charset)
+        for name, value in pairs:
             self._fields[dialect.spelling(name)].append(value)
 
     @staticmethod
@@ -37,30 +38,30 @@ class FormDocument(Document):
         return dialect.spelling(path.removeprefix("/"))
 
     def nodes(self, path: str) -> list[Node]:
-        self._size = len(self.values(path, self.root))
-        return list(range(self._size))
+        self._batch_size = len(self.values(path, self.root))
+        return list(range(self._batch_size))
 
     def values(self, path: str, node: Node) -> list[str | None]:
         given = self._fields.get(self.compile(path, self.dialect), [])
         if node is None or path.startswith("/") or not given:
             return given
-        if len(given) != self._size:  # nothing would say whose value is whose
+        if len(given) != self._batch_size:  # nothing would say whose value is whose
             detail = phrase(
                 "{path} is given {times} times, for {count} dispatches.",
                 path=path,
                 times=len(given),
-                count=self._size,
+                count=self._batch_size,
             )
             raise Refusal("bad_form", detail)
-        self._read_for_each[path] = None
+        self._paths_read[path] = None
         return [given[node]]
 
     def excerpt(self, node: Node) -> str:
-        """Of a batch, the fields that were read: any other might be another patient's."""
+        """In a batch, keep only the fields that were read: any other may be another patient's."""
         if node is None:
             pairs = [(name, value) for name, given in self._fields.items() for value in given]
         else:
-            pairs = [(name, self.values(name, node)[0]) for name in self._read_for_each]
+            pairs = [(name, self.values(name, node)[0]) for name in self._paths_read]
         return "&".join(f"{name}={self.escape(value or '', self.charset)}" for name, value in pairs)
 
     @staticmethod
@@ -69,11 +70,11 @@ class FormDocument(Document):
 
     @classmethod
     def encode(cls, text: str, charset: str) -> bytes:
-        """A template may be broken over lines."""
+        """Join the lines of the template."""
         return super().encode("".join(map(str.strip, text.splitlines())), charset)
 
 
-def _pairs(text: str, charset: str) -> list[tuple[str, str]]:
+def _parse_query(text: str, charset: str) -> list[tuple[str, str]]:
     codec = charsets.encoding(charset).codec_info.name
     try:
         return parse_qsl(text.strip(), keep_blank_values=True, encoding=codec, errors="strict")
@@ -82,7 +83,7 @@ def _pairs(text: str, charset: str) -> list[tuple[str, str]]:
         raise Refusal("bad_encoding", detail) from None
 
 
-def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
+def _parse_multipart(text: str, boundary: str) -> list[tuple[str, str]]:
     if f"--{boundary}--" not in text:  # Django would take what there is
         raise Refusal("bad_form", phrase("The multipart form is cut short."))
     body = text.encode(errors="replace")
@@ -92,8 +93,7 @@ def _parts(text: str, boundary: str) -> list[tuple[str, str]]:
     }
     try:
         fields, _ = MultiPartParser(head, io.BytesIO(body), [], "utf-8").parse()
-    except (MultiPartParserError, SuspiciousOperation, TypeError):  # the last, for some headers
-        raise Refusal(
-            "bad_form", phrase("The multipart form is malformed, or too large.")
-        ) from None
+    except (MultiPartParserError, SuspiciousOperation, TypeError):  # TypeError: some odd headers
+        detail = phrase("The multipart form is malformed, or too large.")
+        raise Refusal("bad_form", detail) from None
     return [(name, value) for name, values in fields.lists() for value in values]

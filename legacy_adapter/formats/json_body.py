@@ -1,4 +1,4 @@
-"""JSON, whose paths are JMESPath. `/` before one starts at the top, and `../` an object further up.
+"""JSON, whose paths are JMESPath. A leading `/` starts at the top, and `../` one object further up.
 
 Whole numbers are text, with their digits as written. They are still ordered as numbers.
 """
@@ -8,7 +8,7 @@ import json
 import re
 from copy import deepcopy
 from functools import cache
-from json.encoder import encode_basestring as _quoted
+from json.encoder import encode_basestring as quote_string
 from typing import Any, NamedTuple
 
 import jmespath
@@ -32,10 +32,10 @@ codecs.register_error("json_escapes", _as_escapes)
 
 
 class _Number(str):
-    pass
+    """A whole number's digits, which an excerpt writes without quotes."""
 
 
-class _Twice(list[Any]):
+class _Repeated(list[Any]):
     """The values of a name that stands more than once in an object."""
 
 
@@ -93,9 +93,8 @@ class JsonDocument(Document):
         if tree["type"] == "literal":
             raise ValueError("single quotes make a fixed text. A name takes double quotes")
         _prepare(tree, dialect)
-        return _Path(
-            MAX_DEPTH if path.startswith("/") else (len(path) - len(expression)) // 3, tree
-        )
+        steps_up = MAX_DEPTH if path.startswith("/") else path.removesuffix(expression).count("../")
+        return _Path(steps_up, tree)
 
     def as_one(self) -> Node:
         if not isinstance(self.root, dict):
@@ -104,7 +103,9 @@ class JsonDocument(Document):
 
     def nodes(self, path: str) -> list[Node]:
         found = self._find(path, self.root)
-        nodes = found if isinstance(found, list) else [] if found in (None, "") else [found]
+        if found in (None, ""):
+            return []
+        nodes = found if isinstance(found, list) else [found]
         if not all(id(node) in self._as_written for node in nodes):
             raise Refusal("bad_json", phrase("{path} must hold only objects.", path=path))
         return nodes
@@ -113,28 +114,31 @@ class JsonDocument(Document):
         found = self._find(path, node)
         if type(found) is str:
             return [found]
-        is_several = isinstance(found, list) and id(found) not in self._parents
-        return [_text(each) for each in (found if is_several else [found])]
+        # A list that the body itself holds has a parent, and is one unusable value.
+        if isinstance(found, list) and id(found) not in self._parents:
+            return [_text(each) for each in found]
+        return [_text(found)]
 
     def excerpt(self, node: Node) -> str:
         if type(node) is str:
-            return _quoted(node)
+            return quote_string(node)
         if isinstance(node, dict):
-            members = self._as_written[id(node)]
-            return f"{{{', '.join([f'{_quoted(k)}: {self.excerpt(v)}' for k, v in members])}}}"
+            pairs = self._as_written[id(node)]
+            members = [f"{quote_string(name)}: {self.excerpt(value)}" for name, value in pairs]
+            return "{" + ", ".join(members) + "}"
         if isinstance(node, list):
             return f"[{', '.join(map(self.excerpt, node))}]"
         return node if isinstance(node, _Number) else json.dumps(node)
 
     @staticmethod
     def escape(value: str, charset: str) -> str:
-        return _quoted(value)[1:-1]
+        return quote_string(value)[1:-1]
 
     def _find(self, path: str, node: Node) -> Any:
         steps_up, tree = self.compile(path, self.dialect)
         for _ in range(steps_up):
             node = self._parents[id(node)]
-        if tree["type"] == "field" and type(node) is dict:  # as nearly all are
+        if tree["type"] == "field" and type(node) is dict:  # a shortcut for the usual path
             return node.get(tree["value"])
         try:
             return _interpreter.visit(tree, node)
@@ -144,13 +148,14 @@ class JsonDocument(Document):
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         members: dict[str, Any] = {}
         for written, given in pairs:
-            name, value = self._spelling(written), str(given) if type(given) is _Number else given
+            name = self._spelling(written)
+            value = str(given) if type(given) is _Number else given
             if name not in members:
                 members[name] = value
-            elif isinstance(members[name], _Twice):
+            elif isinstance(members[name], _Repeated):
                 members[name].append(value)
             else:
-                members[name] = _Twice([members[name], value])
+                members[name] = _Repeated([members[name], value])
         self._as_written[id(members)] = pairs
         return members
 
@@ -158,15 +163,17 @@ class JsonDocument(Document):
         if depth > MAX_DEPTH:
             raise too_deep()
         self._parents[id(node)] = parent
+        children = node
         if isinstance(node, dict):
-            parent, node = node, [value for _, value in self._as_written[id(node)]]
-        for child in node:
+            parent = node  # a list is no step of `../`
+            children = [value for _, value in self._as_written[id(node)]]
+        for child in children:
             if isinstance(child, (dict, list)):
                 self._note_parents(child, parent, depth + 1)
 
 
 def _prepare(tree: Any, dialect: Dialect) -> None:
-    """Spell its names as the document's are spelled, and find what would fail only when run."""
+    """Spell a parsed path's names as the document spells them, and check its function calls."""
     if tree["type"] == "field":
         tree["value"] = dialect.spelling(tree["value"])
     elif tree["type"] == "function_expression":
@@ -186,14 +193,16 @@ def _check_call(name: str, arguments: list[Any]) -> None:
 
 
 def _text(value: Any) -> str | None:
-    if value is None or isinstance(value, str) or type(value) is int:
-        return "" if value is None else str(value)
+    if value is None:
+        return ""
+    if isinstance(value, str) or type(value) is int:
+        return str(value)
     return Literal(json.dumps(value)) if isinstance(value, bool | float) else None
 
 
 def _digits_if_whole(literal: str) -> str | float:
-    whole = re.fullmatch(r"(-?\d+)\.0+", literal)
-    return _Number(whole[1]) if whole else float(literal)
+    match = re.fullmatch(r"(-?\d+)\.0+", literal)
+    return _Number(match[1]) if match else float(literal)
 
 
 def _not_an_object() -> Refusal:

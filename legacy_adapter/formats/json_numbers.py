@@ -16,7 +16,7 @@ NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 # As a number, 202612310900 would come after 20270101.
 PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}(\d{3})?")
 ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
-CHOOSERS = {"max": max, "min": min, "max_by": max, "min_by": min}
+SORTING = ("max", "max_by", "min", "min_by", "sort", "sort_by")
 ARITHMETIC = ("abs", "avg", "ceil", "floor", "sum")
 
 
@@ -43,21 +43,21 @@ class _Functions(Functions):
         first = resolved_args[0] if resolved_args else None
         if function_name in ARITHMETIC:
             resolved_args = [_for_arithmetic(first), *resolved_args[1:]]
-        elif function_name in (*CHOOSERS, "sort", "sort_by") and isinstance(first, list):
+        elif function_name in SORTING and isinstance(first, list):
             values = first
             if function_name.endswith("_by"):
-                by = resolved_args[-1]
-                values = [by.visit(by.expression, each) for each in first]
+                key = resolved_args[-1]
+                values = [key.visit(key.expression, each) for each in first]
             if keys := _keys_to_order(values):
-                places = range(len(first))
-                if choose := CHOOSERS.get(function_name):
-                    return first[choose(places, key=keys.__getitem__)]
-                return [first[place] for place in sorted(places, key=keys.__getitem__)]
+                pairs = zip(keys, first, strict=True)
+                is_max = function_name.startswith("max")
+                ordered = [each for _, each in sorted(pairs, key=lambda x: x[0], reverse=is_max)]
+                return ordered if function_name.startswith("sort") else ordered[0]
         return super().call_function(function_name, resolved_args)
 
 
 def _keys_to_order(values: Sequence[Any]) -> list[Any]:
-    """Empty if the values have no order."""
+    """Give a sort key for each value, or an empty list if the values cannot be ordered."""
     are_texts = all(isinstance(each, str) for each in values)
     if are_texts and all(map(PACKED_DATE.fullmatch, values)):
         return list(values)
@@ -65,7 +65,7 @@ def _keys_to_order(values: Sequence[Any]) -> list[Any]:
 
 
 def _numbers(values: Sequence[Any]) -> list[Decimal]:
-    """Empty unless each value is a number, or the text of one."""
+    """Give the values as numbers, or an empty list if any is neither a number nor its text."""
     for each in values:
         if not (type(each) in (int, float) or (isinstance(each, str) and NUMBER.fullmatch(each))):
             return []

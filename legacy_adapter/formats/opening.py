@@ -17,7 +17,7 @@ FORMATS: dict[str, type[Document]] = {
     "text": TextDocument,
     "hl7": Hl7Document,
 }
-# How each begins, whatever Content-Encoding says or leaves out.
+# The first bytes of a compressed body. Content-Encoding may be wrong or missing.
 COMPRESSIONS = {
     "gzip": (b"\x1f\x8b",),
     "deflate": (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
@@ -26,7 +26,7 @@ COMPRESSIONS = {
 
 
 def open_body(name: str, body: bytes, declared: str, usual: str, dialect: Dialect) -> Document:
-    """The charset is the one declared beside the body, else the body's own, else the usual."""
+    """Parse a body in the charset declared beside it, else in its own, else in the usual one."""
     kind = FORMATS[name]
     for compression, beginnings in COMPRESSIONS.items():
         if body.startswith(beginnings):

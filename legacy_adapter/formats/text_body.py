@@ -27,7 +27,7 @@ class TextDocument(Document):
         return [match[0] for match in self.compile(path, self.dialect).finditer(self.root)]
 
     def values(self, path: str, node: Node) -> list[str | None]:
-        match = self.compile(path, self.dialect).search(self.root if path[0] == "/" else node)
+        match = self.compile(path, self.dialect).search(self.root if path.startswith("/") else node)
         return [first_group(match)] if match else []
 
     def excerpt(self, node: Node) -> str:

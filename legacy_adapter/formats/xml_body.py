@@ -1,4 +1,4 @@
-"""XML, whose paths are XPath 1.0. Unless a profile declares namespaces, it sees none."""
+"""XML, whose paths are XPath 1.0. Namespaces are dropped unless the profile declares some."""
 
 import re
 from functools import cache
@@ -31,7 +31,8 @@ class XmlDocument(Document):
         try:
             self.root = etree.fromstring(text.lstrip().encode(errors="replace"), parser)
         except etree.XMLSyntaxError as error:
-            if "depth" in str(error):
+            # Without a DOCTYPE's entities, depth is the only limit of libxml2 that a body reaches.
+            if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT and "<!DOCTYPE" not in text:
                 raise too_deep() from None
             line, column = error.position  # libxml2's own words may quote the body
             detail = phrase(
@@ -57,7 +58,7 @@ class XmlDocument(Document):
     @cache
     def compile(path: str, dialect: Dialect) -> etree.XPath:
         namespaces = dict(dialect.namespaces)
-        # libxml2 would miss one inside a predicate until a body has got that far.
+        # libxml2 notices an unknown prefix inside a predicate only when a body reaches it.
         if unknown := set(PREFIX.findall(QUOTED.sub("", path))) - {*namespaces, "xml"}:
             raise ValueError(f"the prefix {min(unknown)} is not among the namespaces")
         try:

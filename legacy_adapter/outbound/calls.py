@@ -1,6 +1,7 @@
 """One try at a call that the profile describes, and the verdict on its answer."""
 
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from inbox.errors import Failure
 from inbox.outbound import http
 from inbox.outbound.service import Unavailable
 from inbox.phrases import phrase
+from legacy_adapter.formats.document import Node
 from legacy_adapter.outbound import mllp_calls
 from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
 from legacy_adapter.profile.fields import Unusable
@@ -35,16 +37,17 @@ class Success(NamedTuple):
     view: View
 
 
-def written(call: Call, variables: Variables) -> Request:
-    return Request(call.method, call.templates["path"].render(variables), *call.write(variables))
+def build_request(call: Call, variables: Variables) -> Request:
+    path = call.templates["path"].render(variables)
+    return Request(call.method, path, call.headers_for(variables), call.body_for(variables))
 
 
 def make(call: Call, variables: Variables, cause: str) -> Success:
-    """The answer, if it is a success. Raises Unavailable for an outage, and else a Failure."""
+    """Make the call. Raises Unavailable for an outage, and a Failure of `cause` for a refusal."""
     url = settings.ENV.HOSPITAL_URL
     if not url:
         raise Unavailable(phrase("HOSPITAL_URL is not set."))
-    request = written(call, {**variables, **variables_of_any_call()})
+    request = build_request(call, {**variables, **variables_of_any_call()})
     if mllp_calls.is_mllp(url):
         reply = mllp_calls.exchange(url, call, request.body)
     else:
@@ -59,26 +62,29 @@ def make(call: Call, variables: Variables, cause: str) -> Success:
     return Success(reply, view)
 
 
-def rows_in(view: View, lookup: Lookup) -> list[dict[str, Any]]:
-    """The lookup's fields that are not blank, for each entry of its list, or for the answer."""
-    rows: list[dict[str, Any]] = []
-    name = ""
+def read_rows(view: View, lookup: Lookup) -> list[dict[str, str]]:
+    """Read a row for each entry of the lookup's list, or one row if it has no list."""
     try:
-        for node in view.document.nodes(lookup.rows) if lookup.rows else [view.document.as_one()]:
-            rows.append({})
-            for name, field in lookup.fields.items():
-                if value := field.read(view, node):
-                    rows[-1][name] = str(value)
+        nodes = view.document.nodes(lookup.rows) if lookup.rows else [view.document.as_one()]
+        return [_read_row(view, lookup, node) for node in nodes]
     except Refusal as refusal:
         raise mllp_calls.unreadable(refusal) from None
-    except Unusable as fault:
-        detail = phrase(
-            "Its answer has the wrong shape: {name} {fault}.",
-            name=lookup.fields[name].name_or(name),
-            fault=str(fault),
-        )
-        raise Unavailable(detail) from None
-    return rows
+
+
+def _read_row(view: View, lookup: Lookup, node: Node) -> dict[str, str]:
+    row = {}
+    for name, field in lookup.fields.items():
+        try:
+            if value := field.read(view, node):
+                row[name] = str(value)
+        except Unusable as fault:
+            detail = phrase(
+                "Its answer has the wrong shape: {name} {fault}.",
+                name=field.name_or(name),
+                fault=str(fault),
+            )
+            raise Unavailable(detail) from None
+    return row
 
 
 def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str) -> None:
@@ -91,10 +97,10 @@ def _require_success(replies: Replies, reply: http.Reply, view: View, cause: str
         except Refusal as refusal:
             reply.require_success(cause)
             raise mllp_calls.unreadable(refusal) from None
-        verdict, said = replies.verdict_on(code), _said(replies, code)
-        # An HTML page or a status of failure may come from something in between. A JSP, though,
-        # may wrap its own yes in HTML.
-        if verdict == "success" and not (is_2xx and replies.states_success(code)):
+        verdict, said = replies.verdict_on(code), _describe_code(replies, code)
+        # An HTML page or a failing status may come from a proxy, so it goes by the usual rules.
+        # Only a listed code under a 2xx is believed at once: a JSP may wrap its yes in HTML.
+        if verdict == "success" and not (is_2xx and replies.lists_code(code)):
             verdict = None
     match verdict:
         case None:
@@ -113,20 +119,23 @@ def _deciding_code(replies: Replies, view: View) -> str:
     return next((code for code in codes if replies.verdict_on(code) != "success"), codes[0])
 
 
-def _said(replies: Replies, code: str) -> str:
-    place, path = split(replies.code)
+def _describe_code(replies: Replies, code: str) -> str:
+    source, path = split(replies.code)
     if not code:
         return phrase("Its answer has no code at {path}.", path=path)
     if len(code) > LONGEST_CODE_SHOWN and code not in replies.codes:
         return phrase("It answered a code that the profile does not list.")
-    if place == "header":
+    if source == "header":
         return phrase("It answered {header}: {code}.", header=path, code=code)
     return phrase("It answered the code {code}.", code=code)
 
 
 def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
-    try:
-        words = view.first(replies.message) if replies.message else ""
-    except Refusal:
-        words = ""
-    return (unquote(words) if split(replies.message)[0] == "header" else words) or reply.text
+    """Give the hospital's own message, or else its whole answer."""
+    words = ""
+    if replies.message:
+        with suppress(Refusal):
+            words = view.first(replies.message)
+    if split(replies.message).source == "header":
+        words = unquote(words)
+    return words or reply.text

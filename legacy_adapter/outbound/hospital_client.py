@@ -70,7 +70,7 @@ class HospitalClient:
             return None
         if not lookup.fields:
             return reply.read(SURVEY, lookup.answer.charset)
-        rows = calls.rows_in(view, lookup)
+        rows = calls.read_rows(view, lookup)
         if len(rows) > 1:
             raise Failure(SEVERAL_ANSWERS())
         return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
@@ -81,7 +81,7 @@ class HospitalClient:
         reply, view = calls.make(lookup, {"srvyNo": survey_code}, CONSENTS_REFUSED())
         if not lookup.fields:
             return reply.read(CONSENTS, lookup.answer.charset)
-        return http.shaped(calls.rows_in(view, lookup), CONSENTS)
+        return http.shaped(calls.read_rows(view, lookup), CONSENTS)
 
     def report(self, result: dict[str, Any]) -> None:
         if not (call := profile.current().results):
@@ -94,7 +94,10 @@ def client() -> HospitalClient:
     return chosen()
 
 
+def is_replaced(env: Settings) -> bool:
+    return env.HOSPITAL_CLIENT != "legacy_adapter.hospital.HospitalClient"
+
+
 def is_delicate(env: Settings) -> bool:
-    """An HL7 listener takes few connections, and a client of one's own may count on being alone."""
-    is_ours = env.HOSPITAL_CLIENT == "legacy_adapter.hospital.HospitalClient"
-    return mllp_calls.is_mllp(env.HOSPITAL_URL) or not is_ours
+    """An HL7 listener takes few connections, and a hospital's own client may expect few calls."""
+    return mllp_calls.is_mllp(env.HOSPITAL_URL) or is_replaced(env)

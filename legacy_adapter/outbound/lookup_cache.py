@@ -29,10 +29,10 @@ LOOKUPS = Meter("lookup_cache", "Lookups, by what the cache did.", ("operation",
 _skip_redis_until = 0.0
 
 
-def remembered(
+def get_or_ask(
     operation: str, code: str, shape: TypeAdapter[Answer], ask: Callable[[], Answer]
 ) -> Answer:
-    """`ask`'s answer, asked once however many workers miss it. What `ask` raises is not kept."""
+    """Give the cached answer, or call `ask`: once, however many workers miss. No error is kept."""
     with tracing.span(f"lookup {operation}") as span:
         result = "miss"
         try:
@@ -48,6 +48,7 @@ def forget(operation: str, code: str) -> None:
 
 
 def _look_up(key: str, shape: TypeAdapter[Answer], ask: Callable[[], Answer]) -> tuple[str, Answer]:
+    """Give what the cache did, for the metrics, and the answer."""
     env = settings.ENV
     if not env.LOOKUP_CACHE_SECONDS:
         return "off", ask()
@@ -78,7 +79,7 @@ def _turn_to_ask(key: str) -> Iterator[None]:
     lock = cache.lock(  # type: ignore[attr-defined]
         f"{key}:asking", timeout=patience, sleep=0.02, thread_local=False
     )
-    # Aside, since the one who is asking may be in this very worker's hands.
+    # Wait aside, since the message that holds the lock may be running in this same worker.
     held = interleaving.aside(lambda: _redis(lock.acquire, blocking_timeout=patience))
     try:
         yield
@@ -88,7 +89,7 @@ def _turn_to_ask(key: str) -> Iterator[None]:
 
 
 def _redis(command: Callable[..., Any], *arguments: object, **options: object) -> Any:
-    """The command's result, or None if Redis is away."""
+    """Run a Redis command. Gives None if Redis is away."""
     global _skip_redis_until
     if time.monotonic() < _skip_redis_until:
         return None

@@ -9,6 +9,7 @@ from inbox.phrases import coded, phrase
 from inbox.topics import Reading
 from legacy_adapter import profile
 from legacy_adapter.outbound import hospital_client, lookup_cache
+from legacy_adapter.profile.calls import FixedConsent
 from legacy_adapter.vocabulary import TERMS
 from survey.registration import Consent, Terms
 
@@ -19,30 +20,28 @@ NOT_CONFIGURED = coded("survey_not_configured", "Survey {survey} is not configur
 
 
 def terms_of(code: str, dispatch: Reading | None = None, route: str = "") -> Terms:
+    """A dispatch's own value comes first, then the survey lookup's, then the profile's."""
     lookups = profile.current().lookups
     terms = lookups.fixed
     if lookups.survey:
         ask = partial(_ask_survey, code)
-        answer = lookup_cache.remembered("survey", code, hospital_client.SURVEY, ask)
+        answer = lookup_cache.get_or_ask("survey", code, hospital_client.SURVEY, ask)
         terms = answer.model_dump(by_alias=True)
-    terms |= {name: value for name in TERMS if dispatch and (value := dispatch.get(name))}
     for name in TERMS:
+        if dispatch and dispatch.get(name):
+            terms[name] = dispatch[name]
         if name not in terms:
             raise BusinessError(TERM_MISSING(field=profile.their_name(name, route)))
     return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), consents_of(code))
 
 
 def consents_of(code: str) -> list[Consent]:
-    lookups, asked = profile.current().lookups, []
+    lookups = profile.current().lookups
+    consents: list[FixedConsent | hospital_client.ConsentAnswer] = [*lookups.fixed_consents]
     if lookups.consents:
-        asked = lookup_cache.remembered(
-            "consents", code, hospital_client.CONSENTS, partial(_ask_consents, code)
-        )
-    return [
-        Consent(each.code, each.title, each.text, each.required == "Y")
-        for several in (lookups.fixed_consents, asked)
-        for each in several
-    ]
+        ask = partial(_ask_consents, code)
+        consents += lookup_cache.get_or_ask("consents", code, hospital_client.CONSENTS, ask)
+    return [Consent(each.code, each.title, each.text, each.required == "Y") for each in consents]
 
 
 def forget(survey_code: str) -> None:

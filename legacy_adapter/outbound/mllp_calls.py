@@ -5,13 +5,12 @@ from urllib.parse import urlsplit
 
 import httpx
 from django.conf import settings
-from hl7.mllp import MLLPStreamWriter
 
 from inbox.background import interleaving
 from inbox.outbound import call_budget, http
 from inbox.outbound.service import Unavailable
 from inbox.phrases import phrase
-from legacy_adapter.formats.hl7.frames import FrameReader
+from legacy_adapter.formats.hl7.frames import FrameStream
 from legacy_adapter.formats.hl7.header import Header
 from legacy_adapter.profile.calls import Call
 from legacy_adapter.profile.paths import Parcel, View
@@ -25,55 +24,55 @@ def is_mllp(url: str) -> bool:
 
 
 def exchange(url: str, call: Call, message: bytes) -> http.Reply:
-    """The ACK of this message, whatever its code. Raises Unavailable if there is none."""
+    """Send the message and give its ACK, whatever the code. Raises Unavailable if none comes."""
     timeout = call_budget.current().timeout
-    saw_another = False
+    ack = interleaving.aside(lambda: asyncio.run(_exchange(url, call, message, timeout)))
+    return http.Reply(200, httpx.Headers(), ack)
 
-    async def converse() -> bytes:
-        nonlocal saw_another
-        reader, writer = await _connect(url)
-        try:
-            writer.writeblock(message)
-            while await reader.has_more():
-                *_, frame = await reader.frames(2 * timeout)  # the whole call's limit comes first
-                if frame.refusal:
-                    raise unreadable(frame.refusal)
-                if _answers(call, message, frame.body):
-                    return frame.body
-                saw_another = True  # a late one, perhaps, and ours may follow
-        finally:
-            writer.transport.abort()
-        raise Unavailable(
-            ANSWERS_ANOTHER if saw_another else phrase("It closed the connection without an ACK.")
-        )
 
+async def _exchange(url: str, call: Call, message: bytes, timeout: float) -> bytes:
+    saw_another_ack = False
     try:
-        ack = interleaving.aside(lambda: asyncio.run(asyncio.wait_for(converse(), timeout)))
-        return http.Reply(200, httpx.Headers(), ack)
+        async with asyncio.timeout(timeout):
+            stream = await _connect(url)
+            try:
+                stream.write(message)
+                while await stream.has_more():
+                    frames = await stream.read_frames(2 * timeout)  # the call's limit comes first
+                    if frames[-1].refusal:
+                        raise frames[-1].refusal
+                    if _is_ack_of(call, message, frames[-1].body):
+                        return frames[-1].body
+                    saw_another_ack = True  # a late one, perhaps, and ours may follow
+            finally:
+                stream.writer.transport.abort()
+        detail = phrase("It closed the connection without an ACK.")
+    except Refusal as refusal:
+        raise unreadable(refusal) from None
     except TimeoutError:
-        silence = phrase("It did not answer within {seconds} s.", seconds=f"{timeout:.3g}")
-        raise Unavailable(ANSWERS_ANOTHER if saw_another else silence) from None
+        detail = phrase("It did not answer within {seconds} s.", seconds=f"{timeout:.3g}")
     except OSError as error:
         detail = phrase("The connection broke ({error}).", error=type(error).__name__)
         raise Unavailable(detail) from None
+    raise Unavailable(ANSWERS_ANOTHER if saw_another_ack else detail)
 
 
 def require_own_ack(call: Call, message: bytes, answer: View) -> None:
-    """For a success, also over HTTP."""
+    """A success counts only if its ACK names our message. This holds over HTTP too."""
     if answer.first("MSA-2") != _control_id(call, message):
         raise Unavailable(ANSWERS_ANOTHER)
 
 
 def unreadable(refusal: Refusal) -> Unavailable:
-    """For any answer, also over HTTP."""
     return Unavailable(phrase("Its answer cannot be read. {detail}", detail=refusal.detail))
 
 
-def _answers(call: Call, message: bytes, ack: bytes) -> bool:
+def _is_ack_of(call: Call, message: bytes, ack: bytes) -> bool:
     """A receiver that could not read our header refuses without naming the message."""
-    if answered := _in_ack(call, ack, "MSA-2"):
+    answer = View(call.answer, Parcel(ack))
+    if answered := answer.first("MSA-2"):
         return answered == _control_id(call, message)
-    return _in_ack(call, ack, "MSA-1").upper() in ("AE", "AR", "CE", "CR")
+    return answer.first("MSA-1").upper() in ("AE", "AR", "CE", "CR")
 
 
 def _control_id(call: Call, message: bytes) -> str:
@@ -81,20 +80,10 @@ def _control_id(call: Call, message: bytes) -> str:
     return header.delimiters.unescaped(header.field(10), call.charset).strip()
 
 
-async def _connect(url: str) -> tuple[FrameReader, MLLPStreamWriter]:
-    loop, address = asyncio.get_running_loop(), urlsplit(url)
-    reader = FrameReader(settings.ENV.HTTP_MAX_REPLY_BYTES)
+async def _connect(url: str) -> FrameStream:
+    address = urlsplit(url)
     try:
-        transport, protocol = await loop.create_connection(
-            lambda: asyncio.StreamReaderProtocol(reader), address.hostname or "", address.port or 0
-        )
+        reader, writer = await asyncio.open_connection(address.hostname or "", address.port or 0)
     except OSError as error:
         raise Unavailable(phrase("No connection could be made: {error}", error=error)) from None
-    return reader, MLLPStreamWriter(transport, protocol, reader, loop)
-
-
-def _in_ack(call: Call, ack: bytes, path: str) -> str:
-    try:
-        return View(call.answer, Parcel(ack)).first(path)
-    except Refusal as refusal:
-        raise unreadable(refusal) from None
+    return FrameStream(reader, writer, settings.ENV.HTTP_MAX_REPLY_BYTES)

@@ -14,7 +14,7 @@ from survey.lifecycle.events import Event, Outcome
 
 SHORT_ID_LENGTH = 20  # what HL7's MSH-10 holds
 
-# resultCd and resultYn
+# Each outcome's resultCd and resultYn
 WORDING = {
     Outcome.REGISTERED: ("REGISTERED", "Y"),
     Outcome.RESENT: ("RESENT", "Y"),
@@ -39,10 +39,19 @@ WORDING = {
 }
 CODES = {code for code, _ in WORDING.values()}
 ONLY_ON_REQUEST = {"CONSENT_WITHDRAWN"}  # a hospital's system may break on a code that is new to it
+OPENINGS = {
+    Outcome.DECLINED_ALL: phrase("No notice is sent: the patient has declined all notices."),
+    Outcome.DECLINED_SURVEY: phrase("No notice is sent: the patient has declined this survey."),
+    Outcome.DECEASED: phrase("No notice is sent: the patient has died."),
+    Outcome.CLOSED_BY_DEATH: phrase("The survey is closed: the patient has died."),
+    Outcome.ALREADY_ANSWERED: phrase("The survey is already answered."),
+    Outcome.NOTICE_DELIVERED: phrase("The failed notice has now arrived."),
+    Outcome.ANSWER_VOIDED: phrase("An operator voided the response."),
+}
 
 
 def opening_of(outcome: Outcome, route: str = "") -> str:
-    """What a result's reason starts with."""
+    """Give the sentence with which the reason of such a result starts, or a blank."""
     match outcome:
         case Outcome.NOTICE_NOT_WANTED:
             return phrase("No notice is sent: {field} is N.", field=their_name("sendYn", route))
@@ -59,31 +68,17 @@ def opening_of(outcome: Outcome, route: str = "") -> str:
             return phrase(
                 "No notice is sent: {field} stands for never.", field=their_name("sendDtm", route)
             )
-        case Outcome.DECLINED_ALL:
-            return phrase("No notice is sent: the patient has declined all notices.")
-        case Outcome.DECLINED_SURVEY:
-            return phrase("No notice is sent: the patient has declined this survey.")
         case Outcome.WRONG_NUMBER:
             return phrase(
                 "No notice is sent: whoever has the number in {field} says that it is not the "
                 "patient's.",
                 field=their_name("mblNo", route),
             )
-        case Outcome.DECEASED:
-            return phrase("No notice is sent: the patient has died.")
-        case Outcome.CLOSED_BY_DEATH:
-            return phrase("The survey is closed: the patient has died.")
-        case Outcome.ALREADY_ANSWERED:
-            return phrase("The survey is already answered.")
-        case Outcome.NOTICE_DELIVERED:
-            return phrase("The failed notice has now arrived.")
-        case Outcome.ANSWER_VOIDED:
-            return phrase("An operator voided the response.")
-    return ""
+    return OPENINGS.get(outcome, "")
 
 
 def as_result(event: Event) -> dict[str, Any]:
-    """The contract's fields, and the other values that the profile's template names."""
+    """Build a result: the contract's fields, and other values if the profile's call uses them."""
     code, yes_or_no = WORDING[event.outcome]
     opening = for_hospital(opening_of(event.outcome, event.route))
     call = profile.current().results
@@ -107,13 +102,19 @@ def as_result(event: Event) -> dict[str, Any]:
     }
 
 
+def sample(outcome: Outcome, survey_number: str, text: str, **values: object) -> dict[str, Any]:
+    """Make up a result. Its patient and its form are `text`, unless `values` names them."""
+    usual = {"dispatch_id": "", "patient_number": text, "form_code": text}
+    event = {"outcome": outcome, "survey_number": survey_number, **usual, **values}
+    return as_result(Event.model_validate(event))
+
+
 def variables(result: dict[str, Any]) -> dict[str, Any]:
-    """What a dispatch did not give is blank."""
-    own = (name for route in profile.current().routes for name in route.own_fields)
+    """Give the values that a result's templates can name. What the result lacks is blank."""
     digest = hashlib.sha256(str(result.get("resultId")).encode()).digest()
     score = result.get("score")
     return {
-        **dict.fromkeys([*FIELDS, *TERMS, *own, "resultId"], ""),
+        **dict.fromkeys([*FIELDS, *TERMS, *profile.current().own_fields, "resultId"], ""),
         "urgent": False,
         "enteredBy": "",
         "score": None,

@@ -33,8 +33,8 @@ FAILURE_MENDED = coded(
     "mended_failure_unreported",
     "A message reported as failed has succeeded, and the hospital takes no results of this kind",
 )
-# The hospital would go on believing that its patient was asked, or agrees. The other outcomes need
-# nobody: they confirm what it asked for, or are shown anyway, as a DEAD message or a held notice.
+# Without these outcomes, the hospital would go on believing that its patient was asked, or agrees.
+# The others confirm what it asked for, or are shown anyway, as a DEAD message or a held notice.
 NOT_REACHED = {
     Outcome.NO_NUMBER: coded(
         "no_number_unreported",
@@ -57,7 +57,7 @@ NOT_REACHED = {
     Outcome.DECLINED_ALL: DECLINED,
     Outcome.DECLINED_SURVEY: DECLINED,
 }
-# Each takes back an earlier outcome, and matters only to a hospital that was told of that one.
+# Each correction, the outcome that it takes back, and the cause if the hospital hears only that.
 CORRECTIONS = {
     Outcome.ANSWER_VOIDED: (
         Outcome.ANSWERED,
@@ -78,13 +78,13 @@ CORRECTIONS = {
 
 
 def deliver(envelope: Envelope) -> None:
-    """What the hospital does not take, and somebody must hear of, is DEAD at once."""
+    """Report an event. If the hospital misses what matters, the result is DEAD at once."""
     event = Event.model_validate_json(envelope.payload)
     if _is_taken(event.outcome):
         result = as_result(event)
         # Safe to repeat: the hospital knows it again by its id.
         SERVICE.call("report", envelope.subject, lambda: hospital_client.client().report(result))
-    if cause := _left_untold(event, envelope):
+    if cause := _cause_for_operator(event, envelope):
         raise Final(cause, phrase("Tell it, then dismiss this."))
 
 
@@ -98,7 +98,7 @@ def _is_taken(outcome: Outcome) -> bool:
 
 
 def _setting_against(outcome: Outcome) -> str:
-    """The name of the setting that keeps this outcome from the hospital, if one does."""
+    """Name the setting that keeps this outcome from the hospital. Blank if none does."""
     env, call = settings.ENV, profile.current().results
     taken = [*(env.RESULT_CODES or CODES - ONLY_ON_REQUEST), *(call.also if call else [])]
     if WORDING[outcome][0] not in map(str.upper, taken):
@@ -108,8 +108,8 @@ def _setting_against(outcome: Outcome) -> str:
     return ""
 
 
-def _left_untold(event: Event, envelope: Envelope) -> str:
-    """The cause to show an operator. Blank if the hospital knows all that it needs to."""
+def _cause_for_operator(event: Event, envelope: Envelope) -> str:
+    """Say what an operator must tell the hospital. Blank if it knows all that it needs to."""
     call = profile.current().results
     if call and _is_taken(event.outcome):
         return URGENCY_UNTOLD() if event.urgent and call.without_urgent else ""

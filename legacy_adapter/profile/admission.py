@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-from contextlib import suppress
 from typing import Self
 
 from django.conf import settings
@@ -23,7 +22,7 @@ class Key(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if sum(map(bool, (self.header, self.field, self.basic))) != 1:
+        if len([each for each in (self.header, self.field, self.basic) if each]) != 1:
             raise ValueError("it needs exactly one of header, field and basic")
         if self.scheme and not self.header:
             raise ValueError("scheme goes only with header")
@@ -31,28 +30,27 @@ class Key(Table):
 
     def require_valid(self, view: View) -> None:
         given = self.given(view).encode(errors="replace")
-        if not any(
-            hmac.compare_digest(given, key.encode()) for key in settings.ENV.INTAKE_API_KEYS
-        ):
-            raise Refusal("bad_key", self._demand)
+        keys = settings.ENV.INTAKE_API_KEYS
+        if not any(hmac.compare_digest(given, key.encode()) for key in keys):
+            raise Refusal("bad_key", self._what_is_demanded())
 
     def given(self, view: View) -> str:
+        """Find the key in a request. Blank if there is none."""
         if self.field:
             return view.first(self.field)
         text = view.parcel.headers.get(self.header or "Authorization", "").strip()
-        if scheme := "Basic" if self.basic else self.scheme:
-            word, _, rest = text.partition(" ")
-            text = rest.strip() if word.lower() == scheme.lower() else ""
-        return self._password_in(text) if self.basic else text
+        if self.basic:
+            return self._password_in(_after_scheme("Basic", text))
+        return _after_scheme(self.scheme, text) if self.scheme else text
 
     def _password_in(self, credentials: str) -> str:
-        with suppress(ValueError):
+        try:
             user, _, password = base64.b64decode(credentials).decode().partition(":")
-            return password if user == self.basic else ""
-        return ""
+        except ValueError:
+            return ""
+        return password if user == self.basic else ""
 
-    @property
-    def _demand(self) -> str:
+    def _what_is_demanded(self) -> str:
         if self.basic:
             return phrase(
                 "Authorization must be Basic, with the agreed user and a valid intake key."
@@ -66,3 +64,8 @@ class Key(Table):
                 scheme=self.scheme,
             )
         return phrase("{header} must be a valid intake key.", header=self.header)
+
+
+def _after_scheme(scheme: str, header: str) -> str:
+    word, _, rest = header.partition(" ")
+    return rest.strip() if word.lower() == scheme.lower() else ""

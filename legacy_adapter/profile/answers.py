@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
 from typing import Annotated, Any, NamedTuple, Self
 
 import pydantic
@@ -19,7 +18,7 @@ from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
-# Each outcome, and the one whose answer it gets unless it has its own.
+# Each outcome, and the outcome whose answer it inherits.
 OUTCOMES = {
     "accepted": "accepted",
     "ignored": "accepted",
@@ -27,7 +26,7 @@ OUTCOMES = {
     "bad_key": "refused",
     "unavailable": "refused",
 }
-# Those of refusals, unless a profile gives others. Any that is not here is 400.
+# The HTTP status for a refusal's code, unless the profile sets one. Any other code gets 400.
 STATUSES = {
     "bad_key": 401,
     "not_found": 404,
@@ -43,7 +42,6 @@ STATUSES = {
     "unavailable": 503,
 }
 LONGEST_ECHO = 1000
-NOT_OF_AN_ANSWER = ("echo", "echo_each", "unavailable_as_refused")
 
 
 def status_of(refusal: Refusal) -> int:
@@ -60,15 +58,31 @@ class Answer(Wording):
     status: Annotated[int, pydantic.Field(ge=200, le=599)] | None = None
     code: str | None = None  # the hospital's own word for the outcome
 
-    def written(self, variables: Variables, refusal: Refusal | None) -> Written:
-        """Its headers keep the English `detail`, since a header holds only ASCII."""
+    def write(self, variables: Variables, refusal: Refusal | None) -> Written:
+        """The headers keep the English `detail`, since a header holds only ASCII."""
         in_body = {"detail": language.detail_of(refusal, self.charset)} if refusal else {}
         body = self.body_for({**variables, **in_body})
         return Written(variables["status"], self.headers_for(variables), body)
 
+    def variables(self, refusal: Refusal | None, dispatches: list[Any]) -> dict[str, Any]:
+        """Give the values that the templates can name, besides the echoes of the request."""
+        error = refusal.code if refusal else ""
+        first = dispatches[0] if dispatches else {}
+        return {
+            "status": self.status or (status_of(refusal) if refusal else 200),
+            "code": error if self.code is None else self.code,
+            "error": error,
+            "detail": refusal.detail if refusal else "",
+            "dispatches": dispatches,
+            "count": len(dispatches),
+            "id": first.get("id"),
+            "state": first.get("state", ""),
+            "now": timezone.now(),
+        }
+
 
 class EchoOfEach(Table):
-    """Of every entry of a list, whether it was taken, ignored or refused."""
+    """Values to echo for every entry of a list, whether it was taken, ignored or refused."""
 
     rows: str = pydantic.Field(alias="list")
     fields: dict[str, str]
@@ -85,96 +99,79 @@ class Answers(Table):
     unavailable: Answer
 
     @classmethod
-    def spelled_out(cls, written: Any) -> Any:
-        if not isinstance(written, dict):
-            return written
-        own = {
-            key: value for key, value in written.items() if key in (*OUTCOMES, *NOT_OF_AN_ANSWER)
-        }
+    def expand(cls, written: dict[str, Any]) -> dict[str, Any]:
+        """A key such as `body`, written beside the outcomes, applies to every outcome."""
+        own = {key: value for key, value in written.items() if key in cls.model_fields}
         shared = {key: value for key, value in written.items() if key not in own}
         return own | {
-            outcome: laid_over(laid_over(shared, own.get(usual, {})), own.get(outcome, {}))
-            for outcome, usual in OUTCOMES.items()
+            outcome: laid_over(laid_over(shared, own.get(parent, {})), own.get(outcome, {}))
+            for outcome, parent in OUTCOMES.items()
         }
 
     @model_validator(mode="after")
     def _check_echo(self) -> Self:
         for name in (*self.echo, *self.echo_each):
-            if not name.isidentifier() or name in self._ours(self.accepted, None, []):
+            if not name.isidentifier() or name in self.accepted.variables(None, []):
                 raise WrongKey(f"echo.{name}", "a template cannot have a value of this name")
         return self
 
     @property
     def paths(self) -> list[str]:
-        of_each = ([each.rows, *each.fields.values()] for each in self.echo_each.values())
-        return [*self.echo.values(), *chain.from_iterable(of_each)]
+        paths = list(self.echo.values())
+        for each in self.echo_each.values():
+            paths += [each.rows, *each.fields.values()]
+        return paths
 
     @property
-    def words_outage_as_refusal(self) -> bool:
-        same = {**self._echoed(None), "now": timezone.now()}
-        written: list[Written] = []
-        for outcome in ("refused", "unavailable"):
-            answer, refusal = getattr(self, outcome), Refusal(outcome, "The cause.")
-            written.append(answer.written(self._ours(answer, refusal, []) | same, refusal))
-        return written[0] == written[1]
+    def outage_looks_like_refusal(self) -> bool:
+        same = {**self._echoes(None), "now": timezone.now()}
+
+        def sample(answer: Answer, code: str) -> Written:
+            refusal = Refusal(code, "The cause.")
+            return answer.write(answer.variables(refusal, []) | same, refusal)
+
+        return sample(self.refused, "refused") == sample(self.unavailable, "unavailable")
 
     def try_out(self, fields: Iterable[str]) -> None:
-        """Raises WrongKey. `fields` are those of its route."""
-        for outcome, usual in OUTCOMES.items():
-            refusal = Refusal(outcome, AWKWARD_TEXT) if usual == "refused" else None
+        """Write each answer with blank and with awkward values of `fields`. Raises WrongKey."""
+        for outcome, parent in OUTCOMES.items():
+            refusal = Refusal(outcome, AWKWARD_TEXT) if parent == "refused" else None
             answer: Answer = getattr(self, outcome)
             with blaming(outcome):
-                for echoed, size in (("", 1), (AWKWARD_TEXT, 2)):
-                    dispatch = dict.fromkeys(fields, echoed) | {"id": 1, "state": "RECEIVED"}
-                    taken = [dispatch] * size if outcome == "accepted" else []
-                    ours = self._ours(answer, refusal, taken)
-                    lists = {
-                        name: [dict.fromkeys(each.fields, echoed)] * 2 * bool(echoed)
-                        for name, each in self.echo_each.items()
-                    }
-                    answer.try_with(dict.fromkeys(self.echo, echoed) | lists | ours)
+                for text, count in (("", 1), (AWKWARD_TEXT, 2)):
+                    dispatch = dict.fromkeys(fields, text) | {"id": 1, "state": "RECEIVED"}
+                    taken = [dispatch] * count if outcome == "accepted" else []
+                    echoes: dict[str, Any] = dict.fromkeys(self.echo, text)
+                    for name, each in self.echo_each.items():
+                        echoes[name] = [dict.fromkeys(each.fields, text)] * count if text else []
+                    answer.try_with(echoes | answer.variables(refusal, taken))
                 if refusal and self.write(None, refusal, []) == self.write(None, None, []):
                     raise ValueError("the hospital could not tell this answer from a success")
 
     def write(
         self, view: View | None, refusal: Refusal | None, dispatches: list[dict[str, Any]]
     ) -> Written:
-        outcome = refusal.outcome if refusal else "accepted" if dispatches else "ignored"
+        outcome = "accepted" if dispatches else "ignored"
+        if refusal:
+            outcome = refusal.outcome
         answer: Answer = getattr(self, outcome)
-        ours = self._ours(answer, refusal, dispatches)
+        variables = answer.variables(refusal, dispatches)
         try:
-            return answer.written(self._echoed(view) | ours, refusal)
-        except Exception:  # it may be committed, so it gets the answer that start-up has tried
+            return answer.write(self._echoes(view) | variables, refusal)
+        except Exception:  # the request may be stored, so answer with values that start-up tried
             logger.exception("The profile's answer %s fails for a request's values", outcome)
             blank = [dict.fromkeys(each, "") | {"id": each["id"]} for each in dispatches[:1]]
-            ours |= {"dispatches": blank}
-            return answer.written(self._echoed(None) | ours, refusal)
+            return answer.write(self._echoes(None) | variables | {"dispatches": blank}, refusal)
 
-    def _ours(
-        self, answer: Answer, refusal: Refusal | None, dispatches: list[dict[str, Any]]
-    ) -> dict[str, Any]:
-        error = refusal.code if refusal else ""
-        first = dispatches[0] if dispatches else {}
-        return {
-            "status": answer.status or (status_of(refusal) if refusal else 200),
-            "code": error if answer.code is None else answer.code,
-            "error": error,
-            "detail": refusal.detail if refusal else "",
-            "dispatches": dispatches,
-            "count": len(dispatches),
-            "id": first.get("id"),
-            "state": first.get("state", ""),
-            "now": timezone.now(),
-        }
-
-    def _echoed(self, view: View | None) -> dict[str, Any]:
-        """As far as the request can be read."""
+    def _echoes(self, view: View | None) -> dict[str, Any]:
+        """Read the values to echo from the request. Those that cannot be read stay blank."""
         echoed: dict[str, Any] = dict.fromkeys(self.echo, "") | dict.fromkeys(self.echo_each, ())
         if view is None:
             return echoed
         with suppress(Exception):
-            for name, path in sorted(self.echo.items(), key=lambda each: not split(each[1])[0]):
-                echoed[name] = view.first(path)[:LONGEST_ECHO]  # the headers first
+            # Paths into the body come last, so that a broken body does not blank the headers.
+            for name in sorted(self.echo, key=lambda name: not split(self.echo[name]).source):
+                echoed[name] = view.first(self.echo[name])[:LONGEST_ECHO]
             for name, each in self.echo_each.items():
                 echoed[name] = [
                     {

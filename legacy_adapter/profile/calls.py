@@ -12,7 +12,7 @@ from pydantic import model_validator
 from legacy_adapter.profile.fields import Field
 from legacy_adapter.profile.paths import Layout
 from legacy_adapter.profile.tables import Method, Table, WrongKey, blaming, nearest
-from legacy_adapter.profile.templates import AWKWARD_TEXT, Wording
+from legacy_adapter.profile.templates import AWKWARD_TEXT, Template, Wording
 from legacy_adapter.vocabulary import MAX_VALID_DAYS, TERMS
 
 Verdict = Literal["success", "not_configured", "refusal", "outage"]
@@ -36,18 +36,19 @@ class Replies(Layout):
             raise WrongKey("codes", 'no code means "success"')
         if not self.code and (self.codes or "by_code" in self.statuses.values()):
             raise WrongKey("code", "it is missing, so nothing says where the codes are found")
-        self.check_paths(
-            {key: [path] for key in ("code", "message") if (path := getattr(self, key))}
-        )
+        paths = {"code": self.code, "message": self.message}
+        self.check_paths({key: [path] for key, path in paths.items() if path})
         return self
 
     def verdict_on(self, code: str) -> Verdict:
-        """No code at all is no answer of the service, unless the table says what it means."""
-        by_upper_case = {theirs.upper(): verdict for theirs, verdict in self.codes.items()}
-        if code.upper() in by_upper_case or not code:
-            return by_upper_case.get(code.upper(), "outage")
-        matching = [theirs for theirs in by_upper_case if fnmatchcase(code.upper(), theirs)]
-        return by_upper_case[max(matching, key=len)] if matching else "refusal"
+        """An exact entry of `codes` wins, and then the longest pattern that matches."""
+        verdicts = {theirs.upper(): verdict for theirs, verdict in self.codes.items()}
+        if code.upper() in verdicts:
+            return verdicts[code.upper()]
+        if not code:
+            return "outage"  # something other than the service has answered
+        patterns = [theirs for theirs in verdicts if fnmatchcase(code.upper(), theirs)]
+        return verdicts[max(patterns, key=len)] if patterns else "refusal"
 
     @property
     def lists_success(self) -> bool:
@@ -67,8 +68,8 @@ class Replies(Layout):
             return "by_code"
         return "outage" if self.lists_success and not self.trust_any_reply else None
 
-    def states_success(self, code: str) -> bool:
-        """By a code of its own, and not merely by saying nothing else."""
+    def lists_code(self, code: str) -> bool:
+        """Whether `codes` lists this very code, and does not just match it by a pattern."""
         return bool(code) and code.upper() in map(str.upper, self.codes)
 
 
@@ -78,9 +79,8 @@ class Call(Wording):
     answer: Replies
 
     @classmethod
-    def spelled_out(cls, written: Any) -> Any:
-        if not isinstance(written, dict):
-            return written
+    def expand(cls, written: dict[str, Any]) -> dict[str, Any]:
+        """The answer is read in the call's own format and charset, unless it names others."""
         written = {"format": "json", "method": "POST" if "body" in written else "GET"} | written
         if isinstance(answer := written.get("answer", {}), dict):
             name = str(written["format"]).lower()
@@ -88,13 +88,15 @@ class Call(Wording):
             written["answer"] = usual | {"charset": written.get("charset", "utf-8")} | answer
         return written
 
-    def sources(self) -> dict[str, tuple[str, str]]:
-        return super().sources() | {"path": (self.path, "path")}
+    def compile_templates(self) -> dict[str, Template]:
+        with blaming("path"):
+            path = Template(self.path, "path", self.charset)
+        return super().compile_templates() | {"path": path}
 
 
 class Results(Call):
-    without_urgent: bool = False  # the hospital has no place for it, so an operator is told
-    also: list[Literal["CONSENT_WITHDRAWN"]] = []  # results only on request
+    without_urgent: bool = False  # the call has no place for urgency, so an operator is told
+    also: list[Literal["CONSENT_WITHDRAWN"]] = []  # results that are sent only if listed here
 
 
 def variables_of_any_call() -> dict[str, Any]:
@@ -103,7 +105,7 @@ def variables_of_any_call() -> dict[str, Any]:
 
 class Lookup(Call):
     rows: str = pydantic.Field("", alias="list")
-    fields: dict[str, Field]  # with none, the answer is the contract's JSON
+    fields: dict[str, Field]  # with none, the answer must be the built-in contract's JSON
 
     def check(self, known: tuple[str, ...], needed: list[str]) -> None:
         for name in self.fields:

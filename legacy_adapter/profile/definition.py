@@ -33,13 +33,15 @@ class Profile(Table):
     def _check_route(self, route: Route) -> None:
         if route.path and route.path.strip("/").partition("/")[0] in ("", *OUR_OWN_PATHS):
             raise WrongKey("path", "Survey Inbox has a page of its own there")
-        if route is not self.routes_at(route.path)[-1] and not route.only:
+        at_same_path = self.routes_at(route.path)
+        if route is not at_same_path[-1] and not route.only:
             raise WrongKey("only", "it is missing, so a later route at this path would get nothing")
         for key in ("method", "key", "media_types"):
-            if getattr(route, key) != getattr(self.routes_at(route.path)[0], key):
+            if getattr(route, key) != getattr(at_same_path[0], key):
                 raise WrongKey(key, "it must be the same as in the first route at this path")
-        for name in () if route.is_only_about_patients else TERMS:
-            if not (self.lookups.survey or name in self.lookups.fixed or name in route.fields):
+        needs_terms = not route.is_only_about_patients and not self.lookups.survey
+        for name in TERMS:
+            if needs_terms and name not in self.lookups.fixed and name not in route.fields:
                 cause = f"nothing gives it. Add this field, lookups.{name} or [lookups.survey]"
                 raise WrongKey(f"fields.{name}", cause)
         answers = [route.answer.accepted, route.answer.ignored] if route.answer else []
@@ -47,31 +49,43 @@ class Profile(Table):
             is_used = self.results and name in self.results.names
             if not is_used and not any(name in answer.body for answer in answers):
                 ours = {fold(each): each for each in (*FIELDS, *TERMS)}
-                hint = f"Did you mean {ours[fold(name)]}?" if fold(name) in ours else ""
-                known = hint or f"Ours are {', '.join(ours.values())}"
-                raise WrongKey(f"fields.{name}", f"it is not ours, and nothing echoes it. {known}")
+                hint = f"Ours are {', '.join(ours.values())}"
+                if fold(name) in ours:
+                    hint = f"Did you mean {ours[fold(name)]}?"
+                raise WrongKey(f"fields.{name}", f"it is not ours, and nothing echoes it. {hint}")
 
     @cached_property
     def routes(self) -> list[Route]:
-        """The built-in one stays, unless another has taken its path."""
-        taken = {route.path.strip("/") for route in self.own_routes if route.path}
-        stays = self.built_in_route.path.strip("/") not in taken
-        return [*self.own_routes, *([self.built_in_route] if stays else [])]
-
-    @cached_property
-    def _by_path(self) -> dict[str, list[Route]]:
-        by_path: dict[str, list[Route]] = {}
-        for route in self.routes:
-            by_path.setdefault(route.path and f"/{route.path.strip('/')}", []).append(route)
-        return by_path
+        """The profile's routes, and then the built-in route unless one of them has its path."""
+        if _normal(self.built_in_route.path) in [_normal(route.path) for route in self.own_routes]:
+            return self.own_routes
+        return [*self.own_routes, self.built_in_route]
 
     def routes_at(self, path: str) -> list[Route]:
-        """A blank path is MLLP's."""
-        return self._by_path.get(path and f"/{path.strip('/')}", [])
+        """A blank path gives the routes over MLLP."""
+        return self._routes_by_path.get(_normal(path), [])
+
+    @cached_property
+    def _routes_by_path(self) -> dict[str, list[Route]]:
+        by_path: dict[str, list[Route]] = {}
+        for route in self.routes:
+            by_path.setdefault(_normal(route.path), []).append(route)
+        return by_path
+
+    @property
+    def own_routes_by_key(self) -> dict[str, Route]:
+        """The profile's routes, by the key that names each in a fault."""
+        if len(self.own_routes) == 1:
+            return {"intake": self.own_routes[0]}
+        return {f"intake (route {n})": route for n, route in enumerate(self.own_routes, start=1)}
+
+    @cached_property
+    def own_fields(self) -> list[str]:
+        return [name for route in self.routes for name in route.own_fields]
 
     @property
     def calls(self) -> dict[str, Call]:
-        """By their keys."""
+        """The calls that the profile has, by their keys in the file."""
         calls = {
             "lookups.survey": self.lookups.survey,
             "lookups.consents": self.lookups.consents,
@@ -80,15 +94,21 @@ class Profile(Table):
         return {key: call for key, call in calls.items() if call}
 
     def name_of(self, field: str, identity: str = "") -> str:
-        """As the route with this identity calls it, or else the first route that has the field."""
+        """Give a field's name on the route with this identity, or on the first that has it."""
         for route in self.routes:
             if route.identity == identity:
                 return route.name_of(field)
         return next((route.names[field] for route in self.routes if field in route.names), field)
 
     def padded(self, field: str, text: str) -> str:
-        """As the hospital's own requests would have it, for a value from a file or a person."""
-        padding = (route.fields[field] for route in self.routes if field in route.fields)
+        """Pad a value from a file or a person as the hospital's own requests are padded."""
         if field == "priorPatno":
-            padding = (route.fields["patno"] for route in self.routes)
-        return next((each.padded(text) for each in padding if each.pad), text)
+            field = "patno"
+        for route in self.routes:
+            if field in route.fields and route.fields[field].pad:
+                return route.fields[field].padded(text)
+        return text
+
+
+def _normal(path: str) -> str:
+    return f"/{path.strip('/')}" if path else ""

@@ -15,13 +15,14 @@ from legacy_adapter.formats.document import Literal, Node
 from legacy_adapter.formats.text_body import first_group
 from legacy_adapter.profile.paths import View, split
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
+from legacy_adapter.refusal import FIELD_MISSING
 
 ANY_OTHER = "*"
 PLAIN_NAME = re.compile(r"[\w .-]+")
 NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
-MISSING = phrase("is required, and is missing or blank")
+MISSING = FIELD_MISSING()
 NO_MATCH = phrase("does not match its pattern")
 NOT_A_VALUE = phrase("must be a string or a whole number")
 
@@ -31,7 +32,7 @@ class Unusable(Exception):
 
 
 class Field(Table):
-    """Its steps are taken in the order of its keys here."""
+    """The steps from a path to a value. They are taken in the order of the keys below."""
 
     parts: Annotated[list["Field | str"], OneOrMore] = pydantic.Field([], alias="from")
     first_of: Annotated[list["Field | str"], OneOrMore] = []  # in the place of `from`
@@ -52,11 +53,15 @@ class Field(Table):
         several = written if isinstance(written, list) else [written]
         return [each if isinstance(each, str) else cls.model_validate(each) for each in several]
 
+    @model_validator(mode="before")
     @classmethod
-    def spelled_out(cls, written: Any) -> Any:
-        if isinstance(written, str | list):
-            return {"from": written}
-        if isinstance(written, dict) and "codes" in written and "default" not in written:
+    def _from_paths(cls, written: Any) -> Any:
+        """A path alone, or a list of paths, is short for `from`."""
+        return {"from": written} if isinstance(written, str | list) else written
+
+    @classmethod
+    def expand(cls, written: dict[str, Any]) -> dict[str, Any]:
+        if "codes" in written and "default" not in written:
             return {"required": True} | written  # a missing code is no reason to guess one
         return written
 
@@ -76,19 +81,20 @@ class Field(Table):
 
     @property
     def paths(self) -> list[str]:
-        return [
-            path
-            for part in self.parts or self.first_of
-            for path in ([part] if isinstance(part, str) else part.paths)
-        ]
+        paths = []
+        for part in self.parts or self.first_of:
+            paths += [part] if isinstance(part, str) else part.paths
+        return paths
 
     def name_or(self, ours: str) -> str:
-        names = [split(path)[1].lstrip("./").strip('"') for path in self.paths]
-        are_plain = names and all(map(PLAIN_NAME.fullmatch, names))
-        return self.name or ("+".join(names) if are_plain else ours)
+        """Give the hospital's name for the field: `name`, else its plain paths, else our name."""
+        if self.name:
+            return self.name
+        names = [split(path).path.lstrip("./").strip('"') for path in self.paths]
+        return "+".join(names) if names and all(map(PLAIN_NAME.fullmatch, names)) else ours
 
     def read(self, view: View, node: Node = None) -> str:
-        """Raises Unusable."""
+        """Find the value and refine it. Raises Unusable."""
         written = self._as_written(view, node)
         return self.refined(written) if written else self._if_blank()
 
@@ -104,6 +110,7 @@ class Field(Table):
         return next(texts, "") if self.first_of else self.join.join(texts)
 
     def refined(self, text: str) -> str:
+        """Take the steps from `pattern` to `prefix`."""
         if self.pattern:
             if not (match := self.pattern.search(text)):
                 raise Unusable(NO_MATCH)
@@ -112,10 +119,7 @@ class Field(Table):
                 return self._if_blank()
         text = self.padded(text)
         if self.codes:
-            code = self.codes.get(text, self._codes.get(text.upper(), self.codes.get(ANY_OTHER)))
-            if code is None:
-                raise Unusable(none_of(list(self.codes)[:20]))
-            text = text if code == ANY_OTHER else code
+            text = self._translate(text)
         if self.divide_by:
             if not NUMBER.fullmatch(text):
                 raise Unusable(phrase("must be a number"))
@@ -124,10 +128,18 @@ class Field(Table):
             if not (moment := read_layouts(text, self.layout)):
                 raise NotInLayout(self, text)
             text = moment.isoformat()
-        return self.prefix + text if self.prefix else text  # which keeps a Literal's type
+        return self.prefix + text if self.prefix else text  # adding "" would make a Literal a str
+
+    def _translate(self, text: str) -> str:
+        ours = self.codes.get(text, self._upper_case_codes.get(text.upper()))
+        if ours is None:
+            ours = self.codes.get(ANY_OTHER)
+        if ours is None:
+            raise Unusable(none_of(list(self.codes)[:20]))
+        return text if ours == ANY_OTHER else ours
 
     def read_time(self, view: View, node: Node) -> str:
-        """As `read`, for the time to send. A blank time means now, so no text may come out blank.
+        """Read the time to send. A blank time means now, so a given text never comes out blank.
 
         A text that fits no layout is kept, since the reader of dates may know its one meaning.
         """
@@ -146,7 +158,7 @@ class Field(Table):
         return text.zfill(self.pad) if self.pad and text.isascii() and text.isdigit() else text
 
     @cached_property
-    def _codes(self) -> dict[str, str]:
+    def _upper_case_codes(self) -> dict[str, str]:
         return {theirs.upper(): ours for theirs, ours in self.codes.items()}
 
 

@@ -22,6 +22,11 @@ from legacy_adapter.vocabulary import CHOICES, FIELDS
 BUILT_IN = Path(__file__).with_name("built_in.toml")
 EXAMPLES = Path(__file__).with_name("examples")
 PARTS = ("intake", "calls", "lookups", "results")
+REWORDING = {
+    "Input should be": "it must be",
+    "String should match pattern": "it must match",
+    "dictionary": "table",
+}
 
 Tables = dict[str, Any]
 
@@ -30,12 +35,12 @@ class WrongProfile(ImproperlyConfigured):
     def __init__(self, *faults: str) -> None:
         file = settings.ENV.HOSPITAL_PROFILE or "that is built in"
         # A full stop after a line of TOML would be copied with it.
-        lines = (fault if fault.endswith(("?", ".", "= true")) else f"{fault}." for fault in faults)
-        super().__init__("\n".join([f"The profile {file} is wrong:", *(f"  {x}" for x in lines)]))
+        lines = [x if x.endswith(("?", ".", "= true")) else f"{x}." for x in faults]
+        super().__init__("\n  ".join([f"The profile {file} is wrong:", *lines]))
 
 
 def current() -> Profile:
-    """Raises WrongProfile, as start-up will have found."""
+    """Give the profile in force. A wrong one raises WrongProfile, which stops start-up."""
     env = settings.ENV
     return _load(
         env.HOSPITAL_PROFILE,
@@ -48,13 +53,14 @@ def current() -> Profile:
 
 
 def their_name(field: str, route: str = "") -> str:
-    """What the hospital calls a field. `route` is the identity of the route that it came by."""
+    """Give the hospital's name for a field. `route` is the identity of the message's route."""
     return current().name_of(field, route)
 
 
 @lru_cache(maxsize=8)
-def _load(file: Path | None, *_adjusting_settings: object) -> Profile:
-    written, built_in = _read(Path(file)) if file else {}, _built_in()
+def _load(file: Path | None, *_rest_of_cache_key: object) -> Profile:
+    written = _read(Path(file)) if file else {}
+    built_in = _built_in()
     for key in written:
         if key not in PARTS:
             raise WrongProfile(f"{key}: there is no such part. {nearest(key, PARTS)}")
@@ -112,56 +118,57 @@ def _built_in() -> Tables:
 
 
 def _with_shared_keys(written: Tables) -> Tables:
-    """The lookups and the results, each call with what it takes from [calls]."""
-    shared, parts = written.get("calls", {}), {}
-    if not isinstance(shared, dict):
-        raise WrongProfile("calls: it must be a table")
-    if isinstance(lookups := written.get("lookups"), dict):
-        calls = {key: lookups[key] for key in ("survey", "consents") if key in lookups}
-        lookups = lookups | {key: laid_over(shared, call) for key, call in calls.items()}
-    if lookups is not None:
-        parts["lookups"] = lookups
-    if isinstance(results := written.get("results"), dict):
-        call = {key: value for key, value in results.items() if key != "enabled"}
-        if not isinstance(is_enabled := results.get("enabled", True), bool):
-            raise WrongProfile("results.enabled: it must be true or false")
-        parts["results"] = laid_over(shared, call) if is_enabled else None
-    elif results is not None:
-        raise WrongProfile("results: it must be a table")
+    """Give the parts [lookups] and [results], with the keys of [calls] filled into each call."""
+    for part in ("calls", "results"):
+        if not isinstance(written.get(part, {}), dict):
+            raise WrongProfile(f"{part}: it must be a table")
+    shared = written.get("calls", {})
+    parts: Tables = {part: written[part] for part in ("lookups", "results") if part in written}
     if shared and not parts:
         raise WrongProfile("calls: there is no [lookups] or [results] for it to apply to")
+    if isinstance(lookups := parts.get("lookups"), dict):
+        calls = [key for key in ("survey", "consents") if key in lookups]
+        parts["lookups"] = lookups | {key: laid_over(shared, lookups[key]) for key in calls}
+    if "results" in parts:
+        call = dict(parts["results"])
+        is_enabled = call.pop("enabled", True)
+        if not isinstance(is_enabled, bool):
+            raise WrongProfile("results.enabled: it must be true or false")
+        parts["results"] = laid_over(shared, call) if is_enabled else None
     return parts
 
 
 def _in_words(fault: ErrorDetails, written: Tables) -> str:
     keys = [str(each) for each in fault["loc"] if each != "[key]"]
-    if isinstance(error := fault.get("ctx", {}).get("error"), WrongKey):
+    error = fault.get("ctx", {}).get("error")
+    if isinstance(error, WrongKey):
         keys += error.key.split(".")
     cause = "it is missing" if fault["type"] == "missing" else fault["msg"]
-    cause = cause.removeprefix("Value error, ").replace("Input should be", "it must be")
-    cause = cause.replace("String should match pattern", "it must match").replace(
-        "dictionary", "table"
-    )
-    return f"{key_as_written(keys, written)}: {cause.partition(' or instance of')[0]}"
+    cause = cause.removeprefix("Value error, ").partition(" or instance of")[0]
+    for pydantics, ours in REWORDING.items():
+        cause = cause.replace(pydantics, ours)
+    return f"{_key_as_written(keys, written)}: {cause}"
 
 
-def key_as_written(keys: list[str], written: Tables) -> str:
-    """A key that several answers or calls share is named where it stands."""
+def _key_as_written(keys: list[str], written: Tables) -> str:
+    """Name a key where the file has it, which may be a table that answers or calls share."""
     if keys[:2] == ["intake", "0"] and not isinstance(written.get("intake"), list):
         del keys[1]
-    shared_by_calls = ["calls", *keys[2 if keys[:1] == ["lookups"] else 1 :]]
-    candidates = [keys, *_shared_by_answers(keys), *([shared_by_calls] if len(keys) > 1 else [])]
-    found = next((each for each in candidates if _is_written(each, written)), keys)
-    if found[:1] == ["intake"] and found[1:2] and found[1].isdigit():
+    found = next((each for each in _places_of(keys) if _is_written(each, written)), keys)
+    if len(found) > 1 and found[0] == "intake" and found[1].isdigit():
         return ".".join([f"intake (route {int(found[1]) + 1})", *found[2:]])
     return ".".join(found)
 
 
-def _shared_by_answers(keys: list[str]) -> Iterator[list[str]]:
+def _places_of(keys: list[str]) -> Iterator[list[str]]:
+    """Give the key itself, and then each key from which it may have been inherited."""
+    yield keys
     for place, key in enumerate(keys[:-1]):
         if key in OUTCOMES:
             yield [*keys[:place], OUTCOMES[key], *keys[place + 1 :]]
             yield [*keys[:place], *keys[place + 1 :]]
+    if len(keys) > 1:
+        yield ["calls", *(keys[2:] if keys[0] == "lookups" else keys[1:])]
 
 
 def _is_written(keys: list[str], table: Any) -> bool:

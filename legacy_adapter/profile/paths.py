@@ -4,8 +4,9 @@ import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-# Python 3.11's own has one lock for all instances, so a large body would hold up the others.
+# Python 3.11's cached_property has one lock for all instances: a large body would hold up others.
 from django.utils.functional import cached_property
 
 from inbox.phrases import phrase
@@ -49,37 +50,42 @@ class Layout(Table):
     def dialect(self) -> Dialect:
         return Dialect(tuple(self.namespaces.items()), self.exact_names)
 
-    def check_paths(self, paths: Mapping[str, list[str]]) -> None:
-        """By their keys."""
+    def check_paths(self, paths_by_key: Mapping[str, list[str]]) -> None:
+        """Raise WrongKey for the first path that is not valid in this layout."""
         if self.wrapped_in:
-            paths = {"wrapped_in.path": [f"outer({self.wrapped_in.path})"], **paths}
-        for key, several in paths.items():
+            paths_by_key = {"wrapped_in.path": [f"outer({self.wrapped_in.path})"], **paths_by_key}
+        for key, paths in paths_by_key.items():
             with blaming(key):
-                for path in several:
+                for path in paths:
                     self._check_path(*split(path))
 
-    def _check_path(self, place: str, path: str) -> None:
-        if not path and place != "status":
+    def _check_path(self, source: str, path: str) -> None:
+        if not path and source != "status":
             raise ValueError("a path is blank")
-        if place == "outer":
+        if source == "outer":
             if not self.wrapped_in:
                 raise ValueError("outer() needs wrapped_in")
             FORMATS[self.wrapped_in.format].compile(path, self.dialect)
-        elif not place:
+        elif not source:
             FORMATS[self.format].compile(path, self.dialect)
 
 
+class SourcedPath(NamedTuple):
+    source: str  # header, query, outer or status; blank for the body
+    path: str
+
+
 @functools.cache
-def split(path: str) -> tuple[str, str]:
-    """`header(X-Id)` is header and X-Id. A path of the body has no place."""
+def split(path: str) -> SourcedPath:
+    """`header(X-Id)` has the source header and the path X-Id."""
     beside = BESIDE_THE_BODY.fullmatch(path)
-    return (beside[1], beside[2]) if beside else ("", path)
+    return SourcedPath(beside[1], beside[2]) if beside else SourcedPath("", path)
 
 
 @functools.cache
 def is_from_the_top(path: str) -> bool:
-    """Then it gives the same for each dispatch."""
-    return path[0] == "/" or bool(split(path)[0])
+    """Whether the path gives the same value for every dispatch of a request."""
+    return path.startswith("/") or bool(split(path).source)
 
 
 class View:
@@ -91,7 +97,7 @@ class View:
         self._same_for_all: dict[str, list[str | None]] = {}
 
     def values(self, path: str, node: Node = None) -> list[str | None]:
-        """Without a node, from the top. Raises Refusal if the body cannot be parsed."""
+        """Find the values at `path` from `node`, or from the top. A broken body raises Refusal."""
         if node is not None and not is_from_the_top(path):
             return self.document.values(path, node)
         # Once only, or a search through the whole body would be made for each dispatch.
@@ -119,8 +125,8 @@ class View:
         assert self.layout.wrapped_in
         return self._open(self.layout.wrapped_in.format, self.parcel.body)
 
-    def _from_the_top(self, place: str, path: str) -> list[str | None]:
-        match place:
+    def _from_the_top(self, source: str, path: str) -> list[str | None]:
+        match source:
             case "header" if path.lower() == "soapaction":  # which SOAP puts in quotes
                 return [self.parcel.headers.get(path, "").strip('" ')]
             case "header":
@@ -130,7 +136,7 @@ class View:
             case "query":
                 document = self._open("form", self.parcel.query.encode("latin-1", "replace"))
             case _:
-                document = self._outer if place == "outer" else self.document
+                document = self._outer if source == "outer" else self.document
         return document.values(path, document.root)
 
     def _open(self, name: str, body: bytes) -> Document:

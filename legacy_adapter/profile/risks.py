@@ -1,24 +1,22 @@
-"""Where a profile would believe the hospital, or be believed by it, without cause.
+"""Profiles by which we or the hospital could take a failure for a success, or miss an urgency.
 
-Some hospitals leave no choice. Such a profile loads only with a line that says that it means it,
-and each fault here names that line.
+Some hospitals leave no choice. Such a profile loads only with a line that accepts the risk, and
+each fault here names that line.
 """
 
 from collections.abc import Iterator
 
-from legacy_adapter.profile.calls import Results
+from legacy_adapter.profile.calls import Replies, Results
 from legacy_adapter.profile.definition import Profile
 from legacy_adapter.profile.templates import Variables
 
 TRUST = "add this line under [results]: answer.trust_any_reply = true"
 
 
-def of_intake(profile: Profile) -> Iterator[str]:
-    is_one_of_several = len(profile.own_routes) > 1
-    for place, route in enumerate(profile.own_routes, start=1):
+def in_intake(profile: Profile) -> Iterator[str]:
+    for key, route in profile.own_routes_by_key.items():
         answers = route.answer
-        if answers and answers.words_outage_as_refusal and not answers.unavailable_as_refused:
-            key = f"intake (route {place})" if is_one_of_several else "intake"
+        if answers and answers.outage_looks_like_refusal and not answers.unavailable_as_refused:
             yield (
                 f"{key}.answer.unavailable: it looks exactly like refused, so the hospital may not "
                 "send the request again. Give it a status, code or body of its own. If the "
@@ -27,8 +25,8 @@ def of_intake(profile: Profile) -> Iterator[str]:
             )
 
 
-def of_lookups(profile: Profile) -> Iterator[str]:
-    """Only the consents' list may find nothing, which an answer that reports an error does too."""
+def in_lookups(profile: Profile) -> Iterator[str]:
+    """An empty list of consents is a valid answer, so an error must not look like one."""
     lookup = profile.lookups.consents
     if lookup and lookup.rows and not (lookup.answer.says_yes or lookup.answer.trust_any_reply):
         yield (
@@ -39,10 +37,10 @@ def of_lookups(profile: Profile) -> Iterator[str]:
         )
 
 
-def of_results(call: Results, answered: Variables) -> Iterator[str]:
-    """`answered` has the values of an ANSWERED."""
+def in_results(call: Results, answered: Variables) -> Iterator[str]:
+    """`answered` has the template's values for an ANSWERED result."""
     if not call.answer.trust_any_reply:
-        yield from _of_believing(call)
+        yield from _in_replies(call.answer)
     if not call.without_urgent and not _tells_urgency(call, answered):
         yield (
             "results: an urgent answer would look like any other. Use {{ urgent }} in the body. "
@@ -51,8 +49,7 @@ def of_results(call: Results, answered: Variables) -> Iterator[str]:
         )
 
 
-def _of_believing(call: Results) -> Iterator[str]:
-    replies = call.answer
+def _in_replies(replies: Replies) -> Iterator[str]:
     if not replies.says_yes:
         yield (
             "results.answer.code: it is missing, so any HTTP 2xx would count as delivered, even "
@@ -70,12 +67,6 @@ def _of_believing(call: Results) -> Iterator[str]:
 
 
 def _tells_urgency(call: Results, answered: Variables) -> bool:
-    return any(
-        template.render({**answered, **_urgency(answered, True)})
-        != template.render({**answered, **_urgency(answered, False)})
-        for template in call.templates.values()
-    )
-
-
-def _urgency(answered: Variables, is_urgent: bool) -> Variables:
-    return {"urgent": is_urgent, "result": {**answered["result"], "urgent": is_urgent}}
+    urgent = {**answered, "urgent": True, "result": {**answered["result"], "urgent": True}}
+    calm = {**answered, "urgent": False, "result": {**answered["result"], "urgent": False}}
+    return any(each.render(urgent) != each.render(calm) for each in call.templates.values())

@@ -39,11 +39,10 @@ class Route(Layout):
     answer: Answers | None = None
 
     @classmethod
-    def spelled_out(cls, written: Any) -> Any:
-        if not isinstance(written, dict):
-            return written
+    def expand(cls, written: dict[str, Any]) -> dict[str, Any]:
+        """Over HTTP the usual key is a Bearer token, and the answer has the request's format."""
         if isinstance(fields := written.get("fields"), dict):
-            choices = {name: _never_guessed(fields[name]) for name in CHOICES if name in fields}
+            choices = {name: _as_required(fields[name]) for name in CHOICES if name in fields}
             written = written | {"fields": fields | choices}
         if "path" not in written:
             return written
@@ -60,8 +59,10 @@ class Route(Layout):
             raise WrongKey("path", "it is missing. Only HL7 comes without one, over MLLP")
         if not re.fullmatch(r"[\w./~-]*", self.path):
             raise WrongKey("path", "write it as /his/send.do, with no host, query or varying part")
-        if bool(self.path) != bool(self.answer):
-            raise WrongKey("answer", "it is missing" if self.path else "over MLLP it is the ACK")
+        if self.path and not self.answer:
+            raise WrongKey("answer", "it is missing")
+        if self.answer and not self.path:
+            raise WrongKey("answer", "over MLLP it is the ACK")
         if self.retry_repeats == "bytes" and self.dispatches:
             raise WrongKey("retry_repeats", "a batch's retries are known by its dispatches")
         self._check_fields()
@@ -79,9 +80,10 @@ class Route(Layout):
         return self
 
     def _check_fields(self) -> None:
-        for name in dict.fromkeys(name for kind in self.kinds for name in required_by(kind)):
-            if name not in self.fields:
-                raise WrongKey(f"fields.{name}", "it is missing")
+        for kind in self.kinds:
+            for name in required_by(kind):
+                if name not in self.fields:
+                    raise WrongKey(f"fields.{name}", "it is missing")
         for name, field in self.fields.items():
             with blaming(f"fields.{name}"):
                 if not name.isidentifier():
@@ -92,11 +94,13 @@ class Route(Layout):
 
     @property
     def kinds(self) -> list[str]:
-        """Those of its messages, as far as the profile names them. Else they are about surveys."""
+        """The kinds of message that the route names, and SEND if it may read any other kind."""
         field = self.fields.get("msgType")
-        named = [*field.codes.values(), field.default] if field else []
-        kinds = [fold(each).upper() for each in named if each]
-        if field is None or (field.paths and not field.codes) or ANY_OTHER in named:
+        if field is None:
+            return ["SEND"]
+        named = [*field.codes.values(), field.default]
+        kinds = [fold(each).upper() for each in named]
+        if ANY_OTHER in named or (field.paths and not field.codes):
             kinds.insert(0, "SEND")
         return [kind for kind in kinds if kind in CHOICES["msgType"]] or ["SEND"]
 
@@ -109,7 +113,7 @@ class Route(Layout):
 
     @property
     def value_paths(self) -> dict[str, list[str]]:
-        """Those by which a request's dispatches are read, by their keys."""
+        """The paths that read a request's values, by their keys in the file."""
         return {
             **{key: list(conditions) for key, conditions in self.conditions.items()},
             **{f"fields.{name}": field.paths for name, field in self.fields.items()},
@@ -119,11 +123,10 @@ class Route(Layout):
     @property
     def reads_query(self) -> bool:
         paths = [path for several in self.value_paths.values() for path in several]
-        return self.method == "GET" or any(split(path)[0] == "query" for path in paths)
+        return self.method == "GET" or any(split(path).source == "query" for path in paths)
 
     @property
     def conditions(self) -> dict[str, Conditions]:
-        """By their keys."""
         keys = ("only", "ignore", "only_dispatches", "ignore_dispatches")
         return {key: getattr(self, key) for key in keys}
 
@@ -138,7 +141,7 @@ class Route(Layout):
 
     @property
     def own_fields(self) -> list[str]:
-        """Those that mean nothing to us, and are kept to be echoed."""
+        """The hospital's own fields, which mean nothing to us and are kept to be echoed."""
         return [name for name in self.fields if name not in (*FIELDS, *TERMS)]
 
     @property
@@ -155,15 +158,16 @@ class Route(Layout):
         return f"{self.label} {json.dumps(self.only, sort_keys=True)}" if self.only else self.label
 
 
-def _never_guessed(field: Any) -> Any:
-    """Or a misspelt path would turn every cancel into a send, and every no into a notice."""
-    field = Field.spelled_out(field)
-    return {"required": "default" not in field} | field if isinstance(field, dict) else field
+def _as_required(field: Any) -> Any:
+    """Require a choice that has no default, or a misspelt path would turn cancels into sends."""
+    table = field if isinstance(field, dict) else {"from": field}
+    return {"required": "default" not in table} | table
 
 
 def _check_choices(name: str, field: Field) -> None:
-    if choices := CHOICES.get(name):
-        choices = (*choices, IGNORE) if name == "msgType" else choices
-        for ours in (*field.codes.values(), field.default):
-            if ours not in ("", ANY_OTHER) and fold(ours).upper() not in choices:
-                raise ValueError(f"{ours} means nothing here. {nearest(ours, choices)}")
+    if name not in CHOICES:
+        return
+    choices = (*CHOICES[name], IGNORE) if name == "msgType" else CHOICES[name]
+    for ours in (*field.codes.values(), field.default):
+        if ours not in ("", ANY_OTHER) and fold(ours).upper() not in choices:
+            raise ValueError(f"{ours} means nothing here. {nearest(ours, choices)}")

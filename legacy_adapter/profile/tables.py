@@ -21,6 +21,7 @@ class WrongKey(ValueError):
 
 @contextmanager
 def blaming(key: str) -> Iterator[None]:
+    """Turn a ValueError inside the block into a WrongKey under `key`."""
     try:
         yield
     except ValueError as error:
@@ -41,21 +42,23 @@ class Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _read(cls, written: Any) -> Any:
-        written = cls.spelled_out(written)
+        if not isinstance(written, dict):
+            return written  # pydantic reports the wrong type
+        written = cls.expand(written)
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in written if isinstance(written, dict) else ():
+        for key in written:
             if key not in known:
                 raise WrongKey(key, f"there is no such key here. {nearest(key, known)}")
         return written
 
     @classmethod
-    def spelled_out(cls, written: Any) -> Any:
-        """With its shorthands and whatever it inherits written in full."""
+    def expand(cls, written: dict[str, Any]) -> dict[str, Any]:
+        """Write out the table's shorthands, and fill in what it inherits."""
         return written
 
 
 def laid_over(shared: Any, own: Any) -> Any:
-    """`own`, with what it does not say taken from `shared`, table by table."""
+    """Merge two tables and the tables inside them. Where both have a key, `own` wins."""
     if not (isinstance(shared, dict) and isinstance(own, dict)):
         return own
     return shared | {key: laid_over(shared.get(key), value) for key, value in own.items()}

@@ -5,7 +5,7 @@ import hashlib
 import hmac
 import json
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, cached_property, partial
@@ -40,22 +40,24 @@ def _in_a_header(value: str, charset: str) -> str:
 
 
 def _in_a_path(value: str, charset: str) -> str:
-    """So that no value can name another path. Dots alone would climb out of it."""
+    """Escape a value so that it stays one segment of a path, even if it is only dots."""
     quoted = quote(charsets.encode(value, charset, "replace"), safe="")
     return quoted if value.strip(".") else value.replace(".", "%2E")
 
 
 def _date(moment: datetime | str, layout: str, zone: str = "") -> str:
-    """Blank for a text that is no date."""
+    """Format a time. A text that is no date gives a blank."""
     if "%" not in layout:
         raise ValueError(f"{layout} is no layout, as %Y%m%d is")
-    zone = zone or ("UTC" if re.search("(?<!%)Z$", layout) else "")
+    if not zone and re.search("(?<!%)Z$", layout):
+        zone = "UTC"
     try:
-        read = read_time(moment) if isinstance(moment, str) else moment
-        local = read and timezone.localtime(read, ZoneInfo(zone) if zone else None)
-    except (UnreadableDate, OverflowError):  # the latter, at the very end of the year 9999
+        time = read_time(moment) if isinstance(moment, str) else moment
+        if not time:
+            return ""
+        return timezone.localtime(time, ZoneInfo(zone) if zone else None).strftime(layout)
+    except (UnreadableDate, OverflowError):  # OverflowError: the very end of the year 9999
         return ""
-    return local.strftime(layout) if local else ""
 
 
 def _digest(text: str, algorithm: str, key: str | None = None) -> bytes:
@@ -65,7 +67,7 @@ def _digest(text: str, algorithm: str, key: str | None = None) -> bytes:
 
 
 def _cut(text: str, length: int, charset: str = "") -> str:
-    """To so many characters, or to so many bytes of a charset."""
+    """Cut a text to `length` characters, or to `length` bytes if a charset is given."""
     if not charset:
         return text[:length]
     codec = charsets.encoding(charset).codec_info.name
@@ -76,22 +78,24 @@ def _to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def _written(escape: Callable[[str, str], str], charset: str, value: Any) -> str:
-    if isinstance(value, Markup):
-        return value
-    if isinstance(value, datetime):
-        value = timezone.localtime(value).isoformat(timespec="seconds")
-    if isinstance(value, float):  # neither HL7 nor XML Schema's decimal takes 5e-05
-        value = f"{Decimal(repr(value)):f}"
-    text = "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
-    return escape(text, charset)
+def _write_value(escape: Callable[[str, str], str], charset: str, value: Any) -> str:
+    match value:
+        case Markup():
+            return value
+        case datetime():
+            value = timezone.localtime(value).isoformat(timespec="seconds")
+        case float():  # neither HL7 nor XML Schema's decimal takes 5e-05
+            value = f"{Decimal(repr(value)):f}"
+        case bool():
+            value = json.dumps(value)
+    return escape("" if value is None else str(value), charset)
 
 
 @cache
 def _environment(place: str, charset: str) -> jinja2.Environment:
     escape = {"header": _in_a_header, "path": _in_a_path}.get(place) or FORMATS[place].escape
     environment = ImmutableSandboxedEnvironment(
-        finalize=partial(_written, escape, charset),
+        finalize=partial(_write_value, escape, charset),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -120,15 +124,16 @@ class Template:
             raise ValueError(f"line {error.lineno} of the template: {error.message}") from None
         # Jinja copies these for each rendering, which is slow from the ChainMap that it makes.
         self._compiled.globals = dict(self._compiled.globals)
-        self._fixed = None if self.names else self.tried({}, ())
+        self._fixed = None if self.names else self.try_with({})
 
     def render(self, variables: Variables) -> str:
         return self._compiled.render(variables) if self._fixed is None else self._fixed
 
-    def tried(self, variables: Variables, known: Collection[str]) -> str:
-        """Raises ValueError for what a trial shows to be wrong."""
-        for name in sorted(self.names - set(known)):
-            raise ValueError(f"the template has no value {name}. {nearest(name, known)}")
+    def try_with(self, variables: Variables) -> str:
+        """Render the template, and raise ValueError for anything that is wrong with it."""
+        if unknown := self.names - set(variables):
+            name = min(unknown)
+            raise ValueError(f"the template has no value {name}. {nearest(name, variables)}")
         try:
             return self._compiled.render(variables)
         except Exception as error:  # a template can fail in any way that Python can
@@ -146,30 +151,28 @@ class Wording(Table):
 
     @cached_property
     def templates(self) -> dict[str, Template]:
-        """By their keys."""
-        templates = {}
-        for key, (source, place) in self.sources().items():
-            with blaming(key):
-                templates[key] = Template(source, place, self.charset)
-        return templates
+        """The compiled templates, by their keys in the file."""
+        return self.compile_templates()
 
-    def sources(self) -> dict[str, tuple[str, str]]:
-        headers = {f"headers.{name}": (source, "header") for name, source in self.headers.items()}
-        return {"body": (self.body, self.format), **headers}
+    def compile_templates(self) -> dict[str, Template]:
+        with blaming("body"):
+            templates = {"body": Template(self.body, self.format, self.charset)}
+        for name, source in self.headers.items():
+            with blaming(f"headers.{name}"):
+                templates[f"headers.{name}"] = Template(source, "header", self.charset)
+        return templates
 
     @cached_property
     def names(self) -> set[str]:
-        """The values that it uses."""
+        """The names of the values that the templates use."""
         return {name for template in self.templates.values() for name in template.names}
 
-    def write(self, variables: Variables) -> tuple[dict[str, str], bytes]:
-        return self.headers_for(variables), self.body_for(variables)
-
     def headers_for(self, variables: Variables) -> dict[str, str]:
-        """One that comes out blank is left out."""
-        media_type = FORMATS[self.format].media_type
-        usual = {"Content-Type": self.content_type or f"{media_type}; charset={self.charset}"}
-        headers = usual if self.body else {}
+        """A header that comes out blank is left out."""
+        headers = {}
+        if self.body:
+            usual = f"{FORMATS[self.format].media_type}; charset={self.charset}"
+            headers["Content-Type"] = self.content_type or usual
         for name in self.headers:
             if value := self.templates[f"headers.{name}"].render(variables).strip():
                 headers["Content-Type" if name.lower() == "content-type" else name] = value
@@ -179,10 +182,10 @@ class Wording(Table):
         return FORMATS[self.format].encode(self.templates["body"].render(variables), self.charset)
 
     def try_with(self, variables: Variables) -> None:
-        """Raises WrongKey unless what it writes is well-formed."""
+        """Raise WrongKey unless the headers and the body come out well-formed."""
         for key, template in self.templates.items():
             with blaming(key):
-                text = template.tried(variables, variables)
+                text = template.try_with(variables)
                 if key.startswith("headers.") and NOT_IN_A_HEADER.search(text):
                     raise ValueError("a header takes only one line of ASCII")
         if body := self.body_for(variables):

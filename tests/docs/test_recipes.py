@@ -21,7 +21,7 @@ from legacy_adapter.profile.templates import Template
 from testbed.mllp import fields
 from tests.docs.test_connecting import blocks
 from tests.docs.test_manual import text_of
-from tests.legacy_adapter.intake.mllp.test_results import RESULT
+from tests.legacy_adapter.profile.samples import RESULT
 from tests.support.profiles import example
 
 
@@ -49,9 +49,9 @@ def fault(code):
 
 
 @pytest.fixture
-def soap_service(scripted, use_profile):
+def soap_service(endpoint, use_profile):
     use_profile("\n".join(blocks("docs/profiles.md", "toml")))
-    return scripted
+    return endpoint
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_each_hl7_result_has_the_statuses_that_the_page_lists(use_profile):
     written = {}
     for code in result_wording.CODES:
         values = result_wording.variables(RESULT | {"resultCd": code}) | variables_of_any_call()
-        message = calls.written(profile.current().results, values).body
+        message = calls.build_request(profile.current().results, values).body
         written[code] = (fields(message, "OBR")[0][25], fields(message, "OBX")[0][11])
     assert written == listed
     assert [written[code] for code in ("REGISTERED", "CANCELLED")] == [("S", "I"), ("X", "X")]

@@ -80,10 +80,17 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def scripted(simulator, configure):
-    """In the simulated hospital's place. The provider and the sample forms stay."""
+def endpoint(configure):
+    """A scripted hospital at HOSPITAL_URL, for a test that needs no database."""
     with ScriptedHospital() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         configure(HOSPITAL_URL=server.url, HOSPITAL_TOKEN="their-token", HTTP_TRIES=1)
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def scripted(simulator, endpoint, configure):
+    """A scripted hospital in the simulated one's place. The provider and the sample forms stay."""
+    configure(HOSPITAL_URL=endpoint.url, HOSPITAL_TOKEN="their-token")
+    return endpoint

@@ -1,17 +1,14 @@
-"""One HL7 v2 message. python-hl7 parses each field that a path reaches."""
+"""One HL7 v2 message. Only the fields that a path reaches are split into their parts."""
 
 import re
-from functools import cached_property, lru_cache
-from typing import Any
-
-from hl7.parser import _split, create_parse_plan
+from functools import cached_property
 
 from inbox.phrases import phrase
 from legacy_adapter.formats.document import MAX_STORED, Dialect, Document, Node
 from legacy_adapter.formats.hl7 import paths
-from legacy_adapter.formats.hl7.delimiters import USUAL, Delimiters
+from legacy_adapter.formats.hl7.delimiters import USUAL
 from legacy_adapter.formats.hl7.groups import Group, Scope, before_any, scopes_led_by
-from legacy_adapter.formats.hl7.header import Header
+from legacy_adapter.formats.hl7.header import Header, nth_part
 from legacy_adapter.formats.hl7.paths import Path, Place
 from legacy_adapter.refusal import Refusal
 
@@ -34,8 +31,8 @@ class Hl7Document(Document):
             detail = phrase("The message has over {limit} segments.", limit=MAX_SEGMENTS)
             raise Refusal("too_large", detail)
         self._segments = [line.rstrip("\n") for line in lines]
-        self._whole = Group(self._segments)
-        self.root = (self._whole,)
+        self._message = Group(self._segments)
+        self.root = (self._message,)
         self.header = Header(self._segments[0])
         self._require_one_message()
         self._parts = 0
@@ -50,9 +47,9 @@ class Hl7Document(Document):
 
     def nodes(self, path: str) -> list[Node]:
         wanted = paths.parse(path)
-        scopes = wanted.segments.among(
+        scopes = wanted.segments.choose(
             scopes_led_by(wanted.segment, self._segments),
-            lambda scope, place: self._in_segment(scope[-1].segments[0], place),
+            lambda scope, place: self._text_in_segment(scope[-1].segments[0], place),
         )
         if sum(group.size for scope in scopes for group in scope) > MAX_STORED:
             detail = phrase(
@@ -68,7 +65,7 @@ class Hl7Document(Document):
         return self.root
 
     def values(self, path: str, node: Node) -> list[str | None]:
-        """One for each segment that fits, of the innermost group that has any."""
+        """Give a value for each matching segment, from the innermost group that has any."""
         wanted = paths.parse(path)
         for group in reversed(self._shared_by_all if path[0] == "/" else node):
             if wanted.segment not in group.by_name:
@@ -93,7 +90,7 @@ class Hl7Document(Document):
         return super().encode("".join(f"{line}\r" for line in lines), charset)
 
     def _require_one_message(self) -> None:
-        by_name, header = self._whole.by_name, self.header
+        by_name, header = self._message.by_name, self.header
         if "FHS" in by_name or "BHS" in by_name or len(by_name.get("MSH", ())) > 1:
             raise Refusal(
                 "bad_hl7", phrase("A batch is not read. Send each message in its own frame.")
@@ -105,7 +102,7 @@ class Hl7Document(Document):
                 "bad_hl7", phrase("MSH-1 and MSH-2 must be five or six different delimiters.")
             )
         if "MSA" in by_name:
-            return  # an answer, which is known by what it answers
+            return  # an ACK, which needs no type or control ID of its own
         if not header.code(9):
             raise Refusal("bad_hl7_header", phrase("MSH-9, the message's type, is blank."))
         if not header.field(10).strip():
@@ -124,50 +121,44 @@ class Hl7Document(Document):
 
     @cached_property
     def _shared_by_all(self) -> Scope:
-        has_several_patients = len(self._whole.by_name.get("PID", ())) > 1
-        return (Group(before_any("PID", self._segments)) if has_several_patients else self._whole,)
+        """The segments that a path from the top sees. They never belong to another patient."""
+        if len(self._message.by_name.get("PID", ())) > 1:
+            return (Group(before_any("PID", self._segments)),)
+        return (self._message,)
 
     def _values_in(self, group: Group, path: Path) -> list[str | None]:
+        if not path.field:
+            return [None]
         values: list[str | None] = []
-        for segment in path.segments.among(group.by_name[path.segment], self._in_segment):
-            repeats = path.repeats.among(self._repeats(segment, path.field), self._text_at)
-            values.append(self._text_at(repeats[0], path.place) if repeats else "")
-        return list(dict.fromkeys(values)) if path.field else [None]
+        for segment in path.segments.choose(group.by_name[path.segment], self._text_in_segment):
+            repeats = path.repeats.choose(self._repeats(segment, path.field), self._text_in_repeat)
+            values.append(self._text_in_repeat(repeats[0], path.place) if repeats else "")
+        return list(dict.fromkeys(values))
 
-    def _in_segment(self, segment: str, place: Place) -> str | None:
-        return self._text_at(self._repeats(segment, place[0]), (1, *place[1:]))
-
-    def _repeats(self, segment: str, number: int) -> list[Any]:
+    def _repeats(self, segment: str, field: int) -> list[str]:
         delimiters = self.header.delimiters
-        if segment.startswith("MSH"):  # whose first field is the delimiter itself
-            text = self.header.field(number)
-            if number <= 2:
-                return [text]
-        else:
-            text = "".join(segment.split(delimiters.field, number + 1)[number : number + 1])
-        within = (delimiters.repeat, delimiters.component, delimiters.subcomponent)
-        if not (parts := sum(map(text.count, within))):
-            return [text]
-        self._parts += parts
+        if not segment.startswith("MSH"):
+            text = nth_part(segment, delimiters.field, field + 1)  # the segment's name comes first
+        elif field > 2:
+            text = self.header.field(field)
+        else:  # MSH-1 and MSH-2 are the delimiters themselves, and must not be split
+            text = delimiters.escaped(self.header.field(field))
+        for delimiter in (delimiters.repeat, delimiters.component, delimiters.subcomponent):
+            self._parts += text.count(delimiter)
         if self._parts > MAX_PARTS:
             detail = phrase("The message has over {limit} repeats and components.", limit=MAX_PARTS)
             raise Refusal("too_large", detail)
-        return list(_split(text, _plan_for_a_field(delimiters)))
+        return text.split(delimiters.repeat)
 
-    def _text_at(self, part: Any, place: Place) -> str | None:
-        """By HL7's rule, a value is its own first part, and a whole is read as its first part."""
-        for number in place:
-            parts = [part] if isinstance(part, str) else list(part)
-            part = parts[number - 1] if number <= len(parts) else ""
-        while not isinstance(part, str):
-            [part, *_] = part
+    def _text_in_segment(self, segment: str, place: Place) -> str | None:
+        return self._text_in_repeat(self._repeats(segment, place[0])[0], place[1:])
+
+    def _text_in_repeat(self, repeat: str, place: Place) -> str | None:
+        """By HL7's rule, a path that names no component or subcomponent means the first."""
+        delimiters = self.header.delimiters
+        component = nth_part(repeat, delimiters.component, place[0] if place else 1)
+        text = nth_part(component, delimiters.subcomponent, place[1] if len(place) > 1 else 1)
         try:
-            return self.header.delimiters.unescaped(part, self.charset)
+            return delimiters.unescaped(text, self.charset)
         except UnicodeDecodeError:
             return None
-
-
-@lru_cache(maxsize=16)
-def _plan_for_a_field(delimiters: Delimiters) -> Any:
-    """`hl7.parse` builds an object for every field, which would be most of a message's reading."""
-    return create_parse_plan(f"MSH{''.join(delimiters[:5])}{delimiters.field}").next().next()

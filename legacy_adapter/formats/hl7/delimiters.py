@@ -1,8 +1,4 @@
-"""HL7's delimiters, and the escapes that stand for them.
-
-python-hl7's own `unescape` logs the text that it cannot read, which may be a patient's name, and
-both it and `escape` mangle what is not ASCII.
-"""
+"""HL7's delimiters, and the escapes that stand for them."""
 
 import re
 from functools import lru_cache
@@ -18,7 +14,7 @@ FORMATTING = {".br": "\n", ".sp": "\n", ".ce": "\n", ".sk": " "}  # any other le
 
 
 class Delimiters(NamedTuple):
-    """In the order of MSH-1 and MSH-2."""
+    """The fields are in the order in which MSH-1 and MSH-2 declare them."""
 
     field: str = "|"
     component: str = "^"
@@ -33,7 +29,7 @@ class Delimiters(NamedTuple):
         return text.translate(_escapes(self))
 
     def unescaped(self, text: str, charset: str) -> str:
-        """What is no known escape stays as it is. Raises UnicodeDecodeError."""
+        """An unknown escape stays as it is written. Raises UnicodeDecodeError."""
         if self.escape not in text:
             return "" if text == NULL else text
 
@@ -52,11 +48,12 @@ USUAL = Delimiters()
 
 
 def declared_by(header: str) -> Delimiters | None:
+    """Read MSH-1 and MSH-2. Gives None if they are no set of delimiters."""
     field = header[3:4]
     given = field + header[4:10].partition(field or "|")[0]
     if len(given) < 2 or not set(given) <= set(punctuation):
         return None
-    if len(set(given)) == len(given) in (5, 6):
+    if len(given) in (5, 6) and len(set(given)) == len(given):
         return Delimiters(*given)
     # Some senders leave out the last ones, and some lose or double the backslash.
     return USUAL if given.startswith("|^") and set(given) <= set(USUAL) else None

@@ -1,93 +1,102 @@
-"""Frames from a stream: python-hl7's reader, mended for what real senders do."""
+"""MLLP: messages in frames on a TCP connection, read with tolerance for what real senders do."""
 
 import asyncio
 import re
+from collections.abc import Callable
 from typing import NamedTuple
-
-from hl7.mllp import InvalidBlockError, MLLPStreamReader
-from hl7.mllp.streams import START_BLOCK
 
 from inbox.phrases import phrase
 from legacy_adapter.formats.hl7.header import HEAD_BYTES
 from legacy_adapter.refusal import Refusal, too_large
 
+START, END = b"\x0b", b"\x1c\r"
 BEGINNING = re.compile(rb"\x0b|MSH\|")  # a message outside a frame is answered, not skipped
+OVERLOADED = phrase("Too many large messages are arriving at once. Please send it again.")
 
 
 class Frame(NamedTuple):
-    body: bytes  # of a frame that is refused, only the beginning
+    body: bytes  # only the beginning, if the frame is refused
     refusal: Refusal | None = None
-    is_abandoned: bool = False  # its sender began another, and waits for no answer to this one
+    is_abandoned: bool = False  # the sender began another frame, and expects no answer to this one
 
 
-class FrameReader(MLLPStreamReader):  # type: ignore[misc]
-    def __init__(self, max_bytes: int) -> None:
-        super().__init__()
-        self.limit_to(max_bytes)
-        self._head = b""
+class FrameStream:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, max_bytes: int
+    ) -> None:
+        self._reader = reader
+        self.writer = writer
+        self.max_bytes = max_bytes
+        self.buffer = bytearray()
+        self.may_hold: Callable[[int], bool] = lambda size: True  # a server limits its memory here
+        self._has_ended = False
 
-    def limit_to(self, max_bytes: int) -> None:
-        self._max_bytes, self._limit = max_bytes, len(START_BLOCK) + max_bytes
-
-    @property
-    def held_bytes(self) -> int:
-        return len(self._buffer)
-
-    def feed_data(self, data: bytes) -> None:
-        """We may end the stream before its sender does."""
-        if not self._eof:
-            super().feed_data(data)
+    def write(self, message: bytes) -> None:
+        self.writer.write(START + message + END)
 
     async def has_more(self) -> bool:
-        """Waits for a frame to begin, and drops what stands before it, such as a newline."""
-        while not (beginning := BEGINNING.search(self._buffer)):
-            del self._buffer[: -len("MSH")]
-            if self._eof or self.exception():
+        """Wait for a frame to begin, and drop the bytes before it, such as a newline."""
+        while not (beginning := BEGINNING.search(self.buffer)):
+            del self.buffer[: -len("MSH")]
+            if self._has_ended or not await self._receive():
                 return False
-            await self._wait_for_data("has_more")
-        del self._buffer[: beginning.start()]
+        del self.buffer[: beginning.start()]
         return True
 
-    async def frames(self, seconds: float) -> list[Frame]:
-        """The frame that has begun, after the one that its sender abandoned for it, if any."""
+    async def read_frames(self, seconds: float) -> list[Frame]:
+        """Read the frame that has begun. If its sender began another inside it, give both."""
         try:
             async with asyncio.timeout(seconds):
-                block = await self.readblock()
+                length = await self._wait_for_end()
         except TimeoutError:
             detail = phrase("The frame did not end within {seconds} s.", seconds=f"{seconds:g}")
-            return self._last(Refusal("too_slow", detail))
-        except (asyncio.IncompleteReadError, OSError):
-            return self._last(_broken_off())
-        except Refusal as refusal:  # given to `set_exception`
-            return self._last(refusal)
-        except InvalidBlockError:
-            return self._last(
-                Refusal("bad_hl7", phrase("The frame does not begin with the byte 0x0B."))
-            )
-        except ValueError:  # the rest of the frame is dropped by `has_more`
-            return [Frame(self._head, too_large(self._max_bytes))]
-        abandoned, _, body = block.rpartition(START_BLOCK)
-        if abandoned := abandoned.strip():
-            return [Frame(abandoned[:HEAD_BYTES], _broken_off(), is_abandoned=True), Frame(body)]
-        return [Frame(body)]
+            return self._refuse_the_rest(Refusal("too_slow", detail))
+        except OSError:
+            return self._refuse_the_rest(_broken_off())
+        except Refusal as refusal:
+            return self._refuse_the_rest(refusal)
+        if length > len(START) + self.max_bytes:
+            frame = Frame(self._head(), too_large(self.max_bytes))
+            del self.buffer[: length + len(END)]  # `has_more` drops what is yet to come
+            return [frame]
+        if not self.buffer.startswith(START):
+            detail = phrase("The frame does not begin with the byte 0x0B.")
+            return self._refuse_the_rest(Refusal("bad_hl7", detail))
+        abandoned, _, body = bytes(self.buffer[len(START) : length]).rpartition(START)
+        del self.buffer[: length + len(END)]
+        abandoned = abandoned.strip()
+        if not abandoned:
+            return [Frame(body)]
+        return [Frame(abandoned[:HEAD_BYTES], _broken_off(), is_abandoned=True), Frame(body)]
 
-    async def readuntil(self, separator: bytes) -> bytes:
-        """Keeps the frame's header for its refusal, since `readblock` throws a bad one away."""
-        seen = self._buffer
-        try:
-            seen = await super().readuntil(separator)
-            return bytes(seen)
-        except asyncio.IncompleteReadError as error:
-            seen = error.partial
-            raise
-        finally:
-            self._head = bytes(seen[:HEAD_BYTES]).lstrip(START_BLOCK)
+    async def _wait_for_end(self) -> int:
+        """Give the frame's length up to its END, or the length so far once that is too large."""
+        searched = 0
+        while (end := self.buffer.find(END, searched)) < 0:
+            searched = len(self.buffer) - 1  # the last byte may be the first of END
+            if searched > len(START) + self.max_bytes:
+                return searched
+            if not await self._receive():
+                raise _broken_off()
+            if not self.may_hold(len(self.buffer)):
+                raise Refusal("unavailable", OVERLOADED)
+        return end
 
-    def _last(self, refusal: Refusal) -> list[Frame]:
-        """Nothing tells where the next frame would begin."""
-        self._buffer.clear()
-        self.feed_eof()
-        return [Frame(self._head, refusal)]
+    async def _receive(self) -> bool:
+        """Add to the buffer. False if the other end has stopped sending."""
+        data = await self._reader.read(2**16)
+        self.buffer += data
+        return bool(data)
+
+    def _refuse_the_rest(self, refusal: Refusal) -> list[Frame]:
+        """End the stream, since nothing tells where the next frame would begin."""
+        frame = Frame(self._head(), refusal)
+        self.buffer.clear()
+        self._has_ended = True
+        return [frame]
+
+    def _head(self) -> bytes:
+        return bytes(self.buffer[:HEAD_BYTES]).partition(END)[0].lstrip(START)
 
 
 def _broken_off() -> Refusal:

@@ -31,18 +31,20 @@ def before_any(name: str, segments: list[str]) -> Iterator[str]:
 
 
 def scopes_led_by(leader: str, segments: list[str]) -> list[Scope]:
-    """A new patient, visit or order ends all the groups within the last one."""
+    """Give a scope for each `leader` segment. A new patient, visit or order ends inner groups."""
     earlier = [segment[:3] for segment in before_any(leader, segments)]
     levels = [*dict.fromkeys(name for name in earlier if name in ENCLOSING), leader]
-    if "OBR" in levels and "ORC" not in levels:  # the first OBR may have none, and a later one may
+    if "OBR" in levels and "ORC" not in levels:  # a later OBR may have an ORC, if the first has not
         levels.insert(levels.index("OBR"), "ORC")
     depths = {name: depth for depth, name in enumerate(levels, start=1)}
-    opened, innermost, scopes = {0: Group()}, 0, []
+    innermost = Group()
+    open_groups = {0: innermost}  # by depth
+    scopes = []
     for segment in segments:
         if depth := depths.get(segment[:3]):
-            opened = {outer: group for outer, group in opened.items() if outer < depth}
-            opened[depth], innermost = Group(), depth
+            open_groups = {outer: group for outer, group in open_groups.items() if outer < depth}
+            open_groups[depth] = innermost = Group()
             if depth == len(levels):
-                scopes.append(tuple(opened.values()))
-        opened[innermost].add(segment)
+                scopes.append(tuple(open_groups.values()))
+        innermost.add(segment)
     return scopes

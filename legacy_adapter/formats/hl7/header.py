@@ -1,7 +1,6 @@
 """The MSH segment, which can be read even if the rest of its message cannot."""
 
 import re
-from contextlib import suppress
 from typing import Self
 
 from inbox.text import charsets
@@ -24,14 +23,21 @@ CHARSETS = {
     "GB 18030-2000": "gb18030",
     "BIG-5": "big5",
 }
-# A character of theirs may hold the byte of `|`, so that MSH-18 seems to come later than it does.
+# In these charsets a character may hold the byte of `|`, so MSH-18 seems to be a later field.
 SHIFTING = ("iso-2022-jp", "shift_jis", "gb18030", "big5")
 
 
-class Header:
-    """Its fields are as they were written, with their escapes."""
+def nth_part(text: str, delimiter: str, number: int) -> str:
+    """Parts count from 1, and a part past the end is blank."""
+    parts = text.split(delimiter, number)
+    return parts[number - 1] if number <= len(parts) else ""
 
-    def __init__(self, line: str) -> None:
+
+class Header:
+    """The fields are as they were written, with their escapes."""
+
+    def __init__(self, line: str, read_as: str = "") -> None:
+        self.read_as = read_as  # the charset; blank if each byte was taken for one character
         declared = delimiters.declared_by(line) if line.startswith("MSH") else None
         self.is_readable = declared is not None
         self.delimiters = declared or delimiters.USUAL
@@ -40,27 +46,16 @@ class Header:
 
     @classmethod
     def read(cls, message: bytes, charset: str = "") -> Self:
-        """Without a charset, each byte is one character. Raises as `charsets.decode` does."""
+        """With a charset, this raises as `charsets.decode` does."""
         found = FIRST_MSH.search(message[:HEAD_BYTES])
         line = found[1] if found else b""
-        return cls(charsets.decode(line, charset) if charset else line.decode("latin-1"))
-
-    @classmethod
-    def as_far_as_readable(cls, message: bytes, declared: str, usual: str) -> tuple[Self, str]:
-        """With the charset that it was read in, which is blank if none would do."""
-        by_bytes = cls.read(message)
-        charset = declared or by_bytes.charset or usual
-        with suppress(LookupError, UnicodeDecodeError):
-            if (header := cls.read(message, charset)).is_readable:
-                return header, charset
-        return by_bytes, ""
+        return cls(charsets.decode(line, charset) if charset else line.decode("latin-1"), charset)
 
     def field(self, number: int) -> str:
         return self._fields[number - 1] if number <= len(self._fields) else ""
 
     def code(self, number: int, component: int = 1) -> str:
-        components = self.field(number).split(self.delimiters.component)
-        return "".join(components[component - 1 : component]).strip().upper()
+        return nth_part(self.field(number), self.delimiters.component, component).strip().upper()
 
     @property
     def version(self) -> tuple[int, ...]:
@@ -68,9 +63,11 @@ class Header:
 
     @property
     def charset(self) -> str:
-        """Blank if MSH-18 leaves it to us."""
-        named, *later = map(self._charset_in, self._fields[17:] or [""])
-        return next((each for each in later if each in SHIFTING), named)
+        """The charset that MSH-18 names. Blank if it names none, or only ASCII."""
+        for later_field in self._fields[18:]:
+            if (charset := self._charset_in(later_field)) in SHIFTING:
+                return charset
+        return self._charset_in(self.field(18))
 
     @property
     def declares_ascii(self) -> bool:

@@ -17,24 +17,20 @@ CONDITION = re.compile(rf"\s*({NUMBER}(?:\.{NUMBER}){{0,2}})\s*=(.*)")
 
 
 class Choice(NamedTuple):
-    """Among the segments of one name, or the repeats of one field. An empty one takes all."""
+    """What a path's brackets ask of segments or repeats: a position, conditions, or nothing."""
 
     position: int = 0
     conditions: tuple[tuple[Place, frozenset[str]], ...] = ()
 
-    def among(
+    def choose(
         self, items: Sequence[Item], text_at: Callable[[Item, Place], str | None]
     ) -> list[Item]:
-        if not self.conditions:
-            return list(items[self.position - 1 : self.position] if self.position else items)
-        return [
-            item
-            for item in items
-            if all(
-                (text_at(item, place) or "").strip().upper() in wanted
-                for place, wanted in self.conditions
-            )
-        ]
+        if self.position:
+            return list(items[self.position - 1 : self.position])
+        chosen = list(items)
+        for place, wanted in self.conditions:
+            chosen = [x for x in chosen if (text_at(x, place) or "").strip().upper() in wanted]
+        return chosen
 
 
 class Path(NamedTuple):

@@ -1,4 +1,4 @@
-"""What any HL7 message can say that keeps a notice from its patient, whatever the profile reads."""
+"""Two reasons to send no notice that are read from every HL7 message, whatever the profile says."""
 
 from collections.abc import Iterable
 
@@ -14,9 +14,9 @@ NOT_LIVE = {
 
 
 def require_live(document: Document, tested_paths: Iterable[str]) -> None:
-    """Raises Refusal for a message that is no live order, unless the route's `only` has let it in.
+    """Refuse a message that is not marked as live, unless the route's `only` has let it in.
 
-    It is not ignored, since some hospitals mark their live orders so, and would lose them unseen.
+    Some hospitals mark their live orders so, and ignoring the message would lose them unseen.
     """
     tested = [_component(path) for path in tested_paths]
     for path, codes in NOT_LIVE.items():

@@ -1,6 +1,7 @@
 """What a message is answered with, by HL7's two modes of acknowledgement."""
 
 import secrets
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -11,36 +12,51 @@ from legacy_adapter.formats.hl7.header import Header
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.refusal import Refusal
 
-ON_SUCCESS, ON_FAILURE = ("AL", "SU"), ("AL", "ER")
+# MSH-15 and MSH-16 ask for an ACK always, never, on an error or on a success.
 CONDITIONS = ("AL", "NE", "ER", "SU")
+ON_SUCCESS = ("AL", "SU")
+ON_FAILURE = ("AL", "ER")
 USUAL_VERSION = "2.5.1"
 MSA_TEXT_LENGTH, ERR_TEXT_LENGTH = 80, 250
+
+
+class Wanted(NamedTuple):
+    """When a sender wants each of the two ACKs, as one of CONDITIONS."""
+
+    accept: str
+    application: str
 
 
 class Fault(NamedTuple):
     application_code: str
     accept_code: str
-    condition: tuple[str, str]  # of HL7's table 0357
+    error: str  # a key of ERRORS
 
 
-SEQUENCE = ("100", "Segment sequence error")
-MISSING = ("101", "Required field missing")
-INTERNAL = ("207", "Application internal error")
-BAD_CONTENT = Fault("AE", "CE", ("102", "Data type error"))
-TRY_AGAIN = Fault("AR", "CE", INTERNAL)
-# By a refusal's code. Any other is one of the two above.
+# HL7's table 0357
+ERRORS = {
+    "100": "Segment sequence error",
+    "101": "Required field missing",
+    "102": "Data type error",
+    "103": "Table value not found",
+    "202": "Unsupported processing id",
+    "203": "Unsupported version id",
+    "205": "Duplicate key identifier",
+    "207": "Application internal error",
+}
+# By a refusal's code. `_fault_for` has the rest.
 FAULTS = {
-    "bad_hl7": Fault("AR", "CR", SEQUENCE),
-    "bad_hl7_header": Fault("AR", "CR", MISSING),
-    "bad_hl7_version": Fault("AR", "CR", ("203", "Unsupported version id")),
-    "unknown_charset": Fault("AR", "CR", ("103", "Table value not found")),
-    "bad_key": Fault("AR", "CR", INTERNAL),
-    "bad_hl7_processing": Fault("AE", "CR", ("202", "Unsupported processing id")),
-    "bad_segment": Fault("AE", "CE", SEQUENCE),
-    "no_dispatch": Fault("AE", "CE", SEQUENCE),
-    "idempotency_key_reused": Fault("AE", "CE", ("205", "Duplicate key identifier")),
-    "business_error": Fault("AE", "CE", INTERNAL),
-    "too_large": Fault("AE", "CE", INTERNAL),
+    "bad_hl7": Fault("AR", "CR", "100"),
+    "bad_hl7_header": Fault("AR", "CR", "101"),
+    "bad_hl7_version": Fault("AR", "CR", "203"),
+    "unknown_charset": Fault("AR", "CR", "103"),
+    "bad_key": Fault("AR", "CR", "207"),
+    "bad_hl7_processing": Fault("AE", "CR", "202"),
+    "bad_segment": Fault("AE", "CE", "100"),
+    "no_dispatch": Fault("AE", "CE", "100"),
+    "idempotency_key_reused": Fault("AE", "CE", "205"),
+    "business_error": Fault("AE", "CE", "207"),
+    "too_large": Fault("AE", "CE", "207"),
 }
 
 
@@ -50,67 +66,77 @@ class Ack(NamedTuple):
 
 
 def acks_for(reception: Reception) -> list[Ack]:
-    """None, one or two, as the message asks. It needs no database."""
-    header, charset = _header_of(reception)
-    return [
-        Ack(code, _written(header, charset, code, reception.refusal))
-        for code in _codes(header, reception.refusal)
-    ]
+    """Write the ACKs that the message asks for: none, one or two. This needs no database."""
+    header, refusal = _read_header(reception), reception.refusal
+    return [Ack(code, _write_ack(header, code, refusal)) for code in _ack_codes(header, refusal)]
 
 
 def is_never_answered(reception: Reception) -> bool:
-    """Its sender then cannot tell a failure from a success."""
-    header, _ = _header_of(reception)
-    return _conditions(header) == ("NE", "NE")
+    """Whether the sender wants no ACK at all, and so cannot tell a failure from a success."""
+    return _acks_wanted(_read_header(reception)) == Wanted("NE", "NE")
 
 
-def _header_of(reception: Reception) -> tuple[Header, str]:
-    route = reception.route
-    declared = route.charset if route.always_charset else ""
-    return Header.as_far_as_readable(reception.view.parcel.body, declared, route.charset)
+def _read_header(reception: Reception) -> Header:
+    """Read the header in the message's charset, or byte by byte if that fails."""
+    route, message = reception.route, reception.view.parcel.body
+    by_bytes = Header.read(message)
+    charset = route.charset if route.always_charset else by_bytes.charset or route.charset
+    with suppress(LookupError, UnicodeDecodeError):
+        header = Header.read(message, charset)
+        if header.is_readable:
+            return header
+    return by_bytes
 
 
-def _conditions(header: Header) -> tuple[str, str]:
-    """When it wants the accept ACK, and when the application's. Original mode is NE and AL."""
+def _acks_wanted(header: Header) -> Wanted:
     if header.code(9) == "ACK":
-        return "NE", "NE"
+        return Wanted("NE", "NE")
     accept, application = header.code(15), header.code(16)
     if accept in CONDITIONS:
-        return accept, application if application in CONDITIONS else "NE"
-    return ("AL", application) if application in ("NE", "ER", "SU") else ("NE", "AL")
+        return Wanted(accept, application if application in CONDITIONS else "NE")
+    if application in ("NE", "ER", "SU"):
+        return Wanted("AL", application)
+    return Wanted("NE", "AL")  # HL7's original mode
 
 
-def _codes(header: Header, refusal: Refusal | None) -> list[str]:
-    accept, application = _conditions(header)
+def _ack_codes(header: Header, refusal: Refusal | None) -> list[str]:
+    accept, application = _acks_wanted(header)
     if refusal is None:
         return [code for code, when in (("CA", accept), ("AA", application)) if when in ON_SUCCESS]
     if accept in ON_FAILURE:  # what is not accepted never reaches the application
-        return [_fault(refusal).accept_code]
-    return [_fault(refusal).application_code] if application in ON_FAILURE else []
+        return [_fault_for(refusal).accept_code]
+    return [_fault_for(refusal).application_code] if application in ON_FAILURE else []
 
 
-def _fault(refusal: Refusal) -> Fault:
-    fault = FAULTS.get(refusal.code, TRY_AGAIN if refusal.outcome == "unavailable" else BAD_CONTENT)
-    return fault._replace(condition=MISSING) if "is required" in refusal.detail else fault
+def _fault_for(refusal: Refusal) -> Fault:
+    if refusal.code in FAULTS:
+        return FAULTS[refusal.code]
+    if refusal.outcome == "unavailable":
+        return Fault("AR", "CE", "207")
+    return Fault("AE", "CE", "101" if refusal.is_for_missing_field else "102")
 
 
-def _written(header: Header, charset: str, code: str, refusal: Refusal | None) -> bytes:
-    delimiters = header.delimiters
-    segments = [_msh(header, charset), ["MSA", code, header.field(10)]]
+def _write_ack(header: Header, code: str, refusal: Refusal | None) -> bytes:
+    bar = header.delimiters.field
+    msa = ["MSA", code, header.field(10)]
+    segments = [_msh_segment(header), msa]
     if refusal:
-        detail = language.detail_of(refusal, "" if header.declares_ascii else charset)
-        segments[1].append(delimiters.escaped(detail[:MSA_TEXT_LENGTH]))
-        segments.append(_err(header, refusal, detail))
-    text = "".join(delimiters.field.join(each).rstrip(delimiters.field) + "\r" for each in segments)
-    return (
-        charsets.encode(text, charset, "replace") if charset else text.encode("latin-1", "replace")
-    )
+        detail = language.detail_of(refusal, "" if header.declares_ascii else header.read_as)
+        msa.append(header.delimiters.escaped(detail[:MSA_TEXT_LENGTH]))
+        segments.append(_err_segment(header, refusal, detail))
+    text = "".join(bar.join(fields).rstrip(bar) + "\r" for fields in segments)
+    if header.read_as:
+        return charsets.encode(text, header.read_as, "replace")
+    return text.encode("latin-1", "replace")
 
 
-def _msh(header: Header, charset: str) -> list[str]:
+def _msh_segment(header: Header) -> list[str]:
     theirs, version = header.field, header.version or (2, 5, 1)
-    parts = 3 if version >= (2, 3, 1) else 2 if version >= (2, 2) else 1
-    kind = ["ACK", header.code(9, 2), "ACK"][:parts]
+    kind = ["ACK"]
+    if version >= (2, 2):
+        kind.append(header.code(9, 2))
+    if version >= (2, 3, 1):
+        kind.append("ACK")
     never = "NE" if header.code(15) in CONDITIONS or header.code(16) in CONDITIONS else ""
     fields = {
         2: "".join(header.delimiters[1:]),
@@ -125,18 +151,18 @@ def _msh(header: Header, charset: str) -> list[str]:
         12: theirs(12) or USUAL_VERSION,
         15: never,
         16: never,
-        18: theirs(18) if charset else "",
-        20: theirs(20) if charset else "",
+        18: theirs(18) if header.read_as else "",
+        20: theirs(20) if header.read_as else "",
     }
     return ["MSH", *(fields.get(number, "") for number in range(2, 21))]
 
 
-def _err(header: Header, refusal: Refusal, detail: str) -> list[str]:
+def _err_segment(header: Header, refusal: Refusal, detail: str) -> list[str]:
     delimiters = header.delimiters
-    number, name = _fault(refusal).condition
+    number = _fault_for(refusal).error
     reason = delimiters.escaped(detail[:ERR_TEXT_LENGTH])
-    if header.version and header.version < (2, 5):  # it had one field then
+    if header.version and header.version < (2, 5):  # ERR had only one field then
         condition = delimiters.subcomponent.join([number, reason, "HL70357"])
         return ["ERR", delimiters.component * 3 + condition]
-    condition = delimiters.component.join([number, name, "HL70357"])
+    condition = delimiters.component.join([number, ERRORS[number], "HL70357"])
     return ["ERR", "", "", condition, "E", delimiters.escaped(refusal.code), "", "", reason]

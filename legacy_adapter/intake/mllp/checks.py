@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
-from inbox.checks import TAG, Faults, setting_check
+from inbox.checks import Faults, setting_check
 from legacy_adapter import profile
 from legacy_adapter.formats.hl7 import paths
+from legacy_adapter.outbound import hospital_client
 from legacy_adapter.outbound.mllp_calls import is_mllp
 from legacy_adapter.profile.calls import Call
 from legacy_adapter.profile.paths import split
@@ -19,7 +19,7 @@ USUAL_BEGINNING = "MSH|^~\\&"
 
 
 def require_listener_settings(env: Any) -> None:
-    """For `up` and `mllp` alone: no other command needs these."""
+    """Check the settings that only the commands `up` and `mllp` need."""
     routes = profile.current().routes_at("") if env.HOSPITAL_PROFILE else []
     if routes and not env.MLLP_PORT:
         raise ImproperlyConfigured(
@@ -43,29 +43,20 @@ def require_listener_settings(env: Any) -> None:
 @setting_check
 def calls_over_mllp() -> Faults:
     env = settings.ENV
-    has_own_client = type(env).model_fields["HOSPITAL_CLIENT"].default != env.HOSPITAL_CLIENT
-    if has_own_client or not is_mllp(env.HOSPITAL_URL):
+    if hospital_client.is_replaced(env) or not is_mllp(env.HOSPITAL_URL):
         return
     for key, call in profile.current().calls.items():
         if lack := _what_mllp_lacks(call):
             yield "HOSPITAL_URL", f"it is mllp://, but the profile's {key} {lack}"
 
 
-@checks.register(TAG)
-def hl7_in_the_profile(**_: Any) -> list[checks.CheckMessage]:
-    current = profile.current()
-    faults = [
-        f"intake{f' (route {place})' if len(current.own_routes) > 1 else ''}.{fault}"
-        for place, route in enumerate(current.own_routes, start=1)
-        if route.format == "hl7"
-        for fault in _faults_of_route(route)
-    ]
+def faults_in_profile(current: profile.Profile) -> Iterator[str]:
+    for key, route in current.own_routes_by_key.items():
+        if route.format == "hl7":
+            yield from (f"{key}.{fault}" for fault in _faults_of_route(route))
     for key, call in current.calls.items():
         if call.format == "hl7" and USUAL_BEGINNING not in call.body:
-            faults.append(f"{key}.body: it must begin {USUAL_BEGINNING}, as values are escaped so")
-    if faults:
-        raise profile.WrongProfile(*faults)
-    return []
+            yield f"{key}.body: it must begin {USUAL_BEGINNING}, as values are escaped so"
 
 
 def _what_mllp_lacks(call: Call) -> str:
@@ -81,11 +72,11 @@ def _faults_of_route(route: Route) -> Iterator[str]:
         yield "key: MLLP has no headers, so the key must be a field, such as MSH-8"
     if route.dispatches and paths.parse(route.dispatches).field:
         yield "dispatches: it must name a segment, such as ORC, and no field"
-    for key, several in route.value_paths.items():
-        for place, path in map(split, several):
-            if place in ("header", "query") and not route.path:
-                yield f"{key}: MLLP has no {place}"
-            elif not place and not paths.parse(path).field:
+    for key, value_paths in route.value_paths.items():
+        for source, path in map(split, value_paths):
+            if source in ("header", "query") and not route.path:
+                yield f"{key}: MLLP has no {source}"
+            elif not source and not paths.parse(path).field:
                 yield f"{key}: {path} is a whole segment. Name a field, such as {path}-1"
     for key, conditions in route.conditions.items():
         if any("^" in value for values in conditions.values() for value in values):

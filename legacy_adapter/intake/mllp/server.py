@@ -8,18 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from django.conf import settings
-from hl7.mllp import HL7StreamProtocol, MLLPStreamWriter
 
-from inbox.phrases import phrase
 from legacy_adapter import profile
-from legacy_adapter.formats.hl7.frames import FrameReader
+from legacy_adapter.formats.hl7.frames import FrameStream
 from legacy_adapter.intake.mllp.connection import Connection
-from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 500  # within the usual limit of 1,024 open files
-OWN_BYTES = 64 * 2**10  # what each may hold, however much the others do
+OWN_BYTES = 64 * 2**10  # what a connection may always buffer, however much the others do
 SHARED_BYTES = 64 * 2**20
 FINISH_SECONDS = 30
 # A sender that vanished is noticed after two minutes, and a firewall sees that the line is in use.
@@ -27,7 +24,7 @@ KEEPALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 4}
 
 
 def serve(address: str, port: int) -> None:
-    """Until SIGTERM or SIGINT."""
+    """Serve until SIGTERM or SIGINT."""
 
     async def until_stopped() -> None:
         server = Server()
@@ -57,24 +54,21 @@ class Server:
         self.threads = ThreadPoolExecutor(settings.ENV.WEB_THREADS, "mllp")
 
     async def run(self, listener: socket.socket) -> None:
-        loop = asyncio.get_running_loop()
-        with closing(await loop.create_server(self._protocol, sock=listener)):
+        with closing(await asyncio.start_server(self._accept, sock=listener)):
             await self.stopping.wait()
         for connection in self.connections:
-            connection.finish()
+            connection.stop_receiving()
         if self.connections:
             _, late = await asyncio.wait(self.connections.values(), timeout=FINISH_SECONDS)
             if late:
                 logger.error("Stopped with messages of %d senders not yet stored", len(late))
 
-    def _protocol(self) -> asyncio.Protocol:
-        limit = max(route.max_bytes for route in profile.current().routes_at(""))
-        protocol: asyncio.Protocol = HL7StreamProtocol(_SharingReader(limit, self), self._accept)
-        return protocol
-
-    def _accept(self, reader: FrameReader, writer: MLLPStreamWriter) -> None:
-        connection = Connection(reader, writer, self.threads)
-        if self.stopping.is_set() or not self._make_room_for(connection):
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        max_bytes = max(route.max_bytes for route in profile.current().routes_at(""))
+        stream = FrameStream(reader, writer, max_bytes)
+        stream.may_hold = self._has_memory_for
+        connection = Connection(stream, self.threads)
+        if self.stopping.is_set() or not self._find_place_for(connection):
             connection.close()
         else:
             self.connections[connection] = asyncio.create_task(self._serve(connection))
@@ -86,8 +80,8 @@ class Server:
             connection.close()
             self.connections.pop(connection, None)
 
-    def _make_room_for(self, new: Connection) -> bool:
-        """Strangers go first, and then the longest idle: some senders never close a connection."""
+    def _find_place_for(self, new: Connection) -> bool:
+        """At the limit, close an idle connection: a stranger's first, then the longest idle."""
         if len(self.connections) < MAX_CONNECTIONS:
             return True
         idle = [each for each in self.connections if each.idle_since is not None]
@@ -98,17 +92,7 @@ class Server:
         leaving.close()
         return True
 
-
-class _SharingReader(FrameReader):
-    def __init__(self, max_bytes: int, server: Server) -> None:
-        super().__init__(max_bytes)
-        self._server = server
-
-    def feed_data(self, data: bytes) -> None:
-        super().feed_data(data)
-        if self.held_bytes <= OWN_BYTES:
-            return
-        if sum(each.reader.held_bytes for each in self._server.connections) > SHARED_BYTES:
-            detail = phrase("Too many large messages are arriving at once. Please send it again.")
-            self.set_exception(Refusal("unavailable", detail))
-            self.feed_eof()
+    def _has_memory_for(self, size: int) -> bool:
+        if size <= OWN_BYTES:
+            return True
+        return sum(len(each.stream.buffer) for each in self.connections) <= SHARED_BYTES

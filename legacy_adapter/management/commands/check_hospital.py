@@ -9,7 +9,7 @@ from inbox.errors import Failure, Outage
 from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.outbound import hospital_client, result_wording
-from survey.lifecycle.events import Event, Outcome
+from survey.lifecycle.events import Outcome
 from survey.models import Form, Group
 
 Answer = TypeVar("Answer")
@@ -46,7 +46,7 @@ class Command(BaseCommand):
             self._list_forms(group)
 
     def _look_up(self, code: str) -> str:
-        """The survey's group, unless only a dispatch can tell it."""
+        """Try both lookups, and give the survey's group. Blank if only a dispatch can tell it."""
         client, lookups = hospital_client.client(), profile.current().lookups
         group = lookups.group_code
         if lookups.survey:
@@ -80,17 +80,10 @@ class Command(BaseCommand):
     def _report(self, fields: list[str]) -> None:
         if profile.current().results is None:
             raise CommandError("The profile says that the hospital takes no results.")
-        event = Event(
-            outcome=Outcome.FAILED,
-            survey_number=TRIAL,
-            dispatch_id="",
-            patient_number=TRIAL,
-            form_code=TRIAL,
-            reason=TRIAL_REASON,
-        )
-        result = result_wording.as_result(event)
-        for name, is_given, value in (field.partition("=") for field in fields):
-            if not is_given or name not in result_wording.variables(result):
+        result = result_wording.sample(Outcome.FAILED, TRIAL, TRIAL, reason=TRIAL_REASON)
+        for field in fields:
+            name, equals_sign, value = field.partition("=")
+            if not equals_sign or name not in result_wording.variables(result):
                 raise CommandError(f"--field {name}: write it as NAME=VALUE, with a result's name.")
             result[name] = value
         self._timed("Result", lambda: hospital_client.client().report(result))

@@ -24,11 +24,13 @@ class Command(BaseCommand):
         file = settings.ENV.HOSPITAL_PROFILE
         self.stdout.write(f"Profile: {file or 'the built-in one, as HOSPITAL_PROFILE is not set'}")
         if not options["files"]:
-            self.stdout.write("\n".join(summary.in_words()))
-        if refused := [each for each in options["files"] if not self._is_taken(each)]:
+            self.stdout.write("\n".join(summary.describe_profile()))
+        refused = [each for each in options["files"] if not self._check_sample(each)]
+        if refused:
             raise CommandError(f"Not taken: {', '.join(map(str, refused))}")
 
-    def _is_taken(self, file: Path) -> bool:
+    def _check_sample(self, file: Path) -> bool:
+        """Print what the sample would be read as, and tell whether it would be taken."""
         self.stdout.write(f"\n{file}")
         try:
             reception = samples.read(file.read_bytes())
@@ -37,6 +39,6 @@ class Command(BaseCommand):
         except samples.UnreadableSample as fault:
             self.stdout.write(f"  {fault}")
         else:
-            self.stdout.write("\n".join(indented(samples.in_words(reception))))
+            self.stdout.write("\n".join(indented(samples.describe(reception))))
             return reception.refusal is None
         return False

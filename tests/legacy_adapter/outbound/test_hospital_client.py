@@ -39,11 +39,6 @@ def test_a_results_own_values_cannot_stand_for_the_token(simulator, configure):
     assert simulator.last_headers["results"]["Authorization"] == "Bearer ours"
 
 
-class Signing(HospitalClient):
-    def _exchange(self, method, path, result=None):
-        raise NotImplementedError
-
-
-def test_a_client_whose_override_would_be_passed_over_stops_start_up(configure):
-    configure(HOSPITAL_CLIENT=f"{__name__}.Signing")
+def test_a_client_that_cannot_be_imported_stops_start_up(configure):
+    configure(HOSPITAL_CLIENT=f"{__name__}.Missing")
     assert [name for name, _ in hospital_settings()] == ["HOSPITAL_CLIENT"]

@@ -1,13 +1,20 @@
-"""Requests as the hospitals of the example profiles write them."""
+"""Sample requests, routes and results, and ways to send and read them."""
 
 import base64
 import json
+import tomllib
 from urllib.parse import urlencode
 from xml.sax.saxutils import escape
 
 from django.test import Client
 
+from inbox.models import Message
+from legacy_adapter.intake import receiving
+from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.profile.paths import Parcel
+from legacy_adapter.profile.routes import Route
 from testbed.stack import KEY
+from tests.support.driving import PATIENT
 
 NEXACRO = "http://www.nexacroplatform.com/platform/dataset"
 
@@ -65,3 +72,42 @@ def post_form(credentials=f"his:{KEY}", **changes):
     body, kind = urlencode(fields, encoding="cp949"), "application/x-www-form-urlencoded"
     response = post_to("/survey/recv.jsp", body, kind, Authorization=basic)
     return response.status_code, response.content.decode("cp949")
+
+
+PLAIN_FIELDS = {"srvyDrawupNo": '"no"', "patno": '"pt"', "formCd": '{ default = "PAIN01" }'}
+
+
+def route(keys, **fields):
+    lines = "\n".join(f"{name} = {value}" for name, value in (PLAIN_FIELDS | fields).items())
+    answer = 'format = "text"\nbody = "{{ detail }}"'
+    return (
+        f'[[intake]]\npath = "/in"\n{keys}\n[intake.fields]\n{lines}\n[intake.answer]\n{answer}\n'
+    )
+
+
+def stored(*fields):
+    readings = Message.objects.filter(box="inbox").order_by("id").values_list("reading", flat=True)
+    return [tuple(reading.get(field, "") for field in fields) for reading in readings]
+
+
+def read(route_text, body, *fields):
+    """Read a body by a route, with no database. Gives the refusal's detail, and the fields."""
+    [written] = tomllib.loads(route_text)["intake"]
+    body = body if isinstance(body, str) else json.dumps(body)
+    arrival = Arrival(Parcel(body.encode()), is_admitted=True)
+    reception = receiving.read([Route.model_validate(written)], arrival)
+    readings = [found.message.reading for found in reception.found]
+    values = [tuple(reading.get(field, "") for field in fields) for reading in readings]
+    return reception.refusal.detail if reception.refusal else "", values
+
+
+RESULT = {
+    "resultId": "9d1c3f0e-0000-4000-8000-000000000001",
+    "srvyDrawupNo": "S-1",
+    "patno": PATIENT,
+    "formCd": "PAIN01",
+    "resultYn": "Y",
+    "resultCd": "ANSWERED",
+    "reason": "",
+    "occurredAt": "2027-03-01T10:15:00.000+09:00",
+}

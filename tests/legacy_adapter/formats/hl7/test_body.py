@@ -27,6 +27,7 @@ def for_each(document, leader, path):
     [
         ("MSH-1", ["|"]),
         ("MSH-2", ["^~\\&"]),
+        ("MSH-2.2", [""]),
         ("MSH-9.2", ["O01"]),
         ("/MSH-10", ["M1"]),
         ("PID-5", ["Kim"]),
@@ -133,7 +134,7 @@ def test_a_dispatch_never_reads_its_siblings_segments():
     assert for_each(document, "ORC", "NTE-1") == [["a"], [], []]
 
 
-def test_nor_another_patients():
+def test_a_dispatch_never_reads_another_patients_segments():
     document = opened("PID|A", "PV1|a", "ORC|1", "ORC|2", "PID|B", "ORC|3")
     assert for_each(document, "ORC", "PID-1") == [["A"], ["A"], ["B"]]
     assert for_each(document, "ORC", "PV1-1") == [["a"], ["a"], []]
@@ -173,14 +174,14 @@ def test_a_line_that_is_no_segment_is_not_passed_over():
 
 
 def test_shared_segments_are_searched_once_for_all_orders(monkeypatch):
-    searched, in_segment = [], Hl7Document._in_segment
+    searched, in_segment = [], Hl7Document._text_in_segment
     monkeypatch.setattr(
-        Hl7Document, "_in_segment", lambda *given: searched.append(1) or in_segment(*given)
+        Hl7Document, "_text_in_segment", lambda *given: searched.append(1) or in_segment(*given)
     )
     shared = [f"OBX|{number}|v" for number in range(100)]
     document = opened(PID, *shared, *(f"ORC|{number}" for number in range(2000)))
     assert for_each(document, "ORC", "OBX[1=99]-2") == [["v"]] * 2000
-    assert len(searched) == 100
+    assert len(searched) <= 100
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def hl7(use_profile):
 
 
 @pytest.fixture
-def listening(transactional_db, hl7, configure):
+def listening(hl7, configure):
     configure(
         INTAKE_ALLOWED_NETWORKS=[ip_network("127.0.0.1")], WEB_THREADS=1, WEB_READ_SECONDS=180
     )

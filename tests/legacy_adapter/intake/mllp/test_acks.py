@@ -2,12 +2,13 @@ import re
 
 import pytest
 
+from inbox.phrases import Phrase, phrase
 from legacy_adapter import profile
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.mllp.acks import acks_for
 from legacy_adapter.profile.paths import Parcel
-from legacy_adapter.refusal import Refusal
+from legacy_adapter.refusal import FIELD_MISSING, Refusal
 from testbed.mllp import fields, order
 from tests.support.profiles import example
 
@@ -148,3 +149,25 @@ def test_a_profile_can_overrule_a_wrong_msh_18(use_profile):
 def test_an_unreadable_header_is_rejected_with_its_reason(message, control_id, reason):
     [ack] = acks(message)
     assert fields(ack.body, "MSA") == [["MSA", "AR", control_id, reason]]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "condition"),
+    [
+        (
+            Refusal(
+                "bad_field", phrase("{path} holds no {format}.", path="is required", format="")
+            ),
+            "102",
+        ),
+        (Refusal("bad_field", Phrase.of("Other words.", FIELD_MISSING().recipe)), "101"),
+    ],
+)
+def test_a_missing_field_is_known_by_its_code_and_not_by_its_words(refusal, condition):
+    [ack] = acks(GOOD, refusal)
+    assert fields(ack.body, "ERR")[0][3].startswith(f"{condition}^")
+
+
+def test_a_missing_field_in_one_of_several_orders_has_its_condition():
+    [ack] = acks(order("M1", "S-1", ""))
+    assert fields(ack.body, "ERR")[0][3].startswith("101^")

@@ -14,7 +14,7 @@ from survey import responses
 from survey.models import Assignment, Notice, Questionnaire, Response
 from survey.notices.phone_numbers import mobile_number
 from testbed.mllp import fields, order
-from tests.legacy_adapter.intake.mllp.test_results import RESULT
+from tests.legacy_adapter.profile.samples import RESULT
 from tests.support.driving import notify, work
 from tests.support.profiles import example
 
@@ -69,7 +69,7 @@ def test_a_patient_who_has_died_gets_no_notice(receiver, configure, day, indicat
     assert (Assignment.objects.count(), Notice.objects.exists()) == (1, is_notified)
 
 
-def test_nor_under_a_profile_that_reads_no_sendyn(use_profile):
+def test_a_death_is_read_under_a_profile_that_reads_no_sendyn(use_profile):
     use_profile(re.sub(r"(?s)\[intake.fields.sendYn].*?\n\n", "", example("hl7")))
     assert read(died("", "Y")).found[0].message.tells_of_death
 

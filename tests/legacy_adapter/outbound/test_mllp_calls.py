@@ -4,21 +4,20 @@ from inbox.errors import Failure
 from inbox.outbound.service import Unavailable
 from legacy_adapter.outbound import hospital_client
 from standalone.ports import free_port
-from testbed.mllp import START, ack, fields, framed, order
+from testbed.mllp import START, ReceivingHospital, ack, fields, framed, order
+from tests.legacy_adapter.profile.samples import RESULT
 from tests.support.driving import PATIENT
 from tests.support.profiles import example
 
-RESULT = {
-    "resultId": "9d1c3f0e-0000-4000-8000-000000000001",
-    "srvyDrawupNo": "S-1",
-    "patno": PATIENT,
-    "formCd": "PAIN01",
-    "resultYn": "Y",
-    "resultCd": "ANSWERED",
-    "reason": "",
-    "occurredAt": "2027-03-01T10:15:00.000+09:00",
-}
 ANOTHERS = framed(ack(order("M0")))
+
+
+@pytest.fixture
+def receiver(use_profile, configure):
+    use_profile(example("hl7"))
+    with ReceivingHospital() as hospital:
+        configure(HOSPITAL_URL=hospital.url, HTTP_TRIES=1, HTTP_TIMEOUT_SECONDS=60)
+        yield hospital
 
 
 def report(**changes):
@@ -60,7 +59,7 @@ def test_a_result_keeps_its_control_id_when_it_is_sent_again(receiver):
     ],
     ids=["enhanced", "untidy", "after another's"],
 )
-def test_these_mean_taken(receiver, answer):
+def test_these_acks_mean_that_the_result_is_taken(receiver, answer):
     receiver.answer = answer
     report()
     assert len(receiver.messages) == 1
@@ -89,7 +88,7 @@ def test_the_acks_code_tells_a_refusal_from_an_outage(receiver, code, kind):
     ],
     ids=["hangs up", "no HL7", "endless", "names no message"],
 )
-def test_these_do_not(receiver, configure, answer, detail):
+def test_these_answers_are_failures(receiver, configure, answer, detail):
     configure(HTTP_MAX_REPLY_BYTES=4096)
     receiver.answer = lambda _: answer
     with pytest.raises(Failure, match=detail):
@@ -100,9 +99,9 @@ def test_these_do_not(receiver, configure, answer, detail):
     "answer", [b"", START + b"MSH|", ANOTHERS, framed(b"MSH|^~\\&|||||||ACK\rMSA|AA")]
 )
 def test_without_its_own_ack_a_call_ends_at_its_time_limit(receiver, configure, answer):
-    configure(HTTP_TIMEOUT_SECONDS=0.3)
+    configure(HTTP_TIMEOUT_SECONDS=0.1)
     receiver.answer = lambda _: answer
-    with pytest.raises(Unavailable, match=r"within 0\.3 s|another message"):
+    with pytest.raises(Unavailable, match=r"within 0\.1 s|another message"):
         report()
 
 
@@ -112,10 +111,10 @@ def test_nobody_listening_is_an_outage(receiver, configure):
         report()
 
 
-def test_over_http_too_anothers_ack_is_no_success(scripted, use_profile):
+def test_over_http_too_anothers_ack_is_no_success(endpoint, use_profile):
     use_profile(example("hl7").replace("[results]", '[results]\npath = "/hl7"'))
-    scripted.answers["/hl7"] = ack(order("M0"))
+    endpoint.answers["/hl7"] = ack(order("M0"))
     with pytest.raises(Unavailable, match="another message"):
         report()
-    scripted.answers["/hl7"] = ack(scripted.calls[0].body)
+    endpoint.answers["/hl7"] = ack(endpoint.calls[0].body)
     report()
