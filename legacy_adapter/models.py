@@ -4,11 +4,13 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
 
 from inbox.crypto.fields import Sealed, SealedBytes
 from inbox.phrases import phrase, worded
+
+NO_ROUTE = "none"  # the `route` of a request whose path had no route
 
 
 class Gap(models.TextChoices):
@@ -42,8 +44,8 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
         settled = {"state": state, "settled_at": Now(), "message_ids": message_ids}
         return self.waiting().update(**settled, digest=None)
 
-    def reduce_to(self, parts: list[tuple[str, str]] | None = None) -> int:
-        """Wipe all that the sender wrote, but for `parts`."""
+    def wipe(self, parts: list[tuple[str, str]] | None = None) -> int:
+        """Wipe all that the sender wrote. An erasure keeps the other patients' `parts`."""
         size = sum(len(text.encode(errors="replace")) for _number, text in parts or [])
         wiped = dict.fromkeys(["digest", "detail", "phrases", "head", "body"])
         gap = Gap.ERASED if parts else Gap.WIPED
@@ -51,6 +53,8 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
 
 
 class RefusedRequest(models.Model):
+    """A request that got an error, kept because the hospital may never send it again."""
+
     first_at = models.DateTimeField(db_default=Now())
     last_at = models.DateTimeField(db_default=Now())
     times = models.BigIntegerField(pgettext_lazy("how often", "times"), default=1)
@@ -97,9 +101,17 @@ class RefusedRequest(models.Model):
     def name(self) -> str:
         return phrase("Refused request {id}", id=self.pk)
 
+    @property
+    def route_name(self) -> str:
+        return name_of_route(self.route)
+
+
+def name_of_route(route: str) -> str:
+    return gettext("An unknown path") if route == NO_ROUTE else route
+
 
 class DroppedRequests(models.Model):
-    """How many that still waited had to make room for later ones."""
+    """How many waiting requests were removed to make space for later requests."""
 
     is_proven = models.BooleanField(primary_key=True)
     count = models.BigIntegerField(default=0)

@@ -19,7 +19,7 @@ from legacy_adapter.repairs.refused.alerting import SCREEN
 from legacy_adapter.repairs.refused.since_refusal import Finding
 
 ACTIONS = {"take-in": gettext_lazy("Take in now"), "dismiss": gettext_lazy("Dismiss")}
-ALREADY = {
+ALREADY_SETTLED = {
     State.TAKEN_IN: gettext_lazy("Already taken in, and left alone."),
     State.DISMISSED: gettext_lazy("Already dismissed, and left alone."),
     State.SUPERSEDED: gettext_lazy(
@@ -29,6 +29,7 @@ ALREADY = {
 }
 ROWS_LISTED = 50
 CAUSES_SHOWN = 10
+MOST_ID_DIGITS = 18  # more might not fit a bigint
 
 
 class NoteForm(forms.Form):
@@ -41,7 +42,7 @@ class NoteForm(forms.Form):
 
 
 class Forecast(NamedTuple):
-    """What taking a request in would do, as things stand."""
+    """What taking a request in would do now."""
 
     sentences: list[str]
     is_correctable: bool = False
@@ -63,7 +64,7 @@ def confirm(
         forecasts=[(row, _forecast(row)) for row in listed] if action == "take-in" else [],
         superseded=superseded,
         left_alone=chosen.count() - len(rows) - superseded,
-        unproven=sum(not row.is_proven for row in rows),
+        unproven=len([row for row in rows if not row.is_proven]),
         form=form or NoteForm(),
     )
 
@@ -74,11 +75,14 @@ def settle(request: HttpRequest, action: str) -> HttpResponse:
         raise Http404
     is_confirmed = request.method == "POST"
     given = (request.POST if is_confirmed else request.GET).getlist("id")
-    ids = sorted({int(each) for each in given if each.isdecimal() and len(each) < 19})
+    ids = sorted({int(each) for each in given if each.isdecimal() and len(each) <= MOST_ID_DIGITS})
     form = NoteForm(request.POST if is_confirmed else None)
     if not form.is_valid():
         return confirm(request, action, RefusedRequest.objects.filter(pk__in=ids), form)
-    (_take_in if action == "take-in" else _dismiss)(request, ids, form.cleaned_data["note"])
+    if action == "take-in":
+        _take_in(request, ids, form.cleaned_data["note"])
+    else:
+        _dismiss(request, ids, form.cleaned_data["note"])
     return redirect(SCREEN)
 
 
@@ -92,10 +96,10 @@ def _forecast(row: RefusedRequest) -> Forecast:
         return Forecast(still_refused, bool(rereading.faulty_dispatches(reception)))
     if not reception.found:
         return Forecast([_("The profile ignores all that it holds, so it only needs dismissing.")])
-    return Forecast(in_words(since_refusal.findings(row, rereading.values_in(reception))))
+    return Forecast(describe_findings(since_refusal.judge(row, rereading.values_in(reception))))
 
 
-def in_words(findings: list[Finding]) -> list[str]:
+def describe_findings(findings: list[Finding]) -> list[str]:
     """A sentence for each kind of finding, with the number of its dispatches."""
     return [
         ngettext("{count} dispatch. {finding}", "{count} dispatches. {finding}", count).format(
@@ -118,27 +122,26 @@ def _dismiss(request: HttpRequest, ids: list[int], note: str) -> None:
 
 
 def _take_in(request: HttpRequest, ids: list[int], note: str) -> None:
-    taken, left = [], defaultdict(list)
+    taken = []
+    left = defaultdict(list)  # the other requests' ids, by the level and text of their message
     for pk in ids:
         try:
             taken.append(decisions.take_in(pk, audit.web_user(request), note))
         except decisions.AlreadySettled as settled:
-            left[messages.INFO, str(ALREADY[settled.args[0]])].append(pk)
+            left[messages.INFO, str(ALREADY_SETTLED[settled.args[0]])].append(pk)
         except decisions.NotTakenIn as cause:
             words = _("Not taken in. {cause}").format(cause=worded(str(cause)))
             left[messages.ERROR, words].append(pk)
     if taken:
         report_taken(request, taken)
     for (level, words), pks in list(left.items())[:CAUSES_SHOWN]:
-        about = (
-            _("Request {id} and {count} more: {outcome}")
-            if pks[1:]
-            else _("Request {id}: {outcome}")
-        )
-        messages.add_message(
-            request, level, about.format(id=pks[0], count=len(pks) - 1, outcome=words)
-        )
-    if (rest := len(left) - CAUSES_SHOWN) > 0:
+        about = _("Request {id}: {outcome}")
+        if len(pks) > 1:
+            about = _("Request {id} and {count} more: {outcome}")
+        text = about.format(id=pks[0], count=len(pks) - 1, outcome=words)
+        messages.add_message(request, level, text)
+    rest = len(left) - CAUSES_SHOWN
+    if rest > 0:
         words = ngettext(
             "{count} more cause kept others from being taken in.",
             "{count} more causes kept others from being taken in.",
@@ -152,7 +155,7 @@ def report_taken(request: HttpRequest, taken: list[list[Finding]]) -> None:
     findings = [finding for each in taken for finding in each]
     skipped = [finding for finding in findings if finding.is_skipped]
     if new := len(findings) - len(skipped):
-        count = sum(not all(finding.is_skipped for finding in each) for each in taken)
+        count = len([each for each in taken if not all(finding.is_skipped for finding in each)])
         stored = ngettext("{count} new message", "{count} new messages", new).format(count=new)
         words = ngettext(
             "Took in {count} request, with {messages}.",
@@ -160,7 +163,7 @@ def report_taken(request: HttpRequest, taken: list[list[Finding]]) -> None:
             count,
         )
         messages.success(request, words.format(count=count, messages=stored))
-    for sentence in in_words(skipped):
+    for sentence in describe_findings(skipped):
         messages.warning(request, sentence)
 
 

@@ -32,15 +32,15 @@ class FaultyDispatchForm(forms.Form):
     """Asks for what a dispatch lacks. A value that the hospital gave properly cannot be changed."""
 
     def __init__(self, data: Any, reception: Reception, dispatch: FaultyDispatch) -> None:
-        super().__init__(data, prefix=f"dispatch{dispatch.place}", initial=dispatch.values)
+        super().__init__(data, prefix=f"dispatch{dispatch.place}", initial=dispatch.reading)
         self.reception, self.dispatch = reception, dispatch
         self.given: list[tuple[str, str]] = []  # each field's label, and its value
         self.typed: dict[str, str] = {}
-        route, kind = reception.route, dispatch.values.get("msgType") or ""
-        for name, value in dispatch.values.items():
-            if not is_read_by(kind, name) and dispatch.values.get("msgType", "") is not None:
+        route, kind = reception.route, dispatch.reading.get("msgType", "")
+        for name, value in dispatch.reading.items():
+            if kind is not None and not is_read_by(kind, name):  # an unknown kind may need any
                 continue
-            if _is_at_fault(route, name, value, dispatch.values):
+            if _is_at_fault(route, name, value, dispatch.reading):
                 self.fields[name] = _field(route, name)
             elif value:
                 self.given.append((route.names[name], value))
@@ -59,10 +59,10 @@ class FaultyDispatchForm(forms.Form):
 
 
 def is_correctable(row: RefusedRequest) -> bool:
+    if row.state != State.WAITING:
+        return False
     try:
-        return row.state == State.WAITING and bool(
-            rereading.faulty_dispatches(rereading.read_again(row))
-        )
+        return bool(rereading.faulty_dispatches(rereading.read_again(row)))
     except rereading.Unreadable:
         return False
 
@@ -71,24 +71,25 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     row = get_object_or_404(RefusedRequest, pk=pk)
     if row.state != State.WAITING:
-        return _turned_back(request, row, str(refusal_actions.ALREADY[State(row.state)]))
+        return _turn_back(request, row, str(refusal_actions.ALREADY_SETTLED[State(row.state)]))
     try:
         reception = rereading.read_again(row)
     except rereading.Unreadable as why:
-        return _turned_back(request, row, worded(str(why)))
+        return _turn_back(request, row, worded(str(why)))
     faulty = rereading.faulty_dispatches(reception)
     if not faulty:
-        return _turned_back(request, row, _("It has no field that could be corrected here."))
+        return _turn_back(request, row, _("It has no field that could be corrected here."))
     if len(faulty) > MOST_DISPATCHES:
         words = _("Over {most} of its dispatches are faulty. Mend the profile, or import a file.")
-        return _turned_back(request, row, words.format(most=MOST_DISPATCHES))
-    return _ask(request, row, reception, faulty)
+        return _turn_back(request, row, words.format(most=MOST_DISPATCHES))
+    return _show_or_take_in(request, row, reception, faulty)
 
 
-def _ask(
+def _show_or_take_in(
     request: HttpRequest, row: RefusedRequest, reception: Reception, faulty: list[FaultyDispatch]
 ) -> HttpResponse:
-    data, actor = request.POST if request.method == "POST" else None, audit.web_user(request)
+    data = request.POST if request.method == "POST" else None
+    actor = audit.web_user(request)
     dispatches = [FaultyDispatchForm(data, reception, each) for each in faulty]
     reason, cause = ReasonForm(data), ""
     if all(form.is_valid() for form in (*dispatches, reason)):
@@ -96,17 +97,17 @@ def _ask(
         try:
             findings = decisions.take_in(row.pk, actor, reason.cleaned_data["reason"], corrections)
         except decisions.AlreadySettled as settled:
-            return _turned_back(request, row, str(refusal_actions.ALREADY[settled.args[0]]))
+            return _turn_back(request, row, str(refusal_actions.ALREADY_SETTLED[settled.args[0]]))
         except decisions.NotTakenIn as why:
             cause = worded(str(why))
         else:
             refusal_actions.report_taken(request, [findings])
             return redirect(SCREEN)
 
-    numbers = filter(None, (each.values.get("srvyDrawupNo") for each in faulty))
+    numbers = filter(None, (each.reading.get("srvyDrawupNo") for each in faulty))
     note = phrase("To correct it")
     audit.record(actor, phrase("reveal"), row.name, note, subjects=map(hashes.subject, numbers))
-    findings = since_refusal.findings(row, rereading.values_in(reception))
+    findings = since_refusal.judge(row, rereading.values_in(reception))
     return page(
         request,
         "hospital/correct_refusal.html",
@@ -114,13 +115,14 @@ def _ask(
         row=row,
         dispatches=dispatches,
         is_batch=len(findings) > 1,
-        forecast=refusal_actions.in_words(findings),
+        forecast=refusal_actions.describe_findings(findings),
         reason=reason,
         cause=cause,
     )
 
 
 def _is_at_fault(route: Route, name: str, value: str | None, values: Reading) -> bool:
+    """Whether a message would be refused for this value, if all its other values were right."""
     if value is None:
         return name not in NEVER_REFUSING or route.fields[name].required
     others: Reading = dict.fromkeys(REQUIRED, "any")
@@ -139,12 +141,12 @@ def _field(route: Route, name: str) -> forms.Field:
     field = correction_forms.field_for(name, route.names[name])
     if isinstance(field, forms.ChoiceField):  # the operator chooses, and no default does
         field.choices = [("", ""), *((each, each) for each in CHOICES[name])]
-    else:  # whether it needs one of REQUIRED depends on its kind, so reading it will tell
+    else:  # what else is required depends on the kind, which `clean` checks
         field.required = route.fields[name].required
     return field
 
 
-def _turned_back(request: HttpRequest, row: RefusedRequest, why: str) -> HttpResponse:
+def _turn_back(request: HttpRequest, row: RefusedRequest, why: str) -> HttpResponse:
     messages.warning(request, _("Request {id}: {outcome}").format(id=row.pk, outcome=why))
     return redirect("admin:legacy_adapter_refusedrequest_change", row.pk)
 

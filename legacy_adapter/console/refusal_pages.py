@@ -1,4 +1,4 @@
-"""One refused request: its facts, and its content."""
+"""The screen that reveals or downloads the content of a refused request."""
 
 from contextlib import suppress
 
@@ -12,21 +12,17 @@ from inbox.access import audit, permissions
 from inbox.console.pages import RevealForm, page
 from inbox.phrases import phrase
 from inbox.text import charsets
-from legacy_adapter import profile
 from legacy_adapter.intake.refused.capture import Capture
 from legacy_adapter.models import RefusedRequest
 
 CHARACTERS_SHOWN = 100_000
 
 
-def show(request: HttpRequest, row: RefusedRequest, is_correctable: bool) -> HttpResponse:
-    return page(request, "hospital/refusal.html", str(row), row=row, is_correctable=is_correctable)
-
-
 def reveal(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.REVEAL)
     row = get_object_or_404(RefusedRequest, pk=pk)
-    form, capture = RevealForm(request.POST if request.method == "POST" else None), Capture.of(row)
+    form = RevealForm(request.POST if request.method == "POST" else None)
+    capture = Capture.of(row)
     template = "hospital/reveal_refusal.html"
     title = _("Refused request {id}: personal data").format(id=row.pk)
     if not form.is_valid():
@@ -53,12 +49,11 @@ def reveal(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _as_text(capture: Capture) -> str:
-    """What fits no charset that it may be in is shown as escapes."""
-    current, body = profile.current(), capture.body_as_sent()
-    routes = current.routes_at(capture.head["path"]) or current.routes
+    """Decode the request for the screen. Bytes that do not fit its charset appear as escapes."""
+    body = capture.body_as_sent()
     text = body.decode(errors="backslashreplace")
     with suppress(LookupError, UnicodeDecodeError):
-        text = charsets.decode(body, capture.head["charset"] or routes[0].charset)
+        text = charsets.decode(body, capture.head["charset"] or capture.possible_routes[0].charset)
     return capture.head_as_sent() + text
 
 

@@ -14,9 +14,14 @@ from django.utils.translation import pgettext_lazy
 from inbox.access import permissions
 from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
+from inbox.console.pages import page
 from inbox.phrases import phrase_in, worded
-from legacy_adapter.console import refusal_actions, refusal_correcting, refusal_pages
-from legacy_adapter.models import DroppedRequests, RefusedRequest, State
+from legacy_adapter.console import (
+    refusal_actions,
+    refusal_correcting,
+    refusal_pages,  # noqa: F401 (it adds the screen that a request's page links to)
+)
+from legacy_adapter.models import DroppedRequests, RefusedRequest, State, name_of_route
 
 TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good", State.SUPERSEDED.value: "good"}
 
@@ -33,17 +38,17 @@ class SenderFilter(admin.SimpleListFilter):
 
 
 class RouteFilter(admin.AllValuesFieldListFilter):
-    """A request that fitted no route has a sentence in its place."""
+    """Words the code that stands for "no route"."""
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         for choice in super().choices(changelist):
-            yield {**choice, "display": worded(str(choice["display"]))}
+            yield {**choice, "display": name_of_route(choice["display"])}
 
 
 @admin.register(RefusedRequest)
 class RefusedRequestAdmin(ReadOnlyList):
     change_list_template = "hospital/refusals.html"
-    list_display = ["id", "when", "where", "sender", "why", "body_size", "times", "standing"]
+    list_display = ["id", "when", "where", "sender", "why", "body_size", "times", "state_badge"]
     list_filter = ["state", SenderFilter, "code", ("route", RouteFilter)]
     actions = ["take_in", "dismiss"]
 
@@ -71,7 +76,9 @@ class RefusedRequestAdmin(ReadOnlyList):
         row = self.get_object(request, object_id)
         if row is None:
             raise Http404
-        return refusal_pages.show(request, row, refusal_correcting.is_correctable(row))
+        is_correctable = refusal_correcting.is_correctable(row)
+        template = "hospital/refusal.html"
+        return page(request, template, str(row), row=row, is_correctable=is_correctable)
 
     @admin.action(description=refusal_actions.ACTIONS["take-in"], permissions=["mend"])
     def take_in(self, request: HttpRequest, queryset: Any) -> HttpResponse:
@@ -87,7 +94,7 @@ class RefusedRequestAdmin(ReadOnlyList):
 
     @admin.display(description=_("route"))
     def where(self, row: RefusedRequest) -> str:
-        return worded(row.route)
+        return row.route_name
 
     @admin.display(description=pgettext_lazy("sender", "from"))
     def sender(self, row: RefusedRequest) -> str:
@@ -96,15 +103,15 @@ class RefusedRequestAdmin(ReadOnlyList):
 
     @admin.display(description=_("cause"))
     def why(self, row: RefusedRequest) -> str:
-        page = reverse("admin:legacy_adapter_refusedrequest_change", args=[row.pk])
+        url = reverse("admin:legacy_adapter_refusedrequest_change", args=[row.pk])
         words = f"{worded(phrase_in(row, 'detail'))} {row.get_gap_display()}"
-        return format_html('<a href="{}">{}</a> {}', page, row.code, words)
+        return format_html('<a href="{}">{}</a> {}', url, row.code, words)
 
     @admin.display(description=_("size"))
     def body_size(self, row: RefusedRequest) -> str:
-        return filesizeformat(row.size) if row.size else ""  # it may only not have been read
+        return filesizeformat(row.size) if row.size else ""  # 0 may only mean that it was not read
 
     @admin.display(description=_("state"))
-    def standing(self, row: RefusedRequest) -> str:
+    def state_badge(self, row: RefusedRequest) -> str:
         words = row.get_state_display().upper()
         return format_html('<span class="state {}">{}</span>', TONES.get(row.state, ""), words)

@@ -6,9 +6,11 @@ from legacy_adapter.refusal import Refusal
 
 @dataclass(frozen=True)
 class Arrival:
+    """A request as HTTP or MLLP hands it over, before any route has read it."""
+
     parcel: Parcel
-    is_admitted: bool = False  # by its address, so that it needs no key
-    refusal: Refusal | None = None  # what the transport has found wrong, told once the key is right
+    is_admitted: bool = False  # the sender's address is allowed, so no key is needed
+    refusal: Refusal | None = None  # the transport's own; only a sender with a valid key is told
     address: str = ""
-    method: str = ""  # this and the path are blank over MLLP
+    method: str = ""  # the method and the path are blank over MLLP
     path: str = ""

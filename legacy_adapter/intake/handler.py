@@ -26,7 +26,7 @@ from survey.models import Assignment, hashes
 from survey.patients.accounts import Arrivals
 from survey.registration import Dispatch, Terms
 
-ARRIVED_AT = "arrived at"  # in a reference
+ARRIVED_AT = "arrived at"  # a key of a row's reference
 
 NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed since intake")
 UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
@@ -42,26 +42,28 @@ def envelope_for(
     charset: str = "utf-8",
     arrivals: Arrivals | None = None,
 ) -> Envelope:
-    """`payload` is the dispatch as it came, with nothing of another patient.
+    """Wrap a message for the ledger. `payload` must hold nothing of another patient.
 
-    `arrivals` is for a message whose details are not as new as its row.
+    Give `arrivals` if the patient's details are older than the row that will hold them.
     """
+    reference = references.about(
+        message.survey_number,
+        message.dispatch_id,
+        kind=message.kind,
+        form=message.form_code,
+        survey=message.survey_code,
+        charset=charset,
+        route=message.route,
+    )
+    if arrivals:
+        reference[ARRIVED_AT] = " ".join(moment.isoformat() for moment in arrivals)
     owner = message.prior_number or message.patient_number
     return Envelope(
         TOPIC.name,
         message.subject,
         payload,
-        reference=references.about(
-            message.survey_number,
-            message.dispatch_id,
-            kind=message.kind,
-            form=message.form_code,
-            survey=message.survey_code,
-            charset=charset,
-            route=message.route,
-            **({ARRIVED_AT: " ".join(map(datetime.isoformat, arrivals))} if arrivals else {}),
-        ),
-        owner_key=owner and hashes.patient(owner),
+        reference,
+        owner_key=hashes.patient(owner) if owner else "",
         sender_key=hashes.dispatch(message.dispatch_id),
         reading=message.reading,
     )
@@ -79,7 +81,7 @@ def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> 
         return LegacyMessage(stored, reference.get("route", ""))
     route = profile.current().built_in_route
     try:
-        [found] = parsing.dispatches_in(route, View(route, Parcel(payload, reference["charset"])))
+        [found] = parsing.messages_in(route, View(route, Parcel(payload, reference["charset"])))
     except Refusal as refusal:
         raise BusinessError(NAMES_CHANGED(), refusal.detail) from None
     return found.message
@@ -93,7 +95,7 @@ def handle(envelope: Envelope) -> Effect:
 
 
 def _terms_for(send: LegacyMessage) -> Terms | None:
-    """A first SEND needs all of them, and one that reopens its survey needs today's consents."""
+    """Look up all the terms for a first SEND, and the consents for a SEND that reopens."""
     if not registration.is_registered(send.survey_number):
         return lookups.terms_of(send.survey_code, send.reading, send.route)
     survey = registration.would_reopen(send.survey_number)
@@ -101,8 +103,9 @@ def _terms_for(send: LegacyMessage) -> Terms | None:
         return None
     code = send.text("srvyNo") or survey.survey_code
     consents = lookups.consents_of(code or send.form_code)
-    # Early releases kept no code. That the form's code finds no consents then proves nothing.
-    return replace(registration.terms_of(survey), consents=consents) if code or consents else None
+    if not code and not consents:  # the form's code was only a guess at the survey's code
+        return None
+    return replace(registration.terms_of(survey), consents=consents)
 
 
 def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> None:
@@ -115,8 +118,8 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
         outcome = _change_survey(envelope, message, dispatch, terms)
         reason = joined(" ", message.remarks())
         if message.patient_number and message.form_code:
-            _report(envelope, message, outcome, reason)
-        else:  # only the survey knows whose result it is
+            _queue_result(envelope, message, outcome, reason)
+        else:  # a CANCEL or SUBMIT that names only its survey
             survey = Assignment.objects.get(subject=envelope.subject)
             events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
 
@@ -136,7 +139,7 @@ def _change_survey(
         reason = phrase("{kind} of an unknown survey: {survey}", kind=kind, survey=survey)
         raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
     except registration.OtherPatient:
-        patient_messages.wait_for_earlier(envelope, message)  # a merge may make them one
+        patient_messages.wait_for_earlier(envelope, message)  # a merge may join the two patients
         reason = phrase(
             "{survey} is registered with another {field}",
             survey=survey,
@@ -154,7 +157,9 @@ def _change_survey(
         raise BusinessError(OTHER_FORM(**forms), reason) from None
 
 
-def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str) -> None:
+def _queue_result(
+    envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str
+) -> None:
     number, dispatch_id = references.identify(envelope.reference)
     event = Event(
         outcome=outcome,
@@ -169,9 +174,9 @@ def _report(envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason
     events.queue(event, envelope.subject, envelope.owner_key)
 
 
-def _report_failure(envelope: Envelope, reason: str) -> None:
+def _queue_failure(envelope: Envelope, reason: str) -> None:
     if envelope.reference["kind"] not in PATIENT_KINDS:
-        _report(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
+        _queue_result(envelope, LegacyMessage(envelope.reading or {}), Outcome.FAILED, reason)
 
 
 def _describe(reference: Reference) -> str:
@@ -185,7 +190,7 @@ TOPIC = Topic(
     Box.INBOX,
     handle,
     _describe,
-    on_dead=_report_failure,
+    on_dead=_queue_failure,
     on_requeue=lambda reference: lookups.forget(reference["survey"]),
     outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
     slots=lambda env: env.REGISTRATION_SLOTS,

@@ -33,26 +33,28 @@ from survey.patients import birth_dates, messages
 from survey.patients.accounts import Arrivals, Details
 from survey.registration import Dispatch
 
-Naming = Callable[[str], str]
-
 TOO_LONG = phrase("is over {limit} characters", limit=MAX_LENGTH)
 
 
 @dataclass(frozen=True)
 class LegacyMessage:
-    """`reading` has the fields that are not blank, and None for one that is given but unusable."""
+    """One message in the hospital's terms, about a survey or about a patient.
 
-    reading: Reading
-    route: str = ""  # the identity of the route that it came by; blank for a file's row
+    The ledger stores it in an `Envelope`. `as_dispatch` translates it for the survey app.
+    """
+
+    reading: Reading  # the fields that are not blank; None for a value that is unusable
+    route: str = ""  # the identity of the route that the message came by; blank for a file's row
 
     @classmethod
     def of(
         cls,
         values: Mapping[str, str | None],
-        name_of: Naming = their_name,
+        name_of: Callable[[str], str] = their_name,
         cancel_by_number: bool = False,
+        route: str = "",
     ) -> Self:
-        """From trimmed values by our fields' names. Raises Refusal for what could never succeed."""
+        """Check trimmed values, keyed by our field names. Raises Refusal for a faulty value."""
         kind = as_choice(values.get("msgType") or "")
         for field in required_by(kind, cancel_by_number):
             if not values.get(field):
@@ -62,7 +64,7 @@ class LegacyMessage:
             if not is_read_by(kind, field):
                 continue
             if field in NEVER_REFUSING:
-                value = _if_usable(value)
+                value = _tidy_or_none(value)
             elif value and field in CHOICES:
                 value = as_choice(value)
             if value and (fault := _fault_of(field, value)):
@@ -72,7 +74,7 @@ class LegacyMessage:
         if kind == "MERGE" and reading["priorPatno"] == reading["patno"]:
             fault = phrase("is the same as {name}", name=name_of("patno"))
             raise bad_field(name_of("priorPatno"), fault)
-        return cls(reading)
+        return cls(reading, route)
 
     @property
     def is_about_patient(self) -> bool:
@@ -94,15 +96,15 @@ class LegacyMessage:
 
     @property
     def phone(self) -> str | None:
-        """In E.164 form. Blank if none is given, and None if it is unusable."""
+        """The mobile number in E.164 form. Blank if not given, and None if unusable."""
         written = self.reading.get("mblNo", "")
-        return written and phone_numbers.mobile_number(written)
+        return phone_numbers.mobile_number(written) if written else written
 
     @property
     def birth_date(self) -> str | None:
-        """As in 1970-01-31. Blank if none is given, and None if it cannot be read."""
+        """The birth date, as in 1970-01-31. Blank if not given, and None if unreadable."""
         written = self.reading.get("birthDt", "")
-        return written and birth_dates.read(written)
+        return birth_dates.read(written) if written else written
 
     @property
     def survey_number(self) -> str:
@@ -134,7 +136,7 @@ class LegacyMessage:
 
     @property
     def echoes(self) -> dict[str, str]:
-        """The profile's own fields, and those of ours that only the dispatch can give a result."""
+        """The values to keep for results: the profile's own fields, and any that results name."""
         results = profile.current().results
         wanted = (results.names if results else set()) - {*REQUIRED, "msgId"}
         return {
@@ -161,7 +163,7 @@ class LegacyMessage:
         return Details(self.text("patNm"), self.phone, self.birth_date or "", arrivals)
 
     def remarks(self) -> list[str]:
-        """One on each value that was of no use."""
+        """A sentence for the hospital about each value that could not be used."""
         values = {"patNm": self.reading.get("patNm", ""), "birthDt": self.birth_date}
         remarks: list[str] = [
             phrase("{field} is unusable and was ignored.", field=self.name_of(field))
@@ -177,7 +179,7 @@ class LegacyMessage:
         return remarks
 
     def as_dispatch(self, received_at: datetime, arrivals: Arrivals) -> Dispatch:
-        """In the survey's terms. A correction is received later than its details arrived."""
+        """`arrivals` says how new the patient's details are. They may predate `received_at`."""
         time = self.send_time
         return Dispatch(
             survey_number=self.survey_number,
@@ -213,16 +215,16 @@ def _fault_of(field: str, value: str) -> str:
         return phrase("must be printable text")
     if field in CHOICES and value not in CHOICES[field]:
         return none_of(CHOICES[field])
-    if field == "validDays" and not _is_a_span(value):
+    if field == "validDays" and not _is_a_number_of_days(value):
         return phrase("must be a number of days up to {limit}", limit=MAX_VALID_DAYS)
     return ""
 
 
-def _is_a_span(days: str) -> bool:
+def _is_a_number_of_days(days: str) -> bool:
     return days.isascii() and days.replace(".", "", 1).isdigit() and float(days) <= MAX_VALID_DAYS
 
 
-def _if_usable(value: str | None) -> str | None:
+def _tidy_or_none(value: str | None) -> str | None:
     if value is None:
         return None
     value = " ".join(value.split())

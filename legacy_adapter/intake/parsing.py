@@ -1,8 +1,7 @@
-"""From a request to its dispatches, as a route reads it. It needs no database."""
+"""Reading the messages of a request by one route. Nothing here needs the database."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -26,16 +25,22 @@ from legacy_adapter.vocabulary import (
     is_read_by,
 )
 
+# What an operator typed, by the dispatch's place in the request (from 1) and then by field.
+Corrections = Mapping[int, Mapping[str, str]]
+
 KEY_LEFT_OUT = "***"
-OF_THE_PATIENT = ("mblNo", "patNm", "patno", "birthDt", "priorPatno")
+PERSONAL_FIELDS = ("mblNo", "patNm", "patno", "birthDt", "priorPatno")
 
 
 @dataclass(frozen=True)
 class Found:
-    """One dispatch of a request."""
+    """A message that is read but not yet stored, with what only its request can tell.
+
+    It is no `Offer` yet, because an offer's keyed hashes need the database.
+    """
 
     message: LegacyMessage
-    payload: bytes  # its own part of the request
+    payload: bytes  # the message's own part of the request
     charset: str
     retry_key: str  # blank if nothing would tell a retry from a resend
 
@@ -44,30 +49,30 @@ def is_meant_for(route: Route, view: View) -> bool:
     return all(_conditions_met(route.only, view))
 
 
-def dispatches_in(
-    route: Route, view: View, corrections: Mapping[int, Mapping[str, str]] | None = None
-) -> list[Found]:
-    """Without those that are to be ignored. Raises Refusal if any could never succeed.
-
-    `corrections` has what an operator typed, by the dispatch's place (from 1) and our field's name.
-    """
+def messages_in(route: Route, view: View, corrections: Corrections | None = None) -> list[Found]:
+    """Read every message that is not ignored. Raises Refusal if any could never succeed."""
     if any(_conditions_met(route.ignore, view)):
         return []
     nodes = nodes_in(route, view)
     found, size = [], 0
     for place, node in enumerate(nodes, start=1):
+        typed = corrections.get(place, {}) if corrections else {}
         try:
-            if message := message_at(route, view, node, (corrections or {}).get(place, {})):
-                found.append(_found(route, view, node, message))
-                size += len(found[-1].payload)
+            message = message_at(route, view, node, typed)
+            if message is None:
+                continue
+            payload, charset = _payload_and_charset(route, view, node)
+            found.append(Found(message, payload, charset, _retry_key(route, view, node, message)))
         except Refusal as refusal:
-            raise _naming_its_place(refusal, place, len(nodes)) from None
+            raise _with_its_place(refusal, place, len(nodes)) from None
+        size += len(payload)
         if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
             detail = phrase("Its dispatches come to over {limit} MiB.", limit=MAX_STORED >> 20)
             raise Refusal("too_large", detail)
-    if found:
-        _require_own_patient(route, view, nodes, found)
-    if found and route.format == "hl7":
+    if not found:
+        return []
+    _require_own_patient(route, view, nodes, found)
+    if route.format == "hl7":
         tested = [path for path in route.only if not split(path)[0]]
         safeguards.require_live(view.document, tested)
     return _with_distinct_keys(found)
@@ -90,7 +95,7 @@ def nodes_in(route: Route, view: View) -> list[Node]:
     return nodes
 
 
-def _naming_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
+def _with_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
     if count == 1:
         return refusal
     detail = phrase(
@@ -101,13 +106,12 @@ def _naming_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
 
 def _require_own_patient(route: Route, view: View, nodes: list[Node], found: list[Found]) -> None:
     """A path from the top, such as //mobile, would give one patient's number to another."""
-    paths = {name: route.fields[name].paths for name in OF_THE_PATIENT if name in route.fields}
+    paths = {name: route.fields[name].paths for name in PERSONAL_FIELDS if name in route.fields}
     fault = phrase("is read from the top of a request that has several patients")
     if from_the_top := [name for name in paths if any(map(is_from_the_top, paths[name]))]:
         patients = {each.message.patient_number for each in found}
-        for node in nodes if len(nodes) > len(found) else ():  # it may be an ignored order's
-            with suppress(Refusal):
-                patients.add(value_at(route, "patno", view, node) or "")
+        if len(nodes) > len(found):  # the value may belong to the patient of an ignored dispatch
+            patients |= {readable_value_at(route, "patno", view, node) or "" for node in nodes}
         if len(patients - {""}) > 1:
             raise bad_field(route.names[from_the_top[0]], fault)
     from_outside = [name for name in paths if any(_leaves_dispatch(route, x) for x in paths[name])]
@@ -128,47 +132,49 @@ def _conditions_met(conditions: Conditions, view: View, node: Node = None) -> It
 def message_at(
     route: Route, view: View, node: Node, typed: Mapping[str, str]
 ) -> LegacyMessage | None:
-    """None if the dispatch is ignored. A value in `typed` takes the place of the request's own."""
-    has_died = route.format == "hl7" and safeguards.patient_has_died(view.document, node)
+    """Read one message, or None if it is ignored. Values in `typed` replace the request's own."""
+    is_wanted = all(_conditions_met(route.only_dispatches, view, node))
+    if not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node)):
+        return _death_in_ignored(route, view, node, typed)
+
     known: dict[str, str | None] = dict(typed)
-    if _is_ignored(route, view, node, typed):
-        if not has_died:
-            return None  # whatever else it lacks
-        death = {
-            "msgType": "DECEASED",
-            "patno": typed.get("patno") or value_at(route, "patno", view, node),
-        }
-        return replace(LegacyMessage.of(death, route.name_of), route=route.identity)
     if "msgType" in route.fields and "msgType" not in known:
         known["msgType"] = value_at(route, "msgType", view, node)
     kind = as_choice(known.get("msgType") or "SEND")
+    # Only the profile can say IGNORE. From the hospital, that word is refused like any other.
+    if kind == IGNORE and (route.fields["msgType"].codes or route.fields["msgType"].default):
+        return _death_in_ignored(route, view, node, typed)
     if kind != "SEND" and "sendYn" in route.fields and "sendYn" not in known:
-        known["sendYn"] = ""  # to refuse a cancel for the lack of it would let the notice go
-        with suppress(Refusal):
-            known["sendYn"] = value_at(route, "sendYn", view, node)
+        # To refuse a CANCEL for its sendYn would let the notice go out.
+        known["sendYn"] = readable_value_at(route, "sendYn", view, node) or ""
+
     values = {
         name: known[name] if name in known else value_at(route, name, view, node)
         for name in route.fields
         if is_read_by(kind, name)
     }
-    if has_died:
+    if _tells_of_death(route, view, node):
         values[HAS_DIED] = "Y"
-    message = LegacyMessage.of(values, route.name_of, route.cancel_by_number)
-    return replace(message, route=route.identity)
+    return LegacyMessage.of(values, route.name_of, route.cancel_by_number, route.identity)
 
 
-def _is_ignored(route: Route, view: View, node: Node, typed: Mapping[str, str]) -> bool:
-    is_wanted = all(_conditions_met(route.only_dispatches, view, node))
-    if not is_wanted or any(_conditions_met(route.ignore_dispatches, view, node)):
-        return True
-    field = route.fields.get("msgType")
-    if field is None or "msgType" in typed or not (field.codes or field.default):
-        return False
-    return as_choice(value_at(route, "msgType", view, node) or "") == IGNORE
+def _death_in_ignored(
+    route: Route, view: View, node: Node, typed: Mapping[str, str]
+) -> LegacyMessage | None:
+    """A patient's death counts even in a message that is otherwise ignored."""
+    if not _tells_of_death(route, view, node):
+        return None
+    number = typed.get("patno") or value_at(route, "patno", view, node)
+    values = {"msgType": "DECEASED", "patno": number}
+    return LegacyMessage.of(values, route.name_of, route=route.identity)
+
+
+def _tells_of_death(route: Route, view: View, node: Node) -> bool:
+    return route.format == "hl7" and safeguards.patient_has_died(view.document, node)
 
 
 def value_at(route: Route, name: str, view: View, node: Node) -> str | None:
-    """None for an unusable value that refuses nothing. Raises Refusal for any other."""
+    """Read one field. An unusable value raises Refusal, or is None if the field never refuses."""
     field = route.fields[name]
     try:
         value = field.read_time(view, node) if name == "sendDtm" else field.read(view, node)
@@ -178,29 +184,37 @@ def value_at(route: Route, name: str, view: View, node: Node) -> str | None:
         if name in NEVER_REFUSING and not field.required:
             return None
         if isinstance(fault, Conflicting) and name in CHOICES and not field.codes:
-            first, *others = {each and as_choice(each) for each in fault.values}
-            if not others and first is not None:
-                return first
+            meanings = {as_choice(each) if each else each for each in fault.values}
+            if len(meanings) == 1 and None not in meanings:  # such as "send" and "SEND"
+                return meanings.pop()
         raise bad_field(route.names[name], str(fault)) from None
     return value
 
 
-def _found(route: Route, view: View, node: Node, message: LegacyMessage) -> Found:
-    document, holds_key = view.document, bool(route.key and route.key.field)
-    if route.dispatches or route.wrapped_in or holds_key:
-        text = document.excerpt(node)
-        if route.key and holds_key and (key := route.key.given(view)):
-            for spelling in (document.escape(key, document.charset), key):
-                text = text.replace(spelling, KEY_LEFT_OUT)
-        payload, charset = text.encode(errors="backslashreplace"), "utf-8"
-    else:
-        payload, charset = view.parcel.body, document.charset
-    return Found(message, payload, charset, _retry_key(route, view, node, message))
+def readable_value_at(route: Route, name: str, view: View, node: Node) -> str | None:
+    """Read one field without refusing. None if its value is unusable."""
+    try:
+        return value_at(route, name, view, node)
+    except Refusal:
+        return None
+
+
+def _payload_and_charset(route: Route, view: View, node: Node) -> tuple[bytes, str]:
+    """What is stored of the request for one message: nothing of another patient, and no key."""
+    document = view.document
+    key = route.key if route.key and route.key.field else None
+    if not (route.dispatches or route.wrapped_in or key):
+        return view.parcel.body, document.charset
+    text = document.excerpt(node)
+    if key and (given := key.given(view)):
+        for spelling in (document.escape(given, document.charset), given):
+            text = text.replace(spelling, KEY_LEFT_OUT)
+    return text.encode(errors="backslashreplace"), "utf-8"
 
 
 def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> str:
-    """One for each dispatch, so that it is erased with its patient, and a retry may add others."""
-    parts = [_in_it_or_at_the_top(view, path, node) for path in route.retry]
+    """Each message has its own key, so it is erased with its patient and a retry may add others."""
+    parts = [_from_node_or_top(view, path, node) for path in route.retry]
     if not parts or not parts[-1]:
         return ""
     if route.retry_repeats == "dispatches":
@@ -210,16 +224,16 @@ def _retry_key(route: Route, view: View, node: Node, message: LegacyMessage) -> 
     return "\n".join(parts)
 
 
-def _in_it_or_at_the_top(view: View, path: str, node: Node) -> str:
+def _from_node_or_top(view: View, path: str, node: Node) -> str:
     try:
         value = view.first(path, node)
-    except Refusal:  # a form's field that stands once for all
+    except Refusal:  # a form may give the field once for all its dispatches
         value = ""
     return value or view.first(path)
 
 
 def _with_distinct_keys(found: list[Found]) -> list[Found]:
-    """A batch may send a survey, cancel it and send it again."""
+    """Number the repeats of a key: a batch may send a survey, cancel it and send it again."""
     seen: Counter[str] = Counter()
     for place, each in enumerate(found):
         if each.retry_key and seen[each.retry_key]:

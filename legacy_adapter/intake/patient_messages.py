@@ -23,25 +23,24 @@ def apply(envelope: Envelope, message: LegacyMessage, arrivals: Arrivals) -> Non
         account = changes.merge(number, message.prior_number, details)
     else:
         account = changes.update(number, details)
-    if account is None and envelope.id:  # a stranger's details go as her message completes
+    if account is None and envelope.id:  # a stranger's details must not be kept
         retention.wipe_payloads(Message.objects.filter(id=envelope.id))
 
 
 def record_any_death(message: LegacyMessage) -> None:
-    """It commits by itself: an order that tells of a death may yet fail, or wait for a lookup."""
+    """Commit the death at once, since the order that tells of it may yet fail or wait."""
     if message.tells_of_death and message.patient_number:
         with transaction.atomic():
             changes.record_death(hashes.patient(message.patient_number))
 
 
 def wait_for_earlier(envelope: Envelope, message: LegacyMessage) -> None:
-    """Raises Postponed while a message about the patient that came earlier is open.
+    """Raise Postponed while an earlier message about the patient is open.
 
-    It may be a merge, under another subject, that changes whom this message's numbers name.
+    That message may be a merge, which changes whom this message's patient numbers name.
     """
+    if envelope.id is None:  # handled inside its request, so it has no place in the queue
+        return
     for number in filter(None, (message.patient_number, message.prior_number)):
-        if (
-            envelope.id
-            and messages.open_about(hashes.patient(number)).filter(id__lt=envelope.id).exists()
-        ):
+        if messages.open_about(hashes.patient(number)).filter(id__lt=envelope.id).exists():
             raise Postponed(EARLIER_IS_OPEN(), WAIT_SECONDS)

@@ -1,4 +1,4 @@
-"""What becomes of a request, whatever it came over: admitted, read, and stored whole or refused."""
+"""Receiving a request over HTTP or MLLP: admit it, read it, and store all of it or refuse it."""
 
 import json
 import logging
@@ -14,6 +14,7 @@ from inbox.telemetry.meters import Meter
 from inbox.worker import as_failure
 from legacy_adapter.intake import handler, parsing
 from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.intake.parsing import Found
 from legacy_adapter.intake.refused import keeping
 from legacy_adapter.profile.answers import Written
@@ -32,21 +33,23 @@ INTAKE_SECONDS = Meter(
     (),
     (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10),
 )
-# A retry repeats these as well. It may bring a new msgId, or a new value of the profile's own.
+# A retry must repeat these fields. Its msgId, and the profile's own fields, may be new.
 REPEATED = ("srvyNo", "sendYn", "sendDtm", "patNm", "mblNo", *TERMS)
 
 
 @dataclass
 class Reception:
+    """What has come of one request so far."""
+
     route: Route
     view: View
-    found: list[Found] = field(default_factory=list)  # none: acknowledged and ignored, or refused
+    found: list[Found] = field(default_factory=list)  # empty if the request is ignored or refused
     receipts: list[intake.Receipt] = field(default_factory=list)
     refusal: Refusal | None = None
     is_database_away: bool = False
 
     def answer(self) -> Written:
-        """For a route over HTTP."""
+        """Write the HTTP answer, as the route words it."""
         assert self.route.answer
         shown = self.route.fields if "dispatches" in self.route.answer.accepted.names else ()
         dispatches = [
@@ -58,7 +61,7 @@ class Reception:
 
 
 def receive(routes: Sequence[Route], arrival: Arrival) -> Reception:
-    """Returns after the commit, or with a refusal, which is kept. It never raises."""
+    """Commit the request's messages, or keep the request as refused. Never raises."""
     reception = read(routes, arrival)
     store(reception)
     if reception.refusal and not reception.is_database_away:
@@ -67,7 +70,7 @@ def receive(routes: Sequence[Route], arrival: Arrival) -> Reception:
 
 
 def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
-    """By the first of the routes at its path that it is meant for. Stores nothing."""
+    """Read the request by the first route that it is meant for. Stores nothing."""
     for route in routes:
         reception = Reception(route, View(route, arrival.parcel))
         try:
@@ -75,7 +78,7 @@ def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
             if not parsing.is_meant_for(route, reception.view):
                 continue
             _require_within(route.max_bytes, arrival)
-            reception.found = parsing.dispatches_in(route, reception.view)
+            reception.found = parsing.messages_in(route, reception.view)
         except Exception as error:
             reception.refusal = as_refusal(error)
         break
@@ -83,7 +86,7 @@ def read(routes: Sequence[Route], arrival: Arrival) -> Reception:
 
 
 def store(reception: Reception, arrived_at: datetime | None = None) -> None:
-    """Give it its receipts, or else a refusal. `arrived_at` is for one that was refused then."""
+    """Set the reception's receipts or its refusal. `arrived_at` is when it was first refused."""
     try:
         if reception.found:
             reception.receipts = _store(reception.route, reception.found, arrived_at)
@@ -93,9 +96,11 @@ def store(reception: Reception, arrived_at: datetime | None = None) -> None:
 
 
 def count(reception: Reception, status: str, started: float) -> None:
-    """`status` is the transport's own, and `started` a reading of the monotonic clock."""
-    outcome = "refused" if reception.refusal else "accepted" if reception.found else "ignored"
-    REQUESTS.count(outcome, status)
+    """Count the request in the metrics. `started` is from `time.monotonic()`."""
+    if reception.refusal:
+        REQUESTS.count("refused", status)
+    else:
+        REQUESTS.count("accepted" if reception.found else "ignored", status)
     INTAKE_SECONDS.observe(time.monotonic() - started)
 
 
@@ -111,6 +116,7 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 def _admit(route: Route, view: View, arrival: Arrival, max_bytes: int) -> None:
+    """Check the key as early as possible: one in a field only once the body is known to be fit."""
     key = None if arrival.is_admitted else route.key
     if key is None and not arrival.is_admitted:
         raise Refusal("bad_key", phrase("The sender's address is not admitted."))
@@ -128,29 +134,23 @@ def _require_within(max_bytes: int, arrival: Arrival) -> None:
         raise too_large(max_bytes)
 
 
-def _repeated_in(found: Found) -> bytes:
-    """Stored keys have a digest of this, so the fields that came later count only when given."""
-    later = [
-        [name, text] for name in ("birthDt", "priorPatno") if (text := found.message.text(name))
-    ]
-    return json.dumps([*map(found.message.text, REPEATED), *later]).encode()
+def _content_to_repeat(message: LegacyMessage) -> bytes:
+    """What a retry must repeat. Stored keys hold a digest of it, so its form must not change."""
+    content: list[object] = [message.text(name) for name in REPEATED]
+    for name in ("birthDt", "priorPatno"):
+        if message.text(name):
+            content.append([name, message.text(name)])
+    return json.dumps(content).encode()
 
 
 def _store(route: Route, found: list[Found], arrived_at: datetime | None) -> list[intake.Receipt]:
-    repeats_bytes = route.retry_repeats == "bytes"
-    offers = [
-        intake.Offer(
-            handler.envelope_for(
-                each.message,
-                each.payload,
-                each.charset,
-                Arrivals.at(arrived_at + timedelta(microseconds=place)) if arrived_at else None,
-            ),
-            each.retry_key,
-            None if repeats_bytes else _repeated_in(each),
-        )
-        for place, each in enumerate(found)
-    ]
+    offers = []
+    for place, each in enumerate(found):
+        # A microsecond apart, so that the later of two messages about one patient wins.
+        arrivals = Arrivals.at(arrived_at + timedelta(microseconds=place)) if arrived_at else None
+        envelope = handler.envelope_for(each.message, each.payload, each.charset, arrivals)
+        content = None if route.retry_repeats == "bytes" else _content_to_repeat(each.message)
+        offers.append(intake.Offer(envelope, each.retry_key, content))
     try:
         return intake.accept_all(offers)
     except intake.KeyReused:

@@ -1,4 +1,4 @@
-"""How one survey stands, in the hospital's words. It says nothing of who the patient is."""
+"""The status of one survey, in the hospital's words. It never identifies the patient."""
 
 from datetime import datetime
 from typing import Any
@@ -17,28 +17,31 @@ from survey.patients import declines
 
 STATES = ("OPEN", "EXPIRED", "CANCELLED", "SUBMITTED", "ANSWERED", "WAITING", "DEAD")
 DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
-# A profile's results may also echo the patient's number and name.
+# Only these are shown, since a result may also echo the patient's number and name.
 RESULT_FIELDS = ("resultId", "msgId", "resultYn", "resultCd", "reason", "occurredAt", "urgent")
 
 
 def of(number: str) -> dict[str, Any] | None:
-    """None if it is unknown."""
-    rows = Message.objects.filter(subject=hashes.subject(number)).exclude(
-        subject=""
-    )  # for the index
+    """Describe the survey with this number. None if neither a survey nor a message has it."""
+    subject = hashes.subject(number)
+    rows = Message.objects.filter(subject=subject).exclude(subject="")  # to use the partial index
     messages = rows.filter(topic=handler.TOPIC.name)
     # In this order, a message that completes meanwhile is seen as a message or as its survey.
     waiting, dead = messages.open().count(), messages.dead().count()
     surveys = Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
-    survey = surveys.filter(subject=hashes.subject(number)).first()
+    survey = surveys.filter(subject=subject).first()
     if survey is None and not messages.exists():
         return None
     return {
         "srvyDrawupNo": number,
-        **(_registered(survey) if survey else _unregistered("WAITING" if waiting else "DEAD")),
+        **(
+            _describe_registered(survey)
+            if survey
+            else _describe_unregistered("WAITING" if waiting else "DEAD")
+        ),
         "waitingMessages": waiting,
         "deadMessages": dead,
-        "lastResult": _result(rows.filter(topic=results.TOPIC.name).order_by("id").last()),
+        "lastResult": _describe_result(rows.filter(topic=results.TOPIC.name).order_by("id").last()),
     }
 
 
@@ -48,50 +51,50 @@ def state_of(task: Task) -> str:
     return "EXPIRED" if task.is_expired else task.status
 
 
-def _registered(survey: Assignment) -> dict[str, Any]:
+def _describe_registered(survey: Assignment) -> dict[str, Any]:
     notices = survey.notices.defer("token", "phone").order_by("queued_at")
     declined = declines.of_survey(survey).declined
     return {
         "state": state_of(survey.task),
         "formCd": survey.form.code,
-        "expiresAt": _time(survey.task.expires_at),
-        "nextNoticeAt": None if survey.schedule.notice_id else _time(survey.schedule.due_at),
-        "notices": [_notice(notice) for notice in notices],
+        "expiresAt": _local_time(survey.task.expires_at),
+        "nextNoticeAt": None if survey.schedule.notice_id else _local_time(survey.schedule.due_at),
+        "notices": [_describe_notice(notice) for notice in notices],
         "declined": declined[0].name if declined else None,
         "deceased": survey.recipient.account.has_died,
     }
 
 
-def _unregistered(state: str) -> dict[str, Any]:
+def _describe_unregistered(state: str) -> dict[str, Any]:
     unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined", "deceased"))
     return {"state": state, "notices": [], **unknown}
 
 
-def _notice(notice: Notice) -> dict[str, Any]:
+def _describe_notice(notice: Notice) -> dict[str, Any]:
     return {
         "state": progress.of(notice).state,
-        "queuedAt": _time(notice.queued_at),
-        "acceptedAt": _time(notice.accepted_at),
-        "endedAt": _time(notice.ended_at),
+        "queuedAt": _local_time(notice.queued_at),
+        "acceptedAt": _local_time(notice.accepted_at),
+        "endedAt": _local_time(notice.ended_at),
         "isReminder": bool(notice.reminds_of),
     }
 
 
-def _result(row: Message | None) -> dict[str, Any] | None:
+def _describe_result(row: Message | None) -> dict[str, Any] | None:
     if row is None or row.overtaken:  # retention has removed the last one
         return None
     if row.payload is None:
         code, yes_or_no = WORDING[Outcome(row.reference["outcome"])]
         dispatch_id = references.identify(row.reference).message or None
         result = {"resultCd": code, "resultYn": yes_or_no, "msgId": dispatch_id}
-        result["occurredAt"] = _time(row.received_at)
+        result["occurredAt"] = _local_time(row.received_at)
     else:
         result = as_result(Event.model_validate_json(row.payload))
     return {name: result.get(name) for name in RESULT_FIELDS} | {"delivery": _delivery(row)}
 
 
 def _delivery(row: Message) -> str:
-    """By the record of calls: a result that is left out completes too, and settings change."""
+    """Judge by the recorded calls, since a result that the settings leave out completes too."""
     if results.is_dead_though_delivered(row):
         return "DELIVERED"
     if row.status != Status.COMPLETED:
@@ -100,5 +103,5 @@ def _delivery(row: Message) -> str:
     return "DELIVERED" if made_a_call else "NOT_SENT"
 
 
-def _time(moment: datetime | None) -> str | None:
+def _local_time(moment: datetime | None) -> str | None:
     return timezone.localtime(moment).isoformat(timespec="milliseconds") if moment else None

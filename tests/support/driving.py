@@ -55,7 +55,7 @@ def status_of(message_id):
 
 
 def work(*topics):
-    """Handle all that is due."""
+    """Handle every message that is due."""
     while any(_attempt_one(topic) for topic in topics or TOPICS):
         pass
 
@@ -74,14 +74,14 @@ def notify():
 
 
 def alert_round():
-    """One round of the urgent worker, and the end of the calls that it begins."""
+    """Run one round of the urgent worker, and wait for the calls that it begins."""
     rounds = Rounds()
     assert rounds.do_one()
     eventually(lambda: rounds.sender.tend() or not rounds.sender.is_busy, "the channels")
 
 
 def beat():
-    """The urgent worker looks well from now on, however long the test takes."""
+    """Give the urgent worker a heartbeat that lasts however long the test takes."""
     Heartbeat(HEARTBEAT, at=timezone.now() + timedelta(hours=1)).save()
 
 
@@ -93,7 +93,7 @@ def metrics():
 
 
 def alerts_after(**how_long):
-    """A round, as if that much time had passed for every follow-up and its alerts."""
+    """Run an alert round, as if that much time had passed for every follow-up and its alerts."""
     age(FollowUp.objects.all(), "opened_at", "taken_at", "alerted_at", **how_long)
     columns = ("due_at", "held_until", "trying_since", "sent_at")
     age(FollowUpAlert.objects.all(), *columns, **how_long)
@@ -101,7 +101,7 @@ def alerts_after(**how_long):
 
 
 def skip_waits():
-    """Oldest first. Of rows with equal times, a claim takes whichever PostgreSQL stores first."""
+    """Make every waiting message due. Each gets its own time, so the oldest is claimed first."""
     waiting = Message.objects.current().filter(parked_for="")
     for message_id in waiting.order_by("id").values_list("id", flat=True):
         waiting.filter(id=message_id).update(due_at=timezone.now())
@@ -150,7 +150,7 @@ def command(*arguments):
 
 
 def round_trips(action):
-    """Counted by a wrapper, since Django's query log misses a cursor that it did not make."""
+    """Count the action's statements. Django's own query log misses those of our own cursors."""
     statements = []
 
     def note(execute, statement, *rest):

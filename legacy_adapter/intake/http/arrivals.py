@@ -7,12 +7,12 @@ from legacy_adapter.refusal import Refusal, too_large
 
 
 def read(request: HttpRequest, limit: int) -> Arrival:
-    """With one byte over the limit, if there is one, and not yet admitted."""
+    """Read up to one byte over the limit, which is enough to show that a body is too large."""
     query = request.META.get("QUERY_STRING", "")
     body, refusal = b"", None
     try:
         body = query.encode("latin-1") if request.method == "GET" else request.read(limit + 1)
-    except Refusal as broken:  # the web server could not take it
+    except Refusal as broken:  # the web server could not take the body
         refusal = too_large(limit) if broken.code == "too_large" else broken
     charset = (request.content_params or {}).get("charset", "")
     return Arrival(

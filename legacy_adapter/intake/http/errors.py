@@ -1,4 +1,4 @@
-"""The form in which the hospital's routes say no."""
+"""The error answers of the hospital's routes, and the views for paths that have no route."""
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -12,19 +12,20 @@ from legacy_adapter.profile.definition import OUR_OWN_PATHS
 from legacy_adapter.profile.routes import BATCH_BYTES
 from legacy_adapter.refusal import Refusal
 
-ELSEWHERE = rf"^(?!(?:{'|'.join(OUR_OWN_PATHS)})(?:/|$))."
+NOT_OUR_OWN_PATH = rf"^(?!(?:{'|'.join(OUR_OWN_PATHS)})(?:/|$))."
 
 
-def response(written: Written) -> HttpResponse:
+def as_response(written: Written) -> HttpResponse:
     return HttpResponse(written.body, status=written.status, headers=written.headers)
 
 
 def answer_to(refusal: Refusal, path: str = "/api") -> HttpResponse:
-    """As the route at `path` would, or else the built-in one."""
+    """Word the refusal as the route at `path` would, or else as the built-in route would."""
     current = profile.current()
-    answers = next(iter(current.routes_at(path)), current.built_in_route).answer
+    routes = current.routes_at(path) or [current.built_in_route]
+    answers = routes[0].answer
     assert answers
-    return response(answers.write(None, refusal, []))
+    return as_response(answers.write(None, refusal, []))
 
 
 def not_allowed(method: str | None) -> Refusal:
@@ -32,20 +33,20 @@ def not_allowed(method: str | None) -> Refusal:
 
 
 @csrf_exempt
-def unknown_path(request: HttpRequest) -> HttpResponse:
+def unknown_api_path(request: HttpRequest) -> HttpResponse:
     refusal = Refusal("unknown_path", phrase("The API has no such path."))
-    _keep_if_it_brings_something(request, refusal)
+    _keep_if_it_has_a_body(request, refusal)
     return answer_to(refusal)
 
 
 @csrf_exempt
-def elsewhere(request: HttpRequest) -> HttpResponse:
+def unknown_other_path(request: HttpRequest) -> HttpResponse:
     """A hospital that has no profile yet posts to a path of its own choice."""
     refusal = Refusal("unknown_path", phrase("No route has this path."))
-    _keep_if_it_brings_something(request, refusal)
+    _keep_if_it_has_a_body(request, refusal)
     raise Http404
 
 
-def _keep_if_it_brings_something(request: HttpRequest, refusal: Refusal) -> None:
+def _keep_if_it_has_a_body(request: HttpRequest, refusal: Refusal) -> None:
     if request.method in ("POST", "PUT"):
         keeping.keep([], arrivals.read(request, BATCH_BYTES), refusal)

@@ -1,4 +1,4 @@
-"""What the routes that the hospital reads from share: who may call them, and how they say no."""
+"""The base of the hospital's views: who may call them, and how they answer an error."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Every intake route over HTTP, the built-in one among them."""
+"""The view of every HTTP intake route."""
 
 import time
 from dataclasses import replace
@@ -20,7 +20,7 @@ from legacy_adapter.refusal import Refusal
 
 
 class IntakeView(HospitalView):
-    """DRF describes it and answers OPTIONS. The route decides all else."""
+    """DRF only documents this view and answers OPTIONS. The profile's route decides the rest."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if request.method == "OPTIONS":
@@ -36,7 +36,7 @@ class IntakeView(HospitalView):
         started = time.monotonic()
         routes = profile.current().routes_at(request.path_info)
         reception = receiving.receive(routes, arrival_of(request, routes))
-        response = errors.response(reception.answer())
+        response = errors.as_response(reception.answer())
         response["Allow"] = f"{routes[0].method}, OPTIONS"
         receiving.count(reception, str(response.status_code), started)
         return response
@@ -44,11 +44,11 @@ class IntakeView(HospitalView):
 
 def arrival_of(request: HttpRequest, routes: list[Route]) -> Arrival:
     arrival = arrivals.read(request, max(route.max_bytes for route in routes))
-    refusal = _misaddressed(request, routes[0]) or arrival.refusal
+    refusal = _wrong_method_or_media_type(request, routes[0]) or arrival.refusal
     return replace(arrival, is_admitted=is_admitted_by_address(request), refusal=refusal)
 
 
-def _misaddressed(request: HttpRequest, route: Route) -> Refusal | None:
+def _wrong_method_or_media_type(request: HttpRequest, route: Route) -> Refusal | None:
     if request.method != route.method:
         return errors.not_allowed(request.method)
     if route.media_types and not route.media_types.fullmatch(request.content_type or ""):

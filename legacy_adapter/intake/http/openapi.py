@@ -55,6 +55,7 @@ def _kind(*kinds: str) -> serializers.Field:
 
 
 def _spellings(choices: Sequence[str], quantifier: str = "") -> str:
+    """A pattern for the choices in any letter case, with any underscores."""
     words = ("".join(f"[{letter}{letter.lower()}]_*" for letter in word) for word in choices)
     return rf"^\s*_*({'|'.join(words)}){quantifier}\s*$"
 
@@ -84,13 +85,13 @@ def _message(name: str, fields: dict[str, serializers.Field]) -> Any:
     )
 
 
-_OF_A_PATIENT = {name: field for name, field in _FIELDS.items() if name in PATIENT_FIELDS}
+_PATIENT_FIELDS = {name: field for name, field in _FIELDS.items() if name in PATIENT_FIELDS}
 _MESSAGES = [
     _message("Message", _FIELDS),
-    _message("PatientMessage", _OF_A_PATIENT | {"msgType": _kind("UPDATE", "DECEASED")}),
+    _message("PatientMessage", _PATIENT_FIELDS | {"msgType": _kind("UPDATE", "DECEASED")}),
     _message(
         "Merge",
-        _OF_A_PATIENT
+        _PATIENT_FIELDS
         | {
             "msgType": _kind("MERGE"),
             "priorPatno": _required("It is merged into the other."),

@@ -11,7 +11,7 @@ from legacy_adapter.refusal import Refusal
 
 
 def require_reader(request: HttpRequest) -> audit.Actor:
-    """The reader as the audit log names it: by its key's place in READ_API_KEYS."""
+    """Check the read key, and name the reader by that key's place in READ_API_KEYS."""
     scheme, _, given = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() == "bearer":
         for place, key in enumerate(settings.ENV.READ_API_KEYS, start=1):

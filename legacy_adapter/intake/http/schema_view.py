@@ -7,7 +7,7 @@ _generating = threading.Lock()
 
 
 class SchemaView(SpectacularAPIView):
-    """One at a time: the generator loads its extensions lazily, and is not safe in threads."""
+    """Serves one request at a time, because the generator is not thread-safe."""
 
     def dispatch(self, *args: Any, **kwargs: Any) -> Any:
         with _generating:

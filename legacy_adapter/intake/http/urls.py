@@ -7,7 +7,7 @@ from legacy_adapter.intake.http.schema_view import SchemaView
 
 
 def _intake_routes() -> list[URLPattern]:
-    """The OpenAPI document describes the built-in one. The others are the hospital's own."""
+    """Serve each HTTP route of the profile. Only the built-in route is in the OpenAPI document."""
     current, patterns = profile.current(), []
     for route in current.routes:
         if route.path:
@@ -24,6 +24,6 @@ urlpatterns = [
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
     path("api/legacy/surveys/<path:number>", views.SurveyStatusView.as_view()),
     path("api/schema", SchemaView.as_view()),
-    re_path(r"^api(?:/|$)", errors.unknown_path),
-    re_path(errors.ELSEWHERE, errors.elsewhere),
+    re_path(r"^api(?:/|$)", errors.unknown_api_path),
+    re_path(errors.NOT_OUR_OWN_PATH, errors.unknown_other_path),
 ]

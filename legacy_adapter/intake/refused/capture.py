@@ -1,18 +1,20 @@
-"""A request as it is kept: enough to read it again, and no key."""
+"""A refused request as it is kept: enough to read it again, and no key."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, TypedDict
 from urllib.parse import quote
 
 from django.http.request import HttpHeaders
 
+from legacy_adapter import profile
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.profile.paths import Parcel, split
 from legacy_adapter.profile.routes import Route
 
 
 class Head(TypedDict):
-    method: str  # this and the path are blank over MLLP
+    method: str  # the method and the path are blank over MLLP
     path: str
     query: str
     charset: str
@@ -34,28 +36,34 @@ class Capture:
         headers = HttpHeaders(HttpHeaders.to_wsgi_names(self.head["headers"]))
         return Parcel(self.body, self.head["charset"], headers, self.head["query"])
 
+    @property
+    def possible_routes(self) -> Sequence[Route]:
+        """The routes at the request's path, or all routes if that path has none."""
+        current = profile.current()
+        return current.routes_at(self.head["path"]) or current.routes
+
     def as_file(self) -> bytes:
-        """As on the wire. Over MLLP, the message without its framing."""
+        """The HTTP request as it was sent, or the MLLP message without its framing."""
         return self.head_as_sent().encode("latin-1", "replace") + self.body_as_sent()
 
     def head_as_sent(self) -> str:
         head = self.head
         if not head["method"]:
             return ""
-        target = quote(head["path"]) + (head["query"] and f"?{head['query']}")
+        target = quote(head["path"]) + (f"?{head['query']}" if head["query"] else "")
         headers = head["headers"] | {"Content-Length": str(len(self.body_as_sent()))}
         lines = [f"{head['method']} {target} HTTP/1.1", *map(": ".join, headers.items())]
         return "\r\n".join([*lines, "", ""])
 
     def body_as_sent(self) -> bytes:
-        return b"" if self.head["method"] == "GET" else self.body  # which is its query
+        return b"" if self.head["method"] == "GET" else self.body  # a GET's "body" is its query
 
 
-def spelled(header: str) -> str:
+def header_name(header: str) -> str:
     return header.replace("_", "-").title()
 
 
 def headers_read_by(route: Route) -> set[str]:
-    """Apart from the key's."""
+    """The headers from which the route reads values. The key's header is not among them."""
     paths = [path for several in route.value_paths.values() for path in several]
-    return {spelled(name) for place, name in map(split, paths) if place == "header"}
+    return {header_name(name) for place, name in map(split, paths) if place == "header"}

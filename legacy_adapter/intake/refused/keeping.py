@@ -11,33 +11,31 @@ from django.db.models.functions import Now
 
 from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
-from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.refused import quota
-from legacy_adapter.intake.refused.capture import Head, headers_read_by, spelled
-from legacy_adapter.intake.refused.scrubbing import Scrubber
-from legacy_adapter.models import Gap, RefusedRequest
-from legacy_adapter.profile.routes import Route
+from legacy_adapter.intake.refused.capture import Head, header_name, headers_read_by
+from legacy_adapter.intake.refused.scrubbing import Scrubber, clean_header_name
+from legacy_adapter.models import NO_ROUTE, Gap, RefusedRequest
+from legacy_adapter.profile.routes import BATCH_BYTES, Route
 from legacy_adapter.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
-UNKNOWN_PATH = phrase("An unknown path")
 BEGINNING_BYTES = 64 * 2**10
-MOST_NAMES = 50
-REST_SECONDS = 5  # after the database was found away, so that each refusal does not wait for it
+MOST_HEADER_NAMES = 50
+PAUSE_SECONDS = 5  # after the database was found away, so that no answer waits for it again
 BROKEN_OFF = ("too_large", "too_slow", "incomplete_body", "unavailable")
 
-_resting_until = 0.0
+_paused_until = 0.0
 
 
 def keep(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> None:
-    """`routes` are those at its path, if there are any. It never raises."""
-    global _resting_until
+    """Store the request, or count it as a repeat. `routes` are those at its path. Never raises."""
+    global _paused_until
     if arrival.method in ("GET", "HEAD", "OPTIONS") and not arrival.parcel.body:
         return  # a probe or a browser, which brought nothing that could be lost
-    if time.monotonic() < _resting_until:
+    if time.monotonic() < _paused_until:
         logger.warning("A refused request (%s) was not kept: the database is away", refusal.code)
         return
     try:
@@ -45,21 +43,21 @@ def keep(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> None:
     except Exception as error:
         logger.warning("Keeping a refused request (%s): %s", refusal.code, type(error).__name__)
         if isinstance(error, DATABASE_AWAY):
-            _resting_until = time.monotonic() + REST_SECONDS
+            _paused_until = time.monotonic() + PAUSE_SECONDS
 
 
 def _store(row: RefusedRequest) -> None:
-    if _count_again(row):
+    if _count_as_repeat(row):
         return
     try:
         with transaction.atomic():
             row.save()
-    except IntegrityError:  # its twin came at the same moment
-        _count_again(row)
+    except IntegrityError:  # the same request came at the same moment
+        _count_as_repeat(row)
     quota.trim(row.is_proven)
 
 
-def _count_again(row: RefusedRequest) -> bool:
+def _count_as_repeat(row: RefusedRequest) -> bool:
     same = RefusedRequest.objects.filter(digest=row.digest)
     return bool(same.update(times=F("times") + 1, last_at=Now()))
 
@@ -67,19 +65,21 @@ def _count_again(row: RefusedRequest) -> bool:
 def _row_for(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> RefusedRequest:
     candidates = routes or profile.current().routes
     scrubber = Scrubber(candidates, arrival.parcel)
-    is_known = arrival.is_admitted or scrubber.holds_our_key()
-    is_proven = is_known and refusal.code != "bad_key"
-    # Where a body cannot be parsed, only a right key can be found in it.
-    may_hide_a_key = bool(routes) and not (scrubber.found_the_keys_place or is_known)
+    knows_us = arrival.is_admitted or scrubber.holds_our_key()
+    is_proven = knows_us and refusal.code != "bad_key"
+    # In a body that cannot be parsed, a valid key can be found, but a wrong key cannot.
+    may_hide_a_key = bool(routes) and not scrubber.found_the_keys_place and not knows_us
     body = None if may_hide_a_key else scrubber.clean_body()
-    limit = min(quota.ROOMS[is_proven].largest_body, _limit_of(routes))
-    gap = _gap_in(body, arrival, limit)
     head = _head_of(arrival, candidates, scrubber, with_query=body is not None)
-    body = (body or b"")[: BEGINNING_BYTES if gap else None]
+    route_limit = max((route.max_bytes for route in routes), default=BATCH_BYTES)
+    gap = _gap_in(body, arrival, min(route_limit, quota.ALLOWANCES[is_proven].largest_body))
+    body = body or b""
+    if gap:
+        body = body[:BEGINNING_BYTES]
     written = json.dumps([is_proven, arrival.address, refusal.code, head]).encode()
     return RefusedRequest(
         digest=keyring.digest("refused request", written + body),
-        route=routes[0].label if routes else UNKNOWN_PATH,
+        route=routes[0].label if routes else NO_ROUTE,
         address=arrival.address,
         is_proven=is_proven,
         code=refusal.code,
@@ -91,10 +91,6 @@ def _row_for(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> Ref
         head=head,
         body=body,
     )
-
-
-def _limit_of(routes: Sequence[Route]) -> int:
-    return max((route.max_bytes for route in routes), default=quota.ROOMS[True].largest_body)
 
 
 def _gap_in(body: bytes | None, arrival: Arrival, limit: int) -> str:
@@ -113,12 +109,14 @@ def _head_of(
     clean, given = scrubber.clean_text, arrival.parcel.headers
     headers = {name: clean(given[name]) for name in sorted(wanted) if given.get(name)}
     headers |= scrubber.key_headers()
-    others = [name for name in given if spelled(name) not in (*wanted, *headers, "Content-Length")]
+    others = [
+        name for name in given if header_name(name) not in (*wanted, *headers, "Content-Length")
+    ]
     return Head(
         method=clean(arrival.method),
         path=clean(arrival.path),
         query=clean(arrival.parcel.query) if with_query else "",
         charset=clean(arrival.parcel.charset),
         headers=headers,
-        left_out=sorted(map(scrubber.clean_name, others))[:MOST_NAMES],
+        left_out=sorted(map(clean_header_name, others))[:MOST_HEADER_NAMES],
     )

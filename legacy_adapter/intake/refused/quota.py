@@ -1,4 +1,4 @@
-"""How much is kept. Strangers have a room of their own, and cannot push out the hospital."""
+"""How much is kept. Unproven senders have their own allowance, and never use the hospital's."""
 
 from typing import NamedTuple
 
@@ -12,51 +12,52 @@ from legacy_adapter.models import DroppedRequests, RefusedRequest, RefusedReques
 from legacy_adapter.profile.routes import BATCH_BYTES
 
 MIB = 2**20
+USAGE = {"requests": Count("pk"), "bytes": Sum("kept_bytes", default=0)}
 
 
-class Room(NamedTuple):
+class Allowance(NamedTuple):
     requests: int
     bytes: int
     largest_body: int
 
 
 # By whether the sender is proven.
-ROOMS = {True: Room(1000, 64 * MIB, BATCH_BYTES), False: Room(200, 16 * MIB, MIB)}
+ALLOWANCES = {True: Allowance(1000, 64 * MIB, BATCH_BYTES), False: Allowance(200, 16 * MIB, MIB)}
 
 
 def trim(is_proven: bool) -> None:
-    """Nobody waits for this: whoever is at it already counts again before leaving."""
-    rows, room = RefusedRequest.objects.filter(is_proven=is_proven), ROOMS[is_proven]
-    if not _exceeded(rows, room):
+    """Remove requests until the rest fit. If another process is trimming, leave it to that one."""
+    rows, allowance = RefusedRequest.objects.filter(is_proven=is_proven), ALLOWANCES[is_proven]
+    if not _exceeded_limit(rows, allowance):
         return
     with global_lock.turn(f"trim refused requests {is_proven}") as has_turn:
-        while has_turn and (measure := _exceeded(rows, room)):
+        while has_turn and (limit := _exceeded_limit(rows, allowance)):
             # Several at once, so that few requests of a flood have to come here.
-            most = max(1, room.requests // 20) if isinstance(measure, Count) else 1
+            most = max(1, allowance.requests // 20) if limit == "requests" else 1
             with transaction.atomic():
                 if _remove_oldest(rows.settled(), most):
                     continue
-                if not (dropped := _drop(rows, measure, most)):
+                dropped = _drop_from_largest_group(rows, limit, most)
+                if not dropped:
                     return
                 counts = DroppedRequests.objects.filter(is_proven=is_proven)
                 if not counts.update(count=F("count") + dropped, last_at=Now()):
                     counts.create(is_proven=is_proven, count=dropped)
 
 
-def _exceeded(rows: RefusedRequestQuerySet, room: Room) -> Count | Sum | None:
-    requests, size = Count("pk"), Sum("kept_bytes", default=0)
-    used = rows.aggregate(requests=requests, bytes=size)
-    if used["bytes"] > room.bytes:
-        return size
-    return requests if used["requests"] > room.requests else None
+def _exceeded_limit(rows: RefusedRequestQuerySet, allowance: Allowance) -> str | None:
+    """The key in USAGE of a limit that the rows exceed."""
+    used = rows.aggregate(**USAGE)
+    if used["bytes"] > allowance.bytes:
+        return "bytes"
+    return "requests" if used["requests"] > allowance.requests else None
 
 
-def _drop(rows: RefusedRequestQuerySet, measure: Count | Sum, most: int) -> int:
-    """From the cause and the address that take the most, so that a flood pushes out only itself."""
-    groups = rows.values("code", "address").annotate(taken=measure, size=Count("pk"))
-    largest = groups.order_by("-taken")[0]
-    its_rows = rows.filter(code=largest["code"], address=largest["address"])
-    return _remove_oldest(its_rows, min(most, max(1, largest["size"] // 2)))
+def _drop_from_largest_group(rows: RefusedRequestQuerySet, limit: str, most: int) -> int:
+    """Requests are grouped by cause and address, so that a flood pushes out only itself."""
+    largest = rows.values("code", "address").annotate(**USAGE).order_by(f"-{limit}")[0]
+    group = rows.filter(code=largest["code"], address=largest["address"])
+    return _remove_oldest(group, min(most, max(1, largest["requests"] // 2)))
 
 
 def _remove_oldest(rows: RefusedRequestQuerySet, most: int) -> int:

@@ -1,4 +1,4 @@
-"""One alert for the hospital's refused requests and one for strangers'. Codes and counts only."""
+"""The alerts about refused requests that wait. They give only codes and counts."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,8 @@ from inbox.phrases import counted, joined, phrase
 from legacy_adapter.models import DroppedRequests, RefusedRequest
 
 SCREEN = "admin:legacy_adapter_refusedrequest_changelist"
-# Its end says "Recovered" before the title. That none waits is known; that none will come is not.
+# By whether the sender is proven. A title must still be true after "Recovered:", and we know only
+# that no request waits any more, not that the cause is mended.
 TITLES = {
     True: phrase("Refused requests of the hospital wait for an operator"),
     False: phrase("Refused requests without a valid key wait for an operator"),
@@ -19,13 +20,14 @@ TITLES = {
 def conditions(known: set[str]) -> Iterator[Condition]:
     for is_proven, title in TITLES.items():
         waiting = RefusedRequest.objects.waiting().filter(is_proven=is_proven)
-        if by_code := dict(waiting.values_list("code").annotate(Sum("times")).order_by("code")):
+        by_code = dict(waiting.values_list("code").annotate(Sum("times")).order_by("code"))
+        if by_code:
             key = f"refused:{'hospital' if is_proven else 'strangers'}"
-            detail = joined(" ", [_on_refusals(by_code), _on_dropped(is_proven)])
+            detail = joined(" ", [_describe_refusals(by_code), _describe_dropped(is_proven)])
             yield Condition(key, title, detail, SCREEN)
 
 
-def _on_refusals(by_code: dict[str, int]) -> str:
+def _describe_refusals(by_code: dict[str, int]) -> str:
     causes = (phrase("{count} {code}", count=times, code=code) for code, times in by_code.items())
     return counted(
         "{count} refusal: {causes}. It may not be sent again.",
@@ -35,7 +37,7 @@ def _on_refusals(by_code: dict[str, int]) -> str:
     )
 
 
-def _on_dropped(is_proven: bool) -> str:
+def _describe_dropped(is_proven: bool) -> str:
     dropped = DroppedRequests.objects.filter(is_proven=is_proven).first()
     if dropped is None:
         return ""

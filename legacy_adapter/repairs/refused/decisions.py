@@ -1,7 +1,7 @@
 """How a refused request stops waiting: it is taken in, dismissed, or superseded."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -13,7 +13,7 @@ from inbox.access import audit
 from inbox.intake import Receipt
 from inbox.phrases import counted, joined, phrase
 from legacy_adapter.intake import parsing, receiving
-from legacy_adapter.intake.parsing import Found
+from legacy_adapter.intake.parsing import Corrections, Found
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.intake.refused.scrubbing import MARK
 from legacy_adapter.models import RefusedRequest, State
@@ -22,40 +22,38 @@ from legacy_adapter.repairs.refused import rereading, since_refusal
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from survey.models import hashes
 
-Corrections = Mapping[int, Mapping[str, str]]  # by a dispatch's place, and then by the field
-
 CHORE = audit.Actor("beat", phrase("Settling refused requests"))
 
 
 class NotTakenIn(Exception):
-    """The argument says why, and names no patient. Nothing was stored."""
+    """Nothing of the request was stored. The argument says why, and names no patient."""
 
 
 class AlreadySettled(Exception):
-    """The argument is its state."""
+    """The request no longer waits. The argument is its state."""
 
 
 @transaction.atomic
 def take_in(
     pk: int, actor: audit.Actor, note: str = "", corrections: Corrections | None = None
 ) -> list[Finding]:
-    """Store the request's dispatches, but for those that have come another way meanwhile.
+    """Store the request's dispatches, except those that have come another way meanwhile.
 
-    Says what became of each dispatch. The messages commit with the request's state, so only once.
+    Returns what became of each dispatch. The messages commit with the request's new state.
     If nothing is to be stored and a dispatch differs from its survey, the request goes on waiting.
     """
-    one = RefusedRequest.objects.filter(pk=pk)
-    row = one.select_for_update().first()
+    this_request = RefusedRequest.objects.filter(pk=pk)
+    row = this_request.select_for_update().first()
     if row is None:
         raise NotTakenIn(phrase("It is no longer kept."))
     if row.state != State.WAITING:
         raise AlreadySettled(row.state)
-    reception = _accepted(row, corrections or {})
+    reception = _read_with_corrections(row, corrections or {})
     subjects = [each.message.subject for each in reception.found]
     if len(subjects) > 1:
         ledger.lock(intake.BATCHES_LOCK)
     ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
-    findings = since_refusal.findings(row, [each.message.reading for each in reception.found])
+    findings = since_refusal.judge(row, [each.message.reading for each in reception.found])
     places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
     if not places and any(finding.is_a_difference for finding in findings):
         return findings
@@ -66,7 +64,7 @@ def take_in(
 
     new = [receipt for receipt in receipts if not receipt.is_repeat]
     ids = [receipt.id for receipt in new if receipt.id]
-    one.settle(State.TAKEN_IN if new else State.SUPERSEDED, message_ids=ids)
+    this_request.settle(State.TAKEN_IN if new else State.SUPERSEDED, message_ids=ids)
     what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
     if corrections:
         changed = ", ".join(sorted({name for typed in corrections.values() for name in typed}))
@@ -78,12 +76,12 @@ def take_in(
 def supersede_what_has_arrived() -> None:
     """Beat's chore: a request stops waiting once all its dispatches have come another way.
 
-    Each request is parsed again, so a round stops early. The random order gives each its turn.
+    Parsing takes time, so a round stops early. The random order gives each request its turn.
     """
     stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 20
-    whole = RefusedRequest.objects.waiting().filter(gap="")
-    for pk in whole.order_by("?").values_list("pk", flat=True):
-        if row := whole.filter(pk=pk).first():
+    intact = RefusedRequest.objects.waiting().filter(gap="")
+    for pk in intact.order_by("?").values_list("pk", flat=True):
+        if row := intact.filter(pk=pk).first():
             with suppress(rereading.Unreadable):
                 _supersede_if_arrived(row)
         if time.monotonic() > stop_at:
@@ -91,7 +89,7 @@ def supersede_what_has_arrived() -> None:
 
 
 def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]:
-    """Returns those that still waited."""
+    """Dismiss the requests that still wait, and return their ids."""
     with transaction.atomic():
         waiting = RefusedRequest.objects.waiting().filter(pk__in=ids).order_by("pk")
         done = list(waiting.select_for_update().values_list("pk", flat=True))
@@ -108,7 +106,7 @@ def dismiss(ids: Sequence[int], actor: audit.Actor, note: str = "") -> list[int]
 
 def _supersede_if_arrived(row: RefusedRequest) -> None:
     dispatches = rereading.values_in(rereading.read_again(row))
-    if dispatches and all(each.needs_nobody for each in since_refusal.findings(row, dispatches)):
+    if dispatches and all(each.needs_nobody for each in since_refusal.judge(row, dispatches)):
         subjects = [hashes.subject(each["srvyDrawupNo"] or "") for each in dispatches]
         with transaction.atomic():
             if RefusedRequest.objects.filter(pk=row.pk).settle(State.SUPERSEDED):
@@ -116,26 +114,26 @@ def _supersede_if_arrived(row: RefusedRequest) -> None:
                 audit.record(CHORE, action, row.name, subjects=subjects)
 
 
-def _accepted(row: RefusedRequest, corrections: Corrections) -> Reception:
-    """The request with its dispatches, as today's profile reads it. Raises NotTakenIn."""
+def _read_with_corrections(row: RefusedRequest, corrections: Corrections) -> Reception:
+    """Read the request by today's profile. Raises NotTakenIn unless it has messages to store."""
     try:
         reception = rereading.read_again(row)
     except rereading.Unreadable as why:
         raise NotTakenIn(why.args[0]) from None
-    if corrections and rereading.faulty_dispatches(reception):
+    if corrections:
+        if not rereading.faulty_dispatches(reception):
+            raise NotTakenIn(phrase("The profile has changed, and the correction no longer fits."))
         try:
-            reception.found = parsing.dispatches_in(reception.route, reception.view, corrections)
+            reception.found = parsing.messages_in(reception.route, reception.view, corrections)
             reception.refusal = None
         except Refusal as refusal:
             reception.refusal = refusal
-    elif corrections:
-        raise NotTakenIn(phrase("The profile has changed, and the correction no longer fits."))
     _require_no_refusal(reception)
     if not reception.found:
         raise NotTakenIn(
             phrase("The profile ignores all that it holds, so it only needs dismissing.")
         )
-    _require_intact(reception.found)
+    _require_no_scrubbed_value(reception.found)
     return reception
 
 
@@ -152,7 +150,7 @@ def _require_no_refusal(reception: Reception) -> None:
         raise NotTakenIn(joined(" ", [phrase("It is still refused."), reception.refusal.detail]))
 
 
-def _require_intact(found: list[Found]) -> None:
+def _require_no_scrubbed_value(found: list[Found]) -> None:
     for each in found:
         if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
             raise NotTakenIn(

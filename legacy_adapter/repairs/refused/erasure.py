@@ -1,4 +1,4 @@
-"""Taking one patient out of the refused requests, and leaving the others in where it can."""
+"""Erasing one patient from the refused requests. Other patients' parts stay where possible."""
 
 import html
 import re
@@ -17,64 +17,67 @@ from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
 
-ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\(/)|&#?\w{1,10};")
+ESCAPE = re.compile(r"\\u(?P<code>[0-9a-fA-F]{4})|\\(?P<slash>/)|&#?\w{1,10};")
 
 
 class Part(NamedTuple):
+    """The text of one dispatch in a request."""
+
     patient_number: str  # blank if the route cannot read it
     text: str
 
 
 def erase(patient_number: str, dry_run: bool) -> list[int]:
-    """The ids of those that hold something of her. In the caller's transaction."""
-    rows = RefusedRequest.objects.order_by("pk")
+    """Erase the patient, in the caller's transaction. Returns the ids of the requests affected."""
+    if not patient_number:
+        return []
     found = []
-    for pk in rows.values_list("pk", flat=True) if patient_number else ():
-        one = rows.filter(pk=pk)  # one body in memory at a time
-        # Only hers are locked, since a repeat of a locked one waits to be counted.
-        if _holds(one.first(), patient_number) and _holds(
-            row := one.select_for_update().first(), patient_number
-        ):
+    for pk in RefusedRequest.objects.order_by("pk").values_list("pk", flat=True):
+        this_request = RefusedRequest.objects.filter(pk=pk)  # one body in memory at a time
+        # Look before locking, because the answer to a repeat of a locked request has to wait.
+        if not _holds_patient(this_request.first(), patient_number):
+            continue
+        row = this_request.select_for_update().first()
+        if row and _holds_patient(row, patient_number):
             found.append(pk)
-            if row and not dry_run:
+            if not dry_run:
                 _take_out(row, patient_number)
     return found
 
 
-def _holds(row: RefusedRequest | None, number: str) -> bool:
+def _holds_patient(row: RefusedRequest | None, number: str) -> bool:
     if row is None:
         return False
     parts = _parts_of(row)
-    return any(_is_hers(part, number) for part in parts) or _names_her_elsewhere(row, parts, number)
+    return any(_is_about(part, number) for part in parts) or _is_outside_parts(number, row, parts)
 
 
 def _take_out(row: RefusedRequest, number: str) -> None:
     parts = _parts_of(row)
-    others = [part for part in parts if not _is_hers(part, number)]
+    others = [part for part in parts if not _is_about(part, number)]
     if parts and not others:
         row.delete()
     else:
-        RefusedRequest.objects.filter(pk=row.pk).reduce_to([*others] or None)
+        RefusedRequest.objects.filter(pk=row.pk).wipe([*others] or None)
 
 
 def _parts_of(row: RefusedRequest) -> list[Part]:
-    """None at all, unless a route can tell whose they are."""
+    """Split the request into its dispatches. Empty unless a route can read a patient number."""
     if row.parts:
         return [Part(*part) for part in row.parts]
-    capture = None if row.gap else Capture.of(row)
-    if capture is None:
+    capture = Capture.of(row)
+    if row.gap or capture is None:
         return []
-    current = profile.current()
-    for route in current.routes_at(capture.head["path"]) or current.routes:
+    for route in capture.possible_routes:
         view = View(route, capture.parcel)
         with suppress(Exception):  # no body, however odd, may keep a patient from being erased
-            parts = [_part(route, view, node) for node in parsing.nodes_in(route, view)]
+            parts = [_read_part(route, view, node) for node in parsing.nodes_in(route, view)]
             if any(part.patient_number for part in parts):
                 return parts
     return []
 
 
-def _part(route: Route, view: View, node: Node) -> Part:
+def _read_part(route: Route, view: View, node: Node) -> Part:
     values = {}
     for name, field in route.fields.items():  # a form's excerpt has only the fields that were read
         with suppress(Unusable, Refusal):
@@ -82,18 +85,18 @@ def _part(route: Route, view: View, node: Node) -> Part:
     return Part(values.get("patno", ""), view.document.excerpt(node))
 
 
-def _is_hers(part: Part, number: str) -> bool:
+def _is_about(part: Part, number: str) -> bool:
     if part.patient_number:
         return part.patient_number.lstrip("0") == number.lstrip("0")
     return _occurs(_with_any_zeros(number), part.text.encode(errors="replace"))
 
 
-def _names_her_elsewhere(row: RefusedRequest, parts: list[Part], number: str) -> bool:
-    """Beside the parts of other patients, only her number as it is written counts."""
+def _is_outside_parts(number: str, row: RefusedRequest, parts: list[Part]) -> bool:
+    """Search the rest of the request. Leading zeros may differ only if it could not be split."""
     capture = Capture.of(row)
     if capture is None:
         return False
-    pattern = _whole(re.escape(number), number) if parts else _with_any_zeros(number)
+    pattern = _delimited(re.escape(number), number) if parts else _with_any_zeros(number)
     if any(_occurs(pattern, part.text.encode(errors="replace")) for part in parts):
         return False  # such as another patient's order number
     head = capture.head
@@ -102,17 +105,17 @@ def _names_her_elsewhere(row: RefusedRequest, parts: list[Part], number: str) ->
 
 
 def _with_any_zeros(number: str) -> re.Pattern[str]:
-    return _whole(f"0*{re.escape(number.lstrip('0') or '0')}", number)
+    return _delimited(f"0*{re.escape(number.lstrip('0') or '0')}", number)
 
 
-def _whole(pattern: str, number: str) -> re.Pattern[str]:
-    """A letter may stand beside a number, as in PT0012, but not beside a letter."""
+def _delimited(pattern: str, number: str) -> re.Pattern[str]:
+    """Match no part of a longer number. A letter may touch a digit, as in PT0012."""
     before, after = ("0-9" if end.isdigit() else "0-9A-Za-z" for end in (number[0], number[-1]))
     return re.compile(f"(?<![{before}]){pattern}(?![{after}])")
 
 
 def _occurs(pattern: re.Pattern[str], data: bytes, declared: str = "") -> bool:
-    """The charset and the escapes may be the very reason for the refusal, so none is relied on."""
+    """Search in every likely charset and escaping, since a wrong one may be why it was refused."""
     codecs = {"utf-8"}
     if not pattern.pattern.isascii():
         for charset in (declared, *(route.charset for route in profile.current().routes)):
@@ -130,5 +133,7 @@ def _occurs(pattern: re.Pattern[str], data: bytes, declared: str = "") -> bool:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    """Of JSON or XML."""
-    return chr(int(escape[1], 16)) if escape[1] else escape[2] or html.unescape(escape[0])
+    """The character that an escape of JSON or XML stands for."""
+    if escape["code"]:
+        return chr(int(escape["code"], 16))
+    return escape["slash"] or html.unescape(escape[0])

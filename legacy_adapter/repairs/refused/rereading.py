@@ -1,13 +1,15 @@
 """Reading a refused request again, by today's profile, as far as it can be read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from inbox.phrases import phrase
+from inbox.topics import Reading
 from legacy_adapter import profile
 from legacy_adapter.formats.document import Node
 from legacy_adapter.intake import parsing, receiving
 from legacy_adapter.intake.arrival import Arrival
-from legacy_adapter.intake.message import as_choice
+from legacy_adapter.intake.message import LegacyMessage, as_choice
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.intake.refused.capture import Capture, headers_read_by
 from legacy_adapter.models import RefusedRequest
@@ -17,16 +19,16 @@ from legacy_adapter.vocabulary import CHOICES
 
 
 class Unreadable(Exception):
-    """The argument says why, and names no patient."""
+    """The request cannot be read again. The argument says why, and names no patient."""
 
 
 @dataclass(frozen=True)
 class FaultyDispatch:
-    """A dispatch for which its request is refused."""
+    """A dispatch that causes its request to be refused."""
 
     place: int  # in the request, from 1
     node: Node
-    values: dict[str, str | None]  # by our fields' names; None where the route cannot read one
+    reading: Reading  # by our field names; None for a value that the route cannot read
     cause: str
 
 
@@ -39,44 +41,39 @@ def read_again(row: RefusedRequest) -> Reception:
 
 
 def faulty_dispatches(reception: Reception) -> list[FaultyDispatch]:
-    """There are none unless the request is refused for the value of a field."""
-    return _sorted_out(reception)[1]
+    """Empty unless the request is refused for the value of a field."""
+    return [each for each in _read_one_by_one(reception) if isinstance(each, FaultyDispatch)]
 
 
-def values_in(reception: Reception) -> list[dict[str, str | None]]:
+def values_in(reception: Reception) -> list[Reading]:
     """What can be read of each dispatch that is not ignored, in the request's order."""
     if not reception.refusal:
         return [each.message.reading for each in reception.found]
-    values, faulty = _sorted_out(reception)
-    return values if faulty else []
+    dispatches = list(_read_one_by_one(reception))
+    if not any(isinstance(each, FaultyDispatch) for each in dispatches):
+        return []  # the fault lies between the dispatches, so no value can be trusted
+    return [each.reading for each in dispatches]
 
 
-def _sorted_out(reception: Reception) -> tuple[list[dict[str, str | None]], list[FaultyDispatch]]:
-    """The values of every dispatch, and the faulty dispatches among them."""
+def _read_one_by_one(reception: Reception) -> Iterator[LegacyMessage | FaultyDispatch]:
     route, view = reception.route, reception.view
     if reception.refusal is None or reception.refusal.code != "bad_field":
-        return [], []
+        return
     try:
         nodes = parsing.nodes_in(route, view)
     except Refusal:
-        return [], []
-    every, faulty = [], []
+        return
     for place, node in enumerate(nodes, start=1):
         try:
             if message := parsing.message_at(route, view, node, {}):
-                every.append(message.reading)
+                yield message
         except Refusal as refusal:
-            values = {name: _value(reception, name, node) for name in route.fields}
-            every.append(values)
-            faulty.append(FaultyDispatch(place, node, values, refusal.detail))
-    return every, faulty
+            values = {name: _usable_value(reception, name, node) for name in route.fields}
+            yield FaultyDispatch(place, node, values, refusal.detail)
 
 
-def _value(reception: Reception, name: str, node: Node) -> str | None:
-    try:
-        value = parsing.value_at(reception.route, name, reception.view, node)
-    except Refusal:
-        return None
+def _usable_value(reception: Reception, name: str, node: Node) -> str | None:
+    value = parsing.readable_value_at(reception.route, name, reception.view, node)
     if value and not value.isprintable():
         return None
     if value and name in CHOICES:

@@ -9,7 +9,7 @@ from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest
 
 
 def steps() -> list[Step]:
-    """One that waits loses its content, but stays on the screen until someone has seen to it."""
+    """A request that still waits loses its content, but stays listed until it is dismissed."""
     env, rows = settings.ENV, RefusedRequest.objects
     settled_before = days_ago(env.RETENTION_PAYLOAD_DAYS)
     old = rows.filter(last_at__lt=days_ago(env.RETENTION_MESSAGE_DAYS)).exclude(gap=Gap.WIPED)
@@ -21,5 +21,5 @@ def steps() -> list[Step]:
     ]
 
 
-def _wipe(rows: Any) -> None:
-    rows.reduce_to(None)
+def _wipe(requests: Any) -> None:
+    requests.wipe()

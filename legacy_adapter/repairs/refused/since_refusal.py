@@ -1,4 +1,4 @@
-"""What has become of a refused dispatch's survey since, and so whether to take the dispatch in."""
+"""Whether to take a refused dispatch in, judged by what has happened to its survey since."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
 
 
 class Finding(Enum):
-    """Each value is the sentence that the operator reads."""
+    """What taking a dispatch in does. The value is only shown to the operator."""
 
     NEW = phrase("Taken in.")
     RESEND = phrase(
@@ -86,32 +86,31 @@ class History:
     refused_at: datetime
     survey: Assignment | None = None
     messages: list[Message] = field(default_factory=list)
-    # Without those taken in from earlier refused requests, which the hospital sent before this one.
+    # `messages` without those from earlier refused requests, which the hospital sent first.
     later: list[Message] = field(default_factory=list)
 
 
-def findings(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
-    """One for each of the request's dispatches, which may lack values."""
+def judge(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
+    """Give a finding for each of the request's dispatches, which may lack values."""
     messages = [LegacyMessage(values) for values in dispatches]
     histories = _histories(row, {hashes.subject(each.survey_number) for each in messages})
-    found = [_finding(each, histories[hashes.subject(each.survey_number)]) for each in messages]
     changed = _changed_as_strangers(row, messages)
-    found = [
-        Finding.PATIENT_CHANGED
-        if finding is Finding.NEW and each.patient_number in changed and each.kind == "SEND"
-        else finding
-        for each, finding in zip(messages, found, strict=True)
-    ]
-    # Where a survey's last dispatch is skipped, an earlier one must not get the last word.
-    last = {each.survey_number: finding for each, finding in zip(messages, found, strict=True)}
-    return [
-        last[each.survey_number] if last[each.survey_number].is_skipped else finding
-        for each, finding in zip(messages, found, strict=True)
-    ]
+    findings, last_by_survey = [], {}
+    for each in messages:
+        finding = _judge_dispatch(each, histories[hashes.subject(each.survey_number)])
+        if finding is Finding.NEW and each.kind == "SEND" and each.patient_number in changed:
+            finding = Finding.PATIENT_CHANGED
+        findings.append(finding)
+        last_by_survey[each.survey_number] = finding
+    # If a survey's last dispatch is skipped, so are the earlier ones, which would else outlast it.
+    for place, each in enumerate(messages):
+        if last_by_survey[each.survey_number].is_skipped:
+            findings[place] = last_by_survey[each.survey_number]
+    return findings
 
 
 def _changed_as_strangers(row: RefusedRequest, messages: list[LegacyMessage]) -> set[str]:
-    """The patient numbers about which a message has come since, and was emptied."""
+    """The numbers of the patients whose change came after the refusal, and was not kept."""
     numbers = {
         subject_of(hashes.patient(each.patient_number)): each.patient_number for each in messages
     }
@@ -136,48 +135,48 @@ def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
     return histories
 
 
-def _finding(dispatch: LegacyMessage, history: History) -> Finding:
-    if (
-        dispatch.is_about_patient
-        or not dispatch.survey_number
-        or dispatch.reading.get("msgType", "") is None
-    ):
+def _judge_dispatch(dispatch: LegacyMessage, history: History) -> Finding:
+    has_unreadable_kind = dispatch.reading.get("msgType", "") is None
+    if dispatch.is_about_patient or not dispatch.survey_number or has_unreadable_kind:
         return Finding.NEW
     if history.messages and _is_a_retry_of(history.messages[-1], dispatch):
         return Finding.ARRIVED
     later = [each for each in history.later if _may_be_the_same(dispatch, each)]
     if dispatch.kind == "SEND":
-        return _of_a_send(dispatch, later, history)
-    if _standing(later, dispatch.kind) or _closed_since(history) == CLOSED_BY[dispatch.kind]:
+        return _judge_send(dispatch, later, history)
+    if _not_dead(later, dispatch.kind) or _closed_since(history) == CLOSED_BY[dispatch.kind]:
         return Finding.ARRIVED
-    undoes = dispatch.kind == "CANCEL" and _standing(later, "SEND")
+    undoes = dispatch.kind == "CANCEL" and _not_dead(later, "SEND")
     return Finding.UNDOES if undoes else Finding.NEW
 
 
-def _of_a_send(dispatch: LegacyMessage, later: list[Message], history: History) -> Finding:
+def _judge_send(dispatch: LegacyMessage, later: list[Message], history: History) -> Finding:
     survey, is_closed = history.survey, bool(_closed_since(history))
     if is_closed or (later and later[-1].reference["kind"] in CLOSED_BY):
         return Finding.CLOSED if survey and not survey.task.takes_answers else Finding.CALLED_OFF
 
-    if sends := _standing(later, "SEND"):
+    if sends := _not_dead(later, "SEND"):
         numbers = [_mobile_in(each.reading or {}) for each in reversed(sends)]
-        their_number = next(filter(None, numbers), survey.recipient.phone if survey else None)
+        stored_number = next(filter(None, numbers), survey.recipient.phone if survey else None)
     elif survey and _was_registered_at_once(dispatch, survey, history):
-        their_number = survey.recipient.phone
+        stored_number = survey.recipient.phone
     else:
-        return _of_a_resend(dispatch, survey, history.refused_at) if survey else Finding.NEW
+        return _judge_resend(dispatch, survey, history.refused_at) if survey else Finding.NEW
 
     number = _mobile_in(dispatch.reading)
-    if number in (None, their_number):
-        return _of_a_send_that_came_again(dispatch, sends, survey)
-    if their_number is None:  # nobody has been messaged, and this dispatch has the number
+    if number in (None, stored_number):
+        return _judge_repeated_send(dispatch, sends, survey)
+    if stored_number is None:  # nobody has been messaged, and this dispatch has the number
         return Finding.NEW
     return Finding.OTHER_NUMBER
 
 
-def _of_a_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datetime) -> Finding:
-    """Whether a notice would follow, by the rules of `registration.send`."""
-    is_the_same = _is_hers(dispatch, survey) and dispatch.form_code in ("", survey.form.code)
+def _judge_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datetime) -> Finding:
+    """Foretell whether a notice would follow, by the rules of `registration.send`."""
+    is_the_same = _has_same_patient(dispatch, survey) and dispatch.form_code in (
+        "",
+        survey.form.code,
+    )
     if survey.task.is_answered or not is_the_same:
         return Finding.NEW  # registration leaves the survey as it is
     account = survey.recipient.account
@@ -198,25 +197,25 @@ def _of_a_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: dateti
     return Finding.RESEND if timing == Timing.GIVEN else Finding.RESEND_NO_TIME
 
 
-def _of_a_send_that_came_again(
+def _judge_repeated_send(
     dispatch: LegacyMessage, sends: list[Message], survey: Assignment | None
 ) -> Finding:
-    """A blank time or name keeps the survey's, so a later SEND with one replaces nothing."""
+    """A later SEND with a blank time or name does not replace the refused dispatch's value."""
     if survey and survey.task.is_answered:
         return Finding.ARRIVED
     later = [LegacyMessage(each.reading or {}) for each in sends]
     has_later_time = any(each.send_time.timing != Timing.BLANK for each in later)
-    if not has_later_time and _would_move(dispatch.send_time, survey):
+    if not has_later_time and _would_change_time(dispatch.send_time, survey):
         return Finding.OTHER_TIME
-    name, their_name = dispatch.text("patNm"), survey.recipient.name if survey else ""
+    name, stored_name = dispatch.text("patNm"), survey.recipient.name if survey else ""
     has_later_name = any(each.text("patNm") for each in later)
-    if name and not has_later_name and not is_same_name(name, their_name or ""):
+    if name and not has_later_name and not is_same_name(name, stored_name or ""):
         return Finding.OTHER_NAME
     return Finding.ARRIVED
 
 
-def _would_move(time: SendTime, survey: Assignment | None) -> bool:
-    """Times that have passed all mean "at once", and so does a survey yet to be registered."""
+def _would_change_time(time: SendTime, survey: Assignment | None) -> bool:
+    """Whether the time is not the survey's. A past time, like a missing survey, means "now"."""
     if time.timing == Timing.BLANK:
         return False
     if time.timing != (survey.schedule.timing if survey else Timing.GIVEN):
@@ -234,15 +233,17 @@ def _is_a_retry_of(message: Message, dispatch: LegacyMessage) -> bool:
 
 
 def _may_be_the_same(dispatch: LegacyMessage, message: Message) -> bool:
-    """Whether the two are about one patient and form, as far as both name them."""
-    patient_key = dispatch.patient_number and hashes.patient(dispatch.patient_number)
-    pairs = [(patient_key, message.owner_key), (dispatch.form_code, message.reference["form"])]
-    if patient_key and message.owner_key and patient_key != message.owner_key:  # maybe merged
-        pairs[0] = (identity.surviving_key(patient_key), identity.surviving_key(message.owner_key))
-    return all(ours == theirs for ours, theirs in pairs if ours and theirs)
+    """Whether the two are about the same patient and form, as far as both name them."""
+    ours, theirs = dispatch.form_code, message.reference["form"]
+    if ours and theirs and ours != theirs:
+        return False
+    if not dispatch.patient_number or not message.owner_key:
+        return True
+    key, other = hashes.patient(dispatch.patient_number), message.owner_key
+    return key == other or identity.surviving_key(key) == identity.surviving_key(other)
 
 
-def _standing(messages: list[Message], kind: str) -> list[Message]:
+def _not_dead(messages: list[Message], kind: str) -> list[Message]:
     alive = (each for each in messages if each.status != Status.DEAD)
     return [each for each in alive if each.reference["kind"] == kind]
 
@@ -250,20 +251,20 @@ def _standing(messages: list[Message], kind: str) -> list[Message]:
 def _was_registered_at_once(dispatch: LegacyMessage, survey: Assignment, history: History) -> bool:
     """Under the rollback switch a message leaves no row, so only the survey shows that it came."""
     is_new = not history.messages and survey.registered_at > history.refused_at
-    return is_new and _is_hers(dispatch, survey)
+    return is_new and _has_same_patient(dispatch, survey)
 
 
-def _is_hers(dispatch: LegacyMessage, survey: Assignment) -> bool:
+def _has_same_patient(dispatch: LegacyMessage, survey: Assignment) -> bool:
     number = dispatch.patient_number
     return not number or identity.is_hers(number, survey)
 
 
 def _closed_since(history: History) -> str:
     """The survey's status, if it has closed since the refusal and no message accounts for that."""
-    task = history.survey.task if history.survey and not history.messages else None
-    if task and task.closed_at and task.closed_at > history.refused_at:
-        return task.status
-    return ""
+    if history.survey is None or history.messages:
+        return ""
+    task = history.survey.task
+    return task.status if task.closed_at and task.closed_at > history.refused_at else ""
 
 
 def _mobile_in(values: Reading) -> str | None:

@@ -98,7 +98,7 @@ def test_a_refused_merge_is_corrected_and_taken_in(link, operator):
     assert her().patient_number == OTHER_NUMBER
 
 
-def test_one_that_is_given_up_gets_no_result_and_can_be_corrected(link, operator, hospital):
+def test_an_update_that_is_given_up_gets_no_result_and_can_be_corrected(link, operator, hospital):
     message = tell("UPDATE", mblNo=THIRD)
     list(give_up(Message.objects.filter(id=message)))
     work()
@@ -162,7 +162,7 @@ def test_an_order_that_tells_of_her_death_stops_her_other_surveys(link, use_prof
 
 
 @pytest.mark.parametrize(("control", "form"), [("CA", "PAIN01"), ("NW", "UNKNOWN")])
-def test_so_does_one_that_fails(link, use_profile, control, form):
+def test_an_order_that_fails_still_tells_of_the_death(link, use_profile, control, form):
     use_profile(example("hl7"))
     order_for_one_who_died(control, form)
     assert (Assignment.objects.count(), survey().task.status) == (1, "DECEASED")
@@ -286,7 +286,7 @@ def test_a_cancel_that_failed_makes_nobody_known(simulator):
 def test_an_operator_hears_of_a_change_that_came_while_her_dispatch_stood_refused(simulator):
     post_body(json.dumps(MESSAGE).encode(), Authorization="Bearer wrong")
     row = RefusedRequest.objects.get()
-    assert since_refusal.findings(row, [MESSAGE]) == [Finding.NEW]
+    assert since_refusal.judge(row, [MESSAGE]) == [Finding.NEW]
     tell("UPDATE", mblNo=NEW)
     work()
-    assert since_refusal.findings(row, [MESSAGE]) == [Finding.PATIENT_CHANGED]
+    assert since_refusal.judge(row, [MESSAGE]) == [Finding.PATIENT_CHANGED]

@@ -1,19 +1,5 @@
-import pytest
-
-from legacy_adapter.intake.refused import keeping
-from tests.support.profiles import example
-
-
-@pytest.fixture(autouse=True)
-def _not_resting(monkeypatch):
-    monkeypatch.setattr(keeping, "_resting_until", 0)
-
-
-@pytest.fixture
-def batches(db, use_profile):
-    use_profile(example("envelope"))
-
-
-@pytest.fixture
-def datasets(db, use_profile):
-    use_profile(example("dataset"))
+from tests.legacy_adapter.intake.refused.conftest import (  # noqa: F401
+    _not_paused,
+    batches,
+    datasets,
+)

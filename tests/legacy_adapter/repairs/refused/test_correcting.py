@@ -4,8 +4,14 @@ import pytest
 
 from inbox.models import AuditEntry, Message
 from legacy_adapter.models import State
-from tests.legacy_adapter.repairs.refused.samples import BATCHES, batch, dispatch, kept, post_to
-from tests.legacy_adapter.repairs.refused.test_screens import LIST
+from tests.legacy_adapter.intake.refused.samples import (
+    BATCHES,
+    LIST,
+    batch,
+    dispatch,
+    kept,
+    post_to,
+)
 from tests.support.driving import MESSAGE, PATIENT, codes, notify, post, post_body, send
 
 pytestmark = pytest.mark.django_db

@@ -5,8 +5,13 @@ from inbox.models import AuditEntry
 from inbox.phrases import for_alerts
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
 from testbed.stack import INTAKE, KEY
-from tests.legacy_adapter.repairs.refused.samples import kept, post_to
-from tests.legacy_adapter.repairs.refused.test_screens import LIST, alerts, with_a_wrong_key
+from tests.legacy_adapter.intake.refused.samples import (
+    LIST,
+    alerts,
+    kept,
+    post_to,
+    with_a_wrong_key,
+)
 from tests.support.driving import post, post_body
 
 KOREAN = {"Accept-Language": "ko"}
@@ -32,7 +37,7 @@ def test_its_recipe_is_sealed():
 
 def test_its_recipe_is_wiped_with_it():
     post(formCd="")
-    RefusedRequest.objects.all().reduce_to(None)
+    RefusedRequest.objects.all().wipe()
     assert kept().phrases is None
 
 

@@ -1,41 +1,33 @@
 import base64
-import json
 
 import pytest
 
 from inbox.models import AuditEntry, Message
-from inbox.monitoring import alert_conditions
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State
-from testbed.stack import INTAKE, KEY
-from tests.legacy_adapter.repairs.refused.samples import (
+from testbed.stack import KEY
+from tests.legacy_adapter.intake.refused.samples import (
     BATCHES,
     DATASETS,
+    LIST,
+    alerts,
     batch,
     dataset,
     dispatch,
     kept,
     kept_file,
     post_to,
+    with_a_wrong_key,
 )
-from tests.support.driving import MESSAGE, PATIENT, command, post, post_body
+from tests.support.driving import PATIENT, command, post, post_body
 from tests.support.profiles import example
 
 pytestmark = pytest.mark.django_db
 
 BASIC = base64.b64encode(f"his:{KEY}".encode()).decode()
-LIST = "/admin/legacy_adapter/refusedrequest/"
-
-
-def with_a_wrong_key(**fields):
-    post_to(INTAKE, json.dumps(MESSAGE | fields), content_type="application/json")
 
 
 def reveal(user, **form):
     return user.post(f"/admin/refused/{kept().pk}/reveal/", form)
-
-
-def alerts():
-    return [each for each in alert_conditions.present(set()) if each.key.startswith("refused")]
 
 
 def test_a_viewer_sees_the_cause_and_no_patient(viewer):
@@ -159,7 +151,7 @@ def test_an_alert_about_strangers_hides_none_about_the_hospital():
 
 def test_the_alert_ends_only_when_none_waits():
     post_body(b"{")
-    RefusedRequest.objects.all().reduce_to(None)
+    RefusedRequest.objects.all().wipe()
     assert len(alerts()) == 1
     RefusedRequest.objects.all().settle(State.DISMISSED)
     assert alerts() == []

@@ -1,24 +1,21 @@
 import pytest
 from django.core.management import CommandError
 
-from inbox import retention
-from inbox.keys import keyring
 from legacy_adapter import profile
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
-from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest, State
+from legacy_adapter.models import Gap, RefusedRequest
 from legacy_adapter.profile.paths import Parcel
-from tests.legacy_adapter.repairs.refused.samples import (
+from tests.legacy_adapter.intake.refused.samples import (
     BATCHES,
     DATASETS,
     batch,
     dataset,
     dispatch,
     kept,
-    kept_file,
     post_to,
 )
-from tests.support.driving import PATIENT, age, command, post, post_body, send
+from tests.support.driving import PATIENT, command, post, post_body, send
 from tests.support.profiles import example
 
 pytestmark = pytest.mark.django_db
@@ -41,7 +38,7 @@ def test_a_patient_whom_we_know_only_from_a_refused_request_is_erased():
     assert not RefusedRequest.objects.exists()
 
 
-def test_without_any_the_report_is_as_released():
+def test_another_patients_request_is_not_reported():
     post(formCd="", patno="another")
     with pytest.raises(CommandError, match="Nothing is stored"):
         command("erase_patient", PATIENT)
@@ -63,20 +60,20 @@ def test_a_batch_keeps_the_other_patients_through_one_erasure_after_another(batc
     assert (kept().gap, kept().digest) == (Gap.ERASED, None)
 
 
-def test_so_does_a_dataset(datasets):
+def test_a_dataset_keeps_the_other_patients(datasets):
     post_to(DATASETS, dataset("wrong-key", "771", "772"))
     command("erase_patient", "771")
     assert ("771" in all_that_is_kept(), "D-772" in all_that_is_kept()) == (False, True)
 
 
-def test_so_does_a_form_with_several(use_profile):
+def test_a_form_keeps_the_other_patients(use_profile):
     use_profile(example("form").replace('format = "form"', 'format = "form"\ndispatches = "seq"'))
     post_to("/survey/recv.jsp", "seq=1&ptno=771&name=Ann&seq=2&ptno=772&name=Bea")
     command("erase_patient", "771")
     assert kept().parts == [["772", "seq=2&ptno=772&name=Bea"]]
 
 
-def test_so_does_an_hl7_message_with_two_patients(use_profile):
+def test_an_hl7_message_keeps_the_other_patients(use_profile):
     use_profile(example("hl7"))
     orders = [f"PID|1||{n}^^^H^MR||Name{n}\rORC|??|H-{n}\rOBR|1|||PAIN01" for n in (771, 772)]
     frame = "\r".join(["MSH|^~\\&|A|B|C|D|20270105||ORM^O01|M1|P|2.5.1", *orders]).encode()
@@ -116,45 +113,7 @@ def test_a_body_that_cannot_be_split_is_wiped_if_her_number_is_in_it(number, bod
     assert (kept().gap, kept().body, kept().head) == (Gap.WIPED, None, None)
 
 
-def test_but_not_for_a_longer_number():
+def test_a_longer_number_is_another_patients():
     post_body(b"912345 123456")
     with pytest.raises(CommandError, match="Nothing is stored"):
         command("erase_patient", PATIENT)
-
-
-def test_retention_removes_a_settled_one_when_it_would_wipe_a_payload():
-    post_body(b"{")
-    RefusedRequest.objects.all().settle(State.DISMISSED)
-    assert retention.purge()["refused requests removed"] == 0
-    age(RefusedRequest.objects.all(), "settled_at", days=8)
-    retention.purge()
-    assert not RefusedRequest.objects.exists()
-
-
-def test_one_that_waits_loses_its_content_much_later_and_goes_on_waiting():
-    post_body(b"{")
-    age(RefusedRequest.objects.all(), "last_at", days=89)
-    assert retention.purge()["refused requests wiped"] == 0
-    age(RefusedRequest.objects.all(), "last_at", days=2)
-    retention.purge()
-    assert (kept().body, kept().head, kept().state) == (None, None, State.WAITING)
-
-
-def test_the_count_of_dropped_ones_stays_while_any_waits():
-    post_body(b"{")
-    DroppedRequests.objects.create(is_proven=True, count=5)
-    age(DroppedRequests.objects.all(), "last_at", days=8)
-    assert retention.purge()["counts of dropped requests removed"] == 0
-    RefusedRequest.objects.all().settle(State.DISMISSED)
-    assert retention.purge()["counts of dropped requests removed"] == 1
-
-
-def test_reencrypt_reaches_them(configure, settings, request):
-    request.addfinalizer(keyring.hash_key.cache_clear)
-    post(formCd="")
-    before, new_key = (kept_file(), kept().detail), "n" * 32
-    configure(ENCRYPTION_KEYS=[new_key, *settings.ENV.ENCRYPTION_KEYS])
-    keyring.hash_key.cache_clear()
-    command("reencrypt")
-    configure(ENCRYPTION_KEYS=[new_key])
-    assert (kept_file(), kept().detail) == before

@@ -6,7 +6,7 @@ from legacy_adapter.models import State
 from legacy_adapter.repairs.refused import decisions
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from testbed.stack import INTAKE, KEY
-from tests.legacy_adapter.repairs.refused.samples import (
+from tests.legacy_adapter.intake.refused.samples import (
     BATCHES,
     DATASETS,
     batch,
@@ -55,7 +55,7 @@ def test_a_first_request_is_taken_in_once_there_is_a_route_for_it(use_profile):
     assert patients() == ["00000001"]
 
 
-def test_it_needs_no_key(datasets):
+def test_taking_in_needs_no_key(datasets):
     post_to(DATASETS, dataset("wrong-key", "1"))
     take_in()
     assert Message.objects.get().reading["patNm"] == "김하늘"
@@ -67,39 +67,41 @@ def test_what_the_hospital_has_sent_again_is_not_stored_twice(batches):
     assert (take_in(), len(patients())) == ([Finding.ARRIVED], 1)
 
 
-def test_a_cut_one_is_not_taken_in():
+def test_a_cut_request_is_not_taken_in():
     post(memo="m" * 300_000)
     assert_not_taken_in("beginning")
 
 
-def test_nor_a_partly_erased_one(batches):
+def test_a_partly_erased_request_is_not_taken_in(batches):
     post_to(BATCHES, batch(dispatch("1"), dispatch("2")), key="wrong")
     command("erase_patient", "00000001")
     assert_not_taken_in("erasure")
 
 
-def test_nor_one_that_lost_a_value_with_its_key(datasets):
+def test_a_request_that_lost_a_value_with_its_key_is_not_taken_in(datasets):
     post_to(DATASETS, dataset("771", "771"))
     assert_not_taken_in("same as a key")
 
 
-def test_nor_one_whose_route_now_reads_a_header_that_was_not_kept(batches, use_profile):
+def test_a_request_whose_route_now_reads_a_header_that_was_not_kept_is_not_taken_in(
+    batches, use_profile
+):
     post_to(BATCHES, batch(dispatch("1")), key="wrong", **{"X-Trx": "1"})
     use_profile(example("envelope").replace('= "ORD_SEQ"', '= "header(x_trx)"'))
     assert_not_taken_in("X-Trx")
 
 
-def test_nor_one_of_another_method(client):
+def test_a_request_of_another_method_is_not_taken_in(client):
     client.delete(INTAKE, "{}", headers={"Authorization": f"Bearer {KEY}"})
     assert_not_taken_in("only POST")
 
 
-def test_nor_one_that_is_only_ignored(batches):
+def test_a_request_that_is_only_ignored_is_not_taken_in(batches):
     post_to(BATCHES, batch(dispatch("1", PROC_GB="09")), key="wrong")
     assert_not_taken_in("ignores")
 
 
-def test_nor_a_dismissed_one():
+def test_a_dismissed_request_is_not_taken_in():
     post_body(b"{")
     assert decisions.dismiss([kept().pk], ACTOR) == [kept().pk]
     with pytest.raises(decisions.AlreadySettled):

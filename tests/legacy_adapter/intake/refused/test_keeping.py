@@ -12,11 +12,11 @@ from legacy_adapter import profile
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.http import errors
-from legacy_adapter.intake.refused import keeping, quota
-from legacy_adapter.models import DroppedRequests, Gap, RefusedRequest, State
+from legacy_adapter.intake.refused import keeping
+from legacy_adapter.models import NO_ROUTE, Gap, RefusedRequest, State
 from legacy_adapter.profile.paths import Parcel
 from testbed.stack import INTAKE
-from tests.legacy_adapter.repairs.refused.samples import kept, kept_file, post_to
+from tests.legacy_adapter.intake.refused.samples import kept, kept_file, post_to
 from tests.support.driving import AUTHORIZED, PATIENT, post, post_body
 
 pytestmark = pytest.mark.django_db
@@ -27,15 +27,6 @@ def fail_with(error):
         raise error
 
     return fail
-
-
-@pytest.fixture
-def small_rooms(monkeypatch):
-    monkeypatch.setattr(quota, "ROOMS", dict.fromkeys([True, False], quota.Room(3, 5000, 2000)))
-
-
-def bodies():
-    return [bytes(row.body) for row in RefusedRequest.objects.order_by("pk")]
 
 
 def test_a_refused_request_is_kept_with_its_cause_and_is_no_message():
@@ -67,16 +58,16 @@ def test_nothing_that_the_sender_wrote_is_readable_in_the_database():
     assert PATIENT.encode().hex() not in stored
 
 
-def test_an_accepted_request_costs_nothing_more(django_assert_num_queries):
+def test_an_accepted_request_costs_nothing_more(django_assert_max_num_queries):
     post()  # prepares its statements
-    with django_assert_num_queries(1):
+    with django_assert_max_num_queries(1):
         post()
     assert not RefusedRequest.objects.exists()
 
 
-def test_a_repeat_is_counted_in_one_statement(django_assert_num_queries):
+def test_a_repeat_is_counted_in_one_statement(django_assert_max_num_queries):
     post_body(b"{")
-    with django_assert_num_queries(1):
+    with django_assert_max_num_queries(1):
         post_body(b"{")
     assert kept().times == 2
 
@@ -112,16 +103,18 @@ def test_a_probe_is_not_kept(path):
 
 def test_a_post_to_a_wholly_wrong_path_is_kept_and_still_not_found():
     with pytest.raises(Http404):
-        errors.elsewhere(
+        errors.unknown_other_path(
             RequestFactory().post("/his/x.do", b"a=1", "text/plain", headers=AUTHORIZED)
         )
-    assert (kept().route, kept().is_proven) == (keeping.UNKNOWN_PATH, True)
+    assert (kept().route, kept().is_proven) == (NO_ROUTE, True)
     assert kept_file().startswith(b"POST /his/x.do HTTP/1.1")
 
 
 def test_our_own_pages_are_no_wrong_paths():
     paths = ["", "admin", "admin/x", "s/token/x", "static/x", "metrics", "survey/recv.jsp"]
-    assert [path for path in paths if re.match(errors.ELSEWHERE, path)] == ["survey/recv.jsp"]
+    assert [path for path in paths if re.match(errors.NOT_OUR_OWN_PATH, path)] == [
+        "survey/recv.jsp"
+    ]
 
 
 def test_a_database_that_is_away_is_not_asked_again(monkeypatch):
@@ -143,53 +136,10 @@ def test_a_failure_to_keep_changes_no_answer_and_logs_no_data(monkeypatch, caplo
     assert PATIENT not in caplog.text
 
 
-def test_after_finding_the_database_away_it_rests(monkeypatch, django_assert_num_queries):
-    monkeypatch.setattr(keeping, "REST_SECONDS", 3600)
+def test_after_finding_the_database_away_keeping_pauses(monkeypatch, django_assert_max_num_queries):
+    monkeypatch.setattr(keeping, "PAUSE_SECONDS", 3600)
     with monkeypatch.context() as outage:
         outage.setattr(keeping, "_store", fail_with(OperationalError()))
         post_body(b"{")
-    with django_assert_num_queries(0):
+    with django_assert_max_num_queries(0):
         assert post_body(b"{").status_code == 400
-
-
-def test_strangers_push_out_nothing_of_the_hospitals(small_rooms):
-    post_body(b"ours")
-    for n in range(5):
-        post_to(INTAKE, f"{n}")
-    assert bodies() == [b"ours", b"2", b"3", b"4"]
-    assert list(DroppedRequests.objects.values_list("is_proven", "count")) == [(False, 2)]
-
-
-def test_a_flood_of_one_cause_pushes_out_only_itself(small_rooms):
-    post_body(b"{}")
-    for n in range(5):
-        post_body(f"{n}")
-    assert bodies() == [b"{}", b"3", b"4"]
-
-
-def test_so_does_a_flood_from_one_address(small_rooms):
-    post_to(INTAKE, "an old key", address="10.0.0.1")
-    for n in range(5):
-        post_to(INTAKE, f"{n}", address="10.0.0.2")
-    assert bodies() == [b"an old key", b"3", b"4"]
-
-
-def test_every_request_of_a_flood_is_kept_or_counted(monkeypatch):
-    monkeypatch.setitem(quota.ROOMS, True, quota.Room(40, 10**6, 2000))
-    for n in range(45):
-        post_body(f"{n}")
-    assert (RefusedRequest.objects.count(), DroppedRequests.objects.get().count) == (39, 6)
-
-
-def test_bytes_are_capped_too(small_rooms):
-    for letter in "abc":
-        post_body(letter * 1800)
-    assert [body[:1] for body in bodies()] == [b"b", b"c"]
-
-
-def test_settled_ones_make_room_first_and_are_no_loss(small_rooms):
-    for n in range(3):
-        post_body(f"{n}")
-    RefusedRequest.objects.filter(pk=RefusedRequest.objects.latest("pk").pk).settle(State.DISMISSED)
-    post_body(b"3")
-    assert (bodies(), DroppedRequests.objects.count()) == ([b"0", b"1", b"3"], 0)

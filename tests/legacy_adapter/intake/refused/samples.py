@@ -4,12 +4,15 @@ import json
 
 from django.test import Client
 
+from inbox.monitoring import alert_conditions
 from legacy_adapter.intake.refused.capture import Capture
 from legacy_adapter.models import RefusedRequest
-from testbed.stack import KEY
+from testbed.stack import INTAKE, KEY
+from tests.support.driving import MESSAGE
 
 BATCHES = "/his/survey/send.do"
 DATASETS = "/nexacro/survey.xml"
+LIST = "/admin/legacy_adapter/refusedrequest/"
 
 
 def dispatch(patient, **fields):
@@ -24,6 +27,10 @@ def batch(*dispatches):
 def post_to(path, body, key=KEY, address="127.0.0.1", content_type="text/plain", **headers):
     headers = {"X-API-KEY": key} | headers
     return Client().generic("POST", path, body, content_type, headers=headers, REMOTE_ADDR=address)
+
+
+def with_a_wrong_key(**fields):
+    post_to(INTAKE, json.dumps(MESSAGE | fields), content_type="application/json")
 
 
 def dataset(key, *patients, job="I"):
@@ -46,3 +53,7 @@ def kept():
 
 def kept_file():
     return Capture.of(kept()).as_file()
+
+
+def alerts():
+    return [each for each in alert_conditions.present(set()) if each.key.startswith("refused")]

@@ -5,11 +5,19 @@ import pytest
 from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
 from legacy_adapter.models import RefusedRequest, State
-from legacy_adapter.repairs.refused import decisions
+from legacy_adapter.repairs.refused import decisions, rereading, since_refusal
+from legacy_adapter.repairs.refused.since_refusal import Finding
 from survey.models import Task, hashes
 from survey.patients import declines
-from tests.legacy_adapter.repairs.refused.samples import BATCHES, batch, dispatch, kept, post_to
-from tests.legacy_adapter.repairs.refused.test_screens import alerts, with_a_wrong_key
+from tests.legacy_adapter.intake.refused.samples import (
+    BATCHES,
+    alerts,
+    batch,
+    dispatch,
+    kept,
+    post_to,
+    with_a_wrong_key,
+)
 from tests.support.driving import MESSAGE, PATIENT, command, notify, post, send, work
 
 OTHER_PHONE = "010-0000-5678"
@@ -29,6 +37,15 @@ def import_it(tmp_path):
         command("import_dispatches", tmp_path / "a.csv")
 
     return run
+
+
+def forecast_and_take_in():
+    """The only dispatch's finding, which must be the same before and after."""
+    row = kept()
+    [finding] = since_refusal.judge(row, rereading.values_in(rereading.read_again(row)))
+    assert decisions.take_in(row.pk, Actor("staff", "desk")) == [finding]
+    notify()
+    return finding
 
 
 def take_in_all(operator):
@@ -61,21 +78,21 @@ def test_of_a_batch_only_what_is_missing_is_stored(operator, batches):
 
 
 @pytest.mark.parametrize("is_registered", [True, False])
-def test_an_old_send_reopens_nothing_that_was_cancelled_since(operator, simulator, is_registered):
+def test_an_old_send_reopens_nothing_that_was_cancelled_since(simulator, is_registered):
     if is_registered:
         send(sendYn="N")
     with_a_wrong_key()
     send(msgType="CANCEL")
     work()
-    assert "Skipped" in take_in_all(operator)[1]
+    assert forecast_and_take_in().is_skipped
     assert (simulator.alimtalk.messages, Task.objects.filter(status="OPEN").count()) == ([], 0)
 
 
-def test_a_cancel_is_still_taken_in_after_its_survey_was_imported(operator, import_it):
+def test_a_cancel_is_still_taken_in_after_its_survey_was_imported(import_it):
     with_a_wrong_key(msgType="CANCEL")
     import_it()
     decisions.supersede_what_has_arrived()
-    assert "cancels a survey" in take_in_all(operator)[0]
+    assert forecast_and_take_in() is Finding.UNDOES
     assert Task.objects.get().status == Task.Status.CANCELLED
 
 
@@ -139,7 +156,7 @@ def test_a_request_that_may_still_hold_news_goes_on_waiting(refused, later):
     assert kept().state == State.WAITING
 
 
-def test_so_does_a_resend_of_a_survey_that_was_registered_before():
+def test_a_resend_of_a_survey_that_was_registered_before_goes_on_waiting():
     send()
     work()
     post(formCd="")
@@ -148,19 +165,19 @@ def test_so_does_a_resend_of_a_survey_that_was_registered_before():
 
 
 @pytest.mark.parametrize(
-    ("first", "refused", "later", "why"),
+    ("first", "refused", "later", "finding"),
     [
-        (MARCH, JUNE, {"patNm": "Corrected"}, "without its send time"),
-        (MARCH, {"sendDtm": "2020-01-01"}, {}, "without its send time"),
-        (MARCH, {"sendDtm": "9999-12-31"}, {}, "without its send time"),
-        (MARCH, {"sendDtm": "soon"}, {"sendDtm": "00000000"}, "without its send time"),
-        (None, JUNE, {}, "without its send time"),
-        ({}, {"patNm": "Corrected"}, {"patNm": ""}, "without the patient"),
-        (None, {}, {"patNm": ""}, "without the patient"),
-        ({}, {"mblNo": OTHER_PHONE}, {"mblNo": ""}, "another mobile number"),
+        (MARCH, JUNE, {"patNm": "Corrected"}, Finding.OTHER_TIME),
+        (MARCH, {"sendDtm": "2020-01-01"}, {}, Finding.OTHER_TIME),
+        (MARCH, {"sendDtm": "9999-12-31"}, {}, Finding.OTHER_TIME),
+        (MARCH, {"sendDtm": "soon"}, {"sendDtm": "00000000"}, Finding.OTHER_TIME),
+        (None, JUNE, {}, Finding.OTHER_TIME),
+        ({}, {"patNm": "Corrected"}, {"patNm": ""}, Finding.OTHER_NAME),
+        (None, {}, {"patNm": ""}, Finding.OTHER_NAME),
+        ({}, {"mblNo": OTHER_PHONE}, {"mblNo": ""}, Finding.OTHER_NUMBER),
     ],
 )
-def test_a_later_blank_does_not_stand_for_a_refused_value(operator, first, refused, later, why):
+def test_a_later_blank_does_not_stand_for_a_refused_value(first, refused, later, finding):
     if first is not None:
         send(**first)
         work()
@@ -169,7 +186,7 @@ def test_a_later_blank_does_not_stand_for_a_refused_value(operator, first, refus
     for _ in ("queued", "registered"):
         decisions.supersede_what_has_arrived()
         work()
-    assert all(why in page for page in take_in_all(operator))
+    assert forecast_and_take_in() is finding
     assert kept().state == State.WAITING
 
 
@@ -193,32 +210,32 @@ def test_a_refused_value_that_is_replaced_or_held_needs_nobody(first, refused, l
 
 
 @pytest.mark.parametrize(
-    ("first", "refused", "words", "notices"),
+    ("first", "refused", "finding", "notices"),
     [
-        ({}, {"sendYn": "N"}, "asks for no notice", 0),
-        ({}, {"mblNo": "02-000-0000"}, "no usable mobile number", 0),
-        ({"mblNo": ""}, {"mblNo": ""}, "no usable mobile number", 0),
-        ({}, {"sendDtm": "soon"}, "no usable send time", 0),
-        ({"sendDtm": "9999-12-31"}, {}, "no usable send time", 0),
-        ({}, {"patno": "another"}, "1 dispatch. Taken in.", 0),
-        ({}, {"mblNo": ""}, "a notice is scheduled, even if", 1),
+        ({}, {"sendYn": "N"}, Finding.RESEND_UNWANTED, 0),
+        ({}, {"mblNo": "02-000-0000"}, Finding.RESEND_NO_NUMBER, 0),
+        ({"mblNo": ""}, {"mblNo": ""}, Finding.RESEND_NO_NUMBER, 0),
+        ({}, {"sendDtm": "soon"}, Finding.RESEND_NO_TIME, 0),
+        ({"sendDtm": "9999-12-31"}, {}, Finding.RESEND_NO_TIME, 0),
+        ({}, {"patno": "another"}, Finding.NEW, 0),
+        ({}, {"mblNo": ""}, Finding.RESEND, 1),
     ],
 )
-def test_the_forecast_of_a_resend_comes_true(operator, simulator, first, refused, words, notices):
+def test_the_forecast_of_a_resend_comes_true(simulator, first, refused, finding, notices):
     send(**first)
     notify()
     before = len(simulator.alimtalk.messages)
     with_a_wrong_key(**refused)
-    assert words in take_in_all(operator)[0]
+    assert forecast_and_take_in() is finding
     assert len(simulator.alimtalk.messages) == before + notices
 
 
-def test_the_forecast_knows_of_a_decline(operator, simulator):
+def test_the_forecast_knows_of_a_decline(simulator):
     send()
     notify()
     declines.record(
         declines.Scope.ALL, declines.Addressee(hashes.patient(PATIENT)), Actor("staff", "desk")
     )
     with_a_wrong_key()
-    assert "The patient has declined" in take_in_all(operator)[0]
+    assert forecast_and_take_in() is Finding.RESEND_DECLINED
     assert len(simulator.alimtalk.messages) == 1
