@@ -38,16 +38,16 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
         return self.exclude(state=State.WAITING)
 
     def without_content(self) -> Self:
-        return self.defer("head", "body", "parts")
+        return self.defer("head", "body", "parts", "patient_keys")
 
     def settle(self, state: State, message_ids: list[int] | None = None) -> int:
         settled = {"state": state, "settled_at": Now(), "message_ids": message_ids}
-        return self.waiting().update(**settled, digest=None)
+        return self.waiting().update(**settled, digest=None, patient_keys=None)
 
     def wipe(self, parts: list[tuple[str, str]] | None = None) -> int:
         """Wipe all that the sender wrote. An erasure keeps the other patients' `parts`."""
         size = sum(len(text.encode(errors="replace")) for _number, text in parts or [])
-        wiped = dict.fromkeys(["digest", "detail", "phrases", "head", "body"])
+        wiped = dict.fromkeys(["digest", "patient_keys", "detail", "phrases", "head", "body"])
         gap = Gap.ERASED if parts else Gap.WIPED
         return self.update(**wiped, parts=parts, gap=gap, kept_bytes=size)
 
@@ -72,6 +72,11 @@ class RefusedRequest(models.Model):
     settled_at = models.DateTimeField(null=True)
     message_ids = ArrayField(
         models.BigIntegerField(), null=True, help_text="Of the messages that it was taken in as."
+    )
+    patient_keys = ArrayField(
+        models.TextField(),
+        null=True,
+        help_text="Keyed hashes of the patients whose SEND waits in it.",
     )
 
     detail = Sealed(null=True, help_text="What the sender was told.")

@@ -13,7 +13,7 @@ from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
 from legacy_adapter import profile
 from legacy_adapter.intake.arrival import Arrival
-from legacy_adapter.intake.refused import quota
+from legacy_adapter.intake.refused import awaited, quota
 from legacy_adapter.intake.refused.capture import Head, header_name, headers_read_by
 from legacy_adapter.intake.refused.scrubbing import Scrubber, clean_header_name
 from legacy_adapter.models import NO_ROUTE, Gap, RefusedRequest
@@ -49,6 +49,7 @@ def keep(routes: Sequence[Route], arrival: Arrival, refusal: Refusal) -> None:
 def _store(row: RefusedRequest) -> None:
     if _count_as_repeat(row):
         return
+    row.patient_keys = awaited.patient_keys_in(row)
     try:
         with transaction.atomic():
             row.save()

@@ -15,6 +15,7 @@ from inbox.phrases import counted, joined, phrase
 from legacy_adapter.intake import parsing, receiving
 from legacy_adapter.intake.parsing import Corrections, Found
 from legacy_adapter.intake.receiving import Reception
+from legacy_adapter.intake.refused import awaited
 from legacy_adapter.intake.refused.scrubbing import MARK
 from legacy_adapter.models import RefusedRequest, State
 from legacy_adapter.refusal import Refusal
@@ -82,6 +83,9 @@ def supersede_what_has_arrived() -> None:
     intact = RefusedRequest.objects.waiting().filter(gap="")
     for pk in intact.order_by("?").values_list("pk", flat=True):
         if row := intact.filter(pk=pk).first():
+            # Today's profile may find patients in it where the profile of its day found none.
+            if not row.patient_keys and (keys := awaited.patient_keys_in(row)):
+                intact.filter(pk=pk).update(patient_keys=keys)
             with suppress(rereading.Unreadable):
                 _supersede_if_arrived(row)
         if time.monotonic() > stop_at:

@@ -110,7 +110,10 @@ def judge(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
 
 
 def _changed_as_strangers(row: RefusedRequest, messages: list[LegacyMessage]) -> set[str]:
-    """The numbers of the patients whose change came after the refusal, and was not kept."""
+    """The numbers of the patients whose change came after the refusal, and was not kept.
+
+    That happens if the request's sender is unproven, since its patients then stay strangers.
+    """
     numbers = {
         subject_of(hashes.patient(each.patient_number)): each.patient_number for each in messages
     }

@@ -283,7 +283,9 @@ def test_a_cancel_that_failed_makes_nobody_known(simulator):
     assert not GuestAccount.objects.exists()
 
 
-def test_an_operator_hears_of_a_change_that_came_while_her_dispatch_stood_refused(simulator):
+def test_an_operator_hears_of_a_change_that_came_while_an_unproven_dispatch_stood_refused(
+    simulator,
+):
     post_body(json.dumps(MESSAGE).encode(), Authorization="Bearer wrong")
     row = RefusedRequest.objects.get()
     assert since_refusal.judge(row, [MESSAGE]) == [Finding.NEW]
