@@ -43,6 +43,12 @@ def test_it_reads_the_same_under_a_new_key(release, settings, configure):
     assert_it_reads_the_same(release, but_for_tables=["inbox.KeyInUse", "inbox.AuditEntry"])
 
 
+def test_every_old_message_that_has_its_bytes_has_a_reading():
+    messages = Message.objects.filter(topic="registration")
+    assert not messages.filter(payload__isnull=False, reading=None).exists()
+    assert not messages.filter(payload=None, reading__isnull=False).exists()
+
+
 def test_an_old_password_still_logs_in(client, settings):
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
     login = {"username": "viewer", "password": PASSWORD}
