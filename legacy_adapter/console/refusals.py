@@ -42,7 +42,7 @@ class RouteFilter(admin.AllValuesFieldListFilter):
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         for choice in super().choices(changelist):
-            yield {**choice, "display": name_of_route(choice["display"])}
+            yield {**choice, "display": name_of_route(str(choice["display"]))}
 
 
 @admin.register(RefusedRequest)

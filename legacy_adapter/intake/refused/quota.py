@@ -1,6 +1,6 @@
 """How much is kept. Unproven senders have their own allowance, and never use the hospital's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, F, Sum
@@ -55,7 +55,7 @@ def _exceeded_limit(rows: RefusedRequestQuerySet, allowance: Allowance) -> str |
 
 def _drop_from_largest_group(rows: RefusedRequestQuerySet, limit: str, most: int) -> int:
     """Requests are grouped by cause and address, so that a flood pushes out only itself."""
-    largest = rows.values("code", "address").annotate(**USAGE).order_by(f"-{limit}")[0]
+    largest: Any = rows.values("code", "address").annotate(**USAGE).order_by(f"-{limit}")[0]
     group = rows.filter(code=largest["code"], address=largest["address"])
     return _remove_oldest(group, min(most, max(1, largest["requests"] // 2)))
 

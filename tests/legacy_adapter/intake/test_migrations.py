@@ -5,6 +5,7 @@ from importlib import import_module
 import pytest
 from django.db import connection
 
+from inbox.give_up import give_up
 from inbox.models import Message
 from legacy_adapter.models import NO_ROUTE, RefusedRequest
 from tests.legacy_adapter.bodies import CLEAN, with_member
@@ -28,7 +29,9 @@ BODIES = [
 
 
 def readings():
-    return list(Message.objects.order_by("id").values_list("reading", flat=True))
+    return list(
+        Message.objects.filter(box="inbox").order_by("id").values_list("reading", flat=True)
+    )
 
 
 def migrate_as_old_rows():
@@ -64,7 +67,9 @@ def test_an_old_message_is_read_by_the_hospitals_field_names(db, configure):
 
 
 def test_a_wiped_or_damaged_message_is_left_alone_and_stops_no_other(db):
-    wiped, damaged, _sound = send(), send(), send()
+    wiped = send()
+    list(give_up(Message.objects.filter(id=wiped)))
+    damaged, _sound = send(), send()
     Message.objects.filter(id=wiped).update(payload=None)
     Message.objects.filter(id=damaged).update(payload=b"\xff")
     migrate_as_old_rows()

@@ -62,7 +62,7 @@ def test_the_details_are_wiped_once_the_request_is_dismissed():
 
 
 def test_only_a_send_or_an_unknown_kind_makes_its_patient_awaited(batches):
-    kinds = {"1": "01", "2": "unknown", "3": "03", "4": "09"}  # 03 cancels, and 09 is ignored
+    kinds = {"1": "01", "2": "unknown", "3": "02", "4": "09"}  # 02 cancels, and 09 is ignored
     post_to(BATCHES, batch(*(dispatch(number, PROC_GB=kind) for number, kind in kinds.items())))
     assert set(kept().patient_keys) == {hashes.patient("00000001"), hashes.patient("00000002")}
 
