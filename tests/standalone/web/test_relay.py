@@ -11,7 +11,7 @@ from django.test import Client
 
 from testbed.clients import connected, half_a_post, is_dropped
 from testbed.waiting import eventually
-from tests.legacy_adapter.profile.test_reading import route, stored
+from tests.legacy_adapter.profile.samples import route, stored
 from tests.standalone.web.test_server import UPLOAD_BYTES, started
 from tests.standalone.web.toy import CHUNK
 from tests.support.driving import AUTHORIZED
