@@ -84,8 +84,9 @@ def simulator(db, _simulator, _sample_forms, configure):
     """The hospital and the provider on a real socket, and the sample forms."""
     _simulator.reset(speed=0)
     configure(**simulator_settings(_simulator.url))
-    for model, rows in _sample_forms.items():
-        model.objects.bulk_create(model(**deepcopy(row)) for row in rows)
+    with transaction.atomic():  # a form and its version name each other
+        for model, rows in _sample_forms.items():
+            model.objects.bulk_create(model(**deepcopy(row)) for row in rows)
     beat()
     return _simulator
 
