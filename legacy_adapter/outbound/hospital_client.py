@@ -95,7 +95,7 @@ def client() -> HospitalClient:
 
 
 def is_replaced(env: Settings) -> bool:
-    return env.HOSPITAL_CLIENT != "legacy_adapter.hospital.HospitalClient"
+    return bool(env.HOSPITAL_CLIENT != "legacy_adapter.hospital.HospitalClient")
 
 
 def is_delicate(env: Settings) -> bool:
