@@ -76,7 +76,7 @@ class MarksForm(forms.Form):
         return list(dict.fromkeys(marks))
 
     def is_outdated(self) -> bool:
-        return bool(self.data.get("seen", self.initial["seen"]) != self.initial["seen"])
+        return self.is_bound and self.data.get("seen") != self.initial["seen"]
 
 
 @transaction.atomic

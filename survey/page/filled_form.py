@@ -57,8 +57,6 @@ class Sitting:
         self.demands_consent = self.is_send or post.get(SAVE) == CONTINUE
         self.is_from_the_page = any(name in post for name in ("version", AUTOSAVE, *known))
         self.told = known & set(post.get("told", "").split())
-        if self.is_send and "told" not in post:
-            self.told = known
         self.on_the_page = _read_fields(post, known)
         self.changes = _find_changes(self.on_the_page, post.get("base", ""), known)
         if draft == {}:

@@ -9,6 +9,7 @@ from threading import Event
 
 import httpx
 
+from simulator.patients import send_answers
 from testbed import phones, wire
 from testbed.round import soon
 from testbed.soak.script import Script
@@ -63,7 +64,7 @@ class Load:
         return post(INTAKE, json=request[0], headers={"Idempotency-Key": key}).status_code == 200
 
     def _answer(self, link: str, is_urgent: bool) -> bool:
-        page = self.stack.http.post(link, data=CANNOT_WALK if is_urgent else FEELS_WELL)
+        page = send_answers(self.stack.http, link, CANNOT_WALK if is_urgent else FEELS_WELL)
         return page.status_code in (303, 410)
 
     def _insist(self, attempt: Callable[[], bool], what: str) -> None:

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inbox.access import audit
+from simulator.patients import send_answers
 from simulator.settings import pager_url
 from standalone.sample_forms import SAMPLES
 from testbed.waiting import eventually
@@ -71,7 +72,7 @@ def in_lines(faults):
 def _busy_morning(running, link_to):
     """An urgent answer, an open survey without a time, a DEAD message and a refused request."""
     link = link_to(item("fell", "boolean"), flags=["--urgent=fell=True"])
-    running.http.post(link, data={"consent0": "yes", "q0": "0"})
+    send_answers(running.http, link, {"consent0": "yes", "q0": "0"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendDtm": "03/01/2030"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
     running.post({"patno": "1"})

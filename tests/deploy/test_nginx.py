@@ -10,6 +10,7 @@ from django.conf import settings
 
 from inbox.text import tables
 from legacy_adapter.profile.routes import SINGLE_BYTES
+from simulator.patients import send_answers
 from standalone.ports import free_port
 from testbed import clients
 from testbed.stack import INTAKE
@@ -74,7 +75,7 @@ def is_from_nginx(response):
 
 def test_a_patient_answers_in_public(nginx, link):
     with nginx.public.client() as patient:
-        assert patient.post(link, data={"q0": "0"}).status_code == 303
+        assert send_answers(patient, link, {"q0": "0"}).status_code == 303
 
 
 def test_the_files_that_a_patients_page_needs_are_public(nginx, link):

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pytest
 
+from simulator.patients import send_answers
 from survey.patients import names
 from testbed.waiting import eventually
 from tests.releases import NEVER_EXPIRING, SECRETS
@@ -65,7 +66,7 @@ def test_the_old_link_can_be_answered(restored):
     link = FORMAT_1.link("OPEN-LINK")
     assert "Have you had any pain?" in restored.http.get(link).text
     answers = {"consent0": "yes", "q1": "0", "q2": "1", "q3": "1", "q4": "2"}
-    assert restored.http.post(link, data=answers).status_code == 303
+    assert send_answers(restored.http, link, answers).status_code == 303
     results = restored.simulator.hospital
     [result] = eventually(lambda: [each for each in results.results if "urgent" in each])
     assert (result["msgId"], result["score"], result["urgent"]) == ("M-OPEN-LINK", 3, True)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.test import Client
 
 from inbox.models import Message
+from simulator.patients import send_answers
 from survey.models import Assignment, hashes
 from tests.support.driving import send, work_to_the_end
 
@@ -56,7 +57,7 @@ def link_of(notice):
 
 
 def answer(notice):
-    return Client().post(link_of(notice), {"q0": "1"})
+    return send_answers(Client(), link_of(notice), {"q0": "1"})
 
 
 def another_window(client):

@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler
 
 from legacy_adapter.outbound.hospital_client import HospitalClient
 from simulator.faults import Fault
+from simulator.patients import send_answers
 from testbed.stack import INTAKE
 from testbed.waiting import eventually
 
@@ -47,8 +48,8 @@ def go_through_errors_and_success(stack, sink):
     stack.sql("UPDATE survey_form SET code = 'LATER' WHERE code = 'QOL02'")
     stack.command("inbox_requeue", "1")
     link = eventually(lambda: simulator.alimtalk.messages)[0]["url"]
-    assert stack.http.post(link, data={"q0": "0", "q1": "PLANTED"}).status_code == 200
-    assert stack.http.post(link, data={"q0": "0"}).status_code == 303
+    assert send_answers(stack.http, link, {"q0": "0", "q1": "PLANTED"}).status_code == 200
+    assert send_answers(stack.http, link, {"q0": "0"}).status_code == 303
     # Two alerts recover: the form's, and that of the request with a bad key, whose survey has come.
     eventually(lambda: len(sink.bodies["/alerts"]) == 6 and stack.is_drained(), "the recovery")
     return link

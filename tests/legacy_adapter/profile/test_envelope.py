@@ -11,6 +11,7 @@ from inbox.intake import LARGEST_BATCH
 from inbox.ledger import idempotency
 from inbox.models import IdempotencyKey, Message
 from legacy_adapter.intake import handler
+from simulator.patients import send_answers
 from survey.models import Assignment, Notice, Task
 from survey.privacy.erasure import erase
 from tests.legacy_adapter.profile.samples import entry, envelope, post_envelope, service_answer
@@ -195,7 +196,7 @@ def test_a_result_is_delivered_only_by_the_code_of_success(hospital, answer, sta
 def test_a_later_result_echoes_the_newest_dispatch(hospital, client):
     post_envelope(envelope([entry(FORM_ID="QOL02"), entry(FORM_ID="QOL02", ORD_SEQ="O2")]))
     notify()
-    client.post(f"/s/{Notice.objects.get().token}", {"q0": "1"})
+    send_answers(client, f"/s/{Notice.objects.get().token}", {"q0": "1"})
     work()
     last = results(hospital)[-1]
     assert (last["RSLT_CD"], last["PT_NO"], last["ORD_SEQ"]) == ("ANSWERED", "00007001", "O2")

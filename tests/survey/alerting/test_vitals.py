@@ -12,7 +12,7 @@ from survey.models import FollowUp, Form
 from tests.support.driving import age, alerts_after, metrics
 from tests.support.follow_ups import CLOSE, add_pager, answer_urgently
 from tests.support.patient import ask
-from tests.support.questionnaires import scale
+from tests.support.questionnaires import post_marks, scale
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_marks_with_no_channel_show_everywhere_until_each_department_has_one(
     add_pager(simulator, "oncology", "--group", "ONC")
     report = ask(scale("mood", 0, 1), urgent=["mood=c1"])
     marking = f"/admin/survey/form/{Form.objects.get(code='PAIN01').pk}/urgent/"
-    saved = operator.post(marking, {"urgent": ["mood=c0"]}, follow=True).text
+    saved = post_marks(operator, marking, follow=True, urgent=["mood=c0"]).text
     ChannelWatch()()
     for shown in (report, saved, operator.get("/admin/").text, caplog.text):
         assert "Nobody is alerted to an urgent answer in CARD:" in shown

@@ -2,6 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from simulator.patients import send_answers
 from survey.models import Assignment, Response, Task, hashes
 from tests.support.driving import age, notify, send, timeline, work
 
@@ -39,7 +40,7 @@ def test_a_row_leads_to_its_timeline(simulator, viewer):
 def answer(client, simulator):
     send(formCd="QOL02")
     notify()
-    client.post(urlsplit(simulator.alimtalk.messages[-1]["url"]).path, {"q0": "1"})
+    send_answers(client, urlsplit(simulator.alimtalk.messages[-1]["url"]).path, {"q0": "1"})
     return f"{SURVEYS}{Assignment.objects.get().pk}/void/"
 
 

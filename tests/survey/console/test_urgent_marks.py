@@ -38,3 +38,8 @@ def test_urgent_marks_from_an_outdated_page_undo_nothing(operator, simulator, me
     page = operator.post(url, {"seen": seen, "urgent": "walking=2"}, follow=True)
     assert "Nothing was saved" in page.text
     assert list(Questionnaire.objects.order_by("id").values_list("urgent_answers")) == before
+
+
+def test_a_post_that_does_not_say_what_was_seen_saves_nothing(operator, address):
+    operator.post(address, {"urgent": "where=Chest"})
+    assert marks() == []

@@ -28,7 +28,7 @@ def test_a_follow_up_that_opened_unseen_is_shown_before_anything_is_stored(link)
     assert not Response.objects.exists()
 
 
-@pytest.mark.parametrize("lacking", ["base", "version"])
+@pytest.mark.parametrize("lacking", ["base", "told", "version"])
 def test_a_post_without_a_hidden_field_loses_no_urgent_answer(marked, lacking):
     page = Page(marked).save(**ANSWERS)
     fields = page.fields | URGENT | {"q5": ""}

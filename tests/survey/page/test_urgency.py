@@ -4,7 +4,16 @@ from simulator.patients import send_answers
 from survey.models import Form, Notice, Response
 from tests.support.driving import age, send, work
 from tests.support.patient import ANSWERS, CONSENT, Page, ask
-from tests.support.questionnaires import answers_to, calculated, item, limits, scale, unit, when
+from tests.support.questionnaires import (
+    answers_to,
+    calculated,
+    item,
+    limits,
+    post_marks,
+    scale,
+    unit,
+    when,
+)
 
 THREE = [scale(link_id, 0, 3) for link_id in "abc"]
 MOOD = calculated("mood", "%resource.answers().weight().sum()")
@@ -13,7 +22,7 @@ MOOD = calculated("mood", "%resource.answers().weight().sum()")
 @pytest.fixture
 def page(link, operator):
     form = Form.objects.get(code="PAIN01")
-    operator.post(f"/admin/survey/form/{form.pk}/urgent/", {"urgent": "where=Chest"})
+    post_marks(operator, f"/admin/survey/form/{form.pk}/urgent/", urgent="where=Chest")
     return Page(link)
 
 

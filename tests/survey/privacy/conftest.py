@@ -2,6 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from simulator.patients import send_answers
 from tests.support.driving import notify, send, work
 
 
@@ -9,5 +10,5 @@ from tests.support.driving import notify, send, work
 def answered(simulator, client):
     send(formCd="QOL02")
     notify()
-    client.post(urlsplit(simulator.alimtalk.messages[0]["url"]).path, {"q0": "1"})
+    send_answers(client, urlsplit(simulator.alimtalk.messages[0]["url"]).path, {"q0": "1"})
     work()

@@ -5,6 +5,7 @@ import subprocess
 import redis
 
 from simulator import burst
+from simulator.patients import send_answers
 from standalone import programs
 from testbed.stack import INTAKE, KEY
 from testbed.waiting import eventually
@@ -21,7 +22,7 @@ def test_the_database_and_redis_hold_no_personal_data(running):
         running.http.post(other, data=draft | {"q2": draft["q5"]})
     assert running.sql("SELECT count(*) FROM survey_draft") == [(3,)]
     [link] = (notice["url"] for notice in notices if notice["name"] == "홍*동")
-    assert running.http.post(link, data={"q0": "0"}).status_code == 303
+    assert send_answers(running.http, link, {"q0": "0"}).status_code == 303
     merge = {"msgType": "MERGE", "patno": "00067890", "priorPatno": PATIENT, "birthDt": "19480523"}
     running.post(merge).raise_for_status()
     eventually(running.is_drained)

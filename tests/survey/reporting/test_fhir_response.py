@@ -3,6 +3,7 @@ from fhir.resources.R4B.questionnaireresponse import QuestionnaireResponse as Wi
 from fhirclient.models.questionnaireresponse import QuestionnaireResponse
 
 from legacy_adapter.outbound import result_wording
+from simulator.patients import send_answers
 from survey.models import Assignment, Questionnaire
 from tests.support.driving import READER, work
 from tests.support.patient import CONSENT, ask
@@ -14,7 +15,7 @@ SCORES = [calculated(name, f"{answers_to(name[0])}.weight()", "integer") for nam
 @pytest.fixture
 def respond(client, link):
     def post_and_fetch(**fields):
-        assert client.post(link, CONSENT | fields).status_code == 303
+        assert send_answers(client, link, CONSENT | fields).status_code == 303
         return fetch(client)
 
     return post_and_fetch
