@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from survey.models import Assignment
-from tests.legacy_adapter.profile.test_reading import route
+from tests.legacy_adapter.profile.samples import route
 from tests.support.driving import work
 
 JSON = 'format = "json"'
