@@ -85,8 +85,10 @@ class Spelling:
         return " ".join(filter(None, texts))
 
     def _is_our_word(self, text: str, rule: Field) -> bool:
+        if self.field not in CHOICES:
+            return False
         is_their_code = text.upper() in map(str.upper, rule.codes)
-        return as_choice(text) in CHOICES.get(self.field, ()) and not is_their_code
+        return as_choice(text) in CHOICES[self.field] and not is_their_code
 
 
 def _require_one_line(cell: str) -> None:
