@@ -12,12 +12,9 @@ from inbox.models import Box
 from inbox.phrases import coded, joined, phrase
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
-from legacy_adapter import profile
-from legacy_adapter.intake import parsing, patient_messages
+from legacy_adapter.intake import patient_messages
 from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.outbound import hospital_client, lookups
-from legacy_adapter.profile.paths import Parcel, View
-from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import registration
 from survey.lifecycle import events, references
@@ -75,20 +72,16 @@ def arrivals_of(reference: Reference, received_at: datetime) -> Arrivals:
     return Arrivals.at(received_at)
 
 
-def message_in(stored: Reading | None, payload: bytes, reference: Reference) -> LegacyMessage:
-    """A row that a release before 1.3.0 stored has only its bytes, in the built-in format."""
-    if stored is not None:
-        return LegacyMessage(stored, reference.get("route", ""))
-    route = profile.current().built_in_route
-    try:
-        [found] = parsing.messages_in(route, View(route, Parcel(payload, reference["charset"])))
-    except Refusal as refusal:
-        raise BusinessError(NAMES_CHANGED(), refusal.detail) from None
-    return found.message
+def message_in(stored: Reading | None, reference: Reference) -> LegacyMessage:
+    """The message that a row holds. Only a row that the upgrade could not read has no reading."""
+    if stored is None:
+        reason = phrase("The stored message cannot be read. Please send it again.")
+        raise BusinessError(NAMES_CHANGED(), reason)
+    return LegacyMessage(stored, reference.get("route", ""))
 
 
 def handle(envelope: Envelope) -> Effect:
-    message = message_in(envelope.reading, envelope.payload, envelope.reference)
+    message = message_in(envelope.reading, envelope.reference)
     patient_messages.record_any_death(message)
     terms = _terms_for(message) if message.kind == "SEND" else None
     return partial(_apply, envelope, message, terms)

@@ -54,7 +54,7 @@ class Plan:
 
 
 def message_of(row: Message) -> LegacyMessage:
-    return handler.message_in(row.reading, bytes(row.payload), row.reference)
+    return handler.message_in(row.reading, row.reference)
 
 
 def changed_fields(old: LegacyMessage, new: LegacyMessage) -> list[str]:

@@ -8,7 +8,6 @@ from inbox import ledger, requeue
 from inbox.models import AuditEntry, Message
 from legacy_adapter.console.correction_forms import DispatchForm
 from legacy_adapter.intake.message import LegacyMessage
-from survey.models import Assignment
 from testbed.stack import KEY
 from tests.support.correcting import (
     RIGHT,
@@ -120,13 +119,6 @@ def test_an_invalid_form_says_why_and_corrects_nothing(operator, dead):
     assert "use Requeue" in correct(operator, dead).text
     assert "is required" in correct(operator, dead, patno="").text
     assert corrections() == []
-
-
-def test_a_row_that_has_only_its_bytes_is_corrected_too(operator, dead):
-    Message.objects.update(reading=None)
-    correct(operator, dead, formCd="PAIN01")
-    work()
-    assert Assignment.objects.get().recipient.name == NAME
 
 
 def test_a_row_that_can_no_longer_be_read_says_why(operator, dead, configure):

@@ -1,14 +1,18 @@
 import pytest
 from django.utils import timezone
 
-from legacy_adapter.intake import handler
+from legacy_adapter import profile
+from legacy_adapter.intake import parsing
+from legacy_adapter.profile.paths import Parcel, View
 from tests.legacy_adapter.bodies import CLEAN, with_member
 
 NOW = timezone.now()
 
 
 def read(body):
-    return handler.message_in(None, body, {"charset": "utf-8"})
+    route = profile.current().built_in_route
+    [found] = parsing.messages_in(route, View(route, Parcel(body)))
+    return found.message
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from inbox.models import Message
 from legacy_adapter.models import NO_ROUTE, RefusedRequest
 from tests.legacy_adapter.bodies import CLEAN, with_member
 from tests.legacy_adapter.intake.refused.samples import post_to
-from tests.support.driving import post, post_body, send
+from tests.support.driving import codes, post, post_body, row, send, work_to_the_end
 
 READINGS = import_module("legacy_adapter.migrations.0007_readings_of_old_messages")
 BODIES = [
@@ -84,3 +84,10 @@ def test_an_old_message_whose_fields_have_other_names_now_is_not_guessed(db, con
     configure(INTAKE_FIELD_NAMES=renamed)
     migrate_as_old_rows()
     assert readings() == [None]
+
+
+def test_a_message_without_a_reading_fails_and_the_hospital_is_told(hospital):
+    message = send()
+    Message.objects.update(reading=None)
+    work_to_the_end()
+    assert (row(message).status, codes(hospital)) == ("DEAD", ["FAILED"])

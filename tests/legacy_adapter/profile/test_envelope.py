@@ -15,7 +15,7 @@ from simulator.patients import send_answers
 from survey.models import Assignment, Notice, Task
 from survey.privacy.erasure import erase
 from tests.legacy_adapter.profile.samples import entry, envelope, post_envelope, service_answer
-from tests.support.driving import age, notify, round_trips, send, work, work_to_the_end
+from tests.support.driving import age, notify, round_trips, work, work_to_the_end
 from tests.support.profiles import example
 
 INFO, AGREE, RESULT = (f"/if/survey/{name}.do" for name in ("info", "agree", "result"))
@@ -147,13 +147,6 @@ def test_stored_rows_run_although_the_profile_has_changed(hospital, use_profile)
     use_profile(example("envelope").replace('"PT_NO", pad', '"OTHER", pad'))
     work()
     assert [each["PT_NO"] for each in results(hospital)] == ["00007001"]
-
-
-def test_a_row_without_a_reading_runs_as_the_built_in_format(hospital):
-    send()
-    Message.objects.update(reading=None)
-    work()
-    assert [(each["PT_NO"], each["ORD_SEQ"]) for each in results(hospital)] == [("00012345", "")]
 
 
 def test_consents_come_from_their_own_call(hospital):
