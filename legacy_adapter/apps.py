@@ -48,8 +48,11 @@ def _register_monitors() -> None:
 
 def _register_privacy() -> None:
     from inbox.retention import RULES
+    from legacy_adapter.models import RefusedRequest
     from legacy_adapter.repairs.refused import erasure, retention
+    from survey.patients.messages import WAITING_ELSEWHERE
     from survey.privacy.erasure import ELSEWHERE
 
     RULES.append(retention.steps)
+    WAITING_ELSEWHERE.append(RefusedRequest.objects.waiting)
     ELSEWHERE[phrase("refused requests")] = erasure.erase

@@ -93,5 +93,11 @@ def _update_surveys(patient_key: str) -> GuestAccount | None:
 def _is_a_stranger(patient_key: str) -> bool:
     if GuestAccount.objects.filter(patient_key=patient_key).exists():
         return False
-    hers = messages.unfinished_dispatches().filter(owner_key__in=identity.all_keys(patient_key))
+    keys = identity.all_keys(patient_key)
+    # Asked before the ledger, so that a SEND which moves there meanwhile is seen in one of the two.
+    if any(
+        rows().filter(patient_keys__overlap=keys).exists() for rows in messages.WAITING_ELSEWHERE
+    ):
+        return False
+    hers = messages.unfinished_dispatches().filter(owner_key__in=keys)
     return all(each["kind"] != "SEND" for each in hers.values_list("reference", flat=True))

@@ -4,7 +4,9 @@ Their subject is made of the patient's key. A merge has the surviving key in its
 prior key as its owner, so it is found by both.
 """
 
-from django.db.models import Exists, OuterRef, Q, Value
+from collections.abc import Callable
+
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Collate, Concat
 
 from inbox.models import Box, Message, Status
@@ -14,6 +16,9 @@ from survey.models.subqueries import has_any
 from survey.patients import identity
 
 PREFIX = "patient-"
+
+# Other apps add the SENDs that wait outside the ledger, as rows with an array `patient_keys`.
+WAITING_ELSEWHERE: list[Callable[[], QuerySet]] = []
 
 
 def subject_of(patient_key: str) -> str:
@@ -57,7 +62,11 @@ def is_awaited() -> Q:
     aliases = Alias.objects.filter(patient_key=OuterRef("patient_key"))
     under_own = unfinished_dispatches().filter(owner_key=OuterRef("patient_key"))
     under_prior = unfinished_dispatches().filter(owner_key=OuterRef("key"))
-    return Q(Exists(under_own)) | Q(Exists(aliases.filter(Exists(under_prior))))
+    awaited = Q(Exists(under_own)) | Q(Exists(aliases.filter(Exists(under_prior))))
+    for rows in WAITING_ELSEWHERE:
+        keys = rows().values(each_key=Func("patient_keys", function="unnest"))
+        awaited |= Q(patient_key__in=keys) | Q(Exists(aliases.filter(key__in=keys)))
+    return awaited
 
 
 # This condition and the one in `_open` are written so that no index fits them. The plan must

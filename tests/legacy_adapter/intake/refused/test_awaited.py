@@ -23,14 +23,12 @@ from tests.support.lives import NEW, OTHER_NUMBER, sent, tell
 pytestmark = pytest.mark.django_db
 
 ACTOR = Actor("operator", "test")
-NOT_YET = pytest.mark.xfail(strict=True, reason="survey does not yet ask for these patients")
 
 
 def correct_and_take_in():
     decisions.take_in(kept().pk, ACTOR, corrections={1: {"formCd": "PAIN01"}})
 
 
-@NOT_YET
 def test_a_new_number_that_comes_while_the_first_send_is_refused_gets_the_notice(simulator):
     post(formCd="")
     tell("UPDATE", mblNo=NEW)
@@ -40,7 +38,6 @@ def test_a_new_number_that_comes_while_the_first_send_is_refused_gets_the_notice
     assert sent(simulator) == [("S-1", NEW)]
 
 
-@NOT_YET
 def test_the_number_of_a_merge_is_kept_too(simulator):
     post(formCd="")
     tell("MERGE", OTHER_NUMBER, priorPatno=PATIENT, mblNo=NEW)
@@ -50,7 +47,6 @@ def test_the_number_of_a_merge_is_kept_too(simulator):
     assert sent(simulator) == [("S-1", NEW)]
 
 
-@NOT_YET
 def test_the_details_are_wiped_once_the_request_is_dismissed():
     post(formCd="")
     tell("UPDATE", mblNo=NEW)
