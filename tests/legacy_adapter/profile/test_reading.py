@@ -1,3 +1,0 @@
-from tests.legacy_adapter.profile.samples import route, stored
-
-__all__ = ["route", "stored"]
