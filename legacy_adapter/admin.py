@@ -1,10 +1,1 @@
-from legacy_adapter.console import (  # noqa: F401
-    correcting,
-    declining,
-    importing,
-    patients,
-    reconciling,
-    refusal_banners,
-    refusals,
-    wrong_patient,
-)
+from legacy_adapter.console import refusals  # noqa: F401

@@ -13,6 +13,7 @@ class LegacyAdapterConfig(AppConfig):
 
         _register_background_work()
         _register_monitors()
+        _register_screens()
         _register_privacy()
 
 
@@ -44,6 +45,38 @@ def _register_monitors() -> None:
 
     alert_conditions.SOURCES.append(alerting.conditions)
     METERS.extend([receiving.REQUESTS, receiving.INTAKE_SECONDS, lookup_cache.LOOKUPS])
+
+
+def _register_screens() -> None:
+    from django.contrib import admin
+
+    from inbox.console.dashboard import BANNERS
+    from legacy_adapter.console import (
+        correcting,
+        declining,
+        importing,
+        patients,
+        reconciling,
+        refusal_actions,
+        refusal_banners,
+        refusal_correcting,
+        refusal_pages,
+        wrong_patient,
+    )
+    from legacy_adapter.intake import handler
+
+    add_screen = admin.site.add_screen  # type: ignore[attr-defined]
+    add_screen(handler.TOPIC.correction_screen, "correct/<int:pk>/", correcting.correct)
+    add_screen("declines", "declines/", declining.by_number)
+    add_screen("import_dispatches", "import-dispatches/", importing.show)
+    add_screen("patient_details", "patients/<int:pk>/details/", patients.change_details)
+    add_screen("merge_patient", "patients/<int:pk>/merge/", patients.merge)
+    add_screen("reconcile", "reconcile/", reconciling.show)
+    add_screen("settle_refused", "refused/<slug:action>/", refusal_actions.settle)
+    add_screen("correct_refused", "refused/<int:pk>/correct/", refusal_correcting.correct)
+    add_screen("reveal_refused", "refused/<int:pk>/reveal/", refusal_pages.reveal)
+    add_screen("wrong_patient", "wrong-patient/<int:pk>/", wrong_patient.show)
+    BANNERS.extend([refusal_banners.banners])
 
 
 def _register_privacy() -> None:

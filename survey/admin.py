@@ -1,16 +1,1 @@
-from survey.console import (  # noqa: F401
-    alert_channels,
-    catalogue,
-    concerns,
-    declining,
-    exporting,
-    follow_ups,
-    helping,
-    members,
-    patient_actions,
-    patients,
-    retention_banners,
-    setting_time,
-    surveys,
-    uptake,
-)
+from survey.console import alert_channels, catalogue, follow_ups, members, surveys  # noqa: F401

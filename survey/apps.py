@@ -18,6 +18,7 @@ class SurveyConfig(AppConfig):
         _register_background_work()
         _register_urgent_alerts()
         _register_monitors()
+        _register_screens()
         _register_privacy()
         post_migrate.connect(_grant_permissions, sender=self)
 
@@ -78,6 +79,37 @@ def _register_monitors() -> None:
             concerns.conditions,
         ]
     )
+
+
+def _register_screens() -> None:
+    from django.contrib import admin
+
+    from inbox.console.dashboard import BANNERS
+    from survey.console import (
+        concerns,
+        declining,
+        exporting,
+        helping,
+        patient_actions,
+        patients,
+        questions,
+        retention_banners,
+        setting_time,
+        uptake,
+    )
+
+    add_screen = admin.site.add_screen  # type: ignore[attr-defined]
+    add_screen("concerns", "patients/", concerns.show)
+    add_screen("declines_of_survey", "declines/<int:pk>/", declining.show)
+    add_screen("export_responses", "export/", exporting.show)
+    add_screen("help_to_answer", "help/<int:pk>/", helping.show)
+    add_screen("withdraw_consent", "patients/<int:pk>/withdraw/", patient_actions.withdraw_consent)
+    add_screen("keep_answer", "keep-answer/<int:pk>/", patient_actions.keep_answer)
+    add_screen("patient_action", "patients/<int:pk>/do/<slug:name>/", patient_actions.act)
+    add_screen("patient", "patients/<int:pk>/", patients.show)
+    add_screen("set_time", "set-time/<int:pk>/", setting_time.show)
+    add_screen("uptake", "uptake/", uptake.show)
+    BANNERS.extend([questions.banners, retention_banners.banners, setting_time.banners])
 
 
 def _register_privacy() -> None:

@@ -1,6 +1,6 @@
 """The screen "Correct and resubmit"."""
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -97,6 +97,3 @@ def _describe_fate(row: Message) -> str:
     else:
         words = _("Nothing was done: {row} is {state}, and only a DEAD message can be corrected.")
     return words.format(row=row, state=worded(state))
-
-
-admin.site.add_screen(handler.TOPIC.correction_screen, "correct/<int:pk>/", correct)  # type: ignore[attr-defined]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -50,6 +50,3 @@ def _save(request: HttpRequest, form: NumberForm, account: GuestAccount) -> Http
         )
         messages.warning(request, words)
     return redirect("admin:declines")
-
-
-admin.site.add_screen("declines", "declines/", by_number)  # type: ignore[attr-defined]

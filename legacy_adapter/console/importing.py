@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -104,6 +103,3 @@ def _run(request: HttpRequest) -> HttpResponse:
         return page(request, "hospital/import_end.html", title, words=words, cause=cause)
     if_lost = worded(counts.describe_break(NO_ANSWER))  # for when the next part gets no answer
     return JsonResponse({**asdict(counts), "cause": cause, "words": words, "if_lost": if_lost})
-
-
-admin.site.add_screen("import_dispatches", "import-dispatches/", show)  # type: ignore[attr-defined]

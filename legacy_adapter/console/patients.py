@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -124,7 +124,3 @@ def _merge(request: HttpRequest, account: GuestAccount, number: str, reason: str
     patient_actions.record(request, merged, phrase("merge patients"), reason)
     messages.success(request, _("The two numbers are now one patient."))
     return redirect("admin:patient", merged.pk)
-
-
-admin.site.add_screen("patient_details", "patients/<int:pk>/details/", change_details)  # type: ignore[attr-defined]
-admin.site.add_screen("merge_patient", "patients/<int:pk>/merge/", merge)  # type: ignore[attr-defined]

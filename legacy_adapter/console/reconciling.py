@@ -1,6 +1,5 @@
 """The screen "Reconcile", which compares the hospital's list of surveys with ours."""
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -68,6 +67,3 @@ def _download(report: Report) -> HttpResponseBase:
         for finding in findings
     ]
     return downloads.of("reconciliation.csv", writing.as_csv(headings, [rows]))
-
-
-admin.site.add_screen("reconcile", "reconcile/", show)  # type: ignore[attr-defined]

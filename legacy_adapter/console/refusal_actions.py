@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -165,6 +165,3 @@ def report_taken(request: HttpRequest, taken: list[list[Finding]]) -> None:
         messages.success(request, words.format(count=count, messages=stored))
     for sentence in describe_findings(skipped):
         messages.warning(request, sentence)
-
-
-admin.site.add_screen("settle_refused", "refused/<slug:action>/", settle)  # type: ignore[attr-defined]

@@ -10,7 +10,7 @@ from legacy_adapter.models import RefusedRequest, State
 from legacy_adapter.repairs.refused.alerting import SCREEN
 
 
-def _banners() -> Iterator[dashboard.Banner]:
+def banners() -> Iterator[dashboard.Banner]:
     waiting = RefusedRequest.objects.waiting()
     url = f"{reverse(SCREEN)}?state__exact={State.WAITING}"
     if count := waiting.filter(is_proven=True).count():
@@ -29,6 +29,3 @@ def _banners() -> Iterator[dashboard.Banner]:
         yield dashboard.Banner(
             "warn", words.format(requests=f"{count:,}"), f"{url}&sender=unproven"
         )
-
-
-dashboard.BANNERS.append(_banners)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -149,6 +149,3 @@ def _field(route: Route, name: str) -> forms.Field:
 def _turn_back(request: HttpRequest, row: RefusedRequest, why: str) -> HttpResponse:
     messages.warning(request, _("Request {id}: {outcome}").format(id=row.pk, outcome=why))
     return redirect("admin:legacy_adapter_refusedrequest_change", row.pk)
-
-
-admin.site.add_screen("correct_refused", "refused/<int:pk>/correct/", correct)  # type: ignore[attr-defined]

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -55,6 +54,3 @@ def _as_text(capture: Capture) -> str:
     with suppress(LookupError, UnicodeDecodeError):
         text = charsets.decode(body, capture.head["charset"] or capture.possible_routes[0].charset)
     return capture.head_as_sent() + text
-
-
-admin.site.add_screen("reveal_refused", "refused/<int:pk>/reveal/", reveal)  # type: ignore[attr-defined]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -101,6 +101,3 @@ def _reassign(request: HttpRequest, survey: Assignment, given: dict[str, Any]) -
             len(failed_ids),
         )
         messages.warning(request, format_html(text, count=len(failed_ids), url=url))
-
-
-admin.site.add_screen("wrong_patient", "wrong-patient/<int:pk>/", show)  # type: ignore[attr-defined]

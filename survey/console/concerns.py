@@ -1,6 +1,5 @@
 """The list of doubts about who holds a link."""
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
@@ -19,6 +18,3 @@ def show(request: HttpRequest) -> HttpResponse:
     rows = [(each, mask(each.assignment.recipient.account.name, first=1)) for each in oldest]
     more = concerns.count() - len(rows)
     return page(request, "survey/concerns.html", _("Patients to check"), rows=rows, more=more)
-
-
-admin.site.add_screen("concerns", "patients/", show)  # type: ignore[attr-defined]

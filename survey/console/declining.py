@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -75,6 +75,3 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     offered = [choice for choice in declines.CHOICES if _is_offered(choice, refusals)]
     title = _("Declines of the patient of survey {number}").format(number=survey.number)
     return form_page(request, title, DeclineForm(request.POST or None, offered), _("Save"))
-
-
-admin.site.add_screen("declines_of_survey", "declines/<int:pk>/", show)  # type: ignore[attr-defined]

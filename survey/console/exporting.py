@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils import timezone
@@ -96,6 +95,3 @@ def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
         no_consent_applies=basis == NO_CONSENT,
     )
     return downloads.of(f"{name}.{given['ending']}", parts)
-
-
-admin.site.add_screen("export_responses", "export/", show)  # type: ignore[attr-defined]

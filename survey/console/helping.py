@@ -2,7 +2,7 @@
 
 import segno
 from django import forms
-from django.contrib import admin, auth, messages
+from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
@@ -50,6 +50,3 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("admin:timeline", survey.subject)
     title = _("Answer survey {number} with help").format(number=survey.number)
     return page(request, "survey/helping.html", title, **context, **timeline.masked(survey.subject))
-
-
-admin.site.add_screen("help_to_answer", "help/<int:pk>/", show)  # type: ignore[attr-defined]

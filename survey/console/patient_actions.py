@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -166,9 +166,3 @@ def _done(request: HttpRequest, pk: int, was_changed: bool) -> HttpResponse:
     else:
         messages.warning(request, NOTHING_CHANGED)
     return redirect("admin:patient", pk)
-
-
-add_screen = admin.site.add_screen  # type: ignore[attr-defined]
-add_screen("withdraw_consent", "patients/<int:pk>/withdraw/", withdraw_consent)
-add_screen("keep_answer", "keep-answer/<int:pk>/", keep_answer)
-add_screen("patient_action", "patients/<int:pk>/do/<slug:name>/", act)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
@@ -51,6 +50,3 @@ def standing_of(account: GuestAccount) -> dict[str, Any]:
         "refusals": declines.of(declines.Addressee.of(account)),
         "is_locked": birth_dates.is_locked(account),
     }
-
-
-admin.site.add_screen("patient", "patients/<int:pk>/", show)  # type: ignore[attr-defined]

@@ -86,12 +86,9 @@ def summary(form: Form) -> str:
     return render_to_string("survey/questions.html", context)
 
 
-def _banners() -> Iterator[dashboard.Banner]:
+def banners() -> Iterator[dashboard.Banner]:
     for pk, fault in faulty_versions.faulty_forms():
         yield dashboard.Banner("bad", worded(fault), reverse("admin:survey_form_change", args=[pk]))
-
-
-dashboard.BANNERS.append(_banners)
 
 
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:

@@ -13,7 +13,7 @@ WARNING_DAYS = 30
 MOST_COUNTED = 10_000  # the dashboard asks every few seconds
 
 
-def _banners() -> Iterator[dashboard.Banner]:
+def banners() -> Iterator[dashboard.Banner]:
     if settings.ENV.RETENTION_ANSWER_DAYS is None:
         return
     to_be_wiped = _(
@@ -39,6 +39,3 @@ def _count(rows: QuerySet) -> int:
 
 def _format(count: int) -> str:
     return f"{MOST_COUNTED:,}+" if count > MOST_COUNTED else f"{count:,}"
-
-
-dashboard.BANNERS.append(_banners)

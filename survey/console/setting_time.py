@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -118,7 +118,7 @@ def _changed_meanwhile(request: HttpRequest, survey: Assignment) -> HttpResponse
     return redirect("admin:timeline", survey.subject)
 
 
-def _banners() -> Iterator[dashboard.Banner]:
+def banners() -> Iterator[dashboard.Banner]:
     if count := untimed.waiting().count():
         words = ngettext(
             "{notices} notice is not sent, because its time could not be read. Set the time",
@@ -127,7 +127,3 @@ def _banners() -> Iterator[dashboard.Banner]:
         )
         url = reverse("admin:survey_assignment_changelist", query={"standing": "NO_TIME"})
         yield dashboard.Banner("bad", words.format(notices=f"{count:,}"), url)
-
-
-admin.site.add_screen("set_time", "set-time/<int:pk>/", show)  # type: ignore[attr-defined]
-dashboard.BANNERS.append(_banners)

@@ -4,7 +4,6 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -112,6 +111,3 @@ def _describe_roughly(seconds: float | None) -> str:
         return _("under 1 min")
     two_digits = float(f"{number:.2g}")
     return words.format(number=f"{two_digits:g}")
-
-
-admin.site.add_screen("uptake", "uptake/", show)  # type: ignore[attr-defined]
