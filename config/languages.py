@@ -11,7 +11,7 @@ SHIPPED = Path(__file__).resolve().parent / "locale"
 SOURCE = "en"
 
 
-def with_catalogues(folders: Iterable[Path]) -> list[tuple[str, str]]:
+def find_languages(folders: Iterable[Path]) -> list[tuple[str, str]]:
     """List each language's tag and native name, for Django's LANGUAGES."""
     files = (file for folder in folders for file in folder.glob("*/LC_MESSAGES/django.mo"))
     tags = dict.fromkeys([SOURCE, *sorted(to_language(file.parts[-3]) for file in files)])

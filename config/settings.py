@@ -32,7 +32,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LANGUAGE_CODE = languages.SOURCE
 LOCALE_PATHS = [HOME.path / "locale", languages.SHIPPED]  # a hospital's own words come first
-LANGUAGES = languages.with_catalogues(LOCALE_PATHS)
+LANGUAGES = languages.find_languages(LOCALE_PATHS)
 languages.require_known("ALERT_LANGUAGE", ENV.ALERT_LANGUAGE, LANGUAGES)
 languages.require_known("HOSPITAL_LANGUAGE", ENV.HOSPITAL_LANGUAGE, LANGUAGES)
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600

@@ -6,7 +6,7 @@ from django.core import checks
 from inbox.checks import TAG, Faults, setting_check, unimportable
 from inbox.phrases import for_hospital
 from legacy_adapter import language, profile
-from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.document import fold_name
 from legacy_adapter.formats.hl7.header import Header
 from legacy_adapter.intake.mllp import checks as mllp_checks
 from legacy_adapter.outbound import result_wording
@@ -23,7 +23,7 @@ def hospital_settings() -> Faults:
     env = settings.ENV
     if unknown := set(env.INTAKE_FIELD_NAMES) - set(FIELDS):
         yield "INTAKE_FIELD_NAMES", f"{min(unknown)} is not one of {', '.join(FIELDS)}"
-    if len({fold(env.INTAKE_FIELD_NAMES.get(field, field)) for field in FIELDS}) < len(FIELDS):
+    if len({fold_name(env.INTAKE_FIELD_NAMES.get(field, field)) for field in FIELDS}) < len(FIELDS):
         yield "INTAKE_FIELD_NAMES", "two fields would have the same name"
     codes = result_wording.CODES
     if unknown := set(map(str.upper, env.RESULT_CODES)) - codes:
@@ -81,4 +81,4 @@ def _trial(outcome: Outcome, text: str, reason: str, **answer: object) -> Variab
     result = result_wording.sample(
         outcome, text or "TRIAL", text, dispatch_id=text, reason=reason, echoes=echoes, **answer
     )
-    return variables_of_any_call() | result_wording.variables(result)
+    return variables_of_any_call() | result_wording.template_variables(result)

@@ -18,7 +18,7 @@ MAX_LENGTH = 200
 MAX_VALID_DAYS = 36500
 
 
-def required_by(kind: str, cancel_by_number: bool = False) -> tuple[str, ...]:
+def fields_required_by(kind: str, cancel_by_number: bool = False) -> tuple[str, ...]:
     if kind == "MERGE":
         return ("patno", "priorPatno")
     if kind in PATIENT_KINDS:
@@ -26,7 +26,7 @@ def required_by(kind: str, cancel_by_number: bool = False) -> tuple[str, ...]:
     return ("srvyDrawupNo",) if cancel_by_number and kind in ("CANCEL", "SUBMIT") else REQUIRED
 
 
-def is_read_by(kind: str, field: str) -> bool:
+def kind_has_field(kind: str, field: str) -> bool:
     """Whether a field means anything in a message of this kind."""
     if field == "priorPatno":
         return kind == "MERGE"

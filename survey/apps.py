@@ -54,7 +54,7 @@ def _register_urgent_alerts() -> None:
 
     errands = (
         unsent.follow_up_idle_answers,
-        handling.free_those_of_former_staff,
+        handling.free_follow_ups_of_former_staff,
         vitals.ChannelWatch(),
     )
     SOURCES.append(Source(routes.all_channels, due.batches, errands))
@@ -75,7 +75,7 @@ def _register_monitors() -> None:
             overdue.conditions,
             untimed.conditions,
             faulty_versions.conditions,
-            overdue.held_back,
+            overdue.limit_conditions,
             concerns.conditions,
         ]
     )

@@ -185,7 +185,7 @@ def _register(dispatch: Dispatch, terms: Terms) -> Outcome:
     subject = hashes.subject(dispatch.survey_number)
     patient = identity.resolve_and_lock(dispatch.patient_number)
     account = changes.save_details(patient, dispatch.patient_number, dispatch.details)
-    refusals = declines.of(declines.Addressee.of(account, subject))
+    refusals = declines.find_refusals(declines.Addressee.of(account, subject))
     skipped = reachability.why_no_notice(dispatch.request, account, refusals)
     scheduled = reachability.schedule_columns(dispatch.request, skipped)
     personal = {
@@ -222,8 +222,8 @@ def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
     assignment = _find_survey(dispatch)
     account = assignment.recipient.account
     if accounts.update(account, dispatch.details, dispatch.patient_number):
-        survey_updates.to_her_surveys(account, excluding=assignment)
-    refusals = declines.of_survey(assignment)
+        survey_updates.update_surveys(account, excluding=assignment)
+    refusals = declines.find_survey_refusals(assignment)
     survey_updates.revoke_stale_links(account, assignment, refusals)
     if assignment.task.is_answered:
         return Outcome.ALREADY_ANSWERED
@@ -274,7 +274,7 @@ def _reopen(assignment: Assignment, opens_at: datetime) -> None:
 
 def _find_survey(dispatch: Dispatch) -> Assignment:
     """Find the dispatch's survey, lock its account, and note the dispatch as its newest."""
-    identity.hold_still()
+    identity.lock_against_change()
     assignment = (
         Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
         .select_for_update(of=["recipient__account"])
@@ -283,7 +283,7 @@ def _find_survey(dispatch: Dispatch) -> Assignment:
     )
     if assignment is None:
         raise UnknownSurvey
-    if dispatch.patient_number and not identity.is_hers(dispatch.patient_number, assignment):
+    if dispatch.patient_number and not identity.is_patient_of(dispatch.patient_number, assignment):
         raise OtherPatient
     if dispatch.form_code not in ("", assignment.form.code):
         raise OtherForm(assignment.form.code)

@@ -41,7 +41,7 @@ def store(
 ) -> bool:
     """Store a response. Return False if the link has closed, as for the second of two taps."""
     author = author or drafts.Author()
-    link = tokens.locked(token)
+    link = tokens.find_and_lock(token)
     if link is None or tokens.why_closed(link):
         return False
     assignment = link.assignment
@@ -86,7 +86,7 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
     meant = assignment.responses.filter(pk=response_id) if response_id else assignment.responses
     with transaction.atomic():
         ledger.lock(assignment.subject)
-        account = accounts.locked(assignment.patient_key)
+        account = accounts.find_and_lock(assignment.patient_key)
         response = meant.filter(voided_at=None).first()
         if response is None or account is None:
             return False
@@ -102,7 +102,7 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
             empty = opening.Content(urgent=[]).dump()
             new = {"assignment": assignment, "group_id": assignment.group_id, "content": empty}
             FollowUp.objects.get_or_create(response=response, defaults=new)
-        survey_updates.to_survey(account, assignment)
+        survey_updates.update_survey(account, assignment)
     return True
 
 
@@ -113,7 +113,7 @@ def _scores_of(response: Response) -> dict[str, float]:
     return {**total, **(content.get("scores") or {})}
 
 
-def standing(subject: str) -> Response | None:
+def find_current(subject: str) -> Response | None:
     """The survey's response, unless it was voided or retention has wiped it."""
     return Response.objects.filter(
         assignment__subject=subject, voided_at=None, content__isnull=False
@@ -130,10 +130,10 @@ def was_wiped(survey_number: str) -> bool:
 def as_fhir(survey_number: str, reader: audit.Actor | None = None) -> dict[str, Any] | None:
     """The survey's response, if it has one. The read is audited, as the shell's user by default."""
     subject = hashes.subject(survey_number)
-    response = standing(subject)
+    response = find_current(subject)
     if response is None:
         return None
-    resource = fhir_response.resource(response, survey_number)
+    resource = fhir_response.build_resource(response, survey_number)
     which = phrase("response {id}", id=response.pk)
     audit.record(reader or audit.shell_user(), phrase("read answers"), which, subjects=[subject])
     return resource

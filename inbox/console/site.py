@@ -40,7 +40,7 @@ class Console(admin.AdminSite):
         self._other_screens: list[URLPattern] = []
 
     def add_screen(self, name: str, route: str, view: Callable[..., HttpResponseBase]) -> None:
-        """Add another app's screen, from its `admin.py`. The view checks its own permissions."""
+        """Add another app's screen, from its `ready()`. The view checks its own permissions."""
         self._other_screens.append(path(route, self.admin_view(view), name=name))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:

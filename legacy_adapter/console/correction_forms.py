@@ -23,7 +23,7 @@ from legacy_adapter.vocabulary import (
     REQUIRED,
     SURVEY_KINDS,
     TERMS,
-    is_read_by,
+    kind_has_field,
 )
 from survey.lifecycle import send_time
 from survey.notices import phone_numbers
@@ -88,15 +88,15 @@ class DispatchForm(forms.Form):
         routes = profile.current().routes
         terms = [name for name in TERMS if any(name in route.fields for route in routes)]
         for name in (*FIELDS, *terms, *original.reading):
-            if is_read_by(original.kind, name):
-                self.fields[name] = field_for(name, original.name_of(name))
+            if kind_has_field(original.kind, name):
+                self.fields[name] = make_field(name, original.name_of(name))
         kinds = PATIENT_KINDS if original.is_about_patient else SURVEY_KINDS
         self.fields["msgType"].choices = [(each, each) for each in kinds]  # type: ignore[attr-defined]
         del self.fields["msgId"]
 
     def clean(self) -> None:
         if self.cleaned_data.get("patno") != self.original.patient_number:
-            typed_numbers.stop_on_doubt(self)
+            typed_numbers.check_leading_zeros(self)
         if self.errors:
             return
         # What was not touched stays as it was read: absent, or given but unusable.
@@ -145,7 +145,7 @@ class AgreementForm(ReasonForm):
             )
 
 
-def field_for(name: str, label: str) -> forms.Field:
+def make_field(name: str, label: str) -> forms.Field:
     """Make the form field for a field of a dispatch. `label` is the hospital's name for it."""
     meaning = str(MEANINGS.get(name, ""))
     if name in CHOICES:

@@ -26,7 +26,7 @@ class NumberForm(DeclineForm):
         self.order_fields(["patno"])
 
     def clean(self) -> None:
-        typed_numbers.stop_on_doubt(self)
+        typed_numbers.check_leading_zeros(self)
 
 
 def by_number(request: HttpRequest) -> HttpResponse:
@@ -34,7 +34,7 @@ def by_number(request: HttpRequest) -> HttpResponse:
     form = NumberForm(request.POST or None)
     if form.is_valid():
         number = form.cleaned_data["patno"]
-        account = identity.accounts_of([number])[number]
+        account = identity.find_accounts([number])[number]
         if not access.is_only_elsewhere(request, account.patient_key):
             return _save(request, form, account)
         words = _("Her surveys are all another department's. Search for her, and open one of them.")

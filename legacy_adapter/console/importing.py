@@ -58,7 +58,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 def _preview(request: HttpRequest, plan: Plan) -> HttpResponse:
     doubted = doubts.find(plan)
-    parts = [sealed_parts.seal(request, part) for part in importing.parts_of(plan, doubted)]
+    parts = [sealed_parts.seal(request, part) for part in importing.split_into_parts(plan, doubted)]
     if sum(map(len, parts)) > 0.95 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         raise UnreadableFile(phrase("The rows are too long for this page. Split the file."))
     notified = {entry.line for entry in plan.notified}

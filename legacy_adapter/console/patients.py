@@ -52,7 +52,7 @@ class MergeForm(ReasonForm):
         self.order_fields(["patno"])
 
     def clean(self) -> None:
-        typed_numbers.stop_on_doubt(self)
+        typed_numbers.check_leading_zeros(self)
         if self.errors:
             return
         if self.cleaned_data["patno"] == self.account.patient_number:
@@ -70,14 +70,18 @@ def change_details(request: HttpRequest, pk: int) -> HttpResponse:
             "are notified anew. Correct the hospital's record too: its next message counts as "
             "newer."
         )
-        return patient_actions.ask(request, account, _("Change her details"), consequences, form)
+        return patient_actions.confirmation_page(
+            request, account, _("Change her details"), consequences, form
+        )
     with transaction.atomic():
-        locked = accounts.locked(account.patient_key)
+        locked = accounts.find_and_lock(account.patient_key)
         details = LegacyMessage(form.typed).details(accounts.Arrivals.at())
         if locked and accounts.update(locked, details):
-            survey_updates.to_her_surveys(locked)
+            survey_updates.update_surveys(locked)
             reason, fields = form.cleaned_data["reason"], ", ".join(form.typed)
-            patient_actions.record(request, locked, phrase("change details"), reason, fields)
+            patient_actions.record_in_audit_log(
+                request, locked, phrase("change details"), reason, fields
+            )
             messages.success(request, _("Her details are changed."))
         else:
             messages.warning(request, _("Nothing was changed: she has those details already."))
@@ -94,7 +98,7 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     form, other = MergeForm(request, account), {}
     if form.is_valid():
         number = form.cleaned_data["patno"]
-        survivor = identity.accounts_of([number])[number]
+        survivor = identity.find_accounts([number])[number]
         if form.cleaned_data["shown"] == survivor.patient_key:
             return _merge(request, account, number, form.cleaned_data["reason"])
         form.data["shown"] = survivor.patient_key  # type: ignore[index]
@@ -104,13 +108,15 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
         "Either number then finds her. A merge cannot be undone."
     )
     title = _("Merge her into another patient number")
-    return patient_actions.ask(request, account, title, consequences, form, other=other)
+    return patient_actions.confirmation_page(
+        request, account, title, consequences, form, other=other
+    )
 
 
 def _compare(account: GuestAccount, survivor: GuestAccount) -> dict[str, Any]:
     birth_dates = {account.birth_date, survivor.birth_date} - {None}
     return {
-        "facts": masks.of_patient(survivor) if survivor.pk else {},
+        "facts": masks.masked_details(survivor) if survivor.pk else {},
         "has_other_birth_date": len(birth_dates) > 1,
         "has_died": survivor.has_died,
     }
@@ -121,6 +127,6 @@ def _merge(request: HttpRequest, account: GuestAccount, number: str, reason: str
     merged = changes.merge(number, account.patient_number, accounts.Details())
     if merged is None:  # the patient was erased meanwhile
         raise Http404
-    patient_actions.record(request, merged, phrase("merge patients"), reason)
+    patient_actions.record_in_audit_log(request, merged, phrase("merge patients"), reason)
     messages.success(request, _("The two numbers are now one patient."))
     return redirect("admin:patient", merged.pk)

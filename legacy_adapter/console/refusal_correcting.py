@@ -22,7 +22,7 @@ from legacy_adapter.refusal import Refusal
 from legacy_adapter.repairs.refused import decisions, rereading, since_refusal
 from legacy_adapter.repairs.refused.alerting import SCREEN
 from legacy_adapter.repairs.refused.rereading import FaultyDispatch
-from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED, is_read_by
+from legacy_adapter.vocabulary import CHOICES, NEVER_REFUSING, REQUIRED, kind_has_field
 from survey.models import hashes
 
 MOST_DISPATCHES = 100  # on one screen
@@ -38,7 +38,7 @@ class FaultyDispatchForm(forms.Form):
         self.typed: dict[str, str] = {}
         route, kind = reception.route, dispatch.reading.get("msgType", "")
         for name, value in dispatch.reading.items():
-            if kind is not None and not is_read_by(kind, name):  # an unknown kind may need any
+            if kind is not None and not kind_has_field(kind, name):  # an unknown kind may need any
                 continue
             if _is_at_fault(route, name, value, dispatch.reading):
                 self.fields[name] = _field(route, name)
@@ -47,7 +47,7 @@ class FaultyDispatchForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.get("patno"):
-            typed_numbers.stop_on_doubt(self)
+            typed_numbers.check_leading_zeros(self)
         if self.errors:
             return
         self.typed = dict(self.cleaned_data)
@@ -138,7 +138,7 @@ def _is_at_fault(route: Route, name: str, value: str | None, values: Reading) ->
 
 
 def _field(route: Route, name: str) -> forms.Field:
-    field = correction_forms.field_for(name, route.names[name])
+    field = correction_forms.make_field(name, route.names[name])
     if isinstance(field, forms.ChoiceField):  # the operator chooses, and no default does
         field.choices = [("", ""), *((each, each) for each in CHOICES[name])]
     else:  # what else is required depends on the kind, which `clean` checks

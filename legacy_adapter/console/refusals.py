@@ -19,7 +19,6 @@ from inbox.phrases import phrase_in, worded
 from legacy_adapter.console import (
     refusal_actions,
     refusal_correcting,
-    refusal_pages,  # noqa: F401 (it adds the screen that a request's page links to)
 )
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State, name_of_route
 

@@ -9,7 +9,7 @@ from survey.patients import numbers
 TICK = "number_is_right"
 
 
-def stop_on_doubt(form: forms.Form) -> None:
+def check_leading_zeros(form: forms.Form) -> None:
     """Add an error and a tick to overrule it, if `patno` is in doubt. Call this from `clean`."""
     doubt = numbers.doubt_about(form.cleaned_data.get("patno", ""))
     if not doubt:

@@ -45,7 +45,7 @@ class PatientForm(ReasonForm):
         self.order_fields(["patno", "patNm", "mblNo", "notify"])
 
     def clean(self) -> None:
-        typed_numbers.stop_on_doubt(self)
+        typed_numbers.check_leading_zeros(self)
         if self.cleaned_data.get("notify") == "yes" and self.cleaned_data.get("mblNo") == "":
             self.add_error("mblNo", _("A notice needs her mobile number."))
 
@@ -70,7 +70,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
             form.add_error(None, worded(str(why)))
     title = _("Give survey {number} to another patient").format(number=survey.number)
     context: dict[str, Any] = {"form": form, "subject": subject, "dead_result": dead_result}
-    context |= timeline.masked(subject)
+    context |= timeline.masked_context(subject)
     return page(request, "hospital/wrong_patient.html", title, **context)
 
 

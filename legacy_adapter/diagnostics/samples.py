@@ -18,7 +18,7 @@ from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.http.intake_view import arrival_of
 from legacy_adapter.intake.mllp.acks import acks_for
-from legacy_adapter.intake.parsing import Found
+from legacy_adapter.intake.parsing import ParsedMessage
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.refusal import Refusal
@@ -106,7 +106,7 @@ def _describe_key(reception: Reception) -> Iterator[str]:
         yield "A key is in its place." if is_there else "NOTE: no key is where the profile expects."
 
 
-def _describe_dispatch(found: Found) -> Iterator[str]:
+def _describe_dispatch(found: ParsedMessage) -> Iterator[str]:
     now = timezone.now()
     dispatch = found.message.as_dispatch(now, Arrivals.at(now))
     due = timezone.localtime(dispatch.notice_due_at)

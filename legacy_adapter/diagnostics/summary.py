@@ -66,4 +66,4 @@ def _sample_result() -> Variables:
     echoes = {name: name for name in profile.current().own_fields}
     values = {"patient_number": "00000000", "echoes": echoes, "urgent": True, "score": 7}
     result = result_wording.sample(Outcome.ANSWERED, "SAMPLE-1", "SAMPLE", **values)
-    return result_wording.variables(result)
+    return result_wording.template_variables(result)

@@ -8,7 +8,7 @@ from inbox.text import charsets
 from legacy_adapter.refusal import Refusal
 
 MAX_DEPTH = 32
-MAX_STORED = 16 * 2**20  # of one request: each dispatch is stored with what it shares
+MAX_STORED_BYTES = 16 * 2**20  # of one request: each dispatch is stored with what it shares
 
 Node = Any  # a place in a document, whose type depends on the format
 
@@ -20,14 +20,14 @@ class Dialect(NamedTuple):
     exact_names: bool = False
 
     def spelling(self, name: str) -> str:
-        return name if self.exact_names else fold(name)
+        return name if self.exact_names else fold_name(name)
 
 
-class Literal(str):
+class JsonLiteral(str):
     """The text of JSON's true, false or a fraction. It may be a code, but never an identifier."""
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     return name.strip().replace("_", "").lower()
 
 

@@ -16,7 +16,14 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 
 from inbox.phrases import phrase
-from legacy_adapter.formats.document import MAX_DEPTH, Dialect, Document, Literal, Node, too_deep
+from legacy_adapter.formats.document import (
+    MAX_DEPTH,
+    Dialect,
+    Document,
+    JsonLiteral,
+    Node,
+    too_deep,
+)
 from legacy_adapter.formats.json_numbers import Interpreter
 from legacy_adapter.refusal import Refusal
 
@@ -197,7 +204,7 @@ def _text(value: Any) -> str | None:
         return ""
     if isinstance(value, str) or type(value) is int:
         return str(value)
-    return Literal(json.dumps(value)) if isinstance(value, bool | float) else None
+    return JsonLiteral(json.dumps(value)) if isinstance(value, bool | float) else None
 
 
 def _digits_if_whole(literal: str) -> str | float:

@@ -43,7 +43,7 @@ def envelope_for(
 
     Give `arrivals` if the patient's details are older than the row that will hold them.
     """
-    reference = references.about(
+    reference = references.for_survey(
         message.survey_number,
         message.dispatch_id,
         kind=message.kind,
@@ -72,7 +72,7 @@ def arrivals_of(reference: Reference, received_at: datetime) -> Arrivals:
     return Arrivals.at(received_at)
 
 
-def message_in(stored: Reading | None, reference: Reference) -> LegacyMessage:
+def stored_message(stored: Reading | None, reference: Reference) -> LegacyMessage:
     """The message that a row holds. Only a row that the upgrade could not read has no reading."""
     if stored is None:
         reason = phrase("The stored message cannot be read. Please send it again.")
@@ -81,7 +81,7 @@ def message_in(stored: Reading | None, reference: Reference) -> LegacyMessage:
 
 
 def handle(envelope: Envelope) -> Effect:
-    message = message_in(envelope.reading, envelope.reference)
+    message = stored_message(envelope.reading, envelope.reference)
     patient_messages.record_any_death(message)
     terms = _terms_for(message) if message.kind == "SEND" else None
     return partial(_apply, envelope, message, terms)
@@ -90,12 +90,12 @@ def handle(envelope: Envelope) -> Effect:
 def _terms_for(send: LegacyMessage) -> Terms | None:
     """Look up all the terms for a first SEND, and the consents for a SEND that reopens."""
     if not registration.is_registered(send.survey_number):
-        return lookups.terms_of(send.survey_code, send.reading, send.route)
+        return lookups.look_up_terms(send.survey_code, send.reading, send.route)
     survey = registration.would_reopen(send.survey_number)
     if survey is None:
         return None
     code = send.text("srvyNo") or survey.survey_code
-    consents = lookups.consents_of(code or send.form_code)
+    consents = lookups.look_up_consents(code or send.form_code)
     if not code and not consents:  # the form's code was only a guess at the survey's code
         return None
     return replace(registration.terms_of(survey), consents=consents)
@@ -188,7 +188,7 @@ TOPIC = Topic(
     outage_limit=lambda: timedelta(hours=settings.ENV.INBOX_OUTAGE_HOURS),
     slots=lambda env: env.REGISTRATION_SLOTS,
     calls=lambda env: env.limit_on_calls(
-        "LOOKUP_CALLS", "REGISTRATION_SLOTS", hospital_client.is_delicate(env)
+        "LOOKUP_CALLS", "REGISTRATION_SLOTS", hospital_client.needs_few_calls_at_once(env)
     ),
     identify=references.identify,
     charset=lambda reference: reference["charset"],

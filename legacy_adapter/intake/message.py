@@ -8,9 +8,9 @@ from typing import Self
 from inbox.phrases import phrase
 from inbox.topics import Reading
 from legacy_adapter import profile
-from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.document import fold_name
 from legacy_adapter.profile import their_name
-from legacy_adapter.profile.fields import MISSING, none_of
+from legacy_adapter.profile.fields import MISSING, must_be_one_of
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import (
     CHOICES,
@@ -22,8 +22,8 @@ from legacy_adapter.vocabulary import (
     PATIENT_KINDS,
     REQUIRED,
     TERMS,
-    is_read_by,
-    required_by,
+    fields_required_by,
+    kind_has_field,
 )
 from survey.lifecycle import send_time
 from survey.lifecycle.send_time import SendTime, Timing
@@ -56,12 +56,12 @@ class LegacyMessage:
     ) -> Self:
         """Check trimmed values, keyed by our field names. Raises Refusal for a faulty value."""
         kind = as_choice(values.get("msgType") or "")
-        for field in required_by(kind, cancel_by_number):
+        for field in fields_required_by(kind, cancel_by_number):
             if not values.get(field):
                 raise bad_field(name_of(field), MISSING)
         reading: Reading = {}
         for field, value in values.items():
-            if not is_read_by(kind, field):
+            if not kind_has_field(kind, field):
                 continue
             if field in NEVER_REFUSING:
                 value = _tidy_or_none(value)
@@ -205,7 +205,7 @@ def bad_field(name: str, fault: str) -> Refusal:
 
 
 def as_choice(value: str) -> str:
-    return fold(value).upper()
+    return fold_name(value).upper()
 
 
 def _fault_of(field: str, value: str) -> str:
@@ -214,7 +214,7 @@ def _fault_of(field: str, value: str) -> str:
     if not value.isprintable():
         return phrase("must be printable text")
     if field in CHOICES and value not in CHOICES[field]:
-        return none_of(CHOICES[field])
+        return must_be_one_of(CHOICES[field])
     if field == "validDays" and not _is_a_number_of_days(value):
         return phrase("must be a number of days up to {limit}", limit=MAX_VALID_DAYS)
     return ""

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from inbox.intake import LARGEST_BATCH
 from inbox.phrases import phrase
 from legacy_adapter.formats import fhir_bundles
-from legacy_adapter.formats.document import MAX_STORED, Literal, Node
+from legacy_adapter.formats.document import MAX_STORED_BYTES, JsonLiteral, Node
 from legacy_adapter.formats.hl7 import safeguards
 from legacy_adapter.intake.message import TOO_LONG, LegacyMessage, as_choice, bad_field
-from legacy_adapter.profile.fields import NOT_A_VALUE, Conflicting, Unusable
-from legacy_adapter.profile.paths import View, is_from_the_top, split
+from legacy_adapter.profile.fields import NOT_A_VALUE, ConflictingValues, UnusableValue
+from legacy_adapter.profile.paths import View, is_from_the_top, split_path
 from legacy_adapter.profile.routes import Conditions, Route
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import (
@@ -22,7 +22,7 @@ from legacy_adapter.vocabulary import (
     IGNORE,
     MAX_LENGTH,
     NEVER_REFUSING,
-    is_read_by,
+    kind_has_field,
 )
 
 # What an operator typed, by the dispatch's place in the request (from 1) and then by field.
@@ -33,7 +33,7 @@ PERSONAL_FIELDS = ("mblNo", "patNm", "patno", "birthDt", "priorPatno")
 
 
 @dataclass(frozen=True)
-class Found:
+class ParsedMessage:
     """A message that is read but not yet stored, with what only its request can tell.
 
     It is no `Offer` yet, because an offer's keyed hashes need the database.
@@ -49,7 +49,9 @@ def is_meant_for(route: Route, view: View) -> bool:
     return all(_conditions_met(route.only, view))
 
 
-def messages_in(route: Route, view: View, corrections: Corrections | None = None) -> list[Found]:
+def messages_in(
+    route: Route, view: View, corrections: Corrections | None = None
+) -> list[ParsedMessage]:
     """Read every message that is not ignored. Raises Refusal if any could never succeed."""
     if any(_conditions_met(route.ignore, view)):
         return []
@@ -62,18 +64,22 @@ def messages_in(route: Route, view: View, corrections: Corrections | None = None
             if message is None:
                 continue
             payload, charset = _payload_and_charset(route, view, node)
-            found.append(Found(message, payload, charset, _retry_key(route, view, node, message)))
+            found.append(
+                ParsedMessage(message, payload, charset, _retry_key(route, view, node, message))
+            )
         except Refusal as refusal:
             raise _with_its_place(refusal, place, len(nodes)) from None
         size += len(payload)
-        if size > MAX_STORED:  # each part repeats what it inherits, such as XML's namespaces
-            detail = phrase("Its dispatches come to over {limit} MiB.", limit=MAX_STORED >> 20)
+        if size > MAX_STORED_BYTES:  # each part repeats what it inherits, such as XML's namespaces
+            detail = phrase(
+                "Its dispatches come to over {limit} MiB.", limit=MAX_STORED_BYTES >> 20
+            )
             raise Refusal("too_large", detail)
     if not found:
         return []
     _require_own_patient(route, view, nodes, found)
     if route.format == "hl7":
-        tested = [path for path in route.only if not split(path)[0]]
+        tested = [path for path in route.only if not split_path(path)[0]]
         safeguards.require_live(view.document, tested)
     return _with_distinct_keys(found)
 
@@ -104,7 +110,9 @@ def _with_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
     return Refusal(refusal.code, detail)
 
 
-def _require_own_patient(route: Route, view: View, nodes: list[Node], found: list[Found]) -> None:
+def _require_own_patient(
+    route: Route, view: View, nodes: list[Node], found: list[ParsedMessage]
+) -> None:
     """A path from the top, such as //mobile, would give one patient's number to another."""
     paths = {name: route.fields[name].paths for name in PERSONAL_FIELDS if name in route.fields}
     fault = phrase("is read from the top of a request that has several patients")
@@ -151,7 +159,7 @@ def message_at(
     values = {
         name: known[name] if name in known else value_at(route, name, view, node)
         for name in route.fields
-        if is_read_by(kind, name)
+        if kind_has_field(kind, name)
     }
     if _tells_of_death(route, view, node):
         values[HAS_DIED] = "Y"
@@ -178,12 +186,12 @@ def value_at(route: Route, name: str, view: View, node: Node) -> str | None:
     field = route.fields[name]
     try:
         value = field.read_time(view, node) if name == "sendDtm" else field.read(view, node)
-        if isinstance(value, Literal) and name in FIELDS:
-            raise Unusable(NOT_A_VALUE)
-    except Unusable as fault:
+        if isinstance(value, JsonLiteral) and name in FIELDS:
+            raise UnusableValue(NOT_A_VALUE)
+    except UnusableValue as fault:
         if name in NEVER_REFUSING and not field.required:
             return None
-        if isinstance(fault, Conflicting) and name in CHOICES and not field.codes:
+        if isinstance(fault, ConflictingValues) and name in CHOICES and not field.codes:
             meanings = {as_choice(each) if each else each for each in fault.values}
             if len(meanings) == 1 and None not in meanings:  # such as "send" and "SEND"
                 return meanings.pop()
@@ -232,7 +240,7 @@ def _from_node_or_top(view: View, path: str, node: Node) -> str:
     return value or view.first(path)
 
 
-def _with_distinct_keys(found: list[Found]) -> list[Found]:
+def _with_distinct_keys(found: list[ParsedMessage]) -> list[ParsedMessage]:
     """Number the repeats of a key: a batch may send a survey, cancel it and send it again."""
     seen: Counter[str] = Counter()
     for place, each in enumerate(found):

@@ -42,5 +42,5 @@ def wait_for_earlier(envelope: Envelope, message: LegacyMessage) -> None:
     if envelope.id is None:  # handled inside its request, so it has no place in the queue
         return
     for number in filter(None, (message.patient_number, message.prior_number)):
-        if messages.open_about(hashes.patient(number)).filter(id__lt=envelope.id).exists():
+        if messages.find_open(hashes.patient(number)).filter(id__lt=envelope.id).exists():
             raise Postponed(EARLIER_IS_OPEN(), WAIT_SECONDS)

@@ -15,9 +15,9 @@ from inbox.worker import as_failure
 from legacy_adapter.intake import handler, parsing
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.message import LegacyMessage
-from legacy_adapter.intake.parsing import Found
+from legacy_adapter.intake.parsing import ParsedMessage
 from legacy_adapter.intake.refused import keeping
-from legacy_adapter.profile.answers import Written
+from legacy_adapter.profile.answers import HttpAnswer
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal, too_large
@@ -43,12 +43,14 @@ class Reception:
 
     route: Route
     view: View
-    found: list[Found] = field(default_factory=list)  # empty if the request is ignored or refused
+    found: list[ParsedMessage] = field(
+        default_factory=list
+    )  # empty if the request is ignored or refused
     receipts: list[intake.Receipt] = field(default_factory=list)
     refusal: Refusal | None = None
     is_database_away: bool = False
 
-    def answer(self) -> Written:
+    def answer(self) -> HttpAnswer:
         """Write the HTTP answer, as the route words it."""
         assert self.route.answer
         shown = self.route.fields if "dispatches" in self.route.answer.accepted.names else ()
@@ -95,7 +97,7 @@ def store(reception: Reception, arrived_at: datetime | None = None) -> None:
         reception.is_database_away = isinstance(error, DATABASE_AWAY)
 
 
-def count(reception: Reception, status: str, started: float) -> None:
+def count_in_metrics(reception: Reception, status: str, started: float) -> None:
     """Count the request in the metrics. `started` is from `time.monotonic()`."""
     if reception.refusal:
         REQUESTS.count("refused", status)
@@ -143,7 +145,9 @@ def _content_to_repeat(message: LegacyMessage) -> bytes:
     return json.dumps(content).encode()
 
 
-def _store(route: Route, found: list[Found], arrived_at: datetime | None) -> list[intake.Receipt]:
+def _store(
+    route: Route, found: list[ParsedMessage], arrived_at: datetime | None
+) -> list[intake.Receipt]:
     offers = []
     for place, each in enumerate(found):
         # A microsecond apart, so that the later of two messages about one patient wins.

@@ -8,7 +8,7 @@ from django.utils import timezone
 from inbox.models import Attempt, Message, Status
 from legacy_adapter.intake import handler
 from legacy_adapter.outbound import results
-from legacy_adapter.outbound.result_wording import WORDING, as_result
+from legacy_adapter.outbound.result_wording import CODE_AND_YN, build_result
 from survey.lifecycle import references
 from survey.lifecycle.events import Event, Outcome
 from survey.models import Assignment, Notice, Task, hashes
@@ -21,7 +21,7 @@ DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
 RESULT_FIELDS = ("resultId", "msgId", "resultYn", "resultCd", "reason", "occurredAt", "urgent")
 
 
-def of(number: str) -> dict[str, Any] | None:
+def describe_survey(number: str) -> dict[str, Any] | None:
     """Describe the survey with this number. None if neither a survey nor a message has it."""
     subject = hashes.subject(number)
     rows = Message.objects.filter(subject=subject).exclude(subject="")  # to use the partial index
@@ -53,7 +53,7 @@ def state_of(task: Task) -> str:
 
 def _describe_registered(survey: Assignment) -> dict[str, Any]:
     notices = survey.notices.defer("token", "phone").order_by("queued_at")
-    declined = declines.of_survey(survey).declined
+    declined = declines.find_survey_refusals(survey).declined
     return {
         "state": state_of(survey.task),
         "formCd": survey.form.code,
@@ -72,7 +72,7 @@ def _describe_unregistered(state: str) -> dict[str, Any]:
 
 def _describe_notice(notice: Notice) -> dict[str, Any]:
     return {
-        "state": progress.of(notice).state,
+        "state": progress.describe(notice).state,
         "queuedAt": _local_time(notice.queued_at),
         "acceptedAt": _local_time(notice.accepted_at),
         "endedAt": _local_time(notice.ended_at),
@@ -84,12 +84,12 @@ def _describe_result(row: Message | None) -> dict[str, Any] | None:
     if row is None or row.overtaken:  # retention has removed the last one
         return None
     if row.payload is None:
-        code, yes_or_no = WORDING[Outcome(row.reference["outcome"])]
+        code, yes_or_no = CODE_AND_YN[Outcome(row.reference["outcome"])]
         dispatch_id = references.identify(row.reference).message or None
         result = {"resultCd": code, "resultYn": yes_or_no, "msgId": dispatch_id}
         result["occurredAt"] = _local_time(row.received_at)
     else:
-        result = as_result(Event.model_validate_json(row.payload))
+        result = build_result(Event.model_validate_json(row.payload))
     return {name: result.get(name) for name in RESULT_FIELDS} | {"delivery": _delivery(row)}
 
 

@@ -13,8 +13,8 @@ from inbox.phrases import phrase
 from legacy_adapter.formats.document import Node
 from legacy_adapter.outbound import mllp_calls
 from legacy_adapter.profile.calls import Call, Lookup, Replies, variables_of_any_call
-from legacy_adapter.profile.fields import Unusable
-from legacy_adapter.profile.paths import Parcel, View, split
+from legacy_adapter.profile.fields import UnusableValue
+from legacy_adapter.profile.paths import Parcel, View, split_path
 from legacy_adapter.profile.templates import Variables
 from legacy_adapter.refusal import Refusal
 
@@ -77,7 +77,7 @@ def _read_row(view: View, lookup: Lookup, node: Node) -> dict[str, str]:
         try:
             if value := field.read(view, node):
                 row[name] = str(value)
-        except Unusable as fault:
+        except UnusableValue as fault:
             detail = phrase(
                 "Its answer has the wrong shape: {name} {fault}.",
                 name=field.name_or(name),
@@ -120,7 +120,7 @@ def _deciding_code(replies: Replies, view: View) -> str:
 
 
 def _describe_code(replies: Replies, code: str) -> str:
-    source, path = split(replies.code)
+    source, path = split_path(replies.code)
     if not code:
         return phrase("Its answer has no code at {path}.", path=path)
     if len(code) > LONGEST_CODE_SHOWN and code not in replies.codes:
@@ -136,6 +136,6 @@ def _own_words(replies: Replies, reply: http.Reply, view: View) -> str:
     if replies.message:
         with suppress(Refusal):
             words = view.first(replies.message)
-    if split(replies.message).source == "header":
+    if split_path(replies.message).source == "header":
         words = unquote(words)
     return words or reply.text

@@ -86,10 +86,10 @@ class HospitalClient:
     def report(self, result: dict[str, Any]) -> None:
         if not (call := profile.current().results):
             raise Failure(NO_RESULTS_CALL())
-        calls.make(call, result_wording.variables(result), RESULT_REFUSED())
+        calls.make(call, result_wording.template_variables(result), RESULT_REFUSED())
 
 
-def client() -> HospitalClient:
+def make_client() -> HospitalClient:
     chosen: type[HospitalClient] = import_string(settings.ENV.HOSPITAL_CLIENT)
     return chosen()
 
@@ -98,6 +98,6 @@ def is_replaced(env: Settings) -> bool:
     return bool(env.HOSPITAL_CLIENT != "legacy_adapter.hospital.HospitalClient")
 
 
-def is_delicate(env: Settings) -> bool:
+def needs_few_calls_at_once(env: Settings) -> bool:
     """An HL7 listener takes few connections, and a hospital's own client may expect few calls."""
     return mllp_calls.is_mllp(env.HOSPITAL_URL) or is_replaced(env)

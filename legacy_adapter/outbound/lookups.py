@@ -19,7 +19,7 @@ TERM_MISSING = coded("term_missing", "The dispatch has no {field}")
 NOT_CONFIGURED = coded("survey_not_configured", "Survey {survey} is not configured at the hospital")
 
 
-def terms_of(code: str, dispatch: Reading | None = None, route: str = "") -> Terms:
+def look_up_terms(code: str, dispatch: Reading | None = None, route: str = "") -> Terms:
     """A dispatch's own value comes first, then the survey lookup's, then the profile's."""
     lookups = profile.current().lookups
     terms = lookups.fixed
@@ -32,10 +32,10 @@ def terms_of(code: str, dispatch: Reading | None = None, route: str = "") -> Ter
             terms[name] = dispatch[name]
         if name not in terms:
             raise BusinessError(TERM_MISSING(field=profile.their_name(name, route)))
-    return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), consents_of(code))
+    return Terms(terms["grpCd"], timedelta(days=float(terms["validDays"])), look_up_consents(code))
 
 
-def consents_of(code: str) -> list[Consent]:
+def look_up_consents(code: str) -> list[Consent]:
     lookups = profile.current().lookups
     consents: list[FixedConsent | hospital_client.ConsentAnswer] = [*lookups.fixed_consents]
     if lookups.consents:
@@ -50,7 +50,7 @@ def forget(survey_code: str) -> None:
 
 
 def _ask_survey(code: str) -> hospital_client.SurveyAnswer:
-    answer = SERVICE.call("survey", code, lambda: hospital_client.client().survey(code))
+    answer = SERVICE.call("survey", code, lambda: hospital_client.make_client().survey(code))
     if answer is None:
         forget(code)  # or an outage would bring the withdrawn answer back
         raise BusinessError(NOT_CONFIGURED(survey=code))
@@ -58,4 +58,4 @@ def _ask_survey(code: str) -> hospital_client.SurveyAnswer:
 
 
 def _ask_consents(code: str) -> list[hospital_client.ConsentAnswer]:
-    return SERVICE.call("consents", code, lambda: hospital_client.client().consents(code))
+    return SERVICE.call("consents", code, lambda: hospital_client.make_client().consents(code))

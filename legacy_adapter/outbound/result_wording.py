@@ -15,7 +15,7 @@ from survey.lifecycle.events import Event, Outcome
 SHORT_ID_LENGTH = 20  # what HL7's MSH-10 holds
 
 # Each outcome's resultCd and resultYn
-WORDING = {
+CODE_AND_YN = {
     Outcome.REGISTERED: ("REGISTERED", "Y"),
     Outcome.RESENT: ("RESENT", "Y"),
     Outcome.NOTICE_NOT_WANTED: ("NOTICE_SKIPPED", "N"),
@@ -37,7 +37,7 @@ WORDING = {
     Outcome.ANSWERED: ("ANSWERED", "Y"),
     Outcome.ANSWER_VOIDED: ("ANSWER_VOIDED", "N"),
 }
-CODES = {code for code, _ in WORDING.values()}
+CODES = {code for code, _ in CODE_AND_YN.values()}
 ONLY_ON_REQUEST = {"CONSENT_WITHDRAWN"}  # a hospital's system may break on a code that is new to it
 OPENINGS = {
     Outcome.DECLINED_ALL: phrase("No notice is sent: the patient has declined all notices."),
@@ -77,9 +77,9 @@ def opening_of(outcome: Outcome, route: str = "") -> str:
     return OPENINGS.get(outcome, "")
 
 
-def as_result(event: Event) -> dict[str, Any]:
+def build_result(event: Event) -> dict[str, Any]:
     """Build a result: the contract's fields, and other values if the profile's call uses them."""
-    code, yes_or_no = WORDING[event.outcome]
+    code, yes_or_no = CODE_AND_YN[event.outcome]
     opening = for_hospital(opening_of(event.outcome, event.route))
     call = profile.current().results
     on_request = {
@@ -106,10 +106,10 @@ def sample(outcome: Outcome, survey_number: str, text: str, **values: object) ->
     """Make up a result. Its patient and its form are `text`, unless `values` names them."""
     usual = {"dispatch_id": "", "patient_number": text, "form_code": text}
     event = {"outcome": outcome, "survey_number": survey_number, **usual, **values}
-    return as_result(Event.model_validate(event))
+    return build_result(Event.model_validate(event))
 
 
-def variables(result: dict[str, Any]) -> dict[str, Any]:
+def template_variables(result: dict[str, Any]) -> dict[str, Any]:
     """Give the values that a result's templates can name. What the result lacks is blank."""
     digest = hashlib.sha256(str(result.get("resultId")).encode()).digest()
     score = result.get("score")

@@ -10,7 +10,7 @@ from inbox.phrases import code_of, coded, phrase, phrase_in
 from inbox.topics import Consequences, Envelope, Reference, Topic
 from legacy_adapter import profile
 from legacy_adapter.outbound import hospital_client
-from legacy_adapter.outbound.result_wording import CODES, ONLY_ON_REQUEST, WORDING, as_result
+from legacy_adapter.outbound.result_wording import CODE_AND_YN, CODES, ONLY_ON_REQUEST, build_result
 from survey.lifecycle import events, references
 from survey.lifecycle.events import Event, Outcome
 
@@ -81,9 +81,11 @@ def deliver(envelope: Envelope) -> None:
     """Report an event. If the hospital misses what matters, the result is DEAD at once."""
     event = Event.model_validate_json(envelope.payload)
     if _is_taken(event.outcome):
-        result = as_result(event)
+        result = build_result(event)
         # Safe to repeat: the hospital knows it again by its id.
-        SERVICE.call("report", envelope.subject, lambda: hospital_client.client().report(result))
+        SERVICE.call(
+            "report", envelope.subject, lambda: hospital_client.make_client().report(result)
+        )
     if cause := _cause_for_operator(event, envelope):
         raise Final(cause, phrase("Tell it, then dismiss this."))
 
@@ -101,7 +103,7 @@ def _setting_against(outcome: Outcome) -> str:
     """Name the setting that keeps this outcome from the hospital. Blank if none does."""
     env, call = settings.ENV, profile.current().results
     taken = [*(env.RESULT_CODES or CODES - ONLY_ON_REQUEST), *(call.also if call else [])]
-    if WORDING[outcome][0] not in map(str.upper, taken):
+    if CODE_AND_YN[outcome][0] not in map(str.upper, taken):
         return "RESULT_CODES"
     if outcome == Outcome.NOTICE_DELIVERED and not env.REPORT_LATE_NOTICES:
         return "REPORT_LATE_NOTICES"
@@ -138,7 +140,7 @@ def _follows_its_own_failure(event: Event, envelope: Envelope) -> bool:
 
 def _describe(reference: Reference) -> str:
     outcome = Outcome(reference["outcome"])
-    code = WORDING[outcome][0]
+    code = CODE_AND_YN[outcome][0]
     if profile.current().results is None:
         return _("Result {code} (the hospital takes none)").format(code=code)
     if setting := _setting_against(outcome):
@@ -154,7 +156,7 @@ TOPIC = Topic(
     _describe,
     slots=lambda env: env.RESULT_SLOTS,
     calls=lambda env: env.limit_on_calls(
-        "RESULT_CALLS", "RESULT_SLOTS", hospital_client.is_delicate(env)
+        "RESULT_CALLS", "RESULT_SLOTS", hospital_client.needs_few_calls_at_once(env)
     ),
     identify=references.identify,
     can_be_superseded=False,  # no later result says what an undelivered one would have

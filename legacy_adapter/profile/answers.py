@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from inbox.intake import LARGEST_BATCH
 from legacy_adapter import language
-from legacy_adapter.profile.paths import View, split
+from legacy_adapter.profile.paths import View, split_path
 from legacy_adapter.profile.tables import Table, WrongKey, blaming, laid_over
 from legacy_adapter.profile.templates import AWKWARD_TEXT, Variables, Wording
 from legacy_adapter.refusal import Refusal
@@ -44,11 +44,11 @@ STATUSES = {
 LONGEST_ECHO = 1000
 
 
-def status_of(refusal: Refusal) -> int:
+def http_status_for(refusal: Refusal) -> int:
     return STATUSES.get(refusal.code, 400)
 
 
-class Written(NamedTuple):
+class HttpAnswer(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes
@@ -58,18 +58,18 @@ class Answer(Wording):
     status: Annotated[int, pydantic.Field(ge=200, le=599)] | None = None
     code: str | None = None  # the hospital's own word for the outcome
 
-    def write(self, variables: Variables, refusal: Refusal | None) -> Written:
+    def write(self, variables: Variables, refusal: Refusal | None) -> HttpAnswer:
         """The headers keep the English `detail`, since a header holds only ASCII."""
         in_body = {"detail": language.detail_of(refusal, self.charset)} if refusal else {}
         body = self.body_for({**variables, **in_body})
-        return Written(variables["status"], self.headers_for(variables), body)
+        return HttpAnswer(variables["status"], self.headers_for(variables), body)
 
     def variables(self, refusal: Refusal | None, dispatches: list[Any]) -> dict[str, Any]:
         """Give the values that the templates can name, besides the echoes of the request."""
         error = refusal.code if refusal else ""
         first = dispatches[0] if dispatches else {}
         return {
-            "status": self.status or (status_of(refusal) if refusal else 200),
+            "status": self.status or (http_status_for(refusal) if refusal else 200),
             "code": error if self.code is None else self.code,
             "error": error,
             "detail": refusal.detail if refusal else "",
@@ -126,7 +126,7 @@ class Answers(Table):
     def outage_looks_like_refusal(self) -> bool:
         same = {**self._echoes(None), "now": timezone.now()}
 
-        def sample(answer: Answer, code: str) -> Written:
+        def sample(answer: Answer, code: str) -> HttpAnswer:
             refusal = Refusal(code, "The cause.")
             return answer.write(answer.variables(refusal, []) | same, refusal)
 
@@ -150,7 +150,7 @@ class Answers(Table):
 
     def write(
         self, view: View | None, refusal: Refusal | None, dispatches: list[dict[str, Any]]
-    ) -> Written:
+    ) -> HttpAnswer:
         outcome = "accepted" if dispatches else "ignored"
         if refusal:
             outcome = refusal.outcome
@@ -170,7 +170,7 @@ class Answers(Table):
             return echoed
         with suppress(Exception):
             # Paths into the body come last, so that a broken body does not blank the headers.
-            for name in sorted(self.echo, key=lambda name: not split(self.echo[name]).source):
+            for name in sorted(self.echo, key=lambda name: not split_path(self.echo[name]).source):
                 echoed[name] = view.first(self.echo[name])[:LONGEST_ECHO]
             for name, each in self.echo_each.items():
                 echoed[name] = [

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import pydantic
 from pydantic import model_validator
 
-from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.document import fold_name
 from legacy_adapter.profile.calls import Call, Lookups, Results
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey, blaming
@@ -48,10 +48,10 @@ class Profile(Table):
         for name in route.own_fields:
             is_used = self.results and name in self.results.names
             if not is_used and not any(name in answer.body for answer in answers):
-                ours = {fold(each): each for each in (*FIELDS, *TERMS)}
+                ours = {fold_name(each): each for each in (*FIELDS, *TERMS)}
                 hint = f"Ours are {', '.join(ours.values())}"
-                if fold(name) in ours:
-                    hint = f"Did you mean {ours[fold(name)]}?"
+                if fold_name(name) in ours:
+                    hint = f"Did you mean {ours[fold_name(name)]}?"
                 raise WrongKey(f"fields.{name}", f"it is not ours, and nothing echoes it. {hint}")
 
     @cached_property

@@ -11,9 +11,9 @@ from pydantic import model_validator
 
 from inbox.phrases import phrase
 from inbox.text.dates import SECONDS_SINCE_1970, read_layouts
-from legacy_adapter.formats.document import Literal, Node
+from legacy_adapter.formats.document import JsonLiteral, Node
 from legacy_adapter.formats.text_body import first_group
-from legacy_adapter.profile.paths import View, split
+from legacy_adapter.profile.paths import View, split_path
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
 from legacy_adapter.refusal import FIELD_MISSING
 
@@ -27,7 +27,7 @@ NO_MATCH = phrase("does not match its pattern")
 NOT_A_VALUE = phrase("must be a string or a whole number")
 
 
-class Unusable(Exception):
+class UnusableValue(Exception):
     """The argument is a phrase, which follows the field's name in a sentence."""
 
 
@@ -90,7 +90,7 @@ class Field(Table):
         """Give the hospital's name for the field: `name`, else its plain paths, else our name."""
         if self.name:
             return self.name
-        names = [split(path).path.lstrip("./").strip('"') for path in self.paths]
+        names = [split_path(path).path.lstrip("./").strip('"') for path in self.paths]
         return "+".join(names) if names and all(map(PLAIN_NAME.fullmatch, names)) else ours
 
     def read(self, view: View, node: Node = None) -> str:
@@ -100,7 +100,7 @@ class Field(Table):
 
     def _if_blank(self) -> str:
         if self.required:
-            raise Unusable(MISSING)
+            raise UnusableValue(MISSING)
         return self.default
 
     def _as_written(self, view: View, node: Node) -> str:
@@ -113,7 +113,7 @@ class Field(Table):
         """Take the steps from `pattern` to `prefix`."""
         if self.pattern:
             if not (match := self.pattern.search(text)):
-                raise Unusable(NO_MATCH)
+                raise UnusableValue(NO_MATCH)
             text = first_group(match)
             if not text and not self.codes:
                 return self._if_blank()
@@ -122,7 +122,7 @@ class Field(Table):
             text = self._translate(text)
         if self.divide_by:
             if not NUMBER.fullmatch(text):
-                raise Unusable(phrase("must be a number"))
+                raise UnusableValue(phrase("must be a number"))
             text = f"{float(text) / self.divide_by:.6f}"
         if self.layout:
             if not (moment := read_layouts(text, self.layout)):
@@ -135,7 +135,7 @@ class Field(Table):
         if ours is None:
             ours = self.codes.get(ANY_OTHER)
         if ours is None:
-            raise Unusable(none_of(list(self.codes)[:20]))
+            raise UnusableValue(must_be_one_of(list(self.codes)[:20]))
         return text if ours == ANY_OTHER else ours
 
     def read_time(self, view: View, node: Node) -> str:
@@ -150,7 +150,7 @@ class Field(Table):
                 raise
             text = fault.text
         if not text and not self.codes and self._as_written(view, node):
-            raise Unusable(NO_MATCH)
+            raise UnusableValue(NO_MATCH)
         return text
 
     def padded(self, text: str) -> str:
@@ -162,20 +162,20 @@ class Field(Table):
         return {theirs.upper(): ours for theirs, ours in self.codes.items()}
 
 
-class NotInLayout(Unusable):
+class NotInLayout(UnusableValue):
     def __init__(self, field: Field, text: str) -> None:
         super().__init__(phrase("is not in its layout"))
         self.field = field
         self.text = text
 
 
-class Conflicting(Unusable):
+class ConflictingValues(UnusableValue):
     def __init__(self, values: list[str | None]) -> None:
         super().__init__(phrase("is given twice with different values"))
         self.values = values
 
 
-def none_of(choices: Iterable[str]) -> str:
+def must_be_one_of(choices: Iterable[str]) -> str:
     return phrase("must be one of {choices}", choices=", ".join(choices))
 
 
@@ -184,8 +184,8 @@ def _text_of(part: Field | str, view: View, node: Node) -> str:
         return part.read(view, node)
     values = view.values(part, node)
     if len(values) > 1 and len({value and value.strip() for value in values}) > 1:
-        raise Conflicting(values)
+        raise ConflictingValues(values)
     value = values[0] if values else ""
     if value is None:
-        raise Unusable(NOT_A_VALUE)
-    return value if isinstance(value, Literal) else value.strip()
+        raise UnusableValue(NOT_A_VALUE)
+    return value if isinstance(value, JsonLiteral) else value.strip()

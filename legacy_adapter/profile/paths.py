@@ -57,7 +57,7 @@ class Layout(Table):
         for key, paths in paths_by_key.items():
             with blaming(key):
                 for path in paths:
-                    self._check_path(*split(path))
+                    self._check_path(*split_path(path))
 
     def _check_path(self, source: str, path: str) -> None:
         if not path and source != "status":
@@ -76,7 +76,7 @@ class SourcedPath(NamedTuple):
 
 
 @functools.cache
-def split(path: str) -> SourcedPath:
+def split_path(path: str) -> SourcedPath:
     """`header(X-Id)` has the source header and the path X-Id."""
     beside = BESIDE_THE_BODY.fullmatch(path)
     return SourcedPath(beside[1], beside[2]) if beside else SourcedPath("", path)
@@ -85,7 +85,7 @@ def split(path: str) -> SourcedPath:
 @functools.cache
 def is_from_the_top(path: str) -> bool:
     """Whether the path gives the same value for every dispatch of a request."""
-    return path.startswith("/") or bool(split(path).source)
+    return path.startswith("/") or bool(split_path(path).source)
 
 
 class View:
@@ -102,7 +102,7 @@ class View:
             return self.document.values(path, node)
         # Once only, or a search through the whole body would be made for each dispatch.
         if path not in self._same_for_all:
-            self._same_for_all[path] = self._from_the_top(*split(path))
+            self._same_for_all[path] = self._from_the_top(*split_path(path))
         return self._same_for_all[path]
 
     def first(self, path: str, node: Node = None) -> str:

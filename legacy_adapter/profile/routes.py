@@ -7,14 +7,21 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from legacy_adapter.formats.document import fold
+from legacy_adapter.formats.document import fold_name
 from legacy_adapter.formats.opening import FORMATS
 from legacy_adapter.profile.admission import Key
 from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.fields import ANY_OTHER, Field
-from legacy_adapter.profile.paths import Layout, split
+from legacy_adapter.profile.paths import Layout, split_path
 from legacy_adapter.profile.tables import Method, OneOrMore, WrongKey, blaming, nearest
-from legacy_adapter.vocabulary import CHOICES, FIELDS, IGNORE, PATIENT_KINDS, TERMS, required_by
+from legacy_adapter.vocabulary import (
+    CHOICES,
+    FIELDS,
+    IGNORE,
+    PATIENT_KINDS,
+    TERMS,
+    fields_required_by,
+)
 
 SINGLE_BYTES = 256 * 2**10
 BATCH_BYTES = 4 * 2**20
@@ -81,7 +88,7 @@ class Route(Layout):
 
     def _check_fields(self) -> None:
         for kind in self.kinds:
-            for name in required_by(kind):
+            for name in fields_required_by(kind):
                 if name not in self.fields:
                     raise WrongKey(f"fields.{name}", "it is missing")
         for name, field in self.fields.items():
@@ -99,7 +106,7 @@ class Route(Layout):
         if field is None:
             return ["SEND"]
         named = [*field.codes.values(), field.default]
-        kinds = [fold(each).upper() for each in named]
+        kinds = [fold_name(each).upper() for each in named]
         if ANY_OTHER in named or (field.paths and not field.codes):
             kinds.insert(0, "SEND")
         return [kind for kind in kinds if kind in CHOICES["msgType"]] or ["SEND"]
@@ -123,7 +130,7 @@ class Route(Layout):
     @property
     def reads_query(self) -> bool:
         paths = [path for several in self.value_paths.values() for path in several]
-        return self.method == "GET" or any(split(path).source == "query" for path in paths)
+        return self.method == "GET" or any(split_path(path).source == "query" for path in paths)
 
     @property
     def conditions(self) -> dict[str, Conditions]:
@@ -169,5 +176,5 @@ def _check_choices(name: str, field: Field) -> None:
         return
     choices = (*CHOICES[name], IGNORE) if name == "msgType" else CHOICES[name]
     for ours in (*field.codes.values(), field.default):
-        if ours not in ("", ANY_OTHER) and fold(ours).upper() not in choices:
+        if ours not in ("", ANY_OTHER) and fold_name(ours).upper() not in choices:
             raise ValueError(f"{ours} means nothing here. {nearest(ours, choices)}")

@@ -54,7 +54,7 @@ class Plan:
 
 
 def message_of(row: Message) -> LegacyMessage:
-    return handler.message_in(row.reading, row.reference)
+    return handler.stored_message(row.reading, row.reference)
 
 
 def changed_fields(old: LegacyMessage, new: LegacyMessage) -> list[str]:

@@ -14,7 +14,7 @@ from django.utils import translation
 from inbox.console.language import is_for_the_console
 from inbox.phrases import worded
 from legacy_adapter.intake.http import errors
-from legacy_adapter.profile.answers import status_of
+from legacy_adapter.profile.answers import http_status_for
 from legacy_adapter.refusal import Refusal
 from standalone.web import wsgi
 from standalone.web.body import Body, Receive, RefusedBody, busy
@@ -68,12 +68,12 @@ class Front:
             return errors.answer_to(refusal, scope["path"])
         request = WSGIRequest(wsgi.build_environ(scope, io.BytesIO(), 0))
         if lane is self._lanes.patients:
-            return closed_pages.refusal(request, status_of(refusal))
+            return closed_pages.refusal(request, http_status_for(refusal))
         is_console = is_for_the_console(request)
         language = translation.get_language_from_request(request) if is_console else None
         with translation.override(language):
             words = worded(refusal.detail)
-        return HttpResponse(words, "text/plain; charset=utf-8", status_of(refusal))
+        return HttpResponse(words, "text/plain; charset=utf-8", http_status_for(refusal))
 
 
 async def _stream(call: wsgi.Call, lane: Lane, receive: Receive, send: Send) -> None:

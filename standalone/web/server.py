@@ -20,7 +20,7 @@ from granian.server import Server
 from inbox.alerts import worker as urgent_worker
 from inbox.telemetry import flush
 from legacy_adapter import profile
-from legacy_adapter.intake.mllp.server import listener_on
+from legacy_adapter.intake.mllp.server import open_listener
 from standalone.supervisor import tie_to_this_process
 from standalone.web import sockets
 from standalone.web.front import Front
@@ -45,7 +45,7 @@ def serve(application: WSGIApplication) -> None:
     if env.SERVE != "all" or not any(route.reads_query for route in profile.current().routes):
         _run(application)
         return
-    with listener_on(str(env.BIND), env.PORT) as listener, TemporaryDirectory() as private:
+    with open_listener(str(env.BIND), env.PORT) as listener, TemporaryDirectory() as private:
         listener.setblocking(False)
         _run(application, Relayed(listener, Path(private, "web")))
 

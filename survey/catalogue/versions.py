@@ -107,7 +107,7 @@ def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[st
     return CarryOver(former, marks, waiting.questions).lines()
 
 
-def marks_for(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
+def marks_in_force(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
     """The marks of the version that the patient saw, and the live marks that fit it too."""
     if live is None or live.pk == shown.pk:
         return list((live or shown).urgent_answers)

@@ -41,7 +41,7 @@ def require_patient(request: HttpRequest, patient_key: str) -> None:
 
 def require_survey(request: HttpRequest, subject: str) -> None:
     """An unregistered survey number has no department yet, so any user may see it."""
-    if patient_key := messages.key_in(subject):
+    if patient_key := messages.patient_key_in(subject):
         require_patient(request, patient_key)
     elif barred_among(request, [subject]):
         group = Group.objects.get(assignment__subject=subject)
@@ -49,7 +49,7 @@ def require_survey(request: HttpRequest, subject: str) -> None:
 
 
 def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
-    own = departments.of(request.user)
+    own = departments.list_for(request.user)
     if not own:
         return set()
     foreign = Assignment.objects.filter(subject__in=subjects).exclude(group__in=own)

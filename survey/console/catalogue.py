@@ -124,7 +124,7 @@ class FormAdmin(CodedAdmin):
         # Only these fields, so that a concurrent import's version is not overwritten.
         obj.save(update_fields=["title", "message_title", "reminder_hours"] if change else None)
         if "reminder_hours" in form.changed_data:
-            reminders.book_again(obj)
+            reminders.reschedule(obj)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)

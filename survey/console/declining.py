@@ -71,7 +71,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         form.save(request, Addressee.of_survey(survey))
         return redirect("admin:timeline", survey.subject)
-    refusals = declines.of_survey(survey)
+    refusals = declines.find_survey_refusals(survey)
     offered = [choice for choice in declines.CHOICES if _is_offered(choice, refusals)]
     title = _("Declines of the patient of survey {number}").format(number=survey.number)
     return form_page(request, title, DeclineForm(request.POST or None, offered), _("Save"))

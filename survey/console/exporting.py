@@ -76,12 +76,12 @@ def show(request: HttpRequest) -> HttpResponseBase:
             choices.ask_for_basis(why)
         except Unexportable as why:
             choices.add_error(None, str(why))
-    own = ", ".join(group.full_name for group in departments.of(request.user))
+    own = ", ".join(group.full_name for group in departments.list_for(request.user))
     return page(request, "survey/export.html", _("Export answers"), form=choices, departments=own)
 
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
-    with_identifiers, own = given.get("identifiers", False), departments.of(request.user)
+    with_identifiers, own = given.get("identifiers", False), departments.list_for(request.user)
     table = Table(given["form"], with_identifiers, given["since"], given["until"], own)
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:

@@ -188,9 +188,9 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> Ht
 def _personal_details(follow_up: FollowUp) -> dict[str, Any]:
     survey, response = follow_up.assignment, follow_up.response
     content = opening.Content.load(follow_up.content or {"urgent": []})
-    patient = {**timeline.contact_of(survey), _("Survey"): survey.number} if survey else {}
+    patient = {**timeline.contact_details(survey), _("Survey"): survey.number} if survey else {}
     if survey and content.why_unstored in opening.UNFINISHED:
-        response = responses.standing(survey.subject)  # other answers may have been sent since
+        response = responses.find_current(survey.subject)  # other answers may have been sent since
     notified = follow_up.notice.phone if follow_up.notice else None
     if notified and notified not in patient.values():
         patient[_("The link had gone to")] = notified
@@ -198,10 +198,12 @@ def _personal_details(follow_up: FollowUp) -> dict[str, Any]:
         patient[_("Entered by")] = worded(ENTERERS[content.entered_by])
     return {
         "patient": patient,
-        "banners": patients.standing_of(survey.recipient.account) if survey else {},
+        "banners": patients.facts_context(survey.recipient.account) if survey else {},
         "urgent": [(mark, DOUBTS.get(content.doubts.get(mark, ""))) for mark in content.urgent],
         "why_unstored": WHY_UNSTORED.get(content.why_unstored),
         "answers": content.answers,
-        "responses": timeline.in_words([response] if response and response.content else []),
+        "responses": timeline.responses_in_words(
+            [response] if response and response.content else []
+        ),
         "outcome": handling.OUTCOMES[follow_up.closing["outcome"]] if follow_up.closing else "",
     }

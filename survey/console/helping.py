@@ -49,4 +49,6 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, str(why))
         return redirect("admin:timeline", survey.subject)
     title = _("Answer survey {number} with help").format(number=survey.number)
-    return page(request, "survey/helping.html", title, **context, **timeline.masked(survey.subject))
+    return page(
+        request, "survey/helping.html", title, **context, **timeline.masked_context(survey.subject)
+    )

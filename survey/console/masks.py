@@ -17,7 +17,7 @@ def mask(text: str | None, first: int = 0, last: int = 0) -> str:
     return f"{text[:first]}•••{text[len(text) - last :]}"
 
 
-def of_patient(account: GuestAccount) -> dict[str, str]:
+def masked_details(account: GuestAccount) -> dict[str, str]:
     facts = {_("Name"): mask(account.name, first=1)}
     facts[_("Patient number")] = mask(account.patient_number, last=2)
     if prior := prior_numbers(account):

@@ -32,7 +32,7 @@ class MemberForm(StaffForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["departments"] = departments.of(self.instance)
+        self.initial["departments"] = departments.list_for(self.instance)
 
 
 admin.site.unregister(User)

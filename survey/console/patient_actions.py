@@ -32,7 +32,7 @@ class Action:
 
 
 def _unlock(patient_key: str) -> None:
-    if account := accounts.locked(patient_key):
+    if account := accounts.find_and_lock(patient_key):
         accounts.unlock_page(account)
 
 
@@ -75,7 +75,7 @@ ACTIONS = {
         phrase("confirm mobile number"),
         gettext_lazy("The number is hers after all"),
         gettext_lazy("Her open surveys are notified anew, at the same number."),
-        lambda account: declines.of(declines.Addressee.of(account)).is_wrong_number,
+        lambda account: declines.find_refusals(declines.Addressee.of(account)).is_wrong_number,
         wrong_numbers.lift,
     ),
     "no-number": Action(
@@ -103,10 +103,10 @@ def act(request: HttpRequest, pk: int, name: str) -> HttpResponse:
         return redirect("admin:patient", pk)
     form = ReasonForm(request.POST or None)
     if not form.is_valid():
-        return ask(request, account, action.title, action.consequences, form)
+        return confirmation_page(request, account, action.title, action.consequences, form)
     with transaction.atomic():
         action.run(account.patient_key)
-        record(request, account, action.audited_as, form.cleaned_data["reason"])
+        record_in_audit_log(request, account, action.audited_as, form.cleaned_data["reason"])
     return _done(request, pk, was_changed=True)
 
 
@@ -120,7 +120,7 @@ def withdraw_consent(request: HttpRequest, pk: int) -> HttpResponse:
             "rests on this consent leaves her out."
         )
         title = _("Withdraw her consent {code}").format(code=code)
-        return ask(request, account, title, consequences, form)
+        return confirmation_page(request, account, title, consequences, form)
     actor, reason = audit.web_user(request), form.cleaned_data["reason"]
     return _done(request, pk, consents.withdraw(account, code, actor, reason))
 
@@ -132,7 +132,9 @@ def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
     account = survey.recipient.account
     if not form.is_valid():
         title = _("Keep the answer to survey {number}").format(number=survey.number)
-        return ask(request, account, title, _("It goes on counting as her own."), form)
+        return confirmation_page(
+            request, account, title, _("It goes on counting as her own."), form
+        )
     with transaction.atomic():
         was_doubted, _rows = survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
         if was_doubted:
@@ -141,7 +143,7 @@ def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
     return _done(request, account.pk, bool(was_doubted))
 
 
-def ask(
+def confirmation_page(
     request: HttpRequest,
     account: GuestAccount,
     title: str | Promise,
@@ -149,11 +151,11 @@ def ask(
     form: ReasonForm,
     **context: object,
 ) -> HttpResponse:
-    context |= {**patients.standing_of(account), "consequences": consequences, "form": form}
+    context |= {**patients.facts_context(account), "consequences": consequences, "form": form}
     return page(request, "survey/patient_action.html", str(title), **context)
 
 
-def record(
+def record_in_audit_log(
     request: HttpRequest, account: GuestAccount, action: str, reason: str, detail: str = ""
 ) -> None:
     subjects = accounts.surveys_of(account).values_list("subject", flat=True)

@@ -32,21 +32,21 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         request,
         "survey/patient.html",
         _("Patient {name}").format(name=masks.mask(account.name, first=1)),
-        **standing_of(account),
+        **facts_context(account),
         surveys=surveys,
         other_surveys=all_surveys.count() - len(surveys),
         doubted=list(doubted.select_related("assignment__form").order_by("pk")),
         is_reported=concerns.wrong_number_reports(account.patient_key).exists(),
-        consents=list(consents.of(visible).values()) if may_see_consents else [],
+        consents=list(consents.current_by_code(visible).values()) if may_see_consents else [],
         timelines=[each for each in own_subjects if Message.objects.filter(subject=each).exists()],
     )
 
 
-def standing_of(account: GuestAccount) -> dict[str, Any]:
+def facts_context(account: GuestAccount) -> dict[str, Any]:
     """The context of the template `survey/patient_facts.html`."""
     return {
         "account": account,
-        "patient": masks.of_patient(account),
-        "refusals": declines.of(declines.Addressee.of(account)),
+        "patient": masks.masked_details(account),
+        "refusals": declines.find_refusals(declines.Addressee.of(account)),
         "is_locked": birth_dates.is_locked(account),
     }

@@ -13,7 +13,7 @@ from inbox.phrases import joined, worded
 from survey.console.follow_ups import DOUBTS
 from survey.models import Questionnaire
 from survey.page import form_page
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 from survey.questions.marks import findings
 
 SALT = "marks to preview"
@@ -34,12 +34,12 @@ def show(request: HttpRequest, pk: int, number: int, signed: str = "") -> HttpRe
         marks = signing.loads(signed, salt=SALT) if signed else version.urgent_answers
     except signing.BadSignature:
         raise Http404 from None
-    filled = Sitting(request, version, marks, consents=[])
-    if filled.is_sync:
-        return form_page.sync(filled, STATUS)
+    filled = FilledForm(request, version, marks, consents=[])
+    if filled.is_autosave:
+        return form_page.reply_to_autosave(filled, STATUS)
     markable = filled.markable
     is_sent = filled.is_send and not filled.sheet.faults
-    found = findings.of(markable, filled.sheet, marks, is_final=True) if is_sent else {}
+    found = findings.find_urgent(markable, filled.sheet, marks, is_final=True) if is_sent else {}
     context = {
         "version": version,
         "marks": [markable.words_for(mark) for mark in filter(markable.has, marks)],
@@ -52,7 +52,7 @@ def show(request: HttpRequest, pk: int, number: int, signed: str = "") -> HttpRe
     return form_page.show(filled, version.form.title, STATUS, preview=preview)
 
 
-def _results(filled: Sitting, is_urgent: bool) -> list[tuple[str, object]]:
+def _results(filled: FilledForm, is_urgent: bool) -> list[tuple[str, object]]:
     sheet, absent = filled.sheet, pgettext("preview", "absent")
     rows: list[tuple[str, object]] = [
         ("score", absent if sheet.score is None else sheet.score),

@@ -87,7 +87,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     title = _("Set the time of survey {number}").format(number=survey.number)
     context = {"form": form, "written": written, "fault": send_time.read(written).fault}
     return page(
-        request, "survey/set_time.html", title, **context, **timeline.masked(survey.subject)
+        request, "survey/set_time.html", title, **context, **timeline.masked_context(survey.subject)
     )
 
 

@@ -59,7 +59,7 @@ class SurveyFeed(Feed):
         of_patients = {
             subject: Summary(_("Patient"), key, _("The hospital's messages about her"), "")
             for subject in subjects
-            if (key := messages.key_in(subject))
+            if (key := messages.patient_key_in(subject))
         }
         return of_patients | {
             survey.subject: Summary(
@@ -100,7 +100,7 @@ class SurveyFeed(Feed):
         access.require_survey(request, subject)
 
     def timeline_context(self, subject: str) -> dict[str, Any]:
-        return timeline.masked(subject)
+        return timeline.masked_context(subject)
 
     def rows_to_reveal(self, subject: str) -> Q:
         return timeline.rows_to_reveal(subject)
@@ -112,7 +112,7 @@ class SurveyFeed(Feed):
 def _waiting_notices() -> list[tuple[str, int, str | None]]:
     """Each cause that holds notices, with how many it holds and when the oldest fell due."""
     due, totals = scheduling.unsent(), {"count": Count("pk"), "oldest": Min("due_at")}
-    if cause := holds.hold_on_all():
+    if cause := holds.why_all_wait():
         by_cause = {cause: due.aggregate(**totals)}
     else:
         by_hold = holds.with_holds(due).exclude(hold="").values("hold").annotate(**totals)

@@ -17,8 +17,8 @@ from survey.patients import birth_dates, declines, identity, messages
 from survey.repairs import reassignment
 
 
-def masked(subject: str) -> dict[str, Any]:
-    if patient_key := messages.key_in(subject):
+def masked_context(subject: str) -> dict[str, Any]:
+    if patient_key := messages.patient_key_in(subject):
         accounts = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key))
         account = accounts.first()
         return {"account": account} if account else {}
@@ -28,9 +28,9 @@ def masked(subject: str) -> dict[str, Any]:
         return {"withdrawn": withdrawn} if withdrawn else {}
     responses = list(survey.responses.all())
     notices = list(survey.notices.defer("token").order_by("queued_at"))
-    account, refusals = survey.recipient.account, declines.of_survey(survey)
+    account, refusals = survey.recipient.account, declines.find_survey_refusals(survey)
     mobile = mask(survey.recipient.phone, last=4)
-    successor, patient = _successor(survey), masks.of_patient(account)
+    successor, patient = _successor(survey), masks.masked_details(account)
     if successor:  # a withdrawn survey shows the details with which it came
         patient |= {_("Name"): mask(survey.recipient.name, first=1), _("Mobile"): mobile}
     return {
@@ -44,7 +44,9 @@ def masked(subject: str) -> dict[str, Any]:
         "refusals": refusals,
         "is_locked": birth_dates.is_locked(account),
         "is_doubted": survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).exists(),
-        "notices": [(each, _number_of(each, masked=True), progress.of(each)) for each in notices],
+        "notices": [
+            (each, _number_of(each, masked=True), progress.describe(each)) for each in notices
+        ],
         "next_notice": next_notice.describe(survey, mobile, has_others=bool(notices)),
         "next_reminder": next_notice.describe_reminder(notices),
         "declined": refusals.declined,
@@ -63,12 +65,12 @@ def revealed(subject: str) -> dict[str, Any]:
     return {
         "record": phrase("the patient's name, numbers and answers"),
         "owner_keys": identity.all_keys(survey.patient_key),
-        "patient": contact_of(survey) | {_("Notices were for"): ", ".join(numbers)},
-        "responses": in_words(responses),
+        "patient": contact_details(survey) | {_("Notices were for"): ", ".join(numbers)},
+        "responses": responses_in_words(responses),
     }
 
 
-def contact_of(survey: Assignment) -> dict[str, str | None]:
+def contact_details(survey: Assignment) -> dict[str, str | None]:
     """The patient's present details. An ended survey's own copy may be out of date."""
     account = survey.recipient.account
     # A survey that was the wrong patient's keeps the details with which it came.
@@ -82,7 +84,9 @@ def contact_of(survey: Assignment) -> dict[str, str | None]:
     return contact
 
 
-def in_words(responses: Iterable[Response]) -> list[tuple[Response, str, list[list[str]]]]:
+def responses_in_words(
+    responses: Iterable[Response],
+) -> list[tuple[Response, str, list[list[str]]]]:
     """Each response, with who entered it (if it was given with help) and its answers."""
     return [
         (
@@ -140,7 +144,7 @@ def _notice_entries(notices: list[Notice]) -> Iterator[Entry]:
         if notice.accepted_at:
             yield Entry(notice.accepted_at, accepted)
         if notice.ended_at:
-            state = progress.of(notice).state
+            state = progress.describe(notice).state
             yield Entry(notice.ended_at, ended, state, phrase_in(notice, "note"))
         if notice.revoked_at and not notice.reminds_of:
             revoked = phrase("The link in the notice to {number} was revoked", number=number)

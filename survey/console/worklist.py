@@ -25,7 +25,7 @@ def listed(user: Any) -> QuerySet[FollowUp]:
 
 def waiting_elsewhere(user: Any) -> QuerySet[FollowUp]:
     """Other departments' follow-ups that need someone. An escalation may call the user to them."""
-    if not (user.has_perm(access.MAY_LOOK_BEYOND) and departments.of(user)):
+    if not (user.has_perm(access.MAY_LOOK_BEYOND) and departments.list_for(user)):
         return FollowUp.objects.none()
     return FollowUp.objects.needing_someone().exclude(pk__in=listed(user).values("pk"))
 
@@ -61,5 +61,5 @@ def for_the_dashboard(user: Any) -> dict[str, Any]:
         "rows": [(each, age(each), describe_state(each)) for each in first],
         "count": still_open.count(),
         "elsewhere": waiting_elsewhere(user).count(),
-        "departments": ", ".join(group.full_name for group in departments.of(user)),
+        "departments": ", ".join(group.full_name for group in departments.list_for(user)),
     }

@@ -48,7 +48,7 @@ def close(follow_up: FollowUp, actor: audit.Actor, outcome: str, note: str, seen
     return True
 
 
-def free_those_of_former_staff() -> None:
+def free_follow_ups_of_former_staff() -> None:
     """Free each open follow-up whose holder can no longer log in to close it."""
     holder = User.objects.filter(username=OuterRef("taken_by"), is_active=True, is_staff=True)
     stranded = FollowUp.objects.open().filter(~Exists(holder), taken_at__isnull=False)

@@ -77,8 +77,8 @@ def find_urgent(
     survey: Assignment, version: Questionnaire, sheet: Sheet, is_final: bool
 ) -> Content | None:
     """Return None if no answer is urgent. `is_final` means that the patient has pressed Send."""
-    marks = versions.marks_for(version, survey.form.questionnaire)
-    found = findings.of(Markable(version.questions), sheet, marks, is_final)
+    marks = versions.marks_in_force(version, survey.form.questionnaire)
+    found = findings.find_urgent(Markable(version.questions), sheet, marks, is_final)
     if Doubt.FAILED in found.values():
         logger.warning("A marked score of %s, %s, failed", survey.form, version)
     if not found:

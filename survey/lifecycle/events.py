@@ -68,7 +68,7 @@ class Event(BaseModel):
 
 def queue(event: Event, subject: str, patient_key: str) -> None:
     """Call this inside the transaction that makes the event true."""
-    reference = references.about(event.survey_number, event.dispatch_id, outcome=event.outcome)
+    reference = references.for_survey(event.survey_number, event.dispatch_id, outcome=event.outcome)
     ledger.add(Envelope(TOPIC, subject, event.model_dump_json().encode(), reference, patient_key))
 
 

@@ -7,7 +7,7 @@ SURVEY_NUMBER = "number"
 DISPATCH_ID = "reference"
 
 
-def about(survey_number: str, dispatch_id: str = "", **of_the_topic: str) -> Reference:
+def for_survey(survey_number: str, dispatch_id: str = "", **of_the_topic: str) -> Reference:
     return {SURVEY_NUMBER: survey_number, DISPATCH_ID: dispatch_id, **of_the_topic}
 
 

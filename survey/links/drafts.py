@@ -63,7 +63,7 @@ def save(
     is_send: bool = False,
 ) -> bool:
     """Return False if the link has closed, or if a required consent is not given."""
-    link = tokens.locked(token)
+    link = tokens.find_and_lock(token)
     if not isinstance(link, Notice) or tokens.why_closed(link):
         return False
     survey = link.assignment

@@ -46,7 +46,7 @@ def find(token: str) -> Link | None:
     return notice or HelpedLink.objects.select_related(*RELATED).filter(token_key=key).first()
 
 
-def locked(token: str) -> Link | None:
+def find_and_lock(token: str) -> Link | None:
     """Find the link, and lock its survey until the transaction ends."""
     link = find(token)
     if link is None:

@@ -46,7 +46,7 @@ CAUSES = {
 }
 
 
-def hold_on_all() -> str:
+def why_all_wait() -> str:
     """The cause that keeps every notice waiting, or a blank."""
     if provider.configured() is None:
         return NO_PROVIDER
@@ -96,4 +96,4 @@ def cause_of(hold: str) -> str:
 def why_waiting(survey_id: int) -> str:
     """The cause that keeps the survey's notice waiting, or a blank."""
     schedule = with_holds(Schedule.objects.filter(pk=survey_id))
-    return hold_on_all() or cause_of(schedule.values_list("hold", flat=True).first() or "")
+    return why_all_wait() or cause_of(schedule.values_list("hold", flat=True).first() or "")

@@ -21,7 +21,7 @@ def add(notices: Iterable[Notice]) -> None:
 
 def _envelope(notice: Notice) -> Envelope:
     survey = notice.assignment
-    reference = references.about(survey.number, notice=str(notice.id))
+    reference = references.for_survey(survey.number, notice=str(notice.id))
     if notice.reminds_of:
         reference["reminds_of"] = str(notice.reminds_of)
     with tracing.span("queue notice", survey.trace_context):

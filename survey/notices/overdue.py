@@ -32,7 +32,7 @@ def conditions(known: set[str]) -> Iterator[Condition]:
         yield Condition(KEY, phrase("Notices are overdue"), detail)
 
 
-def held_back(known: set[str]) -> Iterator[Condition]:
+def limit_conditions(known: set[str]) -> Iterator[Condition]:
     """Alert when a limit holds notices back, since the hospital may have sent them by mistake."""
     due = scheduling.due_by_index()
     if settings.ENV.NOTICE_DAILY_LIMIT:

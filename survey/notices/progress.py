@@ -7,7 +7,7 @@ from inbox.topics import Aftermath, Reference
 from survey.models import Notice
 
 
-def of(notice: Notice) -> Aftermath:
+def describe(notice: Notice) -> Aftermath:
     """The state is a code, which the screens translate."""
     note = phrase_in(notice, "note")
     match notice.state:
@@ -30,5 +30,5 @@ def of(notice: Notice) -> Aftermath:
 def describe_outbox_rows(references: list[Reference]) -> list[Aftermath | None]:
     ids = [reference["notice"] for reference in references]
     notices = Notice.objects.filter(pk__in=ids).defer("token", "phone")
-    by_id = {str(notice.pk): of(notice) for notice in notices}
+    by_id = {str(notice.pk): describe(notice) for notice in notices}
     return [by_id.get(each) for each in ids]

@@ -15,7 +15,7 @@ from survey.notices import holds, limits, outbox, outcomes, reminder_times
 from survey.patients import declines
 
 
-def book_again(form: Form) -> None:
+def reschedule(form: Form) -> None:
     """Have the form's booked reminders timed afresh, after its hours have changed."""
     Notice.objects.filter(assignment__form=form, remind_at__gt=Now()).update(remind_at=Now())
 
@@ -25,7 +25,7 @@ def next_due_at(notice: Notice) -> datetime | None:
     survey = notice.assignment
     if not (notice.remind_at and notice.accepted_at) or notice.state == Notice.State.FAILED:
         return None
-    if not outcomes.is_wanted(notice) or declines.of_survey(survey).declined:
+    if not outcomes.is_wanted(notice) or declines.find_survey_refusals(survey).declined:
         return None
     due_at = reminder_times.next_after(notice, notice.accepted_at)  # the hours may have changed
     if due_at is None or max(due_at, timezone.now()) >= survey.task.expires_at:

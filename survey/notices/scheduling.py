@@ -41,7 +41,7 @@ def unsent() -> QuerySet[Schedule]:
 
 def queue_due_notices() -> None:
     under_their_locks(_expire, for_one_round(_subjects(_expired(), MOST_EXPIRED_PER_ROUND)))
-    if holds.hold_on_all():
+    if holds.why_all_wait():
         return
     places = _free_places()
     oldest = _subjects(_ready(), places)

@@ -66,7 +66,7 @@ def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
         if receipt := SERVICE.call("find", envelope.subject, find):
             return partial(outcomes.accept, notice, receipt)
         return handle(envelope, has_searched=True)  # a CANCEL may have come meanwhile
-    if cause := holds.hold_on_all() or holds.cause_of(snapshot.hold):
+    if cause := holds.why_all_wait() or holds.cause_of(snapshot.hold):
         _postpone(cause)
     is_requeued = notice.state == Notice.State.FAILED
     if is_requeued and limits.is_used_up_by_others(notice):
@@ -101,7 +101,7 @@ def _drop_if_unsendable(snapshot: Snapshot) -> Effect | None:
         return partial(outcomes.end, notice, _with_doubt(note, notice), dropped)
     if survey.task.is_expired:
         note = _with_doubt(outcomes.EXPIRED, notice)
-    elif declined := declines.of_survey(survey).declined:
+    elif declined := declines.find_survey_refusals(survey).declined:
         note = _with_doubt(declined[0].reason, notice)
     elif not phone_numbers.mobile_number(survey.recipient.phone or ""):
         # A script may register any number, and a provider might send to a stranger.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.utils.translation import pgettext
 
 from survey.page import conditions_in_words, field_sizes, limits_in_words
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 from survey.page.language import direction_of
 from survey.questions import typed, units
 from survey.questions.answering.judging import BESIDE
@@ -96,7 +96,7 @@ class Block:
 
 
 class Layout:
-    def __init__(self, form: Sitting) -> None:
+    def __init__(self, form: FilledForm) -> None:
         self._form = form
         self._language = form.language
         thresholds = [form.markable.threshold(mark) for mark in form.marks]

@@ -39,7 +39,7 @@ def link_closed(
     survey = notice.assignment
     is_in_use = reason not in tokens.ENDED_FOR_GOOD
     choices = {"can_decline": is_in_use, "can_disown": is_in_use}
-    response = responses.standing(survey.subject) if reason == "answered" else None
+    response = responses.find_current(survey.subject) if reason == "answered" else None
     if response is None:
         is_submitted = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
         ending = endings.SUBMITTED if is_submitted else endings.BY_REASON[reason]

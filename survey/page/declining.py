@@ -33,7 +33,7 @@ def respond(request: HttpRequest, notice: Notice) -> HttpResponse:
 
 def show(request: HttpRequest, notice: Notice, changed: Scope | None = None) -> HttpResponse:
     """After a choice about `changed`, the page has no buttons, so a second tap undoes nothing."""
-    refusals = declines.of_survey(notice.assignment)
+    refusals = declines.find_survey_refusals(notice.assignment)
     return rendering.page(
         request,
         "patient/declined.html" if changed else "patient/declining.html",

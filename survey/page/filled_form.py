@@ -24,7 +24,7 @@ AUTOSAVE, SAVE, END = "autosave", "save", "end"  # a post with one of these fiel
 CONTINUE = "continue"  # the value of SAVE that leads from the consents to the questions
 
 
-class Sitting:
+class FilledForm:
     """The page's fields, merged with the draft if a `draft` is given.
 
     A page posts two hidden fields beside the answers. `base` has a digest of each field as the page
@@ -52,7 +52,7 @@ class Sitting:
         known = {Draft.PROXY, *self.consents, *self.names.values(), *beside}
 
         post = request.POST
-        self.is_sync = AUTOSAVE in post
+        self.is_autosave = AUTOSAVE in post
         self.is_send = request.method == "POST" and not post.keys() & {AUTOSAVE, SAVE, END}
         self.demands_consent = self.is_send or post.get(SAVE) == CONTINUE
         self.is_from_the_page = any(name in post for name in ("version", AUTOSAVE, *known))
@@ -115,7 +115,7 @@ class Sitting:
 
     @property
     def is_urgent(self) -> bool:
-        return bool(findings.of(self.markable, self.sheet, self.marks, is_final=False))
+        return bool(findings.find_urgent(self.markable, self.sheet, self.marks, is_final=False))
 
     @property
     def agreed(self) -> set[str]:

@@ -10,7 +10,7 @@ from django.utils.translation import pgettext, pgettext_lazy
 
 from survey.page import rendering
 from survey.page.blocks import Layout
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 
 LONG_FORM = 6  # questions
 
@@ -25,7 +25,7 @@ TOO_LONG = pgettext_lazy(
 )
 
 
-def show(form: Sitting, title: str, status: Promise | None, **context: Any) -> HttpResponse:
+def show(form: FilledForm, title: str, status: Promise | None, **context: Any) -> HttpResponse:
     with form.language.activated():
         blocks = Layout(form).blocks()
         consents = _consents(form)
@@ -72,7 +72,7 @@ def show(form: Sitting, title: str, status: Promise | None, **context: Any) -> H
     )
 
 
-def sync(form: Sitting, status: Promise) -> HttpResponse:
+def reply_to_autosave(form: FilledForm, status: Promise) -> HttpResponse:
     """Tell the page's script what to show, so that the script needs no rules of its own."""
     with form.language.activated():
         progress = _progress(form)
@@ -96,7 +96,7 @@ def sync(form: Sitting, status: Promise) -> HttpResponse:
     return rendering.make_private(JsonResponse(state, status=413 if refused else 200))
 
 
-def sync_when_closed(form: Sitting) -> HttpResponse:
+def reply_to_late_autosave(form: FilledForm) -> HttpResponse:
     """A patient with an urgent answer is asked to send it although the link has closed."""
     if form.is_urgent:
         status = pgettext_lazy(
@@ -108,10 +108,10 @@ def sync_when_closed(form: Sitting) -> HttpResponse:
         status = pgettext_lazy(
             "patient", "This survey has closed meanwhile, so these answers cannot be stored."
         )
-    return sync(form, status)
+    return reply_to_autosave(form, status)
 
 
-def _word_status(form: Sitting, status: Promise | None) -> str:
+def _word_status(form: FilledForm, status: Promise | None) -> str:
     too_long = [item for item in form.items.values() if form.is_too_long(item)]
     if status is SAVED and too_long:
         labels = (form.language.translate(item).part.label for item in too_long)
@@ -119,18 +119,18 @@ def _word_status(form: Sitting, status: Promise | None) -> str:
     return str(status or "")
 
 
-def _hidden(form: Sitting) -> list[str]:
+def _hidden(form: FilledForm) -> list[str]:
     return [name for link_id, name in form.names.items() if link_id not in form.sheet.shown]
 
 
-def _progress(form: Sitting) -> dict[str, Any]:
+def _progress(form: FilledForm) -> dict[str, Any]:
     sheet = form.sheet
     asked = [link_id for link_id in sheet.shown - sheet.spare if form.items[link_id].is_asked]
     counts = {"done": len(asked) - len(sheet.unanswered), "asked": len(asked)}
     return counts | {"words": pgettext("patient", "{done} of {asked} answered").format(**counts)}
 
 
-def _consents(form: Sitting) -> list[dict[str, Any]]:
+def _consents(form: FilledForm) -> list[dict[str, Any]]:
     words = pgettext("patient", "We need your agreement to take your answers.")
     faults = dict.fromkeys(form.missing_consents, words) if form.demands_consent else {}
     return [

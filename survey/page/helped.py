@@ -13,7 +13,7 @@ from django.utils.translation import pgettext_lazy
 from survey.links import helped_links, tokens
 from survey.models import HelpedLink
 from survey.page import closed_pages, form_page, rendering
-from survey.page.filled_form import END, Sitting
+from survey.page.filled_form import END, FilledForm
 from survey.page.language import Language
 from survey.page.visit import Visit
 
@@ -54,7 +54,7 @@ def _posted_page_id(request: HttpRequest) -> str | None:
     return posted if len(posted) <= tokens.TOKEN_LENGTH and posted.isalnum() else None
 
 
-def _handle_post(page: HelpedPage, form: Sitting) -> HttpResponse:
+def _handle_post(page: HelpedPage, form: FilledForm) -> HttpResponse:
     visit = page.visit
     if form.is_ready and visit.store_response(form):
         return rendering.redirect(visit.request, form.language)
@@ -63,20 +63,22 @@ def _handle_post(page: HelpedPage, form: Sitting) -> HttpResponse:
     if form.is_send:
         return _show(page, form, NOT_SENT, visit.follow_up_if_held_back(form, is_final=True))
     status = SAVED_FOR_STAFF if _keep_if_urgent(page, form) else NOT_SENT
-    return form_page.sync(form, status) if form.is_sync else _show(page, form, status)
+    return (
+        form_page.reply_to_autosave(form, status) if form.is_autosave else _show(page, form, status)
+    )
 
 
-def _keep_if_urgent(page: HelpedPage, form: Sitting) -> bool:
+def _keep_if_urgent(page: HelpedPage, form: FilledForm) -> bool:
     if form.missing_consents:
         return False
     return helped_links.keep_if_urgent(page.link, page.id, form.version, form.sheet)
 
 
-def _handle_late_post(page: HelpedPage, form: Sitting, reason: str) -> HttpResponse:
+def _handle_late_post(page: HelpedPage, form: FilledForm, reason: str) -> HttpResponse:
     visit = page.visit
-    if form.is_sync:
+    if form.is_autosave:
         _keep_if_urgent(page, form)
-        return form_page.sync_when_closed(form)
+        return form_page.reply_to_late_autosave(form)
     if visit.loses_nothing(form, reason):
         return rendering.redirect(visit.request, form.language)
     visit.follow_up(form, is_final=form.is_send)
@@ -84,7 +86,7 @@ def _handle_late_post(page: HelpedPage, form: Sitting, reason: str) -> HttpRespo
 
 
 def _show(
-    page: HelpedPage, form: Sitting, status: Promise, is_followed_up: bool = False
+    page: HelpedPage, form: FilledForm, status: Promise, is_followed_up: bool = False
 ) -> HttpResponse:
     return form_page.show(
         form,

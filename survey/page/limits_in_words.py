@@ -132,7 +132,7 @@ def _values(item: Item) -> dict[str, object]:
         "step": plain_number(item.step or 1),
         "places": item.decimal_places,
         "shortest": item.min_length,
-        "longest": typed.longest(item),
+        "longest": typed.max_text_length(item),
         "fewest": item.fewest,
         "most": typed.most_answers(item),
     }

@@ -41,7 +41,9 @@ def list_open(response: Response, visitor: Visitor) -> list[Assignment]:
         sent = _live_notices().filter(assignment=OuterRef("pk"), accepted_at__isnull=False)
         surveys = surveys.filter(Exists(sent))
     found = list(surveys.select_related("recipient__account").order_by("task__expires_at", "pk"))
-    refusals = declines.of_each([declines.Addressee.of_survey(each) for each in found])
+    refusals = declines.find_refusals_of_each(
+        [declines.Addressee.of_survey(each) for each in found]
+    )
     return [
         each
         for each, own in zip(found, refusals, strict=True)
@@ -50,7 +52,7 @@ def list_open(response: Response, visitor: Visitor) -> list[Assignment]:
 
 
 def respond(request: HttpRequest, answered: Assignment, visitor: Visitor) -> HttpResponse:
-    response = responses.standing(answered.subject)
+    response = responses.find_current(answered.subject)
     language = Language.choose(request)
     if request.method == "POST" and response:
         for survey in list_open(response, visitor):
@@ -91,7 +93,7 @@ def _take_consents_along(response: Response, token: str, visitor: Visitor) -> bo
     survey = link.assignment
     if survey.form.questionnaire is None or drafts.find(survey, visitor.author):
         return False
-    given = [each for each in response.content["consents"] if consents.stands(each)]
+    given = [each for each in response.content["consents"] if consents.is_in_force(each)]
     ticks = {
         f"consent{position}": ["yes"]
         for position, asked in enumerate(survey.consents)

@@ -19,7 +19,7 @@ def respond(visit: Visit, notice: Notice, visitor: Visitor) -> HttpResponse:
     reason = tokens.why_closed(notice)
     if reason in tokens.ENDED_FOR_GOOD:
         is_current_number = notice.phone in (None, visit.survey.recipient.account.phone)
-        if is_current_number and declines.of_survey(visit.survey).is_wrong_number:
+        if is_current_number and declines.find_survey_refusals(visit.survey).is_wrong_number:
             return closed_pages.show(request, endings.NOT_ME)
         return closed_pages.link_closed(request, notice, str(reason), visitor)
     if request.POST.get("choice") != PAGE:

@@ -27,7 +27,7 @@ from survey.page import (
     rendering,
     withdrawing,
 )
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 from survey.page.visit import Visit
 from survey.page.visitor import Visitor
 from survey.patients import declines, names
@@ -101,7 +101,7 @@ def _respond_at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> Http
 
 def _handle_get(visit: Visit, notice: Notice) -> HttpResponse:
     survey = visit.survey
-    if declines.Scope.SURVEY in declines.of_survey(survey).declined:
+    if declines.Scope.SURVEY in declines.find_survey_refusals(survey).declined:
         return declining.show(visit.request, notice)
     draft = drafts.find(survey, visit.author)
     version = visit.live
@@ -137,8 +137,8 @@ def _handle_post(visit: Visit) -> HttpResponse:
     if not is_saved and (why_closed := visit.why_closed_by_now()):
         return _handle_late_post(visit, visit.read_form(version), why_closed)
     status = form_page.SAVED if is_saved else form_page.NEEDS_CONSENT
-    if form.is_sync:
-        return form_page.sync(form, status)
+    if form.is_autosave:
+        return form_page.reply_to_autosave(form, status)
     if is_saved and not form.is_send and not form.too_long:
         return rendering.redirect(request, form.language)
     # Blanks in a saved draft count as urgent only if the patient sends them again, or leaves.
@@ -147,9 +147,9 @@ def _handle_post(visit: Visit) -> HttpResponse:
     return _show_form(visit, form, status, is_followed_up=is_followed_up)
 
 
-def _handle_late_post(visit: Visit, form: Sitting, why_closed: str) -> HttpResponse:
-    if form.is_sync:
-        return form_page.sync_when_closed(form)
+def _handle_late_post(visit: Visit, form: FilledForm, why_closed: str) -> HttpResponse:
+    if form.is_autosave:
+        return form_page.reply_to_late_autosave(form)
     if visit.loses_nothing(form, why_closed):
         return rendering.redirect(visit.request, form.language)
     is_followed_up = visit.follow_up(form, is_final=form.is_send)
@@ -157,7 +157,9 @@ def _handle_late_post(visit: Visit, form: Sitting, why_closed: str) -> HttpRespo
     return closed_pages.not_stored(visit.request, why_closed, is_urgent, is_followed_up)
 
 
-def _show_form(visit: Visit, form: Sitting, status: Promise | None, **context: Any) -> HttpResponse:
+def _show_form(
+    visit: Visit, form: FilledForm, status: Promise | None, **context: Any
+) -> HttpResponse:
     name = names.masked(visit.survey.recipient.name)
     context |= {"patient_name": name, "can_decline": True, "can_disown": not name}
     return form_page.show(form, visit.survey.form.title, status, **context)

@@ -13,7 +13,7 @@ from survey.catalogue import versions
 from survey.follow_up import opening
 from survey.links import drafts, tokens
 from survey.models import Assignment, Notice, Questionnaire
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 
 SECOND_TAP_WITHIN = timedelta(minutes=5)  # a second tap may lack the first tap's cookie
 
@@ -34,28 +34,28 @@ class Visit:
         earlier = self.survey.form.versions.filter(is_waiting=False, version=shown[:9])
         return earlier.first() or self.live
 
-    def read_form(self, version: Questionnaire, draft: drafts.Fields | None = None) -> Sitting:
-        marks = versions.marks_for(version, self.live)
-        return Sitting(self.request, version, marks, self.survey.consents, draft)
+    def read_form(self, version: Questionnaire, draft: drafts.Fields | None = None) -> FilledForm:
+        marks = versions.marks_in_force(version, self.live)
+        return FilledForm(self.request, version, marks, self.survey.consents, draft)
 
     def why_closed_by_now(self) -> str | None:
         link = tokens.find(self.token)
         return tokens.why_closed(link) if link else "unknown"
 
-    def store_response(self, form: Sitting) -> bool:
+    def store_response(self, form: FilledForm) -> bool:
         with tracing.span("store response", self.survey.trace_context):
             return responses.store(
                 self.token, form.version, form.sheet, form.agreed, self.author, form.is_by_proxy
             )
 
-    def loses_nothing(self, form: Sitting, why_closed: str) -> bool:
+    def loses_nothing(self, form: FilledForm, why_closed: str) -> bool:
         """Whether a post to a closed link repeats the stored response, or has nothing to store.
 
         A browser's Back may post the first step again, which held only the consents.
         """
         if not (form.is_send or form.has_answers):
             return True
-        stored = responses.standing(self.survey.subject) if why_closed == "answered" else None
+        stored = responses.find_current(self.survey.subject) if why_closed == "answered" else None
         if stored is None:
             return False
         # If anybody could compare, whoever holds the link could find the answers by guessing.
@@ -63,9 +63,9 @@ class Visit:
         return (is_recent or self.author.may_see(stored)) and form.is_the_same_as(stored)
 
     @transaction.atomic
-    def follow_up(self, form: Sitting, is_final: bool, why: str = opening.HELD_BACK) -> bool:
+    def follow_up(self, form: FilledForm, is_final: bool, why: str = opening.HELD_BACK) -> bool:
         """Follow up answers that were not stored as a response. Return True if any is urgent."""
-        link = tokens.locked(self.token)
+        link = tokens.find_and_lock(self.token)
         if link is None:
             return False
         content = opening.find_urgent(link.assignment, form.version, form.sheet, is_final)
@@ -88,6 +88,6 @@ class Visit:
             self.survey.drafts.filter(pk=draft.pk).update(idle_since=None)
         return True
 
-    def follow_up_if_held_back(self, form: Sitting, is_final: bool) -> bool:
+    def follow_up_if_held_back(self, form: FilledForm, is_final: bool) -> bool:
         """Follow up a Send at once, because the patient may never get further."""
         return form.is_send and bool(form.marks) and self.follow_up(form, is_final)

@@ -14,7 +14,7 @@ PAGE = "consents"
 
 
 def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpResponse:
-    response = responses.standing(survey.subject)
+    response = responses.find_current(survey.subject)
     language = Language.choose(request)
     if not (response or visitor.is_proven):
         return rendering.redirect(request, language)
@@ -38,12 +38,14 @@ def respond(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpR
 
 def _offered(
     survey: Assignment, response: Response | None, visitor: Visitor
-) -> list[consents.Answered]:
+) -> list[consents.AnsweredConsent]:
     """The consents to offer. Whoever has only the link is not told which were given."""
     if visitor.is_proven:
-        answered = list(consents.of(accounts.surveys_of(survey.recipient.account)).values())
+        answered = list(
+            consents.current_by_code(accounts.surveys_of(survey.recipient.account)).values()
+        )
     elif response and visitor.author.may_see(response):
         answered = response.content["consents"]
     else:
         return list(survey.consents)
-    return [each | {"is_off": not consents.stands(each)} for each in answered]
+    return [each | {"is_off": not consents.is_in_force(each)} for each in answered]

@@ -64,9 +64,9 @@ def surveys_of(account: GuestAccount) -> QuerySet[Assignment]:
     return Assignment.objects.filter(recipient__account=account)
 
 
-def locked(patient_key: str) -> GuestAccount | None:
+def find_and_lock(patient_key: str) -> GuestAccount | None:
     """Lock and return the patient's account. The key may be that of a number before a merge."""
-    identity.hold_still()
+    identity.lock_against_change()
     return _select_for_update(identity.surviving_key(patient_key))
 
 

@@ -64,7 +64,7 @@ def is_locked(account: GuestAccount) -> bool:
 def check(survey: Assignment, typed: str) -> Verdict:
     """Judge and count a typed birth date. The account is locked, so parallel tries all count."""
     ledger.lock(survey.subject)
-    account = accounts.locked(survey.patient_key)
+    account = accounts.find_and_lock(survey.patient_key)
     if account is None or account.birth_date is None:  # the patient was erased meanwhile
         return Verdict.UNREADABLE
     survey.recipient.account = account

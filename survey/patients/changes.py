@@ -24,7 +24,7 @@ def save_details(patient: Identity, patient_number: str, details: Details) -> Gu
     """Create or update the patient's account, and pass any change on to the surveys."""
     saved = accounts.create_or_update(patient, patient_number, details)
     if saved.has_changed:
-        survey_updates.to_her_surveys(saved.account)
+        survey_updates.update_surveys(saved.account)
     return saved.account
 
 
@@ -59,7 +59,7 @@ def merge(patient_number: str, prior_number: str, details: Details) -> GuestAcco
     Alias.objects.filter(key=hashes.patient(prior_number)).update(number=prior_number)
     if key != prior_key and prior_key in locked:
         _join_accounts(locked[prior_key], account)
-    survey_updates.to_her_surveys(account)
+    survey_updates.update_surveys(account)
     return account
 
 
@@ -85,8 +85,8 @@ def _join_identities(prior_key: str, key: str, is_stranger: bool) -> None:
 
 
 def _update_surveys(patient_key: str) -> GuestAccount | None:
-    if account := accounts.locked(patient_key):
-        survey_updates.to_her_surveys(account)
+    if account := accounts.find_and_lock(patient_key):
+        survey_updates.update_surveys(account)
     return account
 
 

@@ -19,10 +19,10 @@ from survey.lifecycle import events
 from survey.models import Assignment, Draft, GuestAccount, Notice, Response
 from survey.patients import accounts
 
-Answered = dict[str, Any]  # a consent's code, title and text, and the patient's answer
+AnsweredConsent = dict[str, Any]  # a consent's code, title and text, and the patient's answer
 
 
-def stands(consent: Answered) -> bool:
+def is_in_force(consent: AnsweredConsent) -> bool:
     return bool(consent["agreed"]) and "withdrawn_at" not in consent
 
 
@@ -32,13 +32,13 @@ def responses_with_consents(surveys: QuerySet[Assignment]) -> QuerySet[Response]
     return readable.filter(assignment__in=surveys.exclude(consents=[])).order_by("pk")
 
 
-def of(surveys: QuerySet[Assignment]) -> dict[str, Answered]:
+def current_by_code(surveys: QuerySet[Assignment]) -> dict[str, AnsweredConsent]:
     """For each code, the newest consent that is in force, or else the patient's newest answer."""
-    found: dict[str, Answered] = {}
+    found: dict[str, AnsweredConsent] = {}
     for response in responses_with_consents(surveys):
         for each in response.content["consents"]:
             earlier = found.get(each["code"])
-            if earlier is None or stands(each) or not stands(earlier):
+            if earlier is None or is_in_force(each) or not is_in_force(earlier):
                 found[each["code"]] = each
     return found
 
@@ -59,7 +59,7 @@ def withdraw(
     surveys = accounts.surveys_of(account)
     subjects = list(surveys.values_list("subject", flat=True))
     ledger.lock_all(subjects)
-    accounts.locked(account.patient_key)  # or what retention wipes meanwhile would come back
+    accounts.find_and_lock(account.patient_key)  # or what retention wipes meanwhile would come back
     responses = responses_with_consents(Assignment.objects.filter(subject__in=subjects))
     if only_near:
         has_this_number = Notice.objects.filter(assignment=OuterRef("assignment"), revoked_at=None)
@@ -93,8 +93,8 @@ def _untick(drafts: QuerySet[Draft], code: str) -> None:
                 draft.save(update_fields=["content"])
 
 
-def _mark_withdrawn(consents: Iterable[Answered], code: str) -> bool:
-    in_force = [each for each in consents if each["code"] == code and stands(each)]
+def _mark_withdrawn(consents: Iterable[AnsweredConsent], code: str) -> bool:
+    in_force = [each for each in consents if each["code"] == code and is_in_force(each)]
     for each in in_force:
         each["withdrawn_at"] = timezone.localtime().isoformat(timespec="seconds")
     return bool(in_force)

@@ -87,15 +87,15 @@ class Refusals(NamedTuple):
         return [scope for scope in Scope if scope in self.by_staff or scope in self.by_link]
 
 
-def of(addressee: Addressee) -> Refusals:
-    return of_each([addressee])[0]
+def find_refusals(addressee: Addressee) -> Refusals:
+    return find_refusals_of_each([addressee])[0]
 
 
-def of_survey(survey: Assignment) -> Refusals:
-    return of(Addressee.of_survey(survey))
+def find_survey_refusals(survey: Assignment) -> Refusals:
+    return find_refusals(Addressee.of_survey(survey))
 
 
-def of_each(addressees: Sequence[Addressee]) -> list[Refusals]:
+def find_refusals_of_each(addressees: Sequence[Addressee]) -> list[Refusals]:
     keys = {(each, scope): each.decline_key(scope) for each in addressees for scope in Scope}
     recorded_rows, block_rows = prepared.run(
         RECORDED,
@@ -118,9 +118,9 @@ def of_each(addressees: Sequence[Addressee]) -> list[Refusals]:
     ]
 
 
-def among(surveys: Sequence[Assignment]) -> set[int]:
+def declined_survey_ids(surveys: Sequence[Assignment]) -> set[int]:
     """The ids of the declined surveys. Once a mobile number is wiped, any link counts."""
-    refusals = of_each([Addressee.of_survey(each) for each in surveys])
+    refusals = find_refusals_of_each([Addressee.of_survey(each) for each in surveys])
     blocks = NumberBlock.objects.filter(patient_key__in=[each.patient_key for each in surveys])
     by_any_link = set(blocks.values_list("what", flat=True))
     return {
@@ -131,7 +131,7 @@ def among(surveys: Sequence[Assignment]) -> set[int]:
     }
 
 
-def patients_among(patient_keys: Iterable[str]) -> set[str]:
+def patients_with_refusals(patient_keys: Iterable[str]) -> set[str]:
     """The keys of the patients with a block, or whose decline of all notices staff recorded."""
     patients = {Addressee(key).decline_key(Scope.ALL): key for key in patient_keys}
     recorded = Decline.objects.filter(key__in=patients).values_list("key", flat=True)
@@ -197,7 +197,7 @@ def _have_drafts_checked_now(subject: str) -> None:
 
 
 def _after_any_merge(addressee: Addressee) -> Addressee:
-    identity.hold_still()
+    identity.lock_against_change()
     return addressee._replace(patient_key=identity.surviving_key(addressee.patient_key))
 
 

@@ -27,7 +27,7 @@ class Identity(NamedTuple):
     has_died: bool
 
 
-def hold_still() -> None:
+def lock_against_change() -> None:
     """Share the lock, so that no merge or death commits until this transaction ends."""
     prepared.run(SHARE_LOCK)
 
@@ -57,12 +57,12 @@ def all_keys(key: str) -> list[str]:
     return [survivor, *Alias.objects.filter(patient_key=survivor).values_list("key", flat=True)]
 
 
-def is_hers(patient_number: str, survey: Assignment) -> bool:
+def is_patient_of(patient_number: str, survey: Assignment) -> bool:
     key = hashes.patient(patient_number)
     return survey.patient_key == key or survey.patient_key == surviving_key(key)
 
 
-def accounts_of(patient_numbers: Iterable[str]) -> dict[str, GuestAccount]:
+def find_accounts(patient_numbers: Iterable[str]) -> dict[str, GuestAccount]:
     """Each number's account, in a few queries. A patient who has none gets an unsaved one."""
     numbers, found = list(patient_numbers), {}
     for start in range(0, len(numbers), KEYS_PER_QUERY):

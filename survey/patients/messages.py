@@ -25,12 +25,12 @@ def subject_of(patient_key: str) -> str:
     return PREFIX + patient_key
 
 
-def key_in(subject: str) -> str:
+def patient_key_in(subject: str) -> str:
     """The patient's key in the subject, or a blank if it is a survey's subject."""
     return subject.removeprefix(PREFIX) if subject.startswith(PREFIX) else ""
 
 
-def open_about(patient_key: str) -> MessageQuerySet:
+def find_open(patient_key: str) -> MessageQuerySet:
     """The open messages about the patient, under any of the patient's numbers."""
     keys = identity.all_keys(patient_key)
     return _open().filter(

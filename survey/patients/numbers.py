@@ -89,5 +89,8 @@ def _held_among(numbers: Iterable[str]) -> set[str]:
         part = keys[start : start + KEYS_PER_QUERY]
         accounts = GuestAccount.objects.filter(patient_key__in=part)
         held |= set(Alias.objects.filter(key__in=part).values_list("key", flat=True))
-        held |= {*accounts.values_list("patient_key", flat=True), *declines.patients_among(part)}
+        held |= {
+            *accounts.values_list("patient_key", flat=True),
+            *declines.patients_with_refusals(part),
+        }
     return {number_of[key] for key in held}

@@ -32,7 +32,7 @@ WHY_NOT_SENT = {
 }
 
 
-def to_her_surveys(
+def update_surveys(
     account: GuestAccount, excluding: Assignment | None = None, most: int | None = MOST_AT_ONCE
 ) -> None:
     """Update the surveys of a locked account. With more than `most`, the chore does them all."""
@@ -43,10 +43,10 @@ def to_her_surveys(
     free = lock_free(subjects) if most is None or len(subjects) <= most else []
     related = ("task", "schedule", "recipient", "form")
     for survey in surveys.filter(subject__in=free).select_related(*related).order_by("pk"):
-        to_survey(account, survey)
+        update_survey(account, survey)
     account.has_lagging_surveys = len(free) < len(subjects)
     account.save(update_fields=["has_lagging_surveys"])
-    if not declines.of(declines.Addressee.of(account)).is_wrong_number:
+    if not declines.find_refusals(declines.Addressee.of(account)).is_wrong_number:
         concerns.wrong_number_reports(account.patient_key).delete()
 
 
@@ -59,14 +59,14 @@ def catch_up() -> None:
 
 @transaction.atomic
 def _catch_up_with(patient_key: str) -> None:
-    if account := accounts.locked(patient_key):
-        to_her_surveys(account, most=None)
+    if account := accounts.find_and_lock(patient_key):
+        update_surveys(account, most=None)
 
 
-def to_survey(account: GuestAccount, survey: Assignment) -> None:
+def update_survey(account: GuestAccount, survey: Assignment) -> None:
     """Update one survey. Call this under the locks of the survey and of the account."""
     survey.recipient.account = account
-    refusals = declines.of_survey(survey)
+    refusals = declines.find_survey_refusals(survey)
     revoke_stale_links(account, survey, refusals)
     task, schedule = survey.task, survey.schedule
     was_closed_by_death = task.status == Task.Status.DECEASED

@@ -53,10 +53,12 @@ def open_follow_ups(patient_key: str) -> QuerySet[FollowUp]:
 def forget_merges(patient_key: str) -> None:
     """Delete the patient's aliases, unless an account, a death or a decline still needs them."""
     aliases = Alias.objects.filter(patient_key=patient_key)
-    identity.hold_still()
+    identity.lock_against_change()
     if GuestAccount.objects.filter(patient_key=patient_key).exists():
         aliases.update(stranger_since=None)
-    elif Death.objects.filter(pk=patient_key).exists() or declines.patients_among([patient_key]):
+    elif Death.objects.filter(pk=patient_key).exists() or declines.patients_with_refusals(
+        [patient_key]
+    ):
         aliases.update(stranger_since=None, number=None)
     else:
         aliases.delete()
@@ -72,7 +74,7 @@ def _lock_and_list(key: str) -> dict[str, list[int]] | None:
     """Return the ids of the patient's rows by kind, or None if a new survey came meanwhile."""
     locked = _subjects(key)
     ledger.lock_all(locked)
-    identity.hold_still()
+    identity.lock_against_change()
     list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
     # Read once: a message that arrives from now on is new business, and must not be touched.
     by_kind = _rows_by_kind(key)

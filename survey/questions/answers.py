@@ -16,7 +16,7 @@ LARGEST_NUMBER = 2**31 - 1  # FHIR's integer
 ORDERINGS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operator.le}
 
 
-def comparable(answer: Answer) -> Any:
+def comparable_value(answer: Answer) -> Any:
     """The answer's code, number, time or text, without FHIR's wrapping."""
     [(kind, value)] = answer.items()
     if kind == "valueCoding":
@@ -34,11 +34,11 @@ def system_of(answer: Answer) -> str:
 
 
 def code_of(answer: Answer) -> tuple[str, Any]:
-    return system_of(answer), comparable(answer)
+    return system_of(answer), comparable_value(answer)
 
 
 def number_in(answer: Answer) -> Number | None:
-    value = comparable(answer)
+    value = comparable_value(answer)
     return value if type(value) in (int, float) else None
 
 

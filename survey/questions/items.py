@@ -13,7 +13,7 @@ from survey.questions.answers import (
     Answers,
     Json,
     code_of,
-    comparable,
+    comparable_value,
     number_as_text,
     number_in,
     system_of,
@@ -58,10 +58,10 @@ class Condition(BaseModel):
     answer: Answer
 
     def holds(self, question: "Item", given: list[Answer]) -> bool:
-        wanted = comparable(self.answer)
+        wanted = comparable_value(self.answer)
         if self.operator == "exists":
             return bool(given) is wanted
-        values = [comparable(answer) for answer in given]
+        values = [comparable_value(answer) for answer in given]
         if self.operator in ORDERINGS:
             # An open choice of numbers may have been answered in words.
             alike = (value for value in values if isinstance(value, str) == isinstance(wanted, str))
@@ -176,7 +176,11 @@ class Item(Translated):
 
     def option_for(self, answer: Answer) -> Option | None:
         """Find the option with the answer's code. The system decides between two such options."""
-        alike = [each for each in self.options if comparable(each.answer) == comparable(answer)]
+        alike = [
+            each
+            for each in self.options
+            if comparable_value(each.answer) == comparable_value(answer)
+        ]
         exact = (each for each in alike if system_of(each.answer) == system_of(answer))
         return next(exact, alike[0] if alike else None)
 
@@ -197,7 +201,7 @@ class Item(Translated):
         if "valueQuantity" in answer:
             unit = answer["valueQuantity"].get("unit", "")
         number = number_in(answer)
-        return f"{comparable(answer) if number is None else number_as_text(number)} {unit}".strip()
+        return f"{comparable_value(answer) if number is None else number_as_text(number)} {unit}".strip()
 
     def is_enabled_by(self, answers: Answers, items: "Items") -> bool:
         holding = [

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from inbox.text import dates
 from survey.questions import patterns, units
-from survey.questions.answers import LARGEST_NUMBER, Answer, Number, comparable, plain_number
+from survey.questions.answers import LARGEST_NUMBER, Answer, Number, comparable_value, plain_number
 from survey.questions.items import MOMENTS, NUMERIC, Item, Option
 
 LONGEST_TEXT = 5000
@@ -64,7 +64,7 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
     return answers, faults[0] if faults else ""
 
 
-def longest(item: Item) -> int:
+def max_text_length(item: Item) -> int:
     return min(item.max_length or LONGEST_TEXT, LONGEST_TEXT)
 
 
@@ -210,9 +210,9 @@ def _read_moment(item: Item, text: str) -> Answer:
         kind, spelled = "valueDateTime", moment.isoformat(timespec="seconds")
     if item.kind in YEARS and int(spelled[:4]) not in YEARS[item.kind]:
         raise BadAnswer("bad_year")
-    value = comparable({kind: spelled})
-    is_early = item.earliest and value < comparable({kind: item.earliest})
-    if is_early or (item.latest and value > comparable({kind: item.latest})):
+    value = comparable_value({kind: spelled})
+    is_early = item.earliest and value < comparable_value({kind: item.earliest})
+    if is_early or (item.latest and value > comparable_value({kind: item.latest})):
         raise BadAnswer("out_of_range")
     return {kind: spelled}
 
@@ -227,7 +227,7 @@ def _with_time_of_day(item: Item, text: str) -> datetime:
 
 
 def _checked_text(item: Item, text: str) -> str:
-    if "\0" in text or len(text) > longest(item):
+    if "\0" in text or len(text) > max_text_length(item):
         raise BadAnswer("bad_text" if item.kind == "text" else "bad_string")
     if len(text) < (item.min_length or 0):
         raise BadAnswer("too_short")

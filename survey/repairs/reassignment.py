@@ -142,7 +142,7 @@ def _disown_details(withdrawn: Assignment, right_patient: Patient) -> str:
 
     Return the birth date that came with them, or a blank.
     """
-    account = accounts.locked(withdrawn.patient_key)
+    account = accounts.find_and_lock(withdrawn.patient_key)
     if account is None:
         return ""
     has_same_phone = bool(right_patient.phone) and account.phone == right_patient.phone

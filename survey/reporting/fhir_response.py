@@ -25,7 +25,7 @@ ENTERED_BY = {
 }
 
 
-def resource(response: Response, survey_number: str) -> Json:
+def build_resource(response: Response, survey_number: str) -> Json:
     definition = response.questionnaire.questions
     patient_number = response.assignment.recipient.account.patient_number
     subject = None
@@ -64,7 +64,7 @@ def _consent(number: int, consent: Json, subject: Json | None, authored: str) ->
 
 
 def _status_of(consent: Json) -> str:
-    if consents.stands(consent):
+    if consents.is_in_force(consent):
         return "active"
     return "inactive" if consent["agreed"] else "rejected"
 

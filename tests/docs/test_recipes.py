@@ -75,7 +75,7 @@ def soap_service(endpoint, use_profile):
 def test_a_soap_service_is_believed_only_when_it_returns_true(soap_service, answer, verdict):
     soap_service.answers["/ws/result"] = answer
     try:
-        hospital_client.client().report(RESULT | {"urgent": True})
+        hospital_client.make_client().report(RESULT | {"urgent": True})
         found = None
     except Failure as failure:
         found = Outage if isinstance(failure, Outage) else Failure
@@ -84,7 +84,7 @@ def test_a_soap_service_is_believed_only_when_it_returns_true(soap_service, answ
 
 def test_a_soap_result_logs_in_with_a_digest_and_tells_of_urgency(soap_service):
     soap_service.answers["/ws/result"] = returned("true")
-    hospital_client.client().report(RESULT | {"urgent": True})
+    hospital_client.make_client().report(RESULT | {"urgent": True})
     sent = etree.fromstring(soap_service.calls[0].body)
     text = {etree.QName(each).localname: each.text for each in sent.iter()}
     secret = base64.b64decode(text["Nonce"]) + f"{text['Created']}their-token".encode()
@@ -97,7 +97,7 @@ def test_a_soap_lookup_is_read(soap_service):
         "<GetSurveyResponse><return><Dept>ONC</Dept><Days>14</Days></return></GetSurveyResponse>"
     )
     soap_service.answers["/ws/survey"] = soap(found)
-    answer = hospital_client.client().survey("SV1")
+    answer = hospital_client.make_client().survey("SV1")
     assert (answer.group_code, answer.valid_days) == ("ONC", 14)
 
 
@@ -163,7 +163,9 @@ def test_each_hl7_result_has_the_statuses_that_the_page_lists(use_profile):
     }
     written = {}
     for code in result_wording.CODES:
-        values = result_wording.variables(RESULT | {"resultCd": code}) | variables_of_any_call()
+        values = (
+            result_wording.template_variables(RESULT | {"resultCd": code}) | variables_of_any_call()
+        )
         message = calls.build_request(profile.current().results, values).body
         written[code] = (fields(message, "OBR")[0][25], fields(message, "OBX")[0][11])
     assert written == listed

@@ -79,7 +79,7 @@ def test_a_notice_in_doubt_is_not_reported_as_certainly_unsent(simulator):
     give_up(Message.objects.open().get().id)
     work()
     assert "may have reached the patient" in simulator.hospital.results[-1]["reason"]
-    assert progress.of(Notice.objects.get()).state == "UNCONFIRMED"
+    assert progress.describe(Notice.objects.get()).state == "UNCONFIRMED"
 
 
 def test_a_held_row_is_given_up_without_touching_the_others(feed):

@@ -22,7 +22,7 @@ def survey(number="S-1"):
     return Assignment.objects.get(subject=hashes.subject(number))
 
 
-def her():
+def only_account():
     return GuestAccount.objects.get()
 
 
@@ -49,5 +49,5 @@ def heard(hospital, number="S-1"):
 
 def act(staff, name, **fields):
     """One of the console's actions, by the end of its address, on the only patient."""
-    address = f"/admin/patients/{her().pk}/{name}"
+    address = f"/admin/patients/{only_account().pk}/{name}"
     return staff.post(address, {"reason": "She phoned", **fields}, follow=True)

@@ -11,7 +11,7 @@ from simulator.patients import hidden_fields
 from survey.catalogue.versions import import_questionnaire
 from survey.models import Assignment, Form, Questionnaire, hashes
 from survey.page import form_page
-from survey.page.filled_form import Sitting
+from survey.page.filled_form import FilledForm
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE, notify, send
 from tests.support.questionnaires import questionnaire, read
@@ -101,7 +101,7 @@ def fill_form(*items, typed=None, marks=(), query="", wish="en", root=None):
     requests = RequestFactory(headers={"Accept-Language": wish})
     address = f"/s/token{query}"
     request = requests.get(address) if typed is None else requests.post(address, typed)
-    return Sitting(request, version, list(marks), consents=[])
+    return FilledForm(request, version, list(marks), consents=[])
 
 
 def render(*items, **how):

@@ -112,7 +112,7 @@ def fill_in(items, total="", **typed):
 
 def found_urgent(definition, sheet, *marks):
     """Each mark that counts once the sheet is sent, in words, with its doubt or None."""
-    return findings.of(Markable(definition), sheet, list(marks), is_final=True)
+    return findings.find_urgent(Markable(definition), sheet, list(marks), is_final=True)
 
 
 def post_marks(client, address, follow=False, **changes):

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from inbox.phrases import phrase
-from legacy_adapter.formats.document import MAX_STORED, Dialect, Document, Node
+from legacy_adapter.formats.document import MAX_STORED_BYTES, Dialect, Document, Node
 from legacy_adapter.formats.hl7 import paths
 from legacy_adapter.formats.hl7.delimiters import USUAL
 from legacy_adapter.formats.hl7.groups import Group, Scope, before_any, scopes_led_by
@@ -51,10 +51,10 @@ class Hl7Document(Document):
             scopes_led_by(wanted.segment, self._segments),
             lambda scope, place: self._text_in_segment(scope[-1].segments[0], place),
         )
-        if sum(group.size for scope in scopes for group in scope) > MAX_STORED:
+        if sum(group.size for scope in scopes for group in scope) > MAX_STORED_BYTES:
             detail = phrase(
                 "With the segments that they share, its dispatches are over {limit} MiB.",
-                limit=MAX_STORED >> 20,
+                limit=MAX_STORED_BYTES >> 20,
             )
             raise Refusal("too_large", detail)
         self._require_readable(scopes)

@@ -7,7 +7,7 @@ from inbox.phrases import phrase
 from legacy_adapter import profile
 from legacy_adapter.intake.http import arrivals
 from legacy_adapter.intake.refused import keeping
-from legacy_adapter.profile.answers import Written
+from legacy_adapter.profile.answers import HttpAnswer
 from legacy_adapter.profile.definition import OUR_OWN_PATHS
 from legacy_adapter.profile.routes import BATCH_BYTES
 from legacy_adapter.refusal import Refusal
@@ -15,7 +15,7 @@ from legacy_adapter.refusal import Refusal
 NOT_OUR_OWN_PATH = rf"^(?!(?:{'|'.join(OUR_OWN_PATHS)})(?:/|$))."
 
 
-def as_response(written: Written) -> HttpResponse:
+def as_response(written: HttpAnswer) -> HttpResponse:
     return HttpResponse(written.body, status=written.status, headers=written.headers)
 
 

@@ -38,7 +38,7 @@ class IntakeView(HospitalView):
         reception = receiving.receive(routes, arrival_of(request, routes))
         response = errors.as_response(reception.answer())
         response["Allow"] = f"{routes[0].method}, OPTIONS"
-        receiving.count(reception, str(response.status_code), started)
+        receiving.count_in_metrics(reception, str(response.status_code), started)
         return response
 
 

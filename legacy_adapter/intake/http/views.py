@@ -26,7 +26,7 @@ class MessageStatusView(HospitalView):
 class SurveyStatusView(HospitalView):
     @openapi.survey_status
     def get(self, request: Request, number: str) -> Response:
-        status = survey_status.of(number)
+        status = survey_status.describe_survey(number)
         if status is None:
             detail = phrase("No survey has this {field}.", field=their_name("srvyDrawupNo"))
             raise Refusal("not_found", detail)

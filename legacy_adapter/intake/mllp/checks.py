@@ -12,7 +12,7 @@ from legacy_adapter.formats.hl7 import paths
 from legacy_adapter.outbound import hospital_client
 from legacy_adapter.outbound.mllp_calls import is_mllp
 from legacy_adapter.profile.calls import Call
-from legacy_adapter.profile.paths import split
+from legacy_adapter.profile.paths import split_path
 from legacy_adapter.profile.routes import Route
 
 USUAL_BEGINNING = "MSH|^~\\&"
@@ -73,7 +73,7 @@ def _faults_of_route(route: Route) -> Iterator[str]:
     if route.dispatches and paths.parse(route.dispatches).field:
         yield "dispatches: it must name a segment, such as ORC, and no field"
     for key, value_paths in route.value_paths.items():
-        for source, path in map(split, value_paths):
+        for source, path in map(split_path, value_paths):
             if source in ("header", "query") and not route.path:
                 yield f"{key}: MLLP has no {source}"
             elif not source and not paths.parse(path).field:

@@ -86,7 +86,7 @@ class Connection:
             answers = [] if frame.is_abandoned else acks.acks_for(reception)
             status = answers[0].code if answers else "none"
             span.set_attribute("hl7.ack", status)
-        receiving.count(reception, status, started)
+        receiving.count_in_metrics(reception, status, started)
         code = reception.refusal.code if reception.refusal else ""
         could_not_store = code == "unavailable" and not frame.refusal
         return Outcome(answers, code, could_not_store and acks.is_never_answered(reception))

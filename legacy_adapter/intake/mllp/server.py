@@ -30,12 +30,12 @@ def serve(address: str, port: int) -> None:
         server = Server()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
-        await server.run(listener_on(address, port))
+        await server.run(open_listener(address, port))
 
     asyncio.run(until_stopped())
 
 
-def listener_on(address: str, port: int) -> socket.socket:
+def open_listener(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     listener = socket.create_server((address, port), family=family, dualstack_ipv6=address == "::")
     # Each connection inherits these.

@@ -9,7 +9,7 @@ from django.http.request import HttpHeaders
 
 from legacy_adapter import profile
 from legacy_adapter.models import RefusedRequest
-from legacy_adapter.profile.paths import Parcel, split
+from legacy_adapter.profile.paths import Parcel, split_path
 from legacy_adapter.profile.routes import Route
 
 
@@ -66,4 +66,4 @@ def header_name(header: str) -> str:
 def headers_read_by(route: Route) -> set[str]:
     """The headers from which the route reads values. The key's header is not among them."""
     paths = [path for several in route.value_paths.values() for path in several]
-    return {header_name(name) for place, name in map(split, paths) if place == "header"}
+    return {header_name(name) for place, name in map(split_path, paths) if place == "header"}

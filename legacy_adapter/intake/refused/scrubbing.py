@@ -17,7 +17,7 @@ from inbox.phrases import Recipes, recipes_of
 from inbox.text import charsets
 from legacy_adapter.formats.opening import COMPRESSIONS, FORMATS
 from legacy_adapter.intake.refused.capture import header_name
-from legacy_adapter.profile.paths import Parcel, View, split
+from legacy_adapter.profile.paths import Parcel, View, split_path
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
 
@@ -105,7 +105,7 @@ def _key_header(route: Route) -> str:
         return ""
     if route.key.basic:
         return "Authorization"
-    place, name = split(route.key.field)
+    place, name = split_path(route.key.field)
     return header_name(name if place == "header" else route.key.header)
 
 

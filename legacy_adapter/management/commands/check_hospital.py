@@ -47,7 +47,7 @@ class Command(BaseCommand):
 
     def _look_up(self, code: str) -> str:
         """Try both lookups, and give the survey's group. Blank if only a dispatch can tell it."""
-        client, lookups = hospital_client.client(), profile.current().lookups
+        client, lookups = hospital_client.make_client(), profile.current().lookups
         group = lookups.group_code
         if lookups.survey:
             answer = self._timed("Survey lookup", lambda: client.survey(code))
@@ -83,10 +83,10 @@ class Command(BaseCommand):
         result = result_wording.sample(Outcome.FAILED, TRIAL, TRIAL, reason=TRIAL_REASON)
         for field in fields:
             name, equals_sign, value = field.partition("=")
-            if not equals_sign or name not in result_wording.variables(result):
+            if not equals_sign or name not in result_wording.template_variables(result):
                 raise CommandError(f"--field {name}: write it as NAME=VALUE, with a result's name.")
             result[name] = value
-        self._timed("Result", lambda: hospital_client.client().report(result))
+        self._timed("Result", lambda: hospital_client.make_client().report(result))
         self.stdout.write(f"  the hospital took {result['resultCd']} for {result['srvyDrawupNo']}")
 
     def _timed(self, label: str, call: Callable[[], Answer]) -> Answer:

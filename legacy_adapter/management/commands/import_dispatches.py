@@ -47,7 +47,7 @@ class Command(BaseCommand):
         if options["dry_run"]:
             self.stdout.write("A dry run; nothing is stored.")
         else:
-            self.stdout.write(_run(plan, importing.parts_of(plan, doubted), force))
+            self.stdout.write(_run(plan, importing.split_into_parts(plan, doubted), force))
 
 
 def _run(plan: Plan, parts: list[importing.Part], force: bool) -> str:

@@ -27,7 +27,7 @@ def find(plan: Plan) -> list[str]:
         *_check_surveys(plan),
         *changes.describe(each for each in plan.changes if not each.concerns_a_notice),
     ]
-    if plan.notified and (hold := holds.hold_on_all()):
+    if plan.notified and (hold := holds.why_all_wait()):
         cautions.append(phrase("The notices will wait. {hold}.", hold=hold))
     return [caution for caution in cautions if caution]
 

@@ -82,7 +82,7 @@ def compare_with_message(entry: Entry, other: LegacyMessage) -> Iterator[str]:
 
 def _compare_with_survey(entry: Entry, survey: Assignment) -> Iterator[str]:
     message, recipient = entry.message, survey.recipient
-    if not identity.is_hers(message.patient_number, survey):
+    if not identity.is_patient_of(message.patient_number, survey):
         yield "patno"
     if message.form_code != survey.form.code:
         yield "formCd"

@@ -11,7 +11,7 @@ from inbox.text.cells import Faulty, Moment, unguarded
 from inbox.text.tables import DELIMITERS, column_name
 from legacy_adapter import profile
 from legacy_adapter.intake.message import as_choice
-from legacy_adapter.profile.fields import MISSING, Field, Unusable
+from legacy_adapter.profile.fields import MISSING, Field, UnusableValue
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.vocabulary import CHOICES
 from survey.lifecycle import send_time
@@ -59,13 +59,15 @@ class Spelling:
 
     def _read_cell(self, cell: str) -> str:
         if isinstance(cell, Faulty):
-            raise Unusable(cell.fault)
+            raise UnusableValue(cell.fault)
         if isinstance(cell, Moment) and self.field in (*NUMBERS, "formCd"):
-            raise Unusable(phrase("has been turned into a date. Export the column as text"))
+            raise UnusableValue(phrase("has been turned into a date. Export the column as text"))
         if SHORTENED.fullmatch(cell):
-            raise Unusable(phrase("has lost digits, as in 1.23E+11. Export the column as text"))
+            raise UnusableValue(
+                phrase("has lost digits, as in 1.23E+11. Export the column as text")
+            )
         if self.field in NUMBERS and AS_AN_AMOUNT.fullmatch(cell):
-            raise Unusable(
+            raise UnusableValue(
                 phrase("is written as an amount, as in 1,234.0. Export the column as text")
             )
         _require_one_line(cell)
@@ -78,7 +80,7 @@ class Spelling:
         texts = [unguarded(cell) for cell in cells]
         # A date cell is in no layout of the hospital's.
         if self.rule and not any(isinstance(cell, Moment | Faulty) for cell in cells):
-            with suppress(Unusable):
+            with suppress(UnusableValue):
                 by_rule = _apply_rule(self.rule, texts)
                 if not send_time.read(by_rule).fault:
                     return by_rule
@@ -93,7 +95,7 @@ class Spelling:
 
 def _require_one_line(cell: str) -> None:
     if "\n" in cell and any(each in cell for each in DELIMITERS):
-        raise Unusable(phrase("runs on into the next line. Look for a stray quote"))
+        raise UnusableValue(phrase("runs on into the next line. Look for a stray quote"))
 
 
 def korean_synonyms(known: Sequence[Spelling]) -> dict[str, str]:
@@ -142,5 +144,5 @@ def _apply_rule(rule: Field, texts: list[str]) -> str:
     if text := rule.join.join(filled[:1] if rule.first_of else filled):
         return rule.refined(text)
     if rule.required:
-        raise Unusable(MISSING)
+        raise UnusableValue(MISSING)
     return rule.default

@@ -35,7 +35,7 @@ def describe_differences(listing: Listing, row: Row, survey: Assignment) -> Iter
     """A blank cell says nothing, except that a blank msgType is a SEND."""
     theirs, name_of = row.values, listing.heading_of
     number, our_number = theirs.get("patno"), survey.recipient.account.patient_number or ""
-    if number and not identity.is_hers(number, survey):
+    if number and not identity.is_patient_of(number, survey):
         if number.lstrip("0") == our_number.lstrip("0"):
             yield phrase("{name} (only in its leading zeros)", name=name_of("patno"))
         else:

@@ -74,7 +74,7 @@ def _load_patients(entries: list[Entry]) -> dict[str, Patient]:
     """Return the patients by patient number. Numbers that the file merges share one patient."""
     merges = [entry.message for entry in entries if entry.message.prior_number]
     numbers = {entry.message.patient_number for entry in entries}
-    accounts = identity.accounts_of(numbers | {merge.prior_number for merge in merges})
+    accounts = identity.find_accounts(numbers | {merge.prior_number for merge in merges})
     by_key = {each.patient_key: Patient([each]) for each in accounts.values()}
     for merge in merges:
         patient = by_key[accounts[merge.patient_number].patient_key]
@@ -96,7 +96,7 @@ def _find_declines(surveys: Iterable[tuple[Patient, str]]) -> tuple[set[str], se
         for patient, subject in surveys
         for account in patient.accounts
     ]
-    found = list(zip(addressees, declines.of_each(addressees), strict=True))
+    found = list(zip(addressees, declines.find_refusals_of_each(addressees), strict=True))
     wrong_number = {addressee.subject for addressee, wish in found if wish.is_wrong_number}
     declined = {addressee.subject for addressee, wish in found if wish.declined}
     return wrong_number, declined

@@ -72,7 +72,7 @@ class Counts:
         )
 
 
-def parts_of(plan: Plan, doubts: list[str]) -> list[Part]:
+def split_into_parts(plan: Plan, doubts: list[str]) -> list[Part]:
     assert not plan.listing.errors
     planned_at = timezone.now()
     groups = _in_storing_order(plan.surveys + [[row] for row in plan.about_patients])

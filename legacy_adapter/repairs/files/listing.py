@@ -12,9 +12,9 @@ from inbox.text.cells import Number, Record, UnreadableFile, unguarded
 from legacy_adapter import profile
 from legacy_adapter.intake.message import as_choice, bad_field
 from legacy_adapter.profile import their_name
-from legacy_adapter.profile.fields import Unusable
+from legacy_adapter.profile.fields import UnusableValue
 from legacy_adapter.repairs.files.columns import Spelling, korean_synonyms, list_spellings
-from legacy_adapter.vocabulary import IGNORE, REQUIRED, is_read_by
+from legacy_adapter.vocabulary import IGNORE, REQUIRED, kind_has_field
 
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
@@ -167,7 +167,7 @@ class Listing:
             cells = [written.get(name, "") for name in column.names]
             try:
                 value = str(column.read(cells))
-            except Unusable as unusable:
+            except UnusableValue as unusable:
                 heading = self.heading_of(field)
                 faults[field] = RowError.in_column(record.line, heading, str(unusable))
                 continue
@@ -180,7 +180,7 @@ class Listing:
         kind = as_choice(row.values.get("msgType", ""))
         if kind in ("CANCEL", "SUBMIT"):
             faults.pop("sendYn", None)  # only a SEND needs it
-        faults = {field: fault for field, fault in faults.items() if is_read_by(kind, field)}
+        faults = {field: fault for field, fault in faults.items() if kind_has_field(kind, field)}
         if kind == IGNORE:
             self.ignored.append(record.line)
         elif faults:

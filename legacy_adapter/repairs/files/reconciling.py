@@ -14,7 +14,7 @@ from inbox.phrases import counted, joined, phrase
 from inbox.text.cells import UnreadableFile
 from inbox.text.tables import MOST_ROWS
 from legacy_adapter.intake.message import as_choice
-from legacy_adapter.profile.fields import none_of
+from legacy_adapter.profile.fields import must_be_one_of
 from legacy_adapter.repairs.files import comparing, stored_surveys
 from legacy_adapter.repairs.files.comparing import STATES_MEANT
 from legacy_adapter.repairs.files.listing import Listing, RowError
@@ -101,7 +101,9 @@ def _find_errors(listing: Listing) -> Iterator[RowError]:
             yield RowError.in_column(row.line, listing.heading_of("srvyDrawupNo"), fault)
         for field in ("msgType", "state"):
             if row.values.get(field) and as_choice(row.values[field]) not in STATES_MEANT:
-                yield RowError.in_column(row.line, listing.heading_of(field), none_of(STATES_MEANT))
+                yield RowError.in_column(
+                    row.line, listing.heading_of(field), must_be_one_of(STATES_MEANT)
+                )
 
 
 def _explain_lack(number: str, line: int, stored: StoredSurvey, has_twin: bool) -> Finding:

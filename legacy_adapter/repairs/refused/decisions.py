@@ -13,7 +13,7 @@ from inbox.access import audit
 from inbox.intake import Receipt
 from inbox.phrases import counted, joined, phrase
 from legacy_adapter.intake import parsing, receiving
-from legacy_adapter.intake.parsing import Corrections, Found
+from legacy_adapter.intake.parsing import Corrections, ParsedMessage
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.intake.refused import awaited
 from legacy_adapter.intake.refused.scrubbing import MARK
@@ -154,7 +154,7 @@ def _require_no_refusal(reception: Reception) -> None:
         raise NotTakenIn(joined(" ", [phrase("It is still refused."), reception.refusal.detail]))
 
 
-def _require_no_scrubbed_value(found: list[Found]) -> None:
+def _require_no_scrubbed_value(found: list[ParsedMessage]) -> None:
     for each in found:
         if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
             raise NotTakenIn(

@@ -12,7 +12,7 @@ from legacy_adapter.formats.document import Node
 from legacy_adapter.intake import parsing
 from legacy_adapter.intake.refused.capture import Capture
 from legacy_adapter.models import RefusedRequest
-from legacy_adapter.profile.fields import Unusable
+from legacy_adapter.profile.fields import UnusableValue
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
@@ -80,7 +80,7 @@ def _parts_of(row: RefusedRequest) -> list[Part]:
 def _read_part(route: Route, view: View, node: Node) -> Part:
     values = {}
     for name, field in route.fields.items():  # a form's excerpt has only the fields that were read
-        with suppress(Unusable, Refusal):
+        with suppress(UnusableValue, Refusal):
             values[name] = field.read(view, node)
     return Part(values.get("patno", ""), view.document.excerpt(node))
 

@@ -189,7 +189,9 @@ def _judge_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datet
         return Finding.RESEND_UNWANTED
     is_newer = account.phone_at is None or account.phone_at <= refused_at
     phone = dispatch.phone if dispatch.phone != "" and is_newer else account.phone
-    refusals = declines.of(Addressee(account.patient_key, hashes.phone(phone), survey.subject))
+    refusals = declines.find_refusals(
+        Addressee(account.patient_key, hashes.phone(phone), survey.subject)
+    )
     if refusals.declined:
         return Finding.RESEND_DECLINED
     if refusals.is_wrong_number or not _mobile_in({"mblNo": phone}):
@@ -259,7 +261,7 @@ def _was_registered_at_once(dispatch: LegacyMessage, survey: Assignment, history
 
 def _has_same_patient(dispatch: LegacyMessage, survey: Assignment) -> bool:
     number = dispatch.patient_number
-    return not number or identity.is_hers(number, survey)
+    return not number or identity.is_patient_of(number, survey)
 
 
 def _closed_since(history: History) -> str:

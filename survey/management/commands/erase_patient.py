@@ -57,7 +57,7 @@ def _describe_what_stays(patient_key: str) -> Iterator[str]:
             f"WARNING: her urgent {follow_up} is still open. Erasure leaves it on the worklist "
             "with no name and no answers. Tell a clinician who she is."
         )
-    if declines.patients_among([patient_key]):
+    if declines.patients_with_refusals([patient_key]):
         yield "That she declined notices, or that a number is not hers, is kept, as a keyed hash."
     if Death.objects.filter(patient_key=patient_key).exists():
         yield "That she has died is kept, as a keyed hash."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from survey.questions.answers import comparable, plain_number
+from survey.questions.answers import comparable_value, plain_number
 from survey.questions.items import NUMERIC, Definition, Item
 
 SHORTEST_SCALE = 5  # questions with the same options, as the WHO-5 has
@@ -78,4 +78,4 @@ def _weights(item: Item) -> frozenset[str]:
 
 
 def _codes(item: Item) -> frozenset[str]:
-    return frozenset(str(comparable(option.answer)) for option in item.options)
+    return frozenset(str(comparable_value(option.answer)) for option in item.options)

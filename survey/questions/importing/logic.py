@@ -3,7 +3,7 @@
 from typing import Any
 
 from inbox.phrases import phrase
-from survey.questions.answers import Answer, Json, comparable
+from survey.questions.answers import Answer, Json, comparable_value
 from survey.questions.fhirpath import values
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.importing.context import Context
@@ -40,7 +40,7 @@ def conditions_of(link_id: str, source: Json, context: Context) -> list[Conditio
     for each in source.get("enableWhen") or []:
         [name] = (name for name in each if name.startswith("answer"))
         answer = {name.replace("answer", "value"): each[name]}
-        comparable(answer)  # fails now, rather than in front of a patient
+        comparable_value(answer)  # fails now, rather than in front of a patient
         question = str(each["question"])
         conditions.append(Condition(question=question, operator=each["operator"], answer=answer))
     if len(conditions) > 1 and source.get("enableBehavior") not in ("all", "any"):

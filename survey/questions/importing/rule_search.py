@@ -11,7 +11,7 @@ from itertools import combinations, product
 from django.utils import timezone
 
 from survey.questions.answering import sample_answers
-from survey.questions.answers import ORDERINGS, Answer, comparable, plain_number
+from survey.questions.answers import ORDERINGS, Answer, comparable_value, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.functions import CLOCKS
@@ -73,7 +73,9 @@ def _choices(question: Item, used: Parsed) -> list[list[Answer]]:
     answers = _answers(question, used)
     choices = [*([answer] for answer in answers), []]
     if question.repeats:
-        named_first = sorted(answers, key=lambda each: str(comparable(each)) not in used.texts)
+        named_first = sorted(
+            answers, key=lambda each: str(comparable_value(each)) not in used.texts
+        )
         for count in range(2, len(answers) + 1):
             choices += map(list, combinations(named_first[:MOST_TICKS_COMBINED], count))
             choices.append(answers[:count])

@@ -19,7 +19,7 @@ class Doubt(StrEnum):
 Findings = dict[str, Doubt | None]  # by the mark in words
 
 
-def of(markable: Markable, sheet: Sheet, marks: list[str], is_final: bool) -> Findings:
+def find_urgent(markable: Markable, sheet: Sheet, marks: list[str], is_final: bool) -> Findings:
     """Find the marks that the sheet meets. Blanks and slips count once Send made it final."""
     found: Findings = {}
     for mark in filter(markable.has, dict.fromkeys(marks)):

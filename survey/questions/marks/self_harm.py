@@ -2,7 +2,7 @@
 
 import re
 
-from survey.questions.answers import Json, comparable
+from survey.questions.answers import Json, comparable_value
 from survey.questions.items import Item, Option
 from survey.questions.marks.urgency import option_marks
 
@@ -48,7 +48,7 @@ def _says_never(option: Option) -> bool:
     if "valueBoolean" in option.answer:
         return not option.answer["valueBoolean"]
     is_worded_so = NEVER_WORDS.fullmatch(option.label.strip(" ."))
-    return comparable(option.answer) in NEVER_CODES or bool(is_worded_so)
+    return comparable_value(option.answer) in NEVER_CODES or bool(is_worded_so)
 
 
 def _lightest(item: Item) -> list[Option]:

@@ -9,7 +9,7 @@ from survey.questions.answers import (
     ORDERINGS,
     Answer,
     Number,
-    comparable,
+    comparable_value,
     number_as_text,
     number_in,
     plain_number,
@@ -41,7 +41,7 @@ def option_marks(item: Item) -> list[str]:
     """The mark of each option. An option that repeats an earlier one's code adds its label."""
     keys: dict[str, None] = {}
     for option in item.options:
-        key = f"{item.id_in_file}={comparable(option.answer)}"
+        key = f"{item.id_in_file}={comparable_value(option.answer)}"
         while key in keys:
             key += f"|{option.label}"
         keys[key] = None

@@ -35,7 +35,7 @@ class Wishes:
                 code = consent["code"]
                 if not groups or group in visible_groups:
                     self.titles[code] = consent["title"]
-                if consents.stands(consent):
+                if consents.is_in_force(consent):
                     self._agreeing_patients[code].add(patient)
                 else:
                     self.withheld.add(code)

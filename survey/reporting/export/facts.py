@@ -53,7 +53,9 @@ def _time(name: str, meaning: str, read: Callable[[Record], datetime | None]) ->
     return Fact(name, "dateTime", f"{meaning}, in {settings.TIME_ZONE}.", cell)
 
 
-def _consents(name: str, meaning: str, is_listed: Callable[[consents.Answered], bool]) -> Fact:
+def _consents(
+    name: str, meaning: str, is_listed: Callable[[consents.AnsweredConsent], bool]
+) -> Fact:
     def cell(record: Record) -> Cell:
         asked = record.content.get("consents", [])
         return SEPARATOR.join(each["code"] for each in asked if is_listed(each))
@@ -91,11 +93,11 @@ USUAL = [
         lambda record: record.content.get("entered_by", "patient") if record.content else None,
         ENTERERS,
     ),
-    _consents("consents_given", "The codes of the consents that she gave", consents.stands),
+    _consents("consents_given", "The codes of the consents that she gave", consents.is_in_force),
     _consents(
         "consents_refused",
         "The codes of the consents that she did not give, or has withdrawn",
-        lambda each: not consents.stands(each),
+        lambda each: not consents.is_in_force(each),
     ),
     Fact("urgent", "boolean", "An answer was urgent.", _urgent_cell),
     Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from inbox.text.writing import Cell
-from survey.questions.answers import Answer, comparable, plain_number, system_of
+from survey.questions.answers import Answer, comparable_value, plain_number, system_of
 from survey.questions.items import QUESTIONS, Definition, Item, Option
 from survey.reporting.export.facts import SEPARATOR, boolean_cell
 
@@ -47,7 +47,7 @@ def columns_of(definition: Definition) -> Iterator[Column]:
 
 def code_of(answer: Answer, shared: Container[object] = ()) -> Cell:
     """Write the answer as a cell. A code that is among the `shared` codes gets its system too."""
-    value = answer.get("valueDateTime") or comparable(answer)
+    value = answer.get("valueDateTime") or comparable_value(answer)
     if (system := system_of(answer)) and value in shared:
         return f"{system}#{value}"
     if isinstance(value, bool):
@@ -57,7 +57,7 @@ def code_of(answer: Answer, shared: Container[object] = ()) -> Cell:
 
 def _shared_codes(options: list[Option]) -> set[object]:
     """Find the codes that occur in more than one system."""
-    distinct = {(system_of(each.answer), comparable(each.answer)) for each in options}
+    distinct = {(system_of(each.answer), comparable_value(each.answer)) for each in options}
     return {code for code, systems in Counter(code for _, code in distinct).items() if systems > 1}
 
 

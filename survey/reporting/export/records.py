@@ -57,7 +57,7 @@ def _read_batch(surveys: list[Assignment]) -> list[Record]:
         for survey, answered_at, version, content in responses
     }
     skipped = Schedule.objects.filter(pk__in=ids, was_declined=True).values_list("pk", flat=True)
-    declined = {*declines.among(surveys), *skipped}
+    declined = {*declines.declined_survey_ids(surveys), *skipped}
     return [
         Record(survey, notified.get(survey.pk), survey.pk in declined, **answers.get(survey.pk, {}))
         for survey in surveys

@@ -55,14 +55,14 @@ def test_a_message_queues_behind_its_subjects_open_ones(hospital, configure):
 
 
 def test_a_message_queues_behind_another_that_came_during_its_lookups(configure, monkeypatch):
-    look_up = lookups.terms_of
+    look_up = lookups.look_up_terms
 
     def look_up_while_another_arrives(*asked):
         configure(INBOX_ENABLED=True)
         send(msgId="meanwhile")
         return look_up(*asked)
 
-    monkeypatch.setattr(lookups, "terms_of", look_up_while_another_arrives)
+    monkeypatch.setattr(lookups, "look_up_terms", look_up_while_another_arrives)
     assert post().json()["status"] == "RECEIVED"
     assert not Assignment.objects.exists()
 

@@ -37,7 +37,18 @@ from tests.support.driving import (
     work_to_the_end,
 )
 from tests.support.files import as_csv, as_xlsx, upload
-from tests.support.lives import BORN, NEW, OLD, OTHER_NUMBER, THIRD, heard, her, sent, survey, tell
+from tests.support.lives import (
+    BORN,
+    NEW,
+    OLD,
+    OTHER_NUMBER,
+    THIRD,
+    heard,
+    only_account,
+    sent,
+    survey,
+    tell,
+)
 from tests.support.profiles import example
 
 
@@ -95,7 +106,7 @@ def test_a_refused_merge_is_corrected_and_taken_in(link, operator):
     address = f"/admin/refused/{RefusedRequest.objects.get().pk}/correct/"
     operator.post(address, {"dispatch1-priorPatno": PATIENT, "reason": "They phoned"})
     work()
-    assert her().patient_number == OTHER_NUMBER
+    assert only_account().patient_number == OTHER_NUMBER
 
 
 def test_an_update_that_is_given_up_gets_no_result_and_can_be_corrected(link, operator, hospital):
@@ -105,7 +116,7 @@ def test_an_update_that_is_given_up_gets_no_result_and_can_be_corrected(link, op
     assert len(hospital.results) == 1
     correct(operator, message, mblNo=NEW)
     work()
-    assert her().phone == "+821000005678"
+    assert only_account().phone == "+821000005678"
 
 
 def adt(event, *segments, patient=PATIENT, died=""):
@@ -126,11 +137,11 @@ def the_manuals_routes(link, use_profile):
 
 def test_a_profile_reads_them_from_hl7(the_manuals_routes, simulator):
     assert adt("A08").refusal is None
-    assert (sent(simulator)[-1], her().birth_date) == (("S-1", NEW), "1948-05-23")
+    assert (sent(simulator)[-1], only_account().birth_date) == (("S-1", NEW), "1948-05-23")
     adt("A40", f"MRG|{PATIENT}^^^^MR", patient=OTHER_NUMBER)
     assert adt("A01").found == []
     work()
-    assert her().patient_number == OTHER_NUMBER
+    assert only_account().patient_number == OTHER_NUMBER
     adt("A08", died="Y")
     assert heard(simulator.hospital)[-1][1].endswith("has died.")
 
@@ -143,7 +154,7 @@ def test_a_route_that_merges_must_read_the_prior_number(the_manuals_routes, use_
 def test_a_death_is_read_in_a_message_that_is_otherwise_ignored(the_manuals_routes):
     adt("A03", died="Y")
     work()
-    assert (survey().task.status, her().phone) == ("DECEASED", "+821000001234")
+    assert (survey().task.status, only_account().phone) == ("DECEASED", "+821000001234")
 
 
 def order_for_one_who_died(control, form):
@@ -192,7 +203,7 @@ def test_a_file_of_them_needs_no_survey_or_form(link, simulator, import_file, sa
     output = import_file(saved_as(*rows, headings=OF_PATIENTS))
     assert all(words in output for words in ("3 rows were imported", "changes a mobile number"))
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW)]
-    assert (her().patient_number, her().birth_date, Death.objects.count()) == (
+    assert (only_account().patient_number, only_account().birth_date, Death.objects.count()) == (
         OTHER_NUMBER,
         "1948-05-23",
         1,
@@ -206,7 +217,7 @@ def test_the_same_file_again_brings_back_no_older_number(link, import_file):
     work()
     assert "0 rows were imported" in import_file(file)
     work()
-    assert her().phone == "+821000004321"
+    assert only_account().phone == "+821000004321"
 
 
 def test_a_later_row_stops_a_notice_though_the_file_is_stored_in_parts(simulator, monkeypatch):
@@ -220,7 +231,7 @@ def test_a_later_row_stops_a_notice_though_the_file_is_stored_in_parts(simulator
     plan = make_plan(file)
     assert plan.headline().startswith("1 patient will be messaged")
     for _ in importing.run(
-        importing.parts_of(plan, []), importing.audit.shell_user(), importing.Counts()
+        importing.split_into_parts(plan, []), importing.audit.shell_user(), importing.Counts()
     ):
         notify()
     assert sent(simulator) == [("S-1", NEW)]
@@ -249,14 +260,14 @@ def test_a_list_that_has_grown_brings_back_no_older_number(link, import_file):
     tell("UPDATE", mblNo=THIRD)
     output = import_file(as_csv(*rows, ["DECEASED", "00000009"], headings=OF_PATIENTS))
     work()
-    assert ("1 will be skipped" in output, her().phone) == (True, "+821000004321")
+    assert ("1 will be skipped" in output, only_account().phone) == (True, "+821000004321")
 
 
 def test_a_number_can_change_back_within_a_list(link, import_file):
     rows = (["UPDATE", PATIENT, phone] for phone in (NEW, THIRD, NEW))
     import_file(as_csv(*rows, headings=OF_PATIENTS))
     work()
-    assert her().phone == "+821000005678"
+    assert only_account().phone == "+821000005678"
 
 
 def test_the_number_of_a_merge_is_newer_than_the_rows_above_it(link, simulator, import_file):

@@ -16,7 +16,7 @@ RESULTS = "[results]\nwithout_urgent = true\nanswer.trust_any_reply = true\n"
 
 def report(use_profile, keys):
     use_profile(f'{RESULTS}path = "/r"\n{keys}')
-    hospital_client.client().report(RESULT)
+    hospital_client.make_client().report(RESULT)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_text_stays_text_in_a_body(endpoint, use_profile, keys, read):
 def test_text_stays_text_in_a_query_and_a_header(endpoint, use_profile):
     endpoint.answers["/r"] = ""
     use_profile(RESULTS + 'path = "/r?why={{ reason }}"\nheaders.X-Why = "{{ reason }}"')
-    hospital_client.client().report(RESULT)
+    hospital_client.make_client().report(RESULT)
     [call] = endpoint.calls
     assert parse_qs(call.path.partition("?")[2]) == {"why": [AWKWARD]}
     assert (call.method, "X-Other" in call.headers) == ("GET", False)
@@ -131,12 +131,12 @@ fields.grpCd = { from = "dept", codes = { 10 = "ONC" } }
 def test_terms_come_from_the_dispatch_then_the_lookup_then_the_profile(scripted, use_profile):
     use_profile(LOOKUP)
     scripted.answers["/s"] = '{"rows": [{"dept": 10}]}'
-    terms = lookups.terms_of("SV1")
+    terms = lookups.look_up_terms("SV1")
     assert (terms.group_code, terms.valid_for.days, terms.consents[0].code) == ("ONC", 5, "CARE")
-    assert lookups.terms_of("SV1", {"grpCd": "EYE"}).group_code == "EYE"
+    assert lookups.look_up_terms("SV1", {"grpCd": "EYE"}).group_code == "EYE"
 
 
 def test_a_lookup_with_an_empty_list_is_not_configured(endpoint, use_profile):
     use_profile(LOOKUP)
     endpoint.answers["/s"] = '{"rows": []}'
-    assert hospital_client.client().survey("SV1") is None
+    assert hospital_client.make_client().survey("SV1") is None

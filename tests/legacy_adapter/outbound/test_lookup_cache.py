@@ -16,16 +16,16 @@ def six_minutes_later(monkeypatch):
 
 
 def test_answers_are_kept_for_five_minutes_even_an_empty_list(hospital, six_minutes_later):
-    assert lookups.terms_of("SV2") == lookups.terms_of("SV2")
+    assert lookups.look_up_terms("SV2") == lookups.look_up_terms("SV2")
     assert hospital.lookups == {"survey SV2": 1, "consents SV2": 1}
     six_minutes_later()
-    lookups.terms_of("SV2")
+    lookups.look_up_terms("SV2")
     assert hospital.lookups.total() == 4
 
 
 def test_zero_turns_it_off(hospital, configure):
     configure(LOOKUP_CACHE_SECONDS=0)
-    assert lookups.terms_of("SV1") == lookups.terms_of("SV1")
+    assert lookups.look_up_terms("SV1") == lookups.look_up_terms("SV1")
     assert hospital.lookups.total() == 4
 
 
@@ -38,7 +38,7 @@ def test_not_configured_is_asked_again_each_time(hospital):
 @pytest.mark.django_db(transaction=True)
 def test_concurrent_misses_make_one_call(hospital):
     hospital.speed = 0.3
-    asking = [on_another_connection(lambda: lookups.terms_of("SV1")) for _ in range(6)]
+    asking = [on_another_connection(lambda: lookups.look_up_terms("SV1")) for _ in range(6)]
     assert [len(each.result().consents) for each in asking] == [1] * 6
     assert hospital.lookups.total() == 2
 
@@ -51,7 +51,7 @@ def test_without_redis_there_is_a_warning_and_a_direct_call(hospital, settings, 
             silent.listen()
         address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
         settings.CACHES = {"default": settings.CACHES["default"] | {"LOCATION": address}}
-        assert lookups.terms_of("SV1").group_code == "ONC"
+        assert lookups.look_up_terms("SV1").group_code == "ONC"
     assert "The lookup cache is away" in caplog.text
 
 
@@ -60,7 +60,7 @@ def test_the_last_known_answer_is_served_only_if_asked_for(
     simulator, configure, six_minutes_later, serve_stale
 ):
     configure(LOOKUP_SERVE_STALE=serve_stale, HTTP_TRIES=1)
-    lookups.terms_of("PAIN01")
+    lookups.look_up_terms("PAIN01")
     six_minutes_later()
     simulator.faults["lookups"] = Fault("fail")
     send()

@@ -21,7 +21,7 @@ def receiver(use_profile, configure):
 
 
 def report(**changes):
-    hospital_client.client().report(RESULT | changes)
+    hospital_client.make_client().report(RESULT | changes)
 
 
 def test_a_result_is_an_oru_with_an_obx_for_its_code_and_each_score(receiver):

@@ -98,4 +98,4 @@ def test_an_answer_that_is_sent_without_its_urgency_comes_to_an_operator_too(
     happen(Outcome.ANSWERED, urgent=urgent)
     assert scripted.calls[-1].path == "/r?code=ANSWERED"
     assert dead() == ["An answer is URGENT"] * urgent
-    assert survey_status.of("S-1")["lastResult"]["delivery"] == "DELIVERED"
+    assert survey_status.describe_survey("S-1")["lastResult"]["delivery"] == "DELIVERED"

@@ -58,7 +58,7 @@ def test_all_risks_are_named_at_once(use_profile):
 def test_where_one_status_is_the_yes_another_2xx_is_not(endpoint, use_profile):
     use_profile(RESULTS + URGENT + 'answer.statuses = { 201 = "success" }')
     endpoint.answers["/r"] = (201, "")
-    hospital_client.client().report({})
+    hospital_client.make_client().report({})
     endpoint.answers["/r"] = (200, "")
     with pytest.raises(Outage, match="HTTP 200"):
-        hospital_client.client().report({})
+        hospital_client.make_client().report({})

@@ -9,14 +9,14 @@ from inbox.models import AuditEntry
 from survey.models import Concern, hashes
 from survey.patients import messages
 from tests.support.driving import NAME, PATIENT, command, send, timeline, work
-from tests.support.lives import BORN, OTHER_NUMBER, her, survey, tell
+from tests.support.lives import BORN, OTHER_NUMBER, only_account, survey, tell
 
 
 @pytest.fixture
 def page(link):
     tell("UPDATE", birthDt=BORN)
     work()
-    return f"/admin/patients/{her().pk}/"
+    return f"/admin/patients/{only_account().pk}/"
 
 
 def test_it_is_masked_and_each_look_is_audited(page, viewer, operator):
@@ -51,11 +51,16 @@ def test_another_department_sees_neither_her_nor_her_messages(page, operator, ca
 def test_retention_wipes_her_birth_date_with_her_number(page, configure):
     configure(RETENTION_CONTACT_DAYS=0)
     retention.purge()
-    assert her().birth_date == "1948-05-23"
+    assert only_account().birth_date == "1948-05-23"
     send(msgType="CANCEL")
     work()
     retention.purge()
-    assert (her().name, her().phone, her().phone_key, her().birth_date) == (None, None, "", None)
+    assert (
+        only_account().name,
+        only_account().phone,
+        only_account().phone_key,
+        only_account().birth_date,
+    ) == (None, None, "", None)
 
 
 def test_her_details_and_prior_number_open_under_a_new_key(page, configure, settings, operator):

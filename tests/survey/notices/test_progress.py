@@ -17,7 +17,7 @@ DOUBT = "An earlier try may have reached the patient."
 )
 def test_the_words_of_a_note_do_not_decide_the_state(failed_in_doubt, note, state):
     notice = Notice(state=Notice.State.FAILED, failed_in_doubt=failed_in_doubt, note=note)
-    assert progress.of(notice).state == state
+    assert progress.describe(notice).state == state
 
 
 def test_only_a_notice_that_died_after_an_unanswered_try_is_unconfirmed(simulator):
@@ -37,4 +37,4 @@ def test_only_a_notice_that_died_after_an_unanswered_try_is_unconfirmed(simulato
 
 
 def states():
-    return {each.assignment.number: progress.of(each).state for each in Notice.objects.all()}
+    return {each.assignment.number: progress.describe(each).state for each in Notice.objects.all()}

@@ -12,7 +12,7 @@ from survey.links import drafts
 from survey.models import Draft, FollowUp, Form, Response
 from survey.page import visitor
 from tests.support.driving import NAME, age, notify, send, timeline, work
-from tests.support.lives import BORN, NEW, OTHER_NUMBER, act, her, newest_link, tell
+from tests.support.lives import BORN, NEW, OTHER_NUMBER, act, newest_link, only_account, tell
 from tests.support.patient import ANSWERS, CONTACT, URGENT, Forgetful, Page
 
 OF_HER = ("Pain this week", "any pain", "Use of your answers", "홍", "Dizzy", "Thank you")
@@ -157,14 +157,14 @@ def test_staff_see_the_lock_and_lift_it(locked, clinician, viewer):
 def test_so_does_a_correction_of_her_number_or_birth_date(locked, change):
     tell("UPDATE", **change)
     work()
-    assert (her().wrong_birth_dates, alert_conditions.present(set())) == (0, [])
+    assert (only_account().wrong_birth_dates, alert_conditions.present(set())) == (0, [])
 
 
 def test_an_unreadable_birth_date_is_named_to_the_hospital_and_keeps_the_old(guarded, hospital):
     send(birthDt="03/05/1948")
     work()
     assert hospital.results[-1]["reason"] == "birthDt is unusable and was ignored."
-    assert her().birth_date == "1948-05-23"
+    assert only_account().birth_date == "1948-05-23"
 
 
 def test_without_one_another_browser_starts_afresh_and_her_draft_stays(marked):

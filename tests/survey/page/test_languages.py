@@ -36,7 +36,7 @@ def add_catalogues(settings, tmp_path):
             compiling = ["msgfmt", "--output-file", folder / "django.mo", "-"]
             subprocess.run(compiling, input=CATALOGUE.format(locale=locale).encode(), check=True)
         settings.LOCALE_PATHS = [tmp_path, *settings.LOCALE_PATHS]
-        settings.LANGUAGES = languages.with_catalogues(settings.LOCALE_PATHS)
+        settings.LANGUAGES = languages.find_languages(settings.LOCALE_PATHS)
 
     return add
 

@@ -11,7 +11,7 @@ from simulator.hospital import SAMPLE_CONSENT
 from survey import responses
 from survey.models import Notice, Response, Task
 from tests.support.driving import age, command, send, work
-from tests.support.lives import NEW, OTHER_NUMBER, act, heard, her, newest_link, survey
+from tests.support.lives import NEW, OTHER_NUMBER, act, heard, newest_link, only_account, survey
 from tests.support.patient import ANSWERS, Page
 
 RESEARCH = {"consentCd": "RESEARCH", "title": "Research", "text": "In studies.", "requiredYn": "N"}
@@ -197,7 +197,7 @@ def test_staff_see_only_the_consents_of_their_own_departments(answer, clinician,
     answer()
     send(srvyDrawupNo="S-2", srvyNo="CARD1")
     work()
-    assert "RESEARCH" in clinician.get(f"/admin/patients/{her().pk}/").text
+    assert "RESEARCH" in clinician.get(f"/admin/patients/{only_account().pk}/").text
     cardiology.members.add(User.objects.get(username="clinician"))
-    text = clinician.get(f"/admin/patients/{her().pk}/").text
+    text = clinician.get(f"/admin/patients/{only_account().pk}/").text
     assert ("S-2" in text, "RESEARCH" in text) == (True, False)

@@ -17,7 +17,17 @@ from tests.support.driving import (
     work,
     work_to_the_end,
 )
-from tests.support.lives import BORN, NEW, OLD, OTHER_NUMBER, heard, her, sent, survey, tell
+from tests.support.lives import (
+    BORN,
+    NEW,
+    OLD,
+    OTHER_NUMBER,
+    heard,
+    only_account,
+    sent,
+    survey,
+    tell,
+)
 from tests.support.patient import URGENT, Page, decline
 
 
@@ -37,8 +47,8 @@ def test_their_surveys_answers_and_follow_ups_become_one_patients(two_records, t
     Page(two_records).send(**URGENT)
     merge()
     work()
-    assert her().patient_number == OTHER_NUMBER
-    assert FollowUp.objects.get().assignment.recipient.account == her()
+    assert only_account().patient_number == OTHER_NUMBER
+    assert FollowUp.objects.get().assignment.recipient.account == only_account()
     command("export_responses", "PAIN01", tmp_path / "out.csv", "--reason", "A test")
     rows = list(csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8-sig")))
     assert (len(rows), len({row["pseudonym"] for row in rows})) == (2, 1)
@@ -75,7 +85,7 @@ def test_the_newer_details_of_either_record_count(link, simulator):
     tell("UPDATE", birthDt=BORN)
     merge()
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
-    assert her().birth_date == "1948-05-23"
+    assert only_account().birth_date == "1948-05-23"
 
 
 @pytest.mark.parametrize("is_by_staff", [True, False])
@@ -88,10 +98,12 @@ def test_her_declines_come_along_and_can_be_lifted(two_records, clinician, scope
         decline(two_records, f"decline_{name}")
     merge()
     work()
-    assert declines.of_survey(survey()).declined == [scope]
-    assert bool(declines.of_survey(survey("S-2")).declined) == (scope == declines.Scope.ALL)
+    assert declines.find_survey_refusals(survey()).declined == [scope]
+    assert bool(declines.find_survey_refusals(survey("S-2")).declined) == (
+        scope == declines.Scope.ALL
+    )
     clinician.post(address, {"choice": f"lift_{name}", "reason": "She came in"})
-    assert declines.of_survey(survey()).declined == []
+    assert declines.find_survey_refusals(survey()).declined == []
 
 
 def test_after_her_erasure_a_decline_still_holds_under_both_numbers(two_records, hospital):
@@ -109,8 +121,8 @@ def test_a_merge_can_be_repeated_and_turned_round(two_records):
     merge()
     tell("MERGE", PATIENT, priorPatno=OTHER_NUMBER)
     work_to_the_end()
-    assert (her().patient_number, Alias.objects.get().number) == (PATIENT, OTHER_NUMBER)
-    assert her().recipients.count() == 2
+    assert (only_account().patient_number, Alias.objects.get().number) == (PATIENT, OTHER_NUMBER)
+    assert only_account().recipients.count() == 2
 
 
 def test_retention_forgets_the_merge_of_strangers_and_wipes_a_prior_number(two_records, configure):
@@ -123,7 +135,7 @@ def test_retention_forgets_the_merge_of_strangers_and_wipes_a_prior_number(two_r
     configure(RETENTION_CONTACT_DAYS=0)
     retention.purge()
     assert [(each.patient_key, each.number) for each in Alias.objects.all()] == [
-        (her().patient_key, None)
+        (only_account().patient_key, None)
     ]
 
 
@@ -145,6 +157,6 @@ def test_an_operator_merges_after_seeing_the_other_patient(link, operator, clini
     assert "Prior numbers" in done.text
     assert (
         AuditEntry.objects.get(action="merge patients").links.count()
-        == her().recipients.count()
+        == only_account().recipients.count()
         == 2
     )

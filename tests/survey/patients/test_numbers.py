@@ -72,7 +72,7 @@ def test_a_decline_stops_until_the_number_is_confirmed(clinician, language, word
     assert 'name="number_is_right"' in page
     assert not Decline.objects.exists()
     clinician.post("/admin/declines/", typed | {"number_is_right": "on"})
-    assert declines.of(declines.Addressee(hashes.patient("12345"))).declined
+    assert declines.find_refusals(declines.Addressee(hashes.patient("12345"))).declined
 
 
 def test_erasure_stops_unless_it_is_forced(simulator):

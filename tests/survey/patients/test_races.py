@@ -13,7 +13,7 @@ from survey.models import hashes
 from survey.patients import birth_dates, changes
 from survey.patients.accounts import Arrivals, Details
 from tests.support.driving import PATIENT, send, work
-from tests.support.lives import BORN, OTHER_NUMBER, her, survey
+from tests.support.lives import BORN, OTHER_NUMBER, only_account, survey
 from tests.support.racing import race
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("simulator")]
@@ -63,4 +63,4 @@ def test_two_guesses_at_her_last_try():
     assert (
         race(wrong, partial(birth_dates.check, survey("S-2"), BORN)) == birth_dates.Verdict.LOCKED
     )
-    assert her().wrong_birth_dates == birth_dates.MOST_TRIES
+    assert only_account().wrong_birth_dates == birth_dates.MOST_TRIES

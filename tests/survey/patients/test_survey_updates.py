@@ -31,7 +31,7 @@ from tests.support.lives import (
     THIRD,
     act,
     heard,
-    her,
+    only_account,
     sent,
     survey,
     tell,
@@ -149,7 +149,7 @@ def test_a_survey_that_is_busy_follows_later_and_nothing_goes_to_the_old_number(
     with uncommitted(lambda: ledger.lock_all(map(hashes.subject, ["S-1", "S-2"]))):
         tell("UPDATE", mblNo=NEW)
         work("registration")
-    assert (sent(simulator), her().has_lagging_surveys) == ([("S-1", OLD)], True)
+    assert (sent(simulator), only_account().has_lagging_surveys) == ([("S-1", OLD)], True)
     assert "no longer in use" in Page(link).words
     survey_updates.catch_up()
     assert sent(simulator) == [("S-1", OLD), ("S-1", NEW), ("S-2", NEW)]
@@ -160,7 +160,7 @@ def test_an_operator_changes_her_details_on_the_record(link, simulator, operator
     assert "not a usable mobile number" in act(operator, "details/", mblNo="02-1").text
     assert "at least one" in act(operator, "details/").text
     act(operator, "details/", mblNo=NEW, birthDt="1948. 5. 23.")
-    assert (sent(simulator)[-1], her().birth_date) == (("S-1", NEW), "1948-05-23")
+    assert (sent(simulator)[-1], only_account().birth_date) == (("S-1", NEW), "1948-05-23")
     entry = AuditEntry.objects.get(action="change details")
     assert (entry.actor, entry.detail, entry.note) == ("operator", "mblNo, birthDt", "She phoned")
 
@@ -198,7 +198,7 @@ def test_only_the_detail_that_an_operator_retypes_counts_as_new(link, operator):
     tell("UPDATE", patNm="Ann Roe", mblNo=NEW)
     correct(operator, failed, formCd="PAIN01", patNm="Ann Doe")
     work()
-    assert (her().name, her().phone) == ("Ann Doe", "+821000005678")
+    assert (only_account().name, only_account().phone) == ("Ann Doe", "+821000005678")
 
 
 def test_retention_spares_her_while_a_dispatch_under_her_prior_number_waits(simulator):
@@ -207,4 +207,4 @@ def test_retention_spares_her_while_a_dispatch_under_her_prior_number_waits(simu
     tell("MERGE", OTHER_NUMBER, priorPatno=PATIENT, mblNo=NEW)
     work()
     retention.purge()
-    assert her().phone == "+821000005678"
+    assert only_account().phone == "+821000005678"

@@ -7,7 +7,18 @@ from inbox.models import AuditEntry
 from inbox.monitoring import alert_conditions
 from survey.models import Concern, Decline, Response
 from tests.support.driving import PATIENT, command, notify, send, timeline, work
-from tests.support.lives import BORN, NEW, OLD, act, heard, her, newest_link, sent, survey, tell
+from tests.support.lives import (
+    BORN,
+    NEW,
+    OLD,
+    act,
+    heard,
+    newest_link,
+    only_account,
+    sent,
+    survey,
+    tell,
+)
 from tests.support.patient import ANSWERS, Page, decline, helped_link
 
 NOT_HERS = ("NOTICE_FAILED", "Whoever has the mobile number says that it is not the patient's.")
@@ -109,7 +120,7 @@ def test_a_person_is_asked_about_an_answer_from_the_old_number(doubted, operator
     assert told() == ["An answer may not be the patient's"]
     assert "no longer in use" in Page(doubted).words
     assert "not hers now" in operator.get(timeline()).text
-    assert "Keep the answer" in operator.get(f"/admin/patients/{her().pk}/").text
+    assert "Keep the answer" in operator.get(f"/admin/patients/{only_account().pk}/").text
 
 
 def test_voiding_it_sends_the_survey_to_her(doubted, simulator, operator):

@@ -88,7 +88,7 @@ def test_scores_reach_the_hospital_and_stand_in_the_response(respond, hospital):
     work()
     result = hospital.results[-1]
     assert (result["scores"], result["score"]) == ({"a2": 0, "b2": 3}, 3)
-    assert result_wording.variables(result)["scores"] == {"score": 3, "a2": 0, "b2": 3}
+    assert result_wording.template_variables(result)["scores"] == {"score": 3, "a2": 0, "b2": 3}
     assert [each["answer"] for each in resource["item"][2:]] == [
         [{"valueInteger": n}] for n in (0, 3)
     ]

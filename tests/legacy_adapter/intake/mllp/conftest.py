@@ -5,7 +5,7 @@ from ipaddress import ip_network
 import pytest
 from django.db import connections
 
-from legacy_adapter.intake.mllp.server import Server, listener_on
+from legacy_adapter.intake.mllp.server import Server, open_listener
 from testbed.mllp import Line, ReceivingHospital
 from tests.support.profiles import example
 
@@ -15,7 +15,7 @@ class Listening:
 
     def __init__(self):
         self.server = Server()
-        self._listener = listener_on("127.0.0.1", 0)
+        self._listener = open_listener("127.0.0.1", 0)
         self.port = self._listener.getsockname()[1]
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, daemon=True)

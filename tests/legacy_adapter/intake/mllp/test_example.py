@@ -130,6 +130,6 @@ def test_a_voided_score_is_retracted(receiver):
 
 
 def test_a_score_has_no_exponent(receiver):
-    hospital_client.client().report(RESULT | {"scores": {"tiny": 5e-05, "huge": 1e22}})
+    hospital_client.make_client().report(RESULT | {"scores": {"tiny": 5e-05, "huge": 1e22}})
     written = [obx[5] for obx in fields(receiver.messages[0], "OBX")[1:]]
     assert written == ["0.00005", "1" + "0" * 22]

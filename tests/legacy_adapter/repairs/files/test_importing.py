@@ -28,7 +28,7 @@ def stored():
 
 def run(plan):
     counts = importing.Counts()
-    list(importing.run(importing.parts_of(plan, []), ACTOR, counts))
+    list(importing.run(importing.split_into_parts(plan, []), ACTOR, counts))
     return counts
 
 
