@@ -201,7 +201,8 @@ class Item(Translated):
         if "valueQuantity" in answer:
             unit = answer["valueQuantity"].get("unit", "")
         number = number_in(answer)
-        return f"{comparable_value(answer) if number is None else number_as_text(number)} {unit}".strip()
+        value = comparable_value(answer) if number is None else number_as_text(number)
+        return f"{value} {unit}".strip()
 
     def is_enabled_by(self, answers: Answers, items: "Items") -> bool:
         holding = [
