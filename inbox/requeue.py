@@ -34,9 +34,7 @@ def plan(chosen: MessageQuerySet, include_superseded: bool = False) -> Plan:
     at_or_before = starts.filter(
         topic=OuterRef("topic"), subject=OuterRef("subject"), id__lte=OuterRef("id")
     )
-    revived = Message.objects.dead().filter(
-        Exists(at_or_before), payload__isnull=False, topic__in=list(topics.TOPICS)
-    )
+    revived = Message.objects.dead().filter(Exists(at_or_before), payload__isnull=False)
     return Plan(revived.order_by("id"), left_out.order_by("id"))
 
 

@@ -100,13 +100,16 @@ def register(topic: Topic) -> None:
     TOPICS[topic.name] = topic
 
 
-def named(name: str) -> Topic:
+def named(name: str, box: Box = Box.INBOX) -> Topic:
     """Look a topic up. Rows outlive a removed app, so they get a stand-in that only shows them."""
 
     def refuse(envelope: Envelope) -> None:
         raise Failure(NO_APP(topic=name))
 
-    return TOPICS.get(name) or Topic(name, name, Box.INBOX, refuse, lambda reference: name)
+    if name in TOPICS:
+        return TOPICS[name]
+    label = phrase("Unknown topic {topic}", topic=name)
+    return Topic(name, label, box, refuse, describe=lambda reference: name)
 
 
 def names_in(box: Box) -> list[str]:

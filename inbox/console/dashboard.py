@@ -18,7 +18,6 @@ from inbox.models import Pause, Status
 from inbox.models.message import BOX_NAMES
 from inbox.monitoring import services, status, vitals
 from inbox.phrases import phrase, worded
-from inbox.topics import TOPICS
 
 MEANINGS: dict[str, str] = {
     gettext_noop("RECEIVED"): phrase("waiting"),
@@ -88,9 +87,10 @@ def _describe_topic(state: status.TopicState) -> tuple[status.TopicState, dict[s
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:
     permissions.require(request, permissions.MEND)
-    if topic not in TOPICS:
+    labels = {state.topic.name: state.topic.label for state in status.topics()}
+    if topic not in labels:
         raise Http404
-    label = TOPICS[topic].label
+    label = labels[topic]
     if request.method != "POST":
         is_paused = Pause.objects.filter(topic=topic).exists()
         verb = _("Resume") if is_paused else _("Pause")

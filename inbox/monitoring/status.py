@@ -16,7 +16,7 @@ from inbox.models import Box, Heartbeat, Message, Pause, Status
 from inbox.models.message import OPEN, OPEN_SINCE
 from inbox.phrases import phrase_in, restored
 from inbox.sweep import oldest_due
-from inbox.topics import TOPICS, Topic
+from inbox.topics import TOPICS, Topic, named
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,19 @@ def topics() -> list[TopicState]:
     pauses = dict(Pause.objects.values_list("topic", "since"))
     return [
         TopicState(topic, by_topic[name], oldest_due(name), _oldest_open(name), pauses.get(name))
-        for name, topic in TOPICS.items()
+        for name, topic in _with_unknown_topics(by_topic).items()
     ]
+
+
+def _with_unknown_topics(by_topic: dict[str, Counter[str]]) -> dict[str, Topic]:
+    """The registered topics, and any whose app was removed while rows were open or DEAD."""
+    found = dict(TOPICS)
+    unsettled = (*OPEN, Status.DEAD)
+    for name, counts in by_topic.items():
+        if name not in TOPICS and any(counts[status] for status in unsettled):
+            row = Message.objects.filter(topic=name, status__in=unsettled).only("box").first()
+            found[name] = named(name, Box(row.box) if row else Box.INBOX)
+    return found
 
 
 def _oldest_open(topic: str) -> Message | None:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.core.management import CommandError
 
@@ -123,13 +125,14 @@ def test_a_requeue_forgets_that_the_row_was_given_up(feed):
     assert row(message).status == "RECEIVED"
 
 
-def test_a_row_whose_app_was_removed_is_shown_and_given_up_for_good(feed, monkeypatch, viewer):
+def test_a_row_of_an_unknown_topic_is_counted_shown_and_given_up(feed, monkeypatch, viewer):
     message = feed.add("a", "x")
     monkeypatch.delitem(TOPICS, "toy")
-    assert "no app handles its topic" in viewer.get("/admin/inbox/inboxmessage/").text
+    assert json.loads(command("inbox_status", "--json"))["oldest_open"] == {"toy": message}
+    assert "Unknown topic toy" in viewer.get("/admin/").text
+    assert "no app handles its topic" in viewer.get("/admin/inbox/inboxmessage/?topic=toy").text
     give_up(message)
-    command("inbox_requeue", message)
-    assert row(message).status == "DEAD"
+    assert json.loads(command("inbox_status", "--json", "--check-drained"))["inbox"]["DEAD"] == 1
 
 
 @pytest.mark.parametrize("arguments", ["{id} 0 --reason r", "{id} --reason=", "{id}"])
