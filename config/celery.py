@@ -31,4 +31,4 @@ def _flush_telemetry(**_: Any) -> None:
     """Flush here, because Celery's child processes run no exit hooks."""
     from inbox.telemetry import flush
 
-    flush.everything()
+    flush.send_pending()

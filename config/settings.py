@@ -179,7 +179,7 @@ AXES_FAILURE_LIMIT = ENV.LOGIN_FAILURE_LIMIT
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a ward may share one address
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_CLIENT_IP_CALLABLE = "inbox.access.client_address.of"
+AXES_CLIENT_IP_CALLABLE = "inbox.access.client_address.from_request"
 AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
 AXES_COOLOFF_TIME = timedelta(minutes=ENV.LOGIN_LOCKOUT_MINUTES)
 

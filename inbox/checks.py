@@ -24,7 +24,7 @@ def setting_check(find_faults: Callable[[], Faults]) -> Callable[[], Faults]:
     return find_faults
 
 
-def unimportable(name: str) -> Faults:
+def import_faults(name: str) -> Faults:
     try:
         import_string(getattr(settings.ENV, name))
     except ImportError as error:
@@ -46,7 +46,7 @@ def channel_faults(name: str) -> Faults:
     """Check a setting that lists Apprise URLs."""
     urls = getattr(settings.ENV, name)
     for position, url in enumerate(urls, start=1):
-        if not channels.service_of(url):
+        if not channels.name_service(url):
             yield name, f"Apprise cannot read URL number {position}"
     if urls and settings.ENV.SERVE == "all" and (why := why_alerts_would_lack_a_link()):
         yield "ADMIN_URL", why

@@ -98,7 +98,7 @@ def _handle_in_request(offer: Offer) -> Receipt:
     keys = {0: _make_key(offer)} if offer.idempotency_key else {}
     if repeats := _find_repeats(keys):
         return repeats[0]
-    with call_budget.opened():
+    with call_budget.open_budget():
         effect = TOPICS[envelope.topic].handle(envelope)
     # The key is locked too, since it may come with two subjects at once.
     locks = [envelope.subject, *(key.digest for key in keys.values())]

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from inbox import ledger, topics
-from inbox.background.heartbeats import survive
+from inbox.background.heartbeats import run_isolated
 from inbox.ledger import pacing
 from inbox.models import Message
 from inbox.models.message import MessageQuerySet
@@ -57,7 +57,7 @@ def requeue(
     delay = timedelta()
     for (topic, subject), ids in subjects.items():
         own = Message.objects.filter(topic=topic, subject=subject)
-        survive(_call_on_requeue, topic, own.filter(id__in=ids))
+        run_isolated(_call_on_requeue, topic, own.filter(id__in=ids))
         with transaction.atomic():
             ledger.lock(subject)
             watched = own if topics.named(topic).can_be_superseded else own.dead()

@@ -6,8 +6,8 @@ from datetime import datetime
 from django.utils import timezone
 
 from inbox import ledger
-from inbox.background.chores import for_one_round
-from inbox.background.heartbeats import survive
+from inbox.background.chores import limit_to_one_round
+from inbox.background.heartbeats import run_isolated
 from inbox.keys import keyring
 from inbox.ledger import counts, wakeups
 from inbox.models import Breaker, Heartbeat, Message
@@ -25,7 +25,7 @@ def sweep() -> None:
         _wake_workers,
         counts.fold,
     ):
-        survive(step)
+        run_isolated(step)
     Heartbeat("sweep", at=timezone.now()).save()
     # This tells `reencrypt` which key the running processes write with.
     Heartbeat(f"key {keyring.current_key_id()}", at=timezone.now()).save()
@@ -37,8 +37,8 @@ def oldest_due(topic: str) -> datetime | None:
 
 
 def _free_expired_claims() -> None:
-    for claim in for_one_round(ledger.expired_claims()):
-        survive(_free, claim)
+    for claim in limit_to_one_round(ledger.expired_claims()):
+        run_isolated(_free, claim)
 
 
 def _free(claim: ledger.Claim) -> None:
@@ -48,13 +48,13 @@ def _free(claim: ledger.Claim) -> None:
 
 
 def _repair_stranded() -> None:
-    for topic, subject in for_one_round(ledger.stranded_subjects()):
-        survive(ledger.repair, topic, subject)
+    for topic, subject in limit_to_one_round(ledger.stranded_subjects()):
+        run_isolated(ledger.repair, topic, subject)
 
 
 def _tend_breakers() -> None:
     for service in Breaker.objects.values_list("service", flat=True):
-        survive(breaker.tend, service)
+        run_isolated(breaker.tend, service)
 
 
 def _wake_workers() -> None:

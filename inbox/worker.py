@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from inbox import ledger, topics
 from inbox.background import interleaving, queues
-from inbox.background.diagnosis import as_failure as as_failure
+from inbox.background.diagnosis import as_failure
 from inbox.errors import DATABASE_AWAY
 from inbox.keys import keyring
 from inbox.ledger import pacing, wakeups
@@ -99,7 +99,7 @@ def attempt(claim: ledger.Claim, go_on_until: float = 0) -> ledger.Claim | None:
             f"attempt {claim.topic}", claim.trace_context, message_id=claim.id, attempt=number
         ) as span,
         log_context.add_fields(topic=claim.topic, message_id=claim.id, attempt=number),
-        call_budget.opened() as budget,
+        call_budget.open_budget() as budget,
     ):
         try:
             pacing.require_turn(claim)

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core import checks
 
-from inbox.checks import TAG, Faults, setting_check, unimportable
+from inbox.checks import TAG, Faults, import_faults, setting_check
 from inbox.phrases import for_hospital
 from legacy_adapter import language, profile
 from legacy_adapter.formats.document import fold_name
@@ -28,7 +28,7 @@ def hospital_settings() -> Faults:
     codes = result_wording.CODES
     if unknown := set(map(str.upper, env.RESULT_CODES)) - codes:
         yield "RESULT_CODES", f"{min(unknown)} is not one of {', '.join(sorted(codes))}"
-    yield from unimportable("HOSPITAL_CLIENT")
+    yield from import_faults("HOSPITAL_CLIENT")
 
 
 @checks.register(TAG)

@@ -11,7 +11,7 @@ from inbox.background import chores, heartbeats
 @transaction.atomic
 def write() -> None:
     ledger.lock("beat's schedule")  # two beats may start at once
-    for chore in chores.of_all_apps():
+    for chore in chores.list_registered():
         row = {"task": chore.name, "queue": chore.queue, "enabled": True, **_timing(chore)}
         PeriodicTask.objects.update_or_create(name=chore.name, defaults=row)
         heartbeats.expect(chore.name)

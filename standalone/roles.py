@@ -55,7 +55,7 @@ def run_mllp() -> None:
     ports.require_free(str(env.mllp_bind), env.MLLP_PORT, "MLLP_PORT")
     prepare()
     mllp_server.serve(str(env.mllp_bind), env.MLLP_PORT)
-    flush.everything()
+    flush.send_pending()
 
 
 def worker_names() -> list[str]:
@@ -88,7 +88,7 @@ def run_celery_worker(queue: str, slots: int) -> None:
         [
             "--quiet",
             "worker",
-            f"--queues={','.join(queues.served_with(queue, settings.ENV))}",
+            f"--queues={','.join(queues.list_served_queues(queue, settings.ENV))}",
             f"--concurrency={slots}",
             f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
             "--pool=prefork",  # the threads pool ignores time limits

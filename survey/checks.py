@@ -1,7 +1,7 @@
 import phonenumbers
 from django.conf import settings
 
-from inbox.checks import Faults, channel_faults, setting_check, unimportable
+from inbox.checks import Faults, channel_faults, import_faults, setting_check
 from survey.notices import provider, sending
 
 
@@ -12,7 +12,7 @@ def notice_settings() -> Faults:
         yield "PHONE_REGION", "it must be a country's two capital letters, such as KR"
     elif None in sending.allowed_numbers():
         yield "NOTICE_ALLOWED_NUMBERS", "it must be mobile numbers, with commas between them"
-    if env.NOTICE_PROVIDER and (faults := list(unimportable("NOTICE_PROVIDER"))):
+    if env.NOTICE_PROVIDER and (faults := list(import_faults("NOTICE_PROVIDER"))):
         yield from faults
     elif sender := provider.configured():
         yield from sender.faults()

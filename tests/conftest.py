@@ -28,6 +28,7 @@ pytest_plugins = [
     "tests.support.patient",
     "tests.support.staff",
     "tests.support.follow_ups",
+    "tests.support.wording",
 ]
 
 

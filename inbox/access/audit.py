@@ -40,7 +40,7 @@ DISMISS = coded("dismiss", "dismiss")()
 
 
 def web_user(request: HttpRequest) -> Actor:
-    return Actor(request.user.get_username(), client_address.of(request))
+    return Actor(request.user.get_username(), client_address.from_request(request))
 
 
 def shell_user() -> Actor:
@@ -91,11 +91,13 @@ def record_each(
     finally:
         if done:
             subjects = Message.objects.filter(id__in=done).values_list("subject", flat=True)
-            record(actor, action, rows(done), note, subjects=subjects, submission=submission)
+            record(
+                actor, action, describe_rows(done), note, subjects=subjects, submission=submission
+            )
     return done
 
 
-def rows(ids: Sequence[int]) -> str:
+def describe_rows(ids: Sequence[int]) -> str:
     if not ids:
         return phrase("no rows")
     numbers = ", ".join(f"#{each}" for each in ids)

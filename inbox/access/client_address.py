@@ -10,12 +10,12 @@ from django.http import HttpRequest
 UNKNOWN = "0.0.0.0"
 
 
-def of(request: HttpRequest) -> str:
+def from_request(request: HttpRequest) -> str:
     forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "")
     hops = [*(forwarded.split(",") if forwarded else []), request.META.get("REMOTE_ADDR", "")]
-    while len(hops) > 1 and is_within(plain(hops[-1]), settings.ENV.TRUSTED_PROXIES):
+    while len(hops) > 1 and is_within(normalise(hops[-1]), settings.ENV.TRUSTED_PROXIES):
         hops.pop()
-    return plain(hops[-1])
+    return normalise(hops[-1])
 
 
 def is_within(address: str, networks: Iterable[IPv4Network | IPv6Network]) -> bool:
@@ -23,7 +23,7 @@ def is_within(address: str, networks: Iterable[IPv4Network | IPv6Network]) -> bo
 
 
 @lru_cache  # intake asks for each request, and the hospital has few addresses
-def plain(text: str) -> str:
+def normalise(text: str) -> str:
     try:
         address = ip_address(text.strip())
     except ValueError:

@@ -115,20 +115,20 @@ class Call:
         return Outcome(self.has_reached_anyone, phrase("The channel did not answer."))
 
 
-def of_setting(name: str, urls: Iterable[str]) -> list[Channel]:
+def from_setting(name: str, urls: Iterable[str]) -> list[Channel]:
     return [
         Channel(url, phrase("{setting}, URL {position}", setting=name, position=position))
         for position, url in enumerate(dict.fromkeys(urls), start=1)
     ]
 
 
-def service_of(url: str) -> str:
+def name_service(url: str) -> str:
     """Apprise's name for the kind of channel, such as "E-Mail". Blank if it cannot read the URL."""
     plugin = _plugin_for(url)
     return "" if plugin is None else str(plugin.service_name)
 
 
-def state_of(channel: Channel) -> ChannelState:
+def load_state(channel: Channel) -> ChannelState:
     """The channel's stored state, or an empty state if it has never been called."""
     return ChannelState.objects.filter(key=channel.key).first() or ChannelState(channel.key)
 

@@ -36,7 +36,7 @@ class StorageAlarm:
     def __init__(self) -> None:
         # Only the settings' channels are known until the database has answered.
         urls = [*settings.ENV.ALERT_URLS, *settings.ENV.URGENT_ALERT_URLS]
-        self._channels = channels.of_setting("", urls)
+        self._channels = channels.from_setting("", urls)
         self._look_at = 0.0
         self._well_at = self._unwell_at = time.monotonic()
         self._lock: socket.socket | None = None  # held until a channel has heard of the end

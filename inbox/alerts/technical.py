@@ -19,7 +19,7 @@ LONGEST_SILENT_WAIT = timedelta(minutes=15)
 
 
 def all_channels() -> list[Channel]:
-    return channels.of_setting("ALERT_URLS", settings.ENV.ALERT_URLS)
+    return channels.from_setting("ALERT_URLS", settings.ENV.ALERT_URLS)
 
 
 def queue(condition: str, alert: Alert) -> None:

@@ -36,7 +36,7 @@ class Chore:
 
     def run(self) -> None:
         # A daily chore may take hours. Started by two beats, it would take the sweep's slot too.
-        with global_lock.turn(self.name) if self.daily_at else nullcontext(True) as may_run:
+        with global_lock.try_to_hold(self.name) if self.daily_at else nullcontext(True) as may_run:
             if may_run:
                 with heartbeats.record_round(self.name):
                     self.job()
@@ -51,11 +51,11 @@ def register(*chores: Chore) -> None:
         celery_tasks.define(chore.name, chore.run, chore.time_limit)
 
 
-def of_all_apps() -> list[Chore]:
+def list_registered() -> list[Chore]:
     return sorted(_chores.values(), key=lambda chore: chore.name)
 
 
-def for_one_round(items: Iterable[Item]) -> Iterator[Item]:
+def limit_to_one_round(items: Iterable[Item]) -> Iterator[Item]:
     """Yield items for half of the time between two rounds, so that the sweep gets a slot too."""
     stop_at = time.monotonic() + settings.ENV.INBOX_SWEEP_SECONDS / 2
     for done, item in enumerate(items):

@@ -14,7 +14,7 @@ RELEASE = "SELECT pg_advisory_unlock(hashtextextended(%s, 1))"
 
 
 @contextmanager
-def turn(name: str, patience: float = 0) -> Iterator[bool]:
+def try_to_hold(name: str, patience: float = 0) -> Iterator[bool]:
     """Hold the lock and give True, or give False if it is still taken after `patience` seconds."""
     deadline = time.monotonic() + patience
     is_held = _ask(TAKE, name)

@@ -39,7 +39,7 @@ def record_round(chore: str) -> Iterator[None]:
         _note(chore, "", at=timezone.now())
 
 
-def survive(step: Callable[..., object], *arguments: object) -> None:
+def run_isolated(step: Callable[..., object], *arguments: object) -> None:
     """Run a step of a chore. If it fails, the round goes on, but does not count as a good round."""
     try:
         step(*arguments)

@@ -72,7 +72,7 @@ def run(next_job: Callable[[], Job | None], at_once: int) -> None:
         raise errors[0]
 
 
-def aside(blocking: Callable[[], Answer]) -> Answer:
+def wait_in_thread(blocking: Callable[[], Answer]) -> Answer:
     """Call `blocking` in a thread, while other strands run. It must not touch the database."""
     loop, strand = _current_loop.get(), getcurrent()
     if loop is None or len(connection.atomic_blocks) > loop.open_transactions:

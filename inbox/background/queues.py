@@ -22,7 +22,7 @@ def _slots(topic: Topic, env: Settings) -> int:
     return min(slots, calls) if calls else slots
 
 
-def served_with(queue: str, env: Settings) -> list[str]:
+def list_served_queues(queue: str, env: Settings) -> list[str]:
     """The queues that one worker reads. The chores' worker also reads those without slots."""
     if queue != CHORES:
         return [queue]

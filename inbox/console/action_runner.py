@@ -42,7 +42,7 @@ def _perform_once(request: HttpRequest, name: str, chosen: MessageQuerySet, give
     """A browser shows only the answer to the last click, so that must tell what the first did."""
     action, actor = ACTIONS[name], audit.web_user(request)
     submission = keyring.digest("submission", repr((actor.name, name, given)))
-    with global_lock.turn(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as is_locked:
+    with global_lock.try_to_hold(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as is_locked:
         if not is_locked:
             messages.info(request, _("This is still being done. The audit log will list its rows."))
         elif first := _find_entry(submission, given["seen_at"]):
@@ -102,7 +102,9 @@ def _name_who_else_acted(request: HttpRequest, ids: set[int], since: datetime) -
     if latest is None:
         return ""
     return _("{user} chose “{action}” at {time}.").format(
-        user=latest.actor, action=worded(phrase_in(latest, "action")), time=wording.clock(latest.at)
+        user=latest.actor,
+        action=worded(phrase_in(latest, "action")),
+        time=wording.format_time(latest.at),
     )
 
 

@@ -27,7 +27,7 @@ class Chart:
     totals: dict[str, int]
 
 
-def drawn(series: Sequence[str], steps: Sequence[tuple[str, Mapping[str, int]]]) -> Chart:
+def draw(series: Sequence[str], steps: Sequence[tuple[str, Mapping[str, int]]]) -> Chart:
     """Lay the bars out. Each step has a label, and a count for each of the series."""
     step_width = WIDTH // len(steps)
     bar_width = (step_width - 6) // len(series)

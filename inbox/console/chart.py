@@ -25,7 +25,7 @@ def make_context(request: HttpRequest) -> dict[str, Any]:
     start = now - (now - datetime.fromtimestamp(0, UTC)) % step - (STEPS - 1) * step
     flow = counts.flow(topics.names_in(Box.INBOX), start, step)
     steps = [(f"{timezone.localtime(start + n * step):%H:%M}", flow[n]) for n in range(STEPS)]
-    chart, since = bars.drawn(SERIES, steps), start.isoformat()
+    chart, since = bars.draw(SERIES, steps), start.isoformat()
     urls = {
         "accepted": list_url(Box.INBOX, received_at__gte=since),
         "completed": list_url(Box.INBOX, status="COMPLETED", finished_at__gte=since),

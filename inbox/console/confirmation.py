@@ -42,8 +42,8 @@ def show(
         consequence=action.explain(feed.subject_noun),
         remarks=remarks + _ask_topics(preview.late, _pick_running_late),
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
-        affected=listing(preview.affected),
-        left_out=listing(preview.left_out),
+        affected=list_rows(preview.affected),
+        left_out=list_rows(preview.left_out),
         why_left_out=_ask_topics(preview.left_out, _pick_running_late),
         to_dismiss=len(to_dismiss),
         dismiss_query=urlencode({"id": to_dismiss}, doseq=True),
@@ -72,7 +72,7 @@ def _ask_topics(rows: MessageQuerySet, pick: Callable[[topics.Consequences], str
     return [worded(words) for words in remarks if words]
 
 
-def listing(rows: MessageQuerySet) -> dict[str, Any]:
+def list_rows(rows: MessageQuerySet) -> dict[str, Any]:
     """Make the context of console/rows.html."""
     count = rows.count()
     listed = [

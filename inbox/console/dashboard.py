@@ -59,7 +59,7 @@ def make_context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
             *(service_words.channel_line(*each) for each in vitals.channel_states()),
         ],
         "chores": [
-            (state, wording.ago(state.went_well_at) if state.went_well_at else "")
+            (state, wording.format_ago(state.went_well_at) if state.went_well_at else "")
             for state in status.chores()
         ],
         "sweep_is_stale": status.is_stale(status.last_sweep()),
@@ -82,7 +82,7 @@ def _describe_topic(state: status.TopicState) -> tuple[status.TopicState, dict[s
     """The topic's state, the ages of its oldest rows, and the address of its open rows."""
     ages = {"open": state.oldest_open_seconds, "due": state.oldest_due_seconds}
     url = wording.list_url(state.topic.box, status="OPEN", topic=state.topic.name)
-    return state, {name: wording.span(seconds) for name, seconds in ages.items()}, url
+    return state, {name: wording.format_duration(seconds) for name, seconds in ages.items()}, url
 
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:

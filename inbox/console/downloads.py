@@ -16,7 +16,7 @@ MEDIA_TYPES = {
 }
 
 
-def of(name: str, parts: Iterator[bytes]) -> StreamingHttpResponse:
+def stream_file(name: str, parts: Iterator[bytes]) -> StreamingHttpResponse:
     ending = name.rpartition(".")[2]
     return StreamingHttpResponse(
         _marked_if_cut(parts) if ending == "csv" else parts,  # a cut xlsx does not open

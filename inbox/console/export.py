@@ -16,12 +16,12 @@ BATCH = 1000
 
 def as_csv(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
     batches = (map(_cells, batch) for batch in _batches(rows))
-    return downloads.of("survey-inbox.csv", writing.as_csv(_headings(feed), batches))
+    return downloads.stream_file("survey-inbox.csv", writing.as_csv(_headings(feed), batches))
 
 
 def as_xlsx(feed: Feed, rows: MessageQuerySet) -> StreamingHttpResponse:
     headings, batches = [*_headings(feed), "outcome"], map(_with_outcomes, _batches(rows))
-    return downloads.of("survey-inbox.xlsx", writing.as_xlsx("Sheet1", headings, batches))
+    return downloads.stream_file("survey-inbox.xlsx", writing.as_xlsx("Sheet1", headings, batches))
 
 
 def _with_outcomes(batch: list[Message]) -> Iterator[writing.Row]:

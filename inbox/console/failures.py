@@ -34,7 +34,7 @@ def show(feed: Feed, request: HttpRequest) -> HttpResponse:
             **group._asdict(),
             "superseded": superseded[group.box, group.cause],
             "to_requeue": group.rows - superseded[group.box, group.cause],
-            "since": wording.clock(group.since),
+            "since": wording.format_time(group.since),
             "rows_url": wording.list_url(group.box, status="DEAD", cause=group.cause),
             "selection": urlencode({"box": group.box, "cause": group.cause}),
             "correction_url": corrections.get((group.box, group.cause)),

@@ -49,7 +49,9 @@ class TopicFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         names = topics.names_in(model_admin.box)
-        return [(name, worded(topics.TOPICS[name].label)) for name in names]
+        if (chosen := self.value()) and chosen not in names:  # its app may have been removed
+            names.append(chosen)
+        return [(name, worded(topics.named(name).label)) for name in names]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(topic=self.value()) if self.value() else queryset

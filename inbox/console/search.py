@@ -63,7 +63,7 @@ def _search(feed: Feed, request: HttpRequest, term: str) -> HttpResponse:
         keys["id"] = int(digits[1])
     matches = list(_find_matches(feed, keys))
     subjects = list(dict.fromkeys(match.subject for match in matches))
-    found = audit.rows(sorted({match.row.pk for match in matches if match.row}))
+    found = audit.describe_rows(sorted({match.row.pk for match in matches if match.row}))
     detail = counted(
         "{count} match, by {rows}", "{count} matches, by {rows}", len(subjects), rows=found
     )
@@ -131,7 +131,7 @@ def _describe_match(feed: Feed, match: Match) -> str:
         about_the_row = _("{name}: {what}, received {time}, {state}.").format(
             name=wording.identifiers(row).subject or row,
             what=wording.describe(row),
-            time=wording.clock(row.received_at),
+            time=wording.format_time(row.received_at),
             state=worded(wording.state(row)),
         )
         if summary:

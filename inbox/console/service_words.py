@@ -39,10 +39,12 @@ def service_line(state: ServiceState) -> Line:
 def channel_line(channel: Channel, state: ChannelState) -> Line:
     if state.failed_at and state.failing_since:
         condition = Condition.FAILING
-        words = _("An alert missed a recipient {ago}.").format(ago=wording.ago(state.failed_at))
+        words = _("An alert missed a recipient {ago}.").format(
+            ago=wording.format_ago(state.failed_at)
+        )
     elif state.delivered_at:
         condition = Condition.OK
-        words = _("It took an alert {ago}.").format(ago=wording.ago(state.delivered_at))
+        words = _("It took an alert {ago}.").format(ago=wording.format_ago(state.delivered_at))
     else:
         condition, words = Condition.UNKNOWN, _("No call is on record.")
     label = _("Alerts: {channel}").format(channel=worded(channel.label))
@@ -51,7 +53,7 @@ def channel_line(channel: Channel, state: ChannelState) -> Line:
 
 def _word_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
     breaker = state.breaker
-    yield _("Its last call failed, {ago}.").format(ago=wording.ago(failed_at))
+    yield _("Its last call failed, {ago}.").format(ago=wording.format_ago(failed_at))
     yield worded(state.last_problem)
     if state.condition == Condition.UNKNOWN:
         yield _("Nothing has needed it since.")
@@ -60,7 +62,7 @@ def _word_failure(state: ServiceState, failed_at: datetime) -> Iterator[str]:
             "It answered another call {when}, so the fault may lie with the rows that wait."
         ).format(when=_roughly(breaker.answered_at))
     elif breaker.opened_at and state.is_awaited:
-        yield _("Work has waited since {time}.").format(time=wording.clock(breaker.opened_at))
+        yield _("Work has waited since {time}.").format(time=wording.format_time(breaker.opened_at))
 
 
 def _word_answers(state: ServiceState) -> Iterator[str]:
@@ -81,4 +83,4 @@ def _word_answers(state: ServiceState) -> Iterator[str]:
 def _roughly(answered_at: datetime) -> str:
     if timezone.now() - answered_at < 2 * ANSWER_NOTED_EVERY:
         return _("in the last two minutes")
-    return _("about {ago}").format(ago=wording.ago(answered_at))
+    return _("about {ago}").format(ago=wording.format_ago(answered_at))

@@ -98,7 +98,7 @@ def reveal(feed: Feed, request: HttpRequest, subject: str) -> HttpResponse:
     rows = list(_select_rows(request, feed.rows_to_reveal(subject)))[::-1]
     context = feed.personal_data(subject)
     record = context.get("record") or phrase("no registered {subject}", subject=feed.subject_noun)
-    what = joined("; ", [record, audit.rows([row.pk for row in rows])])
+    what = joined("; ", [record, audit.describe_rows([row.pk for row in rows])])
     reason = form.cleaned_data["reason"]
     audit.record(audit.web_user(request), phrase("reveal"), what, reason, subjects=[subject])
     bodies = [(row, wording.describe(row), _body(row), (row.reading or {}).items()) for row in rows]

@@ -30,20 +30,20 @@ def list_url(box: str, **filters: str) -> str:
     return f"{reverse(f'admin:inbox_{LISTS[box]}_changelist')}?{urlencode(filters)}"
 
 
-def clock(moment: datetime) -> str:
+def format_time(moment: datetime) -> str:
     local = timezone.localtime(moment)
     return f"{local:%H:%M}" if local.date() == timezone.localdate() else f"{local:%Y-%m-%d %H:%M}"
 
 
-def span(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     for words, size in ((_("{n} days"), 86400), (_("{n} h"), 3600), (_("{n} min"), 60)):
         if seconds >= 2 * size:
             return words.format(n=round(seconds / size))
     return _("{n} s").format(n=round(seconds))
 
 
-def ago(moment: datetime) -> str:
-    return _("{span} ago").format(span=span(seconds_since(moment)))
+def format_ago(moment: datetime) -> str:
+    return _("{span} ago").format(span=format_duration(seconds_since(moment)))
 
 
 def describe(message: Message) -> str:
@@ -99,7 +99,11 @@ def _explain(message: Message) -> str:
     if message.status == Status.DEAD:
         return cause
     why, seconds = _why_open(message, cause), seconds_since(message.open_since)
-    return phrase("{why} (open for {span})", why=why, span=span(seconds)) if seconds >= 60 else why
+    return (
+        phrase("{why} (open for {span})", why=why, span=format_duration(seconds))
+        if seconds >= 60
+        else why
+    )
 
 
 def _why_open(message: Message, cause: str) -> str:
@@ -115,14 +119,14 @@ def _why_open(message: Message, cause: str) -> str:
     if message.is_paused:  # type: ignore[attr-defined]
         return phrase("its topic is paused")
     if message.outage_since:
-        return phrase("{cause} since {time}", cause=cause, time=clock(message.outage_since))
+        return phrase("{cause} since {time}", cause=cause, time=format_time(message.outage_since))
     return joined("; ", [cause, _when_due(message.status, message.due_at)])
 
 
 def _when_due(status: str, due_at: datetime) -> str:
     seconds = (due_at - timezone.now()).total_seconds()
     if seconds <= 0:
-        return phrase("due for {span}, waiting for a worker", span=span(-seconds))
+        return phrase("due for {span}, waiting for a worker", span=format_duration(-seconds))
     if status == Status.FAILED:
-        return phrase("retry in {span}", span=span(seconds))
-    return phrase("due in {span}", span=span(seconds))
+        return phrase("retry in {span}", span=format_duration(seconds))
+    return phrase("due in {span}", span=format_duration(seconds))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from django.db import transaction
 
-from inbox.background.heartbeats import survive
+from inbox.background.heartbeats import run_isolated
 from inbox.ledger import transitions
 
 logger = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ SUBJECTS_AT_ONCE = 100
 Step = Callable[[list[str]], object]
 
 
-def under_their_locks(step: Step, subjects: Iterable[str]) -> None:
+def run_in_locked_batches(step: Step, subjects: Iterable[str]) -> None:
     """Run the step on batches of locked subjects. A busy or failing subject is retried alone."""
 
     @wraps(step)
@@ -31,13 +31,13 @@ def under_their_locks(step: Step, subjects: Iterable[str]) -> None:
         done = _try_batch(step, batch)
         for subject in batch:
             if subject not in done:
-                survive(run_alone, subject)
+                run_isolated(run_alone, subject)
 
 
 def _try_batch(step: Step, subjects: list[str]) -> list[str]:
     try:
         with transaction.atomic():
-            free = transitions.lock_free(subjects)
+            free = transitions.try_lock_all(subjects)
             step(free)
     except Exception as error:
         logger.info("%s goes one by one, after %s", step.__name__, type(error).__name__)

@@ -34,7 +34,7 @@ def lock_all(subjects: Iterable[str]) -> None:
     _run_locking(sql.LOCK_ALL, subjects)
 
 
-def lock_free(subjects: Iterable[str]) -> list[str]:
+def try_lock_all(subjects: Iterable[str]) -> list[str]:
     """Lock, without waiting, the subjects that nobody else holds, and return them."""
     return [subject for (subject,) in _run_locking(sql.LOCK_FREE, subjects)]
 

@@ -32,7 +32,7 @@ class Condition:
 SOURCES: list[Callable[[set[str]], Iterator[Condition]]] = []  # other apps add theirs
 
 
-def present(known: set[str]) -> list[Condition]:
+def find_present(known: set[str]) -> list[Condition]:
     """Find the conditions that hold now. `known` has the keys of those alerted already."""
     topics = status.topics()
     return [

@@ -23,7 +23,7 @@ def watch() -> None:
     with transaction.atomic():
         ledger.lock("alarms")  # two beats must not both alert
         known = set(Alarm.objects.values_list("key", flat=True))
-        for condition in alert_conditions.present(known):
+        for condition in alert_conditions.find_present(known):
             Alarm(condition.key, for_alerts(condition.title), condition.link, seen_at=now).save()
             if condition.key not in known:
                 onset = Alert.worded("failure", condition.title, condition.link, condition.detail)

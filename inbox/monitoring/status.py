@@ -88,8 +88,8 @@ def _with_unknown_topics(by_topic: dict[str, Counter[str]]) -> dict[str, Topic]:
     """The registered topics, and any whose app was removed while rows were open or DEAD."""
     found = dict(TOPICS)
     unsettled = (*OPEN, Status.DEAD)
-    for name, counts in by_topic.items():
-        if name not in TOPICS and any(counts[status] for status in unsettled):
+    for name, rows in by_topic.items():
+        if name not in TOPICS and any(rows[status] for status in unsettled):
             row = Message.objects.filter(topic=name, status__in=unsettled).only("box").first()
             found[name] = named(name, Box(row.box) if row else Box.INBOX)
     return found
@@ -102,7 +102,9 @@ def _oldest_open(topic: str) -> Message | None:
 
 def chores() -> list[ChoreState]:
     heartbeats = Heartbeat.objects.in_bulk()
-    return [ChoreState(each, heartbeats.get(each.name)) for each in chore_registry.of_all_apps()]
+    return [
+        ChoreState(each, heartbeats.get(each.name)) for each in chore_registry.list_registered()
+    ]
 
 
 def counts_by_box(states: list[TopicState]) -> dict[str, dict[str, int]]:

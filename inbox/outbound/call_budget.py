@@ -39,7 +39,7 @@ def current() -> Budget:
 
 
 @contextmanager
-def opened() -> Iterator[Budget]:
+def open_budget() -> Iterator[Budget]:
     budget = Budget()
     outer = _budget.set(budget)
     try:

@@ -56,7 +56,7 @@ class Reply:
     def read(self, shape: TypeAdapter[Shape], usual_charset: str = "utf-8") -> Shape:
         charset = self.declared_charset or usual_charset
         try:
-            return shaped(json.loads(decode(self.body, charset), strict=False), shape)
+            return validate_shape(json.loads(decode(self.body, charset), strict=False), shape)
         except (LookupError, UnicodeDecodeError):
             raise Unavailable(
                 phrase("Its answer cannot be read as {charset}.", charset=charset)
@@ -92,7 +92,7 @@ class Reply:
             return 0
 
 
-def shaped(answer: object, shape: TypeAdapter[Shape]) -> Shape:
+def validate_shape(answer: object, shape: TypeAdapter[Shape]) -> Shape:
     """Check an answer's shape. A wrong shape is the service's fault, and not the message's."""
     try:
         return shape.validate_python(answer)
@@ -123,7 +123,7 @@ def exchange(
     streaming = client.stream(
         method, url, headers=headers, json=json, params=params, content=content, timeout=timeout
     )
-    return interleaving.aside(partial(_read_reply, streaming, timeout))
+    return interleaving.wait_in_thread(partial(_read_reply, streaming, timeout))
 
 
 def _read_reply(streaming: AbstractContextManager[httpx.Response], timeout: float) -> Reply:

@@ -65,7 +65,7 @@ class Service:
             stop=tenacity.stop_after_attempt(settings.ENV.HTTP_TRIES if repeatable else 1)
             | tenacity.stop_before_delay(budget.seconds_left),
             wait=_seconds_before_retry,
-            sleep=lambda seconds: interleaving.aside(partial(time.sleep, seconds)),
+            sleep=lambda seconds: interleaving.wait_in_thread(partial(time.sleep, seconds)),
             reraise=True,
         )
         try:

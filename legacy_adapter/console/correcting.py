@@ -49,7 +49,9 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
 
     if data is None:
         note = phrase("To correct it")
-        audit.record(actor, phrase("reveal"), audit.rows([row.pk]), note, subjects=[row.subject])
+        audit.record(
+            actor, phrase("reveal"), audit.describe_rows([row.pk]), note, subjects=[row.subject]
+        )
     elif is_valid and agreement.is_valid():
         agreed, reason = agreement.cleaned_data["outline"], agreement.cleaned_data["reason"]
         try:
@@ -74,8 +76,8 @@ def _correct(request: HttpRequest, row: Message) -> HttpResponse:
         agreement=agreement,
         is_late=plan.is_late,
         why_late=handler.TOPIC.consequences.of_running_late,
-        settled=confirmation.listing(plan.settled),
-        following=confirmation.listing(plan.following),
+        settled=confirmation.list_rows(plan.settled),
+        following=confirmation.list_rows(plan.following),
         still_open=plan.still_open.first(),
     )
 
@@ -90,7 +92,7 @@ def _describe_fate(row: Message) -> str:
             )
         else:
             words = _("{row} was resubmitted as #{new} at {time}. No second message was added.")
-        time = wording.clock(row.dismissed_at)
+        time = wording.format_time(row.dismissed_at)
         return words.format(row=row, new=row.corrected_by, user=user, time=time)
     if (state := wording.state(row)) == Status.DEAD:
         words = _("Nothing was done: {row} was requeued since you saw it, and has failed again.")

@@ -66,4 +66,4 @@ def _download(report: Report) -> HttpResponseBase:
         for title, findings in report.findings.items()
         for finding in findings
     ]
-    return downloads.of("reconciliation.csv", writing.as_csv(headings, [rows]))
+    return downloads.stream_file("reconciliation.csv", writing.as_csv(headings, [rows]))

@@ -89,7 +89,7 @@ class RefusedRequestAdmin(ReadOnlyList):
 
     @admin.display(description=_("when"))
     def when(self, row: RefusedRequest) -> str:
-        return wording.clock(row.last_at)
+        return wording.format_time(row.last_at)
 
     @admin.display(description=_("route"))
     def where(self, row: RefusedRequest) -> str:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from inbox import intake
+from inbox.background.diagnosis import as_failure
 from inbox.errors import DATABASE_AWAY, BusinessError, Failure, Outage
 from inbox.phrases import joined, phrase
 from inbox.telemetry.meters import Meter
-from inbox.worker import as_failure
 from legacy_adapter.intake import handler, parsing
 from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.message import LegacyMessage

@@ -73,7 +73,7 @@ class HospitalClient:
         rows = calls.read_rows(view, lookup)
         if len(rows) > 1:
             raise Failure(SEVERAL_ANSWERS())
-        return http.shaped(lookups.fixed | rows[0], SURVEY) if rows else None
+        return http.validate_shape(lookups.fixed | rows[0], SURVEY) if rows else None
 
     def consents(self, survey_code: str) -> list[ConsentAnswer]:
         if not (lookup := profile.current().lookups.consents):
@@ -81,7 +81,7 @@ class HospitalClient:
         reply, view = calls.make(lookup, {"srvyNo": survey_code}, CONSENTS_REFUSED())
         if not lookup.fields:
             return reply.read(CONSENTS, lookup.answer.charset)
-        return http.shaped(calls.read_rows(view, lookup), CONSENTS)
+        return http.validate_shape(calls.read_rows(view, lookup), CONSENTS)
 
     def report(self, result: dict[str, Any]) -> None:
         if not (call := profile.current().results):

@@ -80,7 +80,7 @@ def _turn_to_ask(key: str) -> Iterator[None]:
         f"{key}:asking", timeout=patience, sleep=0.02, thread_local=False
     )
     # Wait aside, since the message that holds the lock may be running in this same worker.
-    held = interleaving.aside(lambda: _redis(lock.acquire, blocking_timeout=patience))
+    held = interleaving.wait_in_thread(lambda: _redis(lock.acquire, blocking_timeout=patience))
     try:
         yield
     finally:

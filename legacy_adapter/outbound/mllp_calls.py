@@ -26,7 +26,7 @@ def is_mllp(url: str) -> bool:
 def exchange(url: str, call: Call, message: bytes) -> http.Reply:
     """Send the message and give its ACK, whatever the code. Raises Unavailable if none comes."""
     timeout = call_budget.current().timeout
-    ack = interleaving.aside(lambda: asyncio.run(_exchange(url, call, message, timeout)))
+    ack = interleaving.wait_in_thread(lambda: asyncio.run(_exchange(url, call, message, timeout)))
     return http.Reply(200, httpx.Headers(), ack)
 
 

@@ -66,7 +66,7 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
             threading.Thread(target=urgent_worker.stand_by, daemon=True).start()
         lanes = Lanes()
         multiprocessing.util.Finalize(None, lanes.close, exitpriority=1)  # the higher runs first
-        multiprocessing.util.Finalize(None, flush.everything, exitpriority=0)
+        multiprocessing.util.Finalize(None, flush.send_pending, exitpriority=0)
         if relayed is None:
             return Front(application, lanes)
         relay = Relay(relayed.listener, relayed.granian, most_clients)

@@ -42,7 +42,7 @@ class ChannelForm(forms.ModelForm):
         url: str = self.cleaned_data["address"] or self.instance.url
         if SECOND_URL.search(url):
             raise forms.ValidationError(_("Add one URL at a time."))
-        service = channels.service_of(url)
+        service = channels.name_service(url)
         if not service:
             raise forms.ValidationError(_("Apprise cannot read this URL."))
         self.instance.url, self.instance.service = url, service

@@ -16,7 +16,7 @@ def channel_of(row: AlertChannel) -> Channel:
 
 
 def urgent_setting() -> list[Channel]:
-    return channels.of_setting("URGENT_ALERT_URLS", settings.ENV.URGENT_ALERT_URLS)
+    return channels.from_setting("URGENT_ALERT_URLS", settings.ENV.URGENT_ALERT_URLS)
 
 
 def all_channels() -> list[Channel]:

@@ -85,7 +85,7 @@ def _lines_of_settings() -> list[dict[str, Any]]:
 
 
 def _line(channel: Channel, serves: str, when: str) -> dict[str, Any]:
-    state = channels.state_of(channel)
+    state = channels.load_state(channel)
     return {
         "name": capfirst(worded(channel.label)),
         "serves": serves,

@@ -85,7 +85,7 @@ def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
     table = Table(given["form"], with_identifiers, given["since"], given["until"], own)
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:
-        return downloads.of(f"{name}.codebook.csv", table.codebook_as_csv())
+        return downloads.stream_file(f"{name}.codebook.csv", table.codebook_as_csv())
     basis = given["basis"]
     _count, parts = table.export(
         given["ending"],
@@ -94,4 +94,4 @@ def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
         resting_on=[basis.removeprefix(CONSENT)] if basis.startswith(CONSENT) else [],
         no_consent_applies=basis == NO_CONSENT,
     )
-    return downloads.of(f"{name}.{given['ending']}", parts)
+    return downloads.stream_file(f"{name}.{given['ending']}", parts)

@@ -180,7 +180,7 @@ def _show(request: HttpRequest, follow_up: FollowUp, closing: ClosingForm) -> Ht
         age=age(follow_up),
         state=describe_state(follow_up),
         form=closing,
-        close_within=wording.span(settings.ENV.URGENT_CLOSE_MINUTES * 60),
+        close_within=wording.format_duration(settings.ENV.URGENT_CLOSE_MINUTES * 60),
         personal=_personal_details(follow_up) if is_revealed else None,
     )
 

@@ -26,7 +26,7 @@ def describe(survey: Assignment, masked_number: str, has_others: bool) -> str:
         words = _("Due {time}, to {number}. Waiting: {hold}.")
     else:
         words = _("Due {time}, to {number}.")
-    due = wording.clock(schedule.due_at)
+    due = wording.format_time(schedule.due_at)
     return words.format(time=due, number=masked_number, hold=worded(hold))
 
 
@@ -34,7 +34,7 @@ def describe_reminder(notices: list[Notice]) -> str:
     for notice in notices:
         due_at = reminders.next_due_at(notice)
         if due_at and notice.remind_at:
-            return _("Due {time}.").format(time=wording.clock(max(due_at, notice.remind_at)))
+            return _("Due {time}.").format(time=wording.format_time(max(due_at, notice.remind_at)))
     return ""
 
 

@@ -68,7 +68,7 @@ class SurveyFeed(Feed):
                 _("{title} ({code}), registered {time}").format(
                     title=survey.form.title,
                     code=survey.form.code,
-                    time=wording.clock(survey.registered_at),
+                    time=wording.format_time(survey.registered_at),
                 ),
                 str(survey.task).lower(),
             )
@@ -83,7 +83,7 @@ class SurveyFeed(Feed):
         seconds = settings.ENV.LOOKUP_CACHE_SECONDS
         return {
             "waiting_notices": _waiting_notices(),
-            "cache_span": wording.span(seconds) if seconds else None,
+            "cache_span": wording.format_duration(seconds) if seconds else None,
             "serves_stale": settings.ENV.LOOKUP_SERVE_STALE,
         }
 
@@ -118,7 +118,7 @@ def _waiting_notices() -> list[tuple[str, int, str | None]]:
         by_hold = holds.with_holds(due).exclude(hold="").values("hold").annotate(**totals)
         by_cause = {holds.cause_of(row["hold"]): row for row in by_hold.order_by("hold")}
     return [
-        (cause, row["count"], wording.ago(row["oldest"]) if row["oldest"] else None)
+        (cause, row["count"], wording.format_ago(row["oldest"]) if row["oldest"] else None)
         for cause, row in by_cause.items()
     ]
 

@@ -125,7 +125,7 @@ class SurveyAdmin(ReadOnlyList):
             messages.warning(request, ANSWERED_ANEW)
         else:
             title = _("Void the response of {time} to {number}").format(
-                time=wording.clock(current.submitted_at), number=survey.number
+                time=wording.format_time(current.submitted_at), number=survey.number
             )
             return form_page(request, title, form, _("Void"))
         return redirect("admin:timeline", survey.subject)
@@ -145,5 +145,5 @@ def _void(request: HttpRequest, survey: Assignment, response_id: int, reason: st
     elif latest.voided_at is None:
         messages.warning(request, ANSWERED_ANEW)
     else:
-        time = wording.clock(latest.voided_at)
+        time = wording.format_time(latest.voided_at)
         messages.info(request, _("It was voided already, at {time}.").format(time=time))

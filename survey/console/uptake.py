@@ -68,7 +68,7 @@ def _figures(chosen: dict[str, Any]) -> dict[str, Any]:
     long, short = ("%Y-%m", "%Y-%m") if grain == "month" else ("%Y-%m-%d", "%m-%d")
     by_period = uptake.by_period.items()
     return {
-        "chart": bars.drawn(STAGES, [(f"{at:{short}}", each.stages) for at, each in by_period]),
+        "chart": bars.draw(STAGES, [(f"{at:{short}}", each.stages) for at, each in by_period]),
         "since": starts[0],
         "until": periods.last_day_of(grain, starts[-1]),
         "overall": _row(_("All"), uptake.overall),

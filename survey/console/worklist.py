@@ -31,20 +31,20 @@ def waiting_elsewhere(user: Any) -> QuerySet[FollowUp]:
 
 
 def age(follow_up: FollowUp) -> str:
-    return wording.span(seconds_since(follow_up.opened_at))
+    return wording.format_duration(seconds_since(follow_up.opened_at))
 
 
 def describe_state(follow_up: FollowUp) -> str:
     if follow_up.closed_at:
         words = _("Closed by {user}, {time}")
-        return words.format(user=follow_up.closed_by, time=wording.clock(follow_up.closed_at))
+        return words.format(user=follow_up.closed_by, time=wording.format_time(follow_up.closed_at))
     if follow_up.taken_at:
         words = _("With {user} since {time}")
-        words = words.format(user=follow_up.taken_by, time=wording.clock(follow_up.taken_at))
+        words = words.format(user=follow_up.taken_by, time=wording.format_time(follow_up.taken_at))
         is_overdue = follow_up.needs_someone_from <= timezone.now()
         return _flagged(_("OVERDUE"), words) if is_overdue else words
     if follow_up.alerted_at:
-        words = _("Last alert {ago}.").format(ago=wording.ago(follow_up.alerted_at))
+        words = _("Last alert {ago}.").format(ago=wording.format_ago(follow_up.alerted_at))
     else:
         words = _("No alert has gone out.")
     return _flagged(_("NOT TAKEN ON"), words)

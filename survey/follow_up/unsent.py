@@ -17,7 +17,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from inbox.errors import DATABASE_AWAY
-from inbox.ledger.transitions import lock_free
+from inbox.ledger.transitions import try_lock_all
 from survey.follow_up import opening
 from survey.models import Draft, UnsentPage
 from survey.questions.answering import judging
@@ -65,7 +65,7 @@ def _follow_up_idle(rows: QuerySet[Any], follow_up: Callable[[Any], None], stop_
             return
         try:
             with transaction.atomic():
-                if not lock_free([subject]):
+                if not try_lock_all([subject]):
                     continue
                 if row := idle.filter(pk=pk).first():
                     follow_up(row)

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from inbox import ledger
-from inbox.background.chores import for_one_round
-from inbox.background.heartbeats import survive
+from inbox.background.chores import limit_to_one_round
+from inbox.background.heartbeats import run_isolated
 from survey.follow_up import unsent
 from survey.links import tokens
 from survey.models import Assignment, Draft, Notice, Questionnaire, Response
@@ -112,5 +112,5 @@ def discard(drafts: QuerySet[Draft]) -> None:
 
 
 def discard_expired() -> None:
-    for pk in for_one_round(expired().values_list("pk", flat=True)):
-        survive(discard, expired().filter(pk=pk))
+    for pk in limit_to_one_round(expired().values_list("pk", flat=True)):
+        run_isolated(discard, expired().filter(pk=pk))

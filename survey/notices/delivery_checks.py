@@ -16,12 +16,12 @@ from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from inbox import ledger
+from inbox.background.diagnosis import as_failure
 from inbox.errors import Failure, Outage
-from inbox.ledger.subject_batches import under_their_locks
+from inbox.ledger.subject_batches import run_in_locked_batches
 from inbox.outbound import call_budget
 from inbox.phrases import phrase, recipes_of
 from inbox.telemetry import tracing
-from inbox.worker import as_failure
 from survey.models import Notice
 from survey.notices import outcomes, provider, waves
 from survey.notices.provider import Delivery, Provider
@@ -43,7 +43,7 @@ def follow_notices() -> None:
         return
     stop_at = time.monotonic() + min(settings.ENV.INBOX_SWEEP_SECONDS / 2, LONGEST_ROUND_SECONDS)
     listed_waves = set()
-    with call_budget.opened():
+    with call_budget.open_budget():
         while time.monotonic() < stop_at and (notice := _claim_next()):
             wave = waves.start_of(notice.tried_at) if notice.tried_at else None
             if wave and wave not in listed_waves and sender.lists_waves:
@@ -90,7 +90,7 @@ def _follow_wave(sender: Provider, start: datetime, first: Notice) -> set[str]:
     def record_listed(subjects: list[str]) -> None:
         _record(Notice.objects.filter(assignment__subject__in=subjects), listed, GIVE_UP_AFTER)
 
-    under_their_locks(record_listed, dict.fromkeys(subject_of[receipt] for receipt in listed))
+    run_in_locked_batches(record_listed, dict.fromkeys(subject_of[receipt] for receipt in listed))
     return set(listed)
 
 

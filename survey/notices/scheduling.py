@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
-from inbox.background.chores import for_one_round
-from inbox.ledger.subject_batches import under_their_locks
+from inbox.background.chores import limit_to_one_round
+from inbox.ledger.subject_batches import run_in_locked_batches
 from inbox.models import Message
 from survey.links import tokens
 from survey.models import Assignment, Notice, Schedule
@@ -40,16 +40,18 @@ def unsent() -> QuerySet[Schedule]:
 
 
 def queue_due_notices() -> None:
-    under_their_locks(_expire, for_one_round(_subjects(_expired(), MOST_EXPIRED_PER_ROUND)))
+    run_in_locked_batches(
+        _expire, limit_to_one_round(_subjects(_expired(), MOST_EXPIRED_PER_ROUND))
+    )
     if holds.why_all_wait():
         return
     places = _free_places()
     oldest = _subjects(_ready(), places)
     newest = _subjects(_ready().reverse(), places // 2) if len(oldest) == places else []
     chosen = list(dict.fromkeys([*newest, *oldest]))[:places]
-    under_their_locks(_queue, for_one_round(chosen))
+    run_in_locked_batches(_queue, limit_to_one_round(chosen))
     reminded = _subjects(reminders.ready(), places - len(chosen), by="remind_at")
-    under_their_locks(reminders.queue, for_one_round(reminded))
+    run_in_locked_batches(reminders.queue, limit_to_one_round(reminded))
 
 
 def _free_places() -> int:

@@ -8,9 +8,9 @@ a chore, and the patient's notices are held until then.
 from django.db import transaction
 from django.utils import timezone
 
-from inbox.background.chores import for_one_round
-from inbox.background.heartbeats import survive
-from inbox.ledger.transitions import lock_free
+from inbox.background.chores import limit_to_one_round
+from inbox.background.heartbeats import run_isolated
+from inbox.ledger.transitions import try_lock_all
 from inbox.phrases import phrase
 from survey.lifecycle import closing, events
 from survey.lifecycle.events import Outcome
@@ -40,7 +40,7 @@ def update_surveys(
     if excluding:
         surveys = surveys.exclude(pk=excluding.pk)
     subjects = list(surveys.values_list("subject", flat=True))
-    free = lock_free(subjects) if most is None or len(subjects) <= most else []
+    free = try_lock_all(subjects) if most is None or len(subjects) <= most else []
     related = ("task", "schedule", "recipient", "form")
     for survey in surveys.filter(subject__in=free).select_related(*related).order_by("pk"):
         update_survey(account, survey)
@@ -53,8 +53,8 @@ def update_surveys(
 def catch_up() -> None:
     """Beat's chore that updates the surveys which were busy when their patient changed."""
     lagging = GuestAccount.objects.filter(has_lagging_surveys=True)
-    for patient_key in for_one_round(lagging.values_list("patient_key", flat=True)):
-        survive(_catch_up_with, patient_key)
+    for patient_key in limit_to_one_round(lagging.values_list("patient_key", flat=True)):
+        run_isolated(_catch_up_with, patient_key)
 
 
 @transaction.atomic

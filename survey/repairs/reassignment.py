@@ -82,7 +82,7 @@ def reassign(
         why = phrase(
             "The hospital's own messages for her have failed ({rows}), and may send or cancel her "
             "notice. Choose no notice here and then requeue them, or dismiss them.",
-            rows=audit.rows(dead),
+            rows=audit.describe_rows(dead),
         )
         raise Refused(why)
     _hold_back_notices(subject)

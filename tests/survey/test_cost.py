@@ -89,7 +89,7 @@ def test_no_round_reads_the_old_surveys(admin_client, configure):
         cursor.execute(OLD_SURVEYS)
     new_patients(3)
     worker.drain("registration")
-    rounds = {chore.name: chore.job for chore in chores.of_all_apps() if not chore.daily_at}
+    rounds = {chore.name: chore.job for chore in chores.list_registered() if not chore.daily_at}
     rounds = {"dashboard": lambda: admin_client.get("/admin/", follow=True), **rounds}
     read = {name: rows_read(job) for name, job in rounds.items()}
     assert Notice.objects.filter(state="QUEUED").count() == 3

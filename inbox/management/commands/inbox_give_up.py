@@ -22,16 +22,18 @@ class Command(BaseCommand):
         chosen = Message.objects.open().filter(id__in=ids)
         found = dict(chosen.order_by("id").values_list("id", "topic"))
         if others := sorted(set(ids) - set(found)):
-            raise CommandError(f"Not open, or unknown: {audit.rows(others)}. Nothing was changed.")
+            raise CommandError(
+                f"Not open, or unknown: {audit.describe_rows(others)}. Nothing was changed."
+            )
 
         if options["dry_run"]:
-            self.stdout.write(f"Would give up on {audit.rows(list(found))}")
+            self.stdout.write(f"Would give up on {audit.describe_rows(list(found))}")
         else:
             done = audit.record_each(audit.shell_user(), audit.GIVE_UP, give_up(chosen), reason)
-            self.stdout.write(f"Gave up on {audit.rows(done)}")
+            self.stdout.write(f"Gave up on {audit.describe_rows(done)}")
             if in_hand := list(chosen.values_list("id", flat=True)):
                 self.stdout.write(
-                    f"With a worker, and DEAD once that attempt has failed: {audit.rows(in_hand)}"
+                    f"With a worker, and DEAD once that attempt has failed: {audit.describe_rows(in_hand)}"
                 )
         for topic in map(topics.named, sorted(set(found.values()))):
             if words := topic.consequences.of_giving_up:

@@ -32,7 +32,7 @@ class Command(BaseCommand):
             chosen = chosen.filter(id__in=ids)
             if others := sorted(set(ids) - set(chosen.values_list("id", flat=True))):
                 raise CommandError(
-                    f"Not DEAD, dismissed or unknown: {audit.rows(others)}. Nothing was requeued."
+                    f"Not DEAD, dismissed or unknown: {audit.describe_rows(others)}. Nothing was requeued."
                 )
         if options["box"]:
             chosen = chosen.filter(box=options["box"])
@@ -41,12 +41,12 @@ class Command(BaseCommand):
         left_out = list(plan.left_out.values_list("id", flat=True))
         if options["dry_run"]:
             revived = list(plan.revived.values_list("id", flat=True))
-            self.stdout.write(f"Would requeue {audit.rows(revived)}")
+            self.stdout.write(f"Would requeue {audit.describe_rows(revived)}")
         else:
             steps = requeue.requeue(chosen, options["include_superseded"], options["per_minute"])
             revived = audit.record_each(audit.shell_user(), audit.REQUEUE, steps)
-            self.stdout.write(f"Requeued {audit.rows(revived)}")
+            self.stdout.write(f"Requeued {audit.describe_rows(revived)}")
         if left_out:
             self.stdout.write(
-                f"Left out as superseded (see --include-superseded): {audit.rows(left_out)}"
+                f"Left out as superseded (see --include-superseded): {audit.describe_rows(left_out)}"
             )

@@ -18,7 +18,7 @@ def read(request: HttpRequest, limit: int) -> Arrival:
     return Arrival(
         Parcel(body, charset, request.headers, query),
         refusal=refusal,
-        address=client_address.of(request),
+        address=client_address.from_request(request),
         method=request.method or "",
         path=request.path_info,
     )

@@ -44,7 +44,7 @@ def is_admitted_by_address(request: HttpRequest) -> bool:
     env = settings.ENV
     if not env.INTAKE_ALLOWED_NETWORKS:
         return False
-    address = client_address.of(request)
+    address = client_address.from_request(request)
     # A request that a proxy passed on is admitted for its sender's address, never the proxy's.
     is_proxy = client_address.is_within(address, env.TRUSTED_PROXIES)
     return not is_proxy and client_address.is_within(address, env.INTAKE_ALLOWED_NETWORKS)

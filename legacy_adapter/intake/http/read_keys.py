@@ -17,7 +17,7 @@ def require_reader(request: HttpRequest) -> audit.Actor:
         for place, key in enumerate(settings.ENV.READ_API_KEYS, start=1):
             if hmac.compare_digest(given.strip().encode(errors="replace"), key.encode()):
                 name = phrase("read key {place}", place=place)
-                return audit.Actor(name, client_address.of(request))
+                return audit.Actor(name, client_address.from_request(request))
     raise Refusal(
         "bad_key",
         phrase(

@@ -36,7 +36,7 @@ class Connection:
         self._threads = threads
         stream.writer.transport.set_write_buffer_limits(0)  # `drain` then waits for the whole ACK
         peer = stream.writer.get_extra_info("peername")
-        self._address = client_address.plain(peer[0] if peer else "")
+        self._address = client_address.normalise(peer[0] if peer else "")
         networks = settings.ENV.INTAKE_ALLOWED_NETWORKS
         self._is_admitted = client_address.is_within(self._address, networks)
         self.is_known = self._is_admitted  # or, later, it has shown the key

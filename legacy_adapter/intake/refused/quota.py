@@ -30,7 +30,7 @@ def trim(is_proven: bool) -> None:
     rows, allowance = RefusedRequest.objects.filter(is_proven=is_proven), ALLOWANCES[is_proven]
     if not _exceeded_limit(rows, allowance):
         return
-    with global_lock.turn(f"trim refused requests {is_proven}") as has_turn:
+    with global_lock.try_to_hold(f"trim refused requests {is_proven}") as has_turn:
         while has_turn and (limit := _exceeded_limit(rows, allowance)):
             # Several at once, so that few requests of a flood have to come here.
             most = max(1, allowance.requests // 20) if limit == "requests" else 1

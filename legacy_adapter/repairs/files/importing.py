@@ -167,6 +167,6 @@ def _accept(offers: list[intake.Offer], actor: audit.Actor, note: str) -> int:
     ]
     if subjects:
         ids = [receipt.id for receipt in receipts if receipt.id and not receipt.is_repeat]
-        detail = audit.rows(ids) if ids else phrase("1 message, handled at once")
+        detail = audit.describe_rows(ids) if ids else phrase("1 message, handled at once")
         audit.record(actor, phrase("import dispatches"), detail, note, subjects=subjects)
     return len(subjects)

@@ -66,7 +66,7 @@ def take_in(
     new = [receipt for receipt in receipts if not receipt.is_repeat]
     ids = [receipt.id for receipt in new if receipt.id]
     this_request.settle(State.TAKEN_IN if new else State.SUPERSEDED, message_ids=ids)
-    what = phrase("{request}, as {rows}", request=row.name, rows=audit.rows(ids))
+    what = phrase("{request}, as {rows}", request=row.name, rows=audit.describe_rows(ids))
     if corrections:
         changed = ", ".join(sorted({name for typed in corrections.values() for name in typed}))
         what = phrase("{pairs}; changed: {fields}", pairs=what, fields=changed)

@@ -25,7 +25,7 @@ class Command(BaseCommand):
 
 
 def _state_of(channel: Channel) -> str:
-    state = channels.state_of(channel)
+    state = channels.load_state(channel)
     if not (state.delivered_at or state.failed_at):
         return "Never called."
     words = "FAILING." if state.failing_since else "OK."

@@ -20,10 +20,10 @@ def fail():
 
 
 def test_every_chore_leaves_a_heartbeat():
-    for chore in chores.of_all_apps():
+    for chore in chores.list_registered():
         chore.run()
     beating = Heartbeat.objects.filter(problem="").exclude(at=None).values_list("chore", flat=True)
-    assert {chore.name for chore in chores.of_all_apps()} < set(beating)
+    assert {chore.name for chore in chores.list_registered()} < set(beating)
 
 
 def test_a_round_that_fails_leaves_its_kind_of_error_and_no_beat():
@@ -36,12 +36,12 @@ def test_a_round_words_a_known_error_as_a_message_would():
     def lack_a_key():
         raise MissingKey
 
-    Chore("odd", lambda: heartbeats.survive(lack_a_key), label="Odd").run()
+    Chore("odd", lambda: heartbeats.run_isolated(lack_a_key), label="Odd").run()
     assert Heartbeat.objects.get().problem == "An encryption key is missing"
 
 
 def test_a_round_that_only_survived_a_step_is_no_good_one():
-    Chore("odd", lambda: heartbeats.survive(fail), label="Odd").run()
+    Chore("odd", lambda: heartbeats.run_isolated(fail), label="Odd").run()
     assert Heartbeat.objects.values_list("at", "problem").get() == (None, "Unexpected ValueError")
     Chore("odd", list, label="Odd").run()
     assert Heartbeat.objects.exclude(at=None).get().problem == ""
@@ -50,7 +50,7 @@ def test_a_round_that_only_survived_a_step_is_no_good_one():
 def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
     beat_schedule.write()
     age(Heartbeat.objects.all(), "expected_since", hours=1)
-    for chore in chores.of_all_apps():
+    for chore in chores.list_registered():
         if chore.name != "survey.queue_notices":
             chore.run()
     assert viewer.get("/admin/").text.count("is late or failing") == 1
@@ -63,7 +63,7 @@ def test_a_chore_that_never_runs_shows_on_the_dashboard_and_in_health(viewer):
 def test_a_daily_chore_that_is_running_is_not_started_again():
     started = []
     daily = Chore("daily", lambda: started.append(True), label="Daily", daily_at=time(3))
-    with global_lock.turn("daily"):
+    with global_lock.try_to_hold("daily"):
         on_another_connection(daily.run).result()
     assert started == []
     daily.run()

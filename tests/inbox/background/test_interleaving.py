@@ -33,7 +33,7 @@ def toy(feed, monkeypatch):
         name = envelope.payload.decode()
         toy.beside[name] = set(toy.in_hand)
         toy.in_hand.add(name)
-        interleaving.aside(toy.calls.get(name, lambda: None))
+        interleaving.wait_in_thread(toy.calls.get(name, lambda: None))
         toy.in_hand.remove(name)
         return feed.handle(envelope)
 
@@ -81,7 +81,7 @@ def test_a_message_that_has_lost_a_lease_is_never_a_bystander_again(feed, toy):
 def test_nobody_runs_inside_anothers_transaction(db):
     @transaction.atomic
     def job():
-        threads.append(interleaving.aside(threading.current_thread))
+        threads.append(interleaving.wait_in_thread(threading.current_thread))
 
     threads = []
     interleaving.run(partial(next, iter([job]), None), at_once=2)
@@ -90,7 +90,7 @@ def test_nobody_runs_inside_anothers_transaction(db):
 
 def test_after_an_error_those_in_hand_are_finished_and_no_more_are_taken(db):
     def waiting():
-        interleaving.aside(partial(failed.wait, DEADLINE_SECONDS))
+        interleaving.wait_in_thread(partial(failed.wait, DEADLINE_SECONDS))
         done.append("in hand")
 
     def failing():

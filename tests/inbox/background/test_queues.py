@@ -20,7 +20,7 @@ def test_a_new_topic_gets_a_worker(feed, settings):
 def test_a_topic_without_slots_is_served_with_the_chores(feed, settings, monkeypatch):
     monkeypatch.setitem(TOPICS, "toy", replace(TOPICS["toy"], slots=lambda env: 0))
     workers = queues.slots_by_queue(settings.ENV)
-    serving = [name for name in workers if "toy" in queues.served_with(name, settings.ENV)]
+    serving = [name for name in workers if "toy" in queues.list_served_queues(name, settings.ENV)]
     assert serving == ["chores"]
 
 

@@ -97,14 +97,14 @@ def test_one_row_that_always_fails_does_not_make_a_service_that_answers_others_a
     condition, words, status = lookups()
     assert (condition, status) == ("FAILING", 200)
     assert "the fault may lie with the rows that wait" in words
-    assert alert_conditions.present(set()) == []
+    assert alert_conditions.find_present(set()) == []
 
     send(srvyDrawupNo="S-3", srvyNo="PARKED")
     work()
-    assert (lookups()[0], alert_conditions.present(set())) == ("FAILING", [])
+    assert (lookups()[0], alert_conditions.find_present(set())) == ("FAILING", [])
     command("inbox_give_up", *Message.objects.open().values_list("id", flat=True), "--reason", "No")
     assert (lookups()[0], "waited" in lookups()[1]) == ("FAILING", False)
-    assert "breaker:lookups" not in [each.key for each in alert_conditions.present(set())]
+    assert "breaker:lookups" not in [each.key for each in alert_conditions.find_present(set())]
 
 
 def test_once_nothing_needs_it_its_last_failure_is_told_with_its_age(lookups, simulator):
@@ -117,4 +117,6 @@ def test_once_nothing_needs_it_its_last_failure_is_told_with_its_age(lookups, si
         "Its last call failed, 3 h ago. It answered HTTP 500. Nothing has needed it since.",
         200,
     )
-    assert "breaker:lookups" in [each.key for each in alert_conditions.present({"breaker:lookups"})]
+    assert "breaker:lookups" in [
+        each.key for each in alert_conditions.find_present({"breaker:lookups"})
+    ]

@@ -16,7 +16,9 @@ with tracing.span("the last span"):
 
 
 @pytest.mark.parametrize(
-    "ending", ["", "flush.everything(); os._exit(0)"], ids=["with exit hooks", "as a forked child"]
+    "ending",
+    ["", "flush.send_pending(); os._exit(0)"],
+    ids=["with exit hooks", "as a forked child"],
 )
 def test_a_hung_collector_is_sent_the_last_spans_but_keeps_no_process_from_ending(ending):
     with socket.create_server(("127.0.0.1", 0)) as collector:

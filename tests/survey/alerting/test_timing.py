@@ -154,9 +154,9 @@ def test_a_call_that_gives_up_after_a_later_one_succeeded_leaves_the_channel_wel
     [channel], first_began_at = routes.all_channels(), timezone.now()
     channels.record(channel, Outcome(True), timezone.now())
     channels.record(channel, Outcome(False, "timed out"), first_began_at)
-    assert channels.state_of(channel).failing_since is None
+    assert channels.load_state(channel).failing_since is None
     channels.record(channel, Outcome(False, "timed out"), timezone.now())
-    assert channels.state_of(channel).failing_since
+    assert channels.load_state(channel).failing_since
 
 
 def test_a_slow_channels_success_counts(follow_up, pager, simulator, configure):

@@ -145,7 +145,7 @@ def stored_item(link_id, kind="decimal", **fields):
 
 
 def alerts():
-    return [each.title for each in alert_conditions.present(set()) if "PAIN01" in each.title]
+    return [each.title for each in alert_conditions.find_present(set()) if "PAIN01" in each.title]
 
 
 @pytest.mark.parametrize("mark", ["score>=9", "total>=9", "double>=18"])

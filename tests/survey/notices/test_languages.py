@@ -83,5 +83,5 @@ def test_the_overdue_alert_follows_the_alerts_language(simulator, configure):
     send()
     notify()
     age(Schedule.objects.all(), "due_at", hours=3)
-    [condition] = alert_conditions.present(set())
+    [condition] = alert_conditions.find_present(set())
     assert for_alerts(condition.detail).endswith("안내 발송이 일시 중지되었습니다.")

@@ -15,7 +15,9 @@ from tests.support.racing import race
 
 
 def told():
-    return [(each.title, each.detail.partition(".")[0]) for each in alert_conditions.present(set())]
+    return [
+        (each.title, each.detail.partition(".")[0]) for each in alert_conditions.find_present(set())
+    ]
 
 
 def surveys(count, first=0, **fields):

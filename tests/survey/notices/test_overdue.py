@@ -16,12 +16,12 @@ def held_for_hours(simulator):
     Pause.objects.create(topic="notices")
     send()
     notify()
-    assert alert_conditions.present(set()) == []
+    assert alert_conditions.find_present(set()) == []
     age(Schedule.objects.all(), "due_at", hours=3)
 
 
 def test_a_notice_that_is_held_for_long_is_alerted_and_shows_its_age(held_for_hours, viewer):
-    [condition] = alert_conditions.present(set())
+    [condition] = alert_conditions.find_present(set())
     assert condition.detail.endswith("Notices are paused.")
     assert "The oldest fell due 3 h ago." in viewer.get("/admin/").text
 
@@ -29,8 +29,8 @@ def test_a_notice_that_is_held_for_long_is_alerted_and_shows_its_age(held_for_ho
 def test_quiet_hours_neither_raise_the_alert_nor_end_it(held_for_hours, configure):
     hour = timezone.localtime().hour
     configure(QUIET_HOURS=DailyHours(time(hour), time((hour + 2) % 24)))
-    assert alert_conditions.present(set()) == []
-    assert len(alert_conditions.present({overdue.KEY})) == 1
+    assert alert_conditions.find_present(set()) == []
+    assert len(alert_conditions.find_present({overdue.KEY})) == 1
 
 
 def test_waiting_out_the_least_interval_is_not_called_overdue(simulator, configure):
@@ -40,5 +40,5 @@ def test_waiting_out_the_least_interval_is_not_called_overdue(simulator, configu
     send()
     work()
     age(Schedule.objects.all(), "due_at", hours=3)
-    [told] = alert_conditions.present(set())
+    [told] = alert_conditions.find_present(set())
     assert told.title == "NOTICE_MIN_INTERVAL_MINUTES holds notices back"

@@ -142,7 +142,7 @@ def test_five_wrong_dates_lock_all_her_links(locked, simulator):
 
 
 def test_staff_see_the_lock_and_lift_it(locked, clinician, viewer):
-    assert [each.title for each in alert_conditions.present(set())] == [
+    assert [each.title for each in alert_conditions.find_present(set())] == [
         "A patient's page is locked"
     ]
     assert all("is locked" in viewer.get(each).text for each in (timeline(), "/admin/patients/"))
@@ -150,14 +150,14 @@ def test_staff_see_the_lock_and_lift_it(locked, clinician, viewer):
     still_locked = Page(locked.link)
     act(clinician, "do/unlock/")
     assert "any pain" in still_locked.press("Try again").press("Continue", birthDt=BORN).words
-    assert alert_conditions.present(set()) == []
+    assert alert_conditions.find_present(set()) == []
 
 
 @pytest.mark.parametrize("change", [{"mblNo": NEW}, {"birthDt": "19700101"}])
 def test_so_does_a_correction_of_her_number_or_birth_date(locked, change):
     tell("UPDATE", **change)
     work()
-    assert (only_account().wrong_birth_dates, alert_conditions.present(set())) == (0, [])
+    assert (only_account().wrong_birth_dates, alert_conditions.find_present(set())) == (0, [])
 
 
 def test_an_unreadable_birth_date_is_named_to_the_hospital_and_keeps_the_old(guarded, hospital):

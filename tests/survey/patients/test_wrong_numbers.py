@@ -29,7 +29,7 @@ def disown(link):
 
 
 def told():
-    return [each.title for each in alert_conditions.present(set())]
+    return [each.title for each in alert_conditions.find_present(set())]
 
 
 @pytest.mark.parametrize("birth_date", ["", BORN])

@@ -71,7 +71,7 @@ def test_an_unreadable_time_sends_nothing_and_everyone_is_told(simulator, operat
     assert result["resultCd"] == "NOTICE_SKIPPED"
     assert "sendDtm" in result["reason"]
     assert cause in result["reason"]
-    assert "notices:untimed" in [each.key for each in alert_conditions.present(set())]
+    assert "notices:untimed" in [each.key for each in alert_conditions.find_present(set())]
     assert "?standing=NO_TIME" in operator.get("/admin/").text
     assert "S-1" in operator.get("/admin/survey/assignment/?standing=NO_TIME").text
     assert screen() in operator.get(timeline()).text

@@ -56,4 +56,4 @@ def kept_file():
 
 
 def alerts():
-    return [each for each in alert_conditions.present(set()) if each.key.startswith("refused")]
+    return [each for each in alert_conditions.find_present(set()) if each.key.startswith("refused")]

@@ -172,4 +172,4 @@ def test_the_audit_log_names_the_rows_and_no_patient(import_file):
     import_file(TWO)
     ids = sorted(Message.objects.values_list("id", flat=True))
     entry = AuditEntry.objects.get()
-    assert (entry.action, entry.detail) == ("import dispatches", audit.rows(ids))
+    assert (entry.action, entry.detail) == ("import dispatches", audit.describe_rows(ids))
