@@ -38,7 +38,7 @@ def test_a_read_only_database_is_an_outage_that_can_be_read(server):
     assert Message.objects.count() == 0
     with pytest.raises(Exception, match="read-only") as raised:
         ledger.claim("registration")
-    assert worker.as_failure(raised.value).cause == "The database is away"
+    assert diagnosis.as_failure(raised.value).cause == "The database is away"
     assert post().status_code == 503
 
 
