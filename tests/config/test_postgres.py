@@ -8,6 +8,7 @@ from django.db import close_old_connections, connection
 
 from config.postgres.base import DatabaseWrapper
 from inbox import ledger, worker
+from inbox.background import diagnosis
 from inbox.models import Message, Status
 from testbed.waiting import eventually
 from tests.support.driving import post, send
