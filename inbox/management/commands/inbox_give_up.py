@@ -33,7 +33,8 @@ class Command(BaseCommand):
             self.stdout.write(f"Gave up on {audit.describe_rows(done)}")
             if in_hand := list(chosen.values_list("id", flat=True)):
                 self.stdout.write(
-                    f"With a worker, and DEAD once that attempt has failed: {audit.describe_rows(in_hand)}"
+                    f"With a worker, and DEAD once that attempt has failed: "
+                    f"{audit.describe_rows(in_hand)}"
                 )
         for topic in map(topics.named, sorted(set(found.values()))):
             if words := topic.consequences.of_giving_up:

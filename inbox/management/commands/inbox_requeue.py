@@ -32,7 +32,8 @@ class Command(BaseCommand):
             chosen = chosen.filter(id__in=ids)
             if others := sorted(set(ids) - set(chosen.values_list("id", flat=True))):
                 raise CommandError(
-                    f"Not DEAD, dismissed or unknown: {audit.describe_rows(others)}. Nothing was requeued."
+                    f"Not DEAD, dismissed or unknown: {audit.describe_rows(others)}. "
+                    "Nothing was requeued."
                 )
         if options["box"]:
             chosen = chosen.filter(box=options["box"])
@@ -48,5 +49,6 @@ class Command(BaseCommand):
             self.stdout.write(f"Requeued {audit.describe_rows(revived)}")
         if left_out:
             self.stdout.write(
-                f"Left out as superseded (see --include-superseded): {audit.describe_rows(left_out)}"
+                f"Left out as superseded (see --include-superseded): "
+                f"{audit.describe_rows(left_out)}"
             )

@@ -36,7 +36,8 @@ class Command(BaseCommand):
             found = erasure.erase(patient_number, audit.shell_user(), dry_run)
         except erasure.StillOpen as refusal:
             raise CommandError(
-                f"Nothing was erased, because the patient has open {audit.describe_rows(refusal.args[0])}. "
+                "Nothing was erased, because the patient has open "
+                f"{audit.describe_rows(refusal.args[0])}. "
                 "Let them finish first, or end them with inbox_give_up."
             ) from None
         if not any(found.values()):
