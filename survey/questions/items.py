@@ -176,11 +176,8 @@ class Item(Translated):
 
     def option_for(self, answer: Answer) -> Option | None:
         """Find the option with the answer's code. The system decides between two such options."""
-        alike = [
-            each
-            for each in self.options
-            if comparable_value(each.answer) == comparable_value(answer)
-        ]
+        wanted = comparable_value(answer)
+        alike = [each for each in self.options if comparable_value(each.answer) == wanted]
         exact = (each for each in alike if system_of(each.answer) == system_of(answer))
         return next(exact, alike[0] if alike else None)
 

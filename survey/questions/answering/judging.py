@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from survey.questions import typed
-from survey.questions.answering import blanks, scoring
-from survey.questions.answering.sheet import Inputs, Sheet, evaluate
+from survey.questions.answering import blanks, sums
+from survey.questions.answering.sheet import Inputs, Sheet, add_scores, evaluate
 from survey.questions.answers import Answers
 from survey.questions.items import Definition, Item
 
@@ -43,7 +43,7 @@ def from_fields(
     blank = applying - begun
     sheet.unanswered = [item.link_id for item in questions if item.link_id in blank]
     _check_required(definition.items, sheet, begun=applying & begun, blank=set(sheet.unanswered))
-    return scoring.without_doubtful_sum(definition, sheet)
+    return _without_doubtful_sum(definition, sheet)
 
 
 def _in_spare_repetitions(definition: Definition, begun: set[str]) -> set[str]:
@@ -58,7 +58,7 @@ def _evaluate(definition: Definition, inputs: Inputs, with_scores: bool) -> Shee
     sheet, given = evaluate(definition, inputs), inputs.given
     if with_scores:
         blanks.leave_out_scores(definition, sheet, inputs)
-        scoring.add_scores(definition, sheet)
+        add_scores(definition, sheet)
     sheet.set_aside = {link_id: given[link_id] for link_id in given.keys() & sheet.undecided}
     sheet.dropped = {key: given[key] for key in given.keys() - sheet.shown - sheet.undecided}
     return sheet
@@ -78,3 +78,20 @@ def _check_required(items: list[Item], sheet: Sheet, begun: set[str], blank: set
             blank_within = [link_id for link_id in sheet.unanswered if link_id in within]
             if blank_within:
                 sheet.faults[blank_within[0]] = "group_required"
+
+
+def _without_doubtful_sum(definition: Definition, sheet: Sheet) -> Sheet:
+    """Withhold a sum that may not be the instrument's total, and all that is built on it."""
+    if not sums.is_in_doubt(definition):
+        return sheet
+    total, calculated = definition.total_item(), blanks.Calculations(definition)
+    withheld = {total.link_id} if total and total.holds_the_sum else set()
+    while built_on := calculated.that_name(withheld) - withheld:
+        withheld |= built_on
+    return replace(
+        sheet,
+        score=None,
+        scores={key: each for key, each in sheet.scores.items() if key not in withheld},
+        answers={key: each for key, each in sheet.answers.items() if key not in withheld},
+        doubtful=[sheet, *sheet.doubtful],
+    )

@@ -1,9 +1,9 @@
-"""Going through a form with given answers: which items apply, and what is calculated."""
+"""Going through a form with given answers: which items apply, and what the scores are."""
 
 from dataclasses import dataclass, field
 
 from inbox.phrases import phrase
-from survey.questions.answers import Answers, Number, plain_number
+from survey.questions.answers import Answers, Number, number_in, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable, lacking
 from survey.questions.fhirpath.values import number_as_answer
@@ -59,6 +59,22 @@ def evaluate(definition: Definition, inputs: Inputs) -> Sheet:
         if (answers, blank, failed) == before or not has_expressions:
             return sheet
     return _Round(definition, inputs, evaluator, blank, fails_expressions=True).run(order)
+
+
+def add_scores(definition: Definition, sheet: Sheet) -> Sheet:
+    for item in definition.all_items():
+        answers = sheet.answers.get(item.link_id, []) if item.is_computed else []
+        if len(answers) == 1 and (number := number_in(answers[0])) is not None:
+            sheet.scores[item.link_id] = number
+            if item.kind == "integer" and "valueDecimal" in answers[0]:
+                del sheet.answers[item.link_id]  # FHIR allows no fraction in an integer item
+    if total := definition.calculated_total():
+        sheet.score = sheet.scores.get(total.link_id)
+    elif definition.total_rule in ("", "sum"):
+        sheet.score = sum_of_weights(definition, sheet)
+    for completion in sheet.completions:
+        add_scores(definition, completion)
+    return sheet
 
 
 def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:

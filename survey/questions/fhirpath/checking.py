@@ -47,10 +47,7 @@ def check(
     `do_options_differ` says that no two options that it reads are equal, so `|` drops no weight.
     """
     scope = _Scope(frozenset({focus}), dict(variables), do_options_differ)
-    try:
-        return _types(parsing.parse(expression).tree, scope)
-    except RecursionError:
-        raise Unevaluable(phrase("is nested too deeply")) from None
+    return _types(parsing.parse(expression).tree, scope)
 
 
 def _types(node: Node, scope: _Scope) -> Types:

@@ -1,4 +1,4 @@
-"""An expression's tree, with notes on what it uses."""
+"""An expression's tree, with notes on what it uses and how it picks its questions."""
 
 import re
 from dataclasses import dataclass, field, fields
@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from inbox.phrases import phrase
-from survey.questions.fhirpath import naming, syntax
+from survey.questions.fhirpath import syntax
 from survey.questions.fhirpath.elements import is_number
 from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.fhirpath.syntax import IMPLIED, Node
@@ -14,6 +14,8 @@ from survey.questions.fhirpath.syntax import IMPLIED, Node
 LONGEST_EXPRESSION = 20_000
 TESTS_OF_PRESENCE = ("exists", "empty", "count", "hasValue")
 PARTS_OF_A_VALUE = re.compile(r"value\w*|code|display|weight|ordinal|\$this")
+TO_ITEMS = ("item", "repeat", "children", "descendants", "answers")
+ON_THE_WAY = (*TO_ITEMS, "answer", "|", "union", "combine")
 
 
 @dataclass
@@ -49,8 +51,8 @@ def parse(expression: str) -> Parsed:
     parsed = Parsed(syntax.tree_of(expression))
     for node in parsed.tree.all_nodes():
         _note(node, parsed)
-    parsed.alternatives = naming.alternatives(parsed.tree)
-    parsed.reads_unnamed = naming.reads_unnamed(parsed.tree)
+    parsed.alternatives = _alternatives(parsed.tree)
+    parsed.reads_unnamed = _reads_unnamed(parsed.tree)
     return parsed
 
 
@@ -87,3 +89,55 @@ def _note(node: Node, parsed: Parsed) -> None:
             parsed.tested_variables.add(tested.name)
         elif tested.name != "$total" and not (picks_by_value(tested) or picks_by_value(node)):
             parsed.tests_presence = True
+
+
+def _alternatives(tree: Node) -> set[frozenset[str]]:
+    """The link ids of each `linkId = 'a' or linkId = 'b'`. A lone test gives a set of one."""
+    found, pending = set(), [tree]
+    while pending:
+        sides = _sides(pending.pop(), "or")
+        found.add(frozenset(side.link_id for side in sides if side.link_id))
+        pending += (part for side in sides for part in (side.source, *side.arguments) if part)
+    return found - {frozenset()}
+
+
+def _reads_unnamed(tree: Node) -> bool:
+    """Whether a path goes among the items, and is not narrowed to those with given link ids."""
+    pending = [(tree, False)]
+    while pending:
+        node, is_narrowed = pending.pop()
+        if node.kind != "variable" and node.name in TO_ITEMS:
+            is_narrowed = is_narrowed or _is_under_named(node)
+            if not is_narrowed:
+                return True
+        is_narrowed = is_narrowed and node.name in ON_THE_WAY
+        pending += ((each, is_narrowed) for each in node.arguments)
+        if node.source:
+            pending.append((node.source, is_narrowed or _narrows(node)))
+    return False
+
+
+def _is_under_named(node: Node) -> bool:
+    source = node.source
+    while source and source.name in (*TO_ITEMS, "answer"):
+        source = source.source
+    return source is not None and _narrows(source)
+
+
+def _narrows(node: Node) -> bool:
+    if node.kind != "function" or node.name != "where":
+        return False
+    conditions = _sides(node.arguments[0], "and")
+    return any(all(side.link_id for side in _sides(each, "or")) for each in conditions)
+
+
+def _sides(node: Node, operator: str) -> list[Node]:
+    """The `a`, `b` and `c` of `a or b or c`. Any other node is its own only side."""
+    sides, pending = [], [node]
+    while pending:
+        each = pending.pop()
+        if each.kind == "operator" and each.name == operator:
+            pending += each.arguments
+        else:
+            sides.append(each)
+    return sides

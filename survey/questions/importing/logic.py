@@ -9,7 +9,7 @@ from survey.questions.fhirpath.faults import Unevaluable
 from survey.questions.importing.context import Context
 from survey.questions.importing.extensions import value_of
 from survey.questions.importing.faults import CannotHonour
-from survey.questions.items import QUESTIONS, Condition, Item, Variable
+from survey.questions.items import Condition, Item, Variable
 
 CALCULATIONS = ("calculatedExpression", "cqf-expression", "cqf-calculatedValue")
 # These change what is asked, so they cannot be ignored.
@@ -50,7 +50,7 @@ def conditions_of(link_id: str, source: Json, context: Context) -> list[Conditio
 
 def take_calculation(item: Item, source: Json, context: Context) -> bool:
     """Set the item's calculation, and return whether the file has one in any language."""
-    found = context.extensions.take_all(source, *CALCULATIONS) if item.kind in QUESTIONS else []
+    found = context.extensions.take_all(source, *CALCULATIONS)
     item.calculation = fhirpath_in(found[0].get("valueExpression")) if found else ""
     return bool(found)
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from inbox.phrases import Phrase, phrase
 from survey.questions.answering import sample_answers, sums
-from survey.questions.answering.scoring import add_scores
-from survey.questions.answering.sheet import Inputs, Sheet, evaluate, sum_of_weights
+from survey.questions.answering.sheet import Inputs, Sheet, add_scores, evaluate, sum_of_weights
 from survey.questions.answers import Json
 from survey.questions.importing.context import Context
 from survey.questions.importing.faults import UnusableQuestionnaire, about

@@ -5,9 +5,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from inbox.phrases import Phrase, phrase
-from survey.questions.answering import sample_answers, scoring
+from survey.questions.answering import sample_answers
 from survey.questions.answering.blanks import Calculations
-from survey.questions.answering.sheet import Inputs, Sheet, evaluate
+from survey.questions.answering.sheet import Inputs, Sheet, add_scores, evaluate
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import TooSlow, Unevaluable, lacking
 from survey.questions.fhirpath.parsing import Parsed
@@ -70,7 +70,7 @@ def run(definition: Definition, context: Context) -> list[Sheet]:
     faults += _never_true(definition, trials.never_shown, context)
     if faults:
         raise UnusableQuestionnaire(*dict.fromkeys(faults))
-    return [scoring.add_scores(definition, sheet) for sheet in trials.sheets]
+    return [add_scores(definition, sheet) for sheet in trials.sheets]
 
 
 def faults_in(definition: Definition) -> list[str]:

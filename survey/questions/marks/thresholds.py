@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from inbox.phrases import phrase
-from survey.questions.answering import sample_answers, scoring
+from survey.questions.answering import sample_answers
 from survey.questions.answering.blanks import Calculations
-from survey.questions.answering.sheet import Inputs, evaluate
+from survey.questions.answering.sheet import Inputs, add_scores, evaluate
 from survey.questions.answers import Answers, Number, number_as_text, plain_number
 from survey.questions.items import NUMERIC, Definition, Item
 from survey.questions.marks.urgency import Markable, Threshold, UnknownMark, value_of
@@ -127,7 +127,7 @@ class _Calculation:
     def _value(self, changes: Answers) -> Number | None:
         everything = set(self._definition.by_link_id())
         inputs = Inputs(self._lowest | changes, opened=everything)
-        sheet = scoring.add_scores(self._definition, evaluate(self._definition, inputs))
+        sheet = add_scores(self._definition, evaluate(self._definition, inputs))
         return sheet.scores.get(self._item.link_id)
 
 
