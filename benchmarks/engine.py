@@ -1,14 +1,17 @@
-"""The rows in which we meet the peers. Each returns messages per second."""
+"""Intake alone and the queue alone, ours and the peers'. Each returns messages per second."""
 
 import time
+from dataclasses import replace
 
 from benchmarks import traffic
 from benchmarks.lab import Lab
-from standalone.ports import is_listened_on
+from standalone.ports import free_port, is_listened_on
+from testbed import wire
 from testbed.stack import INTAKE
 from testbed.waiting import eventually
 
 PROCESSES = 2
+WARMING_REQUESTS = 2
 # The fastest settings that we know for each.
 MANY_SUBJECTS: dict[str, dict[str, float]] = {
     "ours": {},
@@ -85,4 +88,22 @@ def intake(
         seconds = time.perf_counter() - started
     if (added := lab.sql(database, stored)[0][0] - before) != count:
         raise RuntimeError(f"{contender} stored {added} of {count}")
+    return count / seconds
+
+
+def intake_under_a_profile(lab: Lab, role: str, size: int, count: int) -> float:
+    """Time requests of `size` dispatches on one connection. Their ids each store a key too."""
+    encode = wire.frame if role == "mllp" else wire.batch
+    ports = {"MLLP_PORT": str(lab.port), "PORT": str(free_port())} if role == "mllp" else {}
+    lab = replace(lab, settings={"HOSPITAL_PROFILE": wire.PROFILE, **ports})
+    total = count + WARMING_REQUESTS * size
+    messages = traffic.messages(total, total)
+    requests = [encode(str(n), messages[n : n + size]) for n in range(0, total, size)]
+    database = lab.fresh()
+    lab.flush()
+    with lab.running(database, "ours", role):
+        eventually(lambda: is_listened_on("127.0.0.1", lab.port), "intake")
+        seconds = sum(traffic.send(lab.port, requests)[WARMING_REQUESTS:])
+    if (stored := lab.sql(database, "SELECT count(*) FROM inbox_message")[0][0]) != total:
+        raise RuntimeError(f"{role} stored {stored} of {total}")
     return count / seconds

@@ -5,15 +5,25 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import traffic
+from simulator.faults import Fault
 from standalone.ports import free_port
+from testbed import phones, usage
+from testbed.judge import judge
 from testbed.stack import INTAKE, TIMERS, Stack
 from testbed.waiting import eventually
 
+Figures = dict[str, float]
+
 BURST = 273
 SYNCHRONOUS_SAMPLE = 5
+DISPATCHES, WARMING, CONNECTIONS = 2000, 30, 4
+PROVIDER_SECONDS = 0.3
+PATIENCE_SECONDS = 3600
+UNCHECKED = "SELECT count(*) FROM survey_notice WHERE state = 'ACCEPTED'"
 
 
 @contextmanager
@@ -33,7 +43,7 @@ def burst(stack: Stack, count: int = BURST, port: int = 0) -> Seconds:
     hospital.deliveries.clear()
     started = time.perf_counter()
     answers = traffic.post(port or int(stack.environ["PORT"]), INTAKE, messages, connections=1)
-    eventually(lambda: len(hospital.deliveries) >= count, "the last result", seconds=3600)
+    eventually(lambda: len(hospital.deliveries) >= count, "the last result", PATIENCE_SECONDS)
     seconds = time.perf_counter() - started
     eventually(stack.is_drained)
     reported = sorted((each["srvyDrawupNo"], each["resultCd"]) for each in hospital.results)
@@ -71,3 +81,94 @@ def nodes(rounds: int, count: int = 64) -> dict[str, list[float]]:
                 burst(stack, count)  # while the second node starts
                 rates["two"].append(count / burst(stack, count).until_last_result)
     return rates
+
+
+class Hospital:
+    """Posts for new patients only, and judges what came of it."""
+
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+        self.sent: list[dict[str, str]] = []
+        self.results = stack.simulator.hospital.deliveries
+        self.notices = stack.simulator.alimtalk.messages
+
+    def post(self, count: int) -> None:
+        messages = traffic.new_patients(len(self.sent), count)
+        traffic.post(int(self.stack.environ["PORT"]), INTAKE, messages, CONNECTIONS)
+        self.sent += messages
+
+    def wait_for(self, *arrivals: list) -> None:
+        eventually(lambda: min(map(len, arrivals)) >= len(self.sent), seconds=PATIENCE_SECONDS)
+
+    def require_guarantees(self) -> None:
+        eventually(self.stack.is_settled)
+        [(registered,)] = self.stack.sql("SELECT count(*) FROM survey_assignment")
+        verdict = judge(self.sent, self.results, registered, self.notices)
+        if not verdict.is_clean or self.stack.rows("DEAD"):
+            raise RuntimeError(f"A guarantee was broken: {verdict}")
+
+
+@contextmanager
+def _warmed_up(source: Path) -> Iterator[Hospital]:
+    with installed(notices=True, PYTHONPATH=str(source)) as stack:
+        hospital = Hospital(stack)
+        hospital.post(WARMING)
+        hospital.wait_for(hospital.results, hospital.notices)
+        yield hospital
+        hospital.require_guarantees()
+
+
+def dispatches(source: Path, neighbour_seconds: float = 0) -> Figures:
+    """Time the whole job: from the hospital's post to the result and the notice."""
+    with _warmed_up(source) as hospital:
+        stack, slow = hospital.stack, Fault("slow", seconds=neighbour_seconds)
+        stack.simulator.faults |= {"results": slow, "alimtalk": slow}
+        started, used = time.perf_counter(), usage.processor_seconds(stack.process.pid)
+        hospital.post(DISPATCHES)
+        hospital.wait_for(hospital.results, hospital.notices)
+        seconds = time.perf_counter() - started
+        used = usage.processor_seconds(stack.process.pid) - used
+        return {
+            "rate": DISPATCHES / seconds,
+            "ms of processor each": 1000 * used / DISPATCHES,
+            "MB": usage.megabytes(stack.process.pid),
+        }
+
+
+def campaign(source: Path, count: int) -> Figures:
+    """Time notices that all fall due at once, as when quiet hours end. A pause holds them."""
+    with _warmed_up(source) as hospital:
+        stack, notices = hospital.stack, hospital.notices
+        eventually(stack.is_settled)
+        stack.sql("INSERT INTO inbox_pause (topic) VALUES ('notices')")
+        hospital.post(count)
+        hospital.wait_for(hospital.results)
+        stack.simulator.faults["alimtalk"] = Fault("slow", seconds=PROVIDER_SECONDS)
+        stack.sql("DELETE FROM inbox_pause")
+
+        eventually(lambda: len(notices) > WARMING + count // 10, seconds=PATIENCE_SECONDS)
+        posted_at = time.monotonic()
+        hospital.post(1)
+        hospital.wait_for(notices)
+        [(unchecked,)] = stack.sql(UNCHECKED)
+        place = [*map(phones.of_notice, notices)].index(phones.of_message(hospital.sent[-1]))
+        return {
+            "rate": count / (notices[-1]["at"] - notices[WARMING]["at"]),
+            "unchecked at the end": unchecked,
+            "s for a new patient": notices[place]["at"] - posted_at,
+            "sent after hers": len(notices) - place - 1,
+            "MB": usage.megabytes(stack.process.pid),
+        }
+
+
+def memory(source: Path, marks: tuple[int, ...] = (10_000, 50_000)) -> dict[int, Figures]:
+    """Measure each program's megabytes after so many dispatches."""
+    figures: dict[int, Figures] = {}
+    with _warmed_up(source) as hospital:
+        stack = hospital.stack
+        for mark in marks:
+            hospital.post(mark - len(hospital.sent))
+            hospital.wait_for(hospital.results, hospital.notices)
+            programs = stack.programs() | {"whole stack": stack.process.pid}
+            figures[mark] = {name: usage.megabytes(pid) for name, pid in programs.items()}
+    return figures

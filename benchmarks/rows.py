@@ -6,8 +6,7 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from benchmarks import engine, floor, formats, product, scale
-from benchmarks import whole_job as jobs
+from benchmarks import engine, floor, product, scale
 from benchmarks.lab import Lab
 from testbed import releases
 
@@ -30,9 +29,9 @@ def against_peers(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict
 
 
 def figures_in_turns(
-    rounds: int, turns: Mapping[str, Callable[[], jobs.Figures]]
-) -> dict[str, jobs.Figures]:
-    results: dict[str, list[jobs.Figures]] = {name: [] for name in turns}
+    rounds: int, turns: Mapping[str, Callable[[], product.Figures]]
+) -> dict[str, product.Figures]:
+    results: dict[str, list[product.Figures]] = {name: [] for name in turns}
     for _ in range(rounds):
         for name, turn in turns.items():
             results[name].append({what: round(figure, 1) for what, figure in turn().items()})
@@ -44,7 +43,7 @@ def figures_in_turns(
 
 
 def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    def as_figures(turn: Callable[[], float]) -> jobs.Figures:
+    def as_figures(turn: Callable[[], float]) -> product.Figures:
         return {"rate": turn()}
 
     wrapped = {name: partial(as_figures, turn) for name, turn in turns.items()}
@@ -53,9 +52,9 @@ def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str,
 
 def whole_job(lab: Lab, rounds: int) -> Rows:
     turns = {
-        "ours": partial(jobs.dispatches, lab.source),
-        "first release": partial(jobs.dispatches, releases.unpack(releases.FIRST, lab.folder)),
-        "slow neighbours": partial(jobs.dispatches, lab.source, neighbour_seconds=0.2),
+        "ours": partial(product.dispatches, lab.source),
+        "first release": partial(product.dispatches, releases.unpack(releases.FIRST, lab.folder)),
+        "slow neighbours": partial(product.dispatches, lab.source, neighbour_seconds=0.2),
     }
     parts = figures_in_turns(rounds, turns)
     ours, first, slow = parts.values()
@@ -67,8 +66,8 @@ def whole_job(lab: Lab, rounds: int) -> Rows:
 def campaign(lab: Lab, rounds: int) -> Rows:
     first_release = releases.unpack(releases.FIRST, lab.folder)
     turns = {
-        "ours": partial(jobs.campaign, lab.source, 20_000),
-        "first release": partial(jobs.campaign, first_release, 500),  # 20,000 take it over an hour
+        "ours": partial(product.campaign, lab.source, 20_000),
+        "first release": partial(product.campaign, first_release, 500),  # 20,000 take over an hour
     }
     parts = figures_in_turns(rounds, turns)
     yield "campaign", row(parts["ours"]["rate"], parts["first release"]["rate"], "/s", parts=parts)
@@ -104,7 +103,8 @@ def built_in(lab: Lab, rounds: int) -> Rows:
 
 
 def batch(lab: Lab, rounds: int) -> Rows:
-    sizes = {str(size): partial(formats.batches, lab, size, 10_000) for size in (250, 1000, 2000)}
+    batches = partial(engine.intake_under_a_profile, lab, "web", count=10_000)
+    sizes = {str(size): partial(batches, size) for size in (250, 1000, 2000)}
     rates = in_turns(rounds, {"single": partial(engine.intake, lab, "ours"), **sizes})
     yield "batch", row(rates["1000"], rates["single"], "/s")
     yield "batch_linear", row(rates["2000"], rates["250"], "/s")
@@ -112,8 +112,8 @@ def batch(lab: Lab, rounds: int) -> Rows:
 
 def mllp(lab: Lab, rounds: int) -> Rows:
     turns = {
-        "MLLP": partial(formats.frames, lab, 2000),
-        "HTTP, with ids": partial(formats.batches, lab, 1, 2000),
+        "MLLP": partial(engine.intake_under_a_profile, lab, "mllp", size=1, count=2000),
+        "HTTP, with ids": partial(engine.intake_under_a_profile, lab, "web", size=1, count=2000),
         "HTTP, built in": partial(engine.intake, lab, "ours", count=2000, connections=1),
     }
     rates = in_turns(rounds, turns)
@@ -182,7 +182,7 @@ def two_nodes(lab: Lab, rounds: int) -> Rows:
 
 
 def memory(lab: Lab, rounds: int) -> Rows:
-    early, late = jobs.memory(lab.source).values()
+    early, late = product.memory(lab.source).values()
     for name in late:
         yield f"memory: {name}", row(late[name], early[name], "MB")
 

@@ -9,17 +9,20 @@ import threading
 import time
 import uuid
 from datetime import datetime, timedelta, timezone
+from typing import Any
 
-from simulator import delivery
-from simulator.delivery import NO_KAKAOTALK, UNREACHABLE, Json
-from simulator.sender_profile import TEMPLATE_CODE, SenderProfile, fill_template
+from simulator.sender_profile import SenderProfile, fill_template
 
-__all__ = ["NO_KAKAOTALK", "TEMPLATE_CODE", "UNREACHABLE", "Alimtalk"]
+Json = dict[str, Any]
 
 SECRET_KEY = "simulated-secret"
 KOREA = timezone(timedelta(hours=9))
 
 INVALID_NUMBER = "9999"  # refused at once
+NO_KAKAOTALK = "8888"  # reached by LMS instead
+UNREACHABLE = "7777"  # both fail
+ARRIVED, NOT_A_USER = "1000", "3018"
+LONGEST_TEXT_BYTES = {"SMS": 90, "LMS": 2000}
 FIRST_DELIVERY_CODE = 1000
 LARGEST_PAGE = 1000
 # The message does not match its template. AlimTalk refuses it, but the fallback still goes.
@@ -102,12 +105,17 @@ class Alimtalk:
         return _refusal(secret, code) or _answer(0, "SUCCESS", sender=sender)
 
     def status_of(self, message: Json) -> Json:
+        """Report on a message. AlimTalk's result takes one step, and the text's takes two."""
         steps = (time.monotonic() - message["at"]) // self.delivery_seconds
         public = ("requestId", "recipientSeq", "recipientNo", "recipientGroupingKey", "requestDate")
-        return {name: message[name] for name in public} | delivery.status(message, steps)
+        return {name: message[name] for name in public} | {
+            "messageStatus": "FAILED" if message.get("refused") else "COMPLETED",
+            "resultCode": _alimtalk_result(message) if steps else None,
+            "resendStatus": _text_status(message, steps),
+        }
 
     def on_phones(self) -> list[Json]:
-        return list(filter(None, map(delivery.on_the_phone, self.messages)))
+        return list(filter(None, map(_on_the_phone, self.messages)))
 
     def _take(
         self, ids: Json, sequence: int, recipient: Json, template: dict[str, str], code: int
@@ -150,3 +158,40 @@ class Alimtalk:
 
 def _minute(text: str) -> datetime:
     return datetime.fromisoformat(text).replace(tzinfo=KOREA)
+
+
+def _text_status(message: Json, steps: float) -> str:
+    if not message["fallback"]:
+        return "RSC01"  # no text was asked for
+    if not steps or _alimtalk_result(message) == ARRIVED:
+        return "RSC02"  # no text is needed, so far
+    if steps < 2:
+        return "RSC03"  # on its way
+    return "RSC05" if _text_received(message) is None else "RSC04"  # failed, or arrived
+
+
+def _on_the_phone(message: Json) -> Json | None:
+    """Return what the patient gets in the end, if anything."""
+    if _alimtalk_result(message) == ARRIVED:
+        return message | {"channel": "AlimTalk"}
+    if message["fallback"] and (text := _text_received(message)):
+        return message | {"channel": message.get("resendType", "LMS"), "content": text}
+    return None
+
+
+def _alimtalk_result(message: Json) -> str | None:
+    if message.get("refused"):
+        return None
+    is_user = not message["recipientNo"].endswith((NO_KAKAOTALK, UNREACHABLE))
+    return message.get("result") or (ARRIVED if is_user else NOT_A_USER)
+
+
+def _text_received(message: Json) -> str | None:
+    number, kind = message["recipientNo"], message.get("resendType", "LMS")
+    text = message.get("resendContent") or f"{message.get('content', '')}\n{message['url']}"
+    # Python spells a syllable that EUC-KR lacks in eight bytes, which no phone reads.
+    is_euc_kr = all(len(letter.encode("euc_kr", "ignore")) in (1, 2) for letter in text)
+    is_abroad = not number.startswith("0")
+    if number.endswith(UNREACHABLE) or not is_euc_kr or (is_abroad and kind == "LMS"):
+        return None
+    return text.encode("euc_kr")[: LONGEST_TEXT_BYTES[kind]].decode("euc_kr", "ignore")

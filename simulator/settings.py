@@ -1,4 +1,4 @@
-from simulator import alimtalk
+from simulator import alimtalk, sender_profile
 
 
 def simulator_settings(url: str) -> dict[str, str]:
@@ -10,7 +10,7 @@ def simulator_settings(url: str) -> dict[str, str]:
         "ALIMTALK_APP_KEY": "simulated-app",
         "ALIMTALK_SECRET_KEY": alimtalk.SECRET_KEY,
         "ALIMTALK_SENDER_KEY": "simulated-sender",
-        "ALIMTALK_TEMPLATE_CODE": alimtalk.TEMPLATE_CODE,
+        "ALIMTALK_TEMPLATE_CODE": sender_profile.TEMPLATE_CODE,
     }
 
 

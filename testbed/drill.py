@@ -5,18 +5,17 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from config.environment import Environment
 from standalone.ports import free_port
 from testbed import faults, rabbitmq, upgrade, urgent, wire
 from testbed.judge import judge
-from testbed.round import Round
+from testbed.round import Round, soon
 from testbed.sender import Sender, stream
 from testbed.soak import running
 from testbed.stack import Stack
-from testbed.waiting import eventually
 
 HEADINGS = ("fault", "accepted", "lost", "doubled", "reordered", "DEAD", "s to recover", "verdict")
 URGENT_HEADINGS = ("fault, at the default timers", "answers", "alerts", "slowest, s", "verdict")
@@ -46,8 +45,7 @@ def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) ->
 
     fault(round)
     ended_at = round.ended_at or time.monotonic()
-    with suppress(TimeoutError):
-        eventually(stack.is_settled, seconds=120)
+    soon(stack.is_settled, seconds=120)
     recovery = time.monotonic() - ended_at
 
     verdict = judge(

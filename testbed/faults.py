@@ -1,5 +1,6 @@
 """The drill's faults. Each sends the stream through a disruption, and returns when that is over."""
 
+import json
 import random
 import signal
 import statistics
@@ -12,19 +13,22 @@ import redis
 
 from simulator.faults import Fault, Mode
 from standalone.ports import free_port
-from testbed import cut_off, stalls, starvation
+from testbed import cut_off, starvation
 from testbed.disruptions import Disruption, frozen, kept_dead, misbehaving
-from testbed.round import Round
+from testbed.round import Round, soon
 from testbed.stack import TIMERS
 from testbed.starvation import database_refusing, out_of_connections, read_only
 from testbed.waiting import eventually
 
+# As 2 s and 3 s are to the usual timeout of 10 s.
+SLOW_FROM_SECONDS, CALL_SECONDS = 0.2, 0.3
+POISONED = {"srvyDrawupNo": "POISONED", "patno": "POISONED", "formCd": "PAIN01", "sendYn": "N"}
 # The faults run into these limits, which must therefore be short.
 SHORT_LIMITS = {
     "INBOX_LEASE_SECONDS": "6",
     "HTTP_TIMEOUT_SECONDS": "1",
     "DATABASE_TIMEOUT_SECONDS": "2",
-    "BREAKER_SLOW_SECONDS": str(stalls.SLOW_FROM_SECONDS),
+    "BREAKER_SLOW_SECONDS": str(SLOW_FROM_SECONDS),
     "WEB_READ_SECONDS": str(starvation.READ_SECONDS),
 }
 SECONDS = {name: float(seconds) for name, seconds in (TIMERS | SHORT_LIMITS).items()}
@@ -46,6 +50,48 @@ def hospital_away(disruption: Disruption, round: Round) -> None:
 def while_sending(disruption: Disruption, round: Round) -> None:
     with disruption(round.stack):
         round.sender.send(round.messages, over=round.seconds)
+
+
+def slow_hospital(round: Round) -> None:
+    """Keep the hospital slow until all the work is done."""
+    stack, conditions = round.stack, set()
+
+    def is_done() -> bool:
+        conditions.add(stack.http.get("/health").json().get("services", {}).get("results"))
+        return stack.is_drained()
+
+    stack.simulator.faults |= {
+        service: Fault("slow", seconds=CALL_SECONDS) for service in ("lookups", "results")
+    }
+    round.sender.send(round.messages)
+    round.demand(soon(is_done, seconds=300), "the work getting done")
+    round.demand("slow" in conditions and "away" not in conditions, "shown as slow, never as away")
+
+
+def poisoned_result(round: Round) -> None:
+    """Add a survey whose first result always gets HTTP 500, and erase it before the verdict."""
+    stack, hospital = round.stack, round.stack.simulator.hospital
+
+    def status() -> dict:
+        return dict(json.loads(stack.command("inbox_status", "--json").stdout))
+
+    def its_codes() -> list[str]:
+        return [each["resultCd"] for each in hospital.results if each["srvyDrawupNo"] == "POISONED"]
+
+    stack.simulator.faults["results"] = Fault("fail", only="NOTICE_SKIPPED")
+    for message in (POISONED, POISONED | {"msgType": "CANCEL"}):
+        stack.post(message).raise_for_status()
+    round.sender.send(round.messages, over=round.seconds)
+    others_are_done = soon(lambda: len(hospital.results) == len(round.messages), seconds=120)
+    round.demand(others_are_done and not its_codes(), "only its own survey waiting")
+    seen = status()
+    round.demand(seen["oldest_open_seconds"] > round.seconds / 2, "its age showing")
+
+    stack.command("inbox_give_up", str(seen["oldest_open"]["results"]), "--reason", "A drill")
+    round.demand(soon(lambda: its_codes() == ["CANCELLED"]), "the result behind it going on")
+    round.demand(soon(stack.is_drained) and status()["outbox"]["DEAD"] == 1, "it being DEAD")
+    stack.command("erase_patient", POISONED["patno"])
+    hospital.deliveries[:] = (d for d in hospital.deliveries if d["srvyDrawupNo"] != "POISONED")
 
 
 def redis_away(disruption: Disruption, round: Round) -> None:
@@ -137,8 +183,8 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Hospital answers 500", partial(hospital_away, _hospital("fail")), True),
     ("Hospital refuses", partial(hospital_away, lambda s: s.simulator.switched_off()), False),
     ("Hospital hangs", partial(hospital_away, _hospital("hang")), True),
-    ("Hospital is slow", stalls.slow_hospital, True),
-    ("One result is poisoned", stalls.poisoned_result, True),
+    ("Hospital is slow", slow_hospital, True),
+    ("One result is poisoned", poisoned_result, True),
     ("Results down", _service_failing(results=Fault("fail")), False),
     ("Results' answers lost", _service_failing(results=Fault("lose-answer")), True),
     ("Notices' answers lost", _service_failing(alimtalk=Fault("lose-answer", only="POST")), True),
