@@ -1,6 +1,4 @@
-from inbox.phrases import coded, phrase
-
-FIELD_MISSING = coded("field_missing", "is required, and is missing or blank")
+from inbox.phrases import phrase
 
 
 class Refusal(Exception):
@@ -9,10 +7,11 @@ class Refusal(Exception):
     `detail` is a phrase, since both the hospital and an operator read it. It quotes no value.
     """
 
-    def __init__(self, code: str, detail: str) -> None:
+    def __init__(self, code: str, detail: str, is_for_missing_field: bool = False) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
+        self.is_for_missing_field = is_for_missing_field
 
     @property
     def outcome(self) -> str:
@@ -20,18 +19,6 @@ class Refusal(Exception):
         if self.code in ("unavailable", "too_slow", "incomplete_body"):
             return "unavailable"
         return "bad_key" if self.code == "bad_key" else "refused"
-
-    @property
-    def is_for_missing_field(self) -> bool:
-        return _holds_code(getattr(self.detail, "recipe", None), "field_missing")
-
-
-def _holds_code(recipe: object, code: str) -> bool:
-    """Whether a phrase's recipe has this code, or the recipe of a phrase inside it has."""
-    if not isinstance(recipe, dict):
-        return False
-    inner = recipe.get("values", {}).values()
-    return recipe.get("code") == code or any(_holds_code(each, code) for each in inner)
 
 
 def too_large(limit_bytes: int) -> Refusal:

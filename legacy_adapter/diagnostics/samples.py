@@ -16,7 +16,7 @@ from legacy_adapter import profile
 from legacy_adapter.diagnostics.printing import as_text, indented
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
-from legacy_adapter.intake.http.intake_view import arrival_of
+from legacy_adapter.intake.http.views import arrival_of
 from legacy_adapter.intake.mllp.acks import acks_for
 from legacy_adapter.intake.parsing import ParsedMessage
 from legacy_adapter.intake.receiving import Reception

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from inbox.intake import LARGEST_BATCH
 from legacy_adapter import profile
 from legacy_adapter.diagnostics.printing import as_text, indented
-from legacy_adapter.outbound import calls, result_wording
+from legacy_adapter.outbound import result_wording
 from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.calls import Call, variables_of_any_call
 from legacy_adapter.profile.routes import Route
@@ -30,7 +30,10 @@ def describe_profile() -> Iterator[str]:
     yield from (f"Fixed: consent {consent.code}" for consent in lookups.fixed_consents)
     yield from _describe_call("Survey lookup", lookups.survey, {"srvyNo": "SAMPLE"})
     yield from _describe_call("Consent lookup", lookups.consents, {"srvyNo": "SAMPLE"})
-    yield from _describe_call("Results", current.results, _sample_result())
+    echoes = {name: name for name in current.own_fields}
+    values = {"patient_number": "00000000", "echoes": echoes, "urgent": True, "score": 7}
+    result = result_wording.sample(Outcome.ANSWERED, "SAMPLE-1", "SAMPLE", **values)
+    yield from _describe_call("Results", current.results, result_wording.template_variables(result))
 
 
 def _describe_route(route: Route) -> str:
@@ -53,17 +56,11 @@ def _describe_call(label: str, call: Call | None, variables: Variables) -> Itera
         yield f"{label}: none"
         return
     variables = {**variables, **variables_of_any_call(), "token": "HOSPITAL_TOKEN"}
-    method, path, headers, body = calls.build_request(call, variables)
+    path = call.templates["path"].render(variables)
+    headers = call.headers_for(variables)
     if call.format == "hl7" and not path:
         yield f"{label}: to HOSPITAL_URL"
         headers.pop("Content-Type", None)
     else:
-        yield f"{label}: {method} HOSPITAL_URL{path}"
-    yield from indented(as_text(headers, body, call.charset))
-
-
-def _sample_result() -> Variables:
-    echoes = {name: name for name in profile.current().own_fields}
-    values = {"patient_number": "00000000", "echoes": echoes, "urgent": True, "score": 7}
-    result = result_wording.sample(Outcome.ANSWERED, "SAMPLE-1", "SAMPLE", **values)
-    return result_wording.template_variables(result)
+        yield f"{label}: {call.method} HOSPITAL_URL{path}"
+    yield from indented(as_text(headers, call.body_for(variables), call.charset))

@@ -9,7 +9,7 @@ import re
 from copy import deepcopy
 from functools import cache
 from json.encoder import encode_basestring as quote_string
-from typing import Any, NamedTuple
+from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -44,11 +44,6 @@ class _Number(str):
 
 class _Repeated(list[Any]):
     """The values of a name that stands more than once in an object."""
-
-
-class _Path(NamedTuple):
-    steps_up: int
-    tree: Any
 
 
 class JsonDocument(Document):
@@ -88,7 +83,8 @@ class JsonDocument(Document):
 
     @staticmethod
     @cache
-    def compile(path: str, dialect: Dialect) -> _Path:
+    def compile(path: str, dialect: Dialect) -> tuple[int, Any]:
+        """Give the number of steps up at which the path starts, and its parse tree."""
         expression = re.sub(r"^(/|(\.\./)*)", "", path)
         try:
             tree = deepcopy(jmespath.compile(expression).parsed)
@@ -101,7 +97,7 @@ class JsonDocument(Document):
             raise ValueError("single quotes make a fixed text. A name takes double quotes")
         _prepare(tree, dialect)
         steps_up = MAX_DEPTH if path.startswith("/") else path.removesuffix(expression).count("../")
-        return _Path(steps_up, tree)
+        return steps_up, tree
 
     def as_one(self) -> Node:
         if not isinstance(self.root, dict):

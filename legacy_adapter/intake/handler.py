@@ -1,18 +1,19 @@
-"""The inbox topic: from the hospital's message to a change of the survey, and its result."""
+"""The inbox topic: from the hospital's message to a change of a survey or a patient."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
+from django.db import transaction
 from django.utils.translation import gettext as _
 
-from inbox.errors import BusinessError
-from inbox.models import Box
+from inbox import retention
+from inbox.errors import BusinessError, Postponed
+from inbox.models import Box, Message
 from inbox.phrases import coded, joined, phrase
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
-from legacy_adapter.intake import patient_messages
 from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.outbound import hospital_client, lookups
 from legacy_adapter.vocabulary import PATIENT_KINDS
@@ -20,12 +21,15 @@ from survey import registration
 from survey.lifecycle import events, references
 from survey.lifecycle.events import Event, Outcome
 from survey.models import Assignment, hashes
+from survey.patients import changes, messages
 from survey.patients.accounts import Arrivals
 from survey.registration import Dispatch, Terms
 
 ARRIVED_AT = "arrived at"  # a key of a row's reference
+WAIT_SECONDS = 1
 
 NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed since intake")
+EARLIER_IS_OPEN = coded("earlier_patient_message", "An earlier message about the patient is open")
 UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
 OTHER_PATIENT = coded("survey_of_other_patient", "The survey is registered for another patient")
 OTHER_FORM = coded(
@@ -82,7 +86,10 @@ def stored_message(stored: Reading | None, reference: Reference) -> LegacyMessag
 
 def handle(envelope: Envelope) -> Effect:
     message = stored_message(envelope.reading, envelope.reference)
-    patient_messages.record_any_death(message)
+    if message.tells_of_death and message.patient_number:
+        # Commit the death at once, since the order that tells of it may yet fail or wait.
+        with transaction.atomic():
+            changes.record_death(hashes.patient(message.patient_number))
     terms = _terms_for(message) if message.kind == "SEND" else None
     return partial(_apply, envelope, message, terms)
 
@@ -105,7 +112,7 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
     arrivals = arrivals_of(envelope.reference, envelope.received_at)
     with tracing.span("registration", kind_of_message=message.kind):
         if message.is_about_patient:
-            patient_messages.apply(envelope, message, arrivals)
+            _change_patient(envelope, message, arrivals)
             return
         dispatch = message.as_dispatch(envelope.received_at, arrivals)
         outcome = _change_survey(envelope, message, dispatch, terms)
@@ -115,6 +122,30 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
         else:  # a CANCEL or SUBMIT that names only its survey
             survey = Assignment.objects.get(subject=envelope.subject)
             events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
+
+
+def _change_patient(envelope: Envelope, message: LegacyMessage, arrivals: Arrivals) -> None:
+    """Apply an UPDATE, DECEASED or MERGE. It names no survey, so it gets no result."""
+    _wait_for_earlier(envelope, message)
+    number, details = message.patient_number, message.details(arrivals)
+    if message.kind == "MERGE":
+        account = changes.merge(number, message.prior_number, details)
+    else:
+        account = changes.update(number, details)
+    if account is None and envelope.id:  # a stranger's details must not be kept
+        retention.wipe_payloads(Message.objects.filter(id=envelope.id))
+
+
+def _wait_for_earlier(envelope: Envelope, message: LegacyMessage) -> None:
+    """Raise Postponed while an earlier message about the patient is open.
+
+    That message may be a merge, which changes whom this message's patient numbers name.
+    """
+    if envelope.id is None:  # handled inside its request, so it has no place in the queue
+        return
+    for number in filter(None, (message.patient_number, message.prior_number)):
+        if messages.find_open(hashes.patient(number)).filter(id__lt=envelope.id).exists():
+            raise Postponed(EARLIER_IS_OPEN(), WAIT_SECONDS)
 
 
 def _change_survey(
@@ -132,7 +163,7 @@ def _change_survey(
         reason = phrase("{kind} of an unknown survey: {survey}", kind=kind, survey=survey)
         raise BusinessError(UNKNOWN_SURVEY(kind=kind), reason) from None
     except registration.OtherPatient:
-        patient_messages.wait_for_earlier(envelope, message)  # a merge may join the two patients
+        _wait_for_earlier(envelope, message)  # a merge may join the two patients
         reason = phrase(
             "{survey} is registered with another {field}",
             survey=survey,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from inbox.phrases import phrase
+from inbox.phrases import code_of, phrase
 from inbox.topics import Reading
 from legacy_adapter import profile
 from legacy_adapter.formats.document import fold_name
@@ -201,7 +201,8 @@ class LegacyMessage:
 
 def bad_field(name: str, fault: str) -> Refusal:
     # Translators: {fault} is a message such as "must be a number".
-    return Refusal("bad_field", phrase("{name} {fault}.", name=name, fault=fault))
+    detail = phrase("{name} {fault}.", name=name, fault=fault)
+    return Refusal("bad_field", detail, is_for_missing_field=code_of(fault) == code_of(MISSING))
 
 
 def as_choice(value: str) -> str:

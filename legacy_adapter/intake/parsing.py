@@ -107,7 +107,7 @@ def _with_its_place(refusal: Refusal, place: int, count: int) -> Refusal:
     detail = phrase(
         "Dispatch {place} of {count}: {detail}", place=place, count=count, detail=refusal.detail
     )
-    return Refusal(refusal.code, detail)
+    return Refusal(refusal.code, detail, refusal.is_for_missing_field)
 
 
 def _require_own_patient(

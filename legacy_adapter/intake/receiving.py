@@ -43,9 +43,7 @@ class Reception:
 
     route: Route
     view: View
-    found: list[ParsedMessage] = field(
-        default_factory=list
-    )  # empty if the request is ignored or refused
+    found: list[ParsedMessage] = field(default_factory=list)  # empty if ignored or refused
     receipts: list[intake.Receipt] = field(default_factory=list)
     refusal: Refusal | None = None
     is_database_away: bool = False

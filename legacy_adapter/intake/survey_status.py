@@ -32,13 +32,14 @@ def describe_survey(number: str) -> dict[str, Any] | None:
     survey = surveys.filter(subject=subject).first()
     if survey is None and not messages.exists():
         return None
+    if survey:
+        details = _describe_registered(survey)
+    else:
+        unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined", "deceased"))
+        details = {"state": "WAITING" if waiting else "DEAD", "notices": [], **unknown}
     return {
         "srvyDrawupNo": number,
-        **(
-            _describe_registered(survey)
-            if survey
-            else _describe_unregistered("WAITING" if waiting else "DEAD")
-        ),
+        **details,
         "waitingMessages": waiting,
         "deadMessages": dead,
         "lastResult": _describe_result(rows.filter(topic=results.TOPIC.name).order_by("id").last()),
@@ -63,11 +64,6 @@ def _describe_registered(survey: Assignment) -> dict[str, Any]:
         "declined": declined[0].name if declined else None,
         "deceased": survey.recipient.account.has_died,
     }
-
-
-def _describe_unregistered(state: str) -> dict[str, Any]:
-    unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined", "deceased"))
-    return {"state": state, "notices": [], **unknown}
 
 
 def _describe_notice(notice: Notice) -> dict[str, Any]:

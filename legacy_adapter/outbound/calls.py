@@ -1,7 +1,6 @@
 """One try at a call that the profile describes, and the verdict on its answer."""
 
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from django.conf import settings
@@ -25,41 +24,24 @@ class NotConfigured(Failure):
     """The hospital does not know what it was asked about."""
 
 
-class Request(NamedTuple):
-    method: str
-    path: str
-    headers: dict[str, str]
-    body: bytes
-
-
-class Success(NamedTuple):
-    reply: http.Reply
-    view: View
-
-
-def build_request(call: Call, variables: Variables) -> Request:
-    path = call.templates["path"].render(variables)
-    return Request(call.method, path, call.headers_for(variables), call.body_for(variables))
-
-
-def make(call: Call, variables: Variables, cause: str) -> Success:
+def make(call: Call, variables: Variables, cause: str) -> tuple[http.Reply, View]:
     """Make the call. Raises Unavailable for an outage, and a Failure of `cause` for a refusal."""
     url = settings.ENV.HOSPITAL_URL
     if not url:
         raise Unavailable(phrase("HOSPITAL_URL is not set."))
-    request = build_request(call, {**variables, **variables_of_any_call()})
+    variables = {**variables, **variables_of_any_call()}
+    body = call.body_for(variables)
     if mllp_calls.is_mllp(url):
-        reply = mllp_calls.exchange(url, call, request.body)
+        reply = mllp_calls.exchange(url, call, body)
     else:
-        reply = http.exchange(
-            request.method, url + request.path, request.headers, content=request.body or None
-        )
+        url += call.templates["path"].render(variables)
+        reply = http.exchange(call.method, url, call.headers_for(variables), content=body or None)
     parcel = Parcel(reply.body, reply.declared_charset or "", reply.headers, status=reply.status)
     view = View(call.answer, parcel)
     _require_success(call.answer, reply, view, cause)
     if call.format == call.answer.format == "hl7" and "MSA" in call.answer.code.upper():
-        mllp_calls.require_own_ack(call, request.body, view)
-    return Success(reply, view)
+        mllp_calls.require_own_ack(call, body, view)
+    return reply, view
 
 
 def read_rows(view: View, lookup: Lookup) -> list[dict[str, str]]:

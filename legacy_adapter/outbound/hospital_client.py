@@ -1,6 +1,5 @@
 """The three calls to the hospital, as the profile has them."""
 
-from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from django.conf import settings
@@ -39,10 +38,6 @@ class _Answer(BaseModel):
 class SurveyAnswer(_Answer):
     group_code: Code = Field(alias="grpCd")
     valid_days: float = Field(alias="validDays", ge=0, le=MAX_VALID_DAYS)
-
-    @property
-    def valid_for(self) -> timedelta:
-        return timedelta(days=self.valid_days)
 
 
 class ConsentAnswer(_Answer):

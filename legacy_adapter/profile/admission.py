@@ -40,15 +40,13 @@ class Key(Table):
             return view.first(self.field)
         text = view.parcel.headers.get(self.header or "Authorization", "").strip()
         if self.basic:
-            return self._password_in(_after_scheme("Basic", text))
+            credentials = _after_scheme("Basic", text)
+            try:
+                user, _, password = base64.b64decode(credentials).decode().partition(":")
+            except ValueError:
+                return ""
+            return password if user == self.basic else ""
         return _after_scheme(self.scheme, text) if self.scheme else text
-
-    def _password_in(self, credentials: str) -> str:
-        try:
-            user, _, password = base64.b64decode(credentials).decode().partition(":")
-        except ValueError:
-            return ""
-        return password if user == self.basic else ""
 
     def _what_is_demanded(self) -> str:
         if self.basic:

@@ -9,20 +9,19 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import model_validator
 
-from inbox.phrases import phrase
+from inbox.phrases import coded, phrase
 from inbox.text.dates import SECONDS_SINCE_1970, read_layouts
 from legacy_adapter.formats.document import JsonLiteral, Node
 from legacy_adapter.formats.text_body import first_group
 from legacy_adapter.profile.paths import View, split_path
 from legacy_adapter.profile.tables import OneOrMore, Table, WrongKey
-from legacy_adapter.refusal import FIELD_MISSING
 
 ANY_OTHER = "*"
 PLAIN_NAME = re.compile(r"[\w .-]+")
 NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 SOME_MOMENT = datetime(2027, 11, 25, 12, 0, tzinfo=UTC)
 
-MISSING = FIELD_MISSING()
+MISSING = coded("field_missing", "is required, and is missing or blank")()
 NO_MATCH = phrase("does not match its pattern")
 NOT_A_VALUE = phrase("must be a string or a whole number")
 
@@ -94,7 +93,7 @@ class Field(Table):
         return "+".join(names) if names and all(map(PLAIN_NAME.fullmatch, names)) else ours
 
     def read(self, view: View, node: Node = None) -> str:
-        """Find the value and refine it. Raises Unusable."""
+        """Find the value and refine it. Raises UnusableValue."""
         written = self._as_written(view, node)
         return self.refined(written) if written else self._if_blank()
 
@@ -128,7 +127,9 @@ class Field(Table):
             if not (moment := read_layouts(text, self.layout)):
                 raise NotInLayout(self, text)
             text = moment.isoformat()
-        return self.prefix + text if self.prefix else text  # adding "" would make a Literal a str
+        return (
+            self.prefix + text if self.prefix else text
+        )  # adding "" would make a JsonLiteral a str
 
     def _translate(self, text: str) -> str:
         ours = self.codes.get(text, self._upper_case_codes.get(text.upper()))

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import model_validator
 
 from legacy_adapter.formats.document import fold_name
-from legacy_adapter.formats.opening import FORMATS
 from legacy_adapter.profile.admission import Key
 from legacy_adapter.profile.answers import Answers
 from legacy_adapter.profile.fields import ANY_OTHER, Field
@@ -150,10 +149,6 @@ class Route(Layout):
     def own_fields(self) -> list[str]:
         """The hospital's own fields, which mean nothing to us and are kept to be echoed."""
         return [name for name in self.fields if name not in (*FIELDS, *TERMS)]
-
-    @property
-    def media_type(self) -> str:
-        return FORMATS[(self.wrapped_in or self).format].media_type
 
     @property
     def label(self) -> str:

@@ -14,7 +14,7 @@ from inbox.errors import Failure, Outage
 from legacy_adapter import profile
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
-from legacy_adapter.outbound import calls, hospital_client, result_wording
+from legacy_adapter.outbound import hospital_client, result_wording
 from legacy_adapter.profile.calls import variables_of_any_call
 from legacy_adapter.profile.paths import Parcel
 from legacy_adapter.profile.templates import Template
@@ -166,7 +166,7 @@ def test_each_hl7_result_has_the_statuses_that_the_page_lists(use_profile):
         values = (
             result_wording.template_variables(RESULT | {"resultCd": code}) | variables_of_any_call()
         )
-        message = calls.build_request(profile.current().results, values).body
+        message = profile.current().results.body_for(values)
         written[code] = (fields(message, "OBR")[0][25], fields(message, "OBX")[0][11])
     assert written == listed
     assert [written[code] for code in ("REGISTERED", "CANCELLED")] == [("S", "I"), ("X", "X")]

@@ -2,8 +2,6 @@ from django.urls import URLPattern, path, re_path
 
 from legacy_adapter import profile
 from legacy_adapter.intake.http import errors, views
-from legacy_adapter.intake.http.intake_view import IntakeView
-from legacy_adapter.intake.http.schema_view import SchemaView
 
 
 def _intake_routes() -> list[URLPattern]:
@@ -12,8 +10,8 @@ def _intake_routes() -> list[URLPattern]:
     for route in current.routes:
         if route.path:
             place = route.path.strip("/")
-            hidden = IntakeView.as_view(schema=None)
-            view = IntakeView.as_view() if route is current.built_in_route else hidden
+            hidden = views.IntakeView.as_view(schema=None)
+            view = views.IntakeView.as_view() if route is current.built_in_route else hidden
             patterns += [path(place, view), path(f"{place}/", hidden)]
     return patterns
 
@@ -23,7 +21,7 @@ urlpatterns = [
     path("api/legacy/messages/<int:id>", views.MessageStatusView.as_view()),
     path("api/legacy/surveys/<path:number>/response", views.SurveyResponseView.as_view()),
     path("api/legacy/surveys/<path:number>", views.SurveyStatusView.as_view()),
-    path("api/schema", SchemaView.as_view()),
+    path("api/schema", views.SchemaView.as_view()),
     re_path(r"^api(?:/|$)", errors.unknown_api_path),
     re_path(errors.NOT_OUR_OWN_PATH, errors.unknown_other_path),
 ]

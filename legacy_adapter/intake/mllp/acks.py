@@ -20,13 +20,6 @@ USUAL_VERSION = "2.5.1"
 MSA_TEXT_LENGTH, ERR_TEXT_LENGTH = 80, 250
 
 
-class Wanted(NamedTuple):
-    """When a sender wants each of the two ACKs, as one of CONDITIONS."""
-
-    accept: str
-    application: str
-
-
 class Fault(NamedTuple):
     application_code: str
     accept_code: str
@@ -73,7 +66,7 @@ def acks_for(reception: Reception) -> list[Ack]:
 
 def is_never_answered(reception: Reception) -> bool:
     """Whether the sender wants no ACK at all, and so cannot tell a failure from a success."""
-    return _acks_wanted(_read_header(reception)) == Wanted("NE", "NE")
+    return _acks_wanted(_read_header(reception)) == ("NE", "NE")
 
 
 def _read_header(reception: Reception) -> Header:
@@ -88,15 +81,16 @@ def _read_header(reception: Reception) -> Header:
     return by_bytes
 
 
-def _acks_wanted(header: Header) -> Wanted:
+def _acks_wanted(header: Header) -> tuple[str, str]:
+    """Say when the sender wants the accept ACK and the application ACK, as two of CONDITIONS."""
     if header.code(9) == "ACK":
-        return Wanted("NE", "NE")
+        return "NE", "NE"
     accept, application = header.code(15), header.code(16)
     if accept in CONDITIONS:
-        return Wanted(accept, application if application in CONDITIONS else "NE")
+        return accept, application if application in CONDITIONS else "NE"
     if application in ("NE", "ER", "SU"):
-        return Wanted("AL", application)
-    return Wanted("NE", "AL")  # HL7's original mode
+        return "AL", application
+    return "NE", "AL"  # HL7's original mode
 
 
 def _ack_codes(header: Header, refusal: Refusal | None) -> list[str]:

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.test import RequestFactory
 
-from legacy_adapter.intake.http.schema_view import SchemaView
+from legacy_adapter.intake.http.views import SchemaView
 
 
 def test_many_requests_at_once_all_get_the_same_document(request):

@@ -6,9 +6,11 @@ from inbox.phrases import Phrase, phrase
 from legacy_adapter import profile
 from legacy_adapter.intake import receiving
 from legacy_adapter.intake.arrival import Arrival
+from legacy_adapter.intake.message import bad_field
 from legacy_adapter.intake.mllp.acks import acks_for
+from legacy_adapter.profile.fields import MISSING
 from legacy_adapter.profile.paths import Parcel
-from legacy_adapter.refusal import FIELD_MISSING, Refusal
+from legacy_adapter.refusal import Refusal
 from testbed.mllp import fields, order
 from tests.support.profiles import example
 
@@ -160,7 +162,8 @@ def test_an_unreadable_header_is_rejected_with_its_reason(message, control_id, r
             ),
             "102",
         ),
-        (Refusal("bad_field", Phrase.of("Other words.", FIELD_MISSING().recipe)), "101"),
+        (bad_field("patno", Phrase.of("other words", MISSING.recipe)), "101"),
+        (bad_field("patno", "is required, and is missing or blank"), "102"),
     ],
 )
 def test_a_missing_field_is_known_by_its_code_and_not_by_its_words(refusal, condition):
