@@ -62,8 +62,8 @@ class Scrubber:
     def clean_phrases(self, text: str) -> Recipes | None:
         """What is needed to translate the text later. None if that would keep a key."""
         phrases = recipes_of(detail=text)
-        spellings = (text, json.dumps(phrases, ensure_ascii=False))
-        return phrases if all(self.clean_text(each) == each for each in spellings) else None
+        written = f"{text}\n{json.dumps(phrases, ensure_ascii=False)}".encode(errors="replace")
+        return phrases if self.clean(written) == written else None
 
     def clean_body(self) -> bytes | None:
         """The body without keys. None if a key may still be in it."""
