@@ -42,16 +42,12 @@ def read_settings(home: Home) -> dict[str, str]:
         environ = _read_environment(int(recorded[PROCESS]))
     except OSError:
         return {}
-    if not _names_home(environ, home):  # `up` was killed, and another process has its id
-        return {}
+    its_home = environ.get("SURVEY_INBOX_HOME")
+    if its_home is None or os.path.realpath(its_home) != os.path.realpath(home.path):
+        return {}  # `up` was killed, and another process has its id
     return {name: environ[name] for name in Environment.model_fields if name in environ} | recorded
 
 
 def _read_environment(process: int) -> dict[str, str]:
     entries = os.fsdecode(Path(f"/proc/{process}/environ").read_bytes()).split("\0")
     return dict(entry.split("=", 1) for entry in entries if "=" in entry)
-
-
-def _names_home(environ: Mapping[str, str], home: Home) -> bool:
-    named = environ.get("SURVEY_INBOX_HOME")
-    return named is not None and os.path.realpath(named) == os.path.realpath(home.path)

@@ -13,39 +13,27 @@ class InboxConfig(AppConfig):
     verbose_name = gettext_lazy("Inbox")
 
     def ready(self) -> None:
-        from inbox import checks  # noqa: F401
+        from inbox import checks, retention, sweep, worker  # noqa: F401
+        from inbox.background import celery_tasks, chores
+        from inbox.background.chores import Chore
+        from inbox.monitoring import alerts
+        from inbox.outbound import service
+        from inbox.telemetry.meters import METERS
 
-        _register_background_work()
-        _register_monitors()
+        celery_tasks.define("inbox.drain", worker.drain)
+        chores.register(
+            Chore("inbox.sweep", sweep.sweep, phrase("The sweep")),
+            Chore("inbox.watch", alerts.watch, phrase("The watch for alerts")),
+            Chore(
+                retention.CHORE,
+                retention.purge,
+                phrase("The nightly purge"),
+                daily_at=time(3, 30),
+                time_limit=None,
+            ),
+        )
+        METERS.extend([service.CALL_SECONDS, worker.END_TO_END])
         post_migrate.connect(_set_up, sender=self)
-
-
-def _register_background_work() -> None:
-    from inbox import retention, sweep, worker
-    from inbox.background import celery_tasks, chores
-    from inbox.background.chores import Chore
-    from inbox.monitoring import alerts
-
-    celery_tasks.define("inbox.drain", worker.drain)
-    chores.register(
-        Chore("inbox.sweep", sweep.sweep, phrase("The sweep")),
-        Chore("inbox.watch", alerts.watch, phrase("The watch for alerts")),
-        Chore(
-            retention.CHORE,
-            retention.purge,
-            phrase("The nightly purge"),
-            daily_at=time(3, 30),
-            time_limit=None,
-        ),
-    )
-
-
-def _register_monitors() -> None:
-    from inbox import worker
-    from inbox.outbound import service
-    from inbox.telemetry.meters import METERS
-
-    METERS.extend([service.CALL_SECONDS, worker.END_TO_END])
 
 
 def _set_up(sender: AppConfig, **_: Any) -> None:

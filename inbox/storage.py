@@ -1,8 +1,7 @@
-"""Whether PostgreSQL can store a message, and how much space its disk has."""
+"""Whether PostgreSQL can store a message, and if not, whether its disk is full."""
 
 import shutil
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -13,8 +12,6 @@ from inbox.keys import keyring
 
 # PostgreSQL stops when it cannot add a file of this size to its log of changes.
 WAL_SEGMENT_BYTES = 16 * 2**20
-NEARLY_FULL_SHARE = 0.1
-PLENTY_BYTES = 5 * 2**30  # so that a huge disk is not called nearly full with this much free
 
 # This stores nothing, but fails as intake would: on a standby, without the right, or on a lock.
 INSERT_NOTHING = "INSERT INTO inbox_message (id) SELECT 0 WHERE false"
@@ -29,15 +26,6 @@ class Storage(StrEnum):
     AWAY = auto()
 
 
-class DiskSpace(NamedTuple):
-    free_bytes: int
-    total_bytes: int
-
-    @property
-    def is_nearly_full(self) -> bool:
-        return self.free_bytes < min(NEARLY_FULL_SHARE * self.total_bytes, PLENTY_BYTES)
-
-
 def state() -> Storage:
     try:
         keyring.hash_key()
@@ -49,15 +37,6 @@ def state() -> Storage:
             connection.close_if_unusable_or_obsolete()
         return Storage.FULL if is_disk_full(error) or _private_postgres_is_full() else Storage.AWAY
     return Storage.OK
-
-
-def measure_disk() -> DiskSpace | None:
-    """Measure the disk of the private PostgreSQL, or else of the home, if either exists."""
-    for folder in (settings.HOME.path / "postgres", settings.HOME.path):
-        if folder.is_dir():
-            usage = shutil.disk_usage(folder)
-            return DiskSpace(usage.free, usage.total)
-    return None
 
 
 def _private_postgres_is_full() -> bool:

@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 
 from config.home import Home
 from inbox.models import Heartbeat
-from standalone import postgres_tools
+from standalone import postgres_tools, programs
 from standalone.errors import CannotStart
 from standalone.files import open_private, write_private
 from standalone.stack import occupy
@@ -58,7 +58,7 @@ def restore(home: Home, file: Path, secrets_file: Path | None) -> None:
             stack.choose_servers()
             stack.start_servers()
             options = ("--no-owner", "--no-privileges", "--single-transaction")
-            pg_restore = postgres_tools.installed_tool("pg_restore")
+            pg_restore = postgres_tools.Tool(programs.path_of("pg_restore"))
             pg_restore.run(stack.chosen["DATABASE_URL"], *options, str(file.absolute()))
             # Not as forks: this process read its settings before the servers were chosen.
             for step in (["migrate", "--verbosity=0"], ["after_restore"]):

@@ -5,7 +5,8 @@ from django.db import transaction
 from django_celery_beat.models import CrontabSchedule, IntervalSchedule, PeriodicTask
 
 from inbox import ledger
-from inbox.background import chores, heartbeats
+from inbox.background import chores
+from inbox.models import Heartbeat
 
 
 @transaction.atomic
@@ -14,7 +15,7 @@ def write() -> None:
     for chore in chores.list_registered():
         row = {"task": chore.name, "queue": chore.queue, "enabled": True, **_timing(chore)}
         PeriodicTask.objects.update_or_create(name=chore.name, defaults=row)
-        heartbeats.expect(chore.name)
+        Heartbeat.objects.get_or_create(chore=chore.name)  # so it can be late without ever running
 
 
 def _timing(chore: chores.Chore) -> dict[str, object]:

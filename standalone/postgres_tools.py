@@ -5,8 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -31,7 +30,12 @@ class Tool:
         environ = dict(self.environ)
         if password := address.pop("password", None):  # every local user can read a command line
             environ["PGPASSWORD"] = str(password)
-        with _tls_parameters(address) as tls:
+        tls = certificates.parameters_to_add(address)
+        with ExitStack() as files:
+            if "sslrootcert" in tls:  # the tool may run as another user, so it gets a copy
+                copy = files.enter_context(tempfile.NamedTemporaryFile())
+                tls["sslrootcert"] = shutil.copyfile(tls["sslrootcert"], copy.name)
+                Path(copy.name).chmod(0o644)
             run = subprocess.run(
                 [self.path, f"--dbname={make_conninfo('', **(address | tls))}", *arguments],
                 env=environ,
@@ -44,27 +48,10 @@ class Tool:
             raise CannotStart(run.stderr.strip())
 
 
-@contextmanager
-def _tls_parameters(address: dict[str, Any]) -> Iterator[dict[str, str]]:
-    """Yield the TLS parameters, with authorities that a tool can read as any user."""
-    added = certificates.parameters_to_add(address)
-    if "sslrootcert" not in added:
-        yield added
-        return
-    with tempfile.NamedTemporaryFile() as copy:
-        shutil.copyfile(added["sslrootcert"], copy.name)
-        Path(copy.name).chmod(0o644)
-        yield added | {"sslrootcert": copy.name}
-
-
-def installed_tool(name: str) -> Tool:
-    return Tool(programs.path_of(name))
-
-
 def choose_pg_dump(server_version: int, home: Home) -> Tool:
     """Choose a pg_dump. Prefer ours, since our pg_restore is sure to read what it writes."""
     if server_version <= programs.POSTGRES_VERSION:
-        return _find_stacks_pg_dump(home) or installed_tool("pg_dump")
+        return _find_stacks_pg_dump(home) or Tool(programs.path_of("pg_dump"))
     on_path = shutil.which("pg_dump")
     if on_path and _version_of(on_path) >= server_version:
         return Tool(on_path)

@@ -8,8 +8,12 @@ import socket
 import threading
 import warnings
 from functools import cache
+from importlib import import_module
+from typing import IO
 
 from celery import signals
+from celery.apps import beat
+from celery.beat import Service
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -18,6 +22,7 @@ from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from config.celery import app
+from config.environment import reachable_host
 from config.postgres.base import DatabaseWrapper
 from inbox.alerts import worker as urgent_worker
 from inbox.background import queues
@@ -26,10 +31,21 @@ from inbox.telemetry import flush
 from legacy_adapter.intake.mllp import server as mllp_server
 from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import beat_schedule, ports
-from standalone.beat import Beat
-from standalone.supervisor import tie_to_this_process
+from standalone.supervisor import Program, Supervisor, tie_to_this_process
 
 logger = logging.getLogger(__name__)
+
+# What each role would otherwise load for itself, after the fork.
+SHARED_MODULES = (
+    "celery.apps.worker",
+    "celery.bin.celery",
+    "celery.concurrency.prefork",
+    "celery.worker.consumer",
+    "django_celery_beat.schedulers",
+    "django_redis.client",
+    "httpcore",
+    "kombu.transport.redis",
+)
 
 
 def run_web() -> None:
@@ -99,6 +115,17 @@ def run_celery_worker(queue: str, slots: int) -> None:
     )
 
 
+class Beat(beat.Beat):
+    def install_sync_handler(self, service: Service) -> None:
+        """At a signal, only ask beat to stop. Beat saves the schedule on its way out.
+
+        Celery's own handler saves at once. If the signal interrupted a query, that waits for ever
+        on the connection's lock.
+        """
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: service.stop())
+
+
 def run_beat() -> None:
     prepare()
     beat_schedule.write()
@@ -131,3 +158,30 @@ def _require_settings_and_database() -> None:
 def _require(name: str) -> None:
     if not getattr(settings.ENV, name):
         raise ImproperlyConfigured(f"The setting {name} is missing.")
+
+
+def fork_all(supervisor: Supervisor, log: IO[bytes] | None) -> None:
+    """Start every role as a fork of this process, so that the product is in memory once."""
+    _preload()
+    if port := settings.ENV.MLLP_PORT:  # first, so that it listens once the web is ready
+        supervisor.start(Program("mllp", ["mllp"], log=log, is_fork=True))
+        host = reachable_host(settings.ENV.mllp_bind)
+        supervisor.wait_until(lambda: ports.is_listened_on(host, port), "The MLLP server")
+    for role in ("web", "beat"):
+        supervisor.start(Program(role, [role], log=log, is_fork=True))
+    fork_workers(supervisor, log)
+
+
+def fork_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:
+    _preload()
+    for queue in worker_names():
+        command = ["worker", "--queue", queue]
+        supervisor.start(Program(f"worker-{queue}", command, log=log, is_fork=True))
+
+
+@cache
+def _preload() -> None:
+    for module in SHARED_MODULES:
+        import_module(module)
+    app.loader.import_default_modules()
+    prepare()

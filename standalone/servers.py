@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import psycopg
@@ -32,13 +32,6 @@ POSTGRES_OPTIONS = {
 }
 
 
-class FolderAccess(NamedTuple):
-    """The path by which PostgreSQL's programs reach their folder, and how to start them."""
-
-    path: str
-    spawn_options: dict[str, Any]
-
-
 def postgres_url(home: Path) -> str:
     """Choose the URL on which PostgreSQL will start. Its password is made only once."""
     password = home / "postgres" / "password"
@@ -56,11 +49,11 @@ def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """Start PostgreSQL, creating its data folder if need be, and return its URL."""
     url = url or postgres_url(home)
     folder = home / "postgres"
-    access = _grant_access(folder)
+    access_path, spawn_options = _grant_access(folder)
     if not (folder / "data").exists():
-        _create_cluster(folder, access)
+        _create_cluster(folder, access_path, spawn_options)
 
-    options = ["-D", f"{access.path}/data", "-p", str(urlsplit(url).port)]
+    options = ["-D", f"{access_path}/data", "-p", str(urlsplit(url).port)]
     options += [f"--{name}={value}" for name, value in POSTGRES_OPTIONS.items()]
     supervisor.start(
         Program(
@@ -70,7 +63,7 @@ def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
             log=open_private(home / "postgres.log", append=True),
             stop_signal=signal.SIGINT,
             is_server=True,
-            spawn_options=access.spawn_options,
+            spawn_options=spawn_options,
         )
     )
     supervisor.wait_until(
@@ -101,9 +94,10 @@ def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
     return url
 
 
-def _grant_access(folder: Path) -> FolderAccess:
+def _grant_access(folder: Path) -> tuple[str, dict[str, Any]]:
+    """Return the path by which PostgreSQL's programs reach the folder, and how to start them."""
     if os.geteuid() != 0:
-        return FolderAccess(str(folder), {"cwd": "/"})
+        return str(folder), {"cwd": "/"}
     # PostgreSQL refuses to run as root, and its user cannot pass through root's private folders.
     # It is handed the open folder instead, so the home can stay closed to everyone.
     user = _system_user()
@@ -112,7 +106,7 @@ def _grant_access(folder: Path) -> FolderAccess:
             os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     options = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "pass_fds": [handle]}
-    return FolderAccess(f"/proc/self/fd/{handle}", {**options, "cwd": "/"})
+    return f"/proc/self/fd/{handle}", {**options, "cwd": "/"}
 
 
 def _system_user() -> pwd.struct_passwd:
@@ -132,21 +126,21 @@ def _system_user() -> pwd.struct_passwd:
         ) from None
 
 
-def _create_cluster(folder: Path, access: FolderAccess) -> None:
+def _create_cluster(folder: Path, access_path: str, spawn_options: dict[str, Any]) -> None:
     """Create the data folder under a draft name, so that an interrupted start can be repeated."""
     shutil.rmtree(folder / "draft", ignore_errors=True)
     os.chown(folder / "password", folder.stat().st_uid, -1)
     command = [
         programs.path_of("initdb"),
-        f"--pgdata={access.path}/draft",
-        f"--pwfile={access.path}/password",
+        f"--pgdata={access_path}/draft",
+        f"--pwfile={access_path}/password",
         "--username=survey_inbox",
         "--auth=scram-sha-256",
         "--encoding=UTF8",
         "--locale=C",
         "--data-checksums",
     ]
-    run = subprocess.run(command, env={}, capture_output=True, text=True, **access.spawn_options)
+    run = subprocess.run(command, env={}, capture_output=True, text=True, **spawn_options)
     if run.returncode:
         raise CannotStart(f"PostgreSQL's data folder could not be created: {run.stderr.strip()}")
     (folder / "draft").rename(folder / "data")

@@ -13,7 +13,7 @@ import httpx
 from config import running
 from config.environment import Environment
 from config.home import Home
-from standalone import forked_roles, programs, servers
+from standalone import programs, roles, servers
 from standalone.errors import CannotStart
 from standalone.files import as_dotenv, write_private
 from standalone.supervisor import Program, Supervisor
@@ -73,7 +73,7 @@ class Stack:
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
         """Start the roles as forks. This process must have started with `environ`."""
-        forked_roles.start_all(self.supervisor, log)
+        roles.fork_all(self.supervisor, log)
         self.supervisor.wait_until(self._is_ready, "The web server")
 
     def _is_ready(self) -> bool:

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -13,11 +14,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+from setproctitle import setproctitle
+
+from config import cli
 from standalone.errors import CannotStart
-from standalone.forks import Fork
 
-Process = subprocess.Popen[bytes] | Fork
-
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 RESTART_PAUSE_SECONDS = 1
 PR_SET_PDEATHSIG = 1
 STANDARD_ERROR = 2
@@ -38,6 +40,50 @@ class Program:
     is_server: bool = False  # servers stop last, so that the others can finish their work
     spawn_options: dict[str, Any] = field(default_factory=dict)
     is_fork: bool = False  # then `command` is one of our own, and has our settings
+
+
+class Fork:
+    """One of our commands in a fork, which shares our memory. It is used as a Popen is."""
+
+    def __init__(
+        self, arguments: Sequence[str], log: IO[bytes] | None, set_up: Callable[[], None]
+    ) -> None:
+        self._process = multiprocessing.get_context("fork").Process(
+            target=_run_in_fork, args=[arguments, log, set_up]
+        )
+        # Unless it is blocked, a signal could reach our handlers in the child, and be lost.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        self.pid = self._process.pid or 0
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def wait(self) -> None:
+        self._process.join()
+
+
+def _run_in_fork(
+    arguments: Sequence[str], log: IO[bytes] | None, set_up: Callable[[], None]
+) -> None:
+    os.setsid()
+    set_up()
+    if log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    setproctitle(" ".join(["survey-inbox", *arguments]))
+    sys.argv[1:] = [*arguments, "--skip-checks"]
+    cli.main()
+
+
+Process = subprocess.Popen[bytes] | Fork
 
 
 class Child(NamedTuple):

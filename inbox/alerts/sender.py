@@ -72,7 +72,9 @@ class Sender:
         for each in list(self._tries):
             outcome = each.call.outcome
             if each.call.has_reached_anyone:
-                _deliver(each)
+                if not each.is_delivered:
+                    each.batch.on_delivered()
+                    each.is_delivered = each.is_settled = True
             elif not each.is_settled:
                 _hold_or_release(each, has_failed=outcome is not None)
             if outcome and not each.is_recorded:
@@ -80,12 +82,6 @@ class Sender:
                 each.is_recorded = True
             if each.is_settled and each.is_recorded:
                 self._tries.remove(each)
-
-
-def _deliver(attempt: _Try) -> None:
-    if not attempt.is_delivered:
-        attempt.batch.on_delivered()
-        attempt.is_delivered = attempt.is_settled = True
 
 
 def _hold_or_release(attempt: _Try, has_failed: bool) -> None:

@@ -30,7 +30,7 @@ def queue(condition: str, alert: Alert) -> None:
 
 
 def due() -> Iterator[Batch]:
-    """Find each channel's oldest alert. A refused alert holds back only its own condition's."""
+    """Find each channel's oldest alert. A refused alert holds back no other condition's."""
     earlier = TechnicalAlert.objects.filter(
         channel=OuterRef("channel"), condition=OuterRef("condition"), pk__lt=OuterRef("pk")
     )

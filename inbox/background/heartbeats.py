@@ -17,11 +17,6 @@ logger = logging.getLogger(__name__)
 _problems: ContextVar[list[str]] = ContextVar("problems_of_the_round")
 
 
-def expect(chore: str) -> None:
-    """From now on the chore can be late, even if it never runs."""
-    Heartbeat.objects.get_or_create(chore=chore)
-
-
 @contextmanager
 def record_round(chore: str) -> Iterator[None]:
     problems: list[str] = []

@@ -1,8 +1,8 @@
 """Several messages in one worker's hands, so that it need not idle while a service answers.
 
 Each job runs in a greenlet, called a strand, and only one strand runs at a time, on the main
-thread. A strand gives way only in `aside`, while a thread waits for it. So the strands share one
-database connection, and need no locks. Celery's time limit ends the process, with all of them.
+thread. A strand gives way only in `wait_in_thread`. So the strands share one database connection,
+and need no locks. Celery's time limit ends the process, with all of them.
 """
 
 import os
@@ -94,4 +94,4 @@ def uninterrupted() -> Iterator[None]:
 
 @cache
 def _threads(pid: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="aside")
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="wait")

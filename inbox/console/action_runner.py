@@ -42,10 +42,11 @@ def _perform_once(request: HttpRequest, name: str, chosen: MessageQuerySet, give
     """A browser shows only the answer to the last click, so that must tell what the first did."""
     action, actor = ACTIONS[name], audit.web_user(request)
     submission = keyring.digest("submission", repr((actor.name, name, given)))
+    since = given["seen_at"] - timedelta(minutes=1)  # the database's clock may be behind ours
     with global_lock.try_to_hold(submission, WAIT_FOR_THE_FIRST_CLICK_SECONDS) as is_locked:
         if not is_locked:
             messages.info(request, _("This is still being done. The audit log will list its rows."))
-        elif first := _find_entry(submission, given["seen_at"]):
+        elif first := AuditEntry.objects.filter(at__gte=since, submission=submission).first():
             twice = _("It was sent twice, and done once.")
             messages.success(request, f"{worded(action.report(audit.count_rows(first)))} {twice}")
         else:
@@ -106,8 +107,3 @@ def _name_who_else_acted(request: HttpRequest, ids: set[int], since: datetime) -
         action=worded(phrase_in(latest, "action")),
         time=wording.format_time(latest.at),
     )
-
-
-def _find_entry(submission: str, seen_at: datetime) -> AuditEntry | None:
-    since = seen_at - timedelta(minutes=1)  # the database's clock may be behind ours
-    return AuditEntry.objects.filter(at__gte=since, submission=submission).first()

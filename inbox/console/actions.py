@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
@@ -16,7 +16,7 @@ from inbox.give_up import give_up
 from inbox.models import Pause
 from inbox.models.message import WAITING, MessageQuerySet
 from inbox.phrases import counted, phrase
-from inbox.requeue import plan, requeue
+from inbox.requeue import requeue
 from inbox.topics import Consequences
 
 MOST_AT_ONCE = 10_000
@@ -45,12 +45,6 @@ class NoteForm(Selection):
     note = forms.CharField(label=_("Why"), max_length=500, widget=forms.Textarea({"rows": 2}))
 
 
-class Preview(NamedTuple):
-    affected: MessageQuerySet
-    left_out: MessageQuerySet
-    late: MessageQuerySet  # the affected rows that would run after a later row
-
-
 class Action(ABC):
     label: str
     audit_action: str
@@ -73,9 +67,6 @@ class Action(ABC):
 
     def pick_consequence(self, consequences: Consequences) -> str:
         return ""
-
-    def preview(self, rows: MessageQuerySet) -> Preview:
-        return Preview(affected=rows, left_out=rows.none(), late=rows.none())
 
 
 class Requeue(Action):
@@ -102,10 +93,6 @@ class Requeue(Action):
 
     def pick_consequence(self, consequences: Consequences) -> str:
         return consequences.of_requeueing
-
-    def preview(self, rows: MessageQuerySet) -> Preview:
-        planned = plan(rows)
-        return Preview(planned.revived, planned.left_out, late=planned.revived.superseded())
 
 
 class Retry(Action):

@@ -1,6 +1,5 @@
 """The page that says what an action will do. It carries the rows' ids, and when it showed them."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -9,7 +8,7 @@ from django.utils.http import urlencode
 
 from inbox import requeue, topics
 from inbox.console import wording
-from inbox.console.actions import ACTIONS, MOST_AT_ONCE, Selection
+from inbox.console.actions import ACTIONS, MOST_AT_ONCE, Requeue, Selection
 from inbox.console.feed import Feed
 from inbox.console.pages import page
 from inbox.models import Message
@@ -30,9 +29,14 @@ def show(
     action = ACTIONS[name]
     seen_at = timezone.now().isoformat()
     ids = list(action.select(chosen).order_by("id").values_list("id", flat=True)[:MOST_AT_ONCE])
-    preview = action.preview(Message.objects.filter(id__in=ids).order_by("id"))
-    to_dismiss = list(preview.left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
-    remarks = _ask_topics(preview.affected, action.pick_consequence)
+    affected = Message.objects.filter(id__in=ids).order_by("id")
+    left_out = late = affected.none()
+    if isinstance(action, Requeue):
+        plan = requeue.plan(affected)
+        affected, left_out = plan.revived, plan.left_out
+        late = affected.superseded()  # these would run after a later row
+    to_dismiss = list(left_out.values_list("id", flat=True)[:IDS_IN_AN_ADDRESS])
+    remarks = [action.pick_consequence(each) for each in _ask_topics(affected)]
     return page(
         request,
         "console/confirm.html",
@@ -40,11 +44,11 @@ def show(
         name=name,
         action=action,
         consequence=action.explain(feed.subject_noun),
-        remarks=remarks + _ask_topics(preview.late, _pick_running_late),
+        remarks=remarks + [each.of_running_late for each in _ask_topics(late)],
         form=form or action.form(initial={"ids": ids, "seen_at": seen_at}),
-        affected=list_rows(preview.affected),
-        left_out=list_rows(preview.left_out),
-        why_left_out=_ask_topics(preview.left_out, _pick_running_late),
+        affected=list_rows(affected),
+        left_out=list_rows(left_out),
+        why_left_out=[worded(each.of_running_late) for each in _ask_topics(left_out)],
         to_dismiss=len(to_dismiss),
         dismiss_query=urlencode({"id": to_dismiss}, doseq=True),
         is_capped=len(ids) == MOST_AT_ONCE,
@@ -61,15 +65,10 @@ def select_from_address(query: QueryDict) -> MessageQuerySet:
     return Message.objects.filter(remedy__in=query.getlist("remedy"))
 
 
-def _pick_running_late(consequences: topics.Consequences) -> str:
-    return consequences.of_running_late
-
-
-def _ask_topics(rows: MessageQuerySet, pick: Callable[[topics.Consequences], str]) -> list[str]:
-    """Collect what the rows' topics have to say about an action."""
+def _ask_topics(rows: MessageQuerySet) -> list[topics.Consequences]:
+    """Collect what the rows' topics have to say about acting on them."""
     names = rows.order_by("topic").values_list("topic", flat=True).distinct()
-    remarks = (pick(topics.named(name).consequences) for name in names)
-    return [worded(words) for words in remarks if words]
+    return [topics.named(name).consequences for name in names]
 
 
 def list_rows(rows: MessageQuerySet) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -6,18 +7,20 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from inbox.access import audit, permissions
-from inbox.console import chart, service_words, wording
+from inbox.console import bars, service_words, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import page
-from inbox.ledger import wakeups
-from inbox.models import Pause, Status
+from inbox.ledger import counts, wakeups
+from inbox.models import Box, Message, Pause, Status
 from inbox.models.message import BOX_NAMES
 from inbox.monitoring import services, status, vitals
 from inbox.phrases import phrase, worded
+from inbox.topics import names_in
 
 MEANINGS: dict[str, str] = {
     gettext_noop("RECEIVED"): phrase("waiting"),
@@ -26,6 +29,9 @@ MEANINGS: dict[str, str] = {
     gettext_noop("COMPLETED"): phrase("done"),
     gettext_noop("DEAD"): phrase("needs you"),
 }
+SERIES = (gettext_noop("accepted"), gettext_noop("completed"), gettext_noop("failed"))
+STEP_BY_RANGE = {"2h": counts.PERIOD, "24h": timedelta(hours=1)}
+STEPS = 24
 
 
 class Banner(NamedTuple):
@@ -48,10 +54,10 @@ def make_context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
     if not request.user.has_perm(permissions.VIEW):
         return {}
     topics = status.topics()
-    counts = status.counts_by_box(topics)
+    by_box = status.counts_by_box(topics)
     return {
-        "boxes": [_describe_box(box, by_status) for box, by_status in counts.items()],
-        "dead": sum(by_status[Status.DEAD] for by_status in counts.values()),
+        "boxes": [_describe_box(box, by_status) for box, by_status in by_box.items()],
+        "dead": sum(by_status[Status.DEAD] for by_status in by_box.values()),
         "banners": [banner for source in BANNERS for banner in source()],
         "topics": [_describe_topic(state) for state in topics],
         "services": [
@@ -64,7 +70,7 @@ def make_context(feed: Feed, request: HttpRequest) -> dict[str, Any]:
         ],
         "sweep_is_stale": status.is_stale(status.last_sweep()),
         "inbox_enabled": settings.ENV.INBOX_ENABLED,
-        **chart.make_context(request),
+        **_describe_chart(request),
         **feed.dashboard_context(),
         **feed.own_work(request),
     }
@@ -83,6 +89,28 @@ def _describe_topic(state: status.TopicState) -> tuple[status.TopicState, dict[s
     ages = {"open": state.oldest_open_seconds, "due": state.oldest_due_seconds}
     url = wording.list_url(state.topic.box, status="OPEN", topic=state.topic.name)
     return state, {name: wording.format_duration(seconds) for name, seconds in ages.items()}, url
+
+
+def _describe_chart(request: HttpRequest) -> dict[str, Any]:
+    chosen_range = "24h" if request.GET.get("range") == "24h" else "2h"
+    step = STEP_BY_RANGE[chosen_range]
+    now = timezone.now()
+    start = now - (now - datetime.fromtimestamp(0, UTC)) % step - (STEPS - 1) * step
+    flow = counts.flow(names_in(Box.INBOX), start, step)
+    steps = [(f"{timezone.localtime(start + n * step):%H:%M}", flow[n]) for n in range(STEPS)]
+    chart, since = bars.draw(SERIES, steps), start.isoformat()
+    urls = {
+        "accepted": wording.list_url(Box.INBOX, received_at__gte=since),
+        "completed": wording.list_url(Box.INBOX, status="COMPLETED", finished_at__gte=since),
+    }
+    return {
+        "chart": chart,
+        "range": chosen_range,
+        "legend": [(series, chart.totals[series], url) for series, url in urls.items()],
+        # The chart counts failures as they happen. Those that were mended since are on no list.
+        "still_dead": Message.objects.dead().filter(box=Box.INBOX, finished_at__gte=start).count(),
+        "still_dead_url": wording.list_url(Box.INBOX, status="DEAD", finished_at__gte=since),
+    }
 
 
 def pause(request: HttpRequest, topic: str) -> HttpResponse:

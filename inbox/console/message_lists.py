@@ -1,5 +1,6 @@
-"""The lists of the inbox and the outbox."""
+"""The lists of the inbox and the outbox, and their exports, which hold no personal data."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
@@ -7,20 +8,25 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from inbox import topics
 from inbox.access import audit, permissions
-from inbox.console import confirmation, export, timeline, wording
+from inbox.console import confirmation, downloads, timeline, wording
 from inbox.console.feed import Feed
 from inbox.console.lists import ReadOnlyList, ValueInAddress, worded_later
 from inbox.models import Box, InboxMessage, Message, OutboxEntry, Status
-from inbox.models.message import BOX_NAMES
+from inbox.models.message import BOX_NAMES, MessageQuerySet
 from inbox.phrases import counted, phrase, restored, worded
+from inbox.text import writing
 from inbox.text.writing import MOST_XLSX_ROWS
 
 FEED: Feed = admin.site.feed  # type: ignore[attr-defined]
+EXPORT_BATCH = 1000
+IDENTIFIERS = [FEED.subject_noun, FEED.message_id_heading]
+HEADINGS = ["id", "received", "status", "what", *IDENTIFIERS, "attempts", "cause"]
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -146,12 +152,15 @@ class MessageAdmin(ReadOnlyList):
             messages.error(request, advice.format(most=f"{MOST_XLSX_ROWS:,}"))
             return None
         self._audit_export(request, count)
-        return export.as_xlsx(FEED, queryset)
+        batches = map(_with_outcomes, _batches(queryset))
+        parts = writing.as_xlsx("Sheet1", [*HEADINGS, "outcome"], batches)
+        return downloads.stream_file("survey-inbox.xlsx", parts)
 
     @admin.action(description=_("Export as CSV"), permissions=["export"])
     def export(self, request: HttpRequest, queryset: Any) -> HttpResponseBase:
         self._audit_export(request, queryset.count())
-        return export.as_csv(FEED, queryset)
+        batches = (map(_cells, batch) for batch in _batches(queryset))
+        return downloads.stream_file("survey-inbox.csv", writing.as_csv(HEADINGS, batches))
 
     def _audit_export(self, request: HttpRequest, count: int) -> None:
         detail = counted(
@@ -172,3 +181,28 @@ class InboxAdmin(MessageAdmin):
 @admin.register(OutboxEntry)
 class OutboxAdmin(MessageAdmin):
     box = Box.OUTBOX
+
+
+def _with_outcomes(batch: list[Message]) -> Iterator[writing.Row]:
+    aftermaths = wording.aftermaths(batch)
+    for row in batch:
+        yield [*_cells(row), ": ".join(filter(None, aftermaths.get(row.pk, ())))]
+
+
+def _batches(rows: MessageQuerySet) -> Iterator[list[Message]]:
+    rows, after = rows.defer("payload").order_by("id"), 0
+    while batch := list(rows.filter(id__gt=after)[:EXPORT_BATCH]):
+        yield batch
+        after = batch[-1].pk
+
+
+def _cells(row: Message) -> list[str | int]:
+    return [
+        row.pk,
+        f"{timezone.localtime(row.received_at):%Y-%m-%d %H:%M:%S}",
+        wording.state(row),
+        wording.describe(row),
+        *wording.identifiers(row),
+        row.attempts,
+        row.cause,
+    ]

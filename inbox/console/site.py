@@ -12,19 +12,11 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext_lazy
 
-from inbox.console import (
-    action_runner,
-    dashboard,
-    failures,
-    login_time,
-    search,
-    second_factor,
-    timeline,
-)
+from inbox.console import action_runner, dashboard, failures, search, second_factor, timeline
 from inbox.console.audited import AuditedChanges
 from inbox.console.feed import Feed
 from inbox.console.pages import Barred
-from inbox.logins import gate
+from inbox.logins import gate, idleness
 
 
 class Console(admin.AdminSite):
@@ -44,7 +36,7 @@ class Console(admin.AdminSite):
         self._other_screens.append(path(route, self.admin_view(view), name=name))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        ours = {"feed": self.feed, "login_time": login_time.make_context(request)}
+        ours = {"feed": self.feed, "login_time": idleness.describe_for_page(request)}
         return {**super().each_context(request), **ours}
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
@@ -85,7 +77,7 @@ class Console(admin.AdminSite):
             ("timeline", "timeline/<path:subject>/", partial(timeline.show, self.feed)),
             ("act", "act/<slug:name>/", partial(action_runner.act, self.feed)),
             ("pause", "pause/<slug:topic>/", dashboard.pause),
-            ("login_time", "login/time/", login_time.show),
+            ("login_time", "login/time/", idleness.show_time_left),
             ("second_factor_code", "login/code/", second_factor.ask_for_code),
             ("second_factor", "second-factor/", second_factor.show),
             ("second_factor_set_up", "second-factor/set-up/", second_factor.set_up),

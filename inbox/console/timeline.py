@@ -15,7 +15,7 @@ from inbox.access import audit, permissions
 from inbox.console import actions, wording
 from inbox.console.feed import Feed
 from inbox.console.pages import RevealForm, page
-from inbox.models import Attempt, Message, Status
+from inbox.models import Attempt, Message
 from inbox.models.message import OPEN, MessageQuerySet
 from inbox.phrases import joined, phrase, worded
 from inbox.text.charsets import decode
@@ -49,10 +49,6 @@ class Entry:
         """The row's attempts, each with its outcome in words."""
         history = self.message.history.all() if self.message else ()
         return [(each, str(OUTCOMES[Attempt.Outcome(each.outcome)])) for each in history]
-
-    @property
-    def can_requeue(self) -> bool:
-        return self.message is not None and self.state == Status.DEAD
 
     @property
     def correction_url(self) -> str:

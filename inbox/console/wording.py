@@ -99,11 +99,9 @@ def _explain(message: Message) -> str:
     if message.status == Status.DEAD:
         return cause
     why, seconds = _why_open(message, cause), seconds_since(message.open_since)
-    return (
-        phrase("{why} (open for {span})", why=why, span=format_duration(seconds))
-        if seconds >= 60
-        else why
-    )
+    if seconds < 60:
+        return why
+    return phrase("{why} (open for {span})", why=why, span=format_duration(seconds))
 
 
 def _why_open(message: Message, cause: str) -> str:

@@ -55,7 +55,7 @@ def add(envelope: Envelope) -> int:
 
 
 def add_once(envelope: Envelope, key: Key, window: timedelta) -> tuple[Key, bool]:
-    """Store a message unless its key came within the window. Returns the stored key, and if new."""
+    """Store a message unless its key came within the window. Returns (stored key, is new)."""
     _, [(message_id, body_digest, is_new, is_current)] = run(
         sql.LOCK_ALL,
         sql.ADD_ONCE,

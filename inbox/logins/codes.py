@@ -1,7 +1,6 @@
 """The codes of an authenticator app (RFC 6238), and recovery codes."""
 
 import re
-import secrets
 import unicodedata
 from base64 import b32encode
 from textwrap import wrap
@@ -9,12 +8,14 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.crypto import get_random_string
 from django_otp.oath import TOTP
 
 from inbox.keys import keyring
 
 ISSUER = "Survey Inbox"
 STEPS_OF_DRIFT = 1
+RECOVERY_CODES = 10
 RECOVERY_LENGTH = 12
 RECOVERY_ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like another
 
@@ -40,9 +41,9 @@ def key_to_scan(secret: bytes, username: str) -> str:
     return f"otpauth://totp/{quote(ISSUER)}:{account}?{query}"
 
 
-def new_recovery_code() -> str:
-    characters = "".join(secrets.choice(RECOVERY_ALPHABET) for _ in range(RECOVERY_LENGTH))
-    return "-".join(wrap(characters, 4))
+def new_recovery_codes() -> list[str]:
+    codes = (get_random_string(RECOVERY_LENGTH, RECOVERY_ALPHABET) for _ in range(RECOVERY_CODES))
+    return ["-".join(wrap(code, 4)) for code in codes]
 
 
 def is_for_recovery(typed: str) -> bool:

@@ -13,8 +13,6 @@ from inbox.logins import codes, sessions
 from inbox.logins.models import WRONG_CODES_BEFORE_A_WAIT, SecondFactor
 from inbox.phrases import counted, joined, phrase
 
-RECOVERY_CODES = 10
-
 
 class Refused(Exception):
     """A code or a change was refused. The text is for the user who typed the code."""
@@ -59,7 +57,7 @@ def enrol(
     """Store a second factor. `step` belongs to the code that proved the app, and is used up."""
     if replacing:
         _lock(replacing).delete()
-    recovery_codes = _make_recovery_codes()
+    recovery_codes = codes.new_recovery_codes()
     keys = list(map(codes.recovery_key, recovery_codes))
     factor, is_new = SecondFactor.objects.get_or_create(
         user=user, defaults={"secret": secret, "last_step": step, "recovery_keys": keys}
@@ -73,7 +71,7 @@ def enrol(
 
 @transaction.atomic
 def renew_recovery_codes(factor: SecondFactor, actor: audit.Actor) -> list[str]:
-    factor, recovery_codes = _lock(factor), _make_recovery_codes()
+    factor, recovery_codes = _lock(factor), codes.new_recovery_codes()
     factor.recovery_keys = list(map(codes.recovery_key, recovery_codes))
     factor.save()
     _record(actor, phrase("renew recovery codes"), factor.user)
@@ -96,10 +94,6 @@ def reset(user: User, actor: audit.Actor) -> int | None:
     detail = counted("{count} login ended", "{count} logins ended", ended)
     _record(actor, phrase("reset second factor"), user, detail)
     return ended
-
-
-def _make_recovery_codes() -> list[str]:
-    return [codes.new_recovery_code() for _code in range(RECOVERY_CODES)]
 
 
 def _lock(factor: SecondFactor) -> SecondFactor:

@@ -29,7 +29,9 @@ class Exposition(Collector):
                 families = []
             yield from families
             yield _gauge(f"{name}_up", f"1 if the {name} answered.", [], {(): bool(families)})
-        yield from _read_storage()
+        state = storage.state()  # apart from the ledger: a full disk may have stopped the database
+        yield _gauge("can_store", "1 while a message can be stored.", [], {(): state == Storage.OK})
+        yield _gauge("disk_full", "1 while the disk is full.", [], {(): state == Storage.FULL})
 
 
 def _read_ledger() -> Iterator[Metric]:
@@ -104,13 +106,6 @@ def _read_ledger() -> Iterator[Metric]:
     for vital in signs:
         for name, figure in vital.figures.items():
             yield _gauge(name, f"Of the part {vital.name}, as in /health.", [], {(): figure})
-
-
-def _read_storage() -> Iterator[Metric]:
-    """Report the storage apart from the ledger, since a full disk may have stopped the database."""
-    state = storage.state()
-    yield _gauge("can_store", "1 while a message can be stored.", [], {(): state == Storage.OK})
-    yield _gauge("disk_full", "1 while the disk is full.", [], {(): state == Storage.FULL})
 
 
 def _read_meters() -> Iterator[Metric]:

@@ -1,18 +1,21 @@
 """Signs of health that /health, the metrics, the dashboard and the technical alerts all report."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
-from inbox import storage
 from inbox.alerts import sources, worker
 from inbox.alerts.channels import Channel
 from inbox.models import ChannelState, Heartbeat
 from inbox.phrases import joined, phrase
 
 OK = "ok"
+NEARLY_FULL_SHARE = 0.1
+PLENTY_BYTES = 5 * 2**30  # so that a huge disk is not called nearly full with this much free
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,22 @@ def channel_states() -> list[tuple[Channel, ChannelState]]:
 
 
 def disk() -> Vital:
-    space = storage.measure_disk()
-    if space is None:
+    """Measure the disk of the private PostgreSQL, or else of the home, if either exists."""
+    private = settings.HOME.path / "postgres"
+    folder = private if private.is_dir() else settings.HOME.path
+    if not folder.is_dir():
         return Vital("disk")
+    space = shutil.disk_usage(folder)
+    is_nearly_full = space.free < min(NEARLY_FULL_SHARE * space.total, PLENTY_BYTES)
     return Vital(
         "disk",
-        "nearly full" if space.is_nearly_full else OK,
+        "nearly full" if is_nearly_full else OK,
         phrase("The disk is nearly full"),
         phrase(
             "{free} MB are free. Once it is full, nothing can be stored. Call an engineer.",
-            free=f"{space.free_bytes // 10**6:,}",
+            free=f"{space.free // 10**6:,}",
         ),
-        figures={"disk_free_bytes": space.free_bytes, "disk_total_bytes": space.total_bytes},
+        figures={"disk_free_bytes": space.free, "disk_total_bytes": space.total},
     )
 
 

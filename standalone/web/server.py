@@ -3,10 +3,12 @@
 import asyncio
 import math
 import multiprocessing.util
+import resource
 import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -22,7 +24,6 @@ from inbox.telemetry import flush
 from legacy_adapter import profile
 from legacy_adapter.intake.mllp.server import open_listener
 from standalone.supervisor import tie_to_this_process
-from standalone.web import sockets
 from standalone.web.front import Front
 from standalone.web.lanes import Lanes
 from standalone.web.relay import FILES_PER_CLIENT, Relay, RelayedFront
@@ -31,6 +32,10 @@ MAX_HEADER_BYTES = 32 * 2**10
 # Intake gives up the interpreter at each call to the database. It gets the interpreter back only
 # after each thread that renders a page has had its turn, which by default lasts 5 ms.
 TURN_SECONDS = 0.001
+# Stalled connections must never keep the hospital from connecting, so each process takes many.
+# Until its headers are in, nothing tells the hospital's connection from another.
+MAX_CONNECTIONS = 10_000
+OTHER_FILES = 256
 
 
 class Relayed(NamedTuple):
@@ -52,7 +57,7 @@ def serve(application: WSGIApplication) -> None:
 
 def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
     env = settings.ENV
-    most_clients = sockets.raise_file_limit()
+    most_clients = raise_file_limit()
     if relayed:
         most_clients //= FILES_PER_CLIENT
     timeout_ms = math.ceil(env.WEB_READ_SECONDS * 1000)
@@ -61,7 +66,7 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
     def load_in_child() -> Front:
         end_with_parent()
         sys.setswitchinterval(TURN_SECONDS)
-        asyncio.get_event_loop().call_soon(sockets.drop_clients_that_stop_reading, timeout_ms)
+        asyncio.get_event_loop().call_soon(_drop_clients_that_stop_reading, timeout_ms)
         if env.SERVE == "all":  # a web for patients alone may reach no channel
             threading.Thread(target=urgent_worker.stand_by, daemon=True).start()
         lanes = Lanes()
@@ -99,3 +104,26 @@ def _run(application: WSGIApplication, relayed: Relayed | None = None) -> None:
         },
         log_level="warning",  # type: ignore[arg-type]
     ).serve(target_loader=load_in_child, wrap_loader=False)
+
+
+def raise_file_limit() -> int:
+    """Raise the limit on open files, often 1,024, and return how many connections fit in it."""
+    usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = min(MAX_CONNECTIONS + OTHER_FILES, most)
+    if files > usual:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
+    return max(files - OTHER_FILES, files // 2)
+
+
+def _drop_clients_that_stop_reading(milliseconds: int) -> None:
+    """Have the kernel end each connection whose client reads nothing for so long.
+
+    granian has no limit on writing and does not hand out its listener, so we search for it.
+    """
+    for file in list(Path("/proc/self/fd").iterdir()):
+        with (
+            suppress(OSError),
+            socket.fromfd(int(file.name), socket.AF_INET, socket.SOCK_STREAM) as copy,
+        ):
+            if copy.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
+                copy.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)

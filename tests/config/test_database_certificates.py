@@ -79,9 +79,9 @@ def under_the_name(host, url):
 CONNECT_AND_DUMP = """
 from django.conf import settings
 from django.db import connection
-from standalone import postgres_tools
+from standalone import postgres_tools, programs
 connection.ensure_connection()
-postgres_tools.installed_tool("pg_dump").run(settings.ENV.DATABASE_URL, "--schema-only")
+postgres_tools.Tool(programs.path_of("pg_dump")).run(settings.ENV.DATABASE_URL, "--schema-only")
 """
 
 

@@ -61,7 +61,7 @@ def test_the_password_may_come_from_pgpassword_instead_of_the_url(servers, monke
     address = conninfo_to_dict(os.environ["DATABASE_URL"])
     monkeypatch.setenv("PGPASSWORD", address.pop("password"))
     dump = output_of(
-        postgres_tools.installed_tool("pg_dump"), make_conninfo(**address), "--schema-only"
+        postgres_tools.Tool(programs.path_of("pg_dump")), make_conninfo(**address), "--schema-only"
     )
     assert "database dump complete" in dump
 

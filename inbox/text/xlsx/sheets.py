@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import from_ISO8601
@@ -130,8 +131,8 @@ class _Sheet:
         left, top, right, bottom = range_boundaries(attributes["ref"])
         if not (left and top and right and bottom) or left > right:
             raise ValueError("a merged range has four sides")
-        first = bisect_left(self.records, top, key=_line_of)
-        end = bisect_right(self.records, bottom, key=_line_of)
+        first = bisect_left(self.records, top, key=attrgetter("line"))
+        end = bisect_right(self.records, bottom, key=attrgetter("line"))
         if first >= end:
             return
         self._book.merged.add((end - first) * (right - left + 1))
@@ -154,7 +155,3 @@ def _put(cells: list[str], place: int, cell: str) -> None:
     else:
         cells.extend([""] * (place + 1 - len(cells)))
         cells[place] = cell
-
-
-def _line_of(record: Record) -> int:
-    return record.line

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from standalone import forked_roles, roles
+from standalone import roles
 from standalone.supervisor import Supervisor
 
 
@@ -19,5 +19,5 @@ class Command(BaseCommand):
             return
         with Supervisor(grace_seconds=settings.ENV.INBOX_LEASE_SECONDS + 5) as supervisor:
             supervisor.handle_signals()
-            forked_roles.start_workers(supervisor)
+            roles.fork_workers(supervisor)
             supervisor.run_until_stopped()

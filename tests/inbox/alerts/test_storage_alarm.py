@@ -8,7 +8,7 @@ from django.db import OperationalError
 
 from config.home import Home
 from inbox import storage
-from inbox.alerts import diskless, sources, storage_alarm
+from inbox.alerts import sources, storage_alarm
 from inbox.storage import Storage
 from simulator.faults import Fault
 from tests.support.follow_ups import add_pager
@@ -20,7 +20,7 @@ FULL, RECOVERED = "The disk is full", "Recovered: The disk is full"
 def alarms(simulator, monkeypatch, settings, tmp_path):
     """Those of a worker and of a web, on one machine."""
     settings.HOME = Home(tmp_path)
-    monkeypatch.setattr(diskless, "SHARED_MEMORY", tmp_path)
+    monkeypatch.setattr(storage_alarm, "SHARED_MEMORY", tmp_path)
     add_pager(simulator, "ward", "--group", "ONC")
     monkeypatch.setattr(storage_alarm, "time", SimpleNamespace(monotonic=lambda: 0))
     return [storage_alarm.StorageAlarm() for _ in range(2)]
@@ -124,14 +124,14 @@ def test_a_trouble_that_returns_is_announced_again(look, calm_looks):
 
 
 def test_the_alarm_works_without_shared_memory(look, monkeypatch, tmp_path):
-    monkeypatch.setattr(diskless, "SHARED_MEMORY", tmp_path / "absent")
+    monkeypatch.setattr(storage_alarm, "SHARED_MEMORY", tmp_path / "absent")
     look(Storage.FULL, 2)
     assert look(Storage.OK, 6) == look(Storage.OK, 2) == [FULL, RECOVERED]
 
 
 def test_another_users_note_announces_nothing(look, monkeypatch):
-    diskless.note(Storage.FULL)
-    monkeypatch.setattr(diskless, "os", SimpleNamespace(geteuid=lambda: os.geteuid() + 1))
+    storage_alarm._note(Storage.FULL)
+    monkeypatch.setattr(storage_alarm, "os", SimpleNamespace(geteuid=lambda: os.geteuid() + 1))
     assert look(Storage.OK, 6) == []
 
 

@@ -8,7 +8,6 @@ from config.environment import DailyHours
 from inbox import retention
 from inbox.alerts import technical
 from inbox.alerts.channels import Alert
-from inbox.background import heartbeats
 from inbox.models import Alarm, Heartbeat, Message, TechnicalAlert
 from inbox.monitoring import alerts
 from simulator.faults import Fault
@@ -192,7 +191,7 @@ def test_a_requeued_row_is_as_old_as_its_requeue(channel):
 
 
 def test_a_purge_that_never_comes_is_alerted_until_one_is_done(channel):
-    heartbeats.expect("inbox.purge")
+    Heartbeat.objects.get_or_create(chore="inbox.purge")
     age(Heartbeat.objects.all(), "expected_since", hours=25)
     assert watch(channel) == []
     age(Heartbeat.objects.all(), "expected_since", hours=2)

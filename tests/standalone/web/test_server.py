@@ -17,7 +17,7 @@ from standalone.ports import free_port
 from standalone.supervisor import tie_to_this_process
 from standalone.web.body import LANE_BYTES
 from standalone.web.lanes import MAX_QUEUED
-from standalone.web.sockets import raise_file_limit
+from standalone.web.server import raise_file_limit
 from testbed.clients import connected, half_a_post, head, is_dropped
 from testbed.stack import stop
 from testbed.waiting import eventually
