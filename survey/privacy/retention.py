@@ -35,7 +35,7 @@ def steps() -> list[Step]:
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
     echoing = Assignment.objects.filter(echoes__isnull=False)
-    with_details = GuestAccount.objects.filter(HAS_DETAILS)
+    with_details = _accounts_with_details()
     numbered = GuestAccount.objects.filter(patient_number__isnull=False)
     return [
         Step(
@@ -82,6 +82,14 @@ def steps() -> list[Step]:
             HelpedLink.objects.filter(expires_at__lt=days_ago(HELPED_LINK_DAYS), unsent=None),
         ),
     ]
+
+
+def _accounts_with_details() -> QuerySet[GuestAccount]:
+    """A send time that was set aside is a detail too, and may be the only one."""
+    set_aside = Q(recipients__assignment__schedule__set_aside_time__isnull=False)
+    # Listed once, since no index finds these accounts.
+    ids = list(GuestAccount.objects.filter(set_aside, ~HAS_DETAILS).values_list("pk", flat=True))
+    return GuestAccount.objects.filter(HAS_DETAILS | Q(pk__in=ids))
 
 
 def _of_former_patients(rows: QuerySet, account: str) -> QuerySet:

@@ -201,6 +201,17 @@ def test_retention_wipes_a_text_that_was_set_aside(held, configure):
     assert survey().schedule.set_aside_time is None
 
 
+def test_retention_wipes_the_text_of_a_patient_who_has_no_other_details(simulator, configure):
+    send(sendDtm=DOUBTFUL, patNm="", mblNo="")
+    work()
+    retention.purge()
+    assert survey().schedule.set_aside_time == DOUBTFUL
+    Task.objects.update(expires_at=timezone.now())
+    configure(RETENTION_CONTACT_DAYS=0)
+    retention.purge()
+    assert survey().schedule.set_aside_time is None
+
+
 def test_the_wait_outlasts_the_survey_and_a_second_click_sends_once(held, operator, simulator):
     age(Task.objects, "expires_at", days=30)
     for _ in range(2):
