@@ -56,6 +56,3 @@ class FollowUpAlert(Delivery):
         constraints = [
             models.UniqueConstraint(name="one_alert_row_each", fields=["follow_up", "channel"])
         ]
-
-    def __str__(self) -> str:
-        return f"alerts of follow-up {self.follow_up_id}"

@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from inbox.models.base import Bookkeeping
 from inbox.phrases import phrase
 from survey.questions.items import Definition
 
@@ -40,15 +41,14 @@ class Group(models.Model):
         return f"{self.name} ({self.code})" if self.name else self.code
 
 
-class Membership(models.Model):
+class Membership(Bookkeeping):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     # Deleting a user's only department would let that user see all.
     group = models.ForeignKey(Group, models.PROTECT, related_name="+")
 
-    class Meta:
+    class Meta(Bookkeeping.Meta):
         verbose_name = _("member")
         verbose_name_plural = _("members")
-        default_permissions = ()
         constraints = [models.UniqueConstraint(name="member_once", fields=["user", "group"])]
 
     def __str__(self) -> str:
@@ -113,7 +113,7 @@ class Distribution(models.Model):
         return gettext("{form} to {group}").format(form=self.form, group=self.group)
 
 
-class Questionnaire(models.Model):
+class Questionnaire(Bookkeeping):
     """One version of a form's questions. The questions never change, but the marks may."""
 
     form = models.ForeignKey(Form, models.PROTECT, related_name="versions")
@@ -125,10 +125,9 @@ class Questionnaire(models.Model):
     is_waiting = models.BooleanField(db_default=False, help_text="No patient has seen it yet.")
     imported_at = models.DateTimeField(db_default=Now())
 
-    class Meta:
+    class Meta(Bookkeeping.Meta):
         verbose_name = _("questionnaire")
         verbose_name_plural = _("questionnaires")
-        default_permissions = ()
         constraints = [
             models.UniqueConstraint(name="one_of_a_version", fields=["form", "version"]),
             models.UniqueConstraint(

@@ -2,10 +2,11 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from inbox.models.base import Bookkeeping
 from survey.models.registration import Assignment
 
 
-class Concern(models.Model):
+class Concern(Bookkeeping):
     """A doubt about who holds a survey's link. It is deleted once it is settled."""
 
     class Kind(models.TextChoices):
@@ -17,9 +18,5 @@ class Concern(models.Model):
     kind = models.TextField(choices=Kind)
     raised_at = models.DateTimeField(db_default=Now())
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [models.UniqueConstraint(name="one_concern", fields=["assignment", "kind"])]
-
-    def __str__(self) -> str:
-        return f"concern {self.pk}"

@@ -2,11 +2,12 @@ from django.db import models
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 from inbox.phrases import phrase
 from survey.models.registration import Assignment
 
 
-class HelpedLink(models.Model):
+class HelpedLink(Bookkeeping):
     """A short-lived link that staff hand over in person. Its token is shown once, and not kept."""
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="helped_links")
@@ -16,14 +17,11 @@ class HelpedLink(models.Model):
     expires_at = models.DateTimeField(db_index=True)
     revoked_at = models.DateTimeField(null=True)
 
-    class Meta:
-        default_permissions = ()
-
     def __str__(self) -> str:
         return phrase("helped link {id}", id=self.pk)
 
 
-class UnsentPage(models.Model):
+class UnsentPage(Bookkeeping):
     """The answers on one page of a helped link, kept only for staff and only if one is urgent."""
 
     link = models.ForeignKey(HelpedLink, models.CASCADE, related_name="unsent", db_index=False)
@@ -31,9 +29,5 @@ class UnsentPage(models.Model):
     content = Sealed(help_text="What its follow-up will keep.")
     idle_since = models.DateTimeField(db_default=Now(), help_text="Its last change.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [models.UniqueConstraint(name="one_row_a_page", fields=["link", "page_id"])]
-
-    def __str__(self) -> str:
-        return f"unsent page {self.pk}"

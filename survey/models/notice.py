@@ -7,11 +7,12 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 from inbox.models.phrases import phrases_field
 from survey.models.registration import Assignment
 
 
-class Notice(models.Model):
+class Notice(Bookkeeping):
     """One message to a patient, and the link in it."""
 
     class State(models.TextChoices):
@@ -52,8 +53,7 @@ class Notice(models.Model):
     receipt = models.TextField(default="", help_text="The provider's id.")
     follow_at = models.DateTimeField(null=True, help_text="When to ask whether it arrived.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         indexes = [
             models.Index(
                 name="notice_followed", fields=["follow_at"], condition=Q(follow_at__isnull=False)
@@ -66,9 +66,6 @@ class Notice(models.Model):
             models.Index(name="notice_unwiped", fields=["id"], condition=Q(phone__isnull=False)),
         ]
 
-    def __str__(self) -> str:
-        return f"notice {self.pk}"
-
     @property
     def first_id(self) -> uuid.UUID:
         """The id of the notice that the hospital asked for: this one, unless it is a reminder."""
@@ -80,7 +77,7 @@ class Notice(models.Model):
         return cast(str | None, self.phone or self.assignment.recipient.phone)
 
 
-class Schedule(models.Model):
+class Schedule(Bookkeeping):
     """A survey's time, and the one notice that it still wants sent."""
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True)
@@ -107,8 +104,7 @@ class Schedule(models.Model):
     was_declined = models.BooleanField(db_default=False, help_text="That is why none is due.")
     was_wrong_number = models.BooleanField(db_default=False, help_text="That is why none is due.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         indexes = [
             models.Index(
                 name="schedule_waiting",
@@ -121,9 +117,6 @@ class Schedule(models.Model):
                 condition=Q(unread_time__isnull=False),
             ),
         ]
-
-    def __str__(self) -> str:
-        return f"schedule of survey {self.pk}"
 
     @property
     def awaits_time(self) -> bool:

@@ -7,11 +7,12 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 
 HAS_DETAILS = Q(name__isnull=False) | Q(phone__isnull=False) | Q(birth_date__isnull=False)
 
 
-class GuestAccount(models.Model):
+class GuestAccount(Bookkeeping):
     """One patient, across all their surveys. Its row lock is taken after any subject's lock."""
 
     patient_key = models.TextField(unique=True, help_text="Keyed hash of the patient number.")
@@ -32,8 +33,7 @@ class GuestAccount(models.Model):
         db_default=False, help_text="A survey was busy when she changed, and has yet to follow."
     )
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         indexes = [
             models.Index(
                 name="account_unwiped", fields=["id"], condition=Q(patient_number__isnull=False)
@@ -44,15 +44,12 @@ class GuestAccount(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"guest {self.pk}"
-
     @cached_property
     def has_died(self) -> bool:
         return Death.objects.filter(patient_key=self.patient_key).exists()
 
 
-class Alias(models.Model):
+class Alias(Bookkeeping):
     """A patient number that was merged into another."""
 
     key = models.TextField(primary_key=True, help_text="Keyed hash of the prior number.")
@@ -62,38 +59,20 @@ class Alias(models.Model):
         null=True, help_text="When it was merged, if we had never heard of the patient."
     )
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.key
-
-
-class Death(models.Model):
+class Death(Bookkeeping):
     """A patient has died. The row needs no account, and outlasts the patient's erasure."""
 
     patient_key = models.TextField(primary_key=True)
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.patient_key
-
-
-class Decline(models.Model):
+class Decline(Bookkeeping):
     """A patient's decline of all notices or one survey, recorded by staff. It outlasts erasure."""
 
     key = models.TextField(primary_key=True, help_text="Keyed hash of who declined what.")
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return self.key
-
-
-class NumberBlock(models.Model):
+class NumberBlock(Bookkeeping):
     """Whoever holds one mobile number wants no notices for one patient. It outlasts erasure."""
 
     DECLINED_ALL = "all"
@@ -103,11 +82,7 @@ class NumberBlock(models.Model):
     phone_key = models.TextField()
     what = models.TextField(help_text="One of the two above, or the subject of a declined survey.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [
             models.UniqueConstraint(name="one_block", fields=["patient_key", "phone_key", "what"])
         ]
-
-    def __str__(self) -> str:
-        return f"block {self.pk}"

@@ -10,25 +10,22 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop, pgettext, pgettext_lazy
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 from survey.models.catalogue import Form, Group
 from survey.models.patient import GuestAccount
 
 HAS_CONTACT = Q(name__isnull=False) | Q(phone__isnull=False)
 
 
-class Recipient(models.Model):
+class Recipient(Bookkeeping):
     """One survey's copy of the patient's details. It is kept up to date until the survey ends."""
 
     account = models.ForeignKey(GuestAccount, models.CASCADE, related_name="recipients")
     name = Sealed(null=True)
     phone = Sealed(null=True, help_text="In E.164 form.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         indexes = [models.Index(name="recipient_unwiped", fields=["id"], condition=HAS_CONTACT)]
-
-    def __str__(self) -> str:
-        return f"recipient {self.pk}"
 
 
 class Assignment(models.Model):
@@ -87,7 +84,7 @@ class Assignment(models.Model):
         self.save(update_fields=["newest_reference", "echoes", "trace_context"])
 
 
-class Task(models.Model):
+class Task(Bookkeeping):
     """Whether a survey is still to be answered, and until when."""
 
     class Status(models.TextChoices):
@@ -103,9 +100,6 @@ class Task(models.Model):
     status = models.TextField(choices=Status, default=Status.OPEN)
     expires_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
-
-    class Meta:
-        default_permissions = ()
 
     def __str__(self) -> str:
         return pgettext("survey", "Expired") if self.is_expired else self.get_status_display()

@@ -3,20 +3,20 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from inbox.crypto.fields import Sealed
+from inbox.models.base import Bookkeeping
 from survey.models.catalogue import Questionnaire
 from survey.models.notice import Notice
 from survey.models.registration import Assignment
 
 
-class Response(models.Model):
+class Response(Bookkeeping):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="responses")
     questionnaire = models.ForeignKey(Questionnaire, models.PROTECT)
     content = Sealed(null=True, help_text="Answers, score, urgency and consents, until wiped.")
     submitted_at = models.DateTimeField(db_default=Now(), db_index=True)
     voided_at = models.DateTimeField(null=True)
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [
             models.UniqueConstraint(
                 name="one_standing_response", fields=["assignment"], condition=Q(voided_at=None)
@@ -28,11 +28,8 @@ class Response(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"response {self.pk}"
 
-
-class Draft(models.Model):
+class Draft(Bookkeeping):
     """What a patient has filled in and not sent. It lasts while the link takes answers."""
 
     PROXY = "proxy"  # the page's checkbox for someone who answers on the patient's behalf
@@ -56,14 +53,10 @@ class Draft(models.Model):
     )
     was_sent = models.BooleanField(db_default=False, help_text="She has pressed Send on it.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [models.UniqueConstraint(name="one_draft", fields=["assignment", "browser"])]
         indexes = [
             models.Index(
                 name="draft_unread", fields=["idle_since"], condition=Q(idle_since__isnull=False)
             )
         ]
-
-    def __str__(self) -> str:
-        return f"draft of survey {self.assignment_id}"

@@ -3,20 +3,16 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from inbox.models.base import Bookkeeping
 
-class UptakeChange(models.Model):
+
+class UptakeChange(Bookkeeping):
     """A survey that must be counted again. Triggers add these rows."""
 
     survey = models.BigIntegerField()
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"change of survey {self.survey}"
-
-
-class UptakeShare(models.Model):
+class UptakeShare(Bookkeeping):
     """What one survey has added to the totals. It has no foreign key, to outlast an erasure."""
 
     survey = models.BigIntegerField(primary_key=True)
@@ -29,14 +25,8 @@ class UptakeShare(models.Model):
     is_answered = models.BooleanField()
     band = models.SmallIntegerField(null=True, help_text="Of its time to answer.")
 
-    class Meta:
-        default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"share of survey {self.survey}"
-
-
-class UptakeTotal(models.Model):
+class UptakeTotal(Bookkeeping):
     """The surveys that were registered in one day, week or month."""
 
     ALL = 0  # as a form or a group
@@ -47,11 +37,7 @@ class UptakeTotal(models.Model):
     group = models.BigIntegerField()
     counts = ArrayField(models.IntegerField(), help_text="For each stage, then for each band.")
 
-    class Meta:
-        default_permissions = ()
+    class Meta(Bookkeeping.Meta):
         constraints = [
             models.UniqueConstraint(name="one_total", fields=["grain", "start", "form", "group"])
         ]
-
-    def __str__(self) -> str:
-        return f"{self.grain} of {self.start}"

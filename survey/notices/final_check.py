@@ -32,7 +32,7 @@ PATHS: dict[type[Model], str] = {
 class Snapshot(NamedTuple):
     notice: Notice  # with its survey, task, form, recipient and account
     is_wanted: bool
-    hold: str  # a Hold, or blank
+    hold: str  # the code of the cause that holds it, or blank
 
 
 def read(notice_id: str) -> Snapshot | None:

@@ -1,7 +1,6 @@
 """Why a notice that is due may not go out yet. Both queueing and sending ask here."""
 
 from datetime import datetime, timedelta
-from enum import StrEnum, auto
 
 from django.conf import settings
 from django.db.models import Case, OuterRef, Q, QuerySet, TextField, Value, When
@@ -10,7 +9,7 @@ from django.utils import timezone
 from inbox import topics
 from inbox.ledger import prepared
 from inbox.models import Box, Message
-from inbox.phrases import coded
+from inbox.phrases import code_of, coded
 from survey.models import Notice, Schedule
 from survey.models.subqueries import has_any
 from survey.notices import limits, provider
@@ -24,25 +23,15 @@ NO_PROVIDER = coded("no_notice_provider", "No notice provider is set")()
 PAUSED = coded("notices_paused", "Notices are paused")()
 QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
 
-
-class Hold(StrEnum):
-    """Why one survey's notice waits."""
-
-    SURVEY_MESSAGE = auto()
-    PATIENT_MESSAGE = auto()
-    NO_QUESTIONS = auto()
-    TOO_RECENT = auto()
-    DAILY_LIMIT = auto()
-
-
+# Why one survey's notice waits. A query gives the cause's code, which is called a hold.
+SURVEY_MESSAGE = coded("survey_message_open", "A message about the survey is still open")()
+PATIENT_MESSAGE = coded("patient_message_open", "A message about the patient is still open")()
+NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
+TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
+DAILY_LIMIT = coded("daily_limit", "The mobile number has had its notices for the day")()
 CAUSES = {
-    Hold.SURVEY_MESSAGE: coded("survey_message_open", "A message about the survey is still open"),
-    Hold.PATIENT_MESSAGE: coded(
-        "patient_message_open", "A message about the patient is still open"
-    ),
-    Hold.NO_QUESTIONS: coded("form_without_questions", "The form has no questions"),
-    Hold.TOO_RECENT: coded("notice_too_recent", "The last notice was too recent"),
-    Hold.DAILY_LIMIT: coded("daily_limit", "The mobile number has had its notices for the day"),
+    code_of(cause): cause
+    for cause in (SURVEY_MESSAGE, PATIENT_MESSAGE, NO_QUESTIONS, TOO_RECENT, DAILY_LIMIT)
 }
 
 
@@ -67,7 +56,7 @@ def end_of_quiet_hours() -> datetime | None:
 
 
 def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = False) -> QuerySet:
-    """Annotate each row with `hold`: the Hold on its survey's next notice, or a blank.
+    """Annotate each row with `hold`: the code of the cause that holds its notice, or a blank.
 
     A notice that `is_queued` has been counted against the daily limit already.
     """
@@ -77,20 +66,20 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = Fa
     is_lagging = Q(**{f"{ACCOUNT}__has_lagging_surveys": True})
     is_changing = is_lagging | messages.is_any_open(f"{ACCOUNT}__patient_key")
     reasons = [
-        When(has_any(open_message), then=Value(Hold.SURVEY_MESSAGE)),
-        When(is_changing, then=Value(Hold.PATIENT_MESSAGE)),
-        When(Q(assignment__form__questionnaire=None), then=Value(Hold.NO_QUESTIONS)),
+        When(has_any(open_message), then=Value(code_of(SURVEY_MESSAGE))),
+        When(is_changing, then=Value(code_of(PATIENT_MESSAGE))),
+        When(Q(assignment__form__questionnaire=None), then=Value(code_of(NO_QUESTIONS))),
     ]
     if settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:
-        reasons.append(When(limits.is_too_recent(), then=Value(Hold.TOO_RECENT)))
+        reasons.append(When(limits.is_too_recent(), then=Value(code_of(TOO_RECENT))))
     if settings.ENV.NOTICE_DAILY_LIMIT and not is_queued:
         is_unqueued = Q(notice=None) if rows.model is Schedule else Q()
-        reasons.append(When(is_unqueued & limits.is_used_up(), then=Value(Hold.DAILY_LIMIT)))
+        reasons.append(When(is_unqueued & limits.is_used_up(), then=Value(code_of(DAILY_LIMIT))))
     return rows.annotate(hold=Case(*reasons, default=Value(""), output_field=TextField()))
 
 
 def cause_of(hold: str) -> str:
-    return CAUSES[Hold(hold)]() if hold else ""
+    return CAUSES[hold] if hold else ""
 
 
 def why_waiting(survey_id: int) -> str:

@@ -7,10 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.monitoring.alert_conditions import Condition
-from inbox.phrases import counted, phrase
+from inbox.phrases import code_of, counted, phrase
 from survey.models import Notice, Task
 from survey.notices import holds, limits, scheduling
-from survey.notices.holds import Hold
 
 KEY = "notices:overdue"
 
@@ -22,7 +21,7 @@ def conditions(known: set[str]) -> Iterator[Condition]:
     if is_quiet and KEY not in known:  # quiet hours raise no alert, but they end none either
         return
     late = holds.with_holds(scheduling.due().filter(due_at__lt=too_long_ago))
-    late = late.exclude(hold__in=[Hold.TOO_RECENT, Hold.DAILY_LIMIT])
+    late = late.exclude(hold__in=[code_of(holds.TOO_RECENT), code_of(holds.DAILY_LIMIT)])
     if oldest := late.order_by("due_at").first():
         detail = phrase(
             "The oldest was due at {time}. {why}.",

@@ -28,7 +28,6 @@ from survey.notices import (
     waves,
 )
 from survey.notices.final_check import Snapshot
-from survey.notices.holds import Hold
 from survey.notices.provider import SERVICE, Outgoing, Provider
 from survey.patients import declines, names
 
@@ -70,7 +69,7 @@ def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
         _postpone(cause)
     is_requeued = notice.state == Notice.State.FAILED
     if is_requeued and limits.is_used_up_by_others(notice):
-        raise Postponed(holds.cause_of(Hold.DAILY_LIMIT), LIMIT_WAIT_SECONDS)
+        raise Postponed(holds.DAILY_LIMIT, LIMIT_WAIT_SECONDS)
 
     try:
         send = partial(_send, sender, notice)

@@ -55,11 +55,6 @@ class Details:
         return {name: getattr(self, name) for name in DETAILS if getattr(self, name) != ""}
 
 
-class Saved(NamedTuple):
-    account: GuestAccount
-    has_changed: bool  # False for a new account
-
-
 def surveys_of(account: GuestAccount) -> QuerySet[Assignment]:
     return Assignment.objects.filter(recipient__account=account)
 
@@ -70,14 +65,14 @@ def find_and_lock(patient_key: str) -> GuestAccount | None:
     return _select_for_update(identity.surviving_key(patient_key))
 
 
-def create_or_update(patient: Identity, patient_number: str, details: Details) -> Saved:
-    """Give the patient's account these details. It stays locked until the transaction ends."""
+def create_or_update(patient: Identity, number: str, details: Details) -> tuple[GuestAccount, bool]:
+    """Return the locked account with these details, and whether an existing account changed."""
     while True:  # the patient may be erased between the two statements
-        if account := _create(patient, patient_number, details):
-            return Saved(account, has_changed=False)
+        if account := _create(patient, number, details):
+            return account, False
         if account := _select_for_update(patient.key):
             account.has_died = patient.has_died
-            return Saved(account, has_changed=update(account, details, patient_number))
+            return account, update(account, details, number)
 
 
 def update(account: GuestAccount, details: Details, patient_number: str = "") -> bool:

@@ -22,10 +22,10 @@ def update(patient_number: str, details: Details) -> GuestAccount | None:
 
 def save_details(patient: Identity, patient_number: str, details: Details) -> GuestAccount:
     """Create or update the patient's account, and pass any change on to the surveys."""
-    saved = accounts.create_or_update(patient, patient_number, details)
-    if saved.has_changed:
-        survey_updates.update_surveys(saved.account)
-    return saved.account
+    account, has_changed = accounts.create_or_update(patient, patient_number, details)
+    if has_changed:
+        survey_updates.update_surveys(account)
+    return account
 
 
 def record_death(patient_key: str) -> GuestAccount | None:
@@ -55,7 +55,7 @@ def merge(patient_number: str, prior_number: str, details: Details) -> GuestAcco
     both = GuestAccount.objects.filter(patient_key__in=[prior_key, key]).order_by("pk")
     locked = {each.patient_key: each for each in both.select_for_update()}
     patient = identity.resolve_and_lock(patient_number)
-    account = accounts.create_or_update(patient, patient_number, details).account
+    account, _ = accounts.create_or_update(patient, patient_number, details)
     Alias.objects.filter(key=hashes.patient(prior_number)).update(number=prior_number)
     if key != prior_key and prior_key in locked:
         _join_accounts(locked[prior_key], account)
@@ -91,13 +91,5 @@ def _update_surveys(patient_key: str) -> GuestAccount | None:
 
 
 def _is_a_stranger(patient_key: str) -> bool:
-    if GuestAccount.objects.filter(patient_key=patient_key).exists():
-        return False
-    keys = identity.all_keys(patient_key)
-    # Asked before the ledger, so that a SEND which moves there meanwhile is seen in one of the two.
-    if any(
-        rows().filter(patient_keys__overlap=keys).exists() for rows in messages.WAITING_ELSEWHERE
-    ):
-        return False
-    hers = messages.unfinished_dispatches().filter(owner_key__in=keys)
-    return all(each["kind"] != "SEND" for each in hers.values_list("reference", flat=True))
+    has_account = GuestAccount.objects.filter(patient_key=patient_key).exists()
+    return not has_account and not messages.has_unfinished_send(patient_key)

@@ -51,22 +51,35 @@ def is_any_open(patient_key: str) -> Q:
     )
 
 
-def unfinished_dispatches() -> MessageQuerySet:
-    """The messages about surveys that are open, or DEAD and may yet be requeued."""
-    unfinished = Message.objects.exclude(status=Status.COMPLETED).filter(dismissed_at=None)
-    return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
+def has_unfinished_send(patient_key: str) -> bool:
+    """Whether a SEND may yet take effect, under any of the patient's numbers."""
+    keys = identity.all_keys(patient_key)
+    # The ledger is asked last, so that a SEND which moves into it meanwhile is not missed.
+    for waiting in WAITING_ELSEWHERE:
+        if waiting().filter(patient_keys__overlap=keys).exists():
+            return True
+    dispatches = _unfinished_dispatches().filter(owner_key__in=keys)
+    return any(each["kind"] == "SEND" for each in dispatches.values_list("reference", flat=True))
 
 
 def is_awaited() -> Q:
-    """True of an account with such a message, under any of her numbers."""
+    """True of an account for which a dispatch may yet take effect, under any of its numbers."""
     aliases = Alias.objects.filter(patient_key=OuterRef("patient_key"))
-    under_own = unfinished_dispatches().filter(owner_key=OuterRef("patient_key"))
-    under_prior = unfinished_dispatches().filter(owner_key=OuterRef("key"))
-    awaited = Q(Exists(under_own)) | Q(Exists(aliases.filter(Exists(under_prior))))
-    for rows in WAITING_ELSEWHERE:
-        keys = rows().values(each_key=Func("patient_keys", function="unnest"))
-        awaited |= Q(patient_key__in=keys) | Q(Exists(aliases.filter(key__in=keys)))
+    return _is_awaited_under("patient_key") | Q(Exists(aliases.filter(_is_awaited_under("key"))))
+
+
+def _is_awaited_under(key_column: str) -> Q:
+    awaited = Q(Exists(_unfinished_dispatches().filter(owner_key=OuterRef(key_column))))
+    for waiting in WAITING_ELSEWHERE:
+        keys = waiting().values(each_key=Func("patient_keys", function="unnest"))
+        awaited |= Q(**{f"{key_column}__in": keys})
     return awaited
+
+
+def _unfinished_dispatches() -> MessageQuerySet:
+    """The messages about surveys that are open, or DEAD and may yet be requeued."""
+    unfinished = Message.objects.exclude(status=Status.COMPLETED).filter(dismissed_at=None)
+    return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
 
 
 # This condition and the one in `_open` are written so that no index fits them. The plan must

@@ -54,11 +54,11 @@ def forget_merges(patient_key: str) -> None:
     """Delete the patient's aliases, unless an account, a death or a decline still needs them."""
     aliases = Alias.objects.filter(patient_key=patient_key)
     identity.lock_against_change()
-    if GuestAccount.objects.filter(patient_key=patient_key).exists():
+    account = GuestAccount.objects.filter(patient_key=patient_key)
+    death = Death.objects.filter(patient_key=patient_key)
+    if account.exists():
         aliases.update(stranger_since=None)
-    elif Death.objects.filter(pk=patient_key).exists() or declines.patients_with_refusals(
-        [patient_key]
-    ):
+    elif death.exists() or declines.patients_with_refusals([patient_key]):
         aliases.update(stranger_since=None, number=None)
     else:
         aliases.delete()

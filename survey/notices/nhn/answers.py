@@ -1,6 +1,6 @@
 """The shapes of NHN's answers, and what they say of a notice."""
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
 from inbox.phrases import phrase
@@ -97,15 +97,11 @@ class _Counts(_Part):
     sent_count: int | None = None
 
 
-class _Sender(_Part):
-    alimtalk: _Counts | None = None
-
-
 class Answer(_Part):
     header: _Header
     message: _Sent | None = None
     message_search_result_response: _Page | None = None
-    sender: _Sender | None = None
+    counts: _Counts | None = Field(None, validation_alias=AliasPath("sender", "alimtalk"))
 
     @property
     def code(self) -> int:
@@ -118,10 +114,9 @@ class Answer(_Part):
 
     @property
     def shows_limit_reached(self) -> bool:
-        counts = self.sender.alimtalk if self.sender else None
-        if counts is None:
+        if self.counts is None:
             return False
-        return 0 < (counts.daily_max_count or 0) <= (counts.sent_count or 0)
+        return 0 < (self.counts.daily_max_count or 0) <= (self.counts.sent_count or 0)
 
 
 ANSWER = TypeAdapter(Answer)
