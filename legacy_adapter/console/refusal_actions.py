@@ -163,5 +163,6 @@ def report_taken(request: HttpRequest, taken: list[list[Finding]]) -> None:
             count,
         )
         messages.success(request, words.format(count=count, messages=stored))
-    for sentence in describe_findings(skipped):
+    without_number = [finding for finding in findings if finding is Finding.PATIENT_CHANGED]
+    for sentence in describe_findings(skipped + without_number):
         messages.warning(request, sentence)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from django.conf import settings
@@ -22,6 +23,7 @@ from legacy_adapter.refusal import Refusal
 from legacy_adapter.repairs.refused import rereading, since_refusal
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from survey.models import hashes
+from survey.patients import identity
 
 CHORE = audit.Actor("beat", phrase("Settling refused requests"))
 
@@ -54,11 +56,13 @@ def take_in(
     if len(subjects) > 1:
         ledger.lock(intake.BATCHES_LOCK)
     ledger.lock_all(subjects)  # the hospital or an import may be storing the same surveys now
+    if any(each.message.kind == "SEND" for each in reception.found):
+        identity.lock_against_change()  # or a worker could drop a stranger's change unseen
     findings = since_refusal.judge(row, [each.message.reading for each in reception.found])
     places = [place for place, finding in enumerate(findings) if not finding.is_skipped]
     if not places and any(finding.is_a_difference for finding in findings):
         return findings
-    receipts = _store(reception, places, row.first_at)
+    receipts = _store(reception, {place: findings[place] for place in places}, row.first_at)
     for place, receipt in zip(places, receipts, strict=True):
         if receipt.is_repeat:
             findings[place] = Finding.ARRIVED
@@ -141,9 +145,14 @@ def _read_with_corrections(row: RefusedRequest, corrections: Corrections) -> Rec
     return reception
 
 
-def _store(reception: Reception, places: list[int], arrived_at: datetime) -> list[Receipt]:
-    """Store the dispatches at these places, which count from 0. Raises NotTakenIn."""
-    reception.found = [reception.found[place] for place in places]
+def _store(reception: Reception, chosen: dict[int, Finding], arrived_at: datetime) -> list[Receipt]:
+    """Store the dispatches at the chosen places, which count from 0. Raises NotTakenIn."""
+    found, reception.found = reception.found, []
+    for place, finding in chosen.items():
+        parsed = found[place]
+        if finding is Finding.PATIENT_CHANGED:
+            parsed = replace(parsed, message=since_refusal.without_mobile_number(parsed.message))
+        reception.found.append(parsed)
     receiving.store(reception, arrived_at)
     _require_no_refusal(reception)
     return reception.receipts

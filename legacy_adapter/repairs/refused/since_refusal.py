@@ -1,7 +1,7 @@
 """Whether to take a refused dispatch in, judged by what has happened to its survey since."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum
 
@@ -16,7 +16,7 @@ from legacy_adapter.intake.receiving import REPEATED
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.repairs.files.comparing import is_same_name
 from survey.lifecycle.send_time import SendTime, Timing
-from survey.models import Assignment, Task, hashes
+from survey.models import Alias, Assignment, Task, hashes
 from survey.notices import phone_numbers
 from survey.patients import declines, identity
 from survey.patients.declines import Addressee
@@ -45,8 +45,9 @@ class Finding(Enum):
         "Taken in as a resend. There is no usable send time, so no notice is scheduled."
     )
     PATIENT_CHANGED = phrase(
-        "Taken in. The hospital has since sent a change of this patient, which was not kept "
-        "because she had no survey. Check her mobile number first."
+        "Taken in without its mobile number: the hospital has since sent a change of this patient, "
+        "which was not kept because she had no survey. Unless a newer number is known, no notice "
+        "is sent until staff or the hospital give one."
     )
     UNDOES = phrase("Taken in, and cancels a survey that has been sent since.")
     ARRIVED = phrase("Skipped: it has been imported or sent again meanwhile.")
@@ -97,9 +98,13 @@ def judge(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
     changed = _changed_as_strangers(row, messages)
     findings, last_by_survey = [], {}
     for each in messages:
-        finding = _judge_dispatch(each, histories[hashes.subject(each.survey_number)])
-        if finding is Finding.NEW and each.kind == "SEND" and each.patient_number in changed:
-            finding = Finding.PATIENT_CHANGED
+        history = histories[hashes.subject(each.survey_number)]
+        if each.patient_number in changed and each.kind in ("SEND", "UPDATE", "MERGE"):
+            finding = _judge_dispatch(without_mobile_number(each), history)
+            if not finding.is_skipped:
+                finding = Finding.PATIENT_CHANGED
+        else:
+            finding = _judge_dispatch(each, history)
         findings.append(finding)
         last_by_survey[each.survey_number] = finding
     # If a survey's last dispatch is skipped, so are the earlier ones, which would else outlast it.
@@ -109,16 +114,31 @@ def judge(row: RefusedRequest, dispatches: list[Reading]) -> list[Finding]:
     return findings
 
 
+def without_mobile_number(message: LegacyMessage) -> LegacyMessage:
+    """The dispatch as it is stored if its finding is PATIENT_CHANGED."""
+    reading = {name: value for name, value in message.reading.items() if name != "mblNo"}
+    return replace(message, reading=reading)
+
+
 def _changed_as_strangers(row: RefusedRequest, messages: list[LegacyMessage]) -> set[str]:
     """The numbers of the patients whose change came after the refusal, and was not kept.
 
     That happens if the request's sender is unproven, since its patients then stay strangers.
     """
-    numbers = {
-        subject_of(hashes.patient(each.patient_number)): each.patient_number for each in messages
-    }
-    since = Message.objects.filter(subject__in=numbers, received_at__gt=row.first_at, reading=None)
-    return {numbers[each] for each in since.exclude(subject="").values_list("subject", flat=True)}
+    accounts = identity.find_accounts({each.patient_number for each in messages})
+    keys = {account.patient_key for account in accounts.values()}
+    aliases = Alias.objects.filter(patient_key__in=keys).values_list("key", "patient_key")
+    key_by_subject = {subject_of(key): key for key in keys}
+    key_by_subject |= {subject_of(prior_key): key for prior_key, key in aliases}
+    since = Message.objects.filter(subject__in=key_by_subject, received_at__gt=row.first_at)
+    emptied = since.filter(reading=None).exclude(subject="").values_list("subject", flat=True)
+    changed = {key_by_subject[subject] for subject in emptied}
+    # A patient who had a survey was no stranger. Her change counted, and retention emptied it.
+    earlier = Assignment.objects.filter(
+        recipient__account__patient_key__in=changed, registered_at__lt=row.first_at
+    )
+    changed -= set(earlier.values_list("recipient__account__patient_key", flat=True))
+    return {number for number, account in accounts.items() if account.patient_key in changed}
 
 
 def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:

@@ -1,7 +1,11 @@
 """A refused request whose surveys have come another way meanwhile."""
 
-import pytest
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import pytest
+from django.db import connection, transaction
+
+from inbox import retention
 from inbox.access.audit import Actor
 from inbox.models import AuditEntry, Message
 from legacy_adapter.models import RefusedRequest, State
@@ -19,6 +23,7 @@ from tests.legacy_adapter.intake.refused.samples import (
     with_a_wrong_key,
 )
 from tests.support.driving import MESSAGE, PATIENT, command, notify, post, send, work
+from tests.support.lives import NEW, OTHER_NUMBER, THIRD, sent, survey, tell
 
 OTHER_PHONE = "010-0000-5678"
 MARCH, JUNE = {"sendDtm": "2090-03-01 09:00"}, {"sendDtm": "2090-06-01 09:00"}
@@ -239,3 +244,77 @@ def test_the_forecast_knows_of_a_decline(simulator):
     with_a_wrong_key()
     assert forecast_and_take_in() is Finding.RESEND_DECLINED
     assert len(simulator.alimtalk.messages) == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"kind": "UPDATE"}, {"kind": "MERGE", "patno": OTHER_NUMBER, "priorPatno": PATIENT}],
+    ids=["update", "merge"],
+)
+def test_a_send_whose_patient_changed_as_a_stranger_waits_for_her_number(simulator, change):
+    with_a_wrong_key()
+    tell(**change, mblNo=NEW)
+    work()
+    assert forecast_and_take_in() is Finding.PATIENT_CHANGED
+    assert (survey().recipient.phone, sent(simulator)) == (None, [])
+    tell("UPDATE", mblNo=NEW)
+    assert sent(simulator) == [("S-1", NEW)]
+
+
+def test_a_strangers_change_under_her_prior_number_counts_too(simulator):
+    tell("MERGE", priorPatno=OTHER_NUMBER)
+    work()
+    with_a_wrong_key()
+    tell("UPDATE", OTHER_NUMBER, mblNo=NEW)
+    work()
+    assert (forecast_and_take_in(), sent(simulator)) == (Finding.PATIENT_CHANGED, [])
+
+
+@pytest.mark.parametrize(
+    ("second", "stored"),
+    [({"msgId": "2"}, 1), ({"patNm": "Corrected"}, 2), ({"msgType": "UPDATE"}, 2)],
+    ids=["a retry", "a resend", "an update"],
+)
+def test_no_other_refused_request_brings_the_old_number_back(simulator, second, stored):
+    with_a_wrong_key()
+    with_a_wrong_key(**second)
+    change = tell("UPDATE", mblNo=NEW)
+    work()
+    for row in RefusedRequest.objects.order_by("pk"):
+        decisions.take_in(row.pk, Actor("staff", "desk"))
+        assert sent(simulator) == []
+    assert Message.objects.filter(box="inbox", id__gt=change).count() == stored
+
+
+def test_the_operator_is_told_of_the_missing_number_before_and_after(operator):
+    with_a_wrong_key()
+    tell("UPDATE", mblNo=NEW)
+    work()
+    assert all(Finding.PATIENT_CHANGED.value in page for page in take_in_all(operator))
+
+
+def test_a_change_that_counted_takes_no_number_away_once_retention_has_emptied_it(simulator):
+    send(sendYn="N")
+    work()
+    with_a_wrong_key(mblNo=THIRD)
+    change = tell("UPDATE", patNm="Corrected")
+    work()
+    retention.wipe_payloads(Message.objects.filter(id=change))
+    assert (forecast_and_take_in(), sent(simulator)) == (Finding.RESEND, [("S-1", THIRD)])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_taking_in_waits_for_a_worker_that_is_dropping_her_change():
+    def take_in(pk):
+        try:
+            return decisions.take_in(pk, Actor("staff", "desk"))
+        finally:
+            connection.close()
+
+    with_a_wrong_key()
+    tell("UPDATE", mblNo=NEW)
+    with ThreadPoolExecutor() as pool, transaction.atomic():
+        work()
+        taking = pool.submit(take_in, kept().pk)
+        wait([taking], timeout=1)
+    assert taking.result() == [Finding.PATIENT_CHANGED]
