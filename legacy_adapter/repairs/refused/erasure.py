@@ -16,6 +16,7 @@ from legacy_adapter.profile.fields import UnusableValue
 from legacy_adapter.profile.paths import View
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
+from survey.models import hashes
 
 ESCAPE = re.compile(r"\\u(?P<code>[0-9a-fA-F]{4})|\\(?P<slash>/)|&#?\w{1,10};")
 
@@ -48,6 +49,8 @@ def erase(patient_number: str, dry_run: bool) -> list[int]:
 def _holds_patient(row: RefusedRequest | None, number: str) -> bool:
     if row is None:
         return False
+    if hashes.patient(number) in (row.patient_keys or ()):
+        return True  # even if today's profile can no longer read her number
     parts = _parts_of(row)
     return any(_is_about(part, number) for part in parts) or _is_outside_parts(number, row, parts)
 

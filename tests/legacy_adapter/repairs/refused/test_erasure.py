@@ -117,3 +117,13 @@ def test_a_longer_number_is_another_patients():
     post_body(b"912345 123456")
     with pytest.raises(CommandError, match="Nothing is stored"):
         command("erase_patient", PATIENT)
+
+
+def test_an_awaited_patient_is_erased_though_the_profile_no_longer_reads_her_number(use_profile):
+    joining = '{ from = ["SITE", "SERIAL"], join = "-" }'
+    use_profile(example("envelope").replace('{ from = "PT_NO", pad = 8 }', joining))
+    post_to(BATCHES, batch(dispatch("", SITE="7", SERIAL="123", FORM_ID="")))
+    assert kept().patient_keys
+    use_profile(example("envelope"))
+    command("erase_patient", "7-123")
+    assert (kept().patient_keys, kept().body) == (None, None)
