@@ -34,9 +34,6 @@ class RefusedRequestQuerySet(models.QuerySet["RefusedRequest"]):
     def waiting(self) -> Self:
         return self.filter(state=State.WAITING)
 
-    def settled(self) -> Self:
-        return self.exclude(state=State.WAITING)
-
     def without_content(self) -> Self:
         return self.defer("head", "body", "parts", "patient_keys")
 

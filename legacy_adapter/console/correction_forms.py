@@ -1,4 +1,4 @@
-"""What an operator types to correct a message."""
+"""What an operator types to correct a message or a patient's details."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from django.utils.translation import gettext_lazy
 from inbox.console.pages import ReasonForm
 from inbox.phrases import worded
 from legacy_adapter import profile
-from legacy_adapter.console import typed_numbers
 from legacy_adapter.intake.message import LegacyMessage, bad_field
 from legacy_adapter.profile import their_name
 from legacy_adapter.refusal import Refusal
@@ -27,8 +26,9 @@ from legacy_adapter.vocabulary import (
 )
 from survey.lifecycle import send_time
 from survey.notices import phone_numbers
-from survey.patients import birth_dates
+from survey.patients import birth_dates, numbers
 
+TICK = "number_is_right"
 MEANINGS = {
     "srvyDrawupNo": gettext_lazy("The survey's number."),
     "patno": gettext_lazy("The patient's number."),
@@ -96,7 +96,7 @@ class DispatchForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.get("patno") != self.original.patient_number:
-            typed_numbers.check_leading_zeros(self)
+            check_leading_zeros(self)
         if self.errors:
             return
         # What was not touched stays as it was read: absent, or given but unusable.
@@ -152,6 +152,24 @@ def make_field(name: str, label: str) -> forms.Field:
         choices = [(each, each) for each in CHOICES[name]]
         return forms.ChoiceField(label=label, help_text=meaning, choices=choices)
     return HospitalField(name, meaning, label)
+
+
+def check_leading_zeros(form: forms.Form) -> None:
+    """Stop the form if `patno` may have lost its zeros, until staff confirm it. Call in `clean`."""
+    doubt = numbers.doubt_about(form.cleaned_data.get("patno", ""))
+    if not doubt:
+        return
+    names = list(form.fields)
+    form.fields[TICK] = forms.BooleanField(
+        label=_("The patient number is right as it is typed"), label_suffix="", required=False
+    )
+    form.order_fields([*names[: names.index("patno") + 1], TICK])
+    if not form[TICK].data:
+        words = _(
+            "This number may have the wrong leading zeros, and so name another patient. {doubt} "
+            "Correct the number, or confirm it below."
+        )
+        form.add_error("patno", words.format(doubt=worded(doubt)))
 
 
 def _required_tick(label: str, if_missing: str) -> forms.Field:

@@ -9,8 +9,7 @@ from django.utils.translation import gettext as _
 
 from inbox.access import permissions
 from inbox.console.pages import form_page
-from legacy_adapter.console import typed_numbers
-from legacy_adapter.console.correction_forms import HospitalField
+from legacy_adapter.console.correction_forms import HospitalField, check_leading_zeros
 from survey.console import access
 from survey.console.declining import PERMISSION, DeclineForm
 from survey.models import GuestAccount
@@ -26,7 +25,7 @@ class NumberForm(DeclineForm):
         self.order_fields(["patno"])
 
     def clean(self) -> None:
-        typed_numbers.check_leading_zeros(self)
+        check_leading_zeros(self)
 
 
 def by_number(request: HttpRequest) -> HttpResponse:

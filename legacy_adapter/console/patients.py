@@ -12,8 +12,7 @@ from django.utils.translation import gettext as _
 from inbox.access import permissions
 from inbox.console.pages import ReasonForm
 from inbox.phrases import phrase
-from legacy_adapter.console import typed_numbers
-from legacy_adapter.console.correction_forms import MEANINGS, HospitalField
+from legacy_adapter.console.correction_forms import MEANINGS, HospitalField, check_leading_zeros
 from legacy_adapter.intake.message import LegacyMessage
 from survey.console import access, masks, patient_actions
 from survey.models import GuestAccount
@@ -52,7 +51,7 @@ class MergeForm(ReasonForm):
         self.order_fields(["patno"])
 
     def clean(self) -> None:
-        typed_numbers.check_leading_zeros(self)
+        check_leading_zeros(self)
         if self.errors:
             return
         if self.cleaned_data["patno"] == self.account.patient_number:
@@ -102,7 +101,12 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
         if form.cleaned_data["shown"] == survivor.patient_key:
             return _merge(request, account, number, form.cleaned_data["reason"])
         form.data["shown"] = survivor.patient_key  # type: ignore[index]
-        other = _compare(account, survivor)
+        birth_dates = {account.birth_date, survivor.birth_date} - {None}
+        other = {
+            "facts": masks.masked_details(survivor) if survivor.pk else {},
+            "has_other_birth_date": len(birth_dates) > 1,
+            "has_died": survivor.has_died,
+        }
     consequences = _(
         "The two become one patient, with all their surveys, answers, declines and follow-ups. "
         "Either number then finds her. A merge cannot be undone."
@@ -111,15 +115,6 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     return patient_actions.confirmation_page(
         request, account, title, consequences, form, other=other
     )
-
-
-def _compare(account: GuestAccount, survivor: GuestAccount) -> dict[str, Any]:
-    birth_dates = {account.birth_date, survivor.birth_date} - {None}
-    return {
-        "facts": masks.masked_details(survivor) if survivor.pk else {},
-        "has_other_birth_date": len(birth_dates) > 1,
-        "has_died": survivor.has_died,
-    }
 
 
 @transaction.atomic

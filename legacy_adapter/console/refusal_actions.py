@@ -1,7 +1,6 @@
 """Taking refused requests in, or dismissing them: the confirmation, and what came of it."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 from django import forms
 from django.contrib import messages
@@ -41,13 +40,6 @@ class NoteForm(forms.Form):
     )
 
 
-class Forecast(NamedTuple):
-    """What taking a request in would do now."""
-
-    sentences: list[str]
-    is_correctable: bool = False
-
-
 def confirm(
     request: HttpRequest, action: str, chosen: RefusedRequestQuerySet, form: NoteForm | None = None
 ) -> HttpResponse:
@@ -61,7 +53,7 @@ def confirm(
         action=action,
         rows=rows,
         listed=listed,
-        forecasts=[(row, _forecast(row)) for row in listed] if action == "take-in" else [],
+        forecasts=[_forecast(row) for row in listed] if action == "take-in" else [],
         superseded=superseded,
         left_alone=chosen.count() - len(rows) - superseded,
         unproven=len([row for row in rows if not row.is_proven]),
@@ -86,17 +78,14 @@ def settle(request: HttpRequest, action: str) -> HttpResponse:
     return redirect(SCREEN)
 
 
-def _forecast(row: RefusedRequest) -> Forecast:
+def _forecast(row: RefusedRequest) -> tuple[RefusedRequest, str, bool]:
+    """The request, what taking it in would do now, and whether it can be corrected."""
     try:
-        reception = rereading.read_again(row)
-    except rereading.Unreadable as why:
-        return Forecast([worded(str(why))])
-    if reception.refusal:
-        still_refused = [_("It is still refused."), worded(reception.refusal.detail)]
-        return Forecast(still_refused, bool(rereading.faulty_dispatches(reception)))
-    if not reception.found:
-        return Forecast([_("The profile ignores all that it holds, so it only needs dismissing.")])
-    return Forecast(describe_findings(since_refusal.judge(row, rereading.values_in(reception))))
+        reception = decisions.read_to_take_in(row)
+    except rereading.NotTakenIn as why:
+        return row, worded(str(why)), rereading.is_correctable(row)
+    findings = since_refusal.judge(row, rereading.values_in(reception))
+    return row, " ".join(describe_findings(findings)), False
 
 
 def describe_findings(findings: list[Finding]) -> list[str]:
@@ -129,7 +118,7 @@ def _take_in(request: HttpRequest, ids: list[int], note: str) -> None:
             taken.append(decisions.take_in(pk, audit.web_user(request), note))
         except decisions.AlreadySettled as settled:
             left[messages.INFO, str(ALREADY_SETTLED[settled.args[0]])].append(pk)
-        except decisions.NotTakenIn as cause:
+        except rereading.NotTakenIn as cause:
             words = _("Not taken in. {cause}").format(cause=worded(str(cause)))
             left[messages.ERROR, words].append(pk)
     if taken:

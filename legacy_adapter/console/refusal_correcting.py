@@ -12,7 +12,7 @@ from inbox.access import audit, permissions
 from inbox.console.pages import ReasonForm, page
 from inbox.phrases import phrase, worded
 from inbox.topics import Reading
-from legacy_adapter.console import correction_forms, refusal_actions, typed_numbers
+from legacy_adapter.console import correction_forms, refusal_actions
 from legacy_adapter.intake import parsing
 from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.intake.receiving import Reception
@@ -47,7 +47,7 @@ class FaultyDispatchForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.get("patno"):
-            typed_numbers.check_leading_zeros(self)
+            correction_forms.check_leading_zeros(self)
         if self.errors:
             return
         self.typed = dict(self.cleaned_data)
@@ -58,15 +58,6 @@ class FaultyDispatchForm(forms.Form):
             raise forms.ValidationError(worded(refusal.detail)) from None
 
 
-def is_correctable(row: RefusedRequest) -> bool:
-    if row.state != State.WAITING:
-        return False
-    try:
-        return bool(rereading.faulty_dispatches(rereading.read_again(row)))
-    except rereading.Unreadable:
-        return False
-
-
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, permissions.MEND, permissions.REVEAL)
     row = get_object_or_404(RefusedRequest, pk=pk)
@@ -74,7 +65,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         return _turn_back(request, row, str(refusal_actions.ALREADY_SETTLED[State(row.state)]))
     try:
         reception = rereading.read_again(row)
-    except rereading.Unreadable as why:
+    except rereading.NotTakenIn as why:
         return _turn_back(request, row, worded(str(why)))
     faulty = rereading.faulty_dispatches(reception)
     if not faulty:
@@ -98,7 +89,7 @@ def _show_or_take_in(
             findings = decisions.take_in(row.pk, actor, reason.cleaned_data["reason"], corrections)
         except decisions.AlreadySettled as settled:
             return _turn_back(request, row, str(refusal_actions.ALREADY_SETTLED[settled.args[0]]))
-        except decisions.NotTakenIn as why:
+        except rereading.NotTakenIn as why:
             cause = worded(str(why))
         else:
             refusal_actions.report_taken(request, [findings])

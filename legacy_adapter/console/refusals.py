@@ -16,11 +16,9 @@ from inbox.console import wording
 from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import page
 from inbox.phrases import phrase_in, worded
-from legacy_adapter.console import (
-    refusal_actions,
-    refusal_correcting,
-)
+from legacy_adapter.console import refusal_actions
 from legacy_adapter.models import DroppedRequests, RefusedRequest, State, name_of_route
+from legacy_adapter.repairs.refused import rereading
 
 TONES = {State.WAITING.value: "bad", State.TAKEN_IN.value: "good", State.SUPERSEDED.value: "good"}
 
@@ -75,7 +73,7 @@ class RefusedRequestAdmin(ReadOnlyList):
         row = self.get_object(request, object_id)
         if row is None:
             raise Http404
-        is_correctable = refusal_correcting.is_correctable(row)
+        is_correctable = rereading.is_correctable(row)
         template = "hospital/refusal.html"
         return page(request, template, str(row), row=row, is_correctable=is_correctable)
 

@@ -17,8 +17,7 @@ from inbox.console.confirmation import IDS_IN_AN_ADDRESS
 from inbox.console.pages import ReasonForm, page
 from inbox.models import Message
 from inbox.phrases import worded
-from legacy_adapter.console import typed_numbers
-from legacy_adapter.console.correction_forms import HospitalField
+from legacy_adapter.console.correction_forms import HospitalField, check_leading_zeros
 from survey.console import access, timeline
 from survey.lifecycle import events
 from survey.models import Assignment, Task, hashes
@@ -45,7 +44,7 @@ class PatientForm(ReasonForm):
         self.order_fields(["patno", "patNm", "mblNo", "notify"])
 
     def clean(self) -> None:
-        typed_numbers.check_leading_zeros(self)
+        check_leading_zeros(self)
         if self.cleaned_data.get("notify") == "yes" and self.cleaned_data.get("mblNo") == "":
             self.add_error("mblNo", _("A notice needs her mobile number."))
 

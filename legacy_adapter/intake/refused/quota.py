@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 
 from inbox import retention
 from inbox.background import global_lock
-from legacy_adapter.models import DroppedRequests, RefusedRequest, RefusedRequestQuerySet
+from legacy_adapter.models import DroppedRequests, RefusedRequest, RefusedRequestQuerySet, State
 from legacy_adapter.profile.routes import BATCH_BYTES
 
 MIB = 2**20
@@ -35,7 +35,7 @@ def trim(is_proven: bool) -> None:
             # Several at once, so that few requests of a flood have to come here.
             most = max(1, allowance.requests // 20) if limit == "requests" else 1
             with transaction.atomic():
-                if _remove_oldest(rows.settled(), most):
+                if _remove_oldest(rows.exclude(state=State.WAITING), most):
                     continue
                 dropped = _drop_from_largest_group(rows, limit, most)
                 if not dropped:

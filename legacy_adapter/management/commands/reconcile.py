@@ -25,9 +25,8 @@ class Command(BaseCommand):
         since, until = options["since"], options["until"]
         if since and until and since > until:
             raise CommandError("--since is after --until.", returncode=UNREADABLE)
-        data = command_line.read(file, UNREADABLE)
         try:
-            report = reconcile(data, encoding, since, until, audit.shell_user())
+            report = reconcile(command_line.read(file), encoding, since, until, audit.shell_user())
         except UnreadableFile as error:
             raise CommandError(command_line.explain(file, error), returncode=UNREADABLE) from None
         self.stdout.write("\n".join(report.remarks))

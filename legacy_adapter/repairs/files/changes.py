@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from inbox.models import Message
 from legacy_adapter.intake.message import LegacyMessage, as_choice
-from legacy_adapter.repairs.files import comparing, remarks, stored_surveys
+from legacy_adapter.repairs.files import comparing, remarks
 from legacy_adapter.repairs.files.dispatches import Entry
 from legacy_adapter.repairs.files.listing import Listing
 from legacy_adapter.repairs.files.stored_surveys import StoredSurvey
@@ -28,7 +29,8 @@ def find(
 ) -> list[Change]:
     """Compare each entry with its survey, or with the survey's SEND if that is still waiting."""
     sends = (each.waiting_send for each in stored.values() if not each.survey)
-    waiting = stored_surveys.read_messages(send.id for send in sends if send)
+    rows = Message.objects.filter(id__in=[send.id for send in sends if send])
+    waiting = {pk: LegacyMessage(read) for pk, read in rows.values_list("id", "reading") if read}
     # Taken from the rows, since --no-notice sets sendYn to N in every entry.
     unwanted = {row.line for row in listing.rows if as_choice(row.values.get("sendYn", "")) == "N"}
     changes = []

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from inbox.text import tables
 from inbox.text.cells import UnreadableFile
@@ -13,12 +13,12 @@ def add_file(parser: CommandParser, columns: str) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of CSV; Korean Excel writes cp949")
 
 
-def read(file: Path, exit_code: int = 1) -> bytes:
+def read(file: Path) -> bytes:
     try:
         with file.open("rb") as opened:
             return opened.read(tables.MAX_BYTES + 1)
     except OSError as error:
-        raise CommandError(f"{file}: {error.strerror}.", returncode=exit_code) from None
+        raise UnreadableFile(f"{error.strerror}.") from None
 
 
 def explain(file: Path, error: UnreadableFile) -> str:

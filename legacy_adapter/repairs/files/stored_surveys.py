@@ -10,7 +10,6 @@ from django.db.models import QuerySet
 from inbox.models import Message, Status
 from inbox.models.message import OPEN
 from legacy_adapter.intake import handler
-from legacy_adapter.intake.message import LegacyMessage
 from survey.lifecycle import references
 from survey.models import Assignment, hashes
 from survey.patients.numbers import twins_of
@@ -85,12 +84,6 @@ def find_twins(numbers: Iterable[str]) -> set[str]:
         for rows in (survey_messages().exclude(status=Status.DEAD), Assignment.objects)
         for subject in rows.filter(subject__in=part).values_list("subject", flat=True)
     }
-
-
-def read_messages(ids: Iterable[int]) -> dict[int, LegacyMessage]:
-    """Return the messages by id, except any that retention has wiped."""
-    rows = Message.objects.filter(id__in=list(ids)).values_list("id", "reading")
-    return {pk: LegacyMessage(reading) for pk, reading in rows if reading}
 
 
 def _split(digests: Iterable[str]) -> Iterator[list[str]]:

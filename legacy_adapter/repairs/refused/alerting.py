@@ -23,26 +23,20 @@ def conditions(known: set[str]) -> Iterator[Condition]:
         by_code = dict(waiting.values_list("code").annotate(Sum("times")).order_by("code"))
         if by_code:
             key = f"refused:{'hospital' if is_proven else 'strangers'}"
-            detail = joined(" ", [_describe_refusals(by_code), _describe_dropped(is_proven)])
-            yield Condition(key, title, detail, SCREEN)
+            yield Condition(key, title, joined(" ", _describe(by_code, is_proven)), SCREEN)
 
 
-def _describe_refusals(by_code: dict[str, int]) -> str:
+def _describe(by_code: dict[str, int], is_proven: bool) -> Iterator[str]:
     causes = (phrase("{count} {code}", count=times, code=code) for code, times in by_code.items())
-    return counted(
+    yield counted(
         "{count} refusal: {causes}. It may not be sent again.",
         "{count} refusals: {causes}. They may not be sent again.",
         sum(by_code.values()),
         causes=joined(", ", causes),
     )
-
-
-def _describe_dropped(is_proven: bool) -> str:
-    dropped = DroppedRequests.objects.filter(is_proven=is_proven).first()
-    if dropped is None:
-        return ""
-    return counted(
-        "{count} more was dropped for lack of room.",
-        "{count} more were dropped for lack of room.",
-        dropped.count,
-    )
+    if dropped := DroppedRequests.objects.filter(is_proven=is_proven).first():
+        yield counted(
+            "{count} more was dropped for lack of room.",
+            "{count} more were dropped for lack of room.",
+            dropped.count,
+        )

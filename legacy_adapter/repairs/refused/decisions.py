@@ -14,22 +14,19 @@ from inbox.access import audit
 from inbox.intake import Receipt
 from inbox.phrases import counted, joined, phrase
 from legacy_adapter.intake import parsing, receiving
-from legacy_adapter.intake.parsing import Corrections, ParsedMessage
+from legacy_adapter.intake.parsing import Corrections
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.intake.refused import awaited
 from legacy_adapter.intake.refused.scrubbing import MARK
 from legacy_adapter.models import RefusedRequest, State
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.repairs.refused import rereading, since_refusal
+from legacy_adapter.repairs.refused.rereading import NotTakenIn
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from survey.models import hashes
 from survey.patients import identity
 
 CHORE = audit.Actor("beat", phrase("Settling refused requests"))
-
-
-class NotTakenIn(Exception):
-    """Nothing of the request was stored. The argument says why, and names no patient."""
 
 
 class AlreadySettled(Exception):
@@ -51,7 +48,7 @@ def take_in(
         raise NotTakenIn(phrase("It is no longer kept."))
     if row.state != State.WAITING:
         raise AlreadySettled(row.state)
-    reception = _read_with_corrections(row, corrections or {})
+    reception = read_to_take_in(row, corrections)
     subjects = [each.message.subject for each in reception.found]
     if len(subjects) > 1:
         ledger.lock(intake.BATCHES_LOCK)
@@ -90,7 +87,7 @@ def supersede_what_has_arrived() -> None:
             # Today's profile may find patients in it where the profile of its day found none.
             if not row.patient_keys and (keys := awaited.patient_keys_in(row)):
                 intact.filter(pk=pk).update(patient_keys=keys)
-            with suppress(rereading.Unreadable):
+            with suppress(NotTakenIn):
                 _supersede_if_arrived(row)
         if time.monotonic() > stop_at:
             return
@@ -122,12 +119,9 @@ def _supersede_if_arrived(row: RefusedRequest) -> None:
                 audit.record(CHORE, action, row.name, subjects=subjects)
 
 
-def _read_with_corrections(row: RefusedRequest, corrections: Corrections) -> Reception:
+def read_to_take_in(row: RefusedRequest, corrections: Corrections | None = None) -> Reception:
     """Read the request by today's profile. Raises NotTakenIn unless it has messages to store."""
-    try:
-        reception = rereading.read_again(row)
-    except rereading.Unreadable as why:
-        raise NotTakenIn(why.args[0]) from None
+    reception = rereading.read_again(row)
     if corrections:
         if not rereading.faulty_dispatches(reception):
             raise NotTakenIn(phrase("The profile has changed, and the correction no longer fits."))
@@ -141,7 +135,11 @@ def _read_with_corrections(row: RefusedRequest, corrections: Corrections) -> Rec
         raise NotTakenIn(
             phrase("The profile ignores all that it holds, so it only needs dismissing.")
         )
-    _require_no_scrubbed_value(reception.found)
+    for each in reception.found:
+        if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
+            raise NotTakenIn(
+                phrase("A value in it was the same as a key, and was left out with that.")
+            )
     return reception
 
 
@@ -161,11 +159,3 @@ def _store(reception: Reception, chosen: dict[int, Finding], arrived_at: datetim
 def _require_no_refusal(reception: Reception) -> None:
     if reception.refusal:
         raise NotTakenIn(joined(" ", [phrase("It is still refused."), reception.refusal.detail]))
-
-
-def _require_no_scrubbed_value(found: list[ParsedMessage]) -> None:
-    for each in found:
-        if any(MARK in (value or "") for value in (each.retry_key, *each.message.reading.values())):
-            raise NotTakenIn(
-                phrase("A value in it was the same as a key, and was left out with that.")
-            )

@@ -12,14 +12,14 @@ from legacy_adapter.intake.arrival import Arrival
 from legacy_adapter.intake.message import LegacyMessage, as_choice
 from legacy_adapter.intake.receiving import Reception
 from legacy_adapter.intake.refused.capture import Capture, headers_read_by
-from legacy_adapter.models import RefusedRequest
+from legacy_adapter.models import RefusedRequest, State
 from legacy_adapter.profile.routes import Route
 from legacy_adapter.refusal import Refusal
 from legacy_adapter.vocabulary import CHOICES
 
 
-class Unreadable(Exception):
-    """The request cannot be read again. The argument says why, and names no patient."""
+class NotTakenIn(Exception):
+    """The request cannot be taken in. The argument says why, and names no patient."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,23 @@ class FaultyDispatch:
 
 
 def read_again(row: RefusedRequest) -> Reception:
-    """Read the request as if it had just come with a valid key. Raises Unreadable."""
+    """Read the request as if it had just come with a valid key. Raises NotTakenIn."""
     capture = Capture.of(row)
     if row.gap or capture is None:
-        raise Unreadable(row.get_gap_display())
+        raise NotTakenIn(row.get_gap_display())
     return receiving.read(_routes_for(capture), Arrival(capture.parcel, is_admitted=True))
 
 
 def faulty_dispatches(reception: Reception) -> list[FaultyDispatch]:
     """Empty unless the request is refused for the value of a field."""
     return [each for each in _read_one_by_one(reception) if isinstance(each, FaultyDispatch)]
+
+
+def is_correctable(row: RefusedRequest) -> bool:
+    try:
+        return row.state == State.WAITING and bool(faulty_dispatches(read_again(row)))
+    except NotTakenIn:
+        return False
 
 
 def values_in(reception: Reception) -> list[Reading]:
@@ -85,11 +92,11 @@ def _routes_for(capture: Capture) -> list[Route]:
     head = capture.head
     routes = profile.current().routes_at(head["path"])
     if not routes:
-        raise Unreadable(phrase("The profile has no route at its path."))
+        raise NotTakenIn(phrase("The profile has no route at its path."))
     if routes[0].path and routes[0].method != head["method"]:
-        raise Unreadable(phrase("Its route takes only {method}.", method=routes[0].method))
+        raise NotTakenIn(phrase("Its route takes only {method}.", method=routes[0].method))
     if lost := set(head["left_out"]) & set().union(*map(headers_read_by, routes)):
-        raise Unreadable(
+        raise NotTakenIn(
             phrase("Its route now reads the header {name}, which was not kept.", name=min(lost))
         )
     return routes

@@ -1,4 +1,4 @@
-from typing import Any
+from operator import methodcaller
 
 from django.conf import settings
 from django.db.models import Exists
@@ -16,10 +16,6 @@ def steps() -> list[Step]:
     counts = DroppedRequests.objects.filter(~Exists(rows.waiting()), last_at__lt=settled_before)
     return [
         Step(phrase("refused requests removed"), rows.filter(settled_at__lt=settled_before)),
-        Step(phrase("refused requests wiped"), old, _wipe),
+        Step(phrase("refused requests wiped"), old, methodcaller("wipe")),
         Step(phrase("counts of dropped requests removed"), counts),
     ]
-
-
-def _wipe(requests: Any) -> None:
-    requests.wipe()

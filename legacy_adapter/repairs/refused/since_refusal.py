@@ -179,15 +179,14 @@ def _judge_send(dispatch: LegacyMessage, later: list[Message], history: History)
         return Finding.CLOSED if survey and not survey.task.takes_answers else Finding.CALLED_OFF
 
     if sends := _not_dead(later, "SEND"):
-        numbers = [_mobile_in(each.reading or {}) for each in reversed(sends)]
+        numbers = [LegacyMessage(each.reading or {}).phone for each in reversed(sends)]
         stored_number = next(filter(None, numbers), survey.recipient.phone if survey else None)
     elif survey and _was_registered_at_once(dispatch, survey, history):
         stored_number = survey.recipient.phone
     else:
         return _judge_resend(dispatch, survey, history.refused_at) if survey else Finding.NEW
 
-    number = _mobile_in(dispatch.reading)
-    if number in (None, stored_number):
+    if not dispatch.phone or dispatch.phone == stored_number:
         return _judge_repeated_send(dispatch, sends, survey)
     if stored_number is None:  # nobody has been messaged, and this dispatch has the number
         return Finding.NEW
@@ -214,7 +213,7 @@ def _judge_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datet
     )
     if refusals.declined:
         return Finding.RESEND_DECLINED
-    if refusals.is_wrong_number or not _mobile_in({"mblNo": phone}):
+    if refusals.is_wrong_number or not phone_numbers.mobile_number(phone or ""):
         return Finding.RESEND_NO_NUMBER
     timing = dispatch.send_time.timing
     if timing == Timing.BLANK:
@@ -290,7 +289,3 @@ def _closed_since(history: History) -> str:
         return ""
     task = history.survey.task
     return task.status if task.closed_at and task.closed_at > history.refused_at else ""
-
-
-def _mobile_in(values: Reading) -> str | None:
-    return phone_numbers.mobile_number(values.get("mblNo") or "")

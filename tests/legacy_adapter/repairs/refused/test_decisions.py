@@ -4,6 +4,7 @@ from inbox.access import audit
 from inbox.models import AuditEntry, Message
 from legacy_adapter.models import State
 from legacy_adapter.repairs.refused import decisions
+from legacy_adapter.repairs.refused.rereading import NotTakenIn
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from testbed.stack import INTAKE, KEY
 from tests.legacy_adapter.intake.refused.samples import (
@@ -29,7 +30,7 @@ def take_in():
 
 
 def assert_not_taken_in(cause):
-    with pytest.raises(decisions.NotTakenIn, match=cause):
+    with pytest.raises(NotTakenIn, match=cause):
         take_in()
     assert (kept().state, kept().times, Message.objects.count()) == (State.WAITING, 1, 0)
 
