@@ -66,8 +66,13 @@ class Content:
             set(self.urgent) - set(self.doubts)
         )
         doubts = earlier.doubts | self.doubts
+        why_unstored = self.why_unstored
+        was_sent_late = self.answers == earlier.answers and earlier.why_unstored not in UNFINISHED
+        if was_sent_late and why_unstored in UNFINISHED:  # the draft was read after that Send
+            why_unstored = earlier.why_unstored
         return replace(
             self,
+            why_unstored=why_unstored,
             urgent=list(dict.fromkeys(earlier.urgent + self.urgent)),
             doubts={mark: doubt for mark, doubt in doubts.items() if mark not in certain},
         )

@@ -140,3 +140,12 @@ def test_a_send_without_consent_keeps_only_what_is_urgent_and_she_is_told(marked
 def test_her_send_with_the_consent_joins_it(marked):
     Page(marked).send(**URGENT | {"consent0": []}).send(consent0="yes")
     assert FollowUp.objects.get().response == Response.objects.get()
+
+
+def test_a_draft_that_is_read_after_a_late_send_does_not_say_that_nothing_was_sent(marked):
+    page = Page(marked).save(**URGENT)
+    age(Task.objects.all(), "expires_at", days=15)
+    page.send()
+    drafts.discard_expired()
+    assert not Draft.objects.exists()
+    assert FollowUp.objects.get().content["why_unstored"] == "expired"
