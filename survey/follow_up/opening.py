@@ -41,6 +41,7 @@ class Content:
     why_unstored: str = ""  # one of UNFINISHED, or what `tokens.why_closed` said
     entered_by: str = ""
     browser: str = ""  # as in `Draft.browser`
+    mark_keys: list[str] = field(default_factory=list)  # the version's id and the mark, unworded
 
     def dump(self) -> dict[str, Any]:
         """Each phrase's recipe is stored too, so that staff read "Yes" in their own language."""
@@ -73,6 +74,7 @@ class Content:
         return replace(
             self,
             why_unstored=why_unstored,
+            mark_keys=sorted({*earlier.mark_keys, *self.mark_keys}),
             urgent=list(dict.fromkeys(earlier.urgent + self.urgent)),
             doubts={mark: doubt for mark, doubt in doubts.items() if mark not in certain},
         )
@@ -83,13 +85,16 @@ def find_urgent(
 ) -> Content | None:
     """Return None if no answer is urgent. `is_final` means that the patient has pressed Send."""
     marks = versions.marks_in_force(version, survey.form.questionnaire)
-    found = findings.find_urgent(Markable(version.questions), sheet, marks, is_final)
+    markable = Markable(version.questions)
+    found = findings.find_urgent(markable, sheet, marks, is_final)
     if Doubt.FAILED in found.values():
         logger.warning("A marked score of %s, %s, failed", survey.form, version)
     if not found:
         return None
     doubts = {mark: str(doubt) for mark, doubt in found.items() if doubt}
-    return Content(list(found), doubts, version.questions.in_words(sheet.answers))
+    met = [mark for mark in marks if markable.has(mark) and markable.words_for(mark) in found]
+    keys = [f"{version.pk} {mark}" for mark in met]
+    return Content(list(found), doubts, version.questions.in_words(sheet.answers), mark_keys=keys)
 
 
 def open_or_add(
@@ -127,7 +132,8 @@ def is_in_the_response(survey: Assignment, content: Content) -> bool:
     follow_up = FollowUp.objects.filter(
         response__assignment=survey, response__voided_at=None, content__isnull=False
     ).first()
-    return follow_up is not None and set(content.urgent) <= set(follow_up.content["urgent"])
+    named = Content.load(follow_up.content).mark_keys if follow_up else []
+    return set(content.mark_keys) <= set(named)
 
 
 def _lock_candidates(survey: Assignment, notice: Notice | None) -> list[FollowUp]:
