@@ -76,12 +76,12 @@ def is_revoked(link: Link) -> bool:
 
     It also ends when retention wipes the number, and with it the birth date that guarded the link.
     """
-    recipient = link.assignment.recipient
+    account = link.assignment.recipient.account
     if link.revoked_at or isinstance(link, HelpedLink):
         return link.revoked_at is not None
-    if recipient.account.has_lagging_surveys:
-        return bool((link.phone or recipient.phone or "") != recipient.account.phone)
-    return recipient.account.phone is None
+    if account.has_lagging_surveys:
+        return bool((link.destination or "") != account.phone)
+    return account.phone is None
 
 
 def _is_early(link: Link) -> bool:
