@@ -19,7 +19,6 @@ class SurveyConfig(AppConfig):
         _register_urgent_alerts()
         _register_monitors()
         _register_screens()
-        _register_privacy()
         post_migrate.connect(_grant_permissions, sender=self)
 
 
@@ -27,12 +26,15 @@ def _register_background_work() -> None:
     from inbox import topics
     from inbox.background import chores
     from inbox.background.chores import Chore
+    from inbox.retention import RULES
     from survey.links import drafts
     from survey.notices import delivery_checks, scheduling, sending
     from survey.patients import survey_updates
+    from survey.privacy import retention
     from survey.reporting.uptake import counting
 
     topics.register(sending.TOPIC)
+    RULES.append(retention.steps)
     chores.register(
         Chore("survey.queue_notices", scheduling.queue_due_notices, phrase("Queueing notices")),
         Chore("survey.count_uptake", counting.catch_up, phrase("Counting uptake")),
@@ -86,7 +88,6 @@ def _register_screens() -> None:
 
     from inbox.console.dashboard import BANNERS
     from survey.console import (
-        concerns,
         declining,
         exporting,
         helping,
@@ -99,7 +100,7 @@ def _register_screens() -> None:
     )
 
     add_screen = admin.site.add_screen  # type: ignore[attr-defined]
-    add_screen("concerns", "patients/", concerns.show)
+    add_screen("concerns", "patients/", patients.list_concerns)
     add_screen("declines_of_survey", "declines/<int:pk>/", declining.show)
     add_screen("export_responses", "export/", exporting.show)
     add_screen("help_to_answer", "help/<int:pk>/", helping.show)
@@ -110,13 +111,6 @@ def _register_screens() -> None:
     add_screen("set_time", "set-time/<int:pk>/", setting_time.show)
     add_screen("uptake", "uptake/", uptake.show)
     BANNERS.extend([questions.banners, retention_banners.banners, setting_time.banners])
-
-
-def _register_privacy() -> None:
-    from inbox.retention import RULES
-    from survey.privacy import retention
-
-    RULES.append(retention.steps)
 
 
 def _grant_permissions(sender: AppConfig, **kwargs: Any) -> None:

@@ -52,13 +52,11 @@ class ChannelForm(forms.ModelForm):
         if why := why_alerts_would_lack_a_link():
             words = _("The setting ADMIN_URL is needed: {why}.")
             raise forms.ValidationError(words.format(why=worded(why)))
-        if not self.errors and (duplicate := self._find_duplicate()):
-            words = _("It is there already, as {channel}.")
-            raise forms.ValidationError(words.format(channel=duplicate), code="duplicate")
-
-    def _find_duplicate(self) -> AlertChannel | None:
+        if self.errors:
+            return
         given = self.cleaned_data
-        alike = AlertChannel.objects.filter(
-            group=given["group"], after_minutes=given["after_minutes"]
-        ).exclude(pk=self.instance.pk)
-        return next((each for each in alike if each.url == given["address"]), None)
+        others = AlertChannel.objects.exclude(pk=self.instance.pk)
+        for other in others.filter(group=given["group"], after_minutes=given["after_minutes"]):
+            if other.url == given["address"]:
+                words = _("It is there already, as {channel}.")
+                raise forms.ValidationError(words.format(channel=other), code="duplicate")

@@ -2,8 +2,9 @@
 
 import time
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -11,14 +12,37 @@ from django.utils.translation import gettext as _
 from inbox.access import audit
 from inbox.console.pages import Barred, RevealForm, page
 from inbox.phrases import phrase
-from survey.console import departments
-from survey.models import Assignment, FollowUp, Group, GuestAccount
+from survey.models import Assignment, Concern, FollowUp, Group, GuestAccount
 from survey.patients import identity, messages
 
 MAY_LOOK_BEYOND = "survey.follow_up"
 EMERGENCY_LASTS = timedelta(hours=1)
 GRANTS = "emergency access"  # in the session: when access ends, by survey or follow-up
 BUTTON = "emergency"
+
+
+def departments_of(user: Any) -> list[Group]:
+    """A department is a hospital group. A user who is in none sees all patients."""
+    return list(Group.objects.filter(members=user.pk))
+
+
+def surveys_visible_to(user: Any, surveys: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    own = departments_of(user)
+    return surveys.filter(group__in=own) if own else surveys
+
+
+def concerns_visible_to(user: Any) -> QuerySet[Concern]:
+    own = departments_of(user)
+    return Concern.objects.filter(assignment__group__in=own) if own else Concern.objects.all()
+
+
+def follow_ups_visible_to(user: Any) -> QuerySet[FollowUp]:
+    """A user also sees follow-ups of no department, and open ones taken on in an emergency."""
+    own = departments_of(user)
+    if not own:
+        return FollowUp.objects.all()
+    held_by_user = Q(taken_by=user.get_username(), closed_at=None)
+    return FollowUp.objects.filter(Q(group__in=own) | Q(group=None) | held_by_user)
 
 
 def survey_or_404(request: HttpRequest, pk: int) -> Assignment:
@@ -49,7 +73,7 @@ def require_survey(request: HttpRequest, subject: str) -> None:
 
 
 def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
-    own = departments.list_for(request.user)
+    own = departments_of(request.user)
     if not own:
         return set()
     foreign = Assignment.objects.filter(subject__in=subjects).exclude(group__in=own)
@@ -63,8 +87,7 @@ def is_only_elsewhere(request: HttpRequest, patient_key: str) -> bool:
 
 
 def require_follow_up(request: HttpRequest, follow_up: FollowUp) -> None:
-    visible = departments.follow_ups_visible_to(request.user, FollowUp.objects.all())
-    if follow_up.group and not visible.filter(pk=follow_up.pk).exists():
+    if follow_up.group and not follow_ups_visible_to(request.user).filter(pk=follow_up.pk).exists():
         subjects = [follow_up.assignment.subject] if follow_up.assignment else []
         grant = subjects[0] if subjects else f"follow-up {follow_up.pk}"
         if not _has_grant(request, grant):

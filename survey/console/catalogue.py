@@ -1,5 +1,6 @@
 """The admin of forms and groups, with their imports."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -7,6 +8,7 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
@@ -19,9 +21,15 @@ from inbox.text.cells import UnreadableFile
 from survey.catalogue import forms_csv, missing
 from survey.catalogue.spelling import Spellings
 from survey.console import preview, questions, urgent_marks
-from survey.console.reminder_hours import ReminderHoursField
 from survey.models import Distribution, Form, Group
 from survey.notices import reminders
+from survey.notices.reminder_times import LONGEST_HOURS
+
+NO_REMINDERS = "none"
+HOURS_HELP = gettext_lazy(
+    "Hours after the first notice, as in 48, 120; or “{none}”. Empty follows "
+    "REMINDER_HOURS. Surveys that were notified with none set stay without reminders."
+)
 
 
 class FormsUpload(forms.Form):
@@ -64,8 +72,32 @@ class CodedForm(forms.ModelForm):
         return code
 
 
+class ReminderHoursField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return ", ".join(f"{hours:.10g}" for hours in value) or NO_REMINDERS
+        return value
+
+    def to_python(self, value: Any) -> list[float] | None:
+        items = (value or "").replace(",", " ").replace(";", " ").lower().split()
+        if not items:
+            return None
+        if items == [NO_REMINDERS]:
+            return []
+        with suppress(ValueError):
+            hours = sorted({float(item) for item in items})
+            if all(0 < each <= LONGEST_HOURS for each in hours):
+                return hours
+        advice = _("Give numbers of hours, above 0 and up to {most}, such as 48, 120.")
+        raise forms.ValidationError(advice.format(most=LONGEST_HOURS))
+
+
 class FormForm(CodedForm):
-    reminder_hours = ReminderHoursField()
+    reminder_hours = ReminderHoursField(
+        label=gettext_lazy("Reminder hours"),
+        required=False,
+        help_text=format_lazy(HOURS_HELP, none=NO_REMINDERS),
+    )
 
 
 class CodedAdmin(admin.ModelAdmin):

@@ -39,22 +39,19 @@ class DeclineForm(ReasonForm):
         act, scope = declines.CHOICES[self.cleaned_data["choice"]]
         actor, reason = audit.web_user(request), self.cleaned_data["reason"]
         is_new = act(scope, addressee, actor, reason)
-        words = _say_recorded(is_new) if act is declines.record else _say_lifted(is_new)
+        if act is declines.record and is_new:
+            words = _("She has declined {scope}.")
+        elif act is declines.record:
+            words = _("She has declined {scope} already.")
+        elif is_new:
+            words = _(
+                "She no longer declines {scope}. Notices that were skipped are not made up for; "
+                "the hospital can send them again."
+            )
+        else:
+            words = _("Nothing was changed: no decline of {scope} stands for her.")
         words = words.format(scope=worded(scope.words))
         messages.add_message(request, messages.SUCCESS if is_new else messages.WARNING, words)
-
-
-def _say_recorded(is_new: bool) -> str:
-    return _("She has declined {scope}.") if is_new else _("She has declined {scope} already.")
-
-
-def _say_lifted(is_new: bool) -> str:
-    if not is_new:
-        return _("Nothing was changed: no decline of {scope} stands for her.")
-    return _(
-        "She no longer declines {scope}. Notices that were skipped are not made up for; the "
-        "hospital can send them again."
-    )
 
 
 def _is_offered(choice: str, refusals: Refusals) -> bool:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 from inbox.access import audit, permissions
 from inbox.console import downloads
 from inbox.console.pages import ReasonForm, day_field, page
-from survey.console import departments
+from survey.console import access
 from survey.models import Form
 from survey.reporting.export.table import ConsentNeeded, Table, Unexportable
 
@@ -76,12 +76,12 @@ def show(request: HttpRequest) -> HttpResponseBase:
             choices.ask_for_basis(why)
         except Unexportable as why:
             choices.add_error(None, str(why))
-    own = ", ".join(group.full_name for group in departments.list_for(request.user))
+    own = ", ".join(group.full_name for group in access.departments_of(request.user))
     return page(request, "survey/export.html", _("Export answers"), form=choices, departments=own)
 
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
-    with_identifiers, own = given.get("identifiers", False), departments.list_for(request.user)
+    with_identifiers, own = given.get("identifiers", False), access.departments_of(request.user)
     table = Table(given["form"], with_identifiers, given["since"], given["until"], own)
     name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from inbox.console.users import StaffAdmin, StaffForm
-from survey.console import departments
+from survey.console import access
 from survey.models import Group
 
 
@@ -32,7 +32,7 @@ class MemberForm(StaffForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["departments"] = departments.list_for(self.instance)
+        self.initial["departments"] = access.departments_of(self.instance)
 
 
 admin.site.unregister(User)

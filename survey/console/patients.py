@@ -1,4 +1,4 @@
-"""A patient's page in the console: the details, the surveys, and what staff can do."""
+"""The list of patients to check, and a patient's page: details, surveys and what staff can do."""
 
 from typing import Any
 
@@ -9,18 +9,29 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.models import Message
 from inbox.phrases import phrase
-from survey.console import access, departments, masks
+from survey.console import access, masks
 from survey.models import Concern, GuestAccount
 from survey.patients import accounts, birth_dates, concerns, consents, declines, identity, messages
 
 MOST_SURVEYS = 100
+MOST_CONCERNS = 200
+
+
+def list_concerns(request: HttpRequest) -> HttpResponse:
+    """List the doubts about who holds a link."""
+    permissions.require(request, permissions.VIEW, "survey.view_assignment")
+    visible = access.concerns_visible_to(request.user).order_by("pk")
+    oldest = visible.select_related("assignment__recipient__account")[:MOST_CONCERNS]
+    rows = [(each, masks.mask(each.assignment.recipient.account.name, first=1)) for each in oldest]
+    more = visible.count() - len(rows)
+    return page(request, "survey/concerns.html", _("Patients to check"), rows=rows, more=more)
 
 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     permissions.require(request, permissions.VIEW, "survey.view_assignment")
     account = access.patient_or_404(request, pk)
     all_surveys = accounts.surveys_of(account)
-    visible = departments.surveys_visible_to(request.user, all_surveys)
+    visible = access.surveys_visible_to(request.user, all_surveys)
     surveys = list(visible.select_related("form", "task").order_by("-pk")[:MOST_SURVEYS])
     subjects = [survey.subject for survey in surveys]
     audit.record(audit.web_user(request), phrase("view patient"), "", subjects=subjects)

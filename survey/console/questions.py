@@ -22,6 +22,12 @@ from survey.models import Form
 from survey.questions.importing import files, report
 from survey.questions.importing.faults import UnusableQuestionnaire
 
+WHICH_TOTAL = gettext_lazy(
+    "Nothing was imported yet. The file has weights, but no total. If you choose the sum: "
+    "{summed} Is that how this instrument is scored? An EQ-5D, for example, is not. "
+    "Choose the sum or none, or name the questions to sum. Then choose the file again."
+)
+
 
 class SeveralFiles(forms.FileInput):
     allow_multiple_selected = True
@@ -101,7 +107,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
         except UnusableQuestionnaire as error:
             upload.add_error("file", forms.ValidationError([*map(worded, error.args)]))
         except versions.TotalUndecided as undecided:
-            upload.add_error("total_rule", _question_about(undecided))
+            upload.add_error("total_rule", WHICH_TOTAL.format(summed=worded(undecided.args[0])))
         else:
             audit.record(audit.web_user(request), phrase("import questionnaire"), lines[0])
             level = messages.WARNING if form.waiting_version() else messages.SUCCESS
@@ -113,14 +119,6 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     return form_page(
         request, _("New questions for {form}").format(form=form.code), upload, _("Import")
     )
-
-
-def _question_about(undecided: versions.TotalUndecided) -> str:
-    return _(
-        "Nothing was imported yet. The file has weights, but no total. If you choose the sum: "
-        "{summed} Is that how this instrument is scored? An EQ-5D, for example, is not. "
-        "Choose the sum or none, or name the questions to sum. Then choose the file again."
-    ).format(summed=worded(undecided.args[0]))
 
 
 def _import(form: Form, given: dict[str, Any]) -> list[str]:

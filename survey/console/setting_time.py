@@ -16,7 +16,7 @@ from inbox.access import audit, permissions
 from inbox.console import dashboard
 from inbox.console.pages import page
 from inbox.phrases import phrase, worded
-from survey.console import access, departments, timeline
+from survey.console import access, timeline
 from survey.lifecycle import send_time
 from survey.lifecycle.send_time import Timing
 from survey.models import Assignment
@@ -76,7 +76,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if written is None:
         return _changed_meanwhile(request, survey)
     alike = Assignment.objects.filter(pk__in=untimed.others_with_same_text(survey.schedule))
-    visible = departments.surveys_visible_to(request.user, alike).order_by("pk")
+    visible = access.surveys_visible_to(request.user, alike).order_by("pk")
     others = list(visible.values_list("pk", flat=True)[:MOST_ALIKE])
     form = TimeForm(request, written, len(others))
     if form.is_valid():

@@ -3,16 +3,18 @@
 from typing import Any, ClassVar
 
 from django.conf import settings
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
-from inbox.phrases import phrase
-from survey.console import access, departments, remedies, timeline, worklist
-from survey.models import Assignment, hashes
+from inbox.phrases import Phrase, phrase
+from survey.catalogue import missing
+from survey.console import access, timeline, worklist
+from survey.models import Assignment, Distribution, Form, Group, hashes
 from survey.notices import holds, scheduling
 from survey.patients import identity, messages
 
@@ -32,6 +34,12 @@ class SurveyFeed(Feed):
     dashboard_template = "survey/dashboard.html"
     timeline_template = "survey/timeline.html"
     reveal_template = "survey/reveal.html"
+
+    barred_among = staticmethod(access.barred_among)
+    require_access = staticmethod(access.require_survey)
+    timeline_context = staticmethod(timeline.masked_context)
+    rows_to_reveal = staticmethod(timeline.rows_to_reveal)
+    personal_data = staticmethod(timeline.revealed)
 
     def search_keys(self, term: str) -> dict[str, str]:
         return {
@@ -76,7 +84,7 @@ class SurveyFeed(Feed):
         }
 
     def next_steps(self, failures: list[tuple[str, str]]) -> list[NextStep]:
-        catalogue = remedies.Catalogue()
+        catalogue = Catalogue()
         return [catalogue.next_step(remedy, cause) for remedy, cause in failures]
 
     def dashboard_context(self) -> dict[str, Any]:
@@ -88,25 +96,10 @@ class SurveyFeed(Feed):
         }
 
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
-        return {
-            "worklist": worklist.for_the_dashboard(request.user),
-            "concerns": _count_concerns(request),
-        }
-
-    def barred_among(self, request: HttpRequest, subjects: list[str]) -> set[str]:
-        return access.barred_among(request, subjects)
-
-    def require_access(self, request: HttpRequest, subject: str) -> None:
-        access.require_survey(request, subject)
-
-    def timeline_context(self, subject: str) -> dict[str, Any]:
-        return timeline.masked_context(subject)
-
-    def rows_to_reveal(self, subject: str) -> Q:
-        return timeline.rows_to_reveal(subject)
-
-    def personal_data(self, subject: str) -> dict[str, Any]:
-        return timeline.revealed(subject)
+        work: dict[str, Any] = {"worklist": worklist.for_the_dashboard(request.user)}
+        if request.user.has_perm("survey.view_assignment"):
+            work["concerns"] = access.concerns_visible_to(request.user).count()
+        return work
 
 
 def _waiting_notices() -> list[tuple[str, int, str | None]]:
@@ -123,10 +116,42 @@ def _waiting_notices() -> list[tuple[str, int, str | None]]:
     ]
 
 
-def _count_concerns(request: HttpRequest) -> int:
-    if not request.user.has_perm("survey.view_assignment"):
-        return 0
-    return departments.concerns_visible_to(request.user).count()
+class Catalogue:
+    """Read once, to say what can be done about messages that lacked a form or a group."""
+
+    def __init__(self) -> None:
+        self._form_ids = dict(Form.objects.values_list("code", "pk"))
+        self._groups = set(Group.objects.values_list("code", flat=True))
+        self._distributed = set(Distribution.objects.values_list("form__code", "group__code"))
+
+    def next_step(self, remedy: str, cause: str) -> NextStep:
+        kind, _colon, code = remedy.partition(":")
+        if kind == missing.GROUP:
+            return self._for_group(code)
+        if kind == missing.FORM:
+            return self._for_form(code, any(form == code for form, _group in self._distributed))
+        if kind == missing.DISTRIBUTION:  # only the cause names the group
+            values = cause.recipe.get("values", {}) if isinstance(cause, Phrase) else {}
+            return self._for_form(code, (code, values.get("group")) in self._distributed)
+        return NextStep()
+
+    def _for_form(self, code: str, is_distributed: bool) -> NextStep:
+        if is_distributed:
+            return NextStep(is_mended=True)
+        if code in self._form_ids:
+            address = reverse("admin:survey_form_change", args=[self._form_ids[code]])
+            return NextStep(link=(_("Distribute form {code}").format(code=code), address))
+        address = reverse("admin:survey_form_add", query={"code": code})
+        return NextStep(link=(_("Add form {code}").format(code=code), address))
+
+    def _for_group(self, code: str) -> NextStep:
+        if any(group == code for _form, group in self._distributed):
+            return NextStep(is_mended=True)
+        if code in self._groups:
+            words = _("Distribute a form to group {code}").format(code=code)
+            return NextStep(link=(words, reverse("admin:survey_form_changelist")))
+        address = reverse("admin:survey_group_add", query={"code": code})
+        return NextStep(link=(_("Add group {code}").format(code=code), address))
 
 
 class SurveySite(Console):

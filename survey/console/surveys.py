@@ -18,7 +18,7 @@ from inbox.console.lists import ReadOnlyList
 from inbox.console.pages import form_page
 from inbox.phrases import phrase
 from survey import responses
-from survey.console import access, departments
+from survey.console import access
 from survey.console.masks import mask
 from survey.models import Assignment, Task
 from survey.notices import scheduling
@@ -83,7 +83,7 @@ class SurveyAdmin(ReadOnlyList):
     change_list_template = "survey/survey_list.html"
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return departments.surveys_visible_to(request.user, super().get_queryset(request))
+        return access.surveys_visible_to(request.user, super().get_queryset(request))
 
     @admin.display(description=gettext_lazy("Survey number"))
     def survey(self, survey: Assignment) -> str:

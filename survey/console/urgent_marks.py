@@ -49,8 +49,9 @@ class MarksForm(forms.Form):
         self._definition, markable = version.questions, Markable(version.questions)
         marks = version.urgent_answers
         thresholds = [mark for mark in marks if markable.threshold(mark)]
-        initial = {"urgent": marks, "thresholds": "\n".join(thresholds)}
-        super().__init__(data, initial=initial | {"seen": _fingerprint(version)})
+        fingerprint = hashlib.sha256(repr((version.pk, sorted(marks))).encode()).hexdigest()
+        initial = {"urgent": marks, "thresholds": "\n".join(thresholds), "seen": fingerprint}
+        super().__init__(data, initial=initial)
         by_question: dict[str, list[tuple[str, str]]] = {}
         for key, (item, option) in markable.options.items():
             words = worded(option.words) if item.kind == "boolean" else option.words
@@ -173,7 +174,3 @@ def _help_on_thresholds(markable: Markable) -> str:
 
 def _page_of(pk: int) -> str:
     return reverse("admin:survey_form_change", args=[pk])
-
-
-def _fingerprint(version: Questionnaire) -> str:
-    return hashlib.sha256(repr((version.pk, sorted(version.urgent_answers))).encode()).hexdigest()

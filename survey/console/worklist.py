@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from inbox.console import wording
 from inbox.monitoring.status import seconds_since
-from survey.console import access, departments
+from survey.console import access
 from survey.models import FollowUp
 
 ON_THE_DASHBOARD = 10
@@ -19,13 +19,13 @@ IN_ORDER = (F("closed_at").desc(nulls_first=True), IsNull(F("taken_at"), True).d
 
 
 def listed(user: Any) -> QuerySet[FollowUp]:
-    rows = FollowUp.objects.select_related("assignment__form", "group").defer("content", "closing")
-    return departments.follow_ups_visible_to(user, rows)
+    visible = access.follow_ups_visible_to(user)
+    return visible.select_related("assignment__form", "group").defer("content", "closing")
 
 
 def waiting_elsewhere(user: Any) -> QuerySet[FollowUp]:
     """Other departments' follow-ups that need someone. An escalation may call the user to them."""
-    if not (user.has_perm(access.MAY_LOOK_BEYOND) and departments.list_for(user)):
+    if not (user.has_perm(access.MAY_LOOK_BEYOND) and access.departments_of(user)):
         return FollowUp.objects.none()
     return FollowUp.objects.needing_someone().exclude(pk__in=listed(user).values("pk"))
 
@@ -61,5 +61,5 @@ def for_the_dashboard(user: Any) -> dict[str, Any]:
         "rows": [(each, age(each), describe_state(each)) for each in first],
         "count": still_open.count(),
         "elsewhere": waiting_elsewhere(user).count(),
-        "departments": ", ".join(group.full_name for group in departments.list_for(user)),
+        "departments": ", ".join(group.full_name for group in access.departments_of(user)),
     }

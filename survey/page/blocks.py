@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from django.utils.translation import pgettext
+from django.utils.translation import pgettext, pgettext_lazy
 
-from survey.page import conditions_in_words, field_sizes, limits_in_words
+from survey.page import field_sizes, limits_in_words
 from survey.page.filled_form import FilledForm
 from survey.page.language import direction_of
 from survey.questions import typed, units
@@ -16,6 +16,15 @@ from survey.questions.items import NUMERIC, Condition, Item, Option
 INPUT_TYPES = {"date": "date", "dateTime": "datetime-local", "time": "time"}
 KEYPADS = {"integer": "numeric", "decimal": "decimal", "quantity": "decimal", "url": "url"}
 MOST_SCALE_POINTS = 11
+COMPARISONS = {
+    # Translators: this and each "your answer to…" or "you answered…" is one of "Only if…".
+    "=": pgettext_lazy("patient", "your answer to “{question}” is “{answer}”"),
+    "!=": pgettext_lazy("patient", "your answer to “{question}” is not “{answer}”"),
+    ">": pgettext_lazy("patient", "your answer to “{question}” is above {answer}"),
+    "<": pgettext_lazy("patient", "your answer to “{question}” is below {answer}"),
+    ">=": pgettext_lazy("patient", "your answer to “{question}” is at least {answer}"),
+    "<=": pgettext_lazy("patient", "your answer to “{question}” is at most {answer}"),
+}
 
 
 @dataclass(frozen=True)
@@ -132,25 +141,18 @@ class Layout:
         is_checked = form.is_send or form.is_too_long(item)
         if is_checked and (fault := form.sheet.faults.get(item.link_id)):
             block.fault = limits_in_words.fault(item, fault)
-        block.choices = self._choices(item)
+        thresholds = [each for each in self._thresholds if each.name == item.id_in_file]
+        block.choices = [self._choice(item, n, option) for n, option in enumerate(item.options)]
+        for point in _scale_points(item):
+            is_urgent = any(each.is_passed_by(point) for each in thresholds)
+            block.choices.append(Choice(str(point), str(point), is_urgent=is_urgent))
         block.units = [
             Choice(str(n), self._language.translate(each).part.words)
             for n, each in enumerate(item.units)
         ]
         block.ends = self._ends(block)
         block.limits = limits_in_words.notes(item, has_buttons=bool(block.choices))
-        own = (each for each in self._thresholds if each.name == item.id_in_file)
-        block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in own)
-
-    def _choices(self, item: Item) -> list[Choice]:
-        if item.options:
-            return [self._choice(item, n, option) for n, option in enumerate(item.options)]
-        thresholds = [each for each in self._thresholds if each.name == item.id_in_file]
-        choices = []
-        for point in _scale_points(item):
-            is_urgent = any(each.is_passed_by(point) for each in thresholds)
-            choices.append(Choice(str(point), str(point), is_urgent=is_urgent))
-        return choices
+        block.urgent_if = ",".join(f"{each.operator} {each.number}" for each in thresholds)
 
     def _choice(self, item: Item, position: int, option: Option) -> Choice:
         form = self._form
@@ -184,6 +186,7 @@ class Layout:
         return self._option_words(item, option) if option else item.words_for(answer)
 
     def _only_if(self, item: Item, parent: Item | None) -> str:
+        """When the question applies. Without JavaScript nothing is hidden, so each one says it."""
         deciding = [self._form.items[each.question] for each in item.conditions]
         if item.enabled_if or not all(each.is_asked for each in deciding):
             return pgettext(
@@ -194,13 +197,22 @@ class Layout:
             operator = "=" if item.under else "exists"
             answer = item.under or {"valueBoolean": True}
             conditions = [Condition(question=parent.link_id, operator=operator, answer=answer)]
-        return conditions_in_words.only_if([*map(self._clause, conditions)], item.any_condition)
+        if not conditions:
+            return ""
+        # Translators: these stand between the conditions of "Only if…", with their spaces.
+        word = pgettext("patient", ", or ") if item.any_condition else pgettext("patient", ", and ")
+        clauses = word.join(map(self._clause, conditions))
+        return pgettext("patient", "Only if {conditions}.").format(conditions=clauses)
 
     def _clause(self, condition: Condition) -> str:
         question = self._form.items[condition.question]
         label = self._language.translate(question).part.label
-        answer = "" if condition.operator == "exists" else self._words(question, condition.answer)
-        return conditions_in_words.clause(condition, label, answer)
+        if condition.operator != "exists":
+            answer = self._words(question, condition.answer)
+            return COMPARISONS[condition.operator].format(question=label, answer=answer)
+        if all(condition.answer.values()):
+            return pgettext("patient", "you answered “{question}”").format(question=label)
+        return pgettext("patient", "you did not answer “{question}”").format(question=label)
 
 
 def _has_something_to_show(item: Item) -> bool:
@@ -219,7 +231,9 @@ def _has_something_to_show(item: Item) -> bool:
 def _scale_points(item: Item) -> list[int | float]:
     step = item.step or (1 if item.kind == "integer" else None)
     is_simple = item.is_scale and not item.repeats and (item.kind != "quantity" or item.units)
-    if not is_simple or step is None or item.minimum is None or item.maximum is None:
+    if item.options or not is_simple:
+        return []
+    if step is None or item.minimum is None or item.maximum is None:
         return []
     count = int(plain_number((item.maximum - item.minimum) / step)) + 1
     if count > MOST_SCALE_POINTS:

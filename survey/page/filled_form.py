@@ -91,10 +91,6 @@ class FilledForm:
             )
         }
 
-    @property
-    def changes_to_save(self) -> Fields:
-        return {name: values for name, values in self.changes.items() if name not in self.too_long}
-
     def is_too_long(self, item: Item) -> bool:
         name = self.names[item.link_id]
         return bool(self.too_long & {name, name + BESIDE})

@@ -93,7 +93,7 @@ def reply_to_autosave(form: FilledForm, status: Promise) -> HttpResponse:
             if form.fields.get(name) != form.on_the_page.get(name)
         },
     }
-    return rendering.make_private(JsonResponse(state, status=413 if refused else 200))
+    return JsonResponse(state, status=413 if refused else 200, headers=rendering.PRIVACY_HEADERS)
 
 
 def reply_to_late_autosave(form: FilledForm) -> HttpResponse:

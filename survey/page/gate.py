@@ -5,7 +5,6 @@ from django.utils.translation import pgettext_lazy
 
 from survey.follow_up import opening
 from survey.page import form_page, rendering
-from survey.page.language import Language
 from survey.page.visit import Visit
 from survey.page.visitor import Visitor
 from survey.patients import birth_dates
@@ -30,7 +29,7 @@ def ask(visit: Visit, visitor: Visitor) -> HttpResponse | None:
     if visitor.must_prove:
         return _show(visit, verdict)
     if typed is not None and not rendering.fields_to_carry(request):  # also after a second tap
-        return rendering.redirect(request, Language.choose(request), _query(request))
+        return rendering.redirect(request, _query(request))
     return None
 
 
@@ -51,8 +50,7 @@ def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
     return rendering.page(
         request,
         "patient/gate.html",
-        Language.choose(request),
-        403 if is_locked else 200,
+        status=403 if is_locked else 200,
         query=_query(request),
         is_locked=is_locked,
         fault=FAULTS.get(verdict) if verdict else None,

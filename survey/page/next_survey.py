@@ -13,7 +13,6 @@ from survey.links import drafts, tokens
 from survey.models import Assignment, Draft, Notice, Response, Task
 from survey.notices import outcomes
 from survey.page import rendering
-from survey.page.language import Language
 from survey.page.visitor import Visitor
 from survey.patients import accounts, consents, declines
 
@@ -53,14 +52,13 @@ def list_open(response: Response, visitor: Visitor) -> list[Assignment]:
 
 def respond(request: HttpRequest, answered: Assignment, visitor: Visitor) -> HttpResponse:
     response = responses.find_current(answered.subject)
-    language = Language.choose(request)
     if request.method == "POST" and response:
         for survey in list_open(response, visitor):
             if token := _token_for(survey, response, visitor):
                 query = f"{AGREED}&" if _take_consents_along(response, token, visitor) else ""
                 path = reverse("questionnaire", args=[token])
-                return rendering.redirect(request, language, query, path)
-    return rendering.redirect(request, language)
+                return rendering.redirect(request, query, path)
+    return rendering.redirect(request)
 
 
 def _live_notices() -> QuerySet[Notice]:

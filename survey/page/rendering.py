@@ -21,22 +21,29 @@ PRIVACY_HEADERS = {
 
 
 def page(
-    request: HttpRequest, template: str, language: Language, status: int = 200, **context: Any
+    request: HttpRequest,
+    template: str,
+    language: Language | None = None,
+    status: int = 200,
+    **context: Any,
 ) -> HttpResponse:
+    """A page with questions gives its `language`, since a questionnaire may offer more."""
+    language = language or Language.choose(request)
     words = settings.ENV.EMERGENCY_CONTACT
     context["contact"] = {"words": words, "number": contact.first_number(words)}
     context |= {"language": language, "idle_minutes": IDLE_MINUTES}
     context |= {"visitor": visitor.find(request), "usual_query": usual_query(request, language)}
     with language.activated():
-        return make_private(HttpResponse(render_to_string(template, context), status=status))
+        html = render_to_string(template, context)
+    return HttpResponse(html, status=status, headers=PRIVACY_HEADERS)
 
 
 def redirect(
-    request: HttpRequest, language: Language, query: str = "", path: str = ""
+    request: HttpRequest, query: str = "", path: str = "", language: Language | None = None
 ) -> HttpResponse:
     """Redirect to the same link, or to the link at `path`."""
-    address = f"{path}?{query}{usual_query(request, language)}"
-    return make_private(HttpResponseRedirect(address, status=303))
+    address = f"{path}?{query}{usual_query(request, language or Language.choose(request))}"
+    return HttpResponseRedirect(address, status=303, headers=PRIVACY_HEADERS)
 
 
 def usual_query(request: HttpRequest, language: Language) -> str:
@@ -53,9 +60,3 @@ def fields_to_carry(request: HttpRequest) -> list[tuple[str, str]]:
         for value in values
         if name not in (BIRTH_DATE, visitor.PASS)
     ]
-
-
-def make_private(response: HttpResponse) -> HttpResponse:
-    for name, value in PRIVACY_HEADERS.items():
-        response[name] = value
-    return response

@@ -16,17 +16,7 @@ from django.views.decorators.http import require_http_methods
 from inbox.background.diagnosis import as_failure
 from survey.links import drafts, tokens
 from survey.models import Notice
-from survey.page import (
-    closed_pages,
-    declining,
-    form_page,
-    gate,
-    helped,
-    next_survey,
-    not_me,
-    rendering,
-    withdrawing,
-)
+from survey.page import closed_pages, form_page, gate, helped, next_survey, opting_out, rendering
 from survey.page.filled_form import FilledForm
 from survey.page.visit import Visit
 from survey.page.visitor import Visitor
@@ -36,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 # A messenger takes a full stop, a bracket or a Korean word after it into the link.
 AFTER_THE_TOKEN = re.compile(r"[^\w-].*", re.ASCII | re.DOTALL)
-SIDE_PAGES = (not_me.PAGE, declining.PAGE, withdrawing.PAGE, next_survey.PAGE)
+SIDE_PAGES = (opting_out.NOT_ME, opting_out.DECLINE, opting_out.CONSENTS, next_survey.PAGE)
 
 
 @csrf_exempt
@@ -66,7 +56,7 @@ def _respond(request: HttpRequest, token: str) -> HttpResponse:
         return closed_pages.unknown(request)
     survey = link.assignment
     if not isinstance(link, Notice):
-        return helped.respond(Visit(request, token, survey, live), link)
+        return helped.HelpedPage(Visit(request, token, survey, live), link).respond()
     visitor = Visitor.identify(request, survey.recipient.account)
     request.visitor = visitor  # type: ignore[attr-defined]
     visit = Visit(request, token, survey, live, visitor.author)
@@ -77,18 +67,18 @@ def _respond_at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> Http
     request = visit.request
     why_closed = tokens.why_closed(notice)
     side_page = next((name for name in SIDE_PAGES if name in request.GET), None)
-    if side_page == not_me.PAGE:
-        return not_me.respond(visit, notice, visitor)
+    if side_page == opting_out.NOT_ME:
+        return opting_out.disown(visit, notice, visitor)
 
     if why_closed not in tokens.ENDED_FOR_GOOD:
         # A page that only says why the link has closed shows nothing private.
         is_private = side_page is not None or why_closed in (None, "answered")
         if is_private and (gate_page := gate.ask(visit, visitor)):
             return gate_page
-        if side_page == declining.PAGE:
-            return declining.respond(request, notice)
-        if side_page == withdrawing.PAGE:
-            return withdrawing.respond(request, visit.survey, visitor)
+        if side_page == opting_out.DECLINE:
+            return opting_out.decline(request, notice)
+        if side_page == opting_out.CONSENTS:
+            return opting_out.withdraw(request, visit.survey, visitor)
         if side_page == next_survey.PAGE:
             return next_survey.respond(request, visit.survey, visitor)
 
@@ -102,7 +92,7 @@ def _respond_at_a_notice(visit: Visit, notice: Notice, visitor: Visitor) -> Http
 def _handle_get(visit: Visit, notice: Notice) -> HttpResponse:
     survey = visit.survey
     if declines.Scope.SURVEY in declines.find_survey_refusals(survey).declined:
-        return declining.show(visit.request, notice)
+        return opting_out.show_declines(visit.request, notice)
     draft = drafts.find(survey, visit.author)
     version = visit.live
     if draft and draft.questionnaire_id != version.pk:
@@ -124,15 +114,11 @@ def _handle_post(visit: Visit) -> HttpResponse:
     if not form.is_from_the_page:
         return closed_pages.refusal(request, 400)
     if form.is_ready and visit.store_response(form):
-        return rendering.redirect(request, form.language)
+        return rendering.redirect(request, language=form.language)
 
+    changes = {name: values for name, values in form.changes.items() if name not in form.too_long}
     is_saved = drafts.save(
-        visit.token,
-        visit.author,
-        version,
-        form.changes_to_save,
-        form.required_consents,
-        form.is_send,
+        visit.token, visit.author, version, changes, form.required_consents, form.is_send
     )
     if not is_saved and (why_closed := visit.why_closed_by_now()):
         return _handle_late_post(visit, visit.read_form(version), why_closed)
@@ -140,7 +126,7 @@ def _handle_post(visit: Visit) -> HttpResponse:
     if form.is_autosave:
         return form_page.reply_to_autosave(form, status)
     if is_saved and not form.is_send and not form.too_long:
-        return rendering.redirect(request, form.language)
+        return rendering.redirect(request, language=form.language)
     # Blanks in a saved draft count as urgent only if the patient sends them again, or leaves.
     is_sent_again = bool(draft and draft.was_sent and not form.changes)
     is_followed_up = visit.follow_up_if_held_back(form, is_final=is_sent_again or not is_saved)
@@ -151,7 +137,7 @@ def _handle_late_post(visit: Visit, form: FilledForm, why_closed: str) -> HttpRe
     if form.is_autosave:
         return form_page.reply_to_late_autosave(form)
     if visit.loses_nothing(form, why_closed):
-        return rendering.redirect(visit.request, form.language)
+        return rendering.redirect(visit.request, language=form.language)
     is_followed_up = visit.follow_up(form, is_final=form.is_send)
     is_urgent = form.is_urgent or is_followed_up
     return closed_pages.not_stored(visit.request, why_closed, is_urgent, is_followed_up)
