@@ -59,7 +59,9 @@ class Content:
 
         plain = cls(**values)
         answers = [[question, as_phrase(answer)] for question, answer in plain.answers]
-        return replace(plain, urgent=[as_phrase(mark) for mark in plain.urgent], answers=answers)
+        urgent = [as_phrase(mark) for mark in plain.urgent]
+        doubts = {as_phrase(mark): doubt for mark, doubt in plain.doubts.items()}
+        return replace(plain, urgent=urgent, doubts=doubts, answers=answers)
 
     def added_to(self, earlier: "Content") -> "Content":
         """These answers, with every mark of both. A mark that was once certain stays certain."""
