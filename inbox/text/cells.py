@@ -72,8 +72,7 @@ def unguarded(cell: str) -> str:
     return (guarded[1] or guarded[2] or "").strip() if guarded else cell
 
 
-def defused(cell: str | int) -> str:
+def defused(cell: str) -> str:
     """The cell for a CSV file, with a quote in front if a spreadsheet would run it."""
-    text = str(cell)
-    is_formula = text.startswith(FORMULA_STARTS) and not NO_FORMULA.fullmatch(text)
-    return f"'{text}" if is_formula else text
+    is_formula = cell[:1] in FORMULA_STARTS and not NO_FORMULA.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
