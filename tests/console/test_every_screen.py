@@ -55,7 +55,7 @@ SAME_IN_KOREAN = {
 @pytest.fixture(scope="module")
 def shared_stack(installs):
     """Of this module alone: other tests leave users and forms behind, with English names."""
-    with installs.migrated() as stack:
+    with installs.migrated(INBOX_SWEEP_SECONDS="3") as stack:
         yield stack.up()
 
 

@@ -23,13 +23,14 @@ legacy_adapter_droppedrequests, survey_decline, survey_uptakechange, survey_upta
 survey_uptaketotal, survey_alertchannel, survey_membership, inbox_channelstate, survey_alias,
 survey_death, survey_numberblock
 """
+LIVE_FIXTURES = {"installs", "playwright", "_connected"}  # the last restores a release's database
 ADDED_FORMS = "(SELECT id FROM survey_form WHERE code NOT IN ('PAIN01', 'QOL02'))"
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "installs" in item.fixturenames:
+        if LIVE_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.live)
     yield  # the tests are selected and shuffled
     # Even an idle install takes processor time, so the shared one starts as late as it can.
@@ -82,7 +83,8 @@ def stack(installs):
 
 @pytest.fixture(scope="session")
 def shared_stack(installs):
-    with installs.migrated() as stack:
+    # It runs for minutes, and a round of chores every half second would take half a core.
+    with installs.migrated(INBOX_SWEEP_SECONDS="1.5") as stack:
         yield stack.up()
 
 
