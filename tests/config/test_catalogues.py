@@ -52,6 +52,7 @@ def messages_in(compiled):
         return {key: text for key, text in gettext.GNUTranslations(file)._catalog.items() if key}
 
 
+@pytest.mark.live
 def test_every_message_is_translated_and_compiled(checkout):
     run = update(checkout)
     assert run.returncode == 0, run.stderr
@@ -129,6 +130,7 @@ def shell(home, code, **settings):
     return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.live
 def test_the_web_can_word_every_code(tmp_path):
     declared = {
         code
@@ -140,6 +142,7 @@ def test_the_web_can_word_every_code(tmp_path):
     assert set(known.stdout.split()) == declared
 
 
+@pytest.mark.live
 def test_a_catalogue_in_the_home_is_a_new_language(bare_checkout, tmp_path_factory):
     (bare_checkout / "new.py").write_text('phrase("This is over.")\ngettext("Language")\n')
     update(bare_checkout, "ja")

@@ -9,6 +9,8 @@ from config import cli
 from standalone.ports import free_port
 from standalone.supervisor import own_command
 
+pytestmark = pytest.mark.live
+
 
 @pytest.fixture
 def run(monkeypatch, capsys):

@@ -16,6 +16,8 @@ from testbed.stack import clean_environ
 from testbed.waiting import eventually
 from tests.support.certificates import Authority
 
+pytestmark = pytest.mark.live
+
 HOST = "database.test"
 PROGRAMS = str(programs.folder())  # before HOME is changed
 

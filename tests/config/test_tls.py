@@ -21,6 +21,8 @@ from tests.config import tls_probe
 from tests.support.certificates import Authority
 from tests.support.sockets import listens
 
+pytestmark = pytest.mark.live
+
 ALL = {"broker", "cache", "hospital", "alerts"}
 REDIS = {"broker", "cache"}
 

@@ -133,6 +133,7 @@ def test_the_topic_delivers_and_is_on_the_screens(ward_board, other_side, viewer
 
 
 @pytest.mark.parametrize("on_pythonpath", [True, False])
+@pytest.mark.live
 def test_a_module_is_found_by_pythonpath_and_not_in_the_working_folder(folder, on_pythonpath):
     environ = os.environ | {"HOSPITAL_CLIENT": "his_client.HisClient", "DJANGO_SETTINGS_MODULE": ""}
     environ["PYTHONPATH"] = str(folder) if on_pythonpath else ""

@@ -5,6 +5,8 @@ import pytest
 from standalone import programs
 from standalone.errors import CannotStart
 
+pytestmark = pytest.mark.live
+
 
 @pytest.mark.live
 def test_a_user_without_a_home_folder_can_install_them(tmp_path, monkeypatch):

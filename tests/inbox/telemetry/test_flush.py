@@ -7,6 +7,8 @@ import pytest
 
 from testbed.waiting import DEADLINE_SECONDS
 
+pytestmark = pytest.mark.live
+
 SCRIPT = """
 import os
 from inbox.telemetry import flush, tracing

@@ -116,6 +116,7 @@ CASES = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems do not enforce the memory cap.")
+@pytest.mark.live
 def test_each_file_is_refused_within_the_caps_and_before_a_sheet_is_parsed(tmp_path):
     (tmp_path / "small").write_bytes(one_row())
     for name, (make, _) in CASES.items():
