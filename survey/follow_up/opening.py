@@ -4,6 +4,7 @@ Urgent answers are added to an open follow-up that has the same answers, or that
 person's unfinished answers and is not yet taken on. Otherwise they open a new follow-up.
 """
 
+import json
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from inbox.keys import keyring
 from inbox.phrases import Phrase, joined
 from survey.catalogue import versions
 from survey.models import Assignment, FollowUp, Notice, Questionnaire, Response
@@ -41,7 +43,9 @@ class Content:
     why_unstored: str = ""  # one of UNFINISHED, or what `tokens.why_closed` said
     entered_by: str = ""
     browser: str = ""  # as in `Draft.browser`
-    mark_keys: list[str] = field(default_factory=list)  # the version's id and the mark, unworded
+    # Contents are compared by these two, since their words can change between releases.
+    mark_keys: list[str] = field(default_factory=list)  # each with its version's id
+    answers_key: str = ""  # blank if staff may not see the answers
 
     def dump(self) -> dict[str, Any]:
         """Each phrase's recipe is stored too, so that staff read "Yes" in their own language."""
@@ -70,7 +74,8 @@ class Content:
         )
         doubts = earlier.doubts | self.doubts
         why_unstored = self.why_unstored
-        was_sent_late = self.answers == earlier.answers and earlier.why_unstored not in UNFINISHED
+        is_the_same = self.answers_key == earlier.answers_key
+        was_sent_late = is_the_same and earlier.why_unstored not in UNFINISHED
         if was_sent_late and why_unstored in UNFINISHED:  # the draft was read after that Send
             why_unstored = earlier.why_unstored
         return replace(
@@ -96,7 +101,13 @@ def find_urgent(
     doubts = {mark: str(doubt) for mark, doubt in found.items() if doubt}
     met = [mark for mark in marks if markable.has(mark) and markable.words_for(mark) in found]
     keys = [f"{version.pk} {mark}" for mark in met]
-    return Content(list(found), doubts, version.questions.in_words(sheet.answers), mark_keys=keys)
+    return Content(
+        list(found),
+        doubts,
+        version.questions.in_words(sheet.answers),
+        mark_keys=keys,
+        answers_key=keyring.digest("answers", json.dumps(sheet.answers, sort_keys=True)),
+    )
 
 
 def open_or_add(
@@ -156,7 +167,7 @@ def _find_earlier(
 ) -> FollowUp | None:
     stored = {each: Content.load(each.content) for each in candidates}
     for follow_up, old in stored.items():
-        if old.answers == content.answers and set(content.urgent) <= set(old.urgent):
+        if old.answers_key == content.answers_key and set(content.mark_keys) <= set(old.mark_keys):
             return follow_up
     for follow_up, old in stored.items():
         is_same_person = old.browser in (content.browser, *browsers)

@@ -73,11 +73,12 @@ class Visit:
             return False
         if form.missing_consents and why == opening.HELD_BACK:
             why = opening.NO_CONSENT
+        if form.missing_consents:
+            content = replace(content, answers=[], answers_key="")
         content = replace(
             content,
             why_unstored=tokens.why_closed(link) or why,
             entered_by=responses.who_entered(link, form.is_by_proxy),
-            answers=[] if form.missing_consents else content.answers,
             browser=self.author.saves_as,
         )
         notice = link if isinstance(link, Notice) else None
