@@ -97,6 +97,15 @@ def test_a_change_of_language_repeats_nothing_and_says_the_same(too_late):
     assert FollowUp.objects.count() == 1
 
 
+def test_the_same_answers_repeat_nothing_though_they_were_stored_in_other_words(too_late):
+    too_late.send(**URGENT)
+    follow_up = FollowUp.objects.get()
+    follow_up.content["answers"] = [["A question", "As an earlier release worded it"]]
+    follow_up.save()
+    too_late.send(**URGENT)
+    assert FollowUp.objects.count() == 1
+
+
 def test_an_old_link_cannot_flood_the_ward_and_its_latest_words_are_kept(too_late):
     for n in range(opening.MOST_UNTAKEN + 2):
         too_late.send(**URGENT | {"q5": f"Words {n}"})
