@@ -86,6 +86,7 @@ def _key_recipes_by_column(read):
     for row in (row for rows in read["rows"].values() for row in rows if row.get("phrases")):
         by_english = row["phrases"]
         texts = {column: text for column, text in row.items() if isinstance(text, str)}
+        texts.pop("reason", None)  # the hospital's words have no recipe, but may equal the cause
         by_column = {name: by_english[text] for name, text in texts.items() if text in by_english}
         row["phrases"] = by_column or None
         for call in row.get("calls", []):
