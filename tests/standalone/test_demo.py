@@ -66,7 +66,6 @@ def demo(installs, program):
 
 
 @pytest.mark.live
-@pytest.mark.live
 def test_the_wheel_declares_every_runtime_dependency(program):
     packages = str(packages_of(program.parents[1]))
     [wheel] = metadata.distributions(name="survey-inbox", path=[packages])
