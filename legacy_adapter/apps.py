@@ -24,9 +24,11 @@ def _register_background_work() -> None:
     from legacy_adapter.intake import handler
     from legacy_adapter.outbound import results
     from legacy_adapter.repairs.refused import decisions
+    from survey.patients.messages import BRINGS_NEWS
 
     topics.register(handler.TOPIC)
     topics.register(results.TOPIC)
+    BRINGS_NEWS[handler.TOPIC.name] = handler.brings_news
     chores.register(
         Chore(
             "hospital.settle_refused",

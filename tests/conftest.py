@@ -1,4 +1,5 @@
 import gc
+import logging
 from copy import deepcopy
 
 import pytest
@@ -35,6 +36,11 @@ pytest_plugins = [
 def pytest_collection_finish():
     """As the servers do, or a garbage collection could use up an expression's time."""
     gc.freeze()
+
+
+def pytest_sessionfinish():
+    """The batchers' threads outlive Redis, and would log that into a stream that is closed."""
+    logging.disable()
 
 
 @pytest.fixture

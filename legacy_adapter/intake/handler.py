@@ -20,8 +20,8 @@ from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import registration
 from survey.lifecycle import events, references
 from survey.lifecycle.events import Event, Outcome
-from survey.models import Assignment, hashes
-from survey.patients import changes, messages
+from survey.models import Assignment, GuestAccount, hashes
+from survey.patients import accounts, changes, messages
 from survey.patients.accounts import Arrivals
 from survey.registration import Dispatch, Terms
 
@@ -82,6 +82,16 @@ def stored_message(stored: Reading | None, reference: Reference) -> LegacyMessag
         reason = phrase("The stored message cannot be read. Please send it again.")
         raise BusinessError(NAMES_CHANGED(), reason)
     return LegacyMessage(stored, reference.get("route", ""))
+
+
+def brings_news(row: Message, account: GuestAccount) -> bool:
+    """Whether the row's dispatch tells of the patient's death or of a new mobile number."""
+    message = LegacyMessage(row.reading or {})
+    details = message.details(arrivals_of(row.reference, row.received_at))
+    has_new_number = row.reference["kind"] == "SEND" and accounts.would_change_phone(
+        account, details
+    )
+    return has_new_number or message.tells_of_death
 
 
 def handle(envelope: Envelope) -> Effect:

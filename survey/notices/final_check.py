@@ -18,6 +18,7 @@ from inbox.models import Box
 from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Schedule, Task
 from survey.models.subqueries import has_any
 from survey.notices import holds
+from survey.patients import messages
 
 PATHS: dict[type[Model], str] = {
     Notice: "",
@@ -32,11 +33,24 @@ PATHS: dict[type[Model], str] = {
 class Snapshot(NamedTuple):
     notice: Notice  # with its survey, task, form, recipient and account
     is_wanted: bool
-    hold: str  # the code of the cause that holds it, or blank
+    hold: str  # the cause that holds it, or blank
+    has_open_dispatch: bool  # of the same patient, for any survey
 
 
 def read(notice_id: str) -> Snapshot | None:
-    """Return None if the notice has been erased."""
+    """Return None if the notice has been erased.
+
+    A dispatch for another survey holds the notice only if it would stop or redirect the notice.
+    """
+    snapshot = _read_once(notice_id)
+    if snapshot is None or snapshot.hold or not snapshot.has_open_dispatch:
+        return snapshot
+    if messages.is_news_waiting(snapshot.notice.assignment.recipient.account):
+        return snapshot._replace(hold=holds.PATIENT_MESSAGE)
+    return _read_once(notice_id)  # that dispatch may have taken effect since the first reading
+
+
+def _read_once(notice_id: str) -> Snapshot | None:
     statement = _statement(settings.ENV.NOTICE_MIN_INTERVAL_MINUTES, *topics.names_in(Box.INBOX))
     [rows] = prepared.run(statement, id=notice_id)
     if not rows:
@@ -47,7 +61,8 @@ def read(notice_id: str) -> Snapshot | None:
     notice.assignment = survey
     survey.task, survey.form, survey.recipient = loaded[Task], loaded[Form], loaded[Recipient]
     survey.recipient.account = loaded[GuestAccount]
-    return Snapshot(notice, is_wanted=next(values), hold=next(values))
+    is_wanted, hold, has_open_dispatch = values
+    return Snapshot(notice, is_wanted, holds.cause_of(hold), has_open_dispatch)
 
 
 @cache
@@ -60,8 +75,13 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
-    annotated = holds.with_holds(notice.annotate(is_wanted=has_any(wanting)), is_queued=True)
-    return prepared.sql_of(annotated.values_list(*columns, "is_wanted", "hold"))
+    annotated = holds.with_holds(notice, is_queued=True).annotate(
+        is_wanted=has_any(wanting),
+        has_open_dispatch=messages.has_open_dispatch(f"{holds.ACCOUNT}__patient_key"),
+    )
+    return prepared.sql_of(
+        annotated.values_list(*columns, "is_wanted", "hold", "has_open_dispatch")
+    )
 
 
 def _load_next(model: type[Model], values: Iterator[Any]) -> Any:

@@ -65,7 +65,7 @@ def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
         if receipt := SERVICE.call("find", envelope.subject, find):
             return partial(outcomes.accept, notice, receipt)
         return handle(envelope, has_searched=True)  # a CANCEL may have come meanwhile
-    if cause := holds.why_all_wait() or holds.cause_of(snapshot.hold):
+    if cause := holds.why_all_wait() or snapshot.hold:
         _postpone(cause)
     is_requeued = notice.state == Notice.State.FAILED
     if is_requeued and limits.is_used_up_by_others(notice):

@@ -1,5 +1,6 @@
 """A patient's name, mobile number and birth date. For each, the value that came last wins."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -82,6 +83,10 @@ def update(account: GuestAccount, details: Details, patient_number: str = "") ->
         _restore_number(account, patient_number)
     _save(account, changed)
     return bool(changed)
+
+
+def would_change_phone(account: GuestAccount, details: Details) -> bool:
+    return "phone" in _apply_newer(copy(account), details.given(), details.arrivals)
 
 
 def absorb(account: GuestAccount, prior: GuestAccount) -> None:

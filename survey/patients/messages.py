@@ -11,7 +11,7 @@ from django.db.models.functions import Collate, Concat
 
 from inbox.models import Box, Message, Status
 from inbox.models.message import MessageQuerySet
-from survey.models import Alias
+from survey.models import Alias, GuestAccount
 from survey.models.subqueries import has_any
 from survey.patients import identity
 
@@ -19,6 +19,8 @@ PREFIX = "patient-"
 
 # Other apps add the SENDs that wait outside the ledger, as rows with an array `patient_keys`.
 WAITING_ELSEWHERE: list[Callable[[], QuerySet]] = []
+# By topic: whether one of its dispatches tells of the patient's death or of a new mobile number.
+BRINGS_NEWS: dict[str, Callable[[Message, GuestAccount], bool]] = {}
 
 
 def subject_of(patient_key: str) -> str:
@@ -41,14 +43,29 @@ def find_open(patient_key: str) -> MessageQuerySet:
 
 def is_any_open(patient_key: str) -> Q:
     """True of a row whose patient has an open message. `patient_key` is the path to the key."""
-    owned = _open().exclude(owner_key="")  # for the index
-    aliases = Alias.objects.filter(patient_key=OuterRef(patient_key))
     subject = Collate(Concat(Value(PREFIX), OuterRef(patient_key)), "C")
-    return (
-        Q(has_any(owned.filter(owner_key=OuterRef(patient_key))))
-        | Q(has_any(_open().exclude(subject="").filter(subject=subject)))
-        | Q(has_any(aliases.filter(has_any(owned.filter(owner_key=OuterRef("key"))))))
-    )
+    by_subject = _open().exclude(subject="").filter(subject=subject)
+    return _owns_any(_open(), patient_key) | Q(has_any(by_subject))
+
+
+def has_open_dispatch(patient_key: str) -> Q:
+    """True of a row whose patient has an open dispatch. `patient_key` is the path to the key."""
+    return _owns_any(_open_dispatches(), patient_key)
+
+
+def is_news_waiting(account: GuestAccount) -> bool:
+    """Whether an open dispatch tells of the patient's death or of a new mobile number."""
+    keys = identity.all_keys(account.patient_key)
+    dispatches = _open_dispatches().filter(owner_key__in=keys, topic__in=BRINGS_NEWS)
+    return any(BRINGS_NEWS[each.topic](each, account) for each in dispatches)
+
+
+def _owns_any(messages: MessageQuerySet, patient_key: str) -> Q:
+    owned = messages.exclude(owner_key="")  # for the index
+    aliases = Alias.objects.filter(patient_key=OuterRef(patient_key))
+    under_own_key = has_any(owned.filter(owner_key=OuterRef(patient_key)))
+    under_an_alias = has_any(aliases.filter(has_any(owned.filter(owner_key=OuterRef("key")))))
+    return Q(under_own_key) | Q(under_an_alias)
 
 
 def has_unfinished_send(patient_key: str) -> bool:
@@ -80,6 +97,10 @@ def _unfinished_dispatches() -> MessageQuerySet:
     """The messages about surveys that are open, or DEAD and may yet be requeued."""
     unfinished = Message.objects.exclude(status=Status.COMPLETED).filter(dismissed_at=None)
     return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
+
+
+def _open_dispatches() -> MessageQuerySet:
+    return _unfinished_dispatches().exclude(status=Status.DEAD)
 
 
 # This condition and the one in `_open` are written so that no index fits them. The plan must

@@ -22,6 +22,7 @@ from legacy_adapter.repairs.files.plan import make_plan
 from legacy_adapter.repairs.refused import since_refusal
 from legacy_adapter.repairs.refused.since_refusal import Finding
 from survey.models import Assignment, Death, GuestAccount
+from survey.notices import scheduling
 from tests.docs.test_manual import text_of
 from tests.support.correcting import correct
 from tests.support.driving import (
@@ -163,19 +164,31 @@ def order_for_one_who_died(control, form):
         f"PID|1||{PATIENT}^^^^MR{'|' * 27}Y\rPV1|1|||||||||ONC\rORC|{control}|S-2\rOBR|1|||{form}\r"
     )
     receiving.receive(profile.current().routes_at(""), Arrival(Parcel(order.encode()), True))
-    work("registration")
 
 
 def test_an_order_that_tells_of_her_death_stops_her_other_surveys(link, use_profile):
     use_profile(example("hl7"))
     order_for_one_who_died("NW", "PAIN01")
+    work("registration")
     assert [survey(each).task.status for each in ("S-1", "S-2")] == ["DECEASED"] * 2
+
+
+def test_her_notices_wait_while_such_an_order_is_open(simulator, use_profile):
+    send()
+    work()
+    use_profile(example("hl7"))
+    order_for_one_who_died("NW", "PAIN01")
+    scheduling.queue_due_notices()
+    work("notices")
+    assert Message.objects.get(topic="notices").phrases["cause"]["code"] == "patient_message_open"
+    assert simulator.alimtalk.messages == []
 
 
 @pytest.mark.parametrize(("control", "form"), [("CA", "PAIN01"), ("NW", "UNKNOWN")])
 def test_an_order_that_fails_still_tells_of_the_death(link, use_profile, control, form):
     use_profile(example("hl7"))
     order_for_one_who_died(control, form)
+    work("registration")
     assert (Assignment.objects.count(), survey().task.status) == (1, "DECEASED")
 
 

@@ -1,6 +1,7 @@
 """A patient's newest name, number and birth date reach each survey that is open."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from django.db.models.functions import Now
@@ -12,7 +13,7 @@ from legacy_adapter.models import RefusedRequest
 from legacy_adapter.repairs.refused import decisions
 from survey.models import Form, GuestAccount, Notice, Schedule, hashes
 from survey.notices import scheduling
-from survey.patients import survey_updates
+from survey.patients import messages, survey_updates
 from tests.support.correcting import correct, put_right
 from tests.support.driving import (
     MESSAGE,
@@ -140,6 +141,56 @@ def test_a_notice_waits_while_a_message_about_her_is_open(simulator):
     work("registration")
     Message.objects.current().update(due_at=Now())
     assert sent(simulator) == [("S-1", NEW)]
+
+
+def phones_reached_while_registration_waits(simulator):
+    scheduling.queue_due_notices()
+    work("notices")
+    return [each["recipientNo"][-4:] for each in simulator.alimtalk.messages]
+
+
+@pytest.mark.parametrize("patno", [PATIENT, OTHER_NUMBER])
+def test_a_notice_waits_while_another_surveys_send_brings_a_new_number(simulator, patno):
+    send()
+    tell("MERGE", PATIENT, priorPatno=OTHER_NUMBER)
+    work()
+    send(srvyDrawupNo="S-2", patno=patno, mblNo=NEW)
+    assert phones_reached_while_registration_waits(simulator) == []
+    work("registration")
+    Message.objects.current().update(due_at=Now())
+    assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"mblNo": ""}, {"mblNo": NEW, "msgType": "CANCEL"}, {"patno": "7", "mblNo": NEW}]
+)
+def test_a_dispatch_that_leaves_the_number_alone_holds_no_other_survey(simulator, fields):
+    send()
+    work()
+    send(srvyDrawupNo="S-2", **fields)
+    assert phones_reached_while_registration_waits(simulator) == [OLD[-4:]]
+
+
+def test_a_waiting_send_whose_number_is_out_of_date_holds_no_other_survey(simulator):
+    waiting = send(srvyDrawupNo="S-2", mblNo=THIRD)
+    Message.objects.filter(id=waiting).update(due_at=Now() + timedelta(hours=1))
+    send()
+    work()
+    assert phones_reached_while_registration_waits(simulator) == [OLD[-4:]]
+
+
+def test_a_new_number_that_takes_effect_during_the_last_check_is_seen(simulator, monkeypatch):
+    def register_first(account):
+        work("registration")
+        return is_news_waiting(account)
+
+    is_news_waiting = messages.is_news_waiting
+    monkeypatch.setattr(messages, "is_news_waiting", register_first)
+    send()
+    work()
+    send(srvyDrawupNo="S-2", mblNo=NEW)
+    assert phones_reached_while_registration_waits(simulator) == []
+    assert sent(simulator) == [("S-1", NEW), ("S-2", NEW)]
 
 
 @pytest.mark.django_db(transaction=True)
