@@ -88,10 +88,8 @@ def brings_news(row: Message, account: GuestAccount) -> bool:
     """Whether the row's dispatch tells of the patient's death or of a new mobile number."""
     message = LegacyMessage(row.reading or {})
     details = message.details(arrivals_of(row.reference, row.received_at))
-    has_new_number = row.reference["kind"] == "SEND" and accounts.would_change_phone(
-        account, details
-    )
-    return has_new_number or message.tells_of_death
+    is_send = row.reference["kind"] == "SEND"
+    return message.tells_of_death or (is_send and accounts.would_change_phone(account, details))
 
 
 def handle(envelope: Envelope) -> Effect:
