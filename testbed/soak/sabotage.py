@@ -26,9 +26,9 @@ SABOTAGE = {
     "after a cancel": ("BEFORE UPDATE ON survey_schedule", "NEW.due_at IS NULL", "NEW = OLD"),
     "after a death": ("BEFORE INSERT ON survey_death", "true", "NEW.patient_key = random()"),
     "to an old number": (
-        "BEFORE UPDATE ON survey_guestaccount",
-        "NEW.phone_key <> OLD.phone_key",
-        "NEW = OLD",
+        _NEW_ROW,
+        "NEW.subject = 'patient-' || NEW.owner_key",  # an UPDATE or a DECEASED
+        f"{_FINISHED} 'COMPLETED'",
     ),
     "not merged": (
         _NEW_ROW,
