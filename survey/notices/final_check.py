@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
     notice: Notice  # with its survey, task, form, recipient and account
     is_wanted: bool
     hold: str  # the cause that holds it, or blank
-    has_open_dispatch: bool  # of the same patient, for any survey
+    has_unfinished_dispatch: bool  # of the same patient, for any survey
 
 
 def read(notice_id: str) -> Snapshot | None:
@@ -43,10 +43,10 @@ def read(notice_id: str) -> Snapshot | None:
     A dispatch for another survey holds the notice only if it would stop or redirect the notice.
     """
     snapshot = _read_once(notice_id)
-    if snapshot is None or snapshot.hold or not snapshot.has_open_dispatch:
+    if snapshot is None or snapshot.hold or not snapshot.has_unfinished_dispatch:
         return snapshot
     if messages.is_news_waiting(snapshot.notice.assignment.recipient.account):
-        return snapshot._replace(hold=holds.PATIENT_MESSAGE)
+        return snapshot._replace(hold=holds.NEWS_WAITING)
     return _read_once(notice_id)  # that dispatch may have taken effect since the first reading
 
 
@@ -61,8 +61,8 @@ def _read_once(notice_id: str) -> Snapshot | None:
     notice.assignment = survey
     survey.task, survey.form, survey.recipient = loaded[Task], loaded[Form], loaded[Recipient]
     survey.recipient.account = loaded[GuestAccount]
-    is_wanted, hold, has_open_dispatch = values
-    return Snapshot(notice, is_wanted, holds.cause_of(hold), has_open_dispatch)
+    is_wanted, hold, has_unfinished_dispatch = values
+    return Snapshot(notice, is_wanted, holds.cause_of(hold), has_unfinished_dispatch)
 
 
 @cache
@@ -77,10 +77,10 @@ def _statement(*what_holds_depend_on: object) -> str:
     )
     annotated = holds.with_holds(notice, is_queued=True).annotate(
         is_wanted=has_any(wanting),
-        has_open_dispatch=messages.has_open_dispatch(f"{holds.ACCOUNT}__patient_key"),
+        has_unfinished_dispatch=messages.has_unfinished_dispatch(f"{holds.ACCOUNT}__patient_key"),
     )
     return prepared.sql_of(
-        annotated.values_list(*columns, "is_wanted", "hold", "has_open_dispatch")
+        annotated.values_list(*columns, "is_wanted", "hold", "has_unfinished_dispatch")
     )
 
 

@@ -33,6 +33,10 @@ CAUSES = {
     code_of(cause): cause
     for cause in (SURVEY_MESSAGE, PATIENT_MESSAGE, NO_QUESTIONS, TOO_RECENT, DAILY_LIMIT)
 }
+# Only the last check finds this cause, since it has to read sealed messages.
+NEWS_WAITING = coded(
+    "patient_news_waiting", "An open or DEAD dispatch tells of the patient's new number or death"
+)()
 
 
 def why_all_wait() -> str:

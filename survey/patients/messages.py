@@ -1,7 +1,7 @@
-"""The ledger's messages about a patient, as opposed to those about a survey.
+"""Finding the ledger's unfinished messages that concern a patient.
 
-Their subject is made of the patient's key. A merge has the surviving key in its subject, and the
-prior key as its owner, so it is found by both.
+A dispatch is about one survey. A message about the patient has a subject made of the patient's key.
+A merge has the surviving key in its subject, and the prior key as its owner, so both find it.
 """
 
 from collections.abc import Callable
@@ -48,15 +48,15 @@ def is_any_open(patient_key: str) -> Q:
     return _owns_any(_open(), patient_key) | Q(has_any(by_subject))
 
 
-def has_open_dispatch(patient_key: str) -> Q:
-    """True of a row whose patient has an open dispatch. `patient_key` is the path to the key."""
-    return _owns_any(_open_dispatches(), patient_key)
+def has_unfinished_dispatch(patient_key: str) -> Q:
+    """True of a row whose patient has an unfinished dispatch. `patient_key` is a path."""
+    return _owns_any(_unfinished_dispatches(), patient_key)
 
 
 def is_news_waiting(account: GuestAccount) -> bool:
-    """Whether an open dispatch tells of the patient's death or of a new mobile number."""
+    """Whether an unfinished dispatch tells of the patient's death or of a new mobile number."""
     keys = identity.all_keys(account.patient_key)
-    dispatches = _open_dispatches().filter(owner_key__in=keys, topic__in=BRINGS_NEWS)
+    dispatches = _unfinished_dispatches().filter(owner_key__in=keys, topic__in=BRINGS_NEWS)
     return any(BRINGS_NEWS[each.topic](each, account) for each in dispatches)
 
 
@@ -97,10 +97,6 @@ def _unfinished_dispatches() -> MessageQuerySet:
     """The messages about surveys that are open, or DEAD and may yet be requeued."""
     unfinished = Message.objects.exclude(status=Status.COMPLETED).filter(dismissed_at=None)
     return unfinished.exclude(box=Box.OUTBOX).exclude(owner_key="").exclude(_IS_ABOUT_A_PATIENT)
-
-
-def _open_dispatches() -> MessageQuerySet:
-    return _unfinished_dispatches().exclude(status=Status.DEAD)
 
 
 # This condition and the one in `_open` are written so that no index fits them. The plan must

@@ -180,7 +180,7 @@ def test_her_notices_wait_while_such_an_order_is_open(simulator, use_profile):
     order_for_one_who_died("NW", "PAIN01")
     scheduling.queue_due_notices()
     work("notices")
-    assert Message.objects.get(topic="notices").phrases["cause"]["code"] == "patient_message_open"
+    assert Message.objects.get(topic="notices").phrases["cause"]["code"] == "patient_news_waiting"
     assert simulator.alimtalk.messages == []
 
 

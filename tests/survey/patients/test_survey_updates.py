@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from inbox import ledger, retention
 from inbox.access.audit import Actor
@@ -169,6 +170,17 @@ def test_a_dispatch_that_leaves_the_number_alone_holds_no_other_survey(simulator
     work()
     send(srvyDrawupNo="S-2", **fields)
     assert phones_reached_while_registration_waits(simulator) == [OLD[-4:]]
+
+
+def test_a_dead_send_with_a_new_number_holds_the_notice_until_it_is_dismissed(simulator):
+    send()
+    work()
+    dead = send(srvyDrawupNo="S-2", formCd="UNKNOWN", mblNo=NEW)
+    work_to_the_end()
+    assert sent(simulator) == []
+    assert ledger.dismiss(hashes.subject("S-2"), dead, "A mistake", timezone.now())
+    Message.objects.current().update(due_at=Now())
+    assert sent(simulator) == [("S-1", OLD)]
 
 
 def test_a_waiting_send_whose_number_is_out_of_date_holds_no_other_survey(simulator):
