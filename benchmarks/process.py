@@ -15,7 +15,7 @@ from django.core.management import call_command
 from benchmarks.traffic import messages
 
 
-def screens(token: str, of_uptake: bool = False) -> None:
+def screens(token: str, of_uptake: bool = False, of_records: bool = False) -> None:
     """Print each screen's median time in milliseconds."""
     from django.contrib.auth.models import User
     from django.test import Client
@@ -39,6 +39,10 @@ def screens(token: str, of_uptake: bool = False) -> None:
     if of_uptake:
         queries = ("grain=day", "grain=week", "grain=month", "grain=month&form=1&group=1")
         jobs = {query: partial(client.get, f"/admin/uptake/?{query}") for query in queries}
+    if of_records:
+        find = partial(client.post, "/admin/record/", follow=True)
+        jobs = {number: partial(find, {"term": number}) for number in ("DEMO-KNEE", "DEMO-WEEKLY")}
+        jobs["the list for review"] = partial(client.get, "/admin/reviews/")
 
     def milliseconds(job: Callable[[], Any]) -> float:
         started = time.perf_counter()
@@ -82,6 +86,7 @@ def main(role: str, arguments: str = "{}") -> None:
         "statements": show_statements,
         "screens": screens,
         "fill surveys": surveys.fill,
+        "add a record": surveys.add_a_years_record,
         "count uptake": surveys.count_uptake,
         "export": surveys.export,
         "web": roles.run_web,

@@ -160,6 +160,12 @@ def uptake(lab: Lab, rounds: int) -> Rows:
         yield f"uptake: {query}", row(large[query], small[query], "ms")
 
 
+def record(lab: Lab, rounds: int) -> Rows:
+    small, large = (scale.record(lab, surveys) for surveys in (10_000, 1_000_000))
+    for page in large:
+        yield f"record: {page}", row(large[page], small[page], "ms")
+
+
 def export(lab: Lab, rounds: int) -> Rows:
     small, large = (scale.exports(lab, responses) for responses in (10_000, 100_000))
     for ending, unit in large:
@@ -230,4 +236,4 @@ USUAL = [
     vs_sync,
     at_scale,
 ]
-EXTRA = [screens, uptake, export, purge, postgres_floor, handler_alone, two_nodes, memory]
+EXTRA = [screens, uptake, record, export, purge, postgres_floor, handler_alone, two_nodes, memory]

@@ -75,6 +75,15 @@ def uptake(lab: Lab, surveys: int) -> dict[str, float]:
     return dict(json.loads(lab.run(database, "ours", "screens", token=KEY, of_uptake=True)))
 
 
+def record(lab: Lab, surveys: int) -> dict[str, float]:
+    database = lab.fresh()
+    lab.run(
+        database, "ours", "fill surveys", count=surveys, forms=10, answered=6, with_answers=False
+    )
+    lab.run(database, "ours", "add a record")
+    return dict(json.loads(lab.run(database, "ours", "screens", token=KEY, of_records=True)))
+
+
 def exports(lab: Lab, responses: int) -> dict[tuple[str, str], float]:
     """Measure an export, and return its figures by format and unit."""
     database = lab.fresh()

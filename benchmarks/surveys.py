@@ -1,17 +1,19 @@
-"""The export and the uptake screen, on many surveys. These run in the product's own process."""
+"""The export, the uptake screen and the record, on many surveys, in the product's own process."""
 
 import json
 import time
 from pathlib import Path
 
 from django.core.management import call_command
-from django.db import connection
+from django.core.management.color import no_style
+from django.db import connection, transaction
 
 from inbox.crypto.fields import Sealed
 from survey.catalogue.versions import import_questionnaire
-from survey.models import Form, Group, UptakeChange
+from survey.models import Assignment, Form, Group, GuestAccount, Recipient, UptakeChange
 from survey.reporting.uptake import counting
 
+FILLED = [GuestAccount, Recipient, Assignment]
 GROUPS, QUESTIONS = 5, 30
 OPTIONS = [{"valueCoding": {"code": f"LA{n}", "display": f"Option {n}"}} for n in range(4)]
 ITEMS = [
@@ -67,6 +69,17 @@ def fill(count: int, forms: int, answered: int, with_answers: bool) -> None:
         cursor.execute("SET enable_seqscan = on")
         cursor.execute(FILL, {**values, **sealed, "with_answers": with_answers})
         cursor.execute("VACUUM ANALYZE")
+
+
+def add_a_years_record() -> None:
+    """Add the demo's plans and patients. The ids that `fill` gave out are skipped first."""
+    from standalone import sample_plans  # the benchmark also runs releases that have none
+
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), FILLED):
+            cursor.execute(statement)
+    with transaction.atomic():
+        sample_plans.load()
 
 
 def count_uptake() -> None:

@@ -40,7 +40,9 @@ from config.setting_types import (
     Percentage,
     Port,
     ReminderHours,
+    TimeOfDay,
     Urls,
+    Weekdays,
     url_with,
 )
 
@@ -148,6 +150,8 @@ class Environment(BaseModel):
     URGENT_REPEAT_MINUTES: Annotated[float, Field(gt=0, le=24 * 60)] = 10
     URGENT_CLOSE_MINUTES: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 60
     URGENT_DRAFT_MINUTES: Annotated[float, Field(gt=0, le=24 * 60)] = 10
+    REVIEW_DIGEST_AT: TimeOfDay = time(8)
+    REVIEW_DIGEST_DAYS: Weekdays = [0, 1, 2, 3, 4]
 
     # Retention. Payloads and contacts are copies of what the hospital holds, so may go at once.
     RETENTION_PAYLOAD_DAYS: NonNegativeFloat = 7

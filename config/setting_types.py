@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
 
 class DailyHours(NamedTuple):
     start: time
@@ -49,6 +51,13 @@ def _parse_hours(text: str) -> list[str] | None:
     if len(ends) != 2 or ends[0] == ends[1]:
         raise ValueError("write it as 21:00-08:00, or leave it empty")
     return ends
+
+
+def _parse_weekdays(text: str) -> list[int]:
+    names = [name[:3] for name in _split_items(text.lower())]
+    if not names or not set(names) <= set(WEEKDAYS) or "-" in text:
+        raise ValueError("name each day, as in mon,tue,wed,thu,fri")
+    return [WEEKDAYS.index(name) for name in names]
 
 
 def url_with(*schemes: str) -> AfterValidator:
@@ -96,6 +105,8 @@ Items = BeforeValidator(_split_items)
 Urls = Annotated[list[str], BeforeValidator(_split_urls)]
 ReminderHours = Annotated[list[Annotated[float, Field(gt=0, le=24 * 366)]], Items]
 Hours = Annotated[DailyHours | None, BeforeValidator(_parse_hours)]
+TimeOfDay = Annotated[time, BeforeValidator(lambda text: text.strip().zfill(5))]
+Weekdays = Annotated[list[int], BeforeValidator(_parse_weekdays)]
 Pairs = Annotated[dict[str, str], BeforeValidator(_parse_pairs)]
 CertificatesFile = Annotated[Path, AfterValidator(_check_certificates)]
 Port = Annotated[int, Field(ge=1, le=65535)]

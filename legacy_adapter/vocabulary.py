@@ -1,7 +1,8 @@
 """The fields of a dispatch, under the names by which profiles, files and results know them."""
 
 REQUIRED = ("srvyDrawupNo", "patno", "formCd")
-NEVER_REFUSING = ("sendDtm", "patNm", "mblNo", "birthDt")  # a bad value here refuses no request
+TIMES = ("sendDtm", "eventDtm")
+NEVER_REFUSING = (*TIMES, "patNm", "mblNo", "birthDt")  # a bad value here refuses no request
 FIELDS = (*REQUIRED, "srvyNo", "msgType", "sendYn", *NEVER_REFUSING, "priorPatno", "msgId")
 TERMS = ("grpCd", "validDays")  # what the survey lookup gives, unless the dispatch does
 

@@ -49,6 +49,9 @@ who need you. The phone that ends in 9007 has two surveys, behind the birth date
 
 The silent patients are reminded after three minutes. Uptake and Export show the rest, and an open
 survey's timeline has "Answer with help".
+
+Two plans have a year of history. Log in as orthopaedics and find DEMO-KNEE, or as oncology and find
+DEMO-WEEKLY. Both have got worse, so they are under To review, with those who missed a time point.
 """
 
 
@@ -111,7 +114,7 @@ The Survey Inbox demo is running. Ctrl-C stops it.
 
   Admin       {stack.settings.local_url}/admin/
   Login       admin / {password_file(stack.home).read_text()}
-  Clinicians  oncology and cardiology, with the same password
+  Clinicians  oncology, cardiology and orthopaedics, with the same password
   Intake key  {key}
   Read key    {stack.settings.READ_API_KEYS[0]}  (for GET /api/legacy/surveys/TRY-1/response)
   Phone       {simulator_url}/phone  (the notices, as patients get them)

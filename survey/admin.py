@@ -1,1 +1,1 @@
-from survey.console import alert_channels, catalogue, follow_ups, members, surveys  # noqa: F401
+from survey.console import alert_channels, catalogue, follow_ups, members, plans, surveys  # noqa: F401

@@ -30,8 +30,10 @@ def _register_background_work() -> None:
     from survey.links import drafts
     from survey.notices import delivery_checks, scheduling, sending
     from survey.patients import survey_updates
+    from survey.plans import upkeep
     from survey.privacy import retention
     from survey.reporting.uptake import counting
+    from survey.review import digest
 
     topics.register(sending.TOPIC)
     RULES.append(retention.steps)
@@ -40,6 +42,8 @@ def _register_background_work() -> None:
         Chore("survey.count_uptake", counting.catch_up, phrase("Counting uptake")),
         Chore("survey.discard_drafts", drafts.discard_expired, phrase("Discarding drafts")),
         Chore("survey.catch_up", survey_updates.catch_up, phrase("Updating surveys")),
+        Chore("survey.keep_up_plans", upkeep.keep_up, phrase("Keeping plans up to date")),
+        Chore("survey.queue_digests", digest.queue, phrase("Queueing digests")),
         Chore(
             "survey.follow_notices",
             delivery_checks.follow_notices,
@@ -53,6 +57,7 @@ def _register_urgent_alerts() -> None:
     from inbox.alerts.sources import SOURCES, Source
     from survey.alerting import due, routes, vitals
     from survey.follow_up import handling, unsent
+    from survey.review import digest
 
     errands = (
         unsent.follow_up_idle_answers,
@@ -60,6 +65,7 @@ def _register_urgent_alerts() -> None:
         vitals.ChannelWatch(),
     )
     SOURCES.append(Source(routes.all_channels, due.batches, errands))
+    SOURCES.append(Source(routes.all_channels, digest.batches))
 
 
 def _register_monitors() -> None:
@@ -94,7 +100,10 @@ def _register_screens() -> None:
         patient_actions,
         patients,
         questions,
+        record,
+        record_links,
         retention_banners,
+        reviews,
         setting_time,
         uptake,
     )
@@ -108,6 +117,10 @@ def _register_screens() -> None:
     add_screen("keep_answer", "keep-answer/<int:pk>/", patient_actions.keep_answer)
     add_screen("patient_action", "patients/<int:pk>/do/<slug:name>/", patient_actions.act)
     add_screen("patient", "patients/<int:pk>/", patients.show)
+    add_screen("record", "patients/<int:pk>/record/", record.show)
+    add_screen("find_record", "record/", record_links.find)
+    add_screen("reviews", "reviews/", reviews.show_list)
+    add_screen("close_reviews", "reviews/close/", reviews.close)
     add_screen("set_time", "set-time/<int:pk>/", setting_time.show)
     add_screen("uptake", "uptake/", uptake.show)
     BANNERS.extend([questions.banners, retention_banners.banners, setting_time.banners])
@@ -118,10 +131,11 @@ def _grant_permissions(sender: AppConfig, **kwargs: Any) -> None:
 
     catalogue = ("form", "group", "distribution")
     changes = [f"{verb}_{model}" for verb in ("add", "change") for model in catalogue]
+    changes += ["add_plan", "change_plan"]
     deletions = ["delete_distribution", "delete_group"]
     permissions.grant(
         sender,
-        viewer=[f"view_{model}" for model in (*catalogue, "assignment", "followup")],
-        clinician=["follow_up", "help_to_answer", "record_decline", "record_death"],
+        viewer=[f"view_{model}" for model in (*catalogue, "assignment", "followup", "plan")],
+        clinician=["follow_up", "help_to_answer", "record_decline", "record_death", "read_record"],
         operator=[*changes, *deletions, "void_response", "change_patient", "export_responses"],
     )

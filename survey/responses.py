@@ -28,6 +28,7 @@ from survey.models import (
 from survey.patients import accounts, survey_updates
 from survey.questions.answering.sheet import Sheet
 from survey.reporting import fhir_response
+from survey.review import answers
 
 
 @transaction.atomic
@@ -67,6 +68,7 @@ def store(
         notice = link if isinstance(link, Notice) else None
         urgent = replace(urgent, browser=author.saves_as)
         opening.open_or_add(assignment, urgent, notice, author.browsers, response)
+    answers.open_if_needed(assignment, questionnaire, sheet, response)
     return True
 
 
@@ -113,27 +115,37 @@ def _scores_of(response: Response) -> dict[str, float]:
     return {**total, **(content.get("scores") or {})}
 
 
-def find_current(subject: str) -> Response | None:
+def find_current(survey: Assignment) -> Response | None:
     """The survey's response, unless it was voided or retention has wiped it."""
-    return Response.objects.filter(
-        assignment__subject=subject, voided_at=None, content__isnull=False
-    ).first()
+    return Response.objects.filter(assignment=survey, voided_at=None, content__isnull=False).first()
 
 
-def was_wiped(survey_number: str) -> bool:
+def was_wiped(survey_number: str, timepoint: str = "") -> bool:
     """True if the survey has a response, but retention has wiped its answers."""
-    return Response.objects.filter(
-        assignment__subject=hashes.subject(survey_number), voided_at=None, content__isnull=True
-    ).exists()
+    response = _find_newest(survey_number, timepoint)
+    return response is not None and response.content is None
 
 
-def as_fhir(survey_number: str, reader: audit.Actor | None = None) -> dict[str, Any] | None:
-    """The survey's response, if it has one. The read is audited, as the shell's user by default."""
-    subject = hashes.subject(survey_number)
-    response = find_current(subject)
-    if response is None:
+def as_fhir(
+    survey_number: str, reader: audit.Actor | None = None, timepoint: str = ""
+) -> dict[str, Any] | None:
+    """The survey's response, if it has one. The read is audited, as the shell's user by default.
+
+    Of a plan, it is the response to `timepoint`, or else the newest.
+    """
+    response = _find_newest(survey_number, timepoint)
+    if response is None or response.content is None:
         return None
     resource = fhir_response.build_resource(response, survey_number)
-    which = phrase("response {id}", id=response.pk)
+    which, subject = phrase("response {id}", id=response.pk), response.assignment.subject
     audit.record(reader or audit.shell_user(), phrase("read answers"), which, subjects=[subject])
     return resource
+
+
+def _find_newest(survey_number: str, timepoint: str) -> Response | None:
+    rows = Response.objects.filter(
+        assignment__subject=hashes.subject(survey_number), voided_at=None
+    )
+    if timepoint:
+        rows = rows.filter(assignment__timepoint=timepoint)
+    return max(rows, key=lambda response: response.submitted_at, default=None)

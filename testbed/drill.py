@@ -6,12 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 from config.environment import Environment
 from standalone.ports import free_port
-from testbed import faults, rabbitmq, upgrade, urgent, wire
-from testbed.judge import judge
+from testbed import faults, plans, rabbitmq, upgrade, urgent, wire
+from testbed.judge import Verdict, judge
 from testbed.round import Round, soon
 from testbed.sender import Sender, stream
 from testbed.soak import running
@@ -37,24 +38,61 @@ def drill_stack(**settings: str) -> Iterator[Stack]:
 
 
 def run(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) -> bool:
-    stack.simulator.reset(speed=0.05)
-    stack.simulator.alimtalk.listing_seconds = 0.5
     registered_before = _count_registered(stack)
     messages = stream(f"D{registered_before}", 63 if short else 273, first=registered_before)
-    round = Round(stack, Sender(stack), messages, faults.RETRY_SCHEDULE * (1 if short else 3))
-
-    fault(round)
-    ended_at = round.ended_at or time.monotonic()
-    soon(stack.is_settled, seconds=120)
-    recovery = time.monotonic() - ended_at
-
+    round, recovery = _play(stack, fault, messages, short)
     verdict = judge(
         round.sender.acknowledged,
         stack.simulator.hospital.deliveries,
         _count_registered(stack) - registered_before,
         stack.simulator.alimtalk.messages,
     )
-    round.demand(stack.is_drained(), "nothing left open")
+    return _report(name, round, verdict, recovery)
+
+
+def run_with_plans(stack: Stack, name: str, fault: Callable[[Round], None], short: bool) -> bool:
+    plans.load(stack)
+    first, count = _count_registered(stack), 24 if short else 90
+    surveys = {each["srvyDrawupNo"]: each for each in stream(f"P{first}", 3 * count, first)}
+    seconds = _seconds_of_a_fault(short)
+    messages = [
+        message
+        for place, (survey, story) in enumerate(zip(surveys.values(), cycle(plans.STORIES)))
+        if place < count
+        for message in plans.write(survey, story, seconds * (1 + place / count))
+    ]
+    round, recovery = _play(stack, fault, messages, short)
+    round.demand(soon(lambda: not stack.sql(plans.BEHIND)), "the plans keeping up")
+    soon(stack.is_settled)
+    sent, simulator = round.sender.acknowledged, stack.simulator
+    statuses = plans.read_statuses(stack, sent)
+    found = plans.breaches(
+        sent, statuses, simulator.hospital.deliveries, simulator.alimtalk.messages
+    )
+    dead = sum(status["deadMessages"] for status in statuses.values())
+    verdict = Verdict(len(sent), found["lost"], found["doubled"], found["reordered"], dead)
+    return _report(name, round, verdict, recovery)
+
+
+def _seconds_of_a_fault(short: bool) -> float:
+    return faults.RETRY_SCHEDULE * (1 if short else 3)
+
+
+def _play(
+    stack: Stack, fault: Callable[[Round], None], messages: list[dict[str, str]], short: bool
+) -> tuple[Round, float]:
+    """Send the messages through the fault. Return the round, and the seconds of its recovery."""
+    stack.simulator.reset(speed=0.05)
+    stack.simulator.alimtalk.listing_seconds = 0.5
+    round = Round(stack, Sender(stack), messages, _seconds_of_a_fault(short))
+    fault(round)
+    ended_at = round.ended_at or time.monotonic()
+    soon(stack.is_settled, seconds=120)
+    return round, time.monotonic() - ended_at
+
+
+def _report(name: str, round: Round, verdict: Verdict, recovery: float) -> bool:
+    round.demand(round.stack.is_drained(), "nothing left open")
     round.demand(verdict.is_clean, "none lost, doubled or reordered")
     round.demand(verdict.dead == round.expected_dead, f"{round.expected_dead} DEAD")
     _print_row(name, *vars(verdict).values(), f"{recovery:.1f}", _outcome(round.broken))
@@ -118,8 +156,9 @@ def main() -> None:
 
     word = options.only.lower()
     chosen = [
-        (name, fault)
-        for name, fault, in_short_form in faults.FAULTS
+        (runner, name, fault)
+        for runner, listed in ((run, faults.FAULTS), (run_with_plans, faults.PLAN_FAULTS))
+        for name, fault, in_short_form in listed
         if word in name.lower() and (in_short_form or not options.short)
     ]
     with_rabbitmq = word in RABBITMQ.lower() and not options.short
@@ -132,7 +171,7 @@ def main() -> None:
     held = []
     if chosen:
         with drill_stack() as stack:
-            held += [run(stack, name, fault, options.short) for name, fault in chosen]
+            held += [runner(stack, name, fault, options.short) for runner, name, fault in chosen]
     if with_rabbitmq and rabbitmq.SERVER.exists():
         with rabbitmq.running() as url, drill_stack(CELERY_BROKER_URL=url) as stack:
             held.append(run(stack, RABBITMQ, faults.second_node, short=False))

@@ -203,3 +203,18 @@ FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
     ("Rollback switch on and off", switching_back_and_forth, True),
     ("Two beats, two worker nodes", second_node, True),
 ]
+# The same for patients on a plan, whose event comes while the fault lasts.
+PLAN_FAULTS: list[tuple[str, Callable[[Round], None], bool]] = [
+    ("Plans: programs killed", random_kills, True),
+    (
+        "Plans: PostgreSQL killed",
+        partial(postgres_away, partial(kept_dead, program="postgres")),
+        False,
+    ),
+    (
+        "Plans: notices' answers lost",
+        _service_failing(alimtalk=Fault("lose-answer", only="POST")),
+        False,
+    ),
+    ("Plans: two beats, two nodes", second_node, False),
+]

@@ -25,7 +25,9 @@ from testbed.waiting import eventually
 KEY = "testbed-intake-key"
 READ_KEY = "testbed-read-key"
 INTAKE = "/api/legacy/survey-send-info"
-NOTICES_TO_QUEUE = "SELECT 1 FROM survey_schedule WHERE due_at IS NOT NULL AND notice_id IS NULL"
+NOTICES_TO_QUEUE = """
+SELECT 1 FROM survey_schedule WHERE due_at < now() + '1 day' AND notice_id IS NULL
+"""
 TIMERS = {
     # Short pauses, so that work comes round again soon.
     "INBOX_RETRY_SECONDS": "0.2",

@@ -40,14 +40,14 @@ class Banner(NamedTuple):
     url: str
 
 
-def _unwell_vitals() -> Iterator[Banner]:
+def unwell_vitals() -> Iterator[Banner]:
     for vital in vitals.measure_all():
         if not vital.is_well:
             url = "" if vital.screen == "admin:index" else reverse(vital.screen)
             yield Banner("bad", f"{worded(vital.headline)}. {worded(vital.advice)}", url)
 
 
-BANNERS: list[Callable[[], Iterator[Banner]]] = [_unwell_vitals]  # other apps add theirs
+BANNERS: list[Callable[[], Iterator[Banner]]] = [unwell_vitals]  # other apps add theirs
 
 
 def make_context(feed: Feed, request: HttpRequest) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from legacy_adapter.vocabulary import (
     REQUIRED,
     SURVEY_KINDS,
     TERMS,
+    TIMES,
     kind_has_field,
 )
 from survey.lifecycle import send_time
@@ -32,7 +33,7 @@ TICK = "number_is_right"
 MEANINGS = {
     "srvyDrawupNo": gettext_lazy("The survey's number."),
     "patno": gettext_lazy("The patient's number."),
-    "formCd": gettext_lazy("The form's code."),
+    "formCd": gettext_lazy("The code of the form, or of the plan."),
     "srvyNo": gettext_lazy(
         "The code that is looked up at the hospital. If it is blank, the form's is used."
     ),
@@ -40,6 +41,7 @@ MEANINGS = {
     "sendDtm": gettext_lazy(
         "When the notice is due. If it is blank, a new survey's notice goes at once."
     ),
+    "eventDtm": gettext_lazy("The operation, visit or discharge that a plan counts from."),
     "patNm": gettext_lazy("The patient's name. If it is blank, she keeps the one that she has."),
     "mblNo": gettext_lazy("Her mobile number. If it is blank, she keeps the one that she has."),
     "birthDt": gettext_lazy("Her birth date, as in 1970-01-31. Her page asks for it."),
@@ -69,7 +71,7 @@ class HospitalField(forms.CharField):
             raise forms.ValidationError(_("It must be printable text."))
         if text and self.name == "mblNo" and phone_numbers.mobile_number(text) is None:
             raise forms.ValidationError(_("This is not a usable mobile number."))
-        if text and self.name == "sendDtm" and (fault := send_time.read(text).fault):
+        if text and self.name in TIMES and (fault := send_time.read(text).fault):
             raise forms.ValidationError(worded(bad_field(str(self.label), fault).detail))
         if text and self.name == "birthDt" and not birth_dates.read(text):
             raise forms.ValidationError(_("Give a day that has passed, as in 1970-01-31."))

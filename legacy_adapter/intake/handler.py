@@ -14,13 +14,13 @@ from inbox.models import Box, Message
 from inbox.phrases import coded, joined, phrase
 from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
-from legacy_adapter.intake.message import LegacyMessage
+from legacy_adapter.intake.message import LegacyMessage, bad_field
 from legacy_adapter.outbound import hospital_client, lookups
 from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import registration
-from survey.lifecycle import events, references
+from survey.lifecycle import events, orders, references
 from survey.lifecycle.events import Event, Outcome
-from survey.models import Assignment, GuestAccount, hashes
+from survey.models import GuestAccount, hashes
 from survey.patients import accounts, changes, messages
 from survey.patients.accounts import Arrivals
 from survey.registration import Dispatch, Terms
@@ -32,6 +32,10 @@ NAMES_CHANGED = coded("field_names_changed", "INTAKE_FIELD_NAMES has changed sin
 EARLIER_IS_OPEN = coded("earlier_patient_message", "An earlier message about the patient is open")
 UNKNOWN_SURVEY = coded("survey_unknown", "{kind} of an unknown survey")
 OTHER_PATIENT = coded("survey_of_other_patient", "The survey is registered for another patient")
+UNUSABLE_EVENT = coded("event_unusable", "The time that the plan counts from cannot be used")
+UNCLEAR_TIME_POINT = coded(
+    "time_point_unclear", "SUBMIT of a plan, of which no time point or several were open"
+)
 OTHER_FORM = coded(
     "survey_of_other_form", "The survey is registered with form {registered}, not {given}"
 )
@@ -128,8 +132,10 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
         if message.patient_number and message.form_code:
             _queue_result(envelope, message, outcome, reason)
         else:  # a CANCEL or SUBMIT that names only its survey
-            survey = Assignment.objects.get(subject=envelope.subject)
-            events.queue_about(survey, outcome, dispatch_id=message.dispatch_id, reason=reason)
+            survey = orders.find(envelope.subject)[0]
+            events.queue_about(
+                survey, outcome, dispatch_id=message.dispatch_id, timepoint="", reason=reason
+            )
 
 
 def _change_patient(envelope: Envelope, message: LegacyMessage, arrivals: Arrivals) -> None:
@@ -187,6 +193,11 @@ def _change_survey(
             **forms,
         )
         raise BusinessError(OTHER_FORM(**forms), reason) from None
+    except registration.UnusableEvent:
+        refusal = bad_field(message.name_of(message.event_field), dispatch.event.fault)
+        raise BusinessError(UNUSABLE_EVENT(), refusal.detail) from None
+    except registration.UnclearTimePoint:
+        raise BusinessError(UNCLEAR_TIME_POINT()) from None
 
 
 def _queue_result(

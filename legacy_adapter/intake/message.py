@@ -31,6 +31,7 @@ from survey.models import hashes
 from survey.notices import phone_numbers
 from survey.patients import birth_dates, messages
 from survey.patients.accounts import Arrivals, Details
+from survey.plans.enrolments import EventTime
 from survey.registration import Dispatch
 
 TOO_LONG = phrase("is over {limit} characters", limit=MAX_LENGTH)
@@ -147,7 +148,24 @@ class LegacyMessage:
 
     @property
     def send_time(self) -> SendTime:
-        written = self.reading.get("sendDtm", "")
+        return self._time_in("sendDtm")
+
+    @property
+    def event(self) -> EventTime:
+        """What a plan counts from: eventDtm, or else sendDtm."""
+        time = self._time_in("eventDtm")
+        is_named = time.timing != Timing.BLANK
+        if not is_named:
+            time = self.send_time
+        fault = phrase("stands for never") if time.timing == Timing.NEVER else time.fault
+        return EventTime(time.moment, is_named, fault)
+
+    @property
+    def event_field(self) -> str:
+        return "eventDtm" if self.event.is_named else "sendDtm"
+
+    def _time_in(self, field: str) -> SendTime:
+        written = self.reading.get(field, "")
         if written is None:
             return SendTime(Timing.UNREADABLE, fault=phrase("is unusable"))
         return send_time.read(written)
@@ -196,6 +214,7 @@ class LegacyMessage:
             birth_date=self.birth_date or "",
             survey_code=self.text("srvyNo"),
             arrivals=arrivals,
+            event=self.event,
         )
 
 

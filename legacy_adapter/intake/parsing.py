@@ -22,6 +22,7 @@ from legacy_adapter.vocabulary import (
     IGNORE,
     MAX_LENGTH,
     NEVER_REFUSING,
+    TIMES,
     kind_has_field,
 )
 
@@ -185,7 +186,7 @@ def value_at(route: Route, name: str, view: View, node: Node) -> str | None:
     """Read one field. An unusable value raises Refusal, or is None if the field never refuses."""
     field = route.fields[name]
     try:
-        value = field.read_time(view, node) if name == "sendDtm" else field.read(view, node)
+        value = field.read_time(view, node) if name in TIMES else field.read(view, node)
         if isinstance(value, JsonLiteral) and name in FIELDS:
             raise UnusableValue(NOT_A_VALUE)
     except UnusableValue as fault:

@@ -137,7 +137,7 @@ def _require_within(max_bytes: int, arrival: Arrival) -> None:
 def _content_to_repeat(message: LegacyMessage) -> bytes:
     """What a retry must repeat. Stored keys hold a digest of it, so its form must not change."""
     content: list[object] = [message.text(name) for name in REPEATED]
-    for name in ("birthDt", "priorPatno"):
+    for name in ("birthDt", "priorPatno", "eventDtm"):
         if message.text(name):
             content.append([name, message.text(name)])
     return json.dumps(content).encode()

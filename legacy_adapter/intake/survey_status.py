@@ -1,5 +1,6 @@
 """The status of one survey, in the hospital's words. It never identifies the patient."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
@@ -9,13 +10,15 @@ from inbox.models import Attempt, Message, Status
 from legacy_adapter.intake import handler
 from legacy_adapter.outbound import results
 from legacy_adapter.outbound.result_wording import CODE_AND_YN, build_result
-from survey.lifecycle import references
+from survey.lifecycle import orders, references
 from survey.lifecycle.events import Event, Outcome
 from survey.models import Assignment, Notice, Task, hashes
 from survey.notices import progress
 from survey.patients import declines
 
 STATES = ("OPEN", "EXPIRED", "CANCELLED", "SUBMITTED", "ANSWERED", "WAITING", "DEAD")
+MISSED = "MISSED"
+TIME_POINT_STATES = ("OPEN", MISSED, "CANCELLED", "SUBMITTED", "ANSWERED")
 DELIVERIES = ("DELIVERED", "WAITING", "DEAD", "NOT_SENT")
 # Only these are shown, since a result may also echo the patient's number and name.
 RESULT_FIELDS = ("resultId", "msgId", "resultYn", "resultCd", "reason", "occurredAt", "urgent")
@@ -28,12 +31,11 @@ def describe_survey(number: str) -> dict[str, Any] | None:
     messages = rows.filter(topic=handler.TOPIC.name)
     # In this order, a message that completes meanwhile is seen as a message or as its survey.
     waiting, dead = messages.open().count(), messages.dead().count()
-    surveys = Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
-    survey = surveys.filter(subject=subject).first()
-    if survey is None and not messages.exists():
+    surveys = orders.find(subject)
+    if not surveys and not messages.exists():
         return None
-    if survey:
-        details = _describe_registered(survey)
+    if surveys:
+        details = _describe_registered(surveys)
     else:
         unknown = dict.fromkeys(("formCd", "expiresAt", "nextNoticeAt", "declined", "deceased"))
         details = {"state": "WAITING" if waiting else "DEAD", "notices": [], **unknown}
@@ -52,18 +54,41 @@ def state_of(task: Task) -> str:
     return "EXPIRED" if task.is_expired else task.status
 
 
-def _describe_registered(survey: Assignment) -> dict[str, Any]:
-    notices = survey.notices.defer("token", "phone").order_by("queued_at")
+def _describe_registered(surveys: list[Assignment]) -> dict[str, Any]:
+    survey = orders.current_of(surveys)
+    notices = Notice.objects.filter(assignment__in=surveys).defer("token", "phone")
+    notices_of = defaultdict(list)
+    for notice in notices.order_by("queued_at"):
+        notices_of[notice.assignment_id].append(_describe_notice(notice))
     declined = declines.find_survey_refusals(survey).declined
-    return {
+    described = {
         "state": state_of(survey.task),
-        "formCd": survey.form.code,
-        "expiresAt": _local_time(survey.task.expires_at),
-        "nextNoticeAt": None if survey.schedule.notice_id else _local_time(survey.schedule.due_at),
-        "notices": [_describe_notice(notice) for notice in notices],
+        "formCd": survey.ordered_code,
+        "expiresAt": _local_time(max(each.task.expires_at for each in surveys)),
+        "nextNoticeAt": _local_time(min(filter(None, map(_next_notice_at, surveys)), default=None)),
+        "notices": [notice for each in surveys for notice in notices_of[each.pk]],
         "declined": declined[0].name if declined else None,
         "deceased": survey.recipient.account.has_died,
     }
+    if survey.enrolment:
+        described["timepoints"] = [_describe_time_point(x, notices_of[x.pk]) for x in surveys]
+    return described
+
+
+def _describe_time_point(survey: Assignment, notices: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "timepoint": survey.timepoint,
+        "formCd": survey.form.code,
+        "state": MISSED if survey.is_missed else state_of(survey.task),
+        "dueAt": _local_time(survey.due_at),
+        "expiresAt": _local_time(survey.task.expires_at),
+        "nextNoticeAt": _local_time(_next_notice_at(survey)),
+        "notices": notices,
+    }
+
+
+def _next_notice_at(survey: Assignment) -> datetime | None:
+    return None if survey.schedule.notice_id or survey.is_missed else survey.schedule.due_at
 
 
 def _describe_notice(notice: Notice) -> dict[str, Any]:
@@ -86,7 +111,10 @@ def _describe_result(row: Message | None) -> dict[str, Any] | None:
         result["occurredAt"] = _local_time(row.received_at)
     else:
         result = build_result(Event.model_validate_json(row.payload))
-    return {name: result.get(name) for name in RESULT_FIELDS} | {"delivery": _delivery(row)}
+    shown = {name: result.get(name) for name in RESULT_FIELDS}
+    if "timepoint" in result:
+        shown["timepoint"] = result["timepoint"]
+    return shown | {"delivery": _delivery(row)}
 
 
 def _delivery(row: Message) -> str:

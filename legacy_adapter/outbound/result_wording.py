@@ -22,6 +22,7 @@ CODE_AND_YN = {
     Outcome.NO_NUMBER: ("NOTICE_SKIPPED", "N"),
     Outcome.NO_TIME: ("NOTICE_SKIPPED", "N"),
     Outcome.NEVER_DUE: ("NOTICE_SKIPPED", "N"),
+    Outcome.PLAN_IS_OVER: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_ALL: ("NOTICE_SKIPPED", "N"),
     Outcome.DECLINED_SURVEY: ("NOTICE_SKIPPED", "N"),
     Outcome.WRONG_NUMBER: ("NOTICE_SKIPPED", "N"),
@@ -40,6 +41,7 @@ CODE_AND_YN = {
 CODES = {code for code, _ in CODE_AND_YN.values()}
 ONLY_ON_REQUEST = {"CONSENT_WITHDRAWN"}  # a hospital's system may break on a code that is new to it
 OPENINGS = {
+    Outcome.PLAN_IS_OVER: phrase("No notice is sent: no time point is open or still to come."),
     Outcome.DECLINED_ALL: phrase("No notice is sent: the patient has declined all notices."),
     Outcome.DECLINED_SURVEY: phrase("No notice is sent: the patient has declined this survey."),
     Outcome.DECEASED: phrase("No notice is sent: the patient has died."),
@@ -98,6 +100,7 @@ def build_result(event: Event) -> dict[str, Any]:
         "reason": f"{opening} {event.reason}".strip(),
         "occurredAt": timezone.localtime(event.occurred_at).isoformat(timespec="milliseconds"),
         **event.model_dump(include={"urgent", "score", "scores"}, exclude_none=True),
+        **({"timepoint": event.timepoint} if event.timepoint else {}),
         **({"enteredBy": event.entered_by} if event.entered_by else {}),
     }
 
@@ -117,6 +120,7 @@ def template_variables(result: dict[str, Any]) -> dict[str, Any]:
         **dict.fromkeys([*FIELDS, *TERMS, *profile.current().own_fields, "resultId"], ""),
         "urgent": False,
         "enteredBy": "",
+        "timepoint": "",
         "score": None,
         "voidedScores": {},
         "shortId": base64.b32encode(digest).decode()[:SHORT_ID_LENGTH],

@@ -10,7 +10,7 @@ from inbox.text import tables
 from inbox.text.cells import Faulty, UnreadableFile
 from survey.catalogue import missing
 from survey.catalogue.spelling import Spellings, folded
-from survey.models import Distribution, Form, Group
+from survey.models import Distribution, Form, Group, Plan
 from survey.models.catalogue import CODE_LENGTH
 
 COLUMNS = {"formcd": "formCd", "title": "title", "grpcd": "grpCd"}
@@ -75,7 +75,12 @@ def import_forms(data: bytes, encoding: str = "utf-8") -> Imported:
 
 def _require_known_spellings(rows: list[Row]) -> None:
     known = {"formCd": Spellings(Form), "grpCd": Spellings(Group)}
+    plan_codes = set(Plan.objects.values_list("code", flat=True))
     for row in rows:
+        if row.form_code in plan_codes:
+            raise UnreadableFile(
+                phrase("Line {line}: {code} is a plan's code.", line=row.line, code=row.form_code)
+            )
         for heading, code in row.codes.items():
             if twin := known[heading].twin_of(code):
                 raise UnreadableFile(

@@ -4,7 +4,7 @@ from unicodedata import normalize
 
 from inbox.models import Message, Status
 from survey.catalogue import missing
-from survey.models import Form, Group
+from survey.models import Form, Group, Plan
 
 
 def folded(code: str) -> str:
@@ -14,10 +14,10 @@ def folded(code: str) -> str:
 class Spellings:
     """The codes of one kind that the catalogue has."""
 
-    def __init__(self, model: type[Form | Group]) -> None:
+    def __init__(self, model: type[Form | Group | Plan]) -> None:
         self._codes = set(model.objects.values_list("code", flat=True))
         self._by_folded = {folded(code): code for code in sorted(self._codes)}
-        self._remedy = missing.form if model is Form else missing.group
+        self._remedy = missing.group if model is Group else missing.form
 
     def twin_of(self, code: str) -> str | None:
         """Find the known code that a new code misspells, unless the hospital uses both."""

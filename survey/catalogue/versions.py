@@ -6,6 +6,7 @@ from django.db import transaction
 
 from inbox.phrases import joined, phrase
 from survey.alerting import vitals
+from survey.catalogue.review_marks import ReviewMarks
 from survey.models import Form, Questionnaire
 from survey.questions.answering import sums
 from survey.questions.answers import Json
@@ -30,6 +31,8 @@ def import_questionnaire(
     total_rule: TotalRule = "",
     sum_of: Sequence[str] = (),
     urgent: Iterable[str] = (),
+    review: Iterable[str] = (),
+    unreviewed_texts: Iterable[str] = (),
     hold: bool = False,
     is_interactive: bool = False,
     supplied: Iterable[Json] = (),
@@ -55,13 +58,14 @@ def import_questionnaire(
         raise TotalUndecided(report.what_is_summed(definition))
     try:
         named = [thresholds.parse_mark(definition, each) for each in urgent]
+        reviewed = ReviewMarks.carried(live, definition, review, unreviewed_texts)
     except UnknownMark as error:
         raise UnusableQuestionnaire(str(error)) from None
     carry_over = CarryOver(former, former_marks, definition, named)
     marks = sorted({*carry_over.marks, *named})
     markable = Markable(definition)
     lacks_marks = is_interactive and not live and bool(markable.options or markable.numbers)
-    needs_marks = lacks_marks or carry_over.needs_confirming
+    needs_marks = lacks_marks or carry_over.needs_confirming or bool(reviewed.in_doubt)
 
     if waiting := form.waiting_version():
         remarks.append(
@@ -69,19 +73,26 @@ def import_questionnaire(
         )
         waiting.delete()
     stored = definition.model_dump(mode="json", exclude_defaults=True)
-    holds_new_marks = hold and set(marks) != set(former_marks)
-    if live and live.definition == stored and not holds_new_marks:
-        live.urgent_answers = marks
-        live.save(update_fields=["urgent_answers"])
+    columns = {"urgent_answers": marks, **reviewed.columns}
+    has_new_marks = any(set(getattr(live, name, ())) != set(each) for name, each in columns.items())
+    if live and live.definition == stored and not (hold and has_new_marks):
+        Questionnaire.objects.filter(pk=live.pk).update(**columns)
         outcome: str = phrase(
             "Form {form} is at version {number}, which has these very questions.",
             form=form.code,
             number=live.version,
         )
     else:
-        outcome = _add_version(form, stored, marks, hold, needs_marks)
+        outcome = _add_version(form, {"definition": stored, **columns}, hold, needs_marks)
     remarks += vitals.warnings_about(form, marks)
-    return [outcome, *carry_over.lines(), *report.describe(definition, marks), *remarks]
+    return [
+        outcome,
+        *carry_over.lines(),
+        *reviewed.lines(),
+        *report.describe(definition, marks),
+        *report.describe_review(definition, reviewed.marks, reviewed.unreviewed_texts),
+        *remarks,
+    ]
 
 
 def make_live(form: Form, version: Questionnaire) -> None:
@@ -104,7 +115,8 @@ def pass_on_marks(live: Questionnaire, before: list[str]) -> None:
 
 def changed_marks(live: Questionnaire | None, waiting: Questionnaire) -> list[str]:
     former, marks = (live.questions, live.urgent_answers) if live else (Definition(items=[]), [])
-    return CarryOver(former, marks, waiting.questions).lines()
+    reviewed = ReviewMarks.carried(live, waiting.questions)
+    return [*CarryOver(former, marks, waiting.questions).lines(), *reviewed.lines()]
 
 
 def marks_in_force(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
@@ -123,13 +135,11 @@ def _require_no_new_weights(former: Definition, later: Definition) -> None:
         raise UnusableQuestionnaire(about(new, fault))
 
 
-def _add_version(form: Form, stored: Json, marks: list[str], hold: bool, needs_marks: bool) -> str:
+def _add_version(form: Form, columns: Json, hold: bool, needs_marks: bool) -> str:
     """Store the next version, make it live unless it must wait, and say which happened."""
     live = form.questionnaire
     number = live.version + 1 if live else 1
-    version = Questionnaire.objects.create(
-        form=form, version=number, definition=stored, urgent_answers=marks, is_waiting=True
-    )
+    version = Questionnaire.objects.create(form=form, version=number, is_waiting=True, **columns)
     if not hold and not needs_marks:
         make_live(form, version)
         return phrase("Form {form} is now at version {number}.", form=form.code, number=number)

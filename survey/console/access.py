@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from inbox.access import audit
+from inbox.access import audit, permissions
 from inbox.console.pages import Barred, RevealForm, page
 from inbox.phrases import phrase
-from survey.models import Assignment, Concern, FollowUp, Group, GuestAccount
+from survey.models import Assignment, Concern, FollowUp, Group, GuestAccount, Review
 from survey.patients import identity, messages
 
 MAY_LOOK_BEYOND = "survey.follow_up"
+READ_RECORD = "survey.read_record"
 EMERGENCY_LASTS = timedelta(hours=1)
 GRANTS = "emergency access"  # in the session: when access ends, by survey or follow-up
 BUTTON = "emergency"
@@ -26,6 +27,11 @@ def departments_of(user: Any) -> list[Group]:
     return list(Group.objects.filter(members=user.pk))
 
 
+def is_clinical(user: Any) -> bool:
+    """Whether the user cares for patients, and not for the queues."""
+    return user.has_perm(READ_RECORD) and not user.has_perm(permissions.MEND)
+
+
 def surveys_visible_to(user: Any, surveys: QuerySet[Assignment]) -> QuerySet[Assignment]:
     own = departments_of(user)
     return surveys.filter(group__in=own) if own else surveys
@@ -34,6 +40,11 @@ def surveys_visible_to(user: Any, surveys: QuerySet[Assignment]) -> QuerySet[Ass
 def concerns_visible_to(user: Any) -> QuerySet[Concern]:
     own = departments_of(user)
     return Concern.objects.filter(assignment__group__in=own) if own else Concern.objects.all()
+
+
+def reviews_visible_to(user: Any) -> QuerySet[Review]:
+    own, still_open = departments_of(user), Review.objects.open()
+    return still_open.filter(assignment__group__in=own) if own else still_open
 
 
 def follow_ups_visible_to(user: Any) -> QuerySet[FollowUp]:
@@ -68,7 +79,7 @@ def require_survey(request: HttpRequest, subject: str) -> None:
     if patient_key := messages.patient_key_in(subject):
         require_patient(request, patient_key)
     elif barred_among(request, [subject]):
-        group = Group.objects.get(assignment__subject=subject)
+        group = Group.objects.filter(assignment__subject=subject).distinct().get()
         raise Barred(_ask_for_a_reason(request, subject, group, subjects=[subject]))
 
 
@@ -82,7 +93,7 @@ def barred_among(request: HttpRequest, subjects: list[str]) -> set[str]:
 
 
 def is_only_elsewhere(request: HttpRequest, patient_key: str) -> bool:
-    subjects = list(_surveys_of(patient_key).values_list("subject", flat=True))
+    subjects = list(set(_surveys_of(patient_key).values_list("subject", flat=True)))
     return bool(subjects) and len(barred_among(request, subjects)) == len(subjects)
 
 

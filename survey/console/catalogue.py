@@ -21,7 +21,7 @@ from inbox.text.cells import UnreadableFile
 from survey.catalogue import forms_csv, missing
 from survey.catalogue.spelling import Spellings
 from survey.console import preview, questions, urgent_marks
-from survey.models import Distribution, Form, Group
+from survey.models import Distribution, Form, Group, Plan
 from survey.notices import reminders
 from survey.notices.reminder_times import LONGEST_HOURS
 
@@ -98,6 +98,12 @@ class FormForm(CodedForm):
         required=False,
         help_text=format_lazy(HOURS_HELP, none=NO_REMINDERS),
     )
+
+    def clean_code(self) -> str:
+        code = super().clean_code()
+        if Plan.objects.filter(code=code).exists():
+            raise forms.ValidationError(_("A plan has this code. A form needs one of its own."))
+        return code
 
 
 class CodedAdmin(admin.ModelAdmin):

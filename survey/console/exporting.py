@@ -14,8 +14,9 @@ from inbox.access import audit, permissions
 from inbox.console import downloads
 from inbox.console.pages import ReasonForm, day_field, page
 from survey.console import access
-from survey.models import Form
-from survey.reporting.export.table import ConsentNeeded, Table, Unexportable
+from survey.models import Form, Plan
+from survey.reporting.export.columns import Unexportable
+from survey.reporting.export.table import ConsentNeeded, Table
 
 IDENTIFIERS = "survey.export_identifiers"
 # The values of the field `basis`. A consent's code follows CONSENT.
@@ -23,9 +24,14 @@ CONSENT, NO_CONSENT = "consent ", "none"
 
 
 class ExportForm(ReasonForm):
-    field_order = ["form", "since", "until", "ending", "identifiers"]
+    field_order = ["form", "plan", "since", "until", "ending", "identifiers"]
 
-    form = forms.ModelChoiceField(Form.objects.all(), label=gettext_lazy("Form"))
+    form = forms.ModelChoiceField(Form.objects.all(), label=gettext_lazy("Form"), required=False)
+    plan = forms.ModelChoiceField(
+        Plan.objects.all(),
+        label=gettext_lazy("Or a plan, with a row for each patient"),
+        required=False,
+    )
     since = day_field(label=gettext_lazy("Registered since"))
     until = day_field(label=gettext_lazy("Registered until"))
     ending = forms.ChoiceField(
@@ -43,10 +49,18 @@ class ExportForm(ReasonForm):
     basis = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: HttpRequest) -> None:
-        super().__init__(request.POST or None, initial={"form": request.GET.get("form")})
+        chosen = {name: request.GET.get(name) for name in ("form", "plan")}
+        super().__init__(request.POST or None, initial=chosen)
+        if not Plan.objects.exists():
+            del self.fields["plan"]
         if not request.user.has_perm(IDENTIFIERS):
             del self.fields["identifiers"]
         self.fields["reason"].required = "codebook" not in request.POST  # it names no patient
+
+    def clean(self) -> None:
+        is_one = bool(self.cleaned_data.get("form")) != bool(self.cleaned_data.get("plan"))
+        if not is_one and not self.has_error("form"):
+            self.add_error("form", _("Choose a form or a plan, but not both."))
 
     def ask_for_basis(self, why: ConsentNeeded) -> None:
         """Offer the consents. Once a form is validated, Django would still show the old field."""
@@ -82,8 +96,10 @@ def show(request: HttpRequest) -> HttpResponseBase:
 
 def _download(request: HttpRequest, given: dict[str, Any]) -> HttpResponseBase:
     with_identifiers, own = given.get("identifiers", False), access.departments_of(request.user)
-    table = Table(given["form"], with_identifiers, given["since"], given["until"], own)
-    name = f"{slugify(table.form.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
+    table = Table(
+        given["form"] or given["plan"], with_identifiers, given["since"], given["until"], own
+    )
+    name = f"{slugify(table.code, allow_unicode=True)[:50]}-{timezone.localdate()}"
     if "codebook" in request.POST:
         return downloads.stream_file(f"{name}.codebook.csv", table.codebook_as_csv())
     basis = given["basis"]

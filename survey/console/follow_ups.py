@@ -190,7 +190,7 @@ def _personal_details(follow_up: FollowUp) -> dict[str, Any]:
     content = opening.Content.load(follow_up.content or {"urgent": []})
     patient = {**timeline.contact_details(survey), _("Survey"): survey.number} if survey else {}
     if survey and content.why_unstored in opening.UNFINISHED:
-        response = responses.find_current(survey.subject)  # other answers may have been sent since
+        response = responses.find_current(survey)  # other answers may have been sent since
     notified = follow_up.notice.phone if follow_up.notice else None
     if notified and notified not in patient.values():
         patient[_("The link had gone to")] = notified

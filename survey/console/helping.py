@@ -50,5 +50,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("admin:timeline", survey.subject)
     title = _("Answer survey {number} with help").format(number=survey.number)
     return page(
-        request, "survey/helping.html", title, **context, **timeline.masked_context(survey.subject)
+        request,
+        "survey/helping.html",
+        title,
+        **context,
+        **timeline.masked_context(survey.subject, survey),
     )

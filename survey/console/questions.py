@@ -18,7 +18,7 @@ from inbox.console import dashboard
 from inbox.console.pages import form_page
 from inbox.phrases import phrase, worded
 from survey.catalogue import faulty_versions, versions
-from survey.models import Form
+from survey.models import Form, Questionnaire
 from survey.questions.importing import files, report
 from survey.questions.importing.faults import UnusableQuestionnaire
 
@@ -83,13 +83,20 @@ def summary(form: Form) -> str:
     if live := form.questionnaire:
         context["report"] = [
             *faulty_versions.refusals_of(live),
-            *report.describe(live.questions, live.urgent_answers),
+            *_describe(live),
         ]
     if form.pk and (waiting := form.waiting_version()):
         context["waiting"] = waiting
-        lines = report.describe(waiting.questions, waiting.urgent_answers)
-        context["waiting_report"] = [*versions.changed_marks(live, waiting), *lines]
+        context["waiting_report"] = [*versions.changed_marks(live, waiting), *_describe(waiting)]
     return render_to_string("survey/questions.html", context)
+
+
+def _describe(version: Questionnaire) -> list[str]:
+    questions = version.questions
+    return [
+        *report.describe(questions, version.urgent_answers),
+        *report.describe_review(questions, version.review_answers, version.unreviewed_texts),
+    ]
 
 
 def banners() -> Iterator[dashboard.Banner]:

@@ -5,16 +5,18 @@ from typing import Any, ClassVar
 from django.conf import settings
 from django.db.models import Count, Min
 from django.http import HttpRequest
-from django.urls import reverse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, URLResolver, path, reverse
 from django.utils.translation import gettext as _
 
-from inbox.console import wording
+from inbox.console import dashboard, wording
 from inbox.console.feed import Feed, NextStep, Summary
 from inbox.console.site import Console
 from inbox.phrases import Phrase, phrase
 from survey.catalogue import missing
-from survey.console import access, timeline, worklist
-from survey.models import Assignment, Distribution, Form, Group, hashes
+from survey.console import access, record_links, timeline, worklist
+from survey.lifecycle import orders
+from survey.models import Assignment, Distribution, Form, Group, Plan, hashes
 from survey.notices import holds, scheduling
 from survey.patients import identity, messages
 
@@ -63,7 +65,7 @@ class SurveyFeed(Feed):
         return list(surveys.values_list("subject", flat=True))
 
     def summaries(self, subjects: list[str]) -> dict[str, Summary]:
-        surveys = Assignment.objects.filter(subject__in=subjects)
+        surveys = orders.current_by_subject(orders.surveys().filter(subject__in=subjects))
         of_patients = {
             subject: Summary(_("Patient"), key, _("The hospital's messages about her"), "")
             for subject in subjects
@@ -74,13 +76,13 @@ class SurveyFeed(Feed):
                 str(survey.number),
                 survey.patient_key,
                 _("{title} ({code}), registered {time}").format(
-                    title=survey.form.title,
-                    code=survey.form.code,
+                    title=(survey.enrolment.plan if survey.enrolment else survey.form).title,
+                    code=survey.ordered_code,
                     time=wording.format_time(survey.registered_at),
                 ),
                 str(survey.task).lower(),
             )
-            for survey in surveys.select_related("form", "task", "recipient__account")
+            for survey in surveys.values()
         }
 
     def next_steps(self, failures: list[tuple[str, str]]) -> list[NextStep]:
@@ -99,6 +101,9 @@ class SurveyFeed(Feed):
         work: dict[str, Any] = {"worklist": worklist.for_the_dashboard(request.user)}
         if request.user.has_perm("survey.view_assignment"):
             work["concerns"] = access.concerns_visible_to(request.user).count()
+        if request.user.has_perm(access.READ_RECORD):
+            waiting = access.reviews_visible_to(request.user)
+            work["to_review"] = waiting.values("assignment__recipient__account").distinct().count()
         return work
 
 
@@ -121,6 +126,7 @@ class Catalogue:
 
     def __init__(self) -> None:
         self._form_ids = dict(Form.objects.values_list("code", "pk"))
+        self._plans = set(Plan.objects.values_list("code", flat=True))
         self._groups = set(Group.objects.values_list("code", flat=True))
         self._distributed = set(Distribution.objects.values_list("form__code", "group__code"))
 
@@ -129,7 +135,8 @@ class Catalogue:
         if kind == missing.GROUP:
             return self._for_group(code)
         if kind == missing.FORM:
-            return self._for_form(code, any(form == code for form, _group in self._distributed))
+            is_distributed = any(form == code for form, _group in self._distributed)
+            return self._for_form(code, is_distributed or code in self._plans)
         if kind == missing.DISTRIBUTION:  # only the cause names the group
             values = cause.recipe.get("values", {}) if isinstance(cause, Phrase) else {}
             return self._for_form(code, (code, values.get("group")) in self._distributed)
@@ -156,3 +163,24 @@ class Catalogue:
 
 class SurveySite(Console):
     feed = SurveyFeed()
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        if access.is_clinical(request.user):
+            # The lists that a clinician may only look at stay out of the navigation.
+            for app in context["available_apps"]:
+                app["models"] = [each for each in app["models"] if not each.get("view_only")]
+            context["is_clinical"] = True
+        return context
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        if not access.is_clinical(request.user):
+            return super().index(request, extra_context)
+        request.current_app = self.name
+        own = {"banners": list(dashboard.unwell_vitals()), **self.feed.own_work(request)}
+        context = {**self.each_context(request), "title": self.index_title, **own}
+        return TemplateResponse(request, "survey/clinic.html", context)
+
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        before_login = path("chart/", record_links.from_the_chart, name="chart_link")
+        return [before_login, *super().get_urls()]

@@ -87,7 +87,7 @@ class SurveyAdmin(ReadOnlyList):
 
     @admin.display(description=gettext_lazy("Survey number"))
     def survey(self, survey: Assignment) -> str:
-        return str(survey.number)
+        return f"{survey.number} {survey.timepoint}".rstrip()
 
     @admin.display(description=gettext_lazy("Patient"))
     def patient(self, survey: Assignment) -> str:
@@ -95,7 +95,7 @@ class SurveyAdmin(ReadOnlyList):
 
     @admin.display(description=gettext_lazy("Standing"))
     def state(self, survey: Assignment) -> str:
-        return str(survey.task)
+        return survey.state_in_words
 
     @admin.display(description=gettext_lazy("Notice due"))
     def notice_due(self, survey: Assignment) -> Any:

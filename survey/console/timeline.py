@@ -13,26 +13,43 @@ from inbox.models import Message
 from inbox.phrases import phrase, phrase_in, worded
 from survey.console import masks
 from survey.console.masks import mask
+from survey.lifecycle import orders
 from survey.lifecycle.send_time import Timing
 from survey.links.helped_links import ENTERERS
-from survey.models import Assignment, Concern, GuestAccount, Notice, Response, Task, hashes
+from survey.models import (
+    Assignment,
+    Concern,
+    FollowUp,
+    GuestAccount,
+    Notice,
+    Response,
+    Task,
+    hashes,
+)
 from survey.notices import holds, progress, reminders
 from survey.patients import birth_dates, declines, identity, messages
 from survey.repairs import reassignment
 
 
-def masked_context(subject: str) -> dict[str, Any]:
+def masked_context(subject: str, chosen: Assignment | None = None) -> dict[str, Any]:
+    """Of a plan, the facts are those of the time point that is `chosen`, or else the current."""
     if patient_key := messages.patient_key_in(subject):
         accounts = GuestAccount.objects.filter(patient_key=identity.surviving_key(patient_key))
         account = accounts.first()
         return {"account": account} if account else {}
-    survey = _find_survey(subject)
-    withdrawn = list(reassignment.withdrawn_from(subject).select_related("task"))
-    if survey is None:
+    order = orders.find(subject)
+    former = reassignment.withdrawn_from(subject).select_related("task")
+    withdrawn = list({each.subject: each for each in former}.values())
+    if not order:
         return {"withdrawn": withdrawn} if withdrawn else {}
-    responses = list(survey.responses.all())
-    notices = list(survey.notices.defer("token").order_by("queued_at"))
+    survey = chosen or orders.current_of(order)
+    responses = list(Response.objects.filter(assignment__in=order))
+    answered = {each.assignment_id for each in responses if each.voided_at is None}
+    of_the_order = Notice.objects.filter(assignment__in=order).defer("token")
+    all_notices = list(of_the_order.order_by("queued_at"))
+    notices = [each for each in all_notices if each.assignment_id == survey.pk]
     account, refusals = survey.recipient.account, declines.find_survey_refusals(survey)
+    follow_ups = FollowUp.objects.filter(assignment__in=order)
     mobile = mask(survey.recipient.phone, last=4)
     successor, patient = _successor(survey), masks.masked_details(account)
     if successor:  # a withdrawn survey shows the details with which it came
@@ -47,24 +64,29 @@ def masked_context(subject: str) -> dict[str, Any]:
         "account": account,
         "refusals": refusals,
         "is_locked": birth_dates.is_locked(account),
-        "is_doubted": survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).exists(),
+        "is_doubted": Concern.objects.filter(
+            assignment__in=order, kind=Concern.Kind.DOUBTFUL_ANSWER
+        ).exists(),
         "notices": [
             (each, _number_of(each, masked=True), progress.describe(each)) for each in notices
         ],
         "next_notice": _describe_next_notice(survey, mobile, has_others=bool(notices)),
         "next_reminder": _describe_next_reminder(notices),
-        "follow_ups": list(survey.follow_ups.only("assignment", "closed_at").order_by("pk")),
-        "can_be_voided": any(response.voided_at is None for response in responses),
-        "entries": [*_notice_entries(notices), *_response_entries(responses)],
+        "follow_ups": list(follow_ups.only("closed_at").order_by("pk")),
+        "can_be_voided": survey.pk in answered and not survey.timepoint,
+        "time_points": [(each, each.pk in answered) for each in order if each.timepoint],
+        "entries": [*_notice_entries(all_notices), *_response_entries(responses)],
     }
 
 
 def revealed(subject: str) -> dict[str, Any]:
-    survey = _find_survey(subject)
+    survey = orders.find_current(subject)
     if survey is None:
         return {}
-    responses = survey.responses.filter(content__isnull=False).select_related("questionnaire")
-    numbers = dict.fromkeys(_number_of(each) for each in survey.notices.defer("token"))
+    readable = Response.objects.filter(assignment__subject=subject, content__isnull=False)
+    responses = readable.select_related("questionnaire", "assignment").order_by("pk")
+    notices = Notice.objects.filter(assignment__subject=subject).defer("token")
+    numbers = dict.fromkeys(_number_of(each) for each in notices)
     return {
         "record": phrase("the patient's name, numbers and answers"),
         "owner_keys": identity.all_keys(survey.patient_key),
@@ -103,7 +125,7 @@ def responses_in_words(
 
 def rows_to_reveal(subject: str) -> Q:
     """Select the survey's ledger rows. A wrong patient's rows go with the withdrawn survey."""
-    survey = _find_survey(subject)
+    survey = orders.find_current(subject)
     own_keys = identity.all_keys(survey.patient_key) if survey else []
     if survey and (successor := _successor(survey)):
         return Q(subject=successor, owner_key__in=own_keys)
@@ -120,11 +142,6 @@ def _enterer_of(response: Response) -> str:
 def _successor(survey: Assignment) -> str:
     """For a withdrawn survey, the subject of its number."""
     return hashes.subject(survey.number) if survey.task.status == Task.Status.WITHDRAWN else ""
-
-
-def _find_survey(subject: str) -> Assignment | None:
-    related = ("form", "group", "task", "schedule", "recipient__account")
-    return Assignment.objects.select_related(*related).filter(subject=subject).first()
 
 
 def _number_of(notice: Notice, masked: bool = False) -> str:

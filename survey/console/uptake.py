@@ -12,7 +12,8 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from inbox.access import permissions
 from inbox.console import bars
 from inbox.console.pages import day_field, page
-from survey.models import Form, Group, UptakeChange
+from survey.models import Form, Group, Plan, UptakeChange
+from survey.plans import calendar
 from survey.reporting.uptake import figures, periods
 from survey.reporting.uptake.counting import STAGES
 from survey.reporting.uptake.figures import ALL, Figures
@@ -76,8 +77,18 @@ def _figures(chosen: dict[str, Any]) -> dict[str, Any]:
             FORM: _by_code(Form, uptake.by_form),
             GROUP: _by_code(Group, uptake.by_group),
             GRAINS[grain]: _rows({f"{at:{long}}": each for at, each in reversed(by_period)}),
+            **_by_time_point(figures.read_by_time_point(form, group)),
         },
     }
+
+
+def _by_time_point(by_plan: dict[int, dict[str, Figures]]) -> dict[str, list[dict[str, Any]]]:
+    tables = {}
+    for plan in Plan.objects.filter(pk__in=by_plan):
+        names = sorted(by_plan[plan.pk], key=calendar.rank_by_name(plan))
+        heading = _("Time point of {plan}, since it began").format(plan=plan)
+        tables[heading] = _rows({name: by_plan[plan.pk][name] for name in names})
+    return tables
 
 
 def _by_code(model: type[Form | Group], by_id: dict[int, Figures]) -> list[dict[str, Any]]:

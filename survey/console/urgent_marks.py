@@ -1,16 +1,13 @@
 """The pages on which an operator marks urgent answers, and lets a waiting version go live."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.html import escape
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -18,11 +15,11 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.phrases import joined, phrase, worded
 from survey.alerting import vitals
-from survey.catalogue import versions
+from survey.catalogue import review_marks, versions
 from survey.console import preview
+from survey.console.marks_form import Choices, MarksForm
 from survey.models import Form, Questionnaire
-from survey.questions.marks.thresholds import parse_mark
-from survey.questions.marks.urgency import Markable, UnknownMark
+from survey.questions.importing import report
 
 PREVIEW = "preview"  # the button that tries the marks as they are ticked, and saves nothing
 CHANGED = gettext_lazy(
@@ -31,73 +28,25 @@ CHANGED = gettext_lazy(
 )
 
 
-class MarksForm(forms.Form):
-    seen = forms.CharField(required=False, widget=forms.HiddenInput)
-    urgent = forms.MultipleChoiceField(
-        label=gettext_lazy(
-            "A patient who gives one of these sees the emergency contact, staff are called to a "
-            "follow-up, and the result says urgent"
-        ),
-        widget=forms.CheckboxSelectMultiple,
-        required=False,
-    )
-    thresholds = forms.CharField(
-        label=gettext_lazy("Thresholds"), required=False, widget=forms.Textarea({"rows": 3})
-    )
-
-    def __init__(self, data: Any, version: Questionnaire) -> None:
-        self._definition, markable = version.questions, Markable(version.questions)
-        marks = version.urgent_answers
-        thresholds = [mark for mark in marks if markable.threshold(mark)]
-        fingerprint = hashlib.sha256(repr((version.pk, sorted(marks))).encode()).hexdigest()
-        initial = {"urgent": marks, "thresholds": "\n".join(thresholds), "seen": fingerprint}
-        super().__init__(data, initial=initial)
-        by_question: dict[str, list[tuple[str, str]]] = {}
-        for key, (item, option) in markable.options.items():
-            words = worded(option.words) if item.kind == "boolean" else option.words
-            by_question.setdefault(item.label, []).append((key, words))
-        self.fields["urgent"].choices = list(by_question.items())  # type: ignore[attr-defined]
-        if markable.numbers:
-            self.fields["thresholds"].help_text = escape(_help_on_thresholds(markable))
-        else:
-            del self.fields["thresholds"]
-
-    def clean_thresholds(self) -> list[str]:
-        lines = filter(str.strip, self.cleaned_data["thresholds"].splitlines())
-        try:
-            return [parse_mark(self._definition, line) for line in lines]
-        except UnknownMark as error:
-            raise forms.ValidationError(worded(str(error))) from None
-
-    def chosen(self) -> list[str] | None:
-        """The marks that were ticked or typed, or None if the form is not valid."""
-        if not self.is_valid():
-            return None
-        marks = self.cleaned_data["urgent"] + self.cleaned_data.get("thresholds", [])
-        return list(dict.fromkeys(marks))
-
-    def is_outdated(self) -> bool:
-        return self.is_bound and self.data.get("seen") != self.initial["seen"]
-
-
 @transaction.atomic
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     form = _lock_form(request, Form.objects.exclude(questionnaire=None), pk)
     version: Any = form.questionnaire
     marks = MarksForm(request.POST or None, version)
     chosen = marks.chosen()
-    is_as_chosen = chosen is not None and set(chosen) == set(version.urgent_answers)
+    is_as_chosen = chosen is not None and marks.is_stored(chosen)
     if marks.is_outdated() and not is_as_chosen:
         messages.warning(request, CHANGED)
         return redirect("admin:mark_urgent", pk)
     if chosen is None:
         return _page(request, version, marks, _("Save"))
     if PREVIEW in request.POST:
-        return redirect(preview.url_of(version, chosen))
+        return redirect(preview.url_of(version, chosen["urgent_answers"]))
     if not is_as_chosen:
-        before = version.urgent_answers
+        urgent_before, review_before = version.urgent_answers, version.review_answers
         _save(request, version, chosen, phrase("mark urgent answers"), form.code)
-        versions.pass_on_marks(version, before)
+        versions.pass_on_marks(version, urgent_before)
+        review_marks.pass_on(version, review_before)
     count = len(version.urgent_answers)
     outcome = ngettext("{count} answer is urgent.", "{count} answers are urgent.", count)
     messages.success(request, outcome.format(count=count))
@@ -120,7 +69,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
         notes = versions.changed_marks(form.questionnaire, version)
         return _page(request, version, marks, _("Confirm, and make it live"), notes)
     if PREVIEW in request.POST:
-        return redirect(preview.url_of(version, chosen))
+        return redirect(preview.url_of(version, chosen["urgent_answers"]))
     which = joined(", ", [form.code, str(version)])
     _save(request, version, chosen, phrase("make version live"), which)
     versions.make_live(form, version)
@@ -137,11 +86,18 @@ def _lock_form(request: HttpRequest, among: Any, pk: int) -> Form:
 
 
 def _save(
-    request: HttpRequest, version: Questionnaire, marks: list[str], action: str, what: str
+    request: HttpRequest, version: Questionnaire, chosen: Choices, action: str, what: str
 ) -> None:
-    version.urgent_answers = marks
-    version.save(update_fields=["urgent_answers"])
+    for column, values in chosen.items():
+        setattr(version, column, values)
+    version.save(update_fields=list(chosen))
+    marks = version.urgent_answers
     detail = joined(": ", [what, ", ".join(marks) or phrase("none")])
+    if version.review_answers or version.unreviewed_texts:
+        lines = report.describe_review(
+            version.questions, version.review_answers, version.unreviewed_texts
+        )
+        detail = joined(". ", [detail, joined(" ", lines)])
     page = audit.Page(_page_of(version.form_id), what)
     audit.record(audit.web_user(request), action, detail, page=page)
     for warning in vitals.warnings_about(version.form, marks):
@@ -160,16 +116,6 @@ def _page(
     )
     context = {"form": marks, "verb": verb, "notes": notes, "version": version}
     return page(request, "survey/urgent_marks.html", title, **context)
-
-
-def _help_on_thresholds(markable: Markable) -> str:
-    total = _("the total")
-    numbers = (
-        f"{name} ({item.label if item else total})" for name, item in markable.numbers.items()
-    )
-    return _("One a line, as in {example}. The numbers: {numbers}.").format(
-        example=f"{next(iter(markable.numbers))}>=8", numbers="; ".join(numbers)
-    )
 
 
 def _page_of(pk: int) -> str:

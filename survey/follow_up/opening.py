@@ -14,6 +14,7 @@ from django.db.models import Q
 
 from inbox.keys import keyring
 from inbox.phrases import Phrase, joined
+from survey import baselines
 from survey.catalogue import versions
 from survey.models import Assignment, FollowUp, Notice, Questionnaire, Response
 from survey.questions.answering.sheet import Sheet
@@ -92,7 +93,7 @@ def find_urgent(
 ) -> Content | None:
     """Return None if no answer is urgent. `is_final` means that the patient has pressed Send."""
     marks = versions.marks_in_force(version, survey.form.questionnaire)
-    markable = Markable(version.questions)
+    markable = Markable(version.questions, baselines.find(survey, version, marks))
     found = findings.find_urgent(markable, sheet, marks, is_final)
     if Doubt.FAILED in found.values():
         logger.warning("A marked score of %s, %s, failed", survey.form, version)

@@ -1,7 +1,7 @@
 """Following up an unsent urgent answer in a draft, or on a page of a helped link.
 
-This happens once the answer has lain idle, or before it is discarded. Call the `discard_`
-functions under the survey's lock.
+This happens once the answer has lain idle, or before it is discarded. A draft is read for
+review at the same time. Call the `discard_` functions under the survey's lock.
 """
 
 import logging
@@ -19,8 +19,9 @@ from django.db.models.functions import Now
 from inbox.errors import DATABASE_AWAY
 from inbox.ledger.transitions import try_lock_all
 from survey.follow_up import opening
-from survey.models import Draft, UnsentPage
+from survey.models import Assignment, Draft, UnsentPage
 from survey.questions.answering import judging
+from survey.review import answers
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +29,8 @@ MOST_IN_A_ROUND = 100
 SECONDS_IN_A_ROUND = 0.5  # the same loop sends the alerts
 
 
-def discard_drafts(subject: str) -> None:
-    for draft in Draft.objects.filter(assignment__subject=subject).order_by("pk"):
+def discard_drafts(survey: Assignment) -> None:
+    for draft in Draft.objects.filter(assignment=survey).order_by("pk"):
         discard_draft(draft)
 
 
@@ -39,8 +40,8 @@ def discard_draft(draft: Draft) -> None:
     draft.delete()
 
 
-def discard_helped_pages(subject: str) -> None:
-    for page in UnsentPage.objects.filter(link__assignment__subject=subject).order_by("pk"):
+def discard_helped_pages(survey: Assignment) -> None:
+    for page in UnsentPage.objects.filter(link__assignment=survey).order_by("pk"):
         discard_page(page)
 
 
@@ -89,3 +90,4 @@ def _follow_up_draft(draft: Draft) -> None:
         entered_by = Draft.PROXY if Draft.PROXY in draft.content else ""
         content = replace(content, why_unstored=why, entered_by=entered_by, browser=draft.browser)
         opening.open_or_add(survey, content, draft.notice)
+    answers.open_if_needed(survey, version, sheet)

@@ -15,16 +15,16 @@ def close(survey: Assignment, status: Task.Status) -> None:
     can_be_undone = status == Task.Status.DECEASED
     set_aside = Coalesce("unread_time", "set_aside_time") if can_be_undone else None
     schedule.update(due_at=None, notice=None, unread_time=None, set_aside_time=set_aside)
-    unsent.discard_drafts(survey.subject)
-    unsent.discard_helped_pages(survey.subject)
+    unsent.discard_drafts(survey)
+    unsent.discard_helped_pages(survey)
 
 
 def revoke_links(survey: Assignment) -> None:
     revoke_notices(survey, survey.notices.all())
-    unsent.discard_helped_pages(survey.subject)
+    unsent.discard_helped_pages(survey)
     survey.helped_links.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
 def revoke_notices(survey: Assignment, notices: QuerySet[Notice]) -> None:
     notices.filter(revoked_at=None).update(revoked_at=timezone.now())
-    unsent.discard_drafts(survey.subject)
+    unsent.discard_drafts(survey)

@@ -23,6 +23,7 @@ class Outcome(StrEnum):
     NO_NUMBER = auto()
     NO_TIME = auto()
     NEVER_DUE = auto()
+    PLAN_IS_OVER = auto()
     DECLINED_ALL = auto()
     DECLINED_SURVEY = auto()
     WRONG_NUMBER = auto()
@@ -49,7 +50,8 @@ class Event(BaseModel):
     survey_number: str
     dispatch_id: str = Field(alias=references.DISPATCH_ID)
     patient_number: str = ""  # blank once retention has wiped it
-    form_code: str = ""
+    form_code: str = ""  # as the dispatch named it, so it may be a plan's
+    timepoint: str = ""  # if the event is about one time point of a plan
     echoes: dict[str, str] = {}
     route: str = ""  # of the message that caused the event
     reason: str = ""
@@ -80,7 +82,8 @@ def queue_about(assignment: Assignment, outcome: Outcome, **details: object) -> 
             "survey_number": assignment.number,
             "dispatch_id": assignment.newest_dispatch_id,
             "patient_number": assignment.recipient.account.patient_number or "",
-            "form_code": assignment.form.code,
+            "form_code": assignment.ordered_code,
+            "timepoint": assignment.timepoint,
             "echoes": assignment.echoes or {},
             **details,
         }

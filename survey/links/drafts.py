@@ -105,10 +105,9 @@ def expired() -> QuerySet[Draft]:
 @transaction.atomic
 def discard(drafts: QuerySet[Draft]) -> None:
     """The query runs again under the locks, because a survey may have been sent anew meanwhile."""
-    subjects = drafts.values_list("assignment__subject", flat=True)
-    ledger.lock_all(subjects)
-    for subject in subjects.all():
-        unsent.discard_drafts(subject)
+    ledger.lock_all(drafts.values_list("assignment__subject", flat=True))
+    for survey in Assignment.objects.filter(pk__in=drafts.values("assignment")):
+        unsent.discard_drafts(survey)
 
 
 def discard_expired() -> None:

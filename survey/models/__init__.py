@@ -5,8 +5,10 @@ from survey.models.follow_up import FollowUp
 from survey.models.helped_link import HelpedLink, UnsentPage
 from survey.models.notice import Notice, Schedule
 from survey.models.patient import Alias, Death, Decline, GuestAccount, NumberBlock
+from survey.models.plan import Enrolment, Plan, TimePoint
 from survey.models.registration import Assignment, Recipient, Task
 from survey.models.response import Draft, Response
+from survey.models.review import Digest, Review
 from survey.models.uptake import UptakeChange, UptakeShare, UptakeTotal
 
 __all__ = [
@@ -16,8 +18,10 @@ __all__ = [
     "Concern",
     "Death",
     "Decline",
+    "Digest",
     "Distribution",
     "Draft",
+    "Enrolment",
     "FollowUp",
     "FollowUpAlert",
     "Form",
@@ -27,11 +31,14 @@ __all__ = [
     "Membership",
     "Notice",
     "NumberBlock",
+    "Plan",
     "Questionnaire",
     "Recipient",
     "Response",
+    "Review",
     "Schedule",
     "Task",
+    "TimePoint",
     "UnsentPage",
     "UptakeChange",
     "UptakeShare",

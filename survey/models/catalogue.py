@@ -122,6 +122,12 @@ class Questionnaire(Bookkeeping):
     urgent_answers = models.JSONField(
         default=list, help_text="Marks, such as `mood=c3` or `pain>=8`."
     )
+    review_answers = models.JSONField(
+        default=list, db_default=[], help_text="Marks that ask for a look on the next working day."
+    )
+    unreviewed_texts = models.JSONField(
+        default=list, db_default=[], help_text="The questions whose free text is not reviewed."
+    )
     is_waiting = models.BooleanField(db_default=False, help_text="No patient has seen it yet.")
     imported_at = models.DateTimeField(db_default=Now())
 

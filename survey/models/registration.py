@@ -1,6 +1,6 @@
 """What a first SEND creates. A survey's rows change only under its subject's lock."""
 
-from collections.abc import Mapping
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -13,6 +13,7 @@ from inbox.crypto.fields import Sealed
 from inbox.models.base import Bookkeeping
 from survey.models.catalogue import Form, Group
 from survey.models.patient import GuestAccount
+from survey.models.plan import Enrolment
 
 HAS_CONTACT = Q(name__isnull=False) | Q(phone__isnull=False)
 
@@ -31,8 +32,8 @@ class Recipient(Bookkeeping):
 class Assignment(models.Model):
     """One form issued to one patient: a registered survey."""
 
-    # A withdrawn survey has "-" and its id after the hash, so that its number no longer finds it.
-    subject = models.TextField(unique=True, help_text="Keyed hash of its number.")
+    # A withdrawn survey has "-" and an id after the hash, so that its number no longer finds it.
+    subject = models.TextField(help_text="Keyed hash of its number.")
     number = Sealed()
     # A dispatch id, under the name with which the field was released.
     newest_reference = Sealed(help_text="The hospital's id of the newest message that had one.")
@@ -46,6 +47,13 @@ class Assignment(models.Model):
     trace_context = models.TextField()
     registered_at = models.DateTimeField(_("registered at"), db_default=Now())
 
+    # Only a plan's time points have these.
+    enrolment = models.ForeignKey(
+        Enrolment, models.CASCADE, null=True, related_name="surveys", db_index=False
+    )
+    timepoint = models.TextField(db_default="", default="")
+    due_at = models.DateTimeField(null=True, help_text="When the time point's window opens.")
+
     class Meta:
         verbose_name = _("registered survey")
         verbose_name_plural = _("registered surveys")
@@ -56,11 +64,24 @@ class Assignment(models.Model):
             ("record_decline", gettext_noop("Can record and lift a patient's decline")),
             ("record_death", gettext_noop("Can record a patient's death, and undo that")),
             ("change_patient", gettext_noop("Can change a patient's details, and merge patients")),
+            ("read_record", gettext_noop("Can read patients' records, and review their answers")),
             ("export_responses", gettext_noop("Can export answers, under pseudonyms")),
             ("export_identifiers", gettext_noop("Can add patients' identifiers to an export")),
         ]
+        constraints = [
+            models.UniqueConstraint(
+                name="registered_once",
+                fields=["subject", "timepoint"],
+                opclasses=["text_pattern_ops"] * 2,  # a withdrawn survey is found by a prefix
+            )
+        ]
         indexes = [
-            models.Index(name="echoes_unwiped", fields=["id"], condition=Q(echoes__isnull=False))
+            models.Index(name="echoes_unwiped", fields=["id"], condition=Q(echoes__isnull=False)),
+            models.Index(
+                name="survey_of_enrolment",
+                fields=["enrolment"],
+                condition=Q(enrolment__isnull=False),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -74,14 +95,23 @@ class Assignment(models.Model):
     def newest_dispatch_id(self) -> str:
         return str(self.newest_reference)
 
-    def note_dispatch(
-        self, dispatch_id: str, trace_context: str, echoes: Mapping[str, str] | None = None
-    ) -> None:
-        """Make this the newest dispatch, whose id and echoes later results carry."""
-        self.echoes = {**(self.echoes or {}), **(echoes or {})} or None
-        self.newest_reference = dispatch_id or self.newest_dispatch_id
-        self.trace_context = trace_context
-        self.save(update_fields=["newest_reference", "echoes", "trace_context"])
+    @property
+    def ordered_code(self) -> str:
+        """What the hospital's dispatch named: the plan, or else the form."""
+        return self.enrolment.plan.code if self.enrolment else self.form.code
+
+    @property
+    def window_opens_at(self) -> datetime:
+        return self.due_at or self.registered_at
+
+    @property
+    def state_in_words(self) -> str:
+        return pgettext("survey", "Missed") if self.is_missed else str(self.task)
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether this is a time point whose window has passed unanswered."""
+        return bool(self.timepoint) and self.task.is_expired
 
 
 class Task(Bookkeeping):

@@ -3,14 +3,14 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Case, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, F, OuterRef, Q, QuerySet, TextField, Value, When
 from django.utils import timezone
 
 from inbox import topics
 from inbox.ledger import prepared
 from inbox.models import Box, Message
 from inbox.phrases import code_of, coded
-from survey.models import Notice, Schedule
+from survey.models import Enrolment, Notice, Schedule
 from survey.models.subqueries import has_any
 from survey.notices import limits, provider
 from survey.patients import messages
@@ -26,12 +26,20 @@ QUIET_HOURS = coded("quiet_hours", "Quiet hours, until {time}")
 # Why one survey's notice waits. A query gives the cause's code, which is called a hold.
 SURVEY_MESSAGE = coded("survey_message_open", "A message about the survey is still open")()
 PATIENT_MESSAGE = coded("patient_message_open", "A message about the patient is still open")()
+PLAN_CHANGED = coded("plan_changed", "The plan has changed, and the survey has yet to follow")()
 NO_QUESTIONS = coded("form_without_questions", "The form has no questions")()
 TOO_RECENT = coded("notice_too_recent", "The last notice was too recent")()
 DAILY_LIMIT = coded("daily_limit", "The mobile number has had its notices for the day")()
 CAUSES = {
     code_of(cause): cause
-    for cause in (SURVEY_MESSAGE, PATIENT_MESSAGE, NO_QUESTIONS, TOO_RECENT, DAILY_LIMIT)
+    for cause in (
+        SURVEY_MESSAGE,
+        PATIENT_MESSAGE,
+        PLAN_CHANGED,
+        NO_QUESTIONS,
+        TOO_RECENT,
+        DAILY_LIMIT,
+    )
 }
 # Only the last check finds this cause, since it has to read sealed messages.
 NEWS_WAITING = coded(
@@ -69,9 +77,13 @@ def with_holds(rows: QuerySet[Schedule] | QuerySet[Notice], is_queued: bool = Fa
     )
     is_lagging = Q(**{f"{ACCOUNT}__has_lagging_surveys": True})
     is_changing = is_lagging | messages.is_any_open(f"{ACCOUNT}__patient_key")
+    outdated = Enrolment.objects.filter(
+        pk=OuterRef("assignment__enrolment"), revision__lt=F("plan__revision")
+    )
     reasons = [
         When(has_any(open_message), then=Value(code_of(SURVEY_MESSAGE))),
         When(is_changing, then=Value(code_of(PATIENT_MESSAGE))),
+        When(has_any(outdated), then=Value(code_of(PLAN_CHANGED))),
         When(Q(assignment__form__questionnaire=None), then=Value(code_of(NO_QUESTIONS))),
     ]
     if settings.ENV.NOTICE_MIN_INTERVAL_MINUTES:

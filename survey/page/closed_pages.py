@@ -25,6 +25,11 @@ FOLLOWED_UP = pgettext_lazy(
     "The answers on your last page were not stored as this survey's. One may be urgent, "
     "so it has been put on the staff's list. Do not wait for them.",
 )
+REVIEWED = pgettext_lazy(
+    "patient",
+    "The answers on your last page were not stored as this survey's. Part of them has been put on "
+    "a list that staff read on working days. If you need help now, do not wait for them.",
+)
 TELL_STAFF = pgettext_lazy(
     "patient", "Your answers were not stored as this survey's. Please tell a member of staff."
 )
@@ -158,7 +163,7 @@ def link_closed(
     survey = notice.assignment
     is_in_use = reason not in tokens.ENDED_FOR_GOOD
     choices = {"can_decline": is_in_use, "can_disown": is_in_use}
-    response = responses.find_current(survey.subject) if reason == "answered" else None
+    response = responses.find_current(survey) if reason == "answered" else None
     if response is None:
         is_submitted = reason == "answered" and survey.task.status == Task.Status.SUBMITTED
         ending = SUBMITTED if is_submitted else BY_REASON[reason]
@@ -178,13 +183,14 @@ def link_closed(
 
 
 def not_stored(
-    request: HttpRequest, reason: str, is_urgent: bool, is_followed_up: bool
+    request: HttpRequest, reason: str, is_urgent: bool, is_followed_up: bool, is_reviewed: bool
 ) -> HttpResponse:
+    unless_urgent = REVIEWED if is_reviewed else NOT_STORED
     return show(
         request,
         ANSWERED_BEFORE if reason == "answered" else BY_REASON[reason],
         is_urgent=is_urgent,
-        fate=FOLLOWED_UP if is_followed_up else NOT_STORED,
+        fate=FOLLOWED_UP if is_followed_up else unless_urgent,
         carried=rendering.fields_to_carry(request),
     )
 

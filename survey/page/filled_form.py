@@ -18,7 +18,7 @@ from survey.questions.answering.judging import BESIDE
 from survey.questions.answering.sheet import Sheet
 from survey.questions.items import Item
 from survey.questions.marks import findings
-from survey.questions.marks.urgency import Markable
+from survey.questions.marks.urgency import Baseline, Markable
 
 AUTOSAVE, SAVE, END = "autosave", "save", "end"  # a post with one of these fields is not a Send
 CONTINUE = "continue"  # the value of SAVE that leads from the consents to the questions
@@ -39,11 +39,12 @@ class FilledForm:
         marks: list[str],
         consents: list[dict[str, Any]],
         draft: Fields | None = None,
+        baselines: dict[str, Baseline] | None = None,
     ) -> None:
         self.request = request
         self.version = version
         self.marks = marks
-        self.markable = Markable(version.questions)
+        self.markable = Markable(version.questions, baselines or {})
         self.language = Language.choose(request, version.questions)
         self.items = version.questions.by_link_id()
         self.names = judging.field_names(version.questions)

@@ -41,6 +41,8 @@ def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
         form = visit.read_form(visit.posted_version())
         if form.has_answers:  # an urgent answer does not wait for the birth date
             is_followed_up = visit.follow_up(form, is_final=form.is_send, why=opening.UNPROVEN)
+        if form.is_send:
+            visit.review(form)
         if form.is_autosave:
             return form_page.reply_to_autosave(form, form_page.NEEDS_BIRTH_DATE)
         is_urgent = is_followed_up or form.is_urgent

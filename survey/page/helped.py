@@ -72,6 +72,7 @@ class HelpedPage:
         if visit.loses_nothing(form, reason):
             return rendering.redirect(visit.request, language=form.language)
         visit.follow_up(form, is_final=form.is_send)
+        visit.review(form)
         return closed_pages.after_help(visit.request, visit.survey, reason)
 
     def _show(

@@ -51,7 +51,7 @@ def list_open(response: Response, visitor: Visitor) -> list[Assignment]:
 
 
 def respond(request: HttpRequest, answered: Assignment, visitor: Visitor) -> HttpResponse:
-    response = responses.find_current(answered.subject)
+    response = responses.find_current(answered)
     if request.method == "POST" and response:
         for survey in list_open(response, visitor):
             if token := _token_for(survey, response, visitor):

@@ -44,6 +44,7 @@ def show_declines(
         "patient/declined.html" if changed else "patient/declining.html",
         title=pgettext_lazy("patient", "Surveys and messages"),
         query=_query_after(changed) if changed else f"{DECLINE}&",
+        is_series=bool(notice.assignment.timepoint),
         is_about_all=changed is Scope.ALL,
         is_open=not tokens.why_closed(notice),
         may_lift=_may_lift(notice) and Scope.ALL not in refusals.by_staff,
@@ -64,7 +65,7 @@ def _may_lift(notice: Notice) -> bool:
 
 
 def withdraw(request: HttpRequest, survey: Assignment, visitor: Visitor) -> HttpResponse:
-    response = responses.find_current(survey.subject)
+    response = responses.find_current(survey)
     if not (response or visitor.is_proven):
         return rendering.redirect(request)
     offered = _offered(survey, response, visitor)

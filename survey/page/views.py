@@ -140,7 +140,10 @@ def _handle_late_post(visit: Visit, form: FilledForm, why_closed: str) -> HttpRe
         return rendering.redirect(visit.request, language=form.language)
     is_followed_up = visit.follow_up(form, is_final=form.is_send)
     is_urgent = form.is_urgent or is_followed_up
-    return closed_pages.not_stored(visit.request, why_closed, is_urgent, is_followed_up)
+    is_reviewed = visit.review(form)
+    return closed_pages.not_stored(
+        visit.request, why_closed, is_urgent, is_followed_up, is_reviewed
+    )
 
 
 def _show_form(

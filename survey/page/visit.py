@@ -8,12 +8,13 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from inbox.telemetry import tracing
-from survey import responses
+from survey import baselines, responses
 from survey.catalogue import versions
 from survey.follow_up import opening
 from survey.links import drafts, tokens
 from survey.models import Assignment, Notice, Questionnaire
 from survey.page.filled_form import FilledForm
+from survey.review import answers
 
 SECOND_TAP_WITHIN = timedelta(minutes=5)  # a second tap may lack the first tap's cookie
 
@@ -36,7 +37,9 @@ class Visit:
 
     def read_form(self, version: Questionnaire, draft: drafts.Fields | None = None) -> FilledForm:
         marks = versions.marks_in_force(version, self.live)
-        return FilledForm(self.request, version, marks, self.survey.consents, draft)
+        # Which answers are urgent would tell a stranger what the patient answered before.
+        earlier = baselines.find(self.survey, version, marks) if self.author.is_proven else {}
+        return FilledForm(self.request, version, marks, self.survey.consents, draft, earlier)
 
     def why_closed_by_now(self) -> str | None:
         link = tokens.find(self.token)
@@ -55,7 +58,7 @@ class Visit:
         """
         if not (form.is_send or form.has_answers):
             return True
-        stored = responses.find_current(self.survey.subject) if why_closed == "answered" else None
+        stored = responses.find_current(self.survey) if why_closed == "answered" else None
         if stored is None:
             return False
         # If anybody could compare, whoever holds the link could find the answers by guessing.
@@ -87,7 +90,16 @@ class Visit:
         if is_held_back and (draft := drafts.find(self.survey, self.author)):
             # The draft holds the same answers, which must not be followed up again.
             self.survey.drafts.filter(pk=draft.pk).update(idle_since=None)
+            self.review(form)
         return True
+
+    @transaction.atomic
+    def review(self, form: FilledForm) -> bool:
+        """Put answers that were not stored on the list for review. Return True if they are."""
+        link = tokens.find_and_lock(self.token)
+        if link is None or form.missing_consents:
+            return False
+        return answers.open_if_needed(link.assignment, form.version, form.sheet)
 
     def follow_up_if_held_back(self, form: FilledForm, is_final: bool) -> bool:
         """Follow up a Send at once, because the patient may never get further."""

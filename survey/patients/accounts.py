@@ -66,6 +66,13 @@ def find_and_lock(patient_key: str) -> GuestAccount | None:
     return _select_for_update(identity.surviving_key(patient_key))
 
 
+def lock_patient_of(survey: Assignment) -> GuestAccount | None:
+    """Lock and return the account that the survey has now, whatever merge came before."""
+    identity.lock_against_change()
+    rows = GuestAccount.objects.filter(recipients__assignment=survey)
+    return rows.select_for_update(of=["self"], no_key=True).first()
+
+
 def create_or_update(patient: Identity, number: str, details: Details) -> tuple[GuestAccount, bool]:
     """Return the locked account with these details, and whether an existing account changed."""
     while True:  # the patient may be erased between the two statements

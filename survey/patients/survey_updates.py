@@ -33,18 +33,21 @@ WHY_NOT_SENT = {
 
 
 def update_surveys(
-    account: GuestAccount, excluding: Assignment | None = None, most: int | None = MOST_AT_ONCE
+    account: GuestAccount, excluding: str = "", most: int | None = MOST_AT_ONCE
 ) -> None:
-    """Update the surveys of a locked account. With more than `most`, the chore does them all."""
+    """Update the surveys of a locked account, but not those whose subject is `excluding`.
+
+    With more than `most`, the chore does them all.
+    """
     surveys = accounts.surveys_of(account).exclude(task__status=Task.Status.WITHDRAWN)
     if excluding:
-        surveys = surveys.exclude(pk=excluding.pk)
+        surveys = surveys.exclude(subject=excluding)
     subjects = list(surveys.values_list("subject", flat=True))
     free = try_lock_all(subjects) if most is None or len(subjects) <= most else []
     related = ("task", "schedule", "recipient", "form")
     for survey in surveys.filter(subject__in=free).select_related(*related).order_by("pk"):
         update_survey(account, survey)
-    account.has_lagging_surveys = len(free) < len(subjects)
+    account.has_lagging_surveys = len(free) < len(set(subjects))
     account.save(update_fields=["has_lagging_surveys"])
     if not declines.find_refusals(declines.Addressee.of(account)).is_wrong_number:
         concerns.wrong_number_reports(account.patient_key).delete()

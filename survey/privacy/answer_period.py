@@ -8,11 +8,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 
 from inbox.retention import days_ago
-from survey.models import FollowUp, Response, Task
+from survey.models import FollowUp, Response, Review, Task
 
 ACCOUNT = "assignment__recipient__account"
 # A filter on tasks. Such a survey has yet to be sent, whatever its expiry says.
 WAITS_FOR_ITS_TIME = Q(assignment__schedule__unread_time__isnull=False)
+IS_UNWIPED_REVIEW = Q(content__isnull=False) | Q(note__isnull=False)
 
 
 def old_responses(days_ahead: float = 0) -> QuerySet[Response]:
@@ -33,6 +34,14 @@ def old_follow_ups(days_ahead: float = 0) -> QuerySet[FollowUp]:
     return FollowUp.objects.filter(closed_at__lt=before, closing__isnull=False)
 
 
+def old_reviews() -> QuerySet[Review]:
+    """A review holds a copy of answers, and a note. Both go when the answers do."""
+    period = settings.ENV.RETENTION_ANSWER_DAYS
+    if period is None:
+        return Review.objects.none()
+    return Review.objects.filter(IS_UNWIPED_REVIEW, opened_at__lt=days_ago(period))
+
+
 def is_spared() -> Q:
     """True of a response or follow-up whose patient has an open survey or an open follow-up."""
     same_patient = {ACCOUNT: OuterRef(ACCOUNT)}
@@ -44,4 +53,7 @@ def is_spared() -> Q:
 def has_answers() -> Q:
     """True of an account for as long as any of the patient's answers are stored."""
     stored = Q(content__isnull=False, **{ACCOUNT: OuterRef("pk")})
-    return Q(Exists(Response.objects.filter(stored))) | Q(Exists(FollowUp.objects.filter(stored)))
+    in_responses, in_follow_ups, in_reviews = (
+        Q(Exists(model.objects.filter(stored))) for model in (Response, FollowUp, Review)
+    )
+    return in_responses | in_follow_ups | in_reviews

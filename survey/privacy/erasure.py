@@ -10,7 +10,18 @@ from inbox.access import audit
 from inbox.models import AuditLink, Box, IdempotencyKey, Message
 from inbox.models.message import MessageQuerySet
 from inbox.phrases import joined, phrase
-from survey.models import Alias, Assignment, Death, Draft, FollowUp, GuestAccount, Notice, Response
+from survey.models import (
+    Alias,
+    Assignment,
+    Death,
+    Draft,
+    Enrolment,
+    FollowUp,
+    GuestAccount,
+    Notice,
+    Response,
+    Review,
+)
 from survey.patients import declines, identity
 from survey.patients import messages as patient_messages
 
@@ -127,11 +138,13 @@ def _rows_by_kind(key: str) -> dict[str, QuerySet]:
     return {
         phrase("inbox messages"): messages.filter(box=Box.INBOX),
         phrase("outbox entries"): messages.filter(box=Box.OUTBOX),
+        phrase("enrolments"): Enrolment.objects.filter(pk__in=surveys.values("enrolment")),
         phrase("surveys"): surveys,
         phrase("notices"): Notice.objects.filter(assignment__in=surveys),
         phrase("responses"): Response.objects.filter(assignment__in=surveys),
         phrase("drafts"): Draft.objects.filter(assignment__in=surveys),
         phrase("follow-ups"): FollowUp.objects.filter(assignment__in=surveys),
+        phrase("reviews"): Review.objects.filter(assignment__in=surveys),
         phrase("guest accounts"): GuestAccount.objects.filter(patient_key=key),
         phrase("idempotency keys"): IdempotencyKey.objects.filter(owner_key__in=keys),
     }

@@ -13,12 +13,14 @@ from survey.links import drafts
 from survey.models import (
     Alias,
     Assignment,
+    Enrolment,
     FollowUp,
     GuestAccount,
     HelpedLink,
     Notice,
     Recipient,
     Response,
+    Review,
     Task,
 )
 from survey.models.patient import HAS_DETAILS
@@ -32,6 +34,7 @@ HELPED_LINK_DAYS = 1  # after it expires, so that a late urgent answer still fin
 def steps() -> list[Step]:
     is_spared = answer_period.is_spared()
     responses, closed = answer_period.old_responses(), answer_period.old_follow_ups()
+    reviews = answer_period.old_reviews()
     recipients = Recipient.objects.filter(HAS_CONTACT)
     notices = Notice.objects.filter(phone__isnull=False)
     echoing = Assignment.objects.filter(echoes__isnull=False)
@@ -64,6 +67,7 @@ def steps() -> list[Step]:
         ),
         Step(phrase("answers wiped"), responses.filter(~is_spared), _wipe_answers, among=responses),
         Step(phrase("follow-ups wiped"), closed.filter(~is_spared), _wipe_follow_ups, among=closed),
+        Step(phrase("reviews wiped"), reviews.filter(~is_spared), _wipe_reviews, among=reviews),
         # After the answers, since a patient number is kept as long as they are.
         Step(
             phrase("patient numbers wiped"),
@@ -127,6 +131,11 @@ def _wipe_follow_ups(follow_ups: QuerySet[FollowUp]) -> None:
     follow_ups.update(content=None, closing=None)
 
 
+def _wipe_reviews(reviews: QuerySet[Review]) -> None:
+    _lock_accounts(reviews.values_list(answer_period.ACCOUNT, flat=True))
+    reviews.update(content=None, note=None)
+
+
 def _wipe_details(patients: QuerySet[GuestAccount]) -> None:
     _lock_accounts(patients.values_list("pk", flat=True))
     accounts.wipe_details(patients)
@@ -135,6 +144,7 @@ def _wipe_details(patients: QuerySet[GuestAccount]) -> None:
 def _wipe_patient_numbers(patients: QuerySet[GuestAccount]) -> None:
     _lock_accounts(patients.values_list("pk", flat=True))
     Alias.objects.filter(patient_key__in=patients.values("patient_key")).update(number=None)
+    Enrolment.objects.filter(surveys__recipient__account__in=patients).update(event=None)
     patients.update(patient_number=None)
 
 

@@ -18,10 +18,12 @@ from inbox.keys import keyring
 from inbox.models import Box, Message, Status
 from inbox.phrases import joined, phrase
 from survey import registration, responses
-from survey.lifecycle import closing, events
+from survey.lifecycle import closing, events, orders
 from survey.models import Assignment, GuestAccount, Task, hashes
 from survey.notices import holds
 from survey.patients import accounts, identity, wrong_numbers
+from survey.plans import enrolments
+from survey.review import missed
 
 REASON = phrase("An operator corrected the survey's patient.")
 
@@ -50,11 +52,14 @@ def withdrawn_from(subject: str) -> QuerySet[Assignment]:
 def fingerprint(survey: Assignment) -> str:
     """A hash that changes with a message that took effect, a notice, an answer or a voiding."""
     facts = [
-        survey.subject,
-        survey.task.status,
-        survey.task.expires_at,
-        survey.notices.count(),
-        survey.responses.count(),
+        (
+            each.subject,
+            each.task.status,
+            each.task.expires_at,
+            each.notices.count(),
+            each.responses.count(),
+        )
+        for each in orders.find(survey.subject)
     ]
     return keyring.digest("survey as shown", repr(facts))
 
@@ -95,7 +100,7 @@ def reassign(
         outcome = registration.send(dispatch, terms)
     except BusinessError as error:
         raise Refused(phrase("{cause}.", cause=error.cause)) from None
-    events.queue_about(Assignment.objects.get(subject=subject), outcome, reason=REASON)
+    events.queue_about(orders.find(subject)[0], outcome, timepoint="", reason=REASON)
 
     is_scheduled = outcome == events.Outcome.REGISTERED
     notice = phrase("a notice is scheduled") if is_scheduled else phrase("no notice")
@@ -115,7 +120,7 @@ def _dispatch_for(old: Assignment, patient: Patient) -> registration.Dispatch:
     dispatch = registration.Dispatch(
         survey_number=old.number,
         patient_number=patient.number,
-        form_code=old.form.code,
+        form_code=old.ordered_code,
         dispatch_id="",  # the old one names the wrong patient's dispatch
         name=patient.name,
         phone=patient.phone,
@@ -127,13 +132,19 @@ def _dispatch_for(old: Assignment, patient: Patient) -> registration.Dispatch:
 
 
 def _withdraw(survey: Assignment) -> bool:
-    """Withdraw the survey, which frees its number. Return whether a response was voided."""
-    closing.close(survey, Task.Status.WITHDRAWN)  # first, so that voiding does not reopen it
-    was_answered = responses.void(survey)
-    closing.revoke_links(survey)
-    survey.concerns.all().delete()
+    """Withdraw the survey's order, which frees its number. Return whether a response was voided."""
+    was_answered = False
+    for each in orders.find(survey.subject):
+        closing.close(each, Task.Status.WITHDRAWN)  # first, so that voiding does not reopen it
+        was_answered |= responses.void(each)
+        closing.revoke_links(each)
+        each.concerns.all().delete()
+        missed.withdraw_reviews(each)
+    if survey.enrolment:
+        enrolments.end(survey.enrolment)
+    order = Assignment.objects.filter(subject=survey.subject)
     survey.subject = f"{survey.subject}-{survey.pk}"
-    survey.save(update_fields=["subject"])
+    order.update(subject=survey.subject)
     return was_answered
 
 

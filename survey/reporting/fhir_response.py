@@ -16,6 +16,7 @@ UNKNOWN = {
         }
     ]
 }
+TIME_POINTS = "urn:survey-inbox:timepoint"
 PATIENT_CONSENT = {"coding": [{"system": "http://loinc.org", "code": "59284-0"}]}
 # FHIR's author records the answers, and its source gives them. Unnamed, both are the patient.
 _PROXY = {"type": "RelatedPerson", "display": "A relative or carer"}
@@ -33,10 +34,12 @@ def build_resource(response: Response, survey_number: str) -> Json:
         subject = {"type": "Patient", "identifier": {"value": patient_number}}
     versioned_url = "|".join(filter(None, [definition.url, definition.version]))
     authored = timezone.localtime(response.submitted_at).isoformat(timespec="seconds")
+    timepoint = response.assignment.timepoint
     asked = enumerate(response.content["consents"], 1)
     return _without_blanks(
         resourceType="QuestionnaireResponse",
         id=str(response.pk),
+        meta={"tag": [{"system": TIME_POINTS, "code": timepoint}]} if timepoint else None,
         contained=[_consent(number, each, subject, authored) for number, each in asked],
         identifier={"value": survey_number},
         questionnaire=versioned_url if definition.url else None,

@@ -13,7 +13,7 @@ import httpx
 import psycopg
 
 from simulator.patients import send_answers
-from testbed import phones, usage, wire
+from testbed import phones, plans, usage, wire
 from testbed.round import soon
 from testbed.soak import script, storm
 from testbed.soak.script import Script
@@ -28,7 +28,7 @@ PATIENCE_SECONDS = 300
 FEELS_WELL = {"q1": "1", "q3": "0", "q4": "0"}
 VALID_DAYS = 15 / 24 / 60  # longer than a chapter, and short enough for the purge to get to them
 LAST_SURVEY = "SELECT coalesce(max(id), 0) FROM survey_assignment"
-REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > %s"
+REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > %s AND enrolment_id IS NULL"
 UNCHECKED = "SELECT 1 FROM survey_notice WHERE assignment_id > %s AND follow_at IS NOT NULL LIMIT 1"
 CLOSE_FOLLOW_UPS = """
 UPDATE survey_followup SET taken_at = now(), closed_at = now()
@@ -138,6 +138,8 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
     answering.result()
     is_settled = soon(lambda: _is_done(stack, load, before), PATIENCE_SECONDS)
 
+    sent = (message for request in load.script.requests for message in request)
+    on_plans = [message for message in sent if message.get("formCd") == plans.CODE]
     seen = Evidence(
         load.acknowledged,
         load.answered,
@@ -148,6 +150,7 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
         registered=stack.sql(REGISTERED, before)[0][0],
         follow_ups=[was_alerted for (was_alerted,) in stack.sql(CLOSE_FOLLOW_UPS)],
         dead_rows=len(stack.sql(DISMISS)),
+        plans=plans.read_statuses(stack, on_plans),
     )
     _reset_simulator(stack)
     [(ledger_rows, ledger_mb)] = stack.sql(LEDGER)
@@ -185,7 +188,7 @@ def _is_done(stack: Stack, load: Load, before: int) -> bool:
     load.answer_new_notices()
     time.sleep(0.25)  # each look costs a connection
     with suppress(psycopg.OperationalError):
-        if stack.is_settled() and not stack.sql(UNCHECKED, before):
+        if stack.is_settled() and not (stack.sql(UNCHECKED, before) or stack.sql(plans.BEHIND)):
             load.answer_new_notices()
             return stack.is_settled() and not stack.sql(UNALERTED)
     return False

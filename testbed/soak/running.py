@@ -12,7 +12,7 @@ from threading import Event, Thread
 
 from simulator.settings import pager_url
 from standalone.ports import free_port
-from testbed import wire
+from testbed import plans, wire
 from testbed.soak import chapter, sabotage
 from testbed.soak.chapter import Chapter
 from testbed.stack import Stack
@@ -86,6 +86,7 @@ def _install(folder: Path) -> Iterator[Stack]:
         stack.environ["SURVEY_INBOX_HOME"] = str(stack.home)
         stack.environ["URGENT_ALERT_URLS"] = pager_url(stack.simulator.url)
         stack.up().with_sample_forms(with_urgent_answers=True)
+        plans.load(stack)
         chapter.clear_leftovers(stack)
         yield stack
 

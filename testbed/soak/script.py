@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from testbed import phones
+from testbed import phones, plans
 from testbed.soak import lives
 from testbed.wire import Message
 
@@ -17,6 +17,8 @@ SEQUENCES = {
 }
 ANSWERING, URGENT = 0.15, 0.1  # of those with one SEND, and of the answers
 CHANGING = 0.1  # of the patients: they have two surveys, and a message about themselves
+ON_A_PLAN = 0.05  # of the other patients
+USUAL_RATE = 40  # messages a second, so that the events of plans come during the chapter
 BATCHES_AMONG_REQUESTS, BATCH_SIZES = 0.03, (10, 100)
 LONGEST_GAP = 0.3  # between a survey's messages, as a share of the chapter
 
@@ -44,6 +46,12 @@ def write(chance: random.Random, prefix: str, count: int, first_phone: int = 0) 
         if left >= lives.MOST_MESSAGES and chance.random() < CHANGING:
             script.lives.append(lives.write(chance, messages[0], place))
             messages = script.lives[-1].messages
+        elif left >= 2 and chance.random() < ON_A_PLAN:
+            story, seconds = (
+                chance.choice(list(plans.STORIES)),
+                chance.random() * count / USUAL_RATE,
+            )
+            messages = plans.write(survey, story, seconds)
         elif len(messages) == 1 and chance.random() < ANSWERING:
             script.answers[phones.of_message(survey)] = (number, chance.random() < URGENT)
         moment = chance.random()

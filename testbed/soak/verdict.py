@@ -1,11 +1,11 @@
-"""What the drill's judge sees, and beyond it: cancels, answers, follow-ups and patients."""
+"""What the drill's judge sees, and beyond it: cancels, answers, follow-ups, patients, plans."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 
-from testbed import phones
+from testbed import phones, plans
 from testbed.judge import Json, judge
 from testbed.soak import lives
 from testbed.urgent import answers_in
@@ -23,9 +23,10 @@ class Evidence:
     alerts: Sequence[Json]
     lives: Sequence[lives.Life]  # the patients who change, whom `lives` judges
     # What the operators' screens would show.
-    registered: int
+    registered: int  # without the time points of plans
     follow_ups: Sequence[bool]  # for each, whether it says that an alert has gone out
     dead_rows: int
+    plans: Mapping[str, Json] = field(default_factory=dict)  # each order's status, by its number
 
 
 def breaches(seen: Evidence) -> dict[str, int]:
@@ -34,7 +35,9 @@ def breaches(seen: Evidence) -> dict[str, int]:
     of_messages = [
         result
         for result in seen.results
-        if result["resultCd"] != "ANSWERED" and result["srvyDrawupNo"] not in of_lives
+        if result["resultCd"] != "ANSWERED"
+        and result["srvyDrawupNo"] not in of_lives
+        and result["srvyDrawupNo"] not in seen.plans
     ]
     verdict = judge(messages, of_messages, seen.registered - len(of_lives), seen.notices)
 
@@ -56,17 +59,19 @@ def breaches(seen: Evidence) -> dict[str, int]:
     changed = lives.breaches(
         seen.lives, seen.acknowledged, seen.results, seen.notices, IN_FLIGHT_SECONDS
     )
+    on_plans = [x for _, each in seen.acknowledged for x in each if x.get("formCd") == plans.CODE]
+    changed.update(plans.breaches(on_plans, seen.plans, seen.results, seen.notices))
     return {breach: found.get(breach, 0) + changed[breach] for breach in (*found, *changed)}
 
 
 def _about_plain_surveys(seen: Evidence) -> list[tuple[float, Json]]:
-    """List each message whose patient does not change, with when it was acknowledged."""
+    """List each message that is of no plan and of no life, with when it was acknowledged."""
     of_lives = {message["msgId"] for life in seen.lives for message in life.messages}
     return [
         (at, message)
         for at, request in seen.acknowledged
         for message in request
-        if message["msgId"] not in of_lives
+        if message["msgId"] not in of_lives and message["formCd"] != plans.CODE
     ]
 
 

@@ -18,7 +18,7 @@ from rest_framework import serializers
 
 from inbox.models import Status
 from legacy_adapter import profile
-from legacy_adapter.intake.survey_status import DELIVERIES, STATES
+from legacy_adapter.intake.survey_status import DELIVERIES, STATES, TIME_POINT_STATES
 from legacy_adapter.vocabulary import CHOICES, MAX_LENGTH, PATIENT_FIELDS, SURVEY_KINDS
 
 _NAMES = profile.current().built_in_route.names
@@ -63,13 +63,14 @@ def _spellings(choices: Sequence[str], quantifier: str = "") -> str:
 _FIELDS = {
     "srvyDrawupNo": _required("One questionnaire issued to one patient; the unit of ordering."),
     "patno": _required("Patient number. Leading zeros matter."),
-    "formCd": _required("Form code."),
+    "formCd": _required("The code of a form, or of a plan."),
     "srvyNo": _optional(
         "The key of both lookups. By default, the form code.", maxLength=MAX_LENGTH
     ),
     "msgType": _choice("SUBMIT means answered at the hospital.", SURVEY_KINDS),
     "sendYn": _choice("N sends no notice.", CHOICES["sendYn"]),
     "sendDtm": _optional("When the notice is due: 20270105093000, 2027-01-05 09:30 or ISO 8601."),
+    "eventDtm": _optional("The operation or visit that a plan counts from. By default, sendDtm."),
     "patNm": _optional("The patient's name."),
     "mblNo": _optional("The patient's mobile number."),
     "birthDt": _optional("The patient's birth date, as in 19700131. Her page asks for it."),
@@ -177,6 +178,16 @@ _NOTICE: dict[str, serializers.Field] = {
     "endedAt": serializers.DateTimeField(allow_null=True),
     "isReminder": serializers.BooleanField(),
 }
+_NOTICES = inline_serializer("Notice", _NOTICE, many=True)
+_TIME_POINT: dict[str, serializers.Field] = {
+    "timepoint": serializers.CharField(),
+    "formCd": serializers.CharField(),
+    "state": serializers.ChoiceField(TIME_POINT_STATES),
+    "dueAt": serializers.DateTimeField(),
+    "expiresAt": serializers.DateTimeField(),
+    "nextNoticeAt": serializers.DateTimeField(allow_null=True),
+    "notices": deepcopy(_NOTICES),
+}
 _LAST_RESULT: dict[str, serializers.Field] = {
     "resultId": serializers.UUIDField(allow_null=True, help_text="Until retention wipes it."),
     "msgId": serializers.CharField(allow_null=True),
@@ -185,6 +196,7 @@ _LAST_RESULT: dict[str, serializers.Field] = {
     "reason": serializers.CharField(allow_null=True, allow_blank=True),
     "occurredAt": serializers.DateTimeField(),
     "urgent": serializers.BooleanField(allow_null=True, help_text="Of ANSWERED, until wiped."),
+    "timepoint": serializers.CharField(required=False),
     "delivery": serializers.ChoiceField(DELIVERIES),
 }
 
@@ -202,7 +214,10 @@ survey_status = extend_schema(
                 "formCd": serializers.CharField(allow_null=True),
                 "expiresAt": serializers.DateTimeField(allow_null=True),
                 "nextNoticeAt": serializers.DateTimeField(allow_null=True),
-                "notices": inline_serializer("Notice", _NOTICE, many=True),
+                "notices": _NOTICES,
+                "timepoints": inline_serializer(
+                    "TimePoint", _TIME_POINT, many=True, required=False, help_text="Of a plan."
+                ),
                 "declined": serializers.CharField(allow_null=True, help_text="ALL or SURVEY."),
                 "deceased": serializers.BooleanField(allow_null=True),
                 "waitingMessages": serializers.IntegerField(),
@@ -218,6 +233,9 @@ survey_response = extend_schema(
     operation_id="getSurveyResponse",
     summary="A patient's answers, as a FHIR R4 QuestionnaireResponse",
     description="Each read is recorded in the audit log.",
+    parameters=[
+        OpenApiParameter("timepoint", description="Of a plan. By default, the newest response.")
+    ],
     auth=[{"readKey": []}],  # type: ignore[list-item]
     responses={
         200: OpenApiTypes.OBJECT,

@@ -19,7 +19,7 @@ from rest_framework.views import APIView
 
 from inbox.access import audit, client_address
 from inbox.models import Message
-from inbox.phrases import phrase
+from inbox.phrases import escaped, phrase
 from inbox.telemetry import tracing
 from legacy_adapter import profile
 from legacy_adapter.formats.opening import FORMATS
@@ -133,8 +133,9 @@ class SurveyResponseView(HospitalView):
 
     @openapi.survey_response
     def get(self, request: Request, number: str) -> Response:
-        resource = responses.as_fhir(number, self.reader)
-        if resource is None and responses.was_wiped(number):
+        timepoint = escaped(request.query_params.get("timepoint", ""))
+        resource = responses.as_fhir(number, self.reader, timepoint)
+        if resource is None and responses.was_wiped(number, timepoint):
             detail = phrase("The response was wiped at the end of its retention period.")
             raise Refusal("gone", detail)
         if resource is None:

@@ -113,7 +113,7 @@ def _check_details(plan: Plan) -> Iterator[str]:
 
 def _check_forms(plan: Plan) -> Iterator[str]:
     sends = [entry for entry in plan.to_import if entry.is_send]
-    unknown = [entry for entry in sends if entry.message.form_code not in plan.forms]
+    unknown = [entry for entry in sends if entry.message.form_code not in plan.has_questions]
     codes = sorted({entry.message.form_code for entry in unknown})
     if len(codes) > MOST_NAMED:
         codes = [*codes[:MOST_NAMED], "…"]
@@ -129,7 +129,14 @@ def _check_forms(plan: Plan) -> Iterator[str]:
         "{count:,} row names a form that has no questions, and its notice will wait until it has.",
         "{count:,} rows name a form that has no questions, "
         "and their notices will wait until it has.",
-        [each for each in plan.notified if not plan.forms[each.message.form_code].questionnaire_id],
+        [each for each in plan.notified if not plan.has_questions[each.message.form_code]],
+    )
+    yield remarks.counted(
+        "{count:,} row starts a plan. It counts as one notice above, but brings one for each time "
+        "point whose window has not passed.",
+        "{count:,} rows start plans. Each counts as one notice above, but brings one for each time "
+        "point whose window has not passed.",
+        plan.enrolling,
     )
 
 

@@ -16,6 +16,7 @@ from survey.lifecycle.send_time import SendTime, Timing
 from survey.models import Assignment
 from survey.notices.phone_numbers import mobile_number
 from survey.patients import identity
+from survey.plans import enrolments
 
 
 class Change(NamedTuple):
@@ -80,17 +81,22 @@ def compare_with_message(entry: Entry, other: LegacyMessage) -> Iterator[str]:
         yield from comparing.compare_contact(message.reading, phone, other.text("patNm"))
         if entry.time.timing != Timing.BLANK and entry.time != other.send_time:
             yield "sendDtm"
+        if message.event.is_named and message.event != other.event:
+            yield "eventDtm"
 
 
 def _compare_with_survey(entry: Entry, survey: Assignment) -> Iterator[str]:
     message, recipient = entry.message, survey.recipient
     if not identity.is_patient_of(message.patient_number, survey):
         yield "patno"
-    if message.form_code != survey.form.code:
+    if message.form_code != survey.ordered_code:
         yield "formCd"
     if entry.is_send and not comparing.is_wiped(survey):
         yield from comparing.compare_contact(message.reading, recipient.phone, recipient.name)
-    if entry.is_send and _is_another_time(entry.time, survey):
+    if entry.is_send and survey.enrolment:
+        if enrolments.would_move(survey.enrolment, message.event):
+            yield message.event_field
+    elif entry.is_send and _is_another_time(entry.time, survey):
         yield "sendDtm"
 
 

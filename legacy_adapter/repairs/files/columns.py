@@ -13,7 +13,7 @@ from legacy_adapter import profile
 from legacy_adapter.intake.message import as_choice
 from legacy_adapter.profile.fields import MISSING, Field, UnusableValue
 from legacy_adapter.profile.routes import Route
-from legacy_adapter.vocabulary import CHOICES
+from legacy_adapter.vocabulary import CHOICES, TIMES
 from survey.lifecycle import send_time
 
 NUMBERS = ("srvyDrawupNo", "patno", "priorPatno", "mblNo")
@@ -34,6 +34,7 @@ KOREAN_HEADINGS = {
     "msgType": ("전문종류", "전문구분"),
     "sendYn": ("발송여부",),
     "sendDtm": ("발송일시", "발송예정일시"),
+    "eventDtm": ("기준일시", "기준일"),
     "grpCd": ("대상그룹", "그룹코드"),
 }
 
@@ -48,7 +49,7 @@ class Spelling:
 
     def read(self, cells: Sequence[str]) -> str:
         """Read the field from one cell for each of the names. Raises Unusable."""
-        if self.field == "sendDtm" and any(cells):
+        if self.field in TIMES and any(cells):
             return self._read_date(cells)
         texts = [self._read_cell(cell) for cell in cells]
         if self.field == "birthDt" and isinstance(cells[0], Moment):  # a date cell has no layout

@@ -40,8 +40,8 @@ def describe_differences(listing: Listing, row: Row, survey: Assignment) -> Iter
             yield phrase("{name} (only in its leading zeros)", name=name_of("patno"))
         else:
             yield name_of("patno")
-    if theirs.get("formCd") not in (None, "", survey.form.code):
-        yield phrase("{name} (ours is {ours})", name=name_of("formCd"), ours=survey.form.code)
+    if theirs.get("formCd") not in (None, "", survey.ordered_code):
+        yield phrase("{name} (ours is {ours})", name=name_of("formCd"), ours=survey.ordered_code)
 
     state = state_of(survey.task)
     field, word = "state", theirs.get("state", "")

@@ -38,6 +38,7 @@ def find(plan: Plan) -> list[str]:
         _check_twin_surveys(plan),
         *_check_unreadable_dates(plan),
         _check_old_dates(plan),
+        *_check_events(plan),
         *_check_short_rows(plan),
         _check_last_cell(plan),
         *_check_repeated_sends(plan),
@@ -131,7 +132,7 @@ def _check_twin_surveys(plan: Plan) -> str:
 def _check_unreadable_dates(plan: Plan) -> Iterator[str]:
     by_fault = defaultdict(list)
     for entry in plan.to_import:
-        if entry.is_send and entry.time.fault:
+        if entry.is_send and entry.time.fault and entry.message.form_code not in plan.plan_codes:
             by_fault[_explain_unreadable_date(plan, entry)].append(entry)
     for fault, entries in by_fault.items():
         yield remarks.counted(
@@ -161,7 +162,7 @@ def _check_old_dates(plan: Plan) -> str:
     old, oldest = [], today
     for entry in plan.notified:
         day = timezone.localdate(entry.time.moment) if entry.time.moment else today
-        if day < today:
+        if day < today and entry.message.form_code not in plan.plan_codes:
             old.append(entry)
             oldest = min(oldest, day)
     return remarks.counted(
@@ -169,6 +170,21 @@ def _check_old_dates(plan: Plan) -> str:
         "{count:,} rows have an old date, back to {oldest}. Those patients would be messaged now.",
         old,
         oldest=oldest,
+    )
+
+
+def _check_events(plan: Plan) -> Iterator[str]:
+    yield remarks.counted(
+        "In {count:,} row, the time that the plan counts from cannot be used. It would fail.",
+        "In {count:,} rows, the time that the plan counts from cannot be used. They would fail.",
+        [entry for entry in plan.enrolling if entry.message.event.fault],
+    )
+    undated = (entry for entry in plan.enrolling if not entry.message.event.fault)
+    yield remarks.counted(
+        "{count:,} row starts a plan and has no {name}, so the plan would count from now.",
+        "{count:,} rows start plans and have no {name}, so the plans would count from now.",
+        [entry for entry in undated if entry.message.event.at is None],
+        name=their_name("eventDtm"),
     )
 
 

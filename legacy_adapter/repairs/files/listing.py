@@ -19,7 +19,7 @@ from legacy_adapter.vocabulary import IGNORE, REQUIRED, kind_has_field
 MOST_ERRORS_SHOWN = 100
 MOST_NAMED = 10
 # A row that lacks one of these would be a SEND, with a notice, at once.
-DECIDING = ("sendDtm", "sendYn", "msgType")
+DECIDING = ("sendDtm", "eventDtm", "sendYn", "msgType")
 
 
 class UnreadColumn(NamedTuple):

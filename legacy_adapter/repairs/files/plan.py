@@ -14,7 +14,7 @@ from legacy_adapter.repairs.files.forecast import Forecast
 from legacy_adapter.repairs.files.listing import Listing, Row, RowError
 from legacy_adapter.repairs.files.stored_surveys import StoredSurvey
 from survey.lifecycle.send_time import Timing
-from survey.models import Form
+from survey.models import Form, TimePoint
 
 
 @dataclass
@@ -35,8 +35,23 @@ class Plan:
         return [*(entry for survey in self.surveys for entry in survey), *self.about_patients]
 
     @cached_property
-    def forms(self) -> dict[str, Form]:
-        return {form.code: form for form in Form.objects.all()}
+    def has_questions(self) -> dict[str, bool]:
+        """Whether the form, or every form of the plan, has questions. A row may name these."""
+        forms = Form.objects.values_list("code", "questionnaire")
+        lacking = set(TimePoint.objects.filter(form__questionnaire=None).values_list("plan__code"))
+        of_plans = {code: (code,) not in lacking for code in self.plan_codes}
+        return of_plans | {code: bool(version) for code, version in forms}
+
+    @cached_property
+    def plan_codes(self) -> set[str]:
+        """The codes of the plans of time points."""
+        return set(TimePoint.objects.values_list("plan__code", flat=True))
+
+    @cached_property
+    def enrolling(self) -> list[Entry]:
+        """The SENDs that put a patient on a plan of time points."""
+        sends = (entry for entry in self.to_import if entry.is_send)
+        return [entry for entry in sends if entry.message.form_code in self.plan_codes]
 
     @cached_property
     def wanting_notices(self) -> list[Entry]:
@@ -63,9 +78,14 @@ class Plan:
             entry
             for entry in self.wanting_notices
             if entry.line not in left_out
-            and entry.message.form_code in self.forms
-            and entry.time.timing in (Timing.GIVEN, Timing.BLANK)
+            and entry.message.form_code in self.has_questions
+            and self._has_a_time(entry)
         ]
+
+    def _has_a_time(self, entry: Entry) -> bool:
+        if entry.message.form_code in self.plan_codes:
+            return not entry.message.event.fault
+        return entry.time.timing in (Timing.GIVEN, Timing.BLANK)
 
     @cached_property
     def changes(self) -> list[Change]:

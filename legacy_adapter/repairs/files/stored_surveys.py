@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from inbox.models import Message, Status
 from inbox.models.message import OPEN
 from legacy_adapter.intake import handler
-from survey.lifecycle import references
+from survey.lifecycle import orders, references
 from survey.models import Assignment, hashes
 from survey.patients.numbers import twins_of
 
@@ -66,12 +66,10 @@ def look_up(numbers: Iterable[str]) -> dict[str, StoredSurvey]:
             dispatch_id = references.identify(reference).message
             message = StoredMessage(pk, reference["kind"], dispatch_id, status, bool(dismissed_at))
             found[number_of[subject]].messages.append(message)
-        surveys = Assignment.objects.select_related(
-            "form", "task", "schedule", "recipient__account"
-        )
         unneeded = ("number", "newest_reference", "echoes", "consents")
-        for survey in surveys.filter(subject__in=subjects).defer(*unneeded):
-            found[number_of[survey.subject]].survey = survey
+        surveys = orders.surveys().filter(subject__in=subjects).defer(*unneeded)
+        for subject, survey in orders.current_by_subject(surveys).items():
+            found[number_of[subject]].survey = survey
     return found
 
 

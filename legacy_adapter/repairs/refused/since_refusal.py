@@ -15,12 +15,14 @@ from legacy_adapter.intake.message import LegacyMessage
 from legacy_adapter.intake.receiving import REPEATED
 from legacy_adapter.models import RefusedRequest
 from legacy_adapter.repairs.files.comparing import is_same_name
+from survey.lifecycle import orders
 from survey.lifecycle.send_time import SendTime, Timing
 from survey.models import Alias, Assignment, Task, hashes
 from survey.notices import phone_numbers
 from survey.patients import declines, identity
 from survey.patients.declines import Addressee
 from survey.patients.messages import subject_of
+from survey.plans import enrolments
 
 CLOSED_BY = {"CANCEL": Task.Status.CANCELLED, "SUBMIT": Task.Status.SUBMITTED}
 
@@ -152,9 +154,9 @@ def _histories(row: RefusedRequest, subjects: set[str]) -> dict[str, History]:
         histories[message.subject].messages.append(message)
         if message.pk not in taken_in:
             histories[message.subject].later.append(message)
-    surveys = Assignment.objects.select_related("form", "task", "schedule", "recipient__account")
-    for survey in surveys.filter(subject__in=subjects):
-        histories[survey.subject].survey = survey
+    surveys = orders.surveys().filter(subject__in=subjects)
+    for subject, survey in orders.current_by_subject(surveys).items():
+        histories[subject].survey = survey
     return histories
 
 
@@ -197,7 +199,7 @@ def _judge_resend(dispatch: LegacyMessage, survey: Assignment, refused_at: datet
     """Foretell whether a notice would follow, by the rules of `registration.send`."""
     is_the_same = _has_same_patient(dispatch, survey) and dispatch.form_code in (
         "",
-        survey.form.code,
+        survey.ordered_code,
     )
     if survey.task.is_answered or not is_the_same:
         return Finding.NEW  # registration leaves the survey as it is
@@ -228,8 +230,13 @@ def _judge_repeated_send(
     if survey and survey.task.is_answered:
         return Finding.ARRIVED
     later = [LegacyMessage(each.reading or {}) for each in sends]
-    has_later_time = any(each.send_time.timing != Timing.BLANK for each in later)
-    if not has_later_time and _would_change_time(dispatch.send_time, survey):
+    if survey and survey.enrolment:
+        has_later_time = any(each.event.is_named for each in later)
+        changes_time = enrolments.would_move(survey.enrolment, dispatch.event)
+    else:
+        has_later_time = any(each.send_time.timing != Timing.BLANK for each in later)
+        changes_time = _would_change_time(dispatch.send_time, survey)
+    if changes_time and not has_later_time:
         return Finding.OTHER_TIME
     name, stored_name = dispatch.text("patNm"), survey.recipient.name if survey else ""
     has_later_name = any(each.text("patNm") for each in later)
@@ -251,7 +258,8 @@ def _would_change_time(time: SendTime, survey: Assignment | None) -> bool:
 def _is_a_retry_of(message: Message, dispatch: LegacyMessage) -> bool:
     other = LegacyMessage(message.reading or {})
     is_alike = all(
-        other.text(name) == dispatch.text(name) for name in ("patno", "formCd", *REPEATED)
+        other.text(name) == dispatch.text(name)
+        for name in ("patno", "formCd", "eventDtm", *REPEATED)
     )
     return is_alike and other.kind == dispatch.kind and message.status != Status.DEAD
 

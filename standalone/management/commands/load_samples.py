@@ -8,18 +8,20 @@ from django.db import transaction
 
 from inbox.models import Message
 from simulator.settings import pager_url
-from standalone import demo, sample_forms
+from standalone import demo, sample_forms, sample_plans
 from standalone.errors import CannotStart
-from survey.models import AlertChannel, Form, Group
+from survey.models import AlertChannel, Form, Group, Plan
 
 DEMO_ADMIN = {"username": "admin", "first_name": "Demo"}
-DEPARTMENTS = {"ONC": "Oncology", "CARD": "Cardiology"}
+DEPARTMENTS = {"ONC": "Oncology", "CARD": "Cardiology", "ORTH": "Orthopaedics"}
 # By name: the department, and the minutes after which it is alerted.
-PAGERS = {"Oncology": ("ONC", 0), "Cardiology": ("CARD", 0), "Supervisor": (None, 2)}
+PAGERS: dict[str, tuple[str | None, int]] = {
+    name: (code, 0) for code, name in DEPARTMENTS.items()
+} | {"Supervisor": (None, 2)}
 
 
 class Command(BaseCommand):
-    help = "Loads the demo's users, forms and alert channels. `up --demo` runs this."
+    help = "Loads the demo's users, forms, plans and alert channels. `up --demo` runs this."
 
     @transaction.atomic
     def handle(self, *args: Any, **options: Any) -> None:
@@ -29,6 +31,8 @@ class Command(BaseCommand):
         if not User.objects.filter(**DEMO_ADMIN).exists():
             self._load(password_file.read_text())
         _ensure_departments(password_file.read_text(), settings.ENV.HOSPITAL_URL)
+        if not Plan.objects.exists():
+            sample_plans.load()
 
     def _load(self, password: str) -> None:
         if User.objects.exists() or Message.objects.exists():

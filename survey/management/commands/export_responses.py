@@ -4,18 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from inbox.access import audit
 from survey.management.arguments import read_day
-from survey.models import Form
-from survey.reporting.export.table import FORMATS, ConsentNeeded, Table, Unexportable
+from survey.models import Form, Plan
+from survey.reporting.export.columns import Unexportable
+from survey.reporting.export.table import FORMATS, ConsentNeeded, Table
 
 
 class Command(BaseCommand):
     help = "Writes a form's surveys and answers as a table, under pseudonyms, with a codebook."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("code", metavar="FORM_CD")
+        parser.add_argument("code", metavar="FORM_CD", help="or a plan's code, for a row a patient")
         parser.add_argument("file", metavar="FILE", type=Path, help="ending in .csv or .xlsx")
         parser.add_argument("--reason", metavar="TEXT", required=True, help="for the audit log")
         parser.add_argument(
@@ -35,8 +37,9 @@ class Command(BaseCommand):
             parser.add_argument(flag, metavar="DAY", type=read_day, help=words)
 
     def handle(self, *args: Any, code: str, file: Path, reason: str, **options: Any) -> None:
-        form, ending = Form.objects.filter(code=code).first(), file.suffix.lower()[1:]
-        if form is None:
+        source = Form.objects.filter(code=code).first() or Plan.objects.filter(code=code).first()
+        ending = file.suffix.lower()[1:]
+        if source is None:
             raise CommandError(f"Form {code} is not registered. Letter case matters.")
         if ending not in FORMATS:
             raise CommandError("The file's name must end in .csv or .xlsx.")
@@ -45,7 +48,7 @@ class Command(BaseCommand):
         consents, no_consent_applies = options["consent"], options["no_consent_applies"]
         actor, codebook = audit.shell_user(), file.with_suffix(".codebook.csv")
         try:
-            table = Table(form, options["identifiers"], options["since"], options["until"])
+            table = Table(source, options["identifiers"], options["since"], options["until"])
             with tempfile.TemporaryDirectory(dir=file.parent) as folder:
                 count, parts = table.export(ending, actor, reason, consents, no_consent_applies)
                 _write(parts, Path(folder), file)
@@ -61,8 +64,10 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
         where = codebook if ending == "csv" else "its second sheet"
-        surveys = "1 survey" if count == 1 else f"{count} surveys"
-        self.stdout.write(f"Wrote {surveys} to {file}. The codebook is {where}.")
+        noun = "patient" if isinstance(source, Plan) else "survey"
+        self.stdout.write(
+            f"Wrote {count} {noun}{pluralize(count)} to {file}. The codebook is {where}."
+        )
 
 
 def _write(parts: Iterable[bytes], folder: Path, file: Path) -> None:

@@ -40,7 +40,20 @@ class Command(BaseCommand):
             "--urgent",
             metavar="LINK_ID=CODE",
             action="append",
-            help="marks an urgent answer; or a threshold, as in 'pain>=8'. May be repeated",
+            help="marks an urgent answer, a threshold as in 'pain>=8', or a change as in 'pain+2'. "
+            "May be repeated",
+        )
+        parser.add_argument(
+            "--review",
+            metavar="MARK",
+            action="append",
+            help="as --urgent, but for a look on the next working day",
+        )
+        parser.add_argument(
+            "--no-review",
+            metavar="LINK_ID",
+            action="append",
+            help="a question whose free text need not be read. May be repeated",
         )
         parser.add_argument(
             "--value-sets",
@@ -67,6 +80,8 @@ class Command(BaseCommand):
                 total_rule=options["rule"] or "",
                 sum_of=options["sum_of"] or [],
                 urgent=options["urgent"] or [],
+                review=options["review"] or [],
+                unreviewed_texts=options["no_review"] or [],
                 hold=options["hold"],
                 supplied=chain(*map(_terminology_at, options["value_sets"] or [file.parent])),
             )
@@ -77,6 +92,11 @@ class Command(BaseCommand):
         detail = report[0]
         if marks := ", ".join(options["urgent"] or []):
             detail = joined(" ", [detail, phrase("Marked as urgent: {marks}.", marks=marks)])
+        if marks := ", ".join(options["review"] or []):
+            detail = joined(" ", [detail, phrase("For review: {marks}.", marks=marks)])
+        if items := ", ".join(options["no_review"] or []):
+            unread = phrase("Free text does NOT go to review: {items}.", items=items)
+            detail = joined(" ", [detail, unread])
         audit.record(audit.shell_user(), phrase("import questionnaire"), detail)
         self.stdout.write("\n".join(report))
         questions = form.versions.latest("version").questions

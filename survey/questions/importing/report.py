@@ -1,11 +1,12 @@
 """A version in a few lines, for whoever imports it or opens its form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from inbox.phrases import joined, phrase
 from survey.questions.answering import sums
 from survey.questions.answers import plain_number
 from survey.questions.items import Definition, Item
+from survey.questions.marks import own_words
 from survey.questions.marks.urgency import Markable
 
 
@@ -22,13 +23,31 @@ def describe(definition: Definition, marks: Iterable[str] = ()) -> list[str]:
     lines += _about_the_total(definition)
     if languages := definition.translated_into():
         lines.append(phrase("Translations: {languages}.", languages=", ".join(languages)))
+    return [*lines, phrase("Urgent answers: {marks}.", marks=_list_marks(definition, marks))]
+
+
+def describe_review(
+    definition: Definition, marks: Iterable[str], unreviewed_texts: Container[str]
+) -> list[str]:
+    """Say what puts a response on the list for review, if anything could."""
+    lines: list[str] = []
+    if marks:
+        lines.append(phrase("For review: {marks}.", marks=_list_marks(definition, marks)))
+    texts = sorted(own_words.text_questions(definition))
+    if reviewed := ", ".join(name for name in texts if name not in unreviewed_texts):
+        lines.append(phrase("Free text goes to review: {items}.", items=reviewed))
+    if unread := ", ".join(name for name in texts if name in unreviewed_texts):
+        lines.append(phrase("Free text does NOT go to review: {items}.", items=unread))
+    return lines
+
+
+def _list_marks(definition: Definition, marks: Iterable[str]) -> str:
     markable = Markable(definition)
-    urgent = [
+    described = [
         phrase("{mark} ({words})", mark=mark, words=markable.words_for(mark))
         for mark in filter(markable.has, marks)
     ]
-    listed = joined("; ", urgent) or phrase("none")
-    return [*lines, phrase("Urgent answers: {marks}.", marks=listed)]
+    return joined("; ", described) or phrase("none")
 
 
 def _about_the_total(definition: Definition) -> list[str]:

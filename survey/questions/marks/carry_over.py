@@ -46,10 +46,10 @@ class CarryOver:
     @property
     def marks(self) -> list[str]:
         by_default = [mark for marks in self.self_harm_marks.values() for mark in marks]
-        return [*self._carried_over, *by_default]
+        return [*self.carried_over, *by_default]
 
     @property
-    def _carried_over(self) -> list[str]:
+    def carried_over(self) -> list[str]:
         return [*self.unchanged, *filter(None, self.doubts.values())]
 
     @property
@@ -86,7 +86,7 @@ class CarryOver:
     def _mark_self_harm(self, item: Item) -> None:
         """Add the default marks, but keep what staff marked or unmarked in the former version."""
         name, by_default = item.id_in_file, self_harm.default_marks(item)
-        if name in map(self._new.question_of, self._carried_over):
+        if name in map(self._new.question_of, self.carried_over):
             if new_options := [mark for mark in by_default if not self._old.has(mark)]:
                 self.self_harm_marks[name] = new_options
         elif not self._was_unmarked(item):

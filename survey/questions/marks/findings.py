@@ -22,7 +22,7 @@ Findings = dict[str, Doubt | None]  # by the mark in words
 def find_urgent(markable: Markable, sheet: Sheet, marks: list[str], is_final: bool) -> Findings:
     """Find the marks that the sheet meets. Blanks and slips count once Send made it final."""
     found: Findings = {}
-    for mark in filter(markable.has, dict.fromkeys(marks)):
+    for mark in filter(markable.can_fire, dict.fromkeys(marks)):
         check = _MarkCheck(markable, mark, sheet)
         if check.is_certain():
             found[markable.words_for(mark)] = None

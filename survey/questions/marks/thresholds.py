@@ -24,7 +24,12 @@ def parse_mark(definition: Definition, typed: str) -> str:
     """The mark that somebody means by what they typed. Raises UnknownMark if it can never fire."""
     markable = Markable(definition)
     mark = markable.mark_for(typed)
-    if threshold := markable.threshold(mark):
+    if change := markable.change(mark):
+        span = span_of(definition, change.name)
+        if abs(change.amount) > span.highest - span.lowest:
+            most = number_as_text(plain_number(span.highest - span.lowest))
+            raise UnknownMark(_never(mark, phrase("the largest change is {number}", number=most)))
+    elif threshold := markable.threshold(mark):
         span = _span_of(definition, markable.numbers[threshold.name], threshold)
         if not any(map(threshold.is_passed_by, span)):
             raise UnknownMark(_why_never(threshold, span))
@@ -38,7 +43,17 @@ def _why_never(threshold: Threshold, span: Span) -> str:
     else:
         lowest = number_as_text(plain_number(span.lowest))
         words = phrase("the lowest possible value is {number}", number=lowest)
-    return phrase("The urgent answer {mark} can never fire: {why}.", mark=threshold, why=words)
+    return _never(str(threshold), words)
+
+
+def _never(mark: str, why: str) -> str:
+    return phrase("The mark {mark} can never fire: {why}.", mark=mark, why=why)
+
+
+def span_of(definition: Definition, name: str) -> Span:
+    """The values that one of the version's numbers can take. An end that is unknown is infinite."""
+    passed_by_none = Threshold(name, ">", math.inf)
+    return _span_of(definition, Markable(definition).numbers[name], passed_by_none)
 
 
 def _span_of(definition: Definition, item: Item | None, threshold: Threshold) -> Span:

@@ -1,8 +1,14 @@
-"""Marks of urgency. `mood=c3` names an option, `pain>=8` a threshold, and `score` the total."""
+"""Marks, of urgency or for review.
 
+`mood=c3` names an option, `pain>=8` a threshold, and `pain+2` a change. `score` is the total.
+"""
+
+import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from inbox.phrases import joined, phrase
 from survey.questions.answers import (
@@ -18,6 +24,7 @@ from survey.questions.items import Definition, Item
 
 TOTAL = "score"
 THRESHOLD = re.compile(r"(.+?)\s*([<>]=?)\s*(-?\d{1,10}(?:\.\d+)?)")
+CHANGE = re.compile(r"(.+?)\s*([+\u2212-])\s*(\d{1,10}(?:\.\d+)?)")
 
 
 class UnknownMark(Exception):
@@ -35,6 +42,38 @@ class Threshold:
 
     def is_passed_by(self, number: Number | None) -> bool:
         return number is not None and bool(ORDERINGS[self.operator](number, self.number))
+
+
+class Baseline(NamedTuple):
+    """A number in the patient's first response that had it, and in the last."""
+
+    first: Number
+    previous: Number
+
+
+@dataclass(frozen=True)
+class Change:
+    """A rise by at least `amount`, or a fall if that is negative."""
+
+    name: str
+    amount: Number
+
+    def __str__(self) -> str:
+        return f"{self.name}{'+' if self.amount > 0 else ''}{number_as_text(self.amount)}"
+
+    def threshold_from(self, baseline: Baseline | None) -> Threshold:
+        """Without a baseline, no number passes."""
+        operator = ">=" if self.amount > 0 else "<="
+        if baseline is None:
+            return Threshold(self.name, operator, math.copysign(math.inf, self.amount))
+        nearest = min(baseline) if self.amount > 0 else max(baseline)
+        return Threshold(self.name, operator, plain_number(nearest + self.amount))
+
+    def describe(self) -> str:
+        amount = number_as_text(abs(self.amount))
+        if self.amount > 0:
+            return phrase("up {amount} or more on the previous or first answer", amount=amount)
+        return phrase("down {amount} or more on the previous or first answer", amount=amount)
 
 
 def option_marks(item: Item) -> list[str]:
@@ -57,10 +96,12 @@ def value_of(item: Item, answer: Answer) -> Number | None:
 
 
 class Markable:
-    """What can be marked in one version."""
+    """What can be marked in one version. `baselines` are one patient's, by the number's name."""
 
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
+    def __init__(
+        self, definition: Definition, baselines: Mapping[str, Baseline] = MappingProxyType({})
+    ) -> None:
+        self._definition, self._baselines = definition, baselines
         self.items = definition.all_items()
         unfixed = [item for item in self.items if item.fixed is None]
         self.options = {
@@ -78,7 +119,17 @@ class Markable:
         if definition.sums_weights() or has_total_item:
             self.numbers.setdefault(TOTAL, None)
 
+    def change(self, mark: str) -> Change | None:
+        found = None if mark in self.options else CHANGE.fullmatch(mark)
+        if found is None or found[1] not in self.numbers:
+            return None
+        amount = plain_number(float(found[3]))
+        return Change(found[1], amount if found[2] == "+" else -amount) if amount else None
+
     def threshold(self, mark: str) -> Threshold | None:
+        """The mark's threshold. A change has one too, which depends on the patient."""
+        if change := self.change(mark):
+            return change.threshold_from(self._baselines.get(change.name))
         found = None if mark in self.options else THRESHOLD.fullmatch(mark)
         if found is None or found[1] not in self.numbers:
             return None
@@ -87,17 +138,23 @@ class Markable:
     def has(self, mark: str) -> bool:
         return mark in self.options or self.threshold(mark) is not None
 
+    def can_fire(self, mark: str) -> bool:
+        """A change cannot fire before the patient has given that number once."""
+        change = self.change(mark)
+        return change.name in self._baselines if change else self.has(mark)
+
     def mark_for(self, typed: str) -> str:
         """The mark that somebody means by what they typed."""
         typed = typed.strip()
         if typed in self.options:
             return typed
-        if threshold := self.threshold(typed):
-            return str(threshold)
+        if on_a_number := self.change(typed) or self.threshold(typed):
+            return str(on_a_number)
         meant = {
             key
             for key, (item, option) in self.options.items()
-            if _plain(typed) in (_plain(key), _plain(f"{item.id_in_file}={option.label}"))
+            if plain_words(typed)
+            in (plain_words(key), plain_words(f"{item.id_in_file}={option.label}"))
         }
         if len(meant) == 1:
             return meant.pop()
@@ -108,13 +165,13 @@ class Markable:
         offered = [key for key in self.options if self.question_of(key) == question]
         if offered:
             return phrase(
-                "The urgent answer {mark} is not in this version. Write {offered}.",
+                "The mark {mark} is not in this version. Write {offered}.",
                 mark=typed,
                 offered=", ".join(offered),
             )
         return phrase(
-            "The urgent answer {mark} is not in this version. Write LINK_ID=CODE for an "
-            "option, or LINK_ID>=NUMBER for a number.",
+            "The mark {mark} is not in this version. Write LINK_ID=CODE for an option, "
+            "LINK_ID>=NUMBER for a number, or LINK_ID+NUMBER for a rise.",
             mark=typed,
         )
 
@@ -132,6 +189,8 @@ class Markable:
         if threshold := self.threshold(mark):
             item = self.numbers[threshold.name]
             name = (item.label or item.link_id) if item else phrase("The total score")
+            if change := self.change(mark):
+                return joined(": ", [name, change.describe()])
             return joined(": ", [name, f"{threshold.operator} {number_as_text(threshold.number)}"])
         item, option = self.options[mark]
         return joined(": ", [item.label, option.words])
@@ -140,7 +199,12 @@ class Markable:
         """What the mark depends on. If two versions agree on it, the mark carries over."""
         if mark in self.options:
             item, option = self.options[mark]
-            return _plain(item.label), item.lower_label, item.upper_label, _plain(option.label)
+            return (
+                plain_words(item.label),
+                item.lower_label,
+                item.upper_label,
+                plain_words(option.label),
+            )
         if (threshold := self.threshold(mark)) is None:
             return None
         number = self.numbers[threshold.name] or self._definition.total_item()
@@ -149,10 +213,11 @@ class Markable:
             return highest
         passing = (each for each in number.options if self.fires_on(mark, number, each.answer))
         return {
-            "label": _plain(number.label),
+            "label": plain_words(number.label),
             "ends": (number.minimum, number.maximum, number.lower_label, number.upper_label),
             "units": [unit.label for unit in number.units],
-            "passing options": {_plain(option.label) for option in passing},
+            "passing options": {plain_words(option.label) for option in passing},
+            "weights": number.weights if self.change(mark) else [],
             "calculation": number.calculation,
             "highest total": highest if number.is_computed else 0,
         }
@@ -176,5 +241,5 @@ class Markable:
         return self.options[mark][1].answer == answer
 
 
-def _plain(words: str) -> str:
+def plain_words(words: str) -> str:
     return "".join(words.casefold().split())

@@ -1,6 +1,6 @@
 """The columns that every form's table has."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from inbox.keys import keyring
-from inbox.text.writing import Cell
+from inbox.text.writing import Cell, Row
 from survey.links.helped_links import ENTERERS
 from survey.notices import phone_numbers
 from survey.patients import consents
@@ -18,8 +18,9 @@ SEPARATOR = "|"
 STATUSES = {
     "OPEN": "It can still be answered.",
     "EXPIRED": "It expired unanswered.",
+    "MISSED": "It is a plan's time point, and its window passed unanswered.",
     "DECLINED": "Unanswered: she declined it, or got no notice since she had declined all.",
-    "CANCELLED": "The hospital cancelled it.",
+    "CANCELLED": "The hospital cancelled it, or a change of its plan took it out.",
     "DECEASED": "It was closed unanswered, because she has died.",
     "SUBMITTED": "It was answered at the hospital, so its answers are not here.",
     "ANSWERED": "Its answers are in this row.",
@@ -34,6 +35,10 @@ class Fact:
     meaning: str
     read: Callable[[Record], Cell]
     codes: Mapping[str, str] = field(default_factory=dict)
+
+    def codebook(self, heading: str) -> Iterator[Row]:
+        for value, label in (self.codes or {"": ""}).items():
+            yield heading, None, self.kind, self.meaning, value, label, None
 
 
 def boolean_cell(value: bool | None) -> Cell:
@@ -67,6 +72,14 @@ def _urgent_cell(record: Record) -> Cell:
     return boolean_cell(record.content.get("urgent"))
 
 
+def _plan_cell(record: Record) -> Cell:
+    return record.survey.enrolment.plan.code if record.survey.enrolment else None
+
+
+def _event_of(record: Record) -> datetime | None:
+    return record.survey.enrolment.event_at if record.survey.enrolment else None
+
+
 USUAL = [
     Fact(
         "pseudonym",
@@ -78,7 +91,7 @@ USUAL = [
         "survey",
         "string",
         "The survey. It is the same in every export.",
-        lambda record: _pseudonym("S", record.survey.subject),
+        lambda record: _pseudonym("S", record.survey.subject + record.survey.timepoint),
     ),
     Fact("group", "string", "The hospital group.", lambda record: record.survey.group.code),
     Fact("status", "choice", "How the survey stands.", lambda record: record.status, STATUSES),
@@ -101,6 +114,23 @@ USUAL = [
     ),
     Fact("urgent", "boolean", "An answer was urgent.", _urgent_cell),
     Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),
+    Fact("plan", "string", "The plan, if the survey is one of its time points.", _plan_cell),
+    Fact("timepoint", "string", "Its name in the plan.", lambda record: record.survey.timepoint),
+    _time("event_at", "The event that the plan counts from", _event_of),
+    _time("due_at", "When the time point's window opens", lambda record: record.survey.due_at),
+]
+
+
+def _named(*names: str) -> list[Fact]:
+    by_name = {fact.name: fact for fact in USUAL}
+    return [by_name[name] for name in names]
+
+
+OF_AN_ENROLMENT = _named("pseudonym", "group", "plan", "event_at")
+OF_A_TIME_POINT = [
+    *_named("status", "due_at", "answered_at"),
+    Fact("form", "string", "The form's code.", lambda record: record.survey.form.code),
+    *_named("version", "entered_by", "urgent", "score"),
 ]
 
 _UNTIL_WIPED = "Blank once retention has wiped it."

@@ -31,6 +31,8 @@ class Record:
             return "OPEN"
         if task.status == Task.Status.OPEN and self.is_declined:
             return "DECLINED"
+        if self.survey.is_missed:
+            return "MISSED"
         return "EXPIRED" if task.is_expired else task.status
 
 
@@ -38,6 +40,7 @@ def read_in_batches(surveys: QuerySet[Assignment]) -> Iterator[list[Record]]:
     """Read by key, with no transaction open between batches: a download may take minutes."""
     unused = ("newest_reference", "echoes", "consents", "trace_context")
     surveys = surveys.select_related("task", "group", "recipient__account").defer(*unused)
+    surveys = surveys.prefetch_related("form", "enrolment__plan")
     after = 0
     # Without its own bound, each batch's join would walk the tasks from the first one.
     while batch := list(surveys.filter(pk__gt=after, task__gt=after).order_by("pk")[:BATCH]):

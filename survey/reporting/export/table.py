@@ -2,24 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import chain
 
 from django.utils.translation import gettext as _
 
 from inbox.access import audit
-from inbox.phrases import counted, joined, phrase
+from inbox.phrases import joined, phrase
 from inbox.text import writing
-from inbox.text.writing import Cell, Row
-from survey.models import Assignment, Form, Group, Task
-from survey.reporting.export import consents, facts, questions, records
-from survey.reporting.export.records import Record
+from survey.models import Assignment, Form, Group, Plan, Task
+from survey.reporting.export import consents, facts, layouts
+from survey.reporting.export.columns import Unexportable
 
 FORMATS = ("csv", "xlsx")
 CODEBOOK_HEADINGS = ("column", "version", "type", "meaning", "code", "label", "weight")
-
-
-class Unexportable(Exception):
-    """The argument says why."""
 
 
 class ConsentNeeded(Unexportable):
@@ -44,7 +38,7 @@ class ConsentNeeded(Unexportable):
 class Table:
     def __init__(
         self,
-        form: Form,
+        source: Form | Plan,
         with_identifiers: bool = False,
         since: date | None = None,
         until: date | None = None,
@@ -53,35 +47,32 @@ class Table:
         """Without `groups`, the table holds the surveys of every department."""
         if since and until and since > until:
             raise Unexportable(_("The last day is before the first."))
-        self.form, self._with_identifiers, self._groups = form, with_identifiers, groups
-        surveys = Assignment.objects.filter(form=form).exclude(task__status=Task.Status.WITHDRAWN)
+        self.code, self._with_identifiers, self._groups = source.code, with_identifiers, groups
+        surveys = Assignment.objects.exclude(task__status=Task.Status.WITHDRAWN)
+        if isinstance(source, Plan):  # its days are those of the enrolments, so no row is cut short
+            surveys, registered = surveys.filter(enrolment__plan=source), "enrolment__enrolled_at"
+        else:
+            surveys, registered = surveys.filter(form=source), "registered_at"
         self._limits: list[str] = []  # for the audit log
         if groups:
             surveys = surveys.filter(group__in=groups)
             self._limits.append(phrase("of {departments}", departments=", ".join(map(str, groups))))
         if since:
-            surveys = surveys.filter(registered_at__date__gte=since)
+            surveys = surveys.filter(**{f"{registered}__date__gte": since})
             self._limits.append(phrase("since {day}", day=since))
         if until:
-            surveys = surveys.filter(registered_at__date__lte=until)
+            surveys = surveys.filter(**{f"{registered}__date__lte": until})
             self._limits.append(phrase("until {day}", day=until))
         # Surveys that are registered from now on are left out, so that the audit log's count holds.
         self._surveys = surveys.filter(pk__lte=surveys.values_list("pk", flat=True).last() or 0)
 
-        self._facts = [*(facts.IDENTIFYING if with_identifiers else []), *facts.USUAL]
-        self._versions = {
-            each.version: list(questions.columns_of(each.questions))
-            for each in form.versions.filter(is_waiting=False).order_by("-version")
-        }
-        # A question's column is named by its linkId, so a column of the same name gives way.
-        self._link_ids = {column.link_id for column in chain(*self._versions.values())}
-        self._fact_names = [self._avoid_clash(fact.name) for fact in self._facts]
-        names = map(self._name_of, chain(*self._versions.values()))
-        self.headings = [*self._fact_names, *dict.fromkeys(names)]
-        self._readers = {
-            version: [(self.headings.index(self._name_of(each)), each.read) for each in columns]
-            for version, columns in self._versions.items()
-        }
+        leading = facts.IDENTIFYING if with_identifiers else []
+        self._layout: layouts.Layout
+        if isinstance(source, Plan):
+            self._layout = layouts.RowPerPatient(source, self._surveys, leading)
+        else:
+            self._layout = layouts.RowPerSurvey(source, self._surveys, leading)
+        self.headings = self._layout.headings
 
     def export(
         self,
@@ -99,28 +90,27 @@ class Table:
             allowed, basis = None, str(phrase("no consent applies"))
         else:
             allowed, basis = self._apply_consents(resting_on)
-        count = self._surveys.count() if allowed is None else len(allowed)
+
+        def is_allowed(survey_id: int) -> bool:
+            return allowed is None or survey_id in allowed
+
+        count = self._layout.count_rows(is_allowed)
         if ending == "xlsx" and not writing.fits_xlsx(count, len(self.headings)):
             raise Unexportable(_("That is more than a workbook holds. Choose fewer days, or CSV."))
         action = phrase("export responses")
         if self._with_identifiers:
             action = phrase("export identifiers")
-        summary = counted(
-            "{count} survey of form {form}", "{count} surveys of form {form}", count, form=self.form
-        )
+        summary = self._layout.describe(count)
         audit.record(actor, action, joined(", ", [summary, *self._limits, basis]), reason)
 
-        batches = (
-            [self._row(each) for each in batch if allowed is None or each.survey.pk in allowed]
-            for batch in records.read_in_batches(self._surveys)
-        )
+        batches = self._layout.batches(is_allowed)
         if ending == "csv":
             return count, writing.as_csv(self.headings, batches)
-        codebook = {"codebook": [CODEBOOK_HEADINGS, *self._codebook()]}
+        codebook = {"codebook": [CODEBOOK_HEADINGS, *self._layout.codebook()]}
         return count, writing.as_xlsx("responses", self.headings, batches, codebook)
 
     def codebook_as_csv(self) -> Iterator[bytes]:
-        return writing.as_csv(CODEBOOK_HEADINGS, [self._codebook()])
+        return writing.as_csv(CODEBOOK_HEADINGS, [self._layout.codebook()])
 
     def _apply_consents(self, resting_on: Sequence[str]) -> tuple[set[int] | None, str]:
         """Return the ids of the surveys to export, or None for all, and the audit log's basis."""
@@ -132,39 +122,6 @@ class Table:
         codes = [_match_consent(code, wishes) for code in resting_on]
         basis = phrase("resting on the consent {codes}", codes=", ".join(codes))
         return wishes.surveys_resting_on(codes), basis
-
-    def _row(self, record: Record) -> Row:
-        row: list[Cell] = [fact.read(record) for fact in self._facts]
-        row += [None] * (len(self.headings) - len(row))
-        if record.content and record.version:
-            if record.version not in self._readers:
-                raise Unexportable("The form got new questions meanwhile. Please export again.")
-            for place, read in self._readers[record.version]:
-                row[place] = read(record.content)
-        return row
-
-    def _codebook(self) -> Iterator[Row]:
-        """Yield a row for each code of each column, in each version."""
-        for name, fact in zip(self._fact_names, self._facts, strict=True):
-            for value, label in (fact.codes or {"": ""}).items():
-                yield name, None, fact.kind, fact.meaning, value, label, None
-        for version, columns in self._versions.items():
-            for column in columns:
-                about = (self._name_of(column), version, column.kind, column.meaning)
-                for code, option in column.codes():
-                    yield *about, code, option.words, option.weight
-                if not column.options:
-                    yield *about, None, None, None
-
-    def _name_of(self, column: questions.Column) -> str:
-        if column.suffix:
-            return self._avoid_clash(column.link_id + column.suffix)
-        return column.link_id
-
-    def _avoid_clash(self, name: str) -> str:
-        while name in self._link_ids:
-            name += "_"
-        return name
 
 
 def _match_consent(code: str, wishes: consents.Wishes) -> str:

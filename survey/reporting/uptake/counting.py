@@ -6,6 +6,7 @@ the old share is taken out, and the new share put in. So noting a survey twice d
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import date
 from itertools import product
 
@@ -20,13 +21,15 @@ STAGES = ("registered", "due", "notified", "delivered", "answered")
 WIDTH = len(STAGES) + bands.COUNT
 BATCH = 1000
 
-Cell = tuple[str, date, int, int]  # a total's grain, start, form and group
+Cell = tuple[str, date, int, int, int, str]  # a total's grain, start, form, group, plan, timepoint
 
 # Selects UptakeShare's fields: how far each of the surveys has got, and its time to answer.
 # A survey is due once it is answered, or a notice of it has left the queue. A notice that was
 # dropped unsent counts only while the survey wants it, and so not after a resend or a CANCEL.
 PROGRESS = """
-SELECT survey.id, (registered_at AT TIME ZONE %(zone)s)::date, form_id, group_id,
+SELECT survey.id, (coalesce(survey.due_at, registered_at) AT TIME ZONE %(zone)s)::date,
+       form_id, group_id,
+       coalesce((SELECT plan_id FROM survey_enrolment WHERE id = enrolment_id), 0), timepoint,
        coalesce(has_left, false) OR submitted_at IS NOT NULL,
        notified_at IS NOT NULL, coalesce(is_delivered, false), submitted_at IS NOT NULL,
        CASE WHEN submitted_at >= notified_at THEN extract(epoch FROM submitted_at - notified_at) END
@@ -50,9 +53,9 @@ WHERE survey.id = ANY(%(ids)s)
 
 # Adds to the totals, place by place, and makes those that are missing.
 ADD = """
-INSERT INTO survey_uptaketotal AS total (grain, start, form, "group", counts)
-VALUES (%s, %s, %s, %s, %s::int[])
-ON CONFLICT (grain, start, form, "group") DO UPDATE
+INSERT INTO survey_uptaketotal AS total (grain, start, form, "group", plan, timepoint, counts)
+VALUES (%s, %s, %s, %s, %s, %s, %s::int[])
+ON CONFLICT (grain, start, form, "group", plan, timepoint) DO UPDATE
 SET counts = ARRAY(SELECT old + more FROM unnest(total.counts, excluded.counts) AS _ (old, more))
 """
 
@@ -95,10 +98,17 @@ def _differences(old: list[UptakeShare], new: list[UptakeShare]) -> dict[Cell, C
             places = {place: sign for place, has in enumerate(reached) if has}
             if share.band is not None:
                 places[len(STAGES) + share.band] = sign
-            forms, groups = (share.form, UptakeTotal.ALL), (share.group, UptakeTotal.ALL)
-            for grain, form, group in product(periods.SHOWN, forms, groups):
-                by_cell[grain, periods.start_of(grain, share.day), form, group].update(places)
+            for cell in _cells_of(share):
+                by_cell[cell].update(places)
     return by_cell
+
+
+def _cells_of(share: UptakeShare) -> Iterator[Cell]:
+    for form, group in product((share.form, UptakeTotal.ALL), (share.group, UptakeTotal.ALL)):
+        for grain in periods.SHOWN:
+            yield grain, periods.start_of(grain, share.day), form, group, UptakeTotal.ALL, ""
+        if share.timepoint:
+            yield *UptakeTotal.EVER, form, group, share.plan, share.timepoint
 
 
 def _add(differences: dict[Cell, Counter[int]]) -> None:

@@ -52,3 +52,12 @@ def read(grain: str, starts: list[date], form: int = ALL, group: int = ALL) -> U
         by_form=add_up_by("form", each_form & Q(group=group)),
         by_group=add_up_by("group", each_group & Q(form=form)),
     )
+
+
+def read_by_time_point(form: int = ALL, group: int = ALL) -> dict[int, dict[str, Figures]]:
+    """Each plan's figures by the names of its time points, over all time."""
+    grain, start = UptakeTotal.EVER
+    by_plan: dict[int, dict[str, Figures]] = defaultdict(dict)
+    for total in UptakeTotal.objects.filter(grain=grain, start=start, form=form, group=group):
+        by_plan[total.plan][total.timepoint] = Figures.add_up([total.counts])
+    return dict(by_plan)

@@ -1,0 +1,1 @@
+"""The list that a department goes through on its next working day."""
