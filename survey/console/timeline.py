@@ -45,8 +45,12 @@ def masked_context(subject: str, chosen: Assignment | None = None) -> dict[str, 
     survey = chosen or orders.current_of(order)
     responses = list(Response.objects.filter(assignment__in=order))
     answered = {each.assignment_id for each in responses if each.voided_at is None}
-    of_the_order = Notice.objects.filter(assignment__in=order).defer("token")
-    all_notices = list(of_the_order.order_by("queued_at"))
+    by_id = {each.pk: each for each in order}
+    all_notices = list(
+        Notice.objects.filter(assignment__in=order).defer("token").order_by("queued_at")
+    )
+    for notice in all_notices:
+        notice.assignment = by_id[notice.assignment_id]  # or each would read its survey again
     notices = [each for each in all_notices if each.assignment_id == survey.pk]
     account, refusals = survey.recipient.account, declines.find_survey_refusals(survey)
     follow_ups = FollowUp.objects.filter(assignment__in=order)

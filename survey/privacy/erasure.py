@@ -135,16 +135,17 @@ def _messages(key: str) -> MessageQuerySet:
 
 def _rows_by_kind(key: str) -> dict[str, QuerySet]:
     messages, surveys, keys = _messages(key), _surveys(key), identity.all_keys(key)
+    enrolments = set(surveys.values_list("enrolment", flat=True))  # now, while the surveys exist
     return {
         phrase("inbox messages"): messages.filter(box=Box.INBOX),
         phrase("outbox entries"): messages.filter(box=Box.OUTBOX),
-        phrase("enrolments"): Enrolment.objects.filter(pk__in=surveys.values("enrolment")),
         phrase("surveys"): surveys,
         phrase("notices"): Notice.objects.filter(assignment__in=surveys),
         phrase("responses"): Response.objects.filter(assignment__in=surveys),
         phrase("drafts"): Draft.objects.filter(assignment__in=surveys),
         phrase("follow-ups"): FollowUp.objects.filter(assignment__in=surveys),
-        phrase("reviews"): Review.objects.filter(assignment__in=surveys),
         phrase("guest accounts"): GuestAccount.objects.filter(patient_key=key),
         phrase("idempotency keys"): IdempotencyKey.objects.filter(owner_key__in=keys),
+        phrase("reviews"): Review.objects.filter(assignment__in=surveys),
+        phrase("enrolments"): Enrolment.objects.filter(pk__in=enrolments),
     }

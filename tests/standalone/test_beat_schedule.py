@@ -22,6 +22,8 @@ def test_every_apps_chores_are_scheduled_once_as_tasks_that_exist():
         ("survey.count_uptake", "chores"),
         ("survey.discard_drafts", "chores"),
         ("survey.follow_notices", "notices"),
+        ("survey.keep_up_plans", "chores"),
+        ("survey.queue_digests", "chores"),
         ("survey.queue_notices", "chores"),
     ]
     assert {task for task, _ in scheduled} <= set(app.tasks)

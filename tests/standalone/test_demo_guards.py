@@ -50,4 +50,9 @@ def test_a_demo_that_lacks_the_printed_clinicians_and_pagers_gets_them_once(db, 
     for name in ("oncology", "cardiology"):
         assert User.objects.get(username=name).check_password("a password")
     pagers = AlertChannel.objects.values_list("name", "group__code")
-    assert sorted(pagers) == [("Cardiology", "CARD"), ("Oncology", "ONC"), ("Supervisor", None)]
+    assert sorted(pagers) == [
+        ("Cardiology", "CARD"),
+        ("Oncology", "ONC"),
+        ("Orthopaedics", "ORTH"),
+        ("Supervisor", None),
+    ]

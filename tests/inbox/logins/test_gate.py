@@ -7,7 +7,7 @@ from django.contrib.admindocs.views import extract_views_from_urlpatterns, simpl
 
 from tests.support.logins import CODE, SCREEN, SET_UP, code_of, is_let_in, key_on
 
-OPEN_TO_ALL = {"/admin/login/", "/admin/logout/", "/admin/login/time/"}
+OPEN_TO_ALL = {"/admin/login/", "/admin/logout/", "/admin/login/time/", "/admin/chart/"}
 
 
 def every_address():

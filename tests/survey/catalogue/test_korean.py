@@ -83,4 +83,4 @@ def test_the_files_own_options_are_offered_as_marks_untranslated(operator):
 def test_an_unknown_threshold_is_refused(operator):
     shown = operator.get(screen("urgent")).context["form"].initial
     page = operator.post(screen("urgent"), shown | {"thresholds": "x>=1"}, headers=KOREAN).text
-    assert "이 버전에 없는 긴급 기준입니다: x&gt;=1." in page
+    assert "이 버전에 없는 기준입니다: x&gt;=1." in page

@@ -76,7 +76,7 @@ def too_late(marked):
 
 
 def test_other_late_answers_are_not_kept(too_late):
-    assert "nobody will read them" in too_late.send(**ANSWERS).words
+    assert "nobody will read them" in too_late.send(**ANSWERS | {"q5": ""}).words
     assert not FollowUp.objects.exists()
 
 

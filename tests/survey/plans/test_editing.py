@@ -160,7 +160,7 @@ def test_only_an_operator_changes_a_plan(clinician):
 @pytest.mark.parametrize(
     "data",
     [
-        b"Our plans\n\nPLAN_CD;Time point;FORMCD;After;Valid days\nKNEE; 6w ;PAIN01;6 Weeks;7,0\n\n",
+        b"Plans\n\nPLAN_CD;Time point;FORMCD;After;Valid days\nKNEE; 6w ;PAIN01;6 Weeks;7,0\n\n",
         "계획코드,시점,서식코드,기준일부터,유효일수\nKNEE,6w,PAIN01,6주,1주\n".encode(),
         as_xlsx(["KNEE", "6w", "PAIN01", "'6w", 7], headings=HEADINGS.split(",")),
     ],

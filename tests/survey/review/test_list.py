@@ -66,9 +66,8 @@ def test_a_rise_and_her_words_reach_the_list_and_call_nobody(simulator, hospital
     digest.queue()
     alert_round()
 
-    assert not (
-        thanks.is_urgent or hospital.results[-1]["urgent"] or pager or FollowUp.objects.all()
-    )
+    assert (thanks.is_urgent, hospital.results[-1]["urgent"], pager) == (False, False, [])
+    assert not FollowUp.objects.exists()
     for part in (NAME, PATIENT, "up 2 or more", CRY, "week@1w"):
         assert part in listed(clinician)
     assert AuditEntry.objects.latest("pk").action == "view reviews"
@@ -200,7 +199,7 @@ class TestTheDigest:
     def test_waits_for_a_channel_that_is_down(self, simulator):
         simulator.faults["alerts"] = Fault("fail")
         self.go_round()
-        simulator.faults.clear()
+        simulator.faults["alerts"] = Fault()
         age(Digest.objects.all(), "due_at", "held_until", hours=1)
         self.go_round()
         assert paged(simulator) == ["Ward"]

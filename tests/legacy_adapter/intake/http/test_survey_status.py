@@ -14,6 +14,7 @@ from tests.support.driving import (
     work,
     work_to_the_end,
 )
+from tests.support.plans import KNEE, answer, ask_about_pain, enrol, make_plan
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
@@ -41,13 +42,16 @@ def test_it_gives_the_state_the_notices_and_the_result_that_the_hospital_got(hos
     assert status["lastResult"] == result | {"urgent": None, "delivery": "DELIVERED"}
 
 
-def test_it_has_the_fields_that_the_openapi_document_says():
-    send()
-    notify()
+def test_it_has_the_fields_that_the_openapi_document_says(simulator):
+    ask_about_pain()
+    make_plan(*KNEE)
+    enrol()
+    answer(simulator, 7)
     status = get().json()
     schemas = SchemaGenerator().get_schema(public=True)["components"]["schemas"]
     assert set(status) == set(schemas["SurveyStatus"]["properties"])
     assert set(status["notices"][0]) == set(schemas["Notice"]["properties"])
+    assert set(status["timepoints"][0]) == set(schemas["TimePoint"]["properties"])
     assert set(status["lastResult"]) == set(schemas["LastResult"]["properties"])
 
 
