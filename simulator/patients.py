@@ -13,6 +13,7 @@ from simulator.server import Simulator
 
 ACTIVE = 90  # the others stay silent
 URGENT, DECLINES_SURVEY, DECLINES_ALL = (3, 39), 5, 6
+WRITES = (3, 9, 21)
 OF_CARDIOLOGY = (269, 271)  # the second leaves an urgent answer unsent
 CANNOT_WALK = "3"
 HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
@@ -55,7 +56,8 @@ def _act(phone: httpx.Client, link: str, number: int) -> None:
         send_answers(phone, link, {"q1": 1, "q3": 0, "q4": CANNOT_WALK, **button})
     elif number % 2:  # the burst gives these PAIN01, and the others QOL02
         walking = CANNOT_WALK if number in URGENT else number % 3
-        pain = {"q1": 0, "q2": [1, 2], "q3": number % 4, "q4": walking, "q5": "Worse at night."}
-        send_answers(phone, link, {"consent0": "yes", **pain})
+        pain = {"q1": 0, "q2": [1, 2], "q3": number % 4, "q4": walking}
+        words = {"q5": "Worse at night."} if number in WRITES else {}
+        send_answers(phone, link, {"consent0": "yes", **pain, **words})
     else:
         send_answers(phone, link, {"consent0": "yes", "q0": number % 3, "q1": number % 8})

@@ -53,6 +53,12 @@ class ReviewMarks:
         return [phrase("The questions of these review marks have changed: {marks}.", marks=marks)]
 
 
+def has_any(version: Questionnaire) -> bool:
+    """Whether any answer to this version could go on the list."""
+    texts = own_words.text_questions(version.questions).keys() - set(version.unreviewed_texts)
+    return bool(version.review_answers or texts)
+
+
 def in_force(shown: Questionnaire, live: Questionnaire | None) -> list[str]:
     """The review marks of the version that the patient saw, and the live marks that fit it too."""
     if live is None or live.pk == shown.pk:

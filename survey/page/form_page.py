@@ -8,6 +8,7 @@ from django.http import HttpResponse, JsonResponse
 from django.utils.functional import Promise
 from django.utils.translation import pgettext, pgettext_lazy
 
+from survey.catalogue import review_marks
 from survey.page import rendering
 from survey.page.blocks import Layout
 from survey.page.filled_form import FilledForm
@@ -66,6 +67,7 @@ def show(form: FilledForm, title: str, status: Promise | None, **context: Any) -
         is_by_proxy=form.is_by_proxy,
         has_answers=form.has_answers,
         can_be_urgent=bool(form.marks),
+        can_be_reviewed=review_marks.has_any(form.version),
         draft_minutes=math.ceil(settings.ENV.URGENT_DRAFT_MINUTES),
         is_urgent=form.is_urgent or context.get("is_followed_up"),
         **context,

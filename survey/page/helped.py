@@ -53,6 +53,7 @@ class HelpedPage:
         if reason := visit.why_closed_by_now():
             return self._handle_late_post(form, reason)
         if form.is_send:
+            visit.review(form)  # the patient may never get further
             return self._show(form, NOT_SENT, visit.follow_up_if_held_back(form, is_final=True))
         status = SAVED_FOR_STAFF if self._keep_if_urgent(form) else NOT_SENT
         if form.is_autosave:

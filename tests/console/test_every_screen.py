@@ -13,6 +13,7 @@ from standalone.sample_forms import SAMPLES
 from testbed.waiting import eventually
 from tests.support import walking
 from tests.support.driving import MESSAGE
+from tests.support.plans import table
 from tests.support.questionnaires import item
 from tests.support.staff import ADD_USERS
 
@@ -37,6 +38,10 @@ AMONG_THEM = {
     "patient_details",
     "merge_patient",
     "uptake",
+    "record",
+    "reviews",
+    "survey_plan_change",
+    "import_plans-sent",
 }
 SAME_IN_KOREAN = {
     "names": "Survey Inbox Administrator Colleague Viewer Clinician Operator "
@@ -69,10 +74,14 @@ def in_lines(faults):
 
 
 @pytest.fixture
-def _busy_morning(running, link_to):
-    """An urgent answer, an open survey without a time, a DEAD message and a refused request."""
-    link = link_to(item("fell", "boolean"), flags=["--urgent=fell=True"])
-    send_answers(running.http, link, {"consent0": "yes", "q0": "0"})
+def _busy_morning(running, link_to, tmp_path):
+    """An urgent answer, a plan with a miss, a survey without a time, a failure and a refusal."""
+    questions = item("fell", "boolean"), item("a", "integer"), item("b", "text")
+    link = link_to(*questions, flags=["--urgent=fell=True"])
+    send_answers(running.http, link, {"consent0": "yes", "q0": "0", "q1": "3", "q2": "어지러움"})
+    (tmp_path / "plans.csv").write_bytes(table("T0,OWN,-1w,1", "T1,OWN,1w,,1w,1y"))
+    running.command("import_plans", str(tmp_path / "plans.csv"))
+    running.post(MESSAGE | {"srvyDrawupNo": "S-4", "formCd": "KNEE"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendDtm": "03/01/2030"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
     running.post({"patno": "1"})

@@ -16,6 +16,7 @@ LIST = {
     "buffer": "srvyDrawupNo,patno,formCd,mblNo,sendDtm,비고\n"
     "W-1,00012,PAIN01,010-0000-1234,2020-01-05,\nW-2,13,PAIN09,02-000-1234,,\n".encode(),
 }
+PLANS = LIST | {"buffer": b"planCd,timepoint,formCd,after\nKNEE,T2,PAIN01,-2d\n"}
 # What to fill in where a form leads to a screen of its own.
 FORMS = {
     "reveal": {"reason": "환자 문의"},
@@ -25,6 +26,7 @@ FORMS = {
     "import_dispatches": {"file": LIST},
     "reconcile": {"file": LIST},
     "import_forms": {"file": LIST},
+    "import_plans": {"file": PLANS},
     "import_questions": {"file": SAMPLES / "PAIN01.json"},
 }
 LINKS = "() => [...document.querySelectorAll('a[href]')].map(link => link.href)"

@@ -95,7 +95,7 @@ def test_her_own_words_in_an_open_choice_are_reviewed(simulator, clinician):
 
 
 def test_words_in_an_unsent_draft_are_listed_and_give_way_to_the_response(simulator, clinician):
-    Page(link_of(simulator)).save(q1="I vomited")
+    assert "even if you do not send it" in Page(link_of(simulator)).save(q1="I vomited").words
     idle_drafts()
     assert "unsent draft" in listed(clinician)
     answer(simulator, 3, CRY)
