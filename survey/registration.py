@@ -35,7 +35,7 @@ class OtherForm(Exception):
 
 
 class UnusableEvent(Exception):
-    """The dispatch names a plan, and the time that the plan would count from cannot be read."""
+    """The dispatch names a plan, and the time that the plan would count from is not to be had."""
 
 
 class UnclearTimePoint(Exception):
@@ -205,6 +205,9 @@ def _resend(dispatch: Dispatch, terms: Terms | None) -> Outcome:
 
     if first.enrolment:
         event, now = _readable_event(dispatch), dispatch.notice_due_at
+        is_event_wiped = first.enrolment.is_event_named and first.enrolment.event is None
+        if is_event_wiped and not event.is_named:
+            raise UnusableEvent
         return enrolments.resend(
             first.enrolment, surveys, refusals, event, now, dispatch.wants_notice
         )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from inbox import ledger
@@ -17,6 +18,7 @@ from survey.models import (
     Assignment,
     Concern,
     Draft,
+    Enrolment,
     FollowUp,
     HelpedLink,
     Notice,
@@ -105,6 +107,8 @@ def void(assignment: Assignment, response_id: int | None = None) -> bool:
             new = {"assignment": assignment, "group_id": assignment.group_id, "content": empty}
             FollowUp.objects.get_or_create(response=response, defaults=new)
         survey_updates.update_survey(account, assignment)
+        # If its window has passed, the time point is now a missed one.
+        Enrolment.objects.filter(surveys=assignment, is_cancelled=False).update(update_at=Now())
     return True
 
 

@@ -16,6 +16,7 @@ from inbox.telemetry import tracing
 from inbox.topics import Consequences, Effect, Envelope, Reading, Reference, Topic
 from legacy_adapter.intake.message import LegacyMessage, bad_field
 from legacy_adapter.outbound import hospital_client, lookups
+from legacy_adapter.profile.fields import MISSING
 from legacy_adapter.vocabulary import PATIENT_KINDS
 from survey import registration
 from survey.lifecycle import events, orders, references
@@ -129,12 +130,13 @@ def _apply(envelope: Envelope, message: LegacyMessage, terms: Terms | None) -> N
         dispatch = message.as_dispatch(envelope.received_at, arrivals)
         outcome = _change_survey(envelope, message, dispatch, terms)
         reason = joined(" ", message.remarks())
+        timepoint = orders.last_submitted(envelope.subject) if outcome == Outcome.SUBMITTED else ""
         if message.patient_number and message.form_code:
-            _queue_result(envelope, message, outcome, reason)
+            _queue_result(envelope, message, outcome, reason, timepoint)
         else:  # a CANCEL or SUBMIT that names only its survey
             survey = orders.find(envelope.subject)[0]
             events.queue_about(
-                survey, outcome, dispatch_id=message.dispatch_id, timepoint="", reason=reason
+                survey, outcome, dispatch_id=message.dispatch_id, timepoint=timepoint, reason=reason
             )
 
 
@@ -194,14 +196,15 @@ def _change_survey(
         )
         raise BusinessError(OTHER_FORM(**forms), reason) from None
     except registration.UnusableEvent:
-        refusal = bad_field(message.name_of(message.event_field), dispatch.event.fault)
+        field = message.event_field if dispatch.event.fault else "eventDtm"
+        refusal = bad_field(message.name_of(field), dispatch.event.fault or MISSING)
         raise BusinessError(UNUSABLE_EVENT(), refusal.detail) from None
     except registration.UnclearTimePoint:
         raise BusinessError(UNCLEAR_TIME_POINT()) from None
 
 
 def _queue_result(
-    envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str
+    envelope: Envelope, message: LegacyMessage, outcome: Outcome, reason: str, timepoint: str = ""
 ) -> None:
     number, dispatch_id = references.identify(envelope.reference)
     event = Event(
@@ -210,6 +213,7 @@ def _queue_result(
         dispatch_id=dispatch_id,
         patient_number=message.patient_number,
         form_code=envelope.reference["form"],
+        timepoint=timepoint,
         echoes=message.echoes,
         route=message.route,
         reason=reason,

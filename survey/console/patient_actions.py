@@ -126,7 +126,7 @@ def withdraw_consent(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
-    """Settle the doubt about a survey's answer without voiding it. `pk` is the survey's."""
+    """Settle the doubt about a survey's answer, or all those of its plan. `pk` is the survey's."""
     permissions.require(request, "survey.void_response")
     survey, form = access.survey_or_404(request, pk), ReasonForm(request.POST or None)
     account = survey.recipient.account
@@ -136,7 +136,8 @@ def keep_answer(request: HttpRequest, pk: int) -> HttpResponse:
             request, account, title, _("It goes on counting as her own."), form
         )
     with transaction.atomic():
-        was_doubted, _rows = survey.concerns.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
+        of_the_order = Concern.objects.filter(assignment__subject=survey.subject)
+        was_doubted, _rows = of_the_order.filter(kind=Concern.Kind.DOUBTFUL_ANSWER).delete()
         if was_doubted:
             actor, reason = audit.web_user(request), form.cleaned_data["reason"]
             audit.record(actor, phrase("keep response"), "", reason, subjects=[survey.subject])

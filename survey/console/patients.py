@@ -20,7 +20,7 @@ MOST_CONCERNS = 200
 def list_concerns(request: HttpRequest) -> HttpResponse:
     """List the doubts about who holds a link."""
     permissions.require(request, permissions.VIEW, "survey.view_assignment")
-    visible = access.concerns_visible_to(request.user).order_by("pk")
+    visible = concerns.one_for_each_order(access.concerns_visible_to(request.user)).order_by("pk")
     oldest = visible.select_related("assignment__recipient__account")[:MOST_CONCERNS]
     rows = [(each, masks.mask(each.assignment.recipient.account.name, first=1)) for each in oldest]
     more = visible.count() - len(rows)
@@ -46,7 +46,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         **facts_context(account),
         surveys=surveys,
         other_surveys=all_surveys.count() - len(surveys),
-        doubted=list(doubted.select_related("assignment__form").order_by("pk")),
+        doubted=list(
+            concerns.one_for_each_order(doubted).select_related("assignment__form").order_by("pk")
+        ),
         is_reported=concerns.wrong_number_reports(account.patient_key).exists(),
         consents=list(consents.current_by_code(visible).values()) if may_see_consents else [],
         timelines=[each for each in own_subjects if Message.objects.filter(subject=each).exists()],

@@ -1,7 +1,6 @@
 """The patient's record: one page with the course of the answers, for a clinician or the patient."""
 
 from collections import defaultdict
-from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -23,7 +22,7 @@ RECENT_REVIEWS = 3
 
 
 class Words(NamedTuple):
-    at: datetime
+    response: Response
     question: str
     text: str
 
@@ -91,7 +90,7 @@ def _describe(course: Course, shows_all: bool) -> dict[str, Any]:
 
 def _own_words(responses: list[Response]) -> list[Words]:
     return [
-        Words(response.submitted_at, question, text)
+        Words(response, question, text)
         for response in reversed(responses)
         for question, text in own_words.find(
             response.questionnaire.questions, response.content["answers"]

@@ -19,7 +19,7 @@ from inbox.access import audit, permissions
 from inbox.console.pages import page
 from inbox.phrases import counted, phrase
 from survey.console import access, follow_ups
-from survey.models import Assignment, GuestAccount, Review, Task
+from survey.models import Assignment, Concern, GuestAccount, Review, Task
 from survey.notices import phone_numbers
 from survey.patients import declines
 from survey.review.answers import Content
@@ -53,6 +53,11 @@ class Card:
     @property
     def is_withdrawn(self) -> bool:
         return self.survey.task.status == Task.Status.WITHDRAWN
+
+    @property
+    def is_doubted(self) -> bool:
+        doubts = Concern.objects.filter(kind=Concern.Kind.DOUBTFUL_ANSWER)
+        return doubts.filter(assignment__in=[x.review.assignment for x in self.findings]).exists()
 
     @property
     def contact(self) -> Any:

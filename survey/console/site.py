@@ -18,7 +18,7 @@ from survey.console import access, record_links, timeline, worklist
 from survey.lifecycle import orders
 from survey.models import Assignment, Distribution, Form, Group, Plan, hashes
 from survey.notices import holds, scheduling
-from survey.patients import identity, messages
+from survey.patients import concerns, identity, messages
 
 
 class SurveyFeed(Feed):
@@ -100,7 +100,8 @@ class SurveyFeed(Feed):
     def own_work(self, request: HttpRequest) -> dict[str, Any]:
         work: dict[str, Any] = {"worklist": worklist.for_the_dashboard(request.user)}
         if request.user.has_perm("survey.view_assignment"):
-            work["concerns"] = access.concerns_visible_to(request.user).count()
+            doubts = access.concerns_visible_to(request.user)
+            work["concerns"] = concerns.one_for_each_order(doubts).count()
         if request.user.has_perm(access.READ_RECORD):
             waiting = access.reviews_visible_to(request.user)
             work["to_review"] = waiting.values("assignment__recipient__account").distinct().count()

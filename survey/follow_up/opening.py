@@ -100,8 +100,7 @@ def find_urgent(
     if not found:
         return None
     doubts = {mark: str(doubt) for mark, doubt in found.items() if doubt}
-    met = [mark for mark in marks if markable.has(mark) and markable.words_for(mark) in found]
-    keys = [f"{version.pk} {mark}" for mark in met]
+    keys = [f"{version.pk} {mark}" for mark in findings.marks_behind(found, markable, marks)]
     return Content(
         list(found),
         doubts,

@@ -38,6 +38,12 @@ def find_current(subject: str) -> Assignment | None:
     return current_of(order) if order else None
 
 
+def last_submitted(subject: str) -> str:
+    """The time point that the newest SUBMIT closed. A plain survey has a blank."""
+    submitted = Assignment.objects.filter(subject=subject, task__status=Task.Status.SUBMITTED)
+    return submitted.order_by("task__closed_at").values_list("timepoint", flat=True).last() or ""
+
+
 def current_by_subject(in_order: Iterable[Assignment]) -> dict[str, Assignment]:
     by_subject = defaultdict(list)
     for survey in in_order:

@@ -88,6 +88,13 @@ class Migration(migrations.Migration):
                     models.DateTimeField(db_default=django.db.models.functions.datetime.Now()),
                 ),
                 (
+                    "excused_until",
+                    models.DateTimeField(
+                        help_text="The plan was cancelled or declined until then, so nothing was missed.",
+                        null=True,
+                    ),
+                ),
+                (
                     "update_at",
                     models.DateTimeField(
                         help_text="When the clock next changes anything.", null=True

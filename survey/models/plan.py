@@ -58,6 +58,9 @@ class Enrolment(Bookkeeping):
     wants_notices = models.BooleanField()
     is_cancelled = models.BooleanField(default=False)
     enrolled_at = models.DateTimeField(db_default=Now())
+    excused_until = models.DateTimeField(
+        null=True, help_text="The plan was cancelled or declined until then, so nothing was missed."
+    )
     update_at = models.DateTimeField(null=True, help_text="When the clock next changes anything.")
 
     class Meta(Bookkeeping.Meta):
@@ -71,3 +74,7 @@ class Enrolment(Bookkeeping):
     @property
     def event_at(self) -> datetime | None:
         return datetime.fromisoformat(self.event) if self.event else None
+
+    def revised_at(self, plan: Plan) -> datetime | None:
+        """When the plan last changed, if that was after the enrolment."""
+        return plan.revised_at if plan.revision > self.first_revision else None

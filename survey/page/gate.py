@@ -41,6 +41,8 @@ def _show(visit: Visit, verdict: Verdict | None) -> HttpResponse:
         form = visit.read_form(visit.posted_version())
         if form.has_answers:  # an urgent answer does not wait for the birth date
             is_followed_up = visit.follow_up(form, is_final=form.is_send, why=opening.UNPROVEN)
+        if any(map(form.markable.change, form.marks)) and not form.is_urgent:
+            is_followed_up = False  # staff are told, but saying so would betray an earlier answer
         if form.is_send:
             visit.review(form)
         if form.is_autosave:

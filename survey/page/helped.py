@@ -42,6 +42,7 @@ class HelpedPage:
         with helped_links.replacing_page(self.link, self.id):
             if END in request.POST:
                 self._keep_if_urgent(form)
+                visit.review(form)
                 helped_links.end(self.link)
                 return rendering.redirect(request)
             return self._handle_post(form)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Min, QuerySet
 
 from inbox.monitoring.alert_conditions import Condition
 from inbox.phrases import counted, phrase
@@ -20,8 +20,15 @@ def wrong_number_reports(patient_key: str) -> QuerySet[Concern]:
     return reports.filter(assignment__recipient__account__patient_key=patient_key)
 
 
+def one_for_each_order(concerns: QuerySet[Concern]) -> QuerySet[Concern]:
+    """A plan's time points raise the same doubt together, and staff settle it once."""
+    alike = concerns.values("assignment__subject", "kind")
+    return Concern.objects.filter(pk__in=alike.annotate(first=Min("pk")).values("first"))
+
+
 def conditions(known: set[str]) -> Iterator[Condition]:
-    for kind, count in Concern.objects.values_list("kind").annotate(Count("pk")).order_by("kind"):
+    doubts = one_for_each_order(Concern.objects.all())
+    for kind, count in doubts.values_list("kind").annotate(Count("pk")).order_by("kind"):
         detail = counted(
             "{count} survey waits for a member of staff.",
             "{count} surveys wait for a member of staff.",

@@ -47,7 +47,7 @@ def _slots_of_point(point: TimePoint, event_at: datetime, valid_for: timedelta) 
         return
 
     step, last_at = spans.read(point.every), spans.read(point.until).after(event_at)
-    make_at = None
+    last_at, make_at = max(last_at, due_at), None  # 90 days may end after 3 months
     while due_at <= last_at:
         next_at = (offset + step).after(event_at)  # from the event, so that the 31st stays so
         ends_at = _end_of(due_at, window)

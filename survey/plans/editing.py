@@ -104,8 +104,8 @@ def find_effect(proposal: Proposal) -> Effect:
     unneeded = ("newest_reference", "echoes", "consents", "recipient__name", "recipient__phone")
     for enrolment, group in groupby(surveys.defer(*unneeded).iterator(), lambda x: x.enrolment):
         own = list(group)
-        is_revised = enrolment is not None and plan.revision > enrolment.first_revision
-        old = _windows(own, stored_points, plan.revised_at if is_revised else None)
+        assert enrolment is not None
+        old = _windows(own, stored_points, enrolment.revised_at(plan))
         effect.note(own[0], old, _windows(own, proposal.points, now))
     return effect
 
@@ -175,7 +175,7 @@ def _windows(
     assert enrolment is not None
     assert enrolment.event_at is not None
     slots = calendar.slots_of(points, enrolment.event_at, surveys[0].valid_for)
-    return Comparison(surveys, slots, revised_at).windows_afterwards()
+    return Comparison(surveys, slots, revised_at, enrolment.excused_until).windows_afterwards()
 
 
 def _points_of(plan: Plan) -> list[TimePoint]:

@@ -58,6 +58,8 @@ def resend(
     """Follow a new event time. With the same time, send the time points that are open again."""
     event_at = _event_after_resend(enrolment, event, received_at)
     has_moved = event_at != enrolment.event_at
+    if enrolment.is_cancelled:
+        enrolment.excused_until = timezone.now()
     enrolment.event, enrolment.is_cancelled = event_at.isoformat(), False
     enrolment.is_event_named |= event.is_named
     enrolment.wants_notices = wants_notices
@@ -97,8 +99,8 @@ def update(
     plan = points[0].plan
     assert enrolment.event_at is not None
     slots = calendar.slots_of(points, enrolment.event_at, order.valid_for)
-    is_revised = bool(surveys) and plan.revision > enrolment.first_revision
-    comparison = Comparison(surveys, slots, plan.revised_at if is_revised else None, has_moved)
+    revised_at = enrolment.revised_at(plan) if surveys else None
+    comparison = Comparison(surveys, slots, revised_at, enrolment.excused_until, has_moved)
     later = []
     for step in comparison.steps():
         match step:
@@ -119,8 +121,9 @@ def update(
         if was_lifted and survey.task.takes_answers:
             _reissue(enrolment, survey, survey.task.expires_at, order.refusals)
         later += [survey.window_opens_at, survey.task.expires_at]
-    if not order.refusals.declined:
-        missed.open_reviews(updated)
+    if order.refusals.declined:
+        enrolment.excused_until = now
+    missed.open_reviews(updated, enrolment.excused_until)
     enrolment.revision = plan.revision
     enrolment.update_at = min((moment for moment in later if moment > now), default=None)
     enrolment.save()
@@ -142,7 +145,7 @@ def _move(enrolment: Enrolment, survey: Assignment, slot: Slot, refusals: Refusa
     keeps_notice = _has_live_notice(survey) and slot.due_at <= timezone.now() < slot.ends_at
     survey.form, survey.due_at = slot.form, slot.due_at
     survey.save(update_fields=["form", "due_at"])
-    missed.withdraw_reviews(survey)
+    missed.follow_window(survey, slot.ends_at)
     if keeps_notice and enrolment.wants_notices:
         survey.task.expires_at = slot.ends_at
         survey.task.save(update_fields=["expires_at"])

@@ -37,6 +37,7 @@ class Comparison:
     surveys: Sequence[Assignment]
     slots: Sequence[Slot]
     revised_at: datetime | None  # when the plan last changed, if that was after the enrolment
+    excused_until: datetime | None  # what ended before this was never asked
     has_event_moved: bool = False
 
     def steps(self) -> Iterator[Step]:
@@ -52,7 +53,8 @@ class Comparison:
                 if self._is_owed(slot, former):
                     yield Move(survey, slot)
             elif self._may_change(survey) and _window_of(survey) != _window_in(slot):
-                yield Move(survey, slot)
+                is_lost = not self.has_event_moved and not self._is_owed(slot, former=[])
+                yield Remove(survey) if is_lost else Move(survey, slot)
         for survey in former:
             if survey.task.takes_answers and self._may_change(survey):
                 yield Remove(survey)
@@ -78,6 +80,8 @@ class Comparison:
 
     def _is_owed(self, slot: Slot, former: list[Assignment]) -> bool:
         """A changed plan adds nothing to the past, and asks nothing again under a new name."""
+        if self.excused_until and slot.ends_at <= self.excused_until:
+            return False
         if self.revised_at is None:
             return True
         if slot.ends_at <= self.revised_at:

@@ -8,7 +8,7 @@ from inbox import ledger
 from inbox.background.chores import limit_to_one_round
 from inbox.background.heartbeats import run_isolated
 from survey.lifecycle import orders
-from survey.models import Assignment, Enrolment, Plan, Task
+from survey.models import Assignment, Death, Enrolment, Plan
 from survey.models.subqueries import has_any
 from survey.patients import accounts, declines
 from survey.plans import enrolments
@@ -18,10 +18,10 @@ MOST_PER_ROUND = 2000
 
 def running() -> QuerySet[Enrolment]:
     """The enrolments that no CANCEL or death has ended, and whose event is still stored."""
-    closed_by_death = _surveys_of_each().filter(task__status=Task.Status.DECEASED)
-    return Enrolment.objects.filter(
-        ~Q(has_any(closed_by_death)), is_cancelled=False, event__isnull=False
-    )
+    patient = Subquery(_surveys_of_each().values("recipient__account__patient_key")[:1])
+    uncancelled = Enrolment.objects.filter(is_cancelled=False, event__isnull=False)
+    has_died = has_any(Death.objects.filter(patient_key=OuterRef("patient_key")))
+    return uncancelled.annotate(patient_key=patient).filter(~Q(has_died))
 
 
 def keep_up() -> None:

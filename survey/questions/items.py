@@ -159,6 +159,10 @@ class Item(Translated):
         return self.kind in NUMERIC or kinds == {"valueInteger"}
 
     @property
+    def takes_text(self) -> bool:
+        return self.kind in TEXTUAL or self.takes_other
+
+    @property
     def is_scored(self) -> bool:
         return self.is_asked and any(option.weight is not None for option in self.options)
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from inbox.phrases import joined, worded
 from survey.catalogue import review_marks, versions
 from survey.models import Form, Questionnaire, Response
-from survey.questions.answers import number_as_text
+from survey.questions.answers import Number, number_as_text
 from survey.questions.items import QUESTIONS, TEXTUAL, Item
 from survey.questions.marks import scales, thresholds
 from survey.questions.marks.scales import History, Scales
@@ -29,10 +29,9 @@ class Cell(NamedTuple):
     is_marked: bool = False  # it meets an urgent mark or a review mark
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     label: str
-    version: int  # the newest that has it
     is_score: bool
     cells: dict[int, Cell] = field(default_factory=dict)  # by the response's id
 
@@ -93,11 +92,12 @@ class Course:
         self._row_of: dict[tuple[int, str], Row] = {}  # by the version's number and the name
         for version in self._versions.values():
             for name, item in version.items.items():
-                new = Row(version.label_of(name), version.number, item is None or item.is_computed)
+                new = Row(version.label_of(name), item is None or item.is_computed)
                 row = self._rows.setdefault(version.meaning_of(name), new)
                 self._row_of[version.number, name] = row
 
         history = History(name for each in self._versions.values() for name in each.scales.numbers)
+        self._last_in_row: dict[Row, Number] = {}
         for response in responses:
             version = self._versions[response.questionnaire_id]
             self._add_cells(response, version, history.baselines_for(version.scales))
@@ -170,12 +170,20 @@ class Course:
                 given = content["answers"].get(name, [])
                 text = worded(joined(", ", map(item.words_for, given)))
                 is_marked = any(markable.fires_on(m, item, x) for m in version.marks for x in given)
-            step = 0
-            if number is not None and name in baselines and number != baselines[name].previous:
-                step = 1 if number > baselines[name].previous else -1
             if text:
-                cell = Cell(text, step, step == version.worse.get(name), is_marked)
-                self._row_of[version.number, name].cells[response.pk] = cell
+                row = self._row_of[version.number, name]
+                step = 0 if number is None else self._step_to(number, row)
+                row.cells[response.pk] = Cell(
+                    text, step, step == version.worse.get(name), is_marked
+                )
+
+    def _step_to(self, number: Number, row: Row) -> int:
+        """An arrow compares only within a row, and so never across a rewording."""
+        before = self._last_in_row.get(row, number)
+        self._last_in_row[row] = number
+        if number == before:
+            return 0
+        return 1 if number > before else -1
 
 
 def _in_readers_language(item: Item) -> Item:

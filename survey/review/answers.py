@@ -40,7 +40,7 @@ class Content:
     def covers(self, other: "Content") -> bool:
         """Whether someone who reads this learns all that is in `other`. A text may have grown."""
         return set(other.keys) <= set(self.keys) and all(
-            any(asked == question and text in written for asked, written in self.words)
+            any(asked == question and written.startswith(text) for asked, written in self.words)
             for question, text in other.words
         )
 
@@ -73,10 +73,10 @@ def _find(
     marks = review_marks.in_force(version, live)
     markable = Markable(version.questions, baselines.find(survey, version, marks))
     found = findings.find_urgent(markable, sheet, marks, is_final)
-    # A text counts even if a later answer has hidden its question.
-    given = sheet.dropped | sheet.set_aside | sheet.answers
+    # A text counts even if the form refuses it, or a later answer has hidden its question.
+    given = sheet.dropped | sheet.set_aside | sheet.answers | sheet.refused_texts
     words = own_words.find(version.questions, given, leave_out=version.unreviewed_texts)
     if not found and not words:
         return None
-    keys = [mark for mark in marks if markable.has(mark) and markable.words_for(mark) in found]
+    keys = findings.marks_behind(found, markable, marks)
     return Content({mark: str(doubt or "") for mark, doubt in found.items()}, words, keys)

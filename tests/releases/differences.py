@@ -12,7 +12,11 @@ PERMISSIONS_ADDED = {
         "Operator": "delete_group export_responses follow_up help_to_answer record_decline "
         "view_followup",
     },
-    2: {"Clinician": "record_death", "Operator": "change_patient record_death"},
+    2: {
+        "Viewer": "view_plan",
+        "Clinician": "read_record record_death view_plan",
+        "Operator": "add_plan change_patient change_plan read_record record_death view_plan",
+    },
 }
 # By format. Each of these has a test of the value that it has today.
 CHANGED_ON_PURPOSE = {
@@ -30,7 +34,7 @@ CHANGED_ON_PURPOSE = {
         "/statuses/NEVER/expiresAt",
         "/statuses/NEVER/nextNoticeAt",
         # The roles were given the permissions of PERMISSIONS_ADDED.
-        *(f"/rows/inbox.Role/{row}/given" for row in (0, 1)),
+        *(f"/rows/inbox.Role/{row}/given" for row in range(3)),
         # It was answered as if there had never been a response.
         "/routes/surveys/ANSWERS-WIPED/response/",
         # The outcome is stored as a code, and a draft's line breaks as LF.

@@ -112,6 +112,7 @@ def _emptied(stack):
         database.execute(f"LOCK {WORK}")
         if not database.execute("SELECT FROM inbox_message WHERE status = 'PROCESSING'").rowcount:
             database.execute(f"TRUNCATE {WORK} CASCADE")
+            database.execute("TRUNCATE survey_plan CASCADE")
             database.execute(f"DELETE FROM survey_distribution WHERE form_id IN {ADDED_FORMS}")
             database.execute(f"DELETE FROM survey_questionnaire WHERE form_id IN {ADDED_FORMS}")
             database.execute(f"DELETE FROM survey_form WHERE id IN {ADDED_FORMS}")

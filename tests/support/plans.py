@@ -59,7 +59,7 @@ def let_pass(days, with_chores=True):
         enrolment.save()
     for model, columns in {
         Plan: ["revised_at"],
-        Enrolment: ["update_at"],
+        Enrolment: ["update_at", "excused_until"],
         Survey: ["due_at", "registered_at"],
         Task: ["expires_at", "closed_at"],
         Schedule: ["opens_at", "due_at"],

@@ -5,9 +5,10 @@ from dataclasses import replace
 from survey.questions import typed
 from survey.questions.answering import blanks, sums
 from survey.questions.answering.sheet import Inputs, Sheet, add_scores, evaluate
-from survey.questions.answers import Answers
+from survey.questions.answers import Answer, Answers
 from survey.questions.items import Definition, Item
 
+KEPT_OF_A_REFUSED_TEXT = 10_000  # characters
 BESIDE = "-beside"  # ends the name of a question's second field
 
 
@@ -39,11 +40,23 @@ def from_fields(
     if any(each.failures for each in (sheet, *sheet.completions)):
         sheet.doubtful = [_evaluate(definition, replace(inputs, is_lenient=True), with_scores)]
     sheet.faults = {link_id: fault for link_id, fault in faults.items() if link_id in sheet.shown}
+    sheet.refused_texts = {
+        item.link_id: _as_typed(item, names[item.link_id], fields)
+        for item in questions
+        if item.takes_text and item.link_id in faults
+    }
     applying = sheet.shown - sheet.spare
     blank = applying - begun
     sheet.unanswered = [item.link_id for item in questions if item.link_id in blank]
     _check_required(definition.items, sheet, begun=applying & begun, blank=set(sheet.unanswered))
     return _without_doubtful_sum(definition, sheet)
+
+
+def _as_typed(item: Item, name: str, fields: dict[str, list[str]]) -> list[Answer]:
+    texts = fields.get(name + BESIDE if item.options else name, [])
+    return [
+        {"valueString": text[:KEPT_OF_A_REFUSED_TEXT]} for text in texts[: typed.MOST_TYPED_ANSWERS]
+    ]
 
 
 def _in_spare_repetitions(definition: Definition, begun: set[str]) -> set[str]:

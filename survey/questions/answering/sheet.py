@@ -25,6 +25,7 @@ class Sheet:
     unanswered: list[str] = field(default_factory=list)
     set_aside: Answers = field(default_factory=dict)  # given to questions that are undecided
     dropped: Answers = field(default_factory=dict)  # given to questions that do not apply
+    refused_texts: Answers = field(default_factory=dict)  # too long, or against a pattern
     spare: set[str] = field(default_factory=set)  # in a repetition that is not begun
     failures: dict[str, Unevaluable] = field(default_factory=dict)
     # The sheet with its blanks filled in several ways. What holds in all of them is certain.

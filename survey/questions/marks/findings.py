@@ -31,6 +31,11 @@ def find_urgent(markable: Markable, sheet: Sheet, marks: list[str], is_final: bo
     return found
 
 
+def marks_behind(found: Findings, markable: Markable, marks: list[str]) -> list[str]:
+    """The marks, as they are typed, whose words are among the findings."""
+    return [mark for mark in marks if markable.has(mark) and markable.words_for(mark) in found]
+
+
 class _MarkCheck:
     """One mark against one sheet."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from survey.questions.answers import Answers, comparable_value
-from survey.questions.items import TEXTUAL, Definition, Item
+from survey.questions.items import Definition, Item
 
 
 def text_questions(definition: Definition) -> dict[str, Item]:
@@ -11,7 +11,7 @@ def text_questions(definition: Definition) -> dict[str, Item]:
     return {
         item.id_in_file: item
         for item in reversed(definition.asked())  # so that an item wins over its copies
-        if _takes_text(item)
+        if item.takes_text
     }
 
 
@@ -22,11 +22,7 @@ def find(
     return [
         [item.label or item.link_id, str(comparable_value(answer))]
         for item in definition.asked()
-        if _takes_text(item) and item.id_in_file not in leave_out
+        if item.takes_text and item.id_in_file not in leave_out
         for answer in answers.get(item.link_id, [])
         if not item.chosen(answer)
     ]
-
-
-def _takes_text(item: Item) -> bool:
-    return item.kind in TEXTUAL or item.takes_other

@@ -1,5 +1,6 @@
 """What a number means in one version, so that only like is compared with like over time."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from survey.questions.items import Definition, Item
 from survey.questions.marks.urgency import Baseline, Markable, plain_words, value_of
 
 Content = Mapping[str, Any]  # a response's
+VARIABLE = re.compile(r"%[`']?([\w-]+(?=[`'])|\w+)")
 
 
 class Scales:
@@ -23,7 +25,8 @@ class Scales:
     def scale_of(self, name: str) -> Hashable:
         """All that decides the number's value. Versions that agree on it can be compared."""
         if name not in self._scales:
-            self._scales[name] = name, frozenset(map(shape_of, self.items_behind(name)))
+            items = self.items_behind(name)
+            self._scales[name] = name, frozenset(map(shape_of, items)), self._variables_in(items)
         return self._scales[name]
 
     def wording_of(self, name: str) -> Hashable:
@@ -52,6 +55,19 @@ class Scales:
                 found[each.link_id] = each
                 pending += self._inputs_of(each)
         return list(found.values())
+
+    def _variables_in(self, items: list[Item]) -> frozenset[str]:
+        """The expressions of the variables that the items read, directly or through others."""
+        of_items = (each for item in self.definition.all_items() for each in item.variables)
+        unread = [*self.definition.variables, *of_items]
+        pending, found = [item.calculation for item in items], set()
+        while pending:
+            names = VARIABLE.findall(pending.pop())
+            for variable in [each for each in unread if each.name in names]:
+                unread.remove(variable)
+                pending.append(variable.expression)
+                found.add(f"{variable.name}={''.join(variable.expression.split())}")
+        return frozenset(found)
 
     def _inputs_of(self, item: Item) -> list[Item]:
         if item.holds_the_sum:

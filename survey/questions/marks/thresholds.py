@@ -25,6 +25,10 @@ def parse_mark(definition: Definition, typed: str) -> str:
     markable = Markable(definition)
     mark = markable.mark_for(typed)
     if change := markable.change(mark):
+        if markable.is_repeated(change.name):
+            raise UnknownMark(
+                phrase("The mark {mark} needs a question that takes only one answer.", mark=mark)
+            )
         span = span_of(definition, change.name)
         if abs(change.amount) > span.highest - span.lowest:
             most = number_as_text(plain_number(span.highest - span.lowest))

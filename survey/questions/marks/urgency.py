@@ -138,6 +138,12 @@ class Markable:
     def has(self, mark: str) -> bool:
         return mark in self.options or self.threshold(mark) is not None
 
+    def is_repeated(self, name: str) -> bool:
+        """Whether one response can have several values for the number."""
+        return any(
+            name == item.copy_of or (name == item.link_id and item.repeats) for item in self.items
+        )
+
     def can_fire(self, mark: str) -> bool:
         """A change cannot fire before the patient has given that number once."""
         change = self.change(mark)
@@ -217,7 +223,9 @@ class Markable:
             "ends": (number.minimum, number.maximum, number.lower_label, number.upper_label),
             "units": [unit.label for unit in number.units],
             "passing options": {plain_words(option.label) for option in passing},
-            "weights": number.weights if self.change(mark) else [],
+            "scale": (number.weights, self.is_repeated(threshold.name))
+            if self.change(mark)
+            else (),
             "calculation": number.calculation,
             "highest total": highest if number.is_computed else 0,
         }

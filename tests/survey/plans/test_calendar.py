@@ -91,3 +91,7 @@ def test_a_span_is_read_as_people_write_it(typed, tidy):
 def test_a_span_that_could_be_meant_otherwise_is_refused(typed):
     with pytest.raises(spans.UnreadableSpan):
         spans.tidy(typed)
+
+
+def test_a_repeat_has_its_first_time_even_if_short_months_end_it_sooner():
+    assert len(slots("2027-02-01 09:00", after="90d", every="1w", until="3m")) == 1

@@ -10,6 +10,7 @@ from survey.models import Plan, Review, TimePoint
 from survey.plans import files, rows
 from tests.support.driving import command, notify
 from tests.support.files import as_xlsx, upload
+from tests.support.lives import tell
 from tests.support.plans import (
     HEADINGS,
     KNEE,
@@ -77,6 +78,16 @@ class TestAChange:
         misses = Review.objects.count()
         assert "No patient is affected" in change(*KNEE, "2w,PAIN01,2w,7")
         assert ("2w" in states(), Review.objects.count()) == (False, misses)
+
+    def test_into_the_past_calls_the_time_point_off(self):
+        assert "called off: 12w (1)" in change(BEFORE, SIX_WEEKS, "12w,PAIN01,2w,7")
+        assert states()["12w"] == "CANCELLED"
+
+    def test_passes_over_a_patient_who_died_after_the_last_window(self):
+        let_pass(100)
+        tell("DECEASED")
+        run_chores()
+        assert "No patient is affected" in change(*KNEE, "1y,PAIN01,1y")
 
     def test_holds_a_notice_until_its_survey_has_followed(self, simulator):
         let_pass(40.99)

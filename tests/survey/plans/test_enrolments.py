@@ -2,9 +2,11 @@
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from inbox.models import Message
-from survey.models import Assignment, Distribution, Enrolment, Review
+from survey import responses
+from survey.models import Assignment, Distribution, Enrolment, NumberBlock, Review
 from tests.support.correcting import RIGHT, as_shown
 from tests.support.driving import PATIENT, READER, codes, command, row, send, work_to_the_end
 from tests.support.lives import NEW, act, tell
@@ -247,9 +249,10 @@ def test_a_time_points_draft_outlasts_the_end_of_another(simulator):
     assert Page(link_of(simulator, 0)).answers == {"q0": "3"}
 
 
-def test_a_submit_closes_the_one_open_time_point():
+def test_a_submit_closes_the_one_open_time_point(hospital):
     enrol()
     enrol(msgType="SUBMIT")
+    assert hospital.results[-1]["timepoint"] == "before"
     assert states() == {"before": "SUBMITTED", "6w": "OPEN", "12w": "OPEN"}
 
 
@@ -307,3 +310,46 @@ def test_retention_keeps_the_details_while_the_plan_runs_and_then_wipes_the_even
     let_pass(100)
     command("inbox_purge")
     assert Enrolment.objects.get().event is None
+
+
+def test_the_weeks_of_a_cancelled_plan_are_not_missed(simulator):
+    enrol(0, formCd="WEEKLY")
+    enrol(formCd="WEEKLY", msgType="CANCEL")
+    let_pass(70)
+    enrol(formCd="WEEKLY", eventDtm="")
+    assert notified(simulator) == ["week@0w", "week@10w"]
+    assert ("MISSED" in states().values(), Review.objects.count()) == (False, 0)
+
+
+def test_the_weeks_of_a_decline_are_not_listed_once_it_is_lifted(simulator):
+    enrol(0, formCd="WEEKLY")
+    decline(link_of(simulator), "decline_all")
+    let_pass(28)
+    NumberBlock.objects.all().delete()
+    let_pass(7)
+    assert [each.assignment.timepoint for each in Review.objects.all()] == ["week@4w"]
+
+
+def test_a_miss_that_stays_one_after_a_move_is_not_listed_again():
+    enrol(-60)
+    Review.objects.update(closed_at=timezone.now())
+    enrol(-61)
+    assert not Review.objects.open().exists()
+
+
+def test_a_response_that_is_voided_after_the_last_window_is_a_miss(simulator):
+    make_plan("only,PAIN01,0d,1")
+    enrol(0)
+    answer(simulator, 7)
+    let_pass(2)
+    responses.void(Assignment.objects.get())
+    run_chores()
+    assert Review.objects.get().missed_at
+
+
+def test_a_wiped_event_is_not_guessed(hospital):
+    enrol()
+    Enrolment.objects.update(event=None)
+    send(formCd="KNEE")
+    work_to_the_end()
+    assert (codes(hospital)[-1], hospital.results[-1]["reason"][:9]) == ("FAILED", "eventDtm ")

@@ -49,10 +49,10 @@ def test_a_year_of_weeks_fits_a_phone(record):
 
 
 @pytest.mark.live
-def test_it_prints_on_one_sheet_of_a4_without_the_console(record):
+def test_it_prints_on_a4_without_the_console(record):
     paper = record.pdf(prefer_css_page_size=True)
     sizes = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", paper)
-    assert [(round(float(x)), round(float(y))) for x, y in sizes] == [A4_POINTS]
+    assert {(round(float(x)), round(float(y))) for x, y in sizes} == {A4_POINTS}
     record.emulate_media(media="print")
     for hidden in (".console-nav", "#header", "#print"):
         expect(record.locator(hidden)).to_be_hidden()

@@ -8,7 +8,7 @@ from survey import responses
 from survey.models import Assignment, Concern
 from tests.support.driving import NAME, PATIENT, round_trips, timeline
 from tests.support.follow_ups import member_of
-from tests.support.lives import tell
+from tests.support.lives import NEW, tell
 from tests.support.patient import ask
 from tests.support.plans import (
     PAIN,
@@ -25,7 +25,7 @@ from tests.support.plans import (
     run_chores,
     words_in,
 )
-from tests.support.questionnaires import answers_to, calculated, scale
+from tests.support.questionnaires import answers_to, calculated, scale, variable
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +109,35 @@ def test_a_calculated_score_gets_a_new_chart_with_a_new_expression(simulator, cl
         ask(PAIN, WORDS, calculated("burden", f"{answers_to('pain')}.value * {factor}"))
         answer_weekly(simulator, 2)
     assert charts_in(record(clinician)) == [[1], [2]]
+
+
+def test_a_calculated_score_gets_a_new_chart_with_a_new_variable(simulator, clinician):
+    for factor in (1, 10):
+        scaled = variable("t", f"{answers_to('pain')}.value * {factor}")
+        ask(PAIN, WORDS, calculated("burden", "%t", "decimal", scaled))
+        answer_weekly(simulator, 2)
+    assert charts_in(record(clinician)) == [[1], [1]]
+
+
+def test_a_reworded_question_has_its_own_row_and_no_arrow(simulator, clinician):
+    answer_weekly(simulator, 2)
+    ask(PAIN | {"text": "Nausea"}, WORDS)
+    answer(simulator, 6)
+    assert [row[1] for row in rows_in(record(clinician))] == ["6", "\u2013"]
+
+
+def test_a_new_number_puts_a_plan_in_doubt_once_and_one_keep_settles_it(simulator, operator):
+    answer_weekly(simulator, 2, 3)
+    answer(simulator, 3, "Mine")
+    tell("UPDATE", mblNo=NEW)
+    run_chores()
+    assert len(operator.get("/admin/patients/").context["rows"]) == 1
+    assert "someone else's" in words_in(record(operator).get_element_by_id("own-words"))
+    assert "are left out" in words_in(record(operator, "?copy"))
+    operator.post(
+        f"/admin/keep-answer/{Assignment.objects.earliest('pk').pk}/", {"reason": "Moved"}
+    )
+    assert rows_in(record(operator, "?copy")) == [["Question pain", "3", "3", "2"]]
 
 
 def test_a_voided_response_is_left_out(simulator, clinician):

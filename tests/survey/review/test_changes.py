@@ -1,10 +1,12 @@
 """Marks on a change since the patient's previous or first response."""
 
 import pytest
+from django.test import Client
 
 from survey import responses
 from survey.models import Assignment, FollowUp, Form, Review
 from survey.questions.importing.faults import UnusableQuestionnaire
+from tests.support.lives import BORN, tell
 from tests.support.patient import CONTACT, Page, ask
 from tests.support.plans import (
     PAIN,
@@ -16,6 +18,7 @@ from tests.support.plans import (
     enrol,
     link_of,
     make_plan,
+    run_chores,
 )
 from tests.support.questionnaires import item, limits, post_marks, scale
 
@@ -122,3 +125,18 @@ def test_the_console_sets_review_marks(simulator, operator):
     answer(simulator, 5, "Unread")
     content = Review.objects.get().content
     assert (content["keys"], content["words"]) == (["pain+2"], [])
+
+
+def test_a_number_that_repeats_takes_no_change_mark():
+    with pytest.raises(UnusableQuestionnaire, match="only one answer"):
+        ask(item("each", "group", repeats=True, item=[PAIN]), urgent=["pain+2"])
+
+
+def test_before_the_birth_date_a_change_is_followed_up_and_not_betrayed(simulator):
+    ask_about_pain(urgent=["pain+2"])
+    answer_weekly(simulator, 3)
+    tell("UPDATE", birthDt=BORN)
+    run_chores()
+    link = link_of(simulator)
+    page = Page(link, Client().post(link, {"q0": "5"}))
+    assert (page.is_urgent, FollowUp.objects.count()) == (False, 1)

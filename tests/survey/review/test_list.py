@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from inbox.models import AuditEntry
 from simulator.faults import Fault
-from survey.models import Digest, Draft, FollowUp, Review
+from survey.models import Assignment, Digest, Draft, FollowUp, Review
 from survey.review import digest
 from tests.support.driving import NAME, PATIENT, age, alert_round, command
 from tests.support.follow_ups import add_pager, member_of, paged
@@ -109,6 +109,28 @@ def test_words_that_come_too_late_are_listed_and_the_patient_is_told(simulator, 
     for _ in range(2):
         assert "a list that staff read" in page.send(q0="3", q1=CRY).words
     assert listed(clinician).count(CRY) == 1
+
+
+def test_words_that_the_form_refuses_are_listed(simulator, clinician):
+    ask(PAIN, WORDS | {"maxLength": 10})
+    Page(link_of(simulator)).send(q0="3", q1=CRY)
+    idle_drafts()
+    assert CRY in listed(clinician)
+
+
+def test_words_on_a_helped_page_that_is_stopped_are_listed(clinician):
+    helped = clinician.post(
+        f"/admin/help/{Assignment.objects.earliest('pk').pk}/", {"entered_by": "patient"}
+    )
+    Page(helped.context["url"]).send(q1=CRY, end="1")
+    assert CRY in listed(clinician)
+
+
+def test_a_part_of_an_earlier_text_is_new(simulator):
+    page = Page(link_of(simulator))
+    answer(simulator, 3, "no blood in stool")
+    page.send(q0="3", q1="blood in stool")
+    assert Review.objects.count() == 2
 
 
 def test_one_link_cannot_flood_the_list(simulator):
