@@ -1,10 +1,12 @@
 """Reading plans from a table, as a spreadsheet saves one. It has a row for each time point."""
 
 from collections import defaultdict
+from string import punctuation
 
 from inbox.phrases import phrase
 from inbox.text import tables
 from inbox.text.cells import Faulty, Moment, Record, UnreadableFile, unguarded
+from survey.catalogue.forms_csv import CONTROL_CHARACTER
 from survey.catalogue.spelling import folded
 from survey.models.catalogue import TITLE_LENGTH
 from survey.plans import rows
@@ -47,7 +49,8 @@ def read(data: bytes, encoding: str = "utf-8") -> tuple[list[Proposal], list[str
     spellings: dict[str, str] = {}
     for record in table.rows:
         cells = _cells_in(record, table.names)
-        usual = spellings.setdefault(folded(cells["planCd"]), cells["planCd"])
+        # A stray full stop must not split a plan in two.
+        usual = spellings.setdefault(folded(cells["planCd"]).strip(punctuation), cells["planCd"])
         if usual != cells["planCd"]:
             raise _unreadable(record.line, "planCd", phrase("is {usual} further up", usual=usual))
         by_code[usual][record.line] = cells
@@ -103,7 +106,7 @@ def _one_value(column: str, lines: Lines) -> str:
         text = " ".join(cells[column].split())
         if text and found and text != found:
             raise _unreadable(line, column, phrase("is {usual} further up", usual=found))
-        if len(text) > TITLE_LENGTH or not text.isprintable():
+        if len(text) > TITLE_LENGTH or CONTROL_CHARACTER.search(text):
             fault = phrase("must be plain text of at most {most} characters", most=TITLE_LENGTH)
             raise _unreadable(line, column, fault)
         found = found or text

@@ -207,6 +207,12 @@ def test_a_faulty_row_is_named_and_nothing_is_imported(bad_row, cause, tmp_path)
     assert not Plan.objects.exists()
 
 
+@pytest.mark.parametrize("slip", ["knee", "KNEE."])
+def test_a_slip_in_the_code_does_not_split_a_plan(slip):
+    with pytest.raises(UnreadableFile, match="Line 3: planCd is KNEE further up"):
+        files.read(table(SIX_WEEKS) + f"{slip},{TWELVE_WEEKS}".encode())
+
+
 def test_a_plan_and_a_form_never_share_a_code():
     with pytest.raises(UnreadableFile, match="is a form's code"):
         make_plan(*KNEE, code="PAIN01")
