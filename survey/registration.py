@@ -35,7 +35,7 @@ class OtherForm(Exception):
 
 
 class UnusableEvent(Exception):
-    """The dispatch names a plan, and the time that the plan would count from is not to be had."""
+    """The dispatch names a plan, and its event is unreadable, or was wiped and is not given."""
 
 
 class UnclearTimePoint(Exception):

@@ -30,16 +30,14 @@ def keep_up() -> None:
         running().filter(plan=each, revision__lt=each.revision) for each in Plan.objects.all()
     ]
     due = running().filter(update_at__lte=Now()).order_by("update_at")
-    subject = Subquery(_surveys_of_each().values("subject")[:1])
-    subjects = [
-        each
-        for rows in (*behind, due)
-        for each in rows.annotate(subject=subject).values_list("subject", flat=True)[
-            :MOST_PER_ROUND
-        ]
-    ]
-    for each in limit_to_one_round(dict.fromkeys(subjects)):
-        run_isolated(_update, each)
+    subjects = [subject for rows in (*behind, due) for subject in _subjects_of(rows)]
+    for subject in limit_to_one_round(dict.fromkeys(subjects)):
+        run_isolated(_update, subject)
+
+
+def _subjects_of(rows: QuerySet[Enrolment]) -> list[str]:
+    with_subject = rows.annotate(subject=Subquery(_surveys_of_each().values("subject")[:1]))
+    return list(with_subject.values_list("subject", flat=True)[:MOST_PER_ROUND])
 
 
 def _surveys_of_each() -> QuerySet[Assignment]:
