@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from itertools import cycle
 from pathlib import Path
 
@@ -54,12 +55,12 @@ def run_with_plans(stack: Stack, name: str, fault: Callable[[Round], None], shor
     plans.load(stack)
     first, count = _count_registered(stack), 24 if short else 90
     surveys = {each["srvyDrawupNo"]: each for each in stream(f"P{first}", 3 * count, first)}
-    seconds = _seconds_of_a_fault(short)
+    now, lasts = datetime.now(UTC), timedelta(seconds=_seconds_of_a_fault(short))
     messages = [
         message
         for place, (survey, story) in enumerate(zip(surveys.values(), cycle(plans.STORIES)))
         if place < count
-        for message in plans.write(survey, story, seconds * (1 + place / count))
+        for message in plans.write(survey, story, now + lasts * (1 + place / count))
     ]
     round, recovery = _play(stack, fault, messages, short)
     round.demand(soon(lambda: not stack.sql(plans.BEHIND)), "the plans keeping up")

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from testbed import phones
 from testbed.judge import Json
@@ -41,9 +41,8 @@ def load(stack: Stack) -> None:
     stack.command("import_plans", str(file))
 
 
-def write(survey: Message, story: str, seconds_to_event: float) -> list[Message]:
+def write(survey: Message, story: str, event_at: datetime) -> list[Message]:
     """Write one order's messages. `survey` has its number, its patient and its survey code."""
-    event_at = datetime.now(UTC) + timedelta(seconds=seconds_to_event)
     soon, later = ({"eventDtm": each.isoformat()} for each in (event_at, event_at + POSTPONED))
     steps = {
         "stays": [soon],

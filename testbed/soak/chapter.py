@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from threading import Event
 
@@ -120,7 +121,10 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
     simulator = stack.simulator
     [(before,)] = stack.sql(LAST_SURVEY)
     # A chapter has fewer than four messages for each survey, so no number is used twice.
-    load = Load(stack, script.write(random.Random(seed), f"S{before}", messages, 4 * before))
+    written = script.write(
+        random.Random(seed), f"S{before}", messages, datetime.now(UTC), 4 * before
+    )
+    load = Load(stack, written)
     started, calm = time.monotonic(), Event()
     if not with_faults:
         calm.set()

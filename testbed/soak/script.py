@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from testbed import phones, plans
 from testbed.soak import lives
@@ -30,7 +31,9 @@ class Script:
     lives: list[lives.Life]
 
 
-def write(chance: random.Random, prefix: str, count: int, first_phone: int = 0) -> Script:
+def write(
+    chance: random.Random, prefix: str, count: int, begins_at: datetime, first_phone: int = 0
+) -> Script:
     """Write `count` messages. No two patients share a phone number, so it identifies a notice."""
     timed: list[tuple[float, Message]] = []
     script = Script([], {}, [])
@@ -47,11 +50,8 @@ def write(chance: random.Random, prefix: str, count: int, first_phone: int = 0) 
             script.lives.append(lives.write(chance, messages[0], place))
             messages = script.lives[-1].messages
         elif left >= 2 and chance.random() < ON_A_PLAN:
-            story, seconds = (
-                chance.choice(list(plans.STORIES)),
-                chance.random() * count / USUAL_RATE,
-            )
-            messages = plans.write(survey, story, seconds)
+            event_at = begins_at + timedelta(seconds=chance.random() * count / USUAL_RATE)
+            messages = plans.write(survey, chance.choice(list(plans.STORIES)), event_at)
         elif len(messages) == 1 and chance.random() < ANSWERING:
             script.answers[phones.of_message(survey)] = (number, chance.random() < URGENT)
         moment = chance.random()

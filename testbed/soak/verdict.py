@@ -71,7 +71,7 @@ def _about_plain_surveys(seen: Evidence) -> list[tuple[float, Json]]:
         (at, message)
         for at, request in seen.acknowledged
         for message in request
-        if message["msgId"] not in of_lives and message["formCd"] != plans.CODE
+        if message["msgId"] not in of_lives and message.get("formCd") != plans.CODE
     ]
 
 

@@ -82,6 +82,8 @@ def _busy_morning(running, link_to, tmp_path):
     (tmp_path / "plans.csv").write_bytes(table("T0,OWN,-1w,1", "T1,OWN,1w,,1w,1y"))
     running.command("import_plans", str(tmp_path / "plans.csv"))
     running.post(MESSAGE | {"srvyDrawupNo": "S-4", "formCd": "KNEE"})
+    # The walk opens only the newest survey, which must be the one without a time.
+    eventually(lambda: running.sql("SELECT 1 FROM survey_enrolment"), "the plan to start")
     running.post(MESSAGE | {"srvyDrawupNo": "S-2", "sendDtm": "03/01/2030"})
     running.post(MESSAGE | {"srvyDrawupNo": "S-3", "formCd": "PAIN07"})
     running.post({"patno": "1"})

@@ -57,14 +57,15 @@ def test_an_urgent_answer_from_the_dashboard_to_its_outcome_the_export_and_the_c
     ward.get_by_role("button", name="Close it").click()
     expect(ward.get_by_text("None is open")).to_be_visible()
 
+    office = log_in("Operator")
+
     def is_counted():
-        ward.get_by_role("link", name="Uptake").click()
-        return "1 answered (100%)" in ward.locator(".legend").inner_text()
+        office.get_by_role("link", name="Uptake").click()
+        return "1 answered (100%)" in office.locator(".legend").inner_text()
 
     eventually(is_counted, "the count")
-    expect(ward.locator("svg.chart rect.answered")).to_be_visible()
+    expect(office.locator("svg.chart rect.answered")).to_be_visible()
 
-    office = log_in("Operator")
     office.get_by_role("link", name="Export", exact=True).click()
     office.get_by_label("Form").select_option(label="OWN")
     office.get_by_label("Reason").fill("A study")

@@ -1,6 +1,7 @@
 """The judge of plans must see each kind of breach."""
 
 import pytest
+from django.utils import timezone
 
 from testbed import plans
 
@@ -14,7 +15,10 @@ def judge(points=plans.RUNNING, codes=("REGISTERED", "RESENT"), notices=2):
         for name, (state, count) in points.items()
     ]
     results = [SURVEY | {"resultId": n, "resultCd": code} for n, code in enumerate(codes)]
-    sent, statuses = plans.write(SURVEY, "is moved", 0), {"S-1": {"timepoints": timepoints}}
+    sent, statuses = (
+        plans.write(SURVEY, "is moved", timezone.now()),
+        {"S-1": {"timepoints": timepoints}},
+    )
     return dict(+plans.breaches(sent, statuses, results, [NOTICE] * notices))
 
 

@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from django.utils import timezone
 
-from testbed import phones
+from testbed import phones, plans
 from testbed.soak import lives, script
 from testbed.soak.verdict import Evidence, breaches
 
@@ -100,10 +101,12 @@ def test_the_judge_follows_a_patient_who_changes(kind, last_result, sent, found)
 
 
 def test_a_seed_gives_the_same_mixed_load_with_each_survey_in_order():
-    first, again = (script.write(random.Random(1), "S", 2000) for _ in range(2))
+    now = timezone.now()
+    first, again = (script.write(random.Random(1), "S", 2000, now) for _ in range(2))
     messages = [each for request in first.requests for each in request]
     assert (first, len(messages)) == (again, 2000)
     assert {each["msgType"] for each in messages} == {"SEND", "CANCEL", "SUBMIT", *lives.CHANGES}
+    assert plans.CODE in {each.get("formCd") for each in messages}
     assert {len(request) > 1 for request in first.requests} == {0, 1}
     assert {is_urgent for _, is_urgent in first.answers.values()} == {0, 1}
     steps = Counter()

@@ -7,7 +7,8 @@ from survey.links import drafts
 from survey.models import Draft, FollowUp, Notice, Questionnaire, Response, Task
 from tests.support.driving import age, alerts_after, command, notify, send, work
 from tests.support.follow_ups import CLOSE, page_of
-from tests.support.patient import ANSWERS, URGENT, Page, helped_link
+from tests.support.patient import ANSWERS, URGENT, Page, ask, helped_link
+from tests.support.questionnaires import item
 
 
 def idle(minutes):
@@ -25,6 +26,8 @@ def test_the_page_tells_her_beforehand(marked, clinician, configure, is_helped):
 
 
 def test_a_form_without_marks_says_nothing_of_it(link):
+    assert "may be urgent" not in Page(link).words
+    ask(item("fell", "boolean"))  # and no text box, which would be read for review
     assert "even if you do not send" not in Page(link).words
 
 
