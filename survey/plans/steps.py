@@ -52,9 +52,12 @@ class Comparison:
             elif survey.task.status == Task.Status.CANCELLED:
                 if self._is_owed(slot, former):
                     yield Move(survey, slot)
-            elif self._may_change(survey) and _window_of(survey) != _window_in(slot):
-                is_lost = not self.has_event_moved and not self._is_owed(slot, former=[])
-                yield Remove(survey) if is_lost else Move(survey, slot)
+            elif not self._may_change(survey):
+                continue
+            elif self.has_event_moved:
+                yield Move(survey, slot)  # even to the same window: the phone may be a new one
+            elif _window_of(survey) != _window_in(slot):
+                yield Move(survey, slot) if self._is_owed(slot, former=[]) else Remove(survey)
         for survey in former:
             if survey.task.takes_answers and self._may_change(survey):
                 yield Remove(survey)

@@ -197,6 +197,13 @@ def test_a_new_number_with_a_small_move_gets_the_open_time_point(simulator):
     assert [each["recipientNo"][-4:] for each in simulator.alimtalk.messages] == ["1234", "5678"]
 
 
+def test_a_move_that_leaves_a_window_where_it_was_still_brings_its_wishes():
+    make_plan("1m,PAIN01,1m,7")
+    enrol(eventDtm="2090-01-30 09:00")
+    enrol(eventDtm="2090-01-31 09:00", sendYn="N")
+    assert status()["nextNoticeAt"] is None
+
+
 def test_a_cancel_ends_the_plan_and_a_later_send_starts_it_again(simulator, hospital):
     enrol(-3)
     enrol(msgType="CANCEL")
