@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django import forms
@@ -54,7 +55,7 @@ class Card:
     def is_withdrawn(self) -> bool:
         return self.survey.task.status == Task.Status.WITHDRAWN
 
-    @property
+    @cached_property
     def is_doubted(self) -> bool:
         doubts = Concern.objects.filter(kind=Concern.Kind.DOUBTFUL_ANSWER)
         return doubts.filter(assignment__in=[x.review.assignment for x in self.findings]).exists()
@@ -68,7 +69,7 @@ class Card:
     def phone_as_dialled(self) -> str | None:
         return phone_numbers.as_dialled(self.contact.phone)
 
-    @property
+    @cached_property
     def refusals(self) -> declines.Refusals:
         return declines.find_survey_refusals(self.survey)
 

@@ -55,7 +55,14 @@ def batches() -> Iterator[Batch]:
         patients = reviews.values("assignment__recipient__account").distinct().count()
         if patients and digest.channel in channels:
             alert, note_as_sent = _word(digest.group, patients), partial(row.update, is_sent=True)
-            yield Batch(channels[digest.channel], alert, row, note_as_sent, *[LONGEST_WAIT] * 2)
+            yield Batch(
+                channels[digest.channel],
+                alert,
+                row,
+                note_as_sent,
+                longest_wait=LONGEST_WAIT,
+                silent_wait=LONGEST_WAIT,
+            )
         else:
             row.delete()
 

@@ -1,14 +1,13 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.access import audit
 from inbox.models import Message
 from inbox.phrases import phrase
-from inbox.text.cells import UnreadableFile
-from inbox.text.tables import MAX_BYTES, OtherEncoding
 from survey.catalogue.forms_csv import import_forms
+from survey.management.arguments import read_table
 
 
 class Command(BaseCommand):
@@ -19,15 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("--encoding", default="utf-8", help="Korean Excel writes cp949")
 
     def handle(self, *args: Any, file: Path, encoding: str, **options: Any) -> None:
-        try:
-            with file.open("rb") as opened:
-                imported = import_forms(opened.read(MAX_BYTES + 1), encoding)
-        except OSError as error:
-            raise CommandError(f"{file}: {error.strerror}.") from None
-        except UnreadableFile as error:
-            hint = " Korean Excel's is --encoding cp949."
-            fault = f"{error}{hint}" if isinstance(error, OtherEncoding) else error
-            raise CommandError(f"{file}: {fault} Nothing was imported.") from None
+        imported = read_table(file, encoding, import_forms)
         audit.record(audit.shell_user(), phrase("import forms"), str(imported))
         self.stdout.write(str(imported))
         if waiting := Message.objects.dead().filter(remedy__in=imported.remedies).count():

@@ -1,14 +1,13 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandParser
 from django.db import transaction
 
 from inbox.access import audit
 from inbox.models import Message
-from inbox.text.cells import UnreadableFile
-from inbox.text.tables import MAX_BYTES, OtherEncoding
 from survey.catalogue import missing
+from survey.management.arguments import read_table
 from survey.plans import editing, files
 
 
@@ -25,17 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--dry-run", action="store_true", help="only say whom it would affect")
 
     def handle(self, *args: Any, file: Path, encoding: str, dry_run: bool, **options: Any) -> None:
-        try:
-            with file.open("rb") as opened:
-                proposals, lines = files.read(opened.read(MAX_BYTES + 1), encoding)
-        except OSError as error:
-            raise CommandError(f"{file}: {error.strerror}.") from None
-        except UnreadableFile as error:
-            hint = (
-                " Korean Excel's is --encoding cp949." if isinstance(error, OtherEncoding) else ""
-            )
-            raise CommandError(f"{file}: {error}{hint} Nothing was imported.") from None
-
+        proposals, lines = read_table(file, encoding, files.read)
         with transaction.atomic():
             for proposal in proposals:
                 if dry_run:
