@@ -166,6 +166,10 @@ class Environment(BaseModel):
     RETENTION_ANSWER_DAYS: DaysKept | None = None
     RETENTION_AUDIT_DAYS: DaysKept = 730
 
+    # Backups
+    BACKUP_FOLDER: Path | None = None
+    BACKUP_KEEP_DAYS: Annotated[float, Field(gt=0, le=365)] = 7
+
     # Monitoring
     LOG_FORMAT: Literal["json", "text"] = "json"
     LOG_LEVEL: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"

@@ -28,6 +28,11 @@ class Home:
         return self.path / "settings.env"
 
     @property
+    def default_backup_folder(self) -> Path:
+        """Beside the home, so that the backups outlast its removal."""
+        return self.path.with_name(f"{self.path.name}-backups")
+
+    @property
     def running_file(self) -> Path:
         """The running stack's addresses and settings, by which other commands find it."""
         return self.path / "running.env"

@@ -85,7 +85,9 @@ def choose_settings(stack: Stack) -> None:
         write_private(password_file(home), secrets.token_urlsafe(12))
     simulator_url = f"http://127.0.0.1:{free_port()}"
     given = stack.settings.model_fields_set
-    stack.chosen |= {name: value for name, value in DEMO_DEFAULTS.items() if name not in given}
+    # The backups are in the home, so that removing the home removes the whole demo.
+    defaults = DEMO_DEFAULTS | {"BACKUP_FOLDER": str(home.path / "backups")}
+    stack.chosen |= {name: value for name, value in defaults.items() if name not in given}
     # These win over the operator's, so that a demo never reaches a real hospital or phone.
     stack.chosen |= simulator_settings(simulator_url) | {
         "ALIMTALK_REMINDER_TEMPLATE_CODE": REMINDER_TEMPLATE_CODE,

@@ -31,6 +31,8 @@ from inbox.telemetry import flush
 from legacy_adapter.intake.mllp import server as mllp_server
 from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import beat_schedule, ports
+from standalone.backups import state as backup_state
+from standalone.restoring import securing
 from standalone.supervisor import Program, Supervisor, tie_to_this_process
 
 logger = logging.getLogger(__name__)
@@ -149,6 +151,7 @@ def _require_settings_and_database() -> None:
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
             raise ImproperlyConfigured("The database is behind. Run `survey-inbox migrate` first.")
         keyring.hash_key()
+        securing.secure_if_restored_from_a_dump()
     except OperationalError as error:
         # The database may come back by itself. The keys are then checked before the first message.
         logger.warning("Starting without the database of DATABASE_URL: %s", error)
@@ -170,6 +173,14 @@ def fork_all(supervisor: Supervisor, log: IO[bytes] | None) -> None:
     for role in ("web", "beat"):
         supervisor.start(Program(role, [role], log=log, is_fork=True))
     fork_workers(supervisor, log)
+
+
+def fork_backups(supervisor: Supervisor, log: IO[bytes] | None) -> None:
+    _preload()
+    backup_state.expect_from_now()
+    connections.close_all()
+    # As a server it stops after the roles, and so takes their last changes.
+    supervisor.start(Program("backups", ["keep_backups"], log=log, is_fork=True, is_server=True))
 
 
 def fork_workers(supervisor: Supervisor, log: IO[bytes] | None = None) -> None:

@@ -21,7 +21,7 @@ from standalone.ports import free_port
 from standalone.supervisor import Program, Supervisor
 
 SYSTEM_USER = "survey-inbox"
-DATABASE = "survey_inbox"
+DATABASE = USER = "survey_inbox"
 POSTGRES_OPTIONS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
@@ -29,6 +29,7 @@ POSTGRES_OPTIONS = {
     "log_checkpoints": "off",
     "log_min_error_statement": "panic",  # statements carry their values
     "log_error_verbosity": "terse",
+    "max_slot_wal_keep_size": "1GB",  # the most log that waits for a backup that has stopped
 }
 
 
@@ -38,7 +39,7 @@ def postgres_url(home: Path) -> str:
     password.parent.mkdir(mode=0o700, exist_ok=True)
     if not password.with_name("data").exists():
         write_private(password, secrets.token_hex(24))
-    return f"postgresql://survey_inbox:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
+    return f"postgresql://{USER}:{password.read_text()}@127.0.0.1:{free_port()}/{DATABASE}"
 
 
 def redis_url() -> str:
@@ -49,7 +50,7 @@ def start_postgres(supervisor: Supervisor, home: Path, url: str = "") -> str:
     """Start PostgreSQL, creating its data folder if need be, and return its URL."""
     url = url or postgres_url(home)
     folder = home / "postgres"
-    access_path, spawn_options = _grant_access(folder)
+    access_path, spawn_options = grant_access(folder)
     if not (folder / "data").exists():
         _create_cluster(folder, access_path, spawn_options)
 
@@ -94,7 +95,7 @@ def start_redis(supervisor: Supervisor, home: Path, url: str = "") -> str:
     return url
 
 
-def _grant_access(folder: Path) -> tuple[str, dict[str, Any]]:
+def grant_access(folder: Path) -> tuple[str, dict[str, Any]]:
     """Return the path by which PostgreSQL's programs reach the folder, and how to start them."""
     if os.geteuid() != 0:
         return str(folder), {"cwd": "/"}
@@ -134,7 +135,7 @@ def _create_cluster(folder: Path, access_path: str, spawn_options: dict[str, Any
         programs.path_of("initdb"),
         f"--pgdata={access_path}/draft",
         f"--pwfile={access_path}/password",
-        "--username=survey_inbox",
+        f"--username={USER}",
         "--auth=scram-sha-256",
         "--encoding=UTF8",
         "--locale=C",

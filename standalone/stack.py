@@ -73,6 +73,8 @@ class Stack:
 
     def start_roles(self, log: IO[bytes] | None = None) -> None:
         """Start the roles as forks. This process must have started with `environ`."""
+        if "DATABASE_URL" in self.chosen:
+            roles.fork_backups(self.supervisor, log)
         roles.fork_all(self.supervisor, log)
         self.supervisor.wait_until(self._is_ready, "The web server")
 

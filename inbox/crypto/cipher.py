@@ -42,6 +42,11 @@ def unseal(sealed: bytes) -> bytes:
     return cipher.decrypt(body[:NONCE_BYTES], body[NONCE_BYTES:], header)
 
 
+def sign(data: bytes) -> bytes:
+    """A keyed hash that only the holder of the first key can make."""
+    return hmac.digest(settings.ENV.ENCRYPTION_KEYS[0].encode(), b"sign" + data, "sha256")
+
+
 def current_header() -> bytes:
     """What every value sealed under the first key starts with."""
     return next(iter(_ciphers()))

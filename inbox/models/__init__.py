@@ -3,6 +3,7 @@ from inbox.models.audit import AuditEntry, AuditLink
 from inbox.models.keys import IdempotencyKey, KeyInUse
 from inbox.models.message import Attempt, Box, InboxMessage, Message, OutboxEntry, Status
 from inbox.models.operations import Alarm, Breaker, Heartbeat, Pace, Pause, Tally
+from inbox.models.restores import CopyMark, Restore
 from inbox.models.roles import Role
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Box",
     "Breaker",
     "ChannelState",
+    "CopyMark",
     "Delivery",
     "Heartbeat",
     "IdempotencyKey",
@@ -22,6 +24,7 @@ __all__ = [
     "OutboxEntry",
     "Pace",
     "Pause",
+    "Restore",
     "Role",
     "Status",
     "Tally",

@@ -37,6 +37,11 @@ def channel_states() -> list[tuple[Channel, ChannelState]]:
     return [(each, known.get(each.key, ChannelState(each.key))) for each in sources.all_channels()]
 
 
+def reserve_of(total_bytes: int) -> int:
+    """A disk of this size is nearly full once it has fewer bytes free."""
+    return int(min(NEARLY_FULL_SHARE * total_bytes, PLENTY_BYTES))
+
+
 def disk() -> Vital:
     """Measure the disk of the private PostgreSQL, or else of the home, if either exists."""
     private = settings.HOME.path / "postgres"
@@ -44,7 +49,7 @@ def disk() -> Vital:
     if not folder.is_dir():
         return Vital("disk")
     space = shutil.disk_usage(folder)
-    is_nearly_full = space.free < min(NEARLY_FULL_SHARE * space.total, PLENTY_BYTES)
+    is_nearly_full = space.free < reserve_of(space.total)
     return Vital(
         "disk",
         "nearly full" if is_nearly_full else OK,
@@ -83,8 +88,9 @@ def alert_channels() -> Vital:
     )
 
 
-VITALS: list[Callable[[], Vital]] = [disk, urgent_worker, alert_channels]  # other apps add theirs
+# Other apps add theirs. A function gives None if this install has no such part.
+VITALS: list[Callable[[], Vital | None]] = [disk, urgent_worker, alert_channels]
 
 
 def measure_all() -> list[Vital]:
-    return [take() for take in VITALS]
+    return [vital for take in VITALS if (vital := take())]

@@ -22,7 +22,7 @@ def mend(form: Form, version: Questionnaire, changes: Mapping[mending.Place, str
     if not version.is_waiting:
         mended = Questionnaire(
             form=form,
-            version=version.version + 1,
+            version=versions.number_after(version),
             mends_version=version.original_version,
             unreviewed_texts=version.unreviewed_texts,
         )

@@ -1,9 +1,11 @@
 """Giving a form a new version of its questions, and letting a waiting version go live."""
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 
 from django.db import transaction
 
+from inbox.models import Restore
 from inbox.phrases import joined, phrase
 from survey.alerting import vitals
 from survey.catalogue.imported_marks import ImportedMarks
@@ -17,6 +19,8 @@ from survey.questions.items import Definition, TotalRule
 from survey.questions.marks.carry_over import CarryOver
 from survey.questions.marks.urgency import Markable
 from survey.questions.own_extensions import FormChoices
+
+FEWEST_SKIPPED_VERSIONS = 10
 
 
 class TotalUndecided(Exception):
@@ -89,6 +93,18 @@ def import_questionnaire(
     ]
 
 
+def number_after(live: Questionnaire) -> int:
+    """The next version's number. It passes over any that a restore may have lost.
+
+    A page that is still open in a lost version must not be read against other questions.
+    """
+    number: int = live.version + 1
+    for restore in Restore.objects.filter(at__gt=live.imported_at):
+        hours_lost = (restore.at - restore.complete_until) // timedelta(hours=1)
+        number += FEWEST_SKIPPED_VERSIONS + hours_lost
+    return number
+
+
 def make_live(form: Form, version: Questionnaire) -> None:
     """Give patients this version. The caller holds the form's lock."""
     version.is_waiting = False
@@ -126,7 +142,7 @@ def marks_in_force(shown: Questionnaire, live: Questionnaire | None) -> list[str
 def _add_version(form: Form, columns: Json, hold: bool, needs_marks: bool) -> str:
     """Store the next version, make it live unless it must wait, and say which happened."""
     live = form.questionnaire
-    number = live.version + 1 if live else 1
+    number = number_after(live) if live else 1
     version = Questionnaire.objects.create(form=form, version=number, is_waiting=True, **columns)
     if not hold and not needs_marks:
         make_live(form, version)

@@ -24,9 +24,8 @@ def new_token() -> str:
     return get_random_string(TOKEN_LENGTH)
 
 
-def new_notice(survey: Assignment) -> Notice:
-    """Build an unsaved notice to the survey's mobile number, with a new link."""
-    token = new_token()
+def new_notice(survey: Assignment, token: str) -> Notice:
+    """Build an unsaved notice to the survey's mobile number, with the link of this token."""
     return Notice(
         assignment=survey,
         phone=survey.recipient.phone,

@@ -4,7 +4,7 @@ from survey.models.concern import Concern
 from survey.models.follow_up import FollowUp
 from survey.models.helped_link import HelpedLink, UnsentPage
 from survey.models.notice import Notice, Schedule
-from survey.models.patient import Alias, Death, Decline, GuestAccount, NumberBlock
+from survey.models.patient import Alias, Death, Decline, Erasure, GuestAccount, NumberBlock
 from survey.models.plan import Enrolment, Plan, TimePoint
 from survey.models.registration import Assignment, Recipient, Task
 from survey.models.response import Draft, Response
@@ -22,6 +22,7 @@ __all__ = [
     "Distribution",
     "Draft",
     "Enrolment",
+    "Erasure",
     "FollowUp",
     "FollowUpAlert",
     "Form",

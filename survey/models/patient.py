@@ -66,6 +66,13 @@ class Death(Bookkeeping):
     patient_key = models.TextField(primary_key=True)
 
 
+class Erasure(Bookkeeping):
+    """A patient number was erased. The row lets a restore to an earlier time erase it again."""
+
+    patient_key = models.TextField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+
+
 class Decline(Bookkeeping):
     """A patient's decline of all notices or one survey, recorded by staff. It outlasts erasure."""
 

@@ -4,21 +4,26 @@ A CANCEL therefore cannot slip through: it is still open and holds the notice, o
 """
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Model, OuterRef
-from django.db.models.functions import Coalesce
+from django.db.models import Model, OuterRef, Subquery
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Coalesce, Now
 
 from inbox import topics
 from inbox.ledger import prepared
-from inbox.models import Box
+from inbox.models import Box, Restore
 from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Schedule, Task
 from survey.models.subqueries import has_any
 from survey.notices import holds
 from survey.patients import messages
+
+# For this long, the hospital may still be sending again what was lost.
+DOUBT_AFTER_A_RESTORE = "interval '30 days'"
 
 PATHS: dict[type[Model], str] = {
     Notice: "",
@@ -35,6 +40,7 @@ class Snapshot(NamedTuple):
     is_wanted: bool
     hold: str  # the cause that holds it, or blank
     has_unfinished_dispatch: bool  # of the same patient, for any survey
+    lost_since: datetime | None  # if a recent restore has lost the time from then on
 
 
 def read(notice_id: str) -> Snapshot | None:
@@ -61,8 +67,8 @@ def _read_once(notice_id: str) -> Snapshot | None:
     notice.assignment = survey
     survey.task, survey.form, survey.recipient = loaded[Task], loaded[Form], loaded[Recipient]
     survey.recipient.account = loaded[GuestAccount]
-    is_wanted, hold, has_unfinished_dispatch = values
-    return Snapshot(notice, is_wanted, holds.cause_of(hold), has_unfinished_dispatch)
+    is_wanted, hold, has_unfinished_dispatch, lost_since = values
+    return Snapshot(notice, is_wanted, holds.cause_of(hold), has_unfinished_dispatch, lost_since)
 
 
 @cache
@@ -75,12 +81,16 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
+    restores = Restore.objects.filter(at__gt=Now() - RawSQL(DOUBT_AFTER_A_RESTORE, ()))
     annotated = holds.with_holds(notice, is_queued=True).annotate(
         is_wanted=has_any(wanting),
         has_unfinished_dispatch=messages.has_unfinished_dispatch(f"{holds.ACCOUNT}__patient_key"),
+        lost_since=Subquery(restores.order_by("complete_until").values("complete_until")[:1]),
     )
     return prepared.sql_of(
-        annotated.values_list(*columns, "is_wanted", "hold", "has_unfinished_dispatch")
+        annotated.values_list(
+            *columns, "is_wanted", "hold", "has_unfinished_dispatch", "lost_since"
+        )
     )
 
 

@@ -5,13 +5,14 @@ waiting, however long an outage lasts.
 """
 
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from survey.models import Form, Notice
-from survey.notices import holds, limits, outbox, outcomes, reminder_times
+from survey.notices import derived_ids, holds, limits, outbox, outcomes, reminder_times
 from survey.patients import declines
 
 
@@ -40,19 +41,21 @@ def ready() -> QuerySet[Notice]:
 
 def queue(subjects: list[str]) -> None:
     """Queue the due reminders of these surveys, whose locks the caller holds."""
-    reminders = []
+    reminded = []
     due = ready().filter(assignment__subject__in=subjects).select_related(*outbox.RELATED)
     for notice in limits.within_the_limit(list(due)):
         due_at = next_due_at(notice)
         if due_at and due_at <= timezone.now():
             due_at = None
-            reminders.append(_reminder_of(notice))
+            reminded.append(notice)
         Notice.objects.filter(pk=notice.pk).update(remind_at=due_at)
+    reminders = map(_reminder_of, reminded, derived_ids.of_reminders(reminded))
     outbox.add(Notice.objects.bulk_create(reminders))
 
 
-def _reminder_of(notice: Notice) -> Notice:
+def _reminder_of(notice: Notice, reminder_id: UUID) -> Notice:
     return Notice(
+        id=reminder_id,
         assignment=notice.assignment,
         reminds_of=notice.first_id,
         phone=notice.phone,

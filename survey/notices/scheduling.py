@@ -14,9 +14,8 @@ from django.db.models.functions import Now
 from inbox.background.chores import limit_to_one_round
 from inbox.ledger.subject_batches import run_in_locked_batches
 from inbox.models import Message
-from survey.links import tokens
-from survey.models import Assignment, Notice, Schedule
-from survey.notices import holds, limits, outbox, outcomes, reminders
+from survey.models import Notice, Schedule
+from survey.notices import derived_ids, holds, limits, outbox, outcomes, reminders
 
 MOST_EXPIRED_PER_ROUND = 2000
 FEWEST_PLACES = 500
@@ -98,7 +97,8 @@ def _reread(rows: QuerySet[Schedule], subjects: list[str]) -> list[Schedule]:
 
 
 def _create_notices(schedules: list[Schedule]) -> list[Notice]:
-    notices = Notice.objects.bulk_create(_new_notice(each.assignment) for each in schedules)
+    surveys = [each.assignment for each in schedules]
+    notices = Notice.objects.bulk_create(derived_ids.new_notices(surveys))
     for schedule, notice in zip(schedules, notices, strict=True):
         schedule.notice = notice
     # An upsert, since bulk_update would build a CASE with a branch for each row.
@@ -106,9 +106,3 @@ def _create_notices(schedules: list[Schedule]) -> list[Notice]:
         schedules, update_conflicts=True, unique_fields=["assignment"], update_fields=["notice"]
     )
     return notices
-
-
-def _new_notice(survey: Assignment) -> Notice:
-    notice = tokens.new_notice(survey)
-    notice.phone_key = survey.recipient.account.phone_key
-    return notice

@@ -60,8 +60,9 @@ def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
     notice, sender = snapshot.notice, provider.configured()
     if sender is None:
         _postpone(holds.NO_PROVIDER)
-    if notice.tried_at and not has_searched:
-        find = partial(sender.find, str(notice.id), notice.tried_at)
+    doubts = [moment for moment in (notice.tried_at, snapshot.lost_since) if moment]
+    if doubts and not has_searched:
+        find = partial(sender.find, str(notice.id), min(doubts))
         if receipt := SERVICE.call("find", envelope.subject, find):
             return partial(outcomes.accept, notice, receipt)
         return handle(envelope, has_searched=True)  # a CANCEL may have come meanwhile

@@ -121,7 +121,11 @@ HELP_ENDED = Ending(
 UNKNOWN = Ending(
     404,
     pgettext_lazy("patient", "We could not find this survey"),
-    pgettext_lazy("patient", "Please tap the link in your message once more."),
+    pgettext_lazy(
+        "patient",
+        "Please tap the link in your message once more. If it still does not open, call the "
+        "hospital that sent it, and ask for a new link.",
+    ),
 )
 AWAY = Ending(
     503,

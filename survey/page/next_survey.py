@@ -74,7 +74,7 @@ def _token_for(survey: Assignment, response: Response, visitor: Visitor) -> str 
         return None
     notice = _live_notices().filter(assignment=current).order_by("queued_at").last()
     if notice is None:
-        notice = tokens.new_notice(current)
+        notice = tokens.new_notice(current, tokens.new_token())
         notice.save()
         outcomes.end(notice, NO_MESSAGE, Notice.State.DROPPED)
     return str(notice.token)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from inbox import ledger, retention
 from inbox.access import audit
@@ -16,6 +17,7 @@ from survey.models import (
     Death,
     Draft,
     Enrolment,
+    Erasure,
     FollowUp,
     GuestAccount,
     Notice,
@@ -52,6 +54,10 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
             if found is None or key != identity.key_of(patient_number):
                 transaction.set_rollback(True)  # lets go of the locks, to take them all in order
                 continue
+            if still_open := list(_messages(key).open().values_list("pk", flat=True)):
+                raise StillOpen(still_open)
+            if not dry_run and any([*found.values(), *elsewhere.values()]):
+                _note(key)
             if not dry_run:
                 _remove(key, found)
             found |= {kind: ids for kind, ids in elsewhere.items() if ids}
@@ -59,6 +65,25 @@ def erase(patient_number: str, actor: audit.Actor, dry_run: bool = False) -> dic
             counts = [phrase("{count} {kind}", count=len(found[kind]), kind=kind) for kind in found]
             audit.record(actor, action, joined(", ", counts))
             return found
+
+
+@transaction.atomic
+def erase_again(erasure: Erasure, numbers_elsewhere: set[str]) -> list[str]:
+    """Repeat an erasure in a restored database, on which nothing runs yet. Open messages go too.
+
+    Return why some of it could not be done. The erasure has only a key, so the caller gives the
+    patient's numbers as far as other apps hold them.
+    """
+    key, obstacles = identity.surviving_key(erasure.patient_key), []
+    for number in _stored_numbers(key) | numbers_elsewhere:
+        for erase_there in ELSEWHERE.values():
+            try:
+                erase_there(number, False)
+            except Blocked as why:
+                obstacles.append(str(why))
+    _remove(key, _list_ids(key))
+    Erasure(patient_key=erasure.patient_key, at=erasure.at).save()
+    return obstacles
 
 
 def open_follow_ups(patient_key: str) -> QuerySet[FollowUp]:
@@ -92,11 +117,19 @@ def _lock_and_list(key: str) -> dict[str, list[int]] | None:
     identity.lock_against_change()
     list(GuestAccount.objects.filter(patient_key=key).select_for_update().values_list("pk"))
     # Read once: a message that arrives from now on is new business, and must not be touched.
-    by_kind = _rows_by_kind(key)
-    found = {kind: list(rows.values_list("pk", flat=True)) for kind, rows in by_kind.items()}
-    if still_open := list(_messages(key).open().values_list("pk", flat=True)):
-        raise StillOpen(still_open)
+    found = _list_ids(key)
     return found if _subjects(key) <= locked else None
+
+
+def _list_ids(key: str) -> dict[str, list[int]]:
+    by_kind = _rows_by_kind(key)
+    return {kind: list(rows.values_list("pk", flat=True)) for kind, rows in by_kind.items()}
+
+
+def _note(key: str) -> None:
+    now = timezone.now()
+    for each in identity.all_keys(key):
+        Erasure(patient_key=each, at=now).save()
 
 
 def _remove(key: str, found: dict[str, list[int]]) -> None:

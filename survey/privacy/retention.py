@@ -14,6 +14,7 @@ from survey.models import (
     Alias,
     Assignment,
     Enrolment,
+    Erasure,
     FollowUp,
     GuestAccount,
     HelpedLink,
@@ -79,6 +80,10 @@ def steps() -> list[Step]:
             phrase("strangers' merges removed"),
             Alias.objects.filter(stranger_since__lt=days_ago(settings.ENV.RETENTION_MESSAGE_DAYS)),
             _forget_merges,
+        ),
+        Step(
+            phrase("records of erasures removed"),
+            Erasure.objects.filter(at__lt=days_ago(settings.ENV.RETENTION_AUDIT_DAYS)),
         ),
         Step(phrase("drafts of expired surveys removed"), drafts.expired(), drafts.discard),
         Step(

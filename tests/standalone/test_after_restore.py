@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from inbox.models import Heartbeat, Message, Pause
-from standalone import backup
+from standalone.backups import dump as backup
 from tests.support.driving import command, send
 
 pytestmark = pytest.mark.django_db

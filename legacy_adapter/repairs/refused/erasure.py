@@ -46,6 +46,13 @@ def erase(patient_number: str, dry_run: bool) -> list[int]:
     return found
 
 
+def numbers_by_key() -> dict[str, str]:
+    """The patient numbers that can be read in the refused requests, by their keyed hashes."""
+    rows = RefusedRequest.objects.iterator(1)
+    numbers = {part.patient_number for row in rows for part in _parts_of(row)}
+    return {hashes.patient(number): number for number in numbers if number}
+
+
 def _holds_patient(row: RefusedRequest | None, number: str) -> bool:
     if row is None:
         return False

@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from inbox.access import audit
 from inbox.phrases import phrase
-from standalone import backup
+from standalone.backups import dump
 
 
 class Command(BaseCommand):
@@ -16,7 +16,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        backup.back_up(file)
+        dump.write(file)
         audit.record(audit.shell_user(), phrase("backup"), str(file.absolute()))
         self.stdout.write(
             f"Wrote {file}. The keys are not in it, and it is unreadable without them: keep "

@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from legacy_adapter import profile
 from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import demo, ports
+from standalone.backups.folder import Folder
 from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy
 from standalone.supervisor import own_command
@@ -54,8 +55,22 @@ def _choose_settings(stack: Stack, is_demo: bool) -> None:
         ports.require_free(str(env.mllp_bind), env.MLLP_PORT, "MLLP_PORT")
     if is_demo:
         demo.choose_settings(stack)
+    _refuse_to_replace_a_lost_database(stack)
     stack.generate_secrets()
     stack.choose_servers()
+
+
+def _refuse_to_replace_a_lost_database(stack: Stack) -> None:
+    """An empty database would take messages as if the hospital's patients were all new."""
+    home, folder = stack.home, Folder.of(stack.home, stack.settings)
+    if stack.settings.DATABASE_URL or (home.path / "postgres" / "data").exists():
+        return
+    if folder.copies():
+        raise CannotStart(
+            f"{home.path} has no database, but {folder.path} holds backups of one. Run "
+            f"`survey-inbox restore {shlex.quote(str(folder.path))} --secrets FILE` with your copy "
+            "of secrets.env. To begin with an empty database, move that folder away."
+        )
 
 
 def _restart_with_settings(stack: Stack, is_demo: bool) -> NoReturn:
@@ -79,6 +94,9 @@ def _welcome(stack: Stack) -> str:
     if env.MLLP_PORT:
         intake += f"\n  HL7          MLLP on {env.mllp_bind}, port {env.MLLP_PORT}"
     phone = f"\n{'':15}{FIRST_LOGIN}" if env.REQUIRE_SECOND_FACTOR else ""
+    backups = "yours to make, since the database is your own"
+    if "DATABASE_URL" in stack.chosen:
+        backups = f"{Folder.of(home, env).path} (BACKUP_FOLDER; it belongs on another disk)"
     return f"""
 Survey Inbox is running. Ctrl-C stops it.
 
@@ -88,6 +106,7 @@ Survey Inbox is running. Ctrl-C stops it.
   Intake key   INTAKE_API_KEYS in {home.secrets_file}, unless you set it yourself
   Read key     READ_API_KEYS, likewise. Only this key reads patients' answers.
   Hospital     {hospital}
+  Backups      {backups}
   Settings     the environment, or {home.settings_file}
 
 Keep a copy of the keys elsewhere: without ENCRYPTION_KEYS, no data and no backup can be read.

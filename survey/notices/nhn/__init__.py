@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 REQUEST_REFUSED = coded("notice_request_refused", "The notice provider refused the request")
 
 KOREA = ZoneInfo("Asia/Seoul")
+LISTED_FOR = timedelta(days=90)
+LONGEST_PERIOD = timedelta(days=30)
 LARGEST_PAGE = "1000"
 WAVE_PAGE = "200"  # an entry quotes up to 1,300 Korean letters, and the page must fit in 1 MB
 
@@ -67,18 +69,19 @@ class NhnAlimtalk(Provider):
         return answer.message.request_id
 
     def find(self, notice_id: str, since: datetime) -> str | None:
-        # Each refused try is listed too.
-        period = _search_period(since)
-        listed = self._list(recipientGroupingKey=notice_id, pageSize=LARGEST_PAGE, **period)
-        ours = (each for each in listed if each.recipient_grouping_key == notice_id)
-        return next((each.request_id for each in ours if each.took_effect), None)
+        for period in _search_periods(since):
+            for each in self._list(recipientGroupingKey=notice_id, pageSize=LARGEST_PAGE, **period):
+                # Each refused try is listed too.
+                if each.recipient_grouping_key == notice_id and each.took_effect:
+                    return each.request_id
+        return None
 
     def delivery(self, receipt: str) -> Delivery | None:
         return next((each.delivery for each in self._list(requestId=receipt)), None)
 
     def deliveries(self, wave: str, since: datetime, page: int) -> dict[str, Delivery | None]:
         paging = {"pageNum": str(page), "pageSize": WAVE_PAGE}
-        listed = self._list(senderGroupingKey=wave, **paging, **_search_period(since))
+        listed = self._list(senderGroupingKey=wave, **paging, **next(_search_periods(since)))
         return {each.request_id: each.delivery for each in listed}
 
     def _refusal(self, code: int) -> Failure:
@@ -120,11 +123,14 @@ class NhnAlimtalk(Provider):
             raise
 
 
-def _search_period(since: datetime) -> dict[str, str]:
-    """The dates to search: a day's margin for clocks and zones, and at most NHN's 30 days."""
-    start = since - timedelta(days=1)
-    end = min(timezone.now() + timedelta(days=1), start + timedelta(days=30))
-    return {
-        "startRequestDate": f"{start.astimezone(KOREA):%Y-%m-%d %H:%M}",
-        "endRequestDate": f"{end.astimezone(KOREA):%Y-%m-%d %H:%M}",
-    }
+def _search_periods(since: datetime) -> Iterator[dict[str, str]]:
+    """The dates to search up to now, in pieces that NHN takes, with a day's margin for clocks."""
+    now, margin = timezone.now(), timedelta(days=1)
+    start = max(min(since, now) - margin, now - LISTED_FOR)
+    while start < now + margin:
+        end = min(now + margin, start + LONGEST_PERIOD)
+        yield {
+            "startRequestDate": f"{start.astimezone(KOREA):%Y-%m-%d %H:%M}",
+            "endRequestDate": f"{end.astimezone(KOREA):%Y-%m-%d %H:%M}",
+        }
+        start = end

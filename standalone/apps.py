@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class StandaloneConfig(AppConfig):
+    name = "standalone"
+
+    def ready(self) -> None:
+        from inbox.console.dashboard import BANNERS
+        from inbox.monitoring.vitals import VITALS
+        from standalone.backups import state
+
+        VITALS.append(state.vital)
+        BANNERS.append(state.banners)

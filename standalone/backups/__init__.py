@@ -1,0 +1,1 @@
+"""The backups that `up` makes of its private PostgreSQL. docs/backups.md describes them."""

@@ -1,0 +1,101 @@
+"""How the backups are doing. The keeper notes it in the database, and every monitor reads it there.
+
+No web process looks at the folder itself, since a network disk that hangs would hold it up.
+"""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from enum import StrEnum
+
+from django.conf import settings
+from django.utils import timezone
+
+from inbox.console.dashboard import Banner
+from inbox.models import Heartbeat
+from inbox.monitoring.vitals import OK, Vital
+from inbox.phrases import phrase, phrase_in, recipes_of, worded
+
+LOG_LATE_AFTER = timedelta(minutes=1)
+LONGEST_COPY = timedelta(hours=3)
+FEWEST_COPIES_KEPT = 7
+
+
+class Part(StrEnum):
+    """Each is the name of a heartbeat."""
+
+    LOG = "backups.log"
+    COPY = "backups.copy"
+    CHECK = "backups.check"
+    PLACE = "backups.place"  # its problem is advice, and no fault
+
+
+FAILING = {
+    Part.LOG: phrase("New changes are not being backed up"),
+    Part.COPY: phrase("The backup's copy of the database is late or failing"),
+    Part.CHECK: phrase("The trial restore of the backup is late or failing"),
+}
+
+
+def kept_for() -> timedelta:
+    return timedelta(days=settings.ENV.BACKUP_KEEP_DAYS)
+
+
+def copy_interval() -> timedelta:
+    return min(timedelta(days=1), kept_for() / FEWEST_COPIES_KEPT)
+
+
+def expect_from_now() -> None:
+    """The time during which `up` was stopped makes no part late."""
+    for part in Part:
+        Heartbeat.objects.update_or_create(chore=part, defaults={"expected_since": timezone.now()})
+
+
+def forget() -> None:
+    Heartbeat.objects.filter(chore__in=Part).delete()
+
+
+def note_success(part: Part) -> None:
+    Heartbeat.objects.filter(chore=part).update(at=timezone.now(), problem="", phrases=None)
+
+
+def note_problem(part: Part, problem: str) -> bool:
+    """Return whether it is news."""
+    changed = Heartbeat.objects.filter(chore=part).exclude(problem=problem)
+    return changed.update(problem=problem, phrases=recipes_of(problem=problem)) > 0
+
+
+def vital() -> Vital | None:
+    """None if `up` does not back this database up."""
+    beats = Heartbeat.objects.in_bulk(list(FAILING))
+    if not beats:
+        return None
+    figures = {
+        f"backup_{part.name.lower()}_timestamp_seconds": beat.at.timestamp() if beat.at else 0
+        for part in FAILING
+        if (beat := beats.get(part))
+    }
+    for part, headline in FAILING.items():
+        beat = beats.get(part)
+        if beat and beat.problem:
+            advice = phrase("{cause}. Call an engineer.", cause=phrase_in(beat, "problem"))
+            return Vital("backups", "failing", headline, advice, figures=figures)
+        if beat and _is_late(part, beat):
+            return Vital("backups", "late", headline, _last_success(beat), figures=figures)
+    return Vital("backups", OK, figures=figures)
+
+
+def _is_late(part: Part, beat: Heartbeat) -> bool:
+    allowed = LOG_LATE_AFTER if part is Part.LOG else copy_interval() + LONGEST_COPY
+    return bool(timezone.now() - max(beat.at or beat.expected_since, beat.expected_since) > allowed)
+
+
+def _last_success(beat: Heartbeat) -> str:
+    if beat.at is None:
+        return phrase("It never went well.")
+    at = f"{timezone.localtime(beat.at):%Y-%m-%d %H:%M}"
+    return phrase("It last went well at {time}.", time=at)
+
+
+def banners() -> Iterator[Banner]:
+    for beat in Heartbeat.objects.filter(chore=Part.PLACE).exclude(problem=""):
+        yield Banner("warn", worded(phrase_in(beat, "problem")), "")
