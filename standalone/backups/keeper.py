@@ -3,7 +3,6 @@
 import fcntl
 import logging
 import multiprocessing
-import shutil
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -50,7 +49,7 @@ class Keeper:
             signal.signal(number, self._ask_to_stop)
         while not self._is_stopping:
             try:
-                self._do_round()
+                self.do_round()
             except DATABASE_AWAY:
                 connection.close()  # the database's own alarm tells of this
             next_round_at = time.monotonic() + ROUND_SECONDS
@@ -62,28 +61,29 @@ class Keeper:
     def _ask_to_stop(self, *_: object) -> None:
         self._is_stopping = True
 
-    def _do_round(self) -> None:
-        connection.close_if_unusable_or_obsolete()
+    def do_round(self) -> None:
         if room.spare_bytes() < 0 and self._stream is None:
             log.let_go()
         with _noting_problems(Part.LOG, self._folder, then=self._stop_stream):
-            self._open_folder()
+            if self._stream is None:  # the folder may have been removed, or mounted since
+                self._open_folder()
             self._prune()
-            self._leave_room_for_the_database()
+            if room.is_needed_by_the_database(self._folder):
+                self._stop_job()
+                room.give_way(self._folder, self._series)
             self._start_next_job(self._keep_streaming())
 
     def _open_folder(self) -> None:
         folder = self._folder
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if self._stream is None:  # the folder may have been removed, or mounted since
-            if self._lock:
-                self._lock.close()
-            self._lock = (folder.path / "up.lock").open("w")
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                cause = phrase("Another install backs up into {folder}", folder=str(folder.path))
-                raise Failure(cause) from None
+        if self._lock:
+            self._lock.close()
+        self._lock = (folder.path / "up.lock").open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            cause = phrase("Another install backs up into {folder}", folder=str(folder.path))
+            raise Failure(cause) from None
         advice = phrase(
             "The backups are in {folder}, on the same disk as the database. If that disk fails, "
             "both are lost. Set BACKUP_FOLDER to a folder on another disk.",
@@ -95,17 +95,6 @@ class Keeper:
         if self._series and timezone.now() >= self._next_pruning_at:
             self._folder.prune(state.kept_for(), self._series)
             self._next_pruning_at = timezone.now() + min(PRUNE_EVERY, state.copy_interval())
-
-    def _leave_room_for_the_database(self) -> None:
-        """On a shared disk, the oldest copies go early, and then the backups stop."""
-        folder = self._folder
-        while room.shares_the_disk(folder) and room.spare_bytes() < 0:
-            self._stop_job()
-            if not (spare := folder.spare_copies()):
-                raise room.NoRoom(folder.path)
-            shutil.rmtree(spare[0].path)
-            folder.prune(state.kept_for(), self._series)
-            state.note_problem(Part.COPY, room.NoRoom(folder.path).cause)
 
     def _keep_streaming(self) -> Series:
         if self._stream and self._stream.has_ended:

@@ -9,7 +9,8 @@ from django.db import connection
 from inbox.errors import Failure
 from inbox.monitoring import vitals
 from inbox.phrases import phrase
-from standalone.backups.folder import SEGMENT_BYTES, Folder
+from standalone.backups import state
+from standalone.backups.folder import SEGMENT_BYTES, Folder, Series
 
 DATABASE_BYTES = "SELECT sum(pg_database_size(oid))::bigint FROM pg_database"
 
@@ -27,6 +28,21 @@ def spare_bytes() -> int:
     """What the database's disk has left before it counts as nearly full. May be negative."""
     space = shutil.disk_usage(_database_folder())
     return space.free - vitals.reserve_of(space.total)
+
+
+def is_needed_by_the_database(folder: Folder) -> bool:
+    return shares_the_disk(folder) and spare_bytes() < 0
+
+
+def give_way(folder: Folder, current: Series | None) -> None:
+    """Remove the oldest copies early, until the database has room. Raises NoRoom at the last."""
+    while is_needed_by_the_database(folder):
+        spare = folder.spare_copies()
+        if not spare:
+            raise NoRoom(folder.path)
+        shutil.rmtree(spare[0].path)
+        folder.prune(state.kept_for(), current)
+        state.note_problem(state.Part.COPY, NoRoom(folder.path).cause)
 
 
 def database_bytes() -> int:

@@ -59,9 +59,11 @@ def note_success(part: Part) -> None:
 
 
 def note_problem(part: Part, problem: str) -> bool:
-    """Return whether it is news."""
-    changed = Heartbeat.objects.filter(chore=part).exclude(problem=problem)
-    return changed.update(problem=problem, phrases=recipes_of(problem=problem)) > 0
+    """Return whether the part had been well until now."""
+    beat = Heartbeat.objects.filter(chore=part)
+    was_well = beat.filter(problem="").exists()
+    beat.update(problem=problem, phrases=recipes_of(problem=problem))
+    return was_well
 
 
 def vital() -> Vital | None:
