@@ -16,7 +16,7 @@ from legacy_adapter.repairs.refused import erasure as refused_requests
 from standalone.restoring.later_state import LATER
 from survey.lifecycle import events
 from survey.models import Alias, Assignment, Death, Decline, Erasure, NumberBlock, Response
-from survey.patients import accounts, changes, consents, identity, survey_updates
+from survey.patients import accounts, changes, consents, identity, wrong_numbers
 from survey.patients.declines import Addressee, Scope
 from survey.privacy import erasure
 
@@ -117,9 +117,16 @@ def _repeat_blocks(merged: dict[str, str]) -> int:
     for later_key, phone_key, what in missed | of_merged:
         for key in _keys_here(later_key, merged):
             NumberBlock.objects.get_or_create(patient_key=key, phone_key=phone_key, what=what)
-            if account := accounts.find_and_lock(key):
-                survey_updates.update_surveys(account)  # which revokes a wrong number's links
+            if what == NumberBlock.WRONG_NUMBER:
+                _revoke_links_and_tell_staff(key, phone_key)
     return len(missed)
+
+
+def _revoke_links_and_tell_staff(patient_key: str, phone_key: str) -> None:
+    account = accounts.find_and_lock(patient_key)
+    survey = accounts.surveys_of(account).order_by("pk").last() if account else None
+    if account and survey and account.phone_key == phone_key:
+        wrong_numbers.block(account, survey)
 
 
 def _repeat_withdrawals(complete_until: datetime, actor: audit.Actor) -> Iterator[bool]:

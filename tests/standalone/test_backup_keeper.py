@@ -59,7 +59,7 @@ def test_a_folder_that_cannot_be_written_is_alerted_and_stops_no_intake(install)
     install.backups.path.unlink()
     wait_until_backed_up(install)
     assert install.backups.copies()
-    assert len(install.sql("SELECT FROM pg_replication_slots")) == 1
+    assert len(install.sql("SELECT slot_name FROM pg_replication_slots")) == 1
     shutil.rmtree(moved)
 
 

@@ -9,17 +9,22 @@ import pytest
 
 from simulator.patients import send_answers
 from standalone.backups.folder import Folder
+from survey.models import Concern
 from testbed.waiting import eventually
 from tests.support.correcting import link_of
 from tests.support.driving import MESSAGE
-from tests.support.patient import URGENT
+from tests.support.patient import ANSWERS, URGENT
 
-DECLINE = """
+BY_STAFF = """
 from inbox.access import audit
-from survey.models import hashes
-from survey.patients import declines
-patient = declines.Addressee(hashes.patient("00000004"))
-declines.record(declines.Scope.ALL, patient, audit.shell_user())
+from survey.models import GuestAccount, hashes
+from survey.patients import consents, declines
+for number in ("00000004", "00000011"):
+    patient = declines.Addressee(hashes.patient(number))
+    declines.record(declines.Scope.ALL, patient, audit.shell_user())
+account = GuestAccount.objects.get(patient_key=hashes.patient("00000008"))
+[code] = consents.current_by_code(Assignment.objects.filter(recipient__account=account))
+consents.withdraw(account, code, audit.shell_user())
 """
 
 
@@ -43,30 +48,38 @@ def settle(stack):
 
 @pytest.fixture(scope="module")
 def lost(installs, tmp_path_factory):
-    """Five notices wait at the moment `earlier`, and go out. Then come an urgent answer (2), an
-    erasure (3), a decline (4), a death (5) and a sixth patient. The install is killed."""
+    """At the moment `earlier`, patient 8 has answered, and the others' notices wait.
+
+    They go out. Then 2 answers urgently, 3 is erased, 4 declines, 5 dies, 6 and 7 are new,
+    8 withdraws a consent, 9 is a wrong number, and 10 is merged into 11, who declines.
+    """
     kept = tmp_path_factory.mktemp("kept")
     folder = Folder(kept / "backups")
     with installs.migrated(BACKUP_FOLDER=str(folder.path)) as stack:
         stack.up().with_sample_forms(with_urgent_answers=True)
+        sent = stack.simulator.alimtalk.messages
+        stack.post(dispatch(8) | {"srvyNo": "SV1"})
+        assert send_answers(stack.http, link_of(eventually(lambda: sent)[0]), ANSWERS).is_redirect
+        settle(stack)
         stack.sql("INSERT INTO inbox_pause (topic) VALUES ('notices')")
-        for number in range(1, 6):
+        for number in (1, 2, 3, 4, 5, 9, 10):
             stack.post(dispatch(number))
-        eventually(lambda: len(stack.simulator.hospital.results) == 5 and stack.is_drained())
+        eventually(stack.is_drained)
         wait_for_the_backup(stack, folder)
         stack.command("backup", str(kept / "inbox.dump"))
         earlier = now_in(stack)
 
         stack.sql("DELETE FROM inbox_pause")
         settle(stack)
-        sent = stack.simulator.alimtalk.messages
         links = {int(each["recipientNo"][-4:]): link_of(each) for each in sent}
         assert send_answers(stack.http, links[2], URGENT).status_code == 303
         stack.post({"msgType": "DECEASED", "patno": "00000005"})
+        stack.post({"msgType": "MERGE", "patno": "00000011", "priorPatno": "00000010"})
         stack.post(dispatch(6))
+        stack.http.post(f"{links[9]}?not_me", data={"choice": "not_me"})
         settle(stack)
         stack.command("erase_patient", "00000003")
-        stack.command("shell", "--command", DECLINE)
+        stack.command("shell", "--command", BY_STAFF)
         [(follow_up,)] = stack.sql("SELECT id FROM survey_followup")
         last_id = stack.post(dispatch(7) | {"sendYn": "N"}).json()["id"]
         wait_for_the_backup(stack, folder)
@@ -107,7 +120,7 @@ def earlier(request, installs, lost):
 def test_nobody_is_messaged_twice(earlier, lost):
     assert earlier.simulator.alimtalk.messages == lost.sent
     accepted = earlier.sql("SELECT count(*) FROM survey_notice WHERE accepted_at IS NOT NULL")
-    assert accepted == [(3,)]  # patients 1, 2 and 6
+    assert accepted == [(4,)]  # patients 1, 2, 6 and 8
 
 
 def test_a_link_that_was_sent_since_works(earlier, lost):
@@ -119,17 +132,18 @@ def test_no_id_of_a_lost_follow_up_is_used_again(earlier, lost):
     assert earlier.sql("SELECT id > %s FROM survey_followup", lost.follow_up) == [(True,)]
 
 
-def test_the_erasure_the_decline_and_the_death_hold(earlier, lost):
+def test_erasures_declines_deaths_and_withdrawals_hold(earlier, lost):
     assert earlier.http.get("/api/legacy/surveys/S-3").status_code == 404
     assert "call the hospital" in earlier.http.get(f"{lost.links[3]}?lang=en").text
-    assert earlier.sql("SELECT count(*) FROM survey_decline") == [(1,)]
+    assert earlier.sql("SELECT count(*) FROM survey_decline") == [(3,)]  # 4, 10 and 11
+    assert earlier.sql("SELECT kind FROM survey_concern") == [(Concern.Kind.WRONG_NUMBER,)]
     assert earlier.sql("SELECT count(*) FROM survey_task WHERE status = 'DECEASED'") == [(1,)]
-    assert "1 erasures, 1 declines and wrong numbers, 1 deaths" in earlier.report
+    assert "1 erasures, 3 declines and wrong numbers, 1 deaths and 1 withdrawals" in earlier.report
 
 
 def test_the_output_lists_what_was_lost(earlier, lost):
     messages = re.findall(r"^    #\d+ \S+ (.*)$", earlier.report, re.MULTILINE)
-    assert messages == ["DECEASED", "SEND S-6 M-6", "SEND S-7 M-7"]
+    assert messages == ["DECEASED", "MERGE", "SEND S-6 M-6", "SEND S-7 M-7"]
     assert re.search(r"1 urgent follow-ups.*: S-2$", earlier.report, re.MULTILINE)
 
 
