@@ -13,6 +13,7 @@ from config.home import Home
 from standalone import postgres_tools, programs, servers
 from standalone.backups import recovery
 from standalone.backups.folder import Copy, Folder, Series
+from standalone.backups.place import find_folder_of_lost_home
 from standalone.errors import CannotStart
 from standalone.files import write_private
 from standalone.restoring import later_state
@@ -67,12 +68,13 @@ def _restore_in(workplace: Path, stack: Stack, source: Path, until: datetime | N
     if not stack.settings.REDIS_URL:
         stack.chosen["REDIS_URL"] = servers.start_redis(stack.supervisor, workplace)
     is_dump = not source.is_dir()
-    folder = Folder.of(stack.home, stack.settings) if is_dump else Folder(source)
     if is_dump:
+        folder = find_folder_of_lost_home(stack.home, stack.settings)
         url = servers.start_postgres(stack.supervisor, workplace)
         options = ("--no-owner", "--no-privileges", "--single-transaction")
         postgres_tools.Tool(programs.path_of("pg_restore")).run(url, *options, str(source))
     else:
+        folder = Folder(source)
         _recover(folder, workplace, stack.supervisor, until)
         url = servers.start_postgres(stack.supervisor, workplace)
     _run_step(stack, url, "migrate", "--verbosity=0")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
+from django.db.models import F
 from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
@@ -159,7 +160,7 @@ def reissue(
         extend_links(survey)
     skipped = reachability.why_no_notice(request, account, refusals)
     columns = reachability.schedule_columns(request, skipped)
-    Schedule.objects.filter(pk=survey.pk).update(notice=None, **columns)
+    Schedule.objects.filter(pk=survey.pk).update(notice=None, resends=F("resends") + 1, **columns)
     if account.has_died:
         closing.close(survey, Task.Status.DECEASED)
     return skipped

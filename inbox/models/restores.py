@@ -1,7 +1,18 @@
+from datetime import timedelta
+from typing import Self
+
 from django.db import models
 from django.db.models.functions import Now
 
 from inbox.models.base import Bookkeeping
+
+# For this long, the hospital may still be sending again what a restore has lost.
+RECENT = timedelta(days=30)
+
+
+class RestoreQuerySet(models.QuerySet["Restore"]):
+    def recent(self) -> Self:
+        return self.filter(at__gt=Now() - RECENT)
 
 
 class Restore(Bookkeeping):
@@ -9,6 +20,8 @@ class Restore(Bookkeeping):
 
     complete_until = models.DateTimeField()
     at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    objects = RestoreQuerySet.as_manager()
 
 
 class CopyMark(Bookkeeping):

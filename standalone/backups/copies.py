@@ -15,6 +15,7 @@ from standalone.backups.folder import SEGMENT_BYTES, Folder, Series, segment_num
 from standalone.errors import CannotStart
 from standalone.supervisor import Supervisor, tie_to_this_process
 
+DAMAGED_LOG = phrase("The log of changes is damaged")
 COPY_OPTIONS = (
     "--format=tar",
     "--compress=client-gzip:1",
@@ -48,7 +49,7 @@ def check(series: Series) -> None:
     try:
         with recovery.recover(series, copy, _scratch_folder(), Supervisor(0)) as recovered:
             if recovered.is_cut_short:
-                raise recovery.Damaged(phrase("The log of changes is damaged"))
+                raise recovery.Damaged(DAMAGED_LOG)
             for (sealed,) in recovered.database.execute("SELECT hash_key FROM inbox_keyinuse"):
                 cipher.unseal(sealed)
     except recovery.Damaged as damage:

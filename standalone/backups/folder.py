@@ -108,6 +108,14 @@ class Series:
         """The log's files, oldest first."""
         return sorted(self.log.glob("[0-9A-F]" * 24 + "*"), key=segment_number)
 
+    def has_gap(self) -> bool:
+        """Whether a segment that the newest copy needs is missing."""
+        numbers, copies = set(map(segment_number, self.segments())), self.copies()
+        if not (numbers and copies):
+            return False
+        # A listing may miss the last but one, while it is being renamed.
+        return not numbers.issuperset(range(copies[-1].first_segment, max(numbers) - 1))
+
     def reached(self) -> Point | None:
         try:
             position, time = json.loads((self.path / "reached.json").read_bytes())
@@ -163,9 +171,9 @@ class Folder:
         return [copy for copy in copies if copy not in needed]
 
     def prune(self, kept_for: timedelta, current: Series | None) -> None:
-        """Remove the spare copies that are too old, and all of the log that no copy needs."""
+        """Remove the spare copies that are damaged or old, and the log that no copy needs."""
         for copy in self.spare_copies():
-            if datetime.now(UTC) - copy.ended_at > kept_for:
+            if copy.is_damaged or datetime.now(UTC) - copy.ended_at > kept_for:
                 shutil.rmtree(copy.path)
         for series in self.series():
             if copies := series.copies():

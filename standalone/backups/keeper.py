@@ -12,13 +12,14 @@ from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import IO
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
 from inbox.background.diagnosis import as_failure
 from inbox.errors import DATABASE_AWAY, Failure
 from inbox.phrases import phrase
-from standalone.backups import copies, log, room, state
+from standalone.backups import copies, log, place, room, state
 from standalone.backups.folder import Folder, Point, Series
 from standalone.backups.state import Part
 from standalone.supervisor import tie_to_this_process
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 ROUND_SECONDS = 2
 # A check waits this long after its copy, so that it has some log to replay.
 CHECK_AFTER = timedelta(minutes=5)
-RETRY_AFTER = timedelta(minutes=5)
+RETRY_AFTER = timedelta(minutes=30)
 PRUNE_EVERY = timedelta(minutes=1)
 
 
@@ -62,9 +63,7 @@ class Keeper:
         self._is_stopping = True
 
     def do_round(self) -> None:
-        if room.spare_bytes() < 0 and self._stream is None:
-            log.let_go()
-        with _noting_problems(Part.LOG, self._folder, then=self._stop_stream):
+        with _noting_problems(Part.LOG, self._folder, then=self._break_off):
             if self._stream is None:  # the folder may have been removed, or mounted since
                 self._open_folder()
             self._prune()
@@ -73,8 +72,15 @@ class Keeper:
                 room.give_way(self._folder, self._series)
             self._start_next_job(self._keep_streaming())
 
+    def _break_off(self) -> None:
+        self._stop_stream()
+        if room.spare_bytes() < 0:
+            log.let_go()
+
     def _open_folder(self) -> None:
-        folder = self._folder
+        folder, shares_the_disk = self._folder, room.shares_the_disk(self._folder)
+        if shares_the_disk and place.recall(settings.HOME) == (str(folder.path), True):
+            raise Failure(phrase("The disk of {folder} is not mounted", folder=str(folder.path)))
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self._lock:
             self._lock.close()
@@ -89,11 +95,15 @@ class Keeper:
             "both are lost. Set BACKUP_FOLDER to a folder on another disk.",
             folder=str(folder.path),
         )
-        state.note_problem(Part.PLACE, advice if room.shares_the_disk(folder) else "")
+        state.note_problem(Part.PLACE, advice if shares_the_disk else "")
+        place.remember(settings.HOME, place.Place(str(folder.path), not shares_the_disk))
 
     def _prune(self) -> None:
         if self._series and timezone.now() >= self._next_pruning_at:
             self._folder.prune(state.kept_for(), self._series)
+            if self._series.has_gap():
+                self._series.copies()[-1].record_check(has_passed=False)  # so another is made
+                state.note_problem(Part.CHECK, copies.DAMAGED_LOG)
             self._next_pruning_at = timezone.now() + min(PRUNE_EVERY, state.copy_interval())
 
     def _keep_streaming(self) -> Series:
@@ -108,9 +118,9 @@ class Keeper:
         series = self._stream.series
         if self._awaited and self._stream.has_received(self._awaited):
             series.mark_as_reached(self._awaited)
-            self._awaited, self._has_streamed = None, True
             if series.copies():  # without a copy, the log restores nothing
-                state.note_success(Part.LOG)
+                state.note_success(Part.LOG, self._awaited.time)
+            self._awaited, self._has_streamed = None, True
         self._awaited = self._awaited or log.point_now()
         return series
 
@@ -146,7 +156,7 @@ class Keeper:
                 self._lock.close()
             with _noting_problems(part, self._folder, then=_exit_as_failed):
                 work()
-                state.note_success(part)
+                state.note_success(part, timezone.now())
 
         connection.close()  # a fork must not share it
         self._job = multiprocessing.get_context("fork").Process(target=run)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,16 +145,20 @@ def _start(
             preexec_fn=tie_to_this_process(signal.SIGQUIT),
             **spawn_options,
         )
+    connect = partial(psycopg.connect, host=socket_folder, port=5432, user=servers.USER)
     try:
         while server.poll() is None:
             supervisor.stop_if_asked()
             with suppress(psycopg.OperationalError):
-                address = f"host={socket_folder} port=5432 dbname={servers.DATABASE}"
-                return server, psycopg.connect(address, user=servers.USER, autocommit=True)
+                connect(dbname="postgres").close()
+                break
             time.sleep(0.1)
+        with suppress(psycopg.OperationalError):
+            return server, connect(dbname=servers.DATABASE, autocommit=True)
     except BaseException:
         _stop(server)
         raise
+    _stop(server)
     lines = (folder / "recovery.log").read_text(errors="replace").splitlines()
     faults = (
         line for line in lines if "system is" not in line and ("FATAL" in line or "PANIC" in line)

@@ -21,7 +21,8 @@ class NoRoom(Failure):
 
 
 def shares_the_disk(folder: Folder) -> bool:
-    return folder.path.stat().st_dev == _database_folder().stat().st_dev
+    nearest = next(path for path in [folder.path, *folder.path.parents] if path.exists())
+    return nearest.stat().st_dev == _database_folder().stat().st_dev
 
 
 def spare_bytes() -> int:

@@ -4,7 +4,7 @@ No web process looks at the folder itself, since a network disk that hangs would
 """
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from django.conf import settings
@@ -54,8 +54,8 @@ def forget() -> None:
     Heartbeat.objects.filter(chore__in=Part).delete()
 
 
-def note_success(part: Part) -> None:
-    Heartbeat.objects.filter(chore=part).update(at=timezone.now(), problem="", phrases=None)
+def note_success(part: Part, at: datetime) -> None:
+    Heartbeat.objects.filter(chore=part).update(at=at, problem="", phrases=None)
 
 
 def note_problem(part: Part, problem: str) -> bool:

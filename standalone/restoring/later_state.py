@@ -4,10 +4,12 @@ It tells what the restore has lost, and what must not be lost.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from datetime import datetime, timedelta
 
-from django.db import connections
+from django.db import ProgrammingError, connections, transaction
 from django.db.models import QuerySet
 from psycopg.conninfo import conninfo_to_dict
 
@@ -28,6 +30,17 @@ def connect() -> bool:
     own = deepcopy(connections.settings["default"])
     connections.settings[LATER] = own | {"PORT": address["port"], "PASSWORD": address["password"]}
     return all(bytes(row.hash_key) == keyring.hash_key() for row in KeyInUse.objects.using(LATER))
+
+
+@contextmanager
+def as_far_as_readable(what: str, obstacles: list[str]) -> Iterator[None]:
+    """One transaction. A dropped table may be the reason for the restore, and stops no other."""
+    try:
+        with transaction.atomic():
+            yield
+    except ProgrammingError as error:
+        cause = str(error).splitlines()[0]
+        obstacles.append(f"The later {what} cannot be read ({cause}). Staff must look for them.")
 
 
 def find_lost(rows: QuerySet, made_at: str, complete_until: datetime) -> QuerySet:

@@ -13,7 +13,7 @@ from inbox.access import audit
 from inbox.models import Message
 from inbox.phrases import phrase
 from legacy_adapter.repairs.refused import erasure as refused_requests
-from standalone.restoring.later_state import LATER
+from standalone.restoring.later_state import LATER, as_far_as_readable
 from survey.lifecycle import events
 from survey.models import Alias, Assignment, Death, Decline, Erasure, NumberBlock, Response
 from survey.patients import accounts, changes, consents, identity, wrong_numbers
@@ -35,13 +35,21 @@ class Repeated:
 
 
 def repeat_all(complete_until: datetime, actor: audit.Actor) -> Repeated:
-    done = Repeated()
-    merged = _merged_since()
-    done.not_lifted = _count_lifted(merged)
-    done.erasures, done.obstacles = _repeat_erasures()
-    done.deaths = _repeat_deaths(merged)
-    done.declines = _repeat_declines(merged) + _repeat_blocks(merged)
-    done.withdrawals = sum(_repeat_withdrawals(complete_until, actor))
+    done, merged = Repeated(), {}
+    with as_far_as_readable("merges", done.obstacles):
+        merged = _merged_since()
+    with as_far_as_readable("lifted declines and deaths", done.obstacles):
+        done.not_lifted = _count_lifted(merged)
+    with as_far_as_readable("erasures", done.obstacles):
+        done.erasures = _repeat_erasures(done.obstacles)
+    with as_far_as_readable("deaths", done.obstacles):
+        done.deaths = _repeat_deaths(merged)
+    with as_far_as_readable("declines that staff recorded", done.obstacles):
+        done.declines += _repeat_declines(merged)
+    with as_far_as_readable("declines from links, and wrong numbers", done.obstacles):
+        done.declines += _repeat_blocks(merged)
+    with as_far_as_readable("withdrawals of consent", done.obstacles):
+        done.withdrawals = sum(_repeat_withdrawals(complete_until, actor))
     return done
 
 
@@ -65,16 +73,16 @@ def _only_later(model: type[Model], *columns: str) -> set[tuple]:
     return _rows(model, LATER, *columns) - _rows(model, "default", *columns)
 
 
-def _repeat_erasures() -> tuple[int, list[str]]:
+def _repeat_erasures(obstacles: list[str]) -> int:
     erased_here = dict(Erasure.objects.values_list("patient_key", "at"))
     later = Erasure.objects.using(LATER).all()
     missed = [each for each in later if each.at > erased_here.get(each.patient_key, DAWN)]
     refused = refused_requests.numbers_by_key() if missed else {}
-    obstacles = []
     for each in missed:
         numbers = {refused[each.patient_key]} if each.patient_key in refused else set()
-        obstacles += erasure.erase_again(each, numbers)
-    return len({each.at for each in missed}), obstacles  # a patient's numbers share the time
+        whys = erasure.erase_again(each, numbers)
+        obstacles += [f"An erasure is incomplete, because {why}." for why in whys]
+    return len({each.at for each in missed})  # a patient's numbers share the time
 
 
 def _repeat_deaths(merged: dict[str, str]) -> int:
@@ -141,11 +149,15 @@ def _repeat_withdrawals(complete_until: datetime, actor: audit.Actor) -> Iterato
     }
     responses = Response.objects.using(LATER).filter(content__isnull=False)
     for response in responses.filter(assignment__recipient__account__patient_key__in=patient_keys):
-        here = Response.objects.filter(pk=response.pk).first()
-        for consent in response.content["consents"]:
-            if here and "withdrawn_at" in consent:
+        here = Response.objects.filter(pk=response.pk, content__isnull=False).first()
+        if here is None:
+            continue
+        for before, after in zip(
+            here.content["consents"], response.content["consents"], strict=True
+        ):
+            if consents.is_in_force(before) and not consents.is_in_force(after):
                 account = here.assignment.recipient.account
-                yield consents.withdraw(account, consent["code"], actor, REASON)
+                yield consents.withdraw(account, before["code"], actor, REASON)
 
 
 def _count_lifted(merged: dict[str, str]) -> int:

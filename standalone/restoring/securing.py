@@ -1,12 +1,13 @@
 """What every restored database needs before it starts, whichever tools restored it."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime
 
 from django.contrib.sessions.models import Session
-from django.db import connection, connections, transaction
+from django.db import ProgrammingError, connection, connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Max, TextField
+from django.db.models import TextField
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -42,10 +43,13 @@ ROWS_OWN_TRANSACTION = RawSQL("xmin::text", (), TextField())
 
 def find_last_moment(database: str = "default") -> datetime | None:
     """The last time at which the database is known to have been written to."""
-    heartbeat = Heartbeat.objects.using(database).aggregate(newest=Max("at"))["newest"]
+    heartbeats = Heartbeat.objects.using(database).exclude(at=None).order_by("-at")
     messages = Message.objects.using(database).order_by("-id")
-    message = messages.values_list("received_at", flat=True).first()
-    return max(filter(None, [heartbeat, message]), default=None)
+    moments = []
+    for newest in (heartbeats.values_list("at"), messages.values_list("received_at")):
+        with suppress(ProgrammingError):  # the later database may have lost a table
+            moments += [moment for (moment,) in newest[:1] if moment]
+    return max(moments, default=None)
 
 
 def secure(actor: audit.Actor) -> datetime:

@@ -12,20 +12,16 @@ from uuid import UUID
 from inbox.crypto import cipher
 from inbox.keys import keyring
 from survey.links import tokens
-from survey.models import Assignment, Erasure, Notice
+from survey.models import Erasure, Notice, Schedule
 
 TOKEN_CHARACTERS = string.ascii_letters + string.digits
 
 
-def new_notices(surveys: Sequence[Assignment]) -> list[Notice]:
-    """Build an unsaved notice for each of these locked surveys."""
-    # An erased patient's old link must not open a survey that is registered again.
-    erasures = Erasure.objects.filter(patient_key__in=[each.patient_key for each in surveys])
-    erased_at = {each.patient_key: each.at.timestamp() for each in erasures}
-    names = [
-        f"{each.subject} {each.timepoint} {each.recipient.phone} {erased_at.get(each.patient_key)}"
-        for each in surveys
-    ]
+def new_notices(schedules: Sequence[Schedule]) -> list[Notice]:
+    """Build an unsaved notice for each of these schedules, whose surveys are locked."""
+    surveys = [each.assignment for each in schedules]
+    erasures = Erasure.objects.in_bulk([each.patient_key for each in surveys])
+    names = [_name_of(each, erasures.get(each.assignment.patient_key)) for each in schedules]
     notices = []
     for survey, notice_id in zip(surveys, _first_unused(names), strict=True):
         notice = tokens.new_notice(survey, _token_of(notice_id))
@@ -37,6 +33,14 @@ def new_notices(surveys: Sequence[Assignment]) -> list[Notice]:
 def of_reminders(reminded: Sequence[Notice]) -> list[UUID]:
     """The id of the next reminder for each of these notices, whose surveys are locked."""
     return _first_unused([f"reminder of {notice.first_id}" for notice in reminded])
+
+
+def _name_of(schedule: Schedule, erasure: Erasure | None) -> str:
+    survey = schedule.assignment
+    # An erased patient's old link must not open a survey that is registered again.
+    erased_at = erasure.at.timestamp() if erasure else ""
+    parts = [survey.subject, survey.timepoint, survey.recipient.phone, schedule.resends, erased_at]
+    return " ".join(map(str, parts))
 
 
 def _first_unused(names: Sequence[str]) -> list[UUID]:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import connection
 from django.db.models import Model, OuterRef, Subquery
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Coalesce, Now
+from django.db.models.functions import Coalesce
 
 from inbox import topics
 from inbox.ledger import prepared
@@ -21,9 +20,6 @@ from survey.models import Assignment, Form, GuestAccount, Notice, Recipient, Sch
 from survey.models.subqueries import has_any
 from survey.notices import holds
 from survey.patients import messages
-
-# For this long, the hospital may still be sending again what was lost.
-DOUBT_AFTER_A_RESTORE = "interval '30 days'"
 
 PATHS: dict[type[Model], str] = {
     Notice: "",
@@ -81,7 +77,7 @@ def _statement(*what_holds_depend_on: object) -> str:
         for model, path in PATHS.items()
         for field in model._meta.concrete_fields
     )
-    restores = Restore.objects.filter(at__gt=Now() - RawSQL(DOUBT_AFTER_A_RESTORE, ()))
+    restores = Restore.objects.recent()
     annotated = holds.with_holds(notice, is_queued=True).annotate(
         is_wanted=has_any(wanting),
         has_unfinished_dispatch=messages.has_unfinished_dispatch(f"{holds.ACCOUNT}__patient_key"),

@@ -13,6 +13,7 @@ from survey.models import Assignment, Notice, Schedule
 from survey.notices import reminder_times
 
 EXPIRED = phrase("The survey expired before the notice could be sent.")
+IN_DOUBT = phrase("An earlier try may have reached the patient.")
 
 ACCEPT = """
 UPDATE survey_notice

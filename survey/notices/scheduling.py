@@ -13,7 +13,8 @@ from django.db.models.functions import Now
 
 from inbox.background.chores import limit_to_one_round
 from inbox.ledger.subject_batches import run_in_locked_batches
-from inbox.models import Message
+from inbox.models import Message, Restore
+from inbox.phrases import joined
 from survey.models import Notice, Schedule
 from survey.notices import derived_ids, holds, limits, outbox, outcomes, reminders
 
@@ -83,8 +84,11 @@ def _ready() -> QuerySet[Schedule]:
 
 
 def _expire(subjects: list[str]) -> None:
+    note = outcomes.EXPIRED
+    if Restore.objects.recent().exists():
+        note = joined(" ", [note, outcomes.IN_DOUBT])
     for notice in _create_notices(_reread(_expired(), subjects)):
-        outcomes.give_up(notice, outcomes.EXPIRED, Notice.State.DROPPED)
+        outcomes.give_up(notice, note, Notice.State.DROPPED)
 
 
 def _queue(subjects: list[str]) -> None:
@@ -97,8 +101,7 @@ def _reread(rows: QuerySet[Schedule], subjects: list[str]) -> list[Schedule]:
 
 
 def _create_notices(schedules: list[Schedule]) -> list[Notice]:
-    surveys = [each.assignment for each in schedules]
-    notices = Notice.objects.bulk_create(derived_ids.new_notices(surveys))
+    notices = Notice.objects.bulk_create(derived_ids.new_notices(schedules))
     for schedule, notice in zip(schedules, notices, strict=True):
         schedule.notice = notice
     # An upsert, since bulk_update would build a CASE with a branch for each row.

@@ -35,7 +35,6 @@ LIMIT_WAIT_SECONDS = 3600
 PATIENTS_LANGUAGE = "ko"  # the language of the template that the title goes into
 
 FINDING_OUT = coded("notice_in_doubt", "Finding out whether an earlier try got through")
-IN_DOUBT = phrase("An earlier try may have reached the patient.")
 WHY_UNWANTED: dict[str, str] = {
     Task.Status.OPEN: phrase("A resend replaced it."),
     Task.Status.CANCELLED: phrase("The survey is cancelled."),
@@ -55,17 +54,19 @@ def handle(envelope: Envelope, has_searched: bool = False) -> Effect | None:
     snapshot = final_check.read(envelope.reference["notice"])
     if snapshot is None:
         return None
-    if drop := _drop_if_unsendable(snapshot):
-        return drop
     notice, sender = snapshot.notice, provider.configured()
-    if sender is None:
-        _postpone(holds.NO_PROVIDER)
-    doubts = [moment for moment in (notice.tried_at, snapshot.lost_since) if moment]
-    if doubts and not has_searched:
+    drop = _drop_if_unsendable(snapshot)
+    # After a restore, even a notice that is to be dropped is looked up: it may have gone out.
+    doubts = list(filter(None, [snapshot.lost_since, None if drop else notice.tried_at]))
+    if sender and doubts and not has_searched:
         find = partial(sender.find, str(notice.id), min(doubts))
         if receipt := SERVICE.call("find", envelope.subject, find):
             return partial(outcomes.accept, notice, receipt)
         return handle(envelope, has_searched=True)  # a CANCEL may have come meanwhile
+    if drop:
+        return drop
+    if sender is None:
+        _postpone(holds.NO_PROVIDER)
     if cause := holds.why_all_wait() or snapshot.hold:
         _postpone(cause)
     is_requeued = notice.state == Notice.State.FAILED
@@ -114,7 +115,7 @@ def _drop_if_unsendable(snapshot: Snapshot) -> Effect | None:
 
 
 def _with_doubt(note: str, notice: Notice) -> str:
-    return joined(" ", [note, IN_DOUBT]) if notice.tried_at else note
+    return joined(" ", [note, outcomes.IN_DOUBT]) if notice.tried_at else note
 
 
 def allowed_numbers() -> list[str | None]:

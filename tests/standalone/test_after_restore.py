@@ -9,11 +9,12 @@ from inbox.access import audit
 from inbox.models import CopyMark, Heartbeat, Message, Pause, Restore
 from standalone.restoring import securing
 from survey.catalogue import versions
-from survey.models import Erasure, Form, Notice, Schedule
+from survey.models import Erasure, Form, GuestAccount, Notice, Schedule
 from survey.notices import scheduling
+from survey.patients import declines
 from survey.privacy import erasure
 from tests.support.correcting import link_of
-from tests.support.driving import PATIENT, age, command, notify, send, work
+from tests.support.driving import PATIENT, age, codes, command, notify, send, work
 
 pytestmark = pytest.mark.django_db
 
@@ -55,7 +56,7 @@ def test_a_restore_says_from_when_to_send_again(beat_at, received_at, flags):
     report = command("after_restore", *flags)
 
     assert datetime.fromisoformat(re.search(r"from (\S+) on is", report)[1]) == LATER
-    assert f"got the id {kept}." in report
+    assert (f"except those that got these ids: {kept}." in report) == (received_at == LATER)
     assert Pause.objects.get().topic == "notices"
 
 
@@ -117,6 +118,35 @@ def test_a_lost_notice_is_found_more_than_a_month_after_the_backup(simulator):
     Restore.objects.create(complete_until=timezone.now() - timedelta(days=45))
     notify()
     assert (len(simulator.alimtalk.messages), Notice.objects.get().state) == (1, "ACCEPTED")
+
+
+def test_a_lost_send_and_resend_that_come_again_together_find_the_newer_notice(simulator, client):
+    for _ in range(2):
+        age(Notice.objects.all(), "accepted_at", hours=1)
+        send()
+        notify()
+    lose_the_notices()
+    restore_and_resume()
+    notify()
+
+    _, newer = simulator.alimtalk.messages
+    assert client.get(link_of(newer)).status_code == 200
+
+
+def test_the_hospital_does_not_hear_that_a_lost_notice_failed(simulator):
+    account = notify_and_lose()
+    declines.record(declines.Scope.ALL, declines.Addressee.of(account), audit.shell_user())
+    notify()
+    work()
+    assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+def notify_and_lose():
+    send()
+    notify()
+    lose_the_notices()
+    restore_and_resume()
+    return GuestAccount.objects.get()
 
 
 def test_a_resend_after_a_restore_still_goes_out(simulator):

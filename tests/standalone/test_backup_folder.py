@@ -6,7 +6,7 @@ import pytest
 
 from inbox.errors import Failure
 from inbox.models import Heartbeat
-from standalone.backups import copies, keeper, room, state
+from standalone.backups import copies, keeper, place, room, state
 from standalone.backups.folder import STAMP, Copy, Folder
 from standalone.backups.state import Part
 from tests.support.driving import age
@@ -56,6 +56,23 @@ def test_the_newest_copy_and_the_newest_checked_copy_outlast_any_age(folder):
     assert (folder.copies(), len(folder.series())) == ([made[1], made[3]], 2)
 
 
+def test_a_missing_segment_is_a_gap(folder):
+    series = folder.begin_series()
+    add_copy(series, 1, first_segment=2)
+    for number in range(1, 7):
+        (series.log / f"{1:08X}{number:016X}").touch()
+    series.segments()[0].unlink()
+    assert not series.has_gap()
+    series.segments()[1].unlink()
+    assert series.has_gap()
+
+
+def test_a_lost_home_finds_the_folder_that_its_lost_settings_named(settings, folder, tmp_path):
+    home = type(settings.HOME)(tmp_path / "home")
+    place.remember(home, place.Place(str(folder.path), is_on_another_disk=True))
+    assert place.find_folder_of_lost_home(home, settings.ENV) == folder
+
+
 @pytest.mark.django_db
 class TestMonitors:
     def test_an_install_with_its_own_database_claims_no_backups(self):
@@ -72,7 +89,7 @@ class TestMonitors:
     )
     def test_a_part_that_has_not_gone_well_for_too_long_is_late(self, part, hours, expected):
         state.expect_from_now()
-        state.note_success(part)
+        state.note_success(part, datetime.now(UTC))
         age(Heartbeat.objects.filter(chore=part), "at", "expected_since", hours=hours)
         assert state.vital().state == expected
 
@@ -81,14 +98,20 @@ class TestMonitors:
 class TestOnTheDatabasesDisk:
     @pytest.fixture(autouse=True)
     def _home(self, settings, tmp_path):
-        settings.HOME = type(settings.HOME)(tmp_path)
-        (tmp_path / "postgres").mkdir()
+        settings.HOME = type(settings.HOME)(tmp_path / "home")
+        (tmp_path / "home" / "postgres").mkdir(parents=True)
         state.expect_from_now()
 
     def leave_free(self, monkeypatch, megabytes):
         """Of a disk of 1,000 MB, whose last 100 are the database's."""
         usage = namedtuple("usage", "total free")
         monkeypatch.setattr("shutil.disk_usage", lambda _: usage(10**9, megabytes() * 10**6))
+
+    def test_a_folder_that_was_on_another_disk_is_not_made_anew(self, settings, tmp_path):
+        folder = Folder(tmp_path / "mount" / "backups")
+        place.remember(settings.HOME, place.Place(str(folder.path), is_on_another_disk=True))
+        keeper.Keeper(folder).do_round()
+        assert ("is not mounted" in state.vital().advice, folder.path.exists()) == (True, False)
 
     def test_no_copy_is_begun_that_would_fill_it(self, folder, monkeypatch):
         self.leave_free(monkeypatch, lambda: 101)

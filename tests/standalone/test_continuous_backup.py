@@ -52,6 +52,7 @@ def lost(installs, tmp_path_factory):
 
     They go out. Then 2 answers urgently, 3 is erased, 4 declines, 5 dies, 6 and 7 are new,
     8 withdraws a consent, 9 is a wrong number, and 10 is merged into 11, who declines.
+    Last, a table goes missing.
     """
     kept = tmp_path_factory.mktemp("kept")
     folder = Folder(kept / "backups")
@@ -81,6 +82,7 @@ def lost(installs, tmp_path_factory):
         stack.command("erase_patient", "00000003")
         stack.command("shell", "--command", BY_STAFF)
         [(follow_up,)] = stack.sql("SELECT id FROM survey_followup")
+        stack.sql("ALTER TABLE survey_review RENAME TO dropped_by_mistake")
         last_id = stack.post(dispatch(7) | {"sendYn": "N"}).json()["id"]
         wait_for_the_backup(stack, folder)
         stack.process.send_signal(signal.SIGKILL)
@@ -120,7 +122,7 @@ def earlier(request, installs, lost):
 def test_nobody_is_messaged_twice(earlier, lost):
     assert earlier.simulator.alimtalk.messages == lost.sent
     accepted = earlier.sql("SELECT count(*) FROM survey_notice WHERE accepted_at IS NOT NULL")
-    assert accepted == [(4,)]  # patients 1, 2, 6 and 8
+    assert accepted == [(6,)]  # patients 1, 2, 4, 6, 8 and 10
 
 
 def test_a_link_that_was_sent_since_works(earlier, lost):
@@ -144,7 +146,8 @@ def test_erasures_declines_deaths_and_withdrawals_hold(earlier, lost):
 def test_the_output_lists_what_was_lost(earlier, lost):
     messages = re.findall(r"^    #\d+ \S+ (.*)$", earlier.report, re.MULTILINE)
     assert messages == ["DECEASED", "MERGE", "SEND S-6 M-6", "SEND S-7 M-7"]
-    assert re.search(r"1 urgent follow-ups.*: S-2$", earlier.report, re.MULTILINE)
+    assert re.search(r"1 URGENT follow-ups.*: S-2$", earlier.report, re.MULTILINE)
+    assert "WARNING: The later entries on the list for review cannot be read" in earlier.report
 
 
 def test_a_restored_install_backs_itself_up_anew(earlier):
@@ -157,8 +160,8 @@ def test_the_last_moment_has_all_that_was_acknowledged(installs, lost):
     with installs.empty() as stack:
         report = restore(stack, lost, lost.folder.path).stdout
         assert "WARNING" not in report
-        assert f"got the id {lost.last_id}." in report
-        assert stack.up().http.get(f"/api/legacy/messages/{lost.last_id}").status_code == 200
+        assert re.search(rf"send again .* except .* {lost.last_id}\.", report)
+        assert stack.up().sql("SELECT id FROM inbox_message WHERE id = %s", lost.last_id)
         assert stack.sql("SELECT id FROM survey_followup") == [(lost.follow_up,)]
 
 

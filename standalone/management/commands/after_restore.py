@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import ProgrammingError, transaction
+from django.db import transaction
 
 from inbox.access import audit
 from standalone.restoring import later_state, repeating, report, securing
@@ -22,16 +22,10 @@ class Command(BaseCommand):
         actor = audit.shell_user()
         with transaction.atomic():
             complete_until = securing.secure(actor)
-        lines = []
-        try:
-            lines = _use_later_state(complete_until, actor)
-        except ProgrammingError as error:  # a dropped table may be the reason for the restore
-            cause = str(error).splitlines()[0]
-            self.stdout.write(f"WARNING: The folder's last moment is unreadable: {cause}")
+        lines = _use_later_state(complete_until, actor)
         self.stdout.write("\n".join(lines or report.describe_unknown_losses(complete_until)))
 
 
-@transaction.atomic
 def _use_later_state(complete_until: datetime, actor: audit.Actor) -> list[str]:
     """Return the report, or nothing if no later state of this database is at hand."""
     if not later_state.connect():

@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from legacy_adapter import profile
 from legacy_adapter.intake.mllp.checks import require_listener_settings
 from standalone import demo, ports
+from standalone.backups import place
 from standalone.backups.folder import Folder
 from standalone.errors import CannotStart
 from standalone.stack import Stack, occupy
@@ -62,7 +63,7 @@ def _choose_settings(stack: Stack, is_demo: bool) -> None:
 
 def _refuse_to_replace_a_lost_database(stack: Stack) -> None:
     """An empty database would take messages as if the hospital's patients were all new."""
-    home, folder = stack.home, Folder.of(stack.home, stack.settings)
+    home, folder = stack.home, place.find_folder_of_lost_home(stack.home, stack.settings)
     if stack.settings.DATABASE_URL or (home.path / "postgres" / "data").exists():
         return
     if folder.copies():

@@ -18,4 +18,11 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
+        migrations.AddField(
+            model_name="schedule",
+            name="resends",
+            field=models.IntegerField(
+                db_default=0, help_text="Each gives the next notice another id."
+            ),
+        ),
     ]
