@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from config.postgres import hosts
+
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
@@ -63,6 +65,8 @@ def _parse_weekdays(text: str) -> list[int]:
 def url_with(*schemes: str, is_a_base: bool = True) -> AfterValidator:
     def check(url: str) -> str:
         try:
+            if url.startswith("postgres"):
+                url = hosts.spell_as_parameters(url)
             parts = urlsplit(url)
             port = parts.port
         except ValueError:  # the error would quote a part of the password

@@ -10,7 +10,7 @@ import dj_database_url
 from config import languages, running, tls
 from config.environment import Environment
 from config.home import Home
-from config.postgres import certificates
+from config.postgres import certificates, hosts
 from config.setting_sources import tracing_variables
 
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -105,7 +105,7 @@ DATABASES = {
         "ENGINE": "config.postgres",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {"connect_timeout": 2, **_options, **DATABASE_TLS},
+        "OPTIONS": {"connect_timeout": hosts.CONNECT_SECONDS, **_options, **DATABASE_TLS},
     }
 }
 
