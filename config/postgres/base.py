@@ -15,6 +15,8 @@ import psycopg
 from django.conf import settings
 from django.db.backends.postgresql import base
 
+from config.postgres import standby
+
 HEALTH_CHECK_SECONDS = 1
 FRESH_SECONDS = 0.25
 # The server reports these unasked, whenever they change.
@@ -51,6 +53,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.has_time_limits:
             self._timeout = settings.ENV.DATABASE_TIMEOUT_SECONDS + 0.5
             connection.wait = partial(self._wait, connection)
+        standby.refuse_unconfirmed_commits(connection)
         return connection
 
     def is_usable(self) -> bool:
