@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import transaction
 
-from inbox import ledger
+from inbox import ledger, storage
 from inbox.keys import keyring
 from inbox.ledger import idempotency
 from inbox.ledger.idempotency import Key
@@ -56,16 +56,23 @@ def accept_all(offers: Sequence[Offer]) -> list[Receipt]:
     if not 0 < len(offers) <= LARGEST_BATCH:
         raise ValueError(f"A batch holds from 1 to {LARGEST_BATCH} messages.")
     if len(offers) > 1:
-        return _queue_batch(offers)
-    if settings.ENV.INBOX_ENABLED or _must_queue(offers[0].envelope):
-        return [_queue_one(offers[0])]
-    return [_handle_in_request(offers[0])]
+        receipts = _queue_batch(offers)
+    elif settings.ENV.INBOX_ENABLED or _must_queue(offers[0].envelope):
+        receipts = [_queue_one(offers[0])]
+    else:
+        receipts = [_handle_in_request(offers[0])]
+    if all(receipt.is_repeat for receipt in receipts):
+        storage.wait_for_standby()
+    return receipts
 
 
 def known_keys(topic: str, keys: Iterable[str]) -> set[str]:
     """Find the keys under which an offer would be taken for a repeat."""
     by_digest = {_digest(topic, key): key for key in keys}
-    return {by_digest[each] for each in idempotency.find([*by_digest], IDEMPOTENCY_WINDOW)}
+    known = {by_digest[each] for each in idempotency.find([*by_digest], IDEMPOTENCY_WINDOW)}
+    if known:
+        storage.wait_for_standby()
+    return known
 
 
 def _queue_one(offer: Offer) -> Receipt:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from inbox import ledger
+from inbox import ledger, storage
 from inbox.background.chores import limit_to_one_round
 from inbox.background.heartbeats import run_isolated
 from survey.follow_up import unsent
@@ -84,6 +84,7 @@ def save(
         for surplus in survey.drafts.order_by("pk")[MOST_DRAFTS - 1 :]:
             unsent.discard_draft(surplus)
     elif content == saved and was_sent == draft.was_sent:
+        storage.wait_for_standby()
         return True
     Draft(
         pk=draft.pk if draft else None,

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.translation import pgettext_lazy
 
+from inbox import storage
 from survey import responses
 from survey.links import tokens
 from survey.models import Assignment, Notice, Task
@@ -231,6 +232,8 @@ def refusal(request: HttpRequest, status: int) -> HttpResponse:
 
 
 def show(request: HttpRequest, ending: Ending, **context: Any) -> HttpResponse:
+    if ending is ANSWERED:
+        storage.wait_for_standby()
     return rendering.page(
         request,
         "patient/closed.html",
