@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Self
 
 import httpx
 
@@ -17,6 +18,8 @@ WRITES = (3, 9, 21)
 OF_CARDIOLOGY = (269, 271)  # the second leaves an urgent answer unsent
 CANNOT_WALK = "3"
 HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
+FORM = re.compile(r'<form id="answers" method="post" action="(?P<action>[^"]*)"')
+TEXT_BOX = re.compile(r'<(?:textarea|input type="(?!hidden|radio|checkbox))[^>]* name="([^"]+)"')
 
 
 def hidden_fields(page: httpx.Response) -> dict[str, object]:
@@ -24,13 +27,52 @@ def hidden_fields(page: httpx.Response) -> dict[str, object]:
     return {name: html.unescape(value) for name, value in HIDDEN_FIELD.findall(page.text)}
 
 
+class Page:
+    """The page behind a link, which posts what a browser with the page's script posts."""
+
+    def __init__(self, phone: httpx.Client, link: str) -> None:
+        self._phone, self._address = phone, link
+        self._fields: dict[str, object] = {}
+        self.opened = phone.get(link)
+        self.has_questions = self._read_form(self.opened)
+
+    def fill_in(self, answers: Mapping[str, object]) -> Self:
+        """Give the answers in turn. Each is autosaved, and stays on the page if that fails."""
+        for name, value in answers.items():
+            self._fields[name] = value
+            self._fields["base"] = f"{self._fields['base']} {name}:"  # marks the field as changed
+            with suppress(httpx.TransportError):
+                reply = self._post(autosave="1")
+                if reply.headers.get("Content-Type") == "application/json":
+                    self._fields["base"] = reply.json()["base"]
+        return self
+
+    def save_for_later(self) -> httpx.Response:
+        return self._post(save="1")
+
+    def send(self) -> httpx.Response:
+        """Press Send. Press it again if the page asks about blank questions."""
+        reply = self._post()
+        return self._post() if self._read_form(reply) else reply
+
+    def _post(self, **button: str) -> httpx.Response:
+        return self._phone.post(self._address, data=self._fields | button)
+
+    def _read_form(self, page: httpx.Response) -> bool:
+        """Take the address and the fields of the page's form. Return False if it has no form."""
+        form = FORM.search(page.text)
+        if form is None:
+            return False
+        self._address = self._address.partition("?")[0] + html.unescape(form["action"])
+        empty_boxes = dict.fromkeys(TEXT_BOX.findall(page.text), "")
+        self._fields = empty_boxes | self._fields | hidden_fields(page)
+        return True
+
+
 def send_answers(phone: httpx.Client, link: str, answers: Mapping[str, object]) -> httpx.Response:
-    """Open the link and press Send. Press it again if the page asks about blank questions."""
-    page = phone.get(link)
-    page = phone.post(link, data={**hidden_fields(page), **answers})
-    if page.status_code == httpx.codes.OK:
-        page = phone.post(link, data={**hidden_fields(page), **answers})
-    return page
+    """Open the link, answer, and press Send. Return the last page, with no redirect followed."""
+    page = Page(phone, link)
+    return page.fill_in(answers).send() if page.has_questions else page.opened
 
 
 def play(simulator: Simulator) -> None:
@@ -52,8 +94,11 @@ def _act(phone: httpx.Client, link: str, number: int) -> None:
         choice = "decline_all" if number == DECLINES_ALL else "decline_survey"
         phone.post(f"{link}?decline", data={"choice": choice})
     elif number in OF_CARDIOLOGY:
-        button = {"save": "1"} if number == OF_CARDIOLOGY[1] else {}
-        send_answers(phone, link, {"q1": 1, "q3": 0, "q4": CANNOT_WALK, **button})
+        answers = {"q1": 1, "q3": 0, "q4": CANNOT_WALK}
+        if number == OF_CARDIOLOGY[0]:
+            send_answers(phone, link, answers)
+        elif (page := Page(phone, link)).has_questions:
+            page.fill_in(answers).save_for_later()
     elif number % 2:  # the burst gives these PAIN01, and the others QOL02
         walking = CANNOT_WALK if number in URGENT else number % 3
         pain = {"q1": 0, "q2": [1, 2], "q3": number % 4, "q4": walking}

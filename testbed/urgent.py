@@ -16,7 +16,7 @@ import httpx
 import psutil
 
 from simulator.faults import Fault
-from simulator.patients import hidden_fields
+from simulator.patients import Page
 from simulator.settings import pager_url
 from testbed import phones, small_disk
 from testbed.disruptions import frozen, misbehaving
@@ -48,7 +48,7 @@ class Ward:
     sent_at: list[float] = field(default_factory=list)
     channel_back_at: float = 0  # the ten seconds cannot begin before this
     broken: list[str] = field(default_factory=list)
-    filled_pages: dict[str, dict[str, object]] = field(default_factory=dict)  # by link
+    filled_pages: dict[str, Page] = field(default_factory=dict)  # by link
 
     def demand(self, holds: bool, what: str) -> None:
         if not holds:
@@ -63,7 +63,7 @@ class Ward:
         eventually(self.stack.is_drained, "the results")
         links = [notice["url"] for notice in self._notices()[before:]]
         for link in links:
-            self.filled_pages[link] = {**hidden_fields(self.stack.http.get(link)), **CANNOT_WALK}
+            self.filled_pages[link] = Page(self.stack.http, link).fill_in(CANNOT_WALK)
         return links
 
     def dispatch(self, n: int) -> dict[str, str]:
@@ -73,11 +73,11 @@ class Ward:
     def answer(self, link: str) -> None:
         """Press Send until the page says what became of the answer, and then once more."""
         eventually(lambda: self.try_to_answer(link), "the patient's page")
-        self.stack.http.post(link, data=self.filled_pages[link])
+        self.filled_pages[link].send()
 
     def try_to_answer(self, link: str) -> bool:
         with suppress(httpx.TransportError):
-            if self.stack.http.post(link, data=self.filled_pages[link]).status_code in (303, 410):
+            if self.filled_pages[link].send().status_code in (303, 410):
                 self.sent_at.append(time.monotonic())
                 return True
         return False

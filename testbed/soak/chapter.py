@@ -10,11 +10,10 @@ from datetime import UTC, datetime
 from functools import partial
 from threading import Event
 
-import httpx
 import psycopg
 
-from simulator.patients import send_answers
-from testbed import phones, plans, usage, wire
+from testbed import insisting, phones, plans, usage, wire
+from testbed.insisting import PATIENCE_SECONDS, insist
 from testbed.round import soon
 from testbed.soak import script, storm
 from testbed.soak.script import Script
@@ -25,7 +24,6 @@ from testbed.waiting import eventually
 from testbed.wire import Message
 
 MOST_UNREPORTED = 1000  # so that the faults find work at every stage, and not one long backlog
-PATIENCE_SECONDS = 300
 FEELS_WELL = {"q1": "1", "q3": "0", "q4": "0"}
 VALID_DAYS = 15 / 24 / 60  # longer than a chapter, and short enough for the purge to get to them
 LAST_SURVEY = "SELECT coalesce(max(id), 0) FROM survey_assignment"
@@ -68,6 +66,7 @@ class Load:
     script: Script
     stopped: Event = field(default_factory=Event)
     acknowledged: list[tuple[float, list[Message]]] = field(default_factory=list)
+    accepted: int = 0  # messages
     answered: dict[str, bool] = field(default_factory=dict)  # by survey: whether it was urgent
     _notices_seen: int = 0
 
@@ -79,8 +78,9 @@ class Load:
 
         for request in self.script.requests:
             soon(may_send_more)
-            self._insist(partial(self._offer, request), "intake to accept")
+            insist(partial(self._offer, request), "intake to accept", self.stopped)
             self.acknowledged.append((time.monotonic(), request))
+            self.accepted += len(request)
             sent += sum("srvyDrawupNo" in each for each in request)  # only these get results
 
     def answer_until(self, is_over: Callable[[], bool]) -> None:
@@ -93,7 +93,8 @@ class Load:
             self._notices_seen += 1
             if answer := self.script.answers.get(phones.of_notice(notice)):
                 survey, is_urgent = answer
-                self._insist(partial(self._answer, notice["url"], is_urgent), "the patient's page")
+                answers = CANNOT_WALK if is_urgent else FEELS_WELL
+                insisting.answer(self.stack.http, notice["url"], answers, self.stopped)
                 self.answered[survey] = is_urgent
 
     def _offer(self, request: list[Message]) -> bool:
@@ -101,20 +102,6 @@ class Load:
         if len(request) > 1:
             return post(wire.BATCHES, json={"id": key, "list": request}).status_code == 200
         return post(INTAKE, json=request[0], headers={"Idempotency-Key": key}).status_code == 200
-
-    def _answer(self, link: str, is_urgent: bool) -> bool:
-        page = send_answers(self.stack.http, link, CANNOT_WALK if is_urgent else FEELS_WELL)
-        return page.status_code in (303, 410)
-
-    def _insist(self, attempt: Callable[[], bool], what: str) -> None:
-        def succeeds() -> bool:
-            if self.stopped.is_set():
-                raise InterruptedError
-            with suppress(httpx.TransportError):
-                return attempt()
-            return False
-
-        eventually(succeeds, what, PATIENCE_SECONDS)
 
 
 def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Chapter:
@@ -126,10 +113,13 @@ def run(stack: Stack, seed: str, messages: int, with_faults: bool = True) -> Cha
     )
     load = Load(stack, written)
     started, calm = time.monotonic(), Event()
-    if not with_faults:
-        calm.set()
     with ThreadPoolExecutor() as pool:
-        striking = pool.submit(storm.run, stack, random.Random(f"{seed} storm"), calm)
+        chance = random.Random(f"{seed} storm")
+        striking = (
+            pool.submit(storm.run, stack, chance, calm, lambda: load.accepted)
+            if with_faults
+            else pool.submit(storm.Counts)
+        )
         answering = pool.submit(load.answer_until, lambda: calm.is_set() and striking.done())
         try:
             load.send()

@@ -19,7 +19,8 @@ SEQUENCES = {
 ANSWERING, URGENT = 0.15, 0.1  # of those with one SEND, and of the answers
 CHANGING = 0.1  # of the patients: they have two surveys, and a message about themselves
 ON_A_PLAN = 0.05  # of the other patients
-USUAL_RATE = 40  # messages a second, so that the events of plans come during the chapter
+# In messages a second. A chapter that is faster than this has to wait for the last event of a plan.
+HIGHEST_RATE = 70
 BATCHES_AMONG_REQUESTS, BATCH_SIZES = 0.03, (10, 100)
 LONGEST_GAP = 0.3  # between a survey's messages, as a share of the chapter
 
@@ -50,7 +51,7 @@ def write(
             script.lives.append(lives.write(chance, messages[0], place))
             messages = script.lives[-1].messages
         elif left >= 2 and chance.random() < ON_A_PLAN:
-            event_at = begins_at + timedelta(seconds=chance.random() * count / USUAL_RATE)
+            event_at = begins_at + timedelta(seconds=chance.random() * count / HIGHEST_RATE)
             messages = plans.write(survey, chance.choice(list(plans.STORIES)), event_at)
         elif len(messages) == 1 and chance.random() < ANSWERING:
             script.answers[phones.of_message(survey)] = (number, chance.random() < URGENT)

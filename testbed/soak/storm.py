@@ -19,6 +19,7 @@ from testbed.stack import Stack
 from testbed.starvation import END_OTHERS
 
 MEAN_GAP_SECONDS = 7
+MOST_MESSAGES_PER_FAULT = 180  # so that a faster machine does not get off with fewer faults
 SECONDS = (1, 6)
 WORKERS = [
     f"worker-{queue}" for queue in ("registration", "results", "notices", "chores", "urgent")
@@ -74,11 +75,11 @@ class Counts:
     overlapping: int = 0  # began while another's time was still running
 
 
-def run(stack: Stack, chance: random.Random, calm: Event) -> Counts:
+def run(stack: Stack, chance: random.Random, calm: Event, accepted: Callable[[], int]) -> Counts:
     """Strike until `calm` is set, and wait for the last fault to end."""
     counts, lasting = Counts(), dict[str, Future[None]]()
     with ThreadPoolExecutor(len(DISRUPTIONS)) as pool:
-        while not calm.wait(chance.expovariate(1 / MEAN_GAP_SECONDS)):
+        while _wait_for_turn(chance, calm, accepted, counts.faults):
             target = chance.choice(list(DISRUPTIONS))
             disruption, seconds = chance.choice(DISRUPTIONS[target]), chance.uniform(*SECONDS)
             if target in lasting:
@@ -90,6 +91,19 @@ def run(stack: Stack, chance: random.Random, calm: Event) -> Counts:
     for each in lasting.values():
         each.result()
     return counts
+
+
+def _wait_for_turn(
+    chance: random.Random, calm: Event, accepted: Callable[[], int], struck: int
+) -> bool:
+    """Wait a random time, or until the load is a fault ahead. Return False once it is calm."""
+    due_at = time.monotonic() + chance.expovariate(1 / MEAN_GAP_SECONDS)
+    while True:
+        is_calm = calm.wait(0.05)
+        if accepted() >= (struck + 1) * MOST_MESSAGES_PER_FAULT:
+            return True
+        if is_calm or time.monotonic() >= due_at:
+            return not is_calm
 
 
 def _strike(stack: Stack, disruption: Disruption, seconds: float) -> None:
