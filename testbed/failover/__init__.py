@@ -1,0 +1,1 @@
+"""The drill that kills and freezes the primary of deploy/failover/. See docs/failures.md."""
