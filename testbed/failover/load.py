@@ -95,6 +95,8 @@ class Load:
         seen = 0
         while not self._stopped.wait(PAUSE_SECONDS):
             for notice in self.stack.simulator.alimtalk.messages[seen:]:
+                if self._stopped.is_set():
+                    return
                 seen += 1
                 if survey := self._will_answer.pop(phones.of_notice(notice), None):
                     insisting.answer(self.stack.http, notice["url"], ANSWERS, self._aborted)
