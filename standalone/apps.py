@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.apps import AppConfig
 
 
@@ -9,5 +11,5 @@ class StandaloneConfig(AppConfig):
         from inbox.monitoring.vitals import VITALS
         from standalone.backups import state
 
-        VITALS.append(state.vital)
+        VITALS.extend(partial(state.measure, part) for part in state.FAILING)
         BANNERS.append(state.banners)

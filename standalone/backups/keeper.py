@@ -20,7 +20,7 @@ from inbox.background.diagnosis import as_failure
 from inbox.errors import DATABASE_AWAY, Failure
 from inbox.phrases import phrase
 from standalone.backups import copies, log, place, room, state
-from standalone.backups.folder import Folder, Point, Series
+from standalone.backups.folder import Copy, Folder, Point, Series
 from standalone.backups.state import Part
 from standalone.supervisor import tie_to_this_process
 
@@ -42,6 +42,7 @@ class Keeper:
         self._awaited: Point | None = None  # the stream has yet to get this far
         self._has_streamed = False
         self._job: BaseProcess | None = None
+        self._last_tried: Copy | None = None
         self._next_job_at = self._next_pruning_at = timezone.now()
         self._is_stopping = False
 
@@ -140,11 +141,18 @@ class Keeper:
             )
         if now < self._next_job_at:
             return
-        age = now - made[-1].ended_at if made else timedelta.max
-        if age > interval or made[-1].is_damaged:
+        newest = made[-1] if made else None
+        if newest is None or newest.is_damaged:
             self._start_job(Part.COPY, partial(copies.make, self._folder, series))
-        elif not made[-1].is_checked and age > min(CHECK_AFTER, interval / 4):
+            return
+        age = now - newest.ended_at
+        # Each copy gets one try before it is replaced, however late the clock has run.
+        is_check_due = not newest.is_checked and age > min(CHECK_AFTER, interval / 4)
+        if is_check_due and (age <= interval or newest != self._last_tried):
+            self._last_tried = newest
             self._start_job(Part.CHECK, partial(copies.check, series))
+        elif age > interval:
+            self._start_job(Part.COPY, partial(copies.make, self._folder, series))
 
     def _start_job(self, part: Part, work: Callable[[], None]) -> None:
         tie = tie_to_this_process(signal.SIGKILL)

@@ -21,12 +21,12 @@ FEWEST_COPIES_KEPT = 7
 
 
 class Part(StrEnum):
-    """Each is the name of a heartbeat."""
+    """Each names a heartbeat, and all but the last name a vital sign."""
 
-    LOG = "backups.log"
-    COPY = "backups.copy"
-    CHECK = "backups.check"
-    PLACE = "backups.place"  # its problem is advice, and no fault
+    LOG = "backup_log"
+    COPY = "backup_copy"
+    CHECK = "backup_check"
+    PLACE = "backup_place"  # its problem is advice, and no fault
 
 
 FAILING = {
@@ -66,24 +66,22 @@ def note_problem(part: Part, problem: str) -> bool:
     return was_well
 
 
-def vital() -> Vital | None:
-    """None if `up` does not back this database up."""
-    beats = Heartbeat.objects.in_bulk(list(FAILING))
-    if not beats:
+def measure(part: Part) -> Vital | None:
+    """Each part is a vital sign of its own, so that one's alert cannot hide another's.
+
+    None if `up` does not back this database up.
+    """
+    beat = Heartbeat.objects.filter(chore=part).first()
+    if beat is None:
         return None
-    figures = {
-        f"backup_{part.name.lower()}_timestamp_seconds": beat.at.timestamp() if beat.at else 0
-        for part in FAILING
-        if (beat := beats.get(part))
-    }
-    for part, headline in FAILING.items():
-        beat = beats.get(part)
-        if beat and beat.problem:
-            advice = phrase("{cause}. Call an engineer.", cause=phrase_in(beat, "problem"))
-            return Vital("backups", "failing", headline, advice, figures=figures)
-        if beat and _is_late(part, beat):
-            return Vital("backups", "late", headline, _last_success(beat), figures=figures)
-    return Vital("backups", OK, figures=figures)
+    state, advice = OK, ""
+    if beat.problem:
+        state = "failing"
+        advice = phrase("{cause}. Call an engineer.", cause=phrase_in(beat, "problem"))
+    elif _is_late(part, beat):
+        state, advice = "late", _last_success(beat)
+    figures = {f"{part}_timestamp_seconds": beat.at.timestamp() if beat.at else 0}
+    return Vital(part.value, state, FAILING[part], advice, figures=figures)
 
 
 def _is_late(part: Part, beat: Heartbeat) -> bool:

@@ -76,7 +76,7 @@ def test_a_lost_home_finds_the_folder_that_its_lost_settings_named(settings, fol
 @pytest.mark.django_db
 class TestMonitors:
     def test_an_install_with_its_own_database_claims_no_backups(self):
-        assert state.vital() is None
+        assert state.measure(Part.LOG) is None
 
     @pytest.mark.parametrize(
         ("part", "hours", "expected"),
@@ -91,7 +91,7 @@ class TestMonitors:
         state.expect_from_now()
         state.note_success(part, datetime.now(UTC))
         age(Heartbeat.objects.filter(chore=part), "at", "expected_since", hours=hours)
-        assert state.vital().state == expected
+        assert state.measure(part).state == expected
 
 
 @pytest.mark.django_db
@@ -111,7 +111,10 @@ class TestOnTheDatabasesDisk:
         folder = Folder(tmp_path / "mount" / "backups")
         place.remember(settings.HOME, place.Place(str(folder.path), is_on_another_disk=True))
         keeper.Keeper(folder).do_round()
-        assert ("is not mounted" in state.vital().advice, folder.path.exists()) == (True, False)
+        assert ("is not mounted" in state.measure(Part.LOG).advice, folder.path.exists()) == (
+            True,
+            False,
+        )
 
     def test_no_copy_is_begun_that_would_fill_it(self, folder, monkeypatch):
         self.leave_free(monkeypatch, lambda: 101)
@@ -123,7 +126,7 @@ class TestOnTheDatabasesDisk:
         made = [add_copy(series, days, 1) for days in (3, 2, 1)]
         self.leave_free(monkeypatch, lambda: 210 - 50 * len(folder.copies()))
         room.give_way(folder, series)
-        assert (folder.copies(), state.vital().state) == (made[1:], "failing")
+        assert (folder.copies(), state.measure(Part.COPY).state) == (made[1:], "failing")
 
     def test_the_last_copy_stays_and_the_dashboard_says_all(
         self, folder, monkeypatch, admin_client

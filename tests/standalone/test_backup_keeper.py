@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from simulator.settings import pager_url
+from standalone.backups import state
 from standalone.backups.folder import Folder
 from testbed.waiting import eventually
 from tests.support.driving import MESSAGE
@@ -28,11 +29,14 @@ def health(stack):
 def wait_until_backed_up(stack):
     [(now,)] = stack.sql("SELECT clock_timestamp()")
     eventually(lambda: health(stack)["backup_log_timestamp_seconds"] > now.timestamp() + 5)
-    eventually(lambda: health(stack)["backups"] == "ok")
+    eventually(lambda: all(health(stack)[part] == "ok" for part in state.FAILING))
 
 
-def alerts(stack):
-    return stack.http.get(f"{stack.simulator.url}/pager").text
+def is_alerted(stack, words):
+    return any(
+        words in each["message"] and "Recovered" not in each["message"]
+        for each in stack.simulator.alerts
+    )
 
 
 def test_a_copy_is_restored_and_checked_by_the_clock(install):
@@ -44,17 +48,18 @@ def test_the_series_goes_on_after_postgres_is_killed(install):
     wait_until_backed_up(install)
     series, old = install.backups.series()[-1], install.programs()["postgres"]
     install.signal("postgres", signal.SIGKILL)
-    eventually(lambda: install.programs()["postgres"] != old and "backups" in health(install))
+    eventually(lambda: install.programs()["postgres"] != old and "backup_log" in health(install))
     wait_until_backed_up(install)
     assert install.backups.series()[-1] == series
 
 
 def test_a_folder_that_cannot_be_written_is_alerted_and_stops_no_intake(install):
     wait_until_backed_up(install)
+    install.simulator.alerts.clear()
     moved = install.backups.path.rename(install.folder / "moved")
     eventually(lambda: _replace_with_a_file(install.backups.path))
-    eventually(lambda: "not being backed up" in alerts(install), "the alert")
-    assert (health(install)["backups"], install.post(MESSAGE).status_code) == ("failing", 200)
+    eventually(lambda: is_alerted(install, "not being backed up"), "the alert")
+    assert (health(install)["backup_log"], install.post(MESSAGE).status_code) == ("failing", 200)
 
     install.backups.path.unlink()
     wait_until_backed_up(install)
@@ -71,11 +76,14 @@ def _replace_with_a_file(path):
 
 
 def test_a_damaged_copy_is_alerted_and_replaced(install):
+    wait_until_backed_up(install)
+    install.simulator.alerts.clear()
+
     def spoil_the_copies():
         for copy in install.backups.copies()[-1:]:
             if not copy.is_checked:
                 copy.archive.write_bytes(b"spoilt")
-        return "trial restore" in alerts(install)
+        return is_alerted(install, "trial restore")
 
     eventually(spoil_the_copies, "the alert")
     wait_until_backed_up(install)
