@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import traffic
+from benchmarks import forms, patients, traffic
 from simulator.faults import Fault
 from standalone.ports import free_port
 from testbed import phones, usage
@@ -21,6 +21,14 @@ Figures = dict[str, float]
 BURST = 273
 SYNCHRONOUS_SAMPLE = 5
 DISPATCHES, WARMING, CONNECTIONS = 2000, 30, 4
+PATIENTS, QUESTIONS = 160, 30
+IMPORT_FORM = """
+from pathlib import Path
+from survey.catalogue.versions import import_questionnaire
+from survey.models import Form
+form, file = Form.objects.get(code="PAIN01"), Path("form.json").read_bytes()
+import_questionnaire(form, file, "total", urgent=["q0=c3"])
+"""
 PROVIDER_SECONDS = 0.3
 PATIENCE_SECONDS = 3600
 UNCHECKED = "SELECT count(*) FROM survey_notice WHERE state = 'ACCEPTED'"
@@ -133,6 +141,33 @@ def dispatches(source: Path, neighbour_seconds: float = 0) -> Figures:
             "ms of processor each": 1000 * used / DISPATCHES,
             "MB": usage.megabytes(stack.process.pid),
         }
+
+
+def answering(source: Path) -> Figures:
+    """Time patients from opening their links to the arrival of their results at the hospital."""
+    ticks = {f"q{number}": str(number % forms.OPTIONS) for number in range(QUESTIONS)}
+    with installed(notices=True, PYTHONPATH=str(source)) as stack:
+        (stack.folder / "form.json").write_bytes(forms.scored(QUESTIONS))
+        stack.command("shell", "--command", IMPORT_FORM)
+        hospital = Hospital(stack)
+        hospital.post(patients.AT_ONCE + PATIENTS)
+        hospital.wait_for(hospital.results, hospital.notices)
+        hospital.require_guarantees()
+        links = [notice["url"] for notice in hospital.notices]
+
+        def answered() -> list[dict]:
+            results = stack.simulator.hospital.results
+            return [each for each in results if each["resultCd"] == "ANSWERED"]
+
+        patients.answer(links[: patients.AT_ONCE], ticks)  # to warm up
+        started, used = time.perf_counter(), usage.processor_seconds(stack.process.pid)
+        patients.answer(links[patients.AT_ONCE :], ticks)
+        eventually(lambda: len(answered()) >= len(links), "the last result", PATIENCE_SECONDS)
+        seconds = time.perf_counter() - started
+        used = usage.processor_seconds(stack.process.pid) - used
+        if [each["score"] for each in answered()] != [sum(map(int, ticks.values()))] * len(links):
+            raise RuntimeError("Not every patient's score was reported once.")
+        return {"rate": PATIENTS / seconds, "ms of processor each": 1000 * used / PATIENTS}
 
 
 def campaign(source: Path, count: int) -> Figures:

@@ -1,17 +1,20 @@
 """Each row of the report: contenders in turns, then medians and a ratio of which more is better."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks import engine, floor, product, scale
+from benchmarks import engine, floor, forms, product, scale
 from benchmarks.lab import Lab
 from testbed import releases
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 
+LAST_RELEASE = "f3f0074"  # version 1.7.0
 BEFORE_PROFILES = "fcf34ab"  # version 1.2.0
 DRAIN_MANY, DRAIN_ONE = (3000, 3000), (1000, 1)  # messages, and their subjects
 
@@ -53,14 +56,40 @@ def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str,
 def whole_job(lab: Lab, rounds: int) -> Rows:
     turns = {
         "ours": partial(product.dispatches, lab.source),
-        "first release": partial(product.dispatches, releases.unpack(releases.FIRST, lab.folder)),
+        "last release": partial(product.dispatches, lab.at_commit(LAST_RELEASE).source),
         "slow neighbours": partial(product.dispatches, lab.source, neighbour_seconds=0.2),
     }
     parts = figures_in_turns(rounds, turns)
-    ours, first, slow = parts.values()
-    yield "whole_job", row(ours["rate"], first["rate"], "/s", parts=parts)
+    ours, last, slow = parts.values()
+    yield "whole_job", row(ours["rate"], last["rate"], "/s", parts=parts)
     yield "slow_neighbours", row(slow["rate"], ours["rate"], "/s")
-    yield "whole_stack", row(ours["MB"], first["MB"], "MB")
+    yield "whole_stack", row(ours["MB"], last["MB"], "MB")
+
+
+def answering(lab: Lab, rounds: int) -> Rows:
+    turns = {
+        "ours": partial(product.answering, lab.source),
+        "last release": partial(product.answering, lab.at_commit(LAST_RELEASE).source),
+    }
+    parts = figures_in_turns(rounds, turns)
+    yield "answering", row(parts["ours"]["rate"], parts["last release"]["rate"], "/s", parts=parts)
+
+
+def judging(lab: Lab, rounds: int) -> Rows:
+    """Compare 500 questions with 50. A form that is refused as too slow takes for ever."""
+
+    def milliseconds(at: Lab, questions: int) -> float:
+        file, script = lab.folder / "form.json", Path(__file__).with_name("judging.py")
+        file.write_bytes(forms.with_rules(questions))
+        return float(json.loads(at.run_script(at.fresh(), script, str(file))) or "inf")
+
+    def turn(at: Lab) -> product.Figures:
+        return {str(questions): milliseconds(at, questions) for questions in (50, 500)}
+
+    labs = {"ours": lab, "last release": lab.at_commit(LAST_RELEASE)}
+    parts = figures_in_turns(rounds, {name: partial(turn, each) for name, each in labs.items()})
+    yield "judging", row(parts["ours"]["50"], parts["last release"]["50"], "ms", parts=parts)
+    yield "judging: 500 against 50", row(parts["ours"]["500"], parts["ours"]["50"], "ms")
 
 
 def campaign(lab: Lab, rounds: int) -> Rows:
@@ -167,9 +196,15 @@ def record(lab: Lab, rounds: int) -> Rows:
 
 
 def export(lab: Lab, rounds: int) -> Rows:
-    small, large = (scale.exports(lab, responses) for responses in (10_000, 100_000))
-    for ending, unit in large:
-        yield f"export: {ending}, {unit}", row(large[ending, unit], small[ending, unit], unit)
+    turns = {
+        "ours": partial(scale.exports, lab, 100_000),
+        "last release": partial(scale.exports, lab.at_commit(LAST_RELEASE), 100_000),
+        "a tenth": partial(scale.exports, lab, 10_000),
+    }
+    ours, last, tenth = figures_in_turns(rounds, turns).values()
+    for ending in scale.ENDINGS:
+        yield f"export: {ending}", row(ours[f"{ending}, s"], last[f"{ending}, s"], "s")
+        yield f"export: {ending}, memory", row(ours[f"{ending}, MB"], tenth[f"{ending}, MB"], "MB")
 
 
 def purge(lab: Lab, rounds: int) -> Rows:
@@ -226,6 +261,8 @@ def _large_database(lab: Lab) -> str:
 
 USUAL = [
     whole_job,
+    answering,
+    judging,
     campaign,
     drain_many,
     drain_one,

@@ -8,6 +8,7 @@ from benchmarks.lab import Lab
 from testbed.stack import KEY
 from testbed.waiting import eventually
 
+ENDINGS = ("csv", "xlsx")
 # Half inbox and half outbox, over the last 80 days, each with its attempt.
 FINISHED = """
 INSERT INTO inbox_message (
@@ -84,17 +85,17 @@ def record(lab: Lab, surveys: int) -> dict[str, float]:
     return dict(json.loads(lab.run(database, "ours", "screens", token=KEY, of_records=True)))
 
 
-def exports(lab: Lab, responses: int) -> dict[tuple[str, str], float]:
+def exports(lab: Lab, responses: int) -> dict[str, float]:
     """Measure an export, and return its figures by format and unit."""
     database = lab.fresh()
     lab.run(
         database, "ours", "fill surveys", count=responses, forms=1, answered=10, with_answers=True
     )
-    figures: dict[tuple[str, str], float] = {}
-    for ending in ("csv", "xlsx"):
+    figures: dict[str, float] = {}
+    for ending in ENDINGS:
         printed = lab.run(database, "ours", "export", file=str(lab.folder / f"export.{ending}"))
         if f"Wrote {responses} survey" not in printed:
             raise RuntimeError(printed)
         measured = json.loads(printed.splitlines()[-1])
-        figures |= {(ending, unit): figure for unit, figure in measured.items()}
+        figures |= {f"{ending}, {unit}": figure for unit, figure in measured.items()}
     return figures
