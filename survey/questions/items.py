@@ -1,10 +1,13 @@
-"""A form's questions. Versions are stored in this shape, so a new field needs a default."""
+"""A form's questions. Versions are stored in this shape, so a new field needs a default.
+
+A list or dict gets a factory: pydantic would copy a plain default for each item, which is slow.
+"""
 
 import re
 from graphlib import TopologicalSorter
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from inbox.phrases import joined, phrase
 from survey.questions.answers import (
@@ -30,7 +33,8 @@ TotalRule = Literal["", "own", "sum", "none"]
 
 
 class Translated(BaseModel):
-    translations: dict[str, dict[str, str]] = {}  # by language, then by field
+    # By language, then by field.
+    translations: dict[str, dict[str, str]] = Field(default_factory=dict)
 
     def in_language(self, language: str) -> Self:
         return self.model_copy(update=self.translations.get(language, {}))
@@ -91,9 +95,9 @@ class Item(Translated):
     is_about_self_harm: bool = False
     is_self_harm_guessed: bool = False  # from its words, for want of a LOINC code
 
-    options: list[Option] = []
+    options: list[Option] = Field(default_factory=list)
     takes_other: bool = False  # an open choice
-    units: list[Option] = []
+    units: list[Option] = Field(default_factory=list)
 
     required: bool = False
     repeats: bool = False
@@ -113,11 +117,12 @@ class Item(Translated):
     calculation: str = ""  # FHIRPath
     fixed: list[Answer] | None = None  # the value of a read-only item
     is_hidden: bool = False
-    variables: list[Variable] = []
-    needs: list[str] = []  # a blank in one of these questions leaves the calculation out
+    variables: list[Variable] = Field(default_factory=list)
+    # A blank in one of these questions leaves the calculation out.
+    needs: list[str] = Field(default_factory=list)
     has_blank_rule: bool = False  # the calculation says what a blank in any other question means
 
-    conditions: list[Condition] = []
+    conditions: list[Condition] = Field(default_factory=list)
     any_condition: bool = False
     enabled_if: str = ""  # FHIRPath
     display_id: str = ""  # a display item's linkId in the file, which `enabled_if` may read
@@ -132,7 +137,7 @@ class Item(Translated):
     repetition: int = 0  # of a group: 1 is its second
     under: Answer | None = None  # the answer of a repeating choice that this follows up
 
-    items: list["Item"] = []
+    items: list["Item"] = Field(default_factory=list)
 
     @property
     def id_in_file(self) -> str:
@@ -241,13 +246,15 @@ class Definition(BaseModel):
     url: str = ""
     version: str = ""
     items: list[Item]
-    codes: dict[str, list[Json]] = {}  # each question's Codings, by its id in the file
+    # Each question's Codings, by its id in the file.
+    codes: dict[str, list[Json]] = Field(default_factory=dict)
     total_rule: TotalRule = ""
-    summed: list[str] = []  # the questions that were named as the sum's, by their ids in the file
+    # The questions that were named as the sum's, by their ids in the file.
+    summed: list[str] = Field(default_factory=list)
     is_total_unconfirmed: bool = False  # it is not known whether the file computed its total in CQL
     # For expressions, which may read the file itself, and a weight as the extension it came in.
-    variables: list[Variable] = []
-    file: Json = {}
+    variables: list[Variable] = Field(default_factory=list)
+    file: Json = Field(default_factory=dict)
     weight_url: str = ""
 
     def as_stored(self) -> Json:

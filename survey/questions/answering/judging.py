@@ -1,11 +1,13 @@
 """From what a patient typed to a sheet: the answers, what is wrong or blank, and the scores."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from survey.questions import typed
 from survey.questions.answering import blanks, sums
 from survey.questions.answering.sheet import Inputs, Sheet, add_scores, evaluate
 from survey.questions.answers import Answer, Answers
+from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.items import Definition, Item
 
 KEPT_OF_A_REFUSED_TEXT = 10_000  # characters
@@ -18,11 +20,15 @@ def field_names(definition: Definition) -> dict[str, str]:
 
 
 def from_fields(
-    definition: Definition, fields: dict[str, list[str]], with_scores: bool = True
+    definition: Definition,
+    fields: dict[str, list[str]],
+    with_scores: bool = True,
+    uncalculated: Iterable[str] = (),
 ) -> Sheet:
     """Judge the page's fields. Whatever was typed for a hidden question is dropped, wrong or not.
 
     A sheet with faults is never stored, but it keeps what could be read, which may be urgent.
+    The `uncalculated` items get no value.
     """
     names, questions = field_names(definition), definition.asked()
     given: Answers = {}
@@ -35,7 +41,12 @@ def from_fields(
         if fault:
             faults[item.link_id] = fault
     begun = given.keys() | faults.keys()
-    inputs = Inputs(given, spare=_in_spare_repetitions(definition, begun))
+    inputs = Inputs(
+        given,
+        spare=_in_spare_repetitions(definition, begun),
+        pinned={link_id: [] for link_id in uncalculated},
+        scopes=Scopes(definition),
+    )
     sheet = _evaluate(definition, inputs, with_scores)
     if any(each.failures for each in (sheet, *sheet.completions)):
         sheet.doubtful = [_evaluate(definition, replace(inputs, is_lenient=True), with_scores)]
@@ -50,6 +61,16 @@ def from_fields(
     sheet.unanswered = [item.link_id for item in questions if item.link_id in blank]
     _check_required(definition.items, sheet, begun=applying & begun, blank=set(sheet.unanswered))
     return _without_doubtful_sum(definition, sheet)
+
+
+def calculations_that_decide_nothing(definition: Definition) -> set[str]:
+    """All calculated items, unless one of them might decide whether a question is asked."""
+    items = definition.all_items()
+    calculated = {item.link_id for item in items if item.calculation}
+    deciding = {condition.question for item in items for condition in item.conditions}
+    if calculated & deciding or any(item.enabled_if for item in items):
+        return set()
+    return calculated
 
 
 def _as_typed(item: Item, name: str, fields: dict[str, list[str]]) -> list[Answer]:
@@ -87,7 +108,8 @@ def _check_required(items: list[Item], sheet: Sheet, begun: set[str], blank: set
         within = item.link_ids_within()
         if item.kind != "group" or item.required or within & begun:
             _check_required(item.items, sheet, begun, blank)
-        if item.kind == "group" and item.required and not within & (begun | sheet.faults.keys()):
+        is_missing = item.kind == "group" and item.required and not within & begun
+        if is_missing and not within & sheet.faults.keys():
             blank_within = [link_id for link_id in sheet.unanswered if link_id in within]
             if blank_within:
                 sheet.faults[blank_within[0]] = "group_required"

@@ -6,6 +6,7 @@ from inbox.phrases import phrase
 from survey.questions.answers import Answers, Number, number_in, plain_number
 from survey.questions.fhirpath.evaluator import Budget, Evaluator
 from survey.questions.fhirpath.faults import Unevaluable, lacking
+from survey.questions.fhirpath.scopes import Scopes
 from survey.questions.fhirpath.values import number_as_answer
 from survey.questions.items import Definition, Item, Items
 
@@ -42,18 +43,23 @@ class Inputs:
     pinned: Answers = field(default_factory=dict)  # values that replace calculations
     opened: set[str] = field(default_factory=set)  # shown, whatever their conditions say
     is_lenient: bool = False  # expressions that an import refuses are evaluated too
+    scopes: Scopes | None = None  # the form's, if several passes share them
 
 
 def evaluate(definition: Definition, inputs: Inputs) -> Sheet:
     """Go through the form until nothing changes, since an expression may read any answer."""
     order = definition.in_order_of_dependence()
-    has_expressions = any(item.has_expression for item in order)
+    has_expressions = any(
+        item.enabled_if or (item.calculation and item.link_id not in inputs.pinned)
+        for item in order
+    )
     asked = {item.link_id for item in order if item.is_asked}
     answers, blank = inputs.given, asked - inputs.given.keys()
     failed: set[str] = set()
+    scopes = inputs.scopes or Scopes(definition)
     for _ in range(MOST_ROUNDS):
         before = answers, blank, failed
-        evaluator = Evaluator(definition, answers, inputs.budget, failed, inputs.is_lenient)
+        evaluator = Evaluator(definition, answers, inputs.budget, failed, inputs.is_lenient, scopes)
         sheet = _Round(definition, inputs, evaluator, blank).run(order)
         answers, failed = sheet.answers, _failed_calculations(order, sheet)
         blank = (asked & (sheet.shown | sheet.undecided)) - answers.keys()
@@ -81,8 +87,9 @@ def add_scores(definition: Definition, sheet: Sheet) -> Sheet:
 def sum_of_weights(definition: Definition, sheet: Sheet) -> Number | None:
     """The sum, or None if a summed question that may apply has no weighted answer."""
     weights: list[float] = []
+    applying = (sheet.shown | sheet.undecided) - sheet.spare
     for item in definition.addends():
-        if item.link_id in sheet.spare or item.link_id not in sheet.shown | sheet.undecided:
+        if item.link_id not in applying:
             continue
         weighted = item.weights_of(sheet.answers.get(item.link_id, []))
         if not weighted:

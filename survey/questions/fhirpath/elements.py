@@ -37,17 +37,25 @@ def children_named(parent: Any, name: str) -> Values:
         return []
     if name == parent.type and name[0].isupper():
         return [parent]
-    keys = elements_of(parent.type).get(name, {})
-    return [child for key, kind in keys.items() for child in _under(parent, key, kind)]
+    content = _content(parent)
+    found: Values = []
+    for key, beside_key, kind in _keys_of(parent.type, name):
+        if key in content or beside_key in content or key == "extension":  # see `_WeightedElement`
+            found += _under(content, key, kind)
+    return found
+
+
+def children_of_all(parents: Values, name: str) -> Values:
+    return [child for parent in parents for child in children_named(parent, name)]
 
 
 def children(parent: Any) -> Values:
     """All children of an element, in the order of its JSON."""
     if not isinstance(parent, Element):
         return []
-    types = _types_by_key(parent.type)
-    keys = dict.fromkeys(key.removeprefix("_") for key in _content(parent))
-    return [child for key in keys if key in types for child in _under(parent, key, types[key])]
+    types, content = _types_by_key(parent.type), _content(parent)
+    keys = dict.fromkeys(key.removeprefix("_") for key in content)
+    return [child for key in keys if key in types for child in _under(content, key, types[key])]
 
 
 def plain(value: Any) -> Any:
@@ -102,8 +110,7 @@ def _content(parent: Element) -> Json:
     return parent.data if isinstance(parent.data, dict) else parent.beside or {}
 
 
-def _under(parent: Element, key: str, kind: str) -> Iterator[Element]:
-    content = _content(parent)
+def _under(content: Json, key: str, kind: str) -> Iterator[Element]:
     values, besides = content.get(key), content.get(f"_{key}")
     if values is None and besides is None:
         return
@@ -116,6 +123,12 @@ def _listed(value: Any) -> Values:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+@cache
+def _keys_of(kind: str, name: str) -> list[tuple[str, str, str]]:
+    """Each key that the element may have in JSON, the key of its extensions, and its type."""
+    return [(key, f"_{key}", each) for key, each in elements_of(kind).get(name, {}).items()]
 
 
 @cache

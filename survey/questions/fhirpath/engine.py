@@ -1,26 +1,42 @@
-"""Evaluating one expression within bounds of time and size."""
+"""Evaluating one expression within bounds of work and size."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from inbox.phrases import phrase
-from survey.questions.fhirpath import elements, parsing
+from survey.questions.fhirpath import elements, parsing, work
 from survey.questions.fhirpath.elements import Element, Values
-from survey.questions.fhirpath.faults import TooSlow, Unevaluable, failure, require_small
+from survey.questions.fhirpath.faults import Unevaluable, failure, require_small
 from survey.questions.fhirpath.functions import CLOCKS, FUNCTIONS, Formula
 from survey.questions.fhirpath.lenient import LENIENT
 from survey.questions.fhirpath.moments import Moment
 from survey.questions.fhirpath.operators import OPERATORS
-from survey.questions.fhirpath.syntax import IMPLIED, RESOURCE, Node
+from survey.questions.fhirpath.syntax import Node
 
 LARGEST_MAGNITUDE = 10**15
 PLACES = 9
 ROUNDING_ERROR = Decimal("1e-18")
 TOO_LARGE = phrase("a number grows too large")
-ITEMS = Node("element", "item", IMPLIED)
+
+
+@dataclass
+class _Stop:
+    """A collection that a walk has reached, with what each step from there has found."""
+
+    values: Values
+    onward: dict[str, Values] = field(default_factory=dict)
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each link id stands, so that picking a question costs the same in any form."""
+        places: dict[str, list[int]] = {}
+        for place, value in enumerate(self.values):
+            for link_id in _link_ids_of([value]):
+                places.setdefault(link_id, []).append(place)
+        return places
 
 
 @dataclass
@@ -30,9 +46,7 @@ class Shared:
     now: Moment
     is_lenient: bool = False
     # A long instrument starts with `%resource.repeat(item)` for each of its questions.
-    walks: dict[Node, Values] = field(default_factory=dict)
-    # Where each link id stands in a walk, so that picking a question costs the same in any form.
-    places: dict[Node, dict[str, list[int]]] = field(default_factory=dict)
+    stops: dict[int, _Stop] = field(default_factory=dict)  # by the `id` of their values
     # The link ids that a `linkId = '…'` has looked for, and those that it has met.
     sought: set[str] = field(default_factory=set)
     found: set[str] = field(default_factory=set)
@@ -45,14 +59,17 @@ class _Focus(NamedTuple):
 
 
 def evaluate(
-    expression: str, focus: Element, look_up: Callable[[str], Values], shared: Shared, until: float
+    expression: str,
+    focus: Element,
+    look_up: Callable[[str], Values],
+    shared: Shared,
+    allowance: work.Allowance,
 ) -> Values:
-    """Evaluate an expression, or raise Unevaluable. `look_up` gives a variable's value.
-
-    `until` is a `time.thread_time()`, so that a busy machine costs no patient a score.
-    """
+    """Evaluate an expression, or raise Unevaluable. `look_up` gives a variable's value."""
     try:
-        return _Run(look_up, shared, until).values(parsing.parse(expression).tree, _Focus([focus]))
+        return _Run(look_up, shared, allowance).values(
+            parsing.parse(expression).tree, _Focus([focus])
+        )
     except ArithmeticError:
         raise failure(TOO_LARGE) from None
     except RecursionError:
@@ -65,30 +82,23 @@ def evaluate(
 class _Run:
     look_up: Callable[[str], Values]
     shared: Shared
-    until: float
+    allowance: work.Allowance
 
     def values(self, node: Node, focus: _Focus) -> Values:
+        self.allowance.spend(1)
         if link_id := node.link_id:
             return self._has_link_id(link_id, focus.this)
-        if time.thread_time() > self.until:
-            raise TooSlow(phrase("takes too long"))
-        if not _is_walk(node):
-            return _collection(self._result(node, focus))
-        if node not in self.shared.walks:
-            self.shared.walks[node] = _collection(self._result(node, focus))
-        return self.shared.walks[node]
+        if node.source is None:
+            return _collection(self._without_source(node, focus))
+        given = self.values(node.source, focus)
+        return self._walk(node, given, focus) if node.walk_step else self._step(node, given, focus)
 
-    def _result(self, node: Node, focus: _Focus) -> Any:
-        if node.source:
-            given = self.values(node.source, focus)
-            if node.picked_link_ids and _is_walk(node.source):
-                return self._pick(node.picked_link_ids, node.source, given)
-            if node.kind == "function":
-                return self._call(node, given, focus)
-            return [child for each in given for child in elements.children_named(each, node.name)]
+    def _without_source(self, node: Node, focus: _Focus) -> Any:
         if node.kind == "operator":
             left, right = node.arguments
-            return OPERATORS[node.name](self.values(left, focus), self.values(right, focus))
+            sides = [self.values(left, focus), self.values(right, focus)]
+            self.allowance.spend(work.steps_to_read(node.name, sides))
+            return OPERATORS[node.name](*sides)
         if node.kind == "variable":
             return self.look_up(node.name)
         if node.kind == "literal":
@@ -97,10 +107,36 @@ class _Run:
             return focus.position
         return focus.total if node.name == "$total" else focus.this
 
+    def _step(self, node: Node, given: Values, focus: _Focus) -> Values:
+        if node.kind == "function":
+            found = _collection(self._call(node, given, focus))
+        else:
+            self.allowance.spend(len(given))
+            found = _collection(elements.children_of_all(given, node.name))
+        self.allowance.spend(len(found))
+        return found
+
+    def _walk(self, node: Node, given: Values, focus: _Focus) -> Values:
+        """Take a step only once from each collection, whichever expression asks for it."""
+        stop = self.shared.stops.get(id(given))
+        if stop is None:
+            self.allowance.spend(len(given))
+            stop = self.shared.stops[id(given)] = _Stop(given)
+        link_ids = node.picked_link_ids
+        if node.walk_step not in stop.onward:
+            found = self._pick(link_ids, stop) if link_ids else self._step(node, given, focus)
+            stop.onward[node.walk_step] = found
+        if link_ids and given:
+            self.allowance.spend(len(link_ids))
+            self.shared.sought |= link_ids
+            self.shared.found.update(each for each in link_ids if each in stop.places)
+        return stop.onward[node.walk_step]
+
     def _call(self, node: Node, given: Values, focus: _Focus) -> Any:
         function = FUNCTIONS[node.name]
         formulas = [self._formula(each, focus) for each in node.arguments[: function.formulas]]
         others = [self.values(each, focus) for each in node.arguments[function.formulas :]]
+        self.allowance.spend(work.steps_to_read(node.name, [given, *others]))
         run = LENIENT.get(node.name, function.run) if self.shared.is_lenient else function.run
         return run([self.shared.now] if node.name in CLOCKS else given, *formulas, *others)
 
@@ -113,17 +149,10 @@ class _Run:
 
         return formula
 
-    def _pick(self, link_ids: frozenset[str], walk: Node, walked: Values) -> Values:
-        if walk not in self.shared.places:
-            self.shared.places[walk] = {}
-            for place, value in enumerate(walked):
-                for link_id in _link_ids_of([value]):
-                    self.shared.places[walk].setdefault(link_id, []).append(place)
-        places = self.shared.places[walk]
-        found = [link_id for link_id in link_ids if link_id in places]
-        self.shared.sought.update(link_ids if walked else ())
-        self.shared.found.update(found)
-        return [walked[place] for place in sorted(n for link_id in found for n in places[link_id])]
+    def _pick(self, link_ids: frozenset[str], stop: _Stop) -> Values:
+        places = sorted(place for link_id in link_ids for place in stop.places.get(link_id, ()))
+        self.allowance.spend(len(places))
+        return [stop.values[place] for place in places]
 
     def _has_link_id(self, link_id: str, values: Values) -> Values:
         """Evaluate `linkId = '…'` directly, since most of the work is this one test."""
@@ -137,17 +166,6 @@ class _Run:
 def _link_ids_of(values: Values) -> list[str]:
     contents = (each.data for each in values if isinstance(each, Element))
     return [each["linkId"] for each in contents if type(each) is dict and "linkId" in each]
-
-
-def _is_walk(node: Node) -> bool:
-    """Whether the node walks the response's items, so that its result can be kept."""
-    is_repeat = node.name == "repeat" and node.arguments == (ITEMS,)
-    if not is_repeat and node.name not in ("descendants", "item"):
-        return False
-    source = node.source
-    while source and source.kind == "element":
-        source = source.source
-    return source == RESOURCE
 
 
 def _collection(result: Any) -> Values:

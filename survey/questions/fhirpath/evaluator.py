@@ -1,7 +1,6 @@
 """A form's expressions, evaluated on one set of answers."""
 
-import time
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from datetime import datetime
 from functools import cached_property, partial
 
@@ -9,32 +8,37 @@ from django.utils import timezone
 
 from inbox.phrases import phrase
 from survey.questions.answers import Answer, Answers, Json
-from survey.questions.fhirpath import engine, values
+from survey.questions.fhirpath import engine, values, work
 from survey.questions.fhirpath.elements import Element, Values, plain
 from survey.questions.fhirpath.faults import TooSlow, Unevaluable, lacking
 from survey.questions.fhirpath.moments import SECOND, Moment
-from survey.questions.fhirpath.scopes import CODE_SYSTEMS, FILE, GIVEN, Scopes, type_of_given
+from survey.questions.fhirpath.scopes import (
+    CODE_SYSTEMS,
+    FILE,
+    GIVEN,
+    RESPONSE,
+    Scopes,
+    type_of_given,
+)
 from survey.questions.items import Definition, Item
 from survey.questions.response_items import ResponseItems
 
-SECONDS_EACH = 0.5
-SECONDS_IN_ALL = 4.0
+STEPS_EACH = 200_000
+STEPS_IN_ALL = 3_000_000
 
 
 class Budget:
-    """The processor time that one set of answers may use, over all passes through the form."""
+    """The work that one set of answers may cause, over all passes through the form."""
 
     def __init__(self) -> None:
-        self._end = time.thread_time() + SECONDS_IN_ALL
+        self.steps = STEPS_IN_ALL  # that are left
         # By way of text, to get an offset in place of a zone: FHIRPath's times have only that.
         local = datetime.fromisoformat(timezone.localtime().isoformat(timespec="seconds"))
         self.now = Moment("DateTime", local, SECOND)
         self.too_slow: set[str] = set()
 
-    def deadline(self, expression: str) -> float:
-        if expression in self.too_slow:
-            return 0
-        return min(time.thread_time() + SECONDS_EACH, self._end)
+    def steps_for(self, expression: str) -> int:
+        return 0 if expression in self.too_slow else min(STEPS_EACH, self.steps)
 
 
 class Evaluator:
@@ -45,15 +49,18 @@ class Evaluator:
         budget: Budget,
         failed: Set[str] = frozenset(),
         is_lenient: bool = False,
+        scopes: Scopes | None = None,
     ) -> None:
         """`failed` are the items whose calculation failed. An expression that uses one fails too.
 
         A lenient evaluator takes what an import refuses, so its results may be wrong.
+        Evaluators of one form can share its `scopes`, so that each expression is checked once.
         """
         self._failed = failed
         self._definition = definition
         self._answers = answers
         self._budget = budget
+        self._scopes = scopes or Scopes(definition)
         self._variables: dict[int, Values] = {}
         self.shared = engine.Shared(budget.now, is_lenient)
 
@@ -83,44 +90,66 @@ class Evaluator:
         return (self.shared.sought - self.shared.found) & self._answers.keys()
 
     def _values(self, expression: str, item: Item) -> Values:
-        # Either way all is parsed before the clock starts.
         read = self._scopes.used_by if self.shared.is_lenient else self._scopes.checked
         used = read(expression, item)
         if needed := used.texts & self._failed - {item.link_id}:
             raise lacking(min(needed))
         self.shared.sought, self.shared.found = set(), set()
+        steps = self._budget.steps_for(expression)
+        allowance = work.Allowance(steps)
         try:
-            results = self._evaluate(expression, item, self._budget.deadline(expression))
+            results = self._evaluate(expression, item, allowance)
         except TooSlow:
             self._budget.too_slow.add(expression)
             raise
+        finally:
+            self._budget.steps -= steps - max(allowance.steps, 0)
         return [plain(each) for each in results]
 
-    def _evaluate(self, expression: str, item: Item | None, until: float) -> Values:
+    def _evaluate(self, expression: str, item: Item | None, allowance: work.Allowance) -> Values:
         def look_up(name: str) -> Values:
+            if name in RESPONSE:
+                return self._whole_response
+            if name in FILE and name != "qitem":
+                return self._whole_file
             if name in GIVEN:
                 return [CODE_SYSTEMS.get(name) or self._given(name, item)]
             variable, owner = self._scopes.variable(name, item)
             if id(variable) not in self._variables:
-                self._variables[id(variable)] = self._evaluate(variable.expression, owner, until)
+                self._variables[id(variable)] = self._evaluate(
+                    variable.expression, owner, allowance
+                )
             return self._variables[id(variable)]
 
         return engine.evaluate(
-            expression, self._given("context", item), look_up, self.shared, until
+            expression, self._given("context", item), look_up, self.shared, allowance
         )
 
     def _given(self, name: str, item: Item | None) -> Element:
         if name == "context" and item:
             data = self._response.by_link_id.get(item.link_id, {"linkId": item.id_in_file})
         elif name == "qitem" and item:
-            data = _source_of(item, self._file)
+            data = self._sources.get(item.id_in_file, {})
         else:
             data = self._file if name in FILE else self._resource
         return Element(data, type_of_given(name, item))
 
     @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self._definition)
+    def _whole_response(self) -> Values:
+        """The same collection each time, so that the walks from it are kept."""
+        return [self._given("resource", None)]
+
+    @cached_property
+    def _whole_file(self) -> Values:
+        return [self._given("questionnaire", None)]
+
+    @cached_property
+    def _sources(self) -> dict[str, Json]:
+        """The file's items, by link id."""
+        sources: dict[str, Json] = {}
+        for source in _with_descendants(self._file):
+            sources.setdefault(source.get("linkId", ""), source)
+        return sources
 
     @cached_property
     def _file(self) -> Json:
@@ -140,10 +169,7 @@ class Evaluator:
         }
 
 
-def _source_of(item: Item, element: Json) -> Json:
-    if element.get("linkId") == item.id_in_file:
-        return element
+def _with_descendants(element: Json) -> Iterator[Json]:
+    yield element
     for child in element.get("item", []):
-        if found := _source_of(item, child):
-            return found
-    return {}
+        yield from _with_descendants(child)

@@ -116,7 +116,7 @@ def _descendants(values: Values) -> Values:
 
 
 def _extension(values: Values, url: Values) -> Values:
-    found = (each for value in values for each in elements.children_named(value, "extension"))
+    found = elements.children_of_all(values, "extension")
     return [
         each for each in found if comparing.are_equal(elements.children_named(each, "url"), url)
     ]

@@ -1,7 +1,7 @@
 """An expression's tree, with notes on what it uses and how it picks its questions."""
 
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
@@ -37,9 +37,10 @@ class Parsed:
 
     def include(self, other: "Parsed") -> None:
         """Add what another expression uses, such as a variable's."""
-        for note in fields(self):
-            if note.name != "tree":
-                setattr(self, note.name, getattr(self, note.name) | getattr(other, note.name))
+        notes = vars(self)
+        for name, note in vars(other).items():
+            if note and name != "tree":
+                notes[name] |= note  # in place, or a sum of many variables would cost their square
 
 
 @lru_cache(maxsize=2048)

@@ -17,6 +17,8 @@ RESPONSE = {"resource", "rootResource", "QuestionnaireResponse"}
 FILE = {"questionnaire", "Questionnaire", "qitem"}
 GIVEN = {"context", *RESPONSE, *FILE, *CODE_SYSTEMS}
 
+Place = tuple[str, str | None]  # an expression, and its item's link id
+
 
 class Scopes:
     """The variables of one form. Where a method takes an item, None means the form itself."""
@@ -25,14 +27,22 @@ class Scopes:
         self._definition = definition
         self._parents = definition.parents()
         self._items = list(definition.by_link_id().values())
-        self._link_ids = {item.id_in_file for item in self._items}
+        self._positions: dict[str, list[int]] = {}  # of the items, by their id in the file
+        for position, item in enumerate(self._items):
+            self._positions.setdefault(item.id_in_file, []).append(position)
         self._types: dict[tuple[int, bool], Types] = {}  # by variable, and whether options differ
+        self._variables: dict[str | None, dict[str, Variable]] = {}  # by their item's link id
+        self._used: dict[Place, Parsed] = {}
+        self._checked: set[Place] = set()
 
     def variable(self, name: str, item: Item | None) -> tuple[Variable, Item | None]:
         """The nearest variable of that name, and the item that defines it."""
-        for variable in (item or self._definition).variables:
-            if variable.name == name:
-                return variable, item
+        owner = item.link_id if item else None
+        if owner not in self._variables:
+            last_first = reversed((item or self._definition).variables)
+            self._variables[owner] = {each.name: each for each in last_first}
+        if name in self._variables[owner]:
+            return self._variables[owner][name], item
         if item is None:
             raise Unevaluable(
                 phrase("needs {variable}, which is data that we do not have", variable=f"%{name}")
@@ -41,6 +51,12 @@ class Scopes:
 
     def used_by(self, expression: str, item: Item | None) -> Parsed:
         """All that an expression and its variables use. Raises Unevaluable if one is unreadable."""
+        place = _place(expression, item)
+        if place not in self._used:
+            self._used[place] = self._gather_uses(expression, item)
+        return self._used[place]
+
+    def _gather_uses(self, expression: str, item: Item | None) -> Parsed:
         used, pending = Parsed(), [(expression, item)]
         seen: set[int] = set()
         while pending:
@@ -59,7 +75,9 @@ class Scopes:
 
     def checked(self, expression: str, item: Item | None) -> Parsed:
         """As `used_by`, but it also raises if the expression may give a wrong value."""
-        used = self.used_by(expression, item)
+        used, place = self.used_by(expression, item), _place(expression, item)
+        if place in self._checked:
+            return used
         for link_id in sorted(self.absent_from_form(used)):
             if self._may_be_mistyped(link_id, used, item):
                 raise Unevaluable(phrase("names {item}, which is no question here", item=link_id))
@@ -68,15 +86,19 @@ class Scopes:
             self._check(expression, item, do_options_differ, within=())
         except RecursionError:
             raise Unevaluable(phrase("is nested too deeply")) from None
+        self._checked.add(place)
         return used
 
     def absent_from_form(self, used: Parsed) -> set[str]:
         """The link ids that the form lacks. None count if a contained resource may have them."""
-        return set() if "contained" in used.elements else used.link_ids - self._link_ids
+        if "contained" in used.elements:
+            return set()
+        return {link_id for link_id in used.link_ids if link_id not in self._positions}
 
     def questions_read(self, used: Parsed) -> list[Item]:
         """The questions that an expression names, or all if it also picks them in another way."""
-        named = [item for item in self._items if item.id_in_file in used.texts]
+        positions = (each for text in used.texts for each in self._positions.get(text, ()))
+        named = [self._items[position] for position in sorted(positions)]
         tops = named if named and not used.reads_unnamed else self._items
         within = {each.link_id: each for item in tops for each in (item, *item.descendants())}
         return [item for item in within.values() if item.kind in QUESTIONS]
@@ -122,6 +144,10 @@ class Scopes:
         if key not in self._types:
             self._types[key] = self._check(variable.expression, owner, do_options_differ, waiting)
         return self._types[key]
+
+
+def _place(expression: str, item: Item | None) -> Place:
+    return expression, item.link_id if item else None
 
 
 def _sort_of(item: Item) -> str:

@@ -62,6 +62,25 @@ class Node:
         tested = [side.link_id or "" for side in self.arguments[0].sides("or")]
         return frozenset(tested if all(tested) else ())
 
+    @cached_property
+    def walk_step(self) -> str:
+        """Names the last step of a walk, or is blank for any other node.
+
+        A walk goes down from a variable, and picks by link id at most. What one of its steps finds
+        depends only on the step's input, so it can be kept.
+        """
+        if not self.source or not (self.source.kind == "variable" or self.source.walk_step):
+            return ""
+        if self.kind == "element":
+            return self.name
+        if self.picked_link_ids:
+            return f"where({sorted(self.picked_link_ids)})"
+        if self.name in ("children", "descendants", "repeat"):
+            parts = [part for each in self.arguments for part in each.all_nodes()]
+            if all(part.kind == "element" or part.name == "|" or part == IMPLIED for part in parts):
+                return f"{self.name}({self.arguments})"
+        return ""
+
     def sides(self, operator: str) -> list["Node"]:
         """The `a`, `b` and `c` of `a or b or c`. Any other node is its own only side."""
         sides, pending = [], [self]

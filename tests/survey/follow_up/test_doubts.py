@@ -74,7 +74,7 @@ def test_a_score_that_times_out(link, monkeypatch, caplog, clinician, mark):
     total = calculated("total", f"{answers_to('a')}.value * 2")
     ask(item("a", "integer"), total, total_item="total", urgent=[mark])
     page = Page(link)
-    monkeypatch.setattr(evaluator, "SECONDS_IN_ALL", -1)
+    monkeypatch.setattr(evaluator, "STEPS_IN_ALL", -1)
     page.send(**CONSENT, q0="1")
     assert (doubts(), Response.objects.get().content["urgent"]) == (["failed"], True)
     assert "A marked score of PAIN01, version 2, failed" in caplog.text

@@ -178,7 +178,7 @@ def test_an_expression_that_fails_on_her_answers_costs_her_nothing_else(trouble)
 
 def test_all_expressions_together_have_a_limit(monkeypatch):
     definition, _ = read(item("n", "integer"), calculated("t", f"{N}.value"))
-    monkeypatch.setattr(evaluator, "SECONDS_IN_ALL", -1)
+    monkeypatch.setattr(evaluator, "STEPS_IN_ALL", -1)
     assert answer(definition, {"n": 1}).answers == {"n": [{"valueInteger": 1}]}
 
 
