@@ -1,6 +1,7 @@
 """What a patient has filled in so far. A draft is discarded when the survey's links close."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,6 +10,9 @@ from django.db.models.functions import Now
 from inbox import ledger, storage
 from inbox.background.chores import limit_to_one_round
 from inbox.background.heartbeats import run_isolated
+from inbox.crypto.fields import Sealed
+from inbox.ledger import prepared
+from inbox.ledger.prepared_models import First
 from survey.follow_up import unsent
 from survey.links import tokens
 from survey.models import Assignment, Draft, Notice, Questionnaire, Response
@@ -16,6 +20,13 @@ from survey.models import Assignment, Draft, Notice, Questionnaire, Response
 Fields = dict[str, list[str]]  # the values of the page's fields, by name
 
 MOST_DRAFTS = 10  # of one survey: a browser without cookies begins a new draft at each visit
+# The page saves after each tick, so this statement is prepared.
+UPDATE = """
+UPDATE survey_draft
+SET browser = %(browser)s, content = %(content)s, notice_id = %(notice_id)s,
+    was_sent = %(was_sent)s, idle_since = statement_timestamp()
+WHERE id = %(id)s
+"""
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,18 @@ class Author:
 
 
 def find(survey: Assignment, author: Author) -> Draft | None:
-    return survey.drafts.filter(browser__in=author.browsers).order_by("browser").first()
+    saves_as, browser = author.browsers
+    draft = _query().find(survey=survey.pk, saves_as=saves_as, browser=browser)
+    if draft:
+        draft.assignment = survey
+    return draft
+
+
+@cache
+def _query() -> First[Draft]:
+    browsers = [prepared.placeholder("saves_as"), prepared.placeholder("browser")]
+    drafts = Draft.objects.filter(assignment=prepared.placeholder("survey"), browser__in=browsers)
+    return First(drafts.order_by("browser"))
 
 
 def apply_changes(fields: Fields, changes: Fields) -> Fields:
@@ -86,16 +108,11 @@ def save(
     elif content == saved and was_sent == draft.was_sent:
         storage.wait_for_standby()
         return True
-    Draft(
-        pk=draft.pk if draft else None,
-        assignment=survey,
-        browser=author.saves_as,
-        questionnaire=version,
-        content=content,
-        notice=link,
-        idle_since=Now(),
-        was_sent=was_sent,
-    ).save()
+    values = {"browser": author.saves_as, "notice_id": link.pk, "was_sent": was_sent}
+    if draft:
+        prepared.run(UPDATE, id=draft.pk, content=Sealed.seal(content), **values)
+    else:
+        Draft.objects.create(assignment=survey, questionnaire=version, content=content, **values)
     return True
 
 

@@ -1,12 +1,18 @@
 """The link behind a token, whether it came in a notice or from a member of staff."""
 
+from functools import cache
+from typing import Any, cast
+
 from django.conf import settings
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from inbox import ledger
-from survey.models import Assignment, HelpedLink, Notice, Task, hashes
+from inbox.ledger import prepared
+from inbox.ledger.prepared_models import First
+from survey.models import Assignment, Death, HelpedLink, Notice, Task, hashes
 
 Link = Notice | HelpedLink
 
@@ -18,6 +24,14 @@ RELATED = (
     "assignment__schedule",
     "assignment__recipient__account",
 )
+PATIENT_KEY = "assignment__recipient__account__patient_key"
+# Gives the subject of the link's survey.
+SUBJECT = """
+SELECT subject FROM survey_assignment WHERE id = coalesce(
+    (SELECT assignment_id FROM survey_notice WHERE token_key = %(key)s),
+    (SELECT assignment_id FROM survey_helpedlink WHERE token_key = %(key)s)
+)
+"""
 
 
 def new_token() -> str:
@@ -39,19 +53,31 @@ def url_of(token: str) -> str:
     return f"{settings.PUBLIC_URL}{reverse('questionnaire', args=[token])}"
 
 
-def find(token: str) -> Link | None:
+def find(token: str, with_questions: bool = False) -> Link | None:
+    """Find the link with its survey and patient, and if asked with the form's live version."""
     key = hashes.link(token)
-    notice = Notice.objects.select_related(*RELATED).filter(token_key=key).first()
-    return notice or HelpedLink.objects.select_related(*RELATED).filter(token_key=key).first()
+    for model in (Notice, HelpedLink):
+        if link := _query(model, with_questions).find(key=key):
+            link.assignment.recipient.account.has_died = link.has_died
+            return cast(Link, link)
+    return None
+
+
+@cache
+def _query(model: type[Link], with_questions: bool) -> First[Any]:
+    deaths = Death.objects.filter(patient_key=OuterRef(PATIENT_KEY))
+    links = model.objects.filter(token_key=prepared.placeholder("key"))
+    related = [*RELATED, "assignment__form__questionnaire"] if with_questions else RELATED
+    return First(links.annotate(has_died=Exists(deaths)), *related)
 
 
 def find_and_lock(token: str) -> Link | None:
     """Find the link, and lock its survey until the transaction ends."""
-    link = find(token)
-    if link is None:
+    [subjects] = prepared.run(SUBJECT, key=hashes.link(token))
+    if not subjects:
         return None
-    ledger.lock(link.assignment.subject)
-    return find(token)  # the link may have changed during the wait for the lock
+    ledger.lock(subjects[0][0])
+    return find(token)
 
 
 def why_closed(link: Link) -> str | None:

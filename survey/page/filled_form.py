@@ -65,6 +65,7 @@ class FilledForm:
             # are then all new, but its unchanged tick must not give the consent again.
             for name in self.on_the_page.keys() - self.consents.keys():
                 self.changes[name] = self.on_the_page[name]
+        self._is_a_draft = draft is not None
         self.fields = self.on_the_page
         if draft is not None:
             self.fields = drafts.apply_changes(draft, self.changes)
@@ -100,7 +101,10 @@ class FilledForm:
     def sheet(self) -> Sheet:
         """Scores are slow to work out, so they wait for Send unless a score can be urgent."""
         with_scores = self.is_send or any(map(self.markable.is_on_a_score, self.marks))
-        return judging.from_fields(self.version.questions, self.fields, with_scores)
+        questions, uncalculated = self.version.questions, set()
+        if self._is_a_draft and not with_scores:  # staff get a draft only after it is judged afresh
+            uncalculated = judging.calculations_that_decide_nothing(questions)
+        return judging.from_fields(questions, self.fields, with_scores, uncalculated)
 
     @property
     def has_answers(self) -> bool:

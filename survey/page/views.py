@@ -50,7 +50,7 @@ def too_large(request: HttpRequest) -> HttpResponse:
 
 
 def _respond(request: HttpRequest, token: str) -> HttpResponse:
-    link = tokens.find(token)
+    link = tokens.find(token, with_questions=True)
     live = link.assignment.form.questionnaire if link else None
     if link is None or live is None:
         return closed_pages.unknown(request)
