@@ -9,7 +9,7 @@ from inbox.phrases import phrase
 GUARDED = re.compile(r"""="(.*)"|'(.*?)'?""", re.DOTALL)
 # Negative numbers, alone or in a list, and bare signs, as in a dipstick's "++".
 NO_FORMULA = re.compile(r"-[0-9.]+(\|-?[0-9.]+)*|[+-]+")
-FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
+FORMULA_STARTS = frozenset("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
 
 class UnreadableFile(Exception):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,7 +31,10 @@ def as_csv(headings: Row, batches: Batches) -> Iterator[bytes]:
 
 def csv_lines(rows: Iterable[Row]) -> bytes:
     text = io.StringIO()
-    safe = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    safe = (
+        [defused(cell) if isinstance(cell, str) and not cell.isalnum() else cell for cell in row]
+        for row in rows
+    )
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(safe)
     return text.getvalue().encode()
 
@@ -59,11 +63,10 @@ def as_xlsx(
         head, end_tag, tail = frame.read(FIRST_SHEET).partition(b"</sheetData>")
         with archive.open(FIRST_SHEET, "w") as sheet:
             sheet.write(re.sub(rb"<dimension [^>]*>", b"", head))  # it counts only the headings
-            line = 1
+            lines = itertools.count(2)
             for batch in batches:
-                for row in batch:
-                    line += 1
-                    sheet.write(_row(line, columns, row))
+                rows = [_row(str(next(lines)), columns, row) for row in batch]
+                sheet.write("".join(rows).encode())
                 yield pipe.take()
             sheet.write(end_tag + tail)
     yield pipe.take()
@@ -86,20 +89,20 @@ def _workbook(sheets: Mapping[str, Sequence[Row]]) -> io.BytesIO:
     return file
 
 
-def _row(line: int, columns: list[str], row: Row) -> bytes:
-    cells = (
-        f'<c r="{column}{line}" s="1" t="inlineStr"><is>{_text(cell)}</is></c>'
+def _row(line: str, columns: list[str], row: Row) -> str:
+    cells = [
+        f'<c r="{column}{line}" s="1" t="inlineStr"><is>'
+        f'<t xml:space="preserve">{cell if cell.isalnum() else _escaped(cell)}</t></is></c>'
         if isinstance(cell, str)
         else f'<c r="{column}{line}"><v>{cell}</v></c>'
         for column, cell in zip(columns, row, strict=True)
-        if cell not in (None, "")
-    )
-    return f'<row r="{line}">{"".join(cells)}</row>'.encode()
+        if cell is not None and cell != ""
+    ]
+    return f'<row r="{line}">{"".join(cells)}</row>'
 
 
-def _text(text: str) -> str:
-    writable = UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    return f'<t xml:space="preserve">{escape(writable)}</t>'
+def _escaped(text: str) -> str:
+    return escape(UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
 
 
 class _Pipe(io.RawIOBase):

@@ -34,11 +34,11 @@ class FormColumns:
     def row(self, record: Record) -> Row:
         row: list[Cell] = [fact.read(record) for fact in self._facts]
         row += [None] * (len(self.headings) - len(row))
-        if record.content and record.version:
+        if (content := record.content) and record.version:
             if record.version not in self._readers:
                 raise Unexportable("The form got new questions meanwhile. Please export again.")
             for place, read in self._readers[record.version]:
-                row[place] = read(record.content)
+                row[place] = read(content)
         return row
 
     def codebook(self) -> Iterator[Row]:

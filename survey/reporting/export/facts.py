@@ -12,7 +12,7 @@ from inbox.text.writing import Cell, Row
 from survey.links.helped_links import ENTERERS
 from survey.notices import phone_numbers
 from survey.patients import consents
-from survey.reporting.export.records import Record
+from survey.reporting.export.records import Record, Time
 
 SEPARATOR = "|"
 STATUSES = {
@@ -50,10 +50,13 @@ def _pseudonym(letter: str, key: str) -> str:
     return letter + keyring.digest("pseudonym", key)[:20]
 
 
-def _time(name: str, meaning: str, read: Callable[[Record], datetime | None]) -> Fact:
+def _time(name: str, meaning: str, read: Callable[[Record], Time | None]) -> Fact:
     def cell(record: Record) -> Cell:
         moment = read(record)
-        return f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S}" if moment else None
+        if not moment:
+            return None
+        local = datetime.fromisoformat(moment).astimezone(timezone.get_default_timezone())
+        return local.isoformat(" ")[: len("2027-01-31 09:30:00")]
 
     return Fact(name, "dateTime", f"{meaning}, in {settings.TIME_ZONE}.", cell)
 
@@ -72,14 +75,6 @@ def _urgent_cell(record: Record) -> Cell:
     return boolean_cell(record.content.get("urgent"))
 
 
-def _plan_cell(record: Record) -> Cell:
-    return record.survey.enrolment.plan.code if record.survey.enrolment else None
-
-
-def _event_of(record: Record) -> datetime | None:
-    return record.survey.enrolment.event_at if record.survey.enrolment else None
-
-
 USUAL = [
     Fact(
         "pseudonym",
@@ -93,10 +88,12 @@ USUAL = [
         "The survey. It is the same in every export.",
         lambda record: _pseudonym("S", record.survey.subject + record.survey.timepoint),
     ),
-    Fact("group", "string", "The hospital group.", lambda record: record.survey.group.code),
+    Fact("group", "string", "The hospital group.", lambda record: record.survey.group),
     Fact("status", "choice", "How the survey stands.", lambda record: record.status, STATUSES),
     _time("registered_at", "When it was registered", lambda record: record.survey.registered_at),
-    _time("notified_at", "When its first notice went out", lambda record: record.notified_at),
+    _time(
+        "notified_at", "When its first notice went out", lambda record: record.survey.notified_at
+    ),
     _time("answered_at", "When its answers were sent", lambda record: record.answered_at),
     Fact("version", "integer", "Of the questions that she answered.", lambda each: each.version),
     Fact(
@@ -114,9 +111,14 @@ USUAL = [
     ),
     Fact("urgent", "boolean", "An answer was urgent.", _urgent_cell),
     Fact("score", "decimal", "The total score.", lambda record: record.content.get("score")),
-    Fact("plan", "string", "The plan, if the survey is one of its time points.", _plan_cell),
+    Fact(
+        "plan",
+        "string",
+        "The plan, if the survey is one of its time points.",
+        lambda record: record.survey.plan,
+    ),
     Fact("timepoint", "string", "Its name in the plan.", lambda record: record.survey.timepoint),
-    _time("event_at", "The event that the plan counts from", _event_of),
+    _time("event_at", "The event that the plan counts from", lambda record: record.survey.event_at),
     _time("due_at", "When the time point's window opens", lambda record: record.survey.due_at),
 ]
 
@@ -129,24 +131,19 @@ def _named(*names: str) -> list[Fact]:
 OF_AN_ENROLMENT = _named("pseudonym", "group", "plan", "event_at")
 OF_A_TIME_POINT = [
     *_named("status", "due_at", "answered_at"),
-    Fact("form", "string", "The form's code.", lambda record: record.survey.form.code),
+    Fact("form", "string", "The form's code.", lambda record: record.survey.form),
     *_named("version", "entered_by", "urgent", "score"),
 ]
 
 _UNTIL_WIPED = "Blank once retention has wiped it."
 IDENTIFYING = [
     Fact("survey_number", "string", "The hospital's number.", lambda record: record.survey.number),
-    Fact(
-        "patient_number",
-        "string",
-        _UNTIL_WIPED,
-        lambda record: record.survey.recipient.account.patient_number,
-    ),
-    Fact("patient_name", "string", _UNTIL_WIPED, lambda record: record.survey.recipient.name),
+    Fact("patient_number", "string", _UNTIL_WIPED, lambda record: record.survey.patient_number),
+    Fact("patient_name", "string", _UNTIL_WIPED, lambda record: record.survey.patient_name),
     Fact(
         "mobile_number",
         "string",
         _UNTIL_WIPED,
-        lambda record: phone_numbers.as_dialled(record.survey.recipient.phone),
+        lambda record: phone_numbers.as_dialled(record.survey.phone),
     ),
 ]

@@ -12,7 +12,6 @@ from survey.models import Assignment, Form, Plan
 from survey.plans import calendar
 from survey.reporting.export import facts, records
 from survey.reporting.export.columns import FormColumns
-from survey.reporting.export.facts import Fact
 from survey.reporting.export.records import Record
 
 ENROLMENTS_AT_ONCE = 50
@@ -33,8 +32,9 @@ class Layout(Protocol):
 
 
 class RowPerSurvey:
-    def __init__(self, form: Form, surveys: QuerySet[Assignment], leading: list[Fact]) -> None:
-        self._form, self._surveys = form, surveys
+    def __init__(self, form: Form, surveys: QuerySet[Assignment], with_identifiers: bool) -> None:
+        self._form, self._surveys, self._with_identifiers = form, surveys, with_identifiers
+        leading = facts.IDENTIFYING if with_identifiers else []
         self._columns = FormColumns(form, [*leading, *facts.USUAL])
         self.headings = self._columns.headings
 
@@ -50,8 +50,8 @@ class RowPerSurvey:
         )
 
     def batches(self, is_allowed: IsAllowed) -> Iterator[list[Row]]:
-        for batch in records.read_in_batches(self._surveys):
-            yield [self._columns.row(each) for each in batch if is_allowed(each.survey.pk)]
+        for batch in records.read_in_batches(self._surveys, self._with_identifiers):
+            yield [self._columns.row(each) for each in batch if is_allowed(each.survey.id)]
 
     def codebook(self) -> Iterator[Row]:
         return self._columns.codebook()
@@ -60,8 +60,9 @@ class RowPerSurvey:
 class RowPerPatient:
     """Each time point has its own columns, as in `6w.score`. A second enrolment is a second row."""
 
-    def __init__(self, plan: Plan, surveys: QuerySet[Assignment], leading: list[Fact]) -> None:
-        self._plan, self._surveys = plan, surveys
+    def __init__(self, plan: Plan, surveys: QuerySet[Assignment], with_identifiers: bool) -> None:
+        self._plan, self._surveys, self._with_identifiers = plan, surveys, with_identifiers
+        leading = facts.IDENTIFYING if with_identifiers else []
         self._facts = [*leading, *facts.OF_AN_ENROLMENT]
         found = surveys.values_list("timepoint", "form").annotate(first=Min("pk")).order_by("first")
         rank = calendar.rank_by_name(plan)
@@ -92,9 +93,9 @@ class RowPerPatient:
         for start in range(0, len(ids), ENROLMENTS_AT_ONCE):
             surveys = self._surveys.filter(enrolment__in=ids[start : start + ENROLMENTS_AT_ONCE])
             by_enrolment = defaultdict(list)
-            for batch in records.read_in_batches(surveys):
+            for batch in records.read_in_batches(surveys, self._with_identifiers):
                 for record in batch:
-                    if is_allowed(record.survey.pk):
+                    if is_allowed(record.survey.id):
                         by_enrolment[record.survey.enrolment_id].append(record)
             yield [self._row(each) for each in by_enrolment.values()]
 

@@ -34,8 +34,7 @@ def columns_of(definition: Definition) -> Iterator[Column]:
             continue
         link_id, meaning = item.link_id, _describe(item)
         options = item.options if item.kind == "choice" else []
-        read = partial(_read_answers, item, _shared_codes(item.options))
-        yield Column(link_id, "", item.kind, meaning, read, options)
+        yield Column(link_id, "", item.kind, meaning, _reader_of(item), options)
         if item.takes_other:
             meaning = f"{item.label} (in her own words)"
             yield Column(link_id, ".other", "string", meaning, partial(_read_own_words, item))
@@ -48,11 +47,11 @@ def columns_of(definition: Definition) -> Iterator[Column]:
 def code_of(answer: Answer, shared: Container[object] = ()) -> Cell:
     """Write the answer as a cell. A code that is among the `shared` codes gets its system too."""
     value = answer.get("valueDateTime") or comparable_value(answer)
-    if (system := system_of(answer)) and value in shared:
+    if value in shared and (system := system_of(answer)):
         return f"{system}#{value}"
-    if isinstance(value, bool):
-        return boolean_cell(value)
-    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n")
+    return boolean_cell(value) if isinstance(value, bool) else value
 
 
 def _shared_codes(options: list[Option]) -> set[object]:
@@ -82,13 +81,28 @@ def _describe_limit(number: float | None, label: str) -> str:
     return f"{'' if number is None else plain_number(number)} {label}".strip()
 
 
-def _read_answers(item: Item, shared: Container[object], content: Content) -> Cell:
-    score: Cell = content.get("scores", {}).get(item.link_id)
-    if score is not None:
-        return score
-    given = content["answers"].get(item.link_id, [])
-    chosen = (each for each in given if not item.takes_other or item.chosen(each))
-    return _join([code_of(each, shared) for each in chosen])
+def _reader_of(item: Item) -> Callable[[Content], Cell]:
+    """What depends only on the question is settled here, and not for each of its cells."""
+    link_id, takes_other, shared = item.link_id, item.takes_other, _shared_codes(item.options)
+    cells = {
+        code: code_of(option.answer)
+        for option in item.options
+        if (code := option.answer.get("valueCoding", {}).get("code")) and code not in shared
+    }
+
+    def read_answers(content: Content) -> Cell:
+        given = content["answers"].get(link_id, ())
+        if takes_other:
+            given = [each for each in given if item.chosen(each)]
+        if len(given) == 1 and "valueCoding" in given[0]:  # as most answers are
+            return cells.get(given[0]["valueCoding"].get("code")) or code_of(given[0], shared)
+        return _join([code_of(each, shared) for each in given])
+
+    def read_score(content: Content) -> Cell:
+        score: Cell = content.get("scores", {}).get(link_id)
+        return read_answers(content) if score is None else score
+
+    return read_score if item.is_computed else read_answers
 
 
 def _read_own_words(item: Item, content: Content) -> Cell:

@@ -9,7 +9,7 @@ from inbox.access import audit
 from inbox.phrases import joined, phrase
 from inbox.text import writing
 from survey.models import Assignment, Form, Group, Plan, Task
-from survey.reporting.export import consents, facts, layouts
+from survey.reporting.export import consents, layouts
 from survey.reporting.export.columns import Unexportable
 
 FORMATS = ("csv", "xlsx")
@@ -66,12 +66,11 @@ class Table:
         # Surveys that are registered from now on are left out, so that the audit log's count holds.
         self._surveys = surveys.filter(pk__lte=surveys.values_list("pk", flat=True).last() or 0)
 
-        leading = facts.IDENTIFYING if with_identifiers else []
         self._layout: layouts.Layout
         if isinstance(source, Plan):
-            self._layout = layouts.RowPerPatient(source, self._surveys, leading)
+            self._layout = layouts.RowPerPatient(source, self._surveys, with_identifiers)
         else:
-            self._layout = layouts.RowPerSurvey(source, self._surveys, leading)
+            self._layout = layouts.RowPerSurvey(source, self._surveys, with_identifiers)
         self.headings = self._layout.headings
 
     def export(
