@@ -70,7 +70,7 @@ def test_after_the_hospitals_submit_nothing_is_called_received(link):
 
 
 def test_while_the_database_is_away_the_page_holds_her_answers_for_another_try(link, monkeypatch):
-    def away(*args):
+    def away(*args, **options):
         raise OperationalError
 
     begun = Page(link)
