@@ -21,7 +21,7 @@ Figures = dict[str, float]
 BURST = 273
 SYNCHRONOUS_SAMPLE = 5
 DISPATCHES, WARMING, CONNECTIONS = 2000, 30, 4
-PATIENTS, QUESTIONS = 160, 30
+PATIENTS, QUESTIONS = 96, 30
 IMPORT_FORM = """
 from pathlib import Path
 from survey.catalogue.versions import import_questionnaire

@@ -128,7 +128,7 @@ def _scores_of(response: Response) -> dict[str, float]:
 
 def find_current(survey: Assignment) -> Response | None:
     """The survey's response, unless it was voided or retention has wiped it."""
-    return Response.objects.filter(assignment=survey, voided_at=None, content__isnull=False).first()
+    return survey.responses.filter(voided_at=None, content__isnull=False).first()
 
 
 def was_wiped(survey_number: str, timepoint: str = "") -> bool:

@@ -6,20 +6,20 @@ A list is passed as JSON, since psycopg is much slower to spell out an array.
 """
 
 import re
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
 import psycopg
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 PLACEHOLDER = re.compile(r"%\((\w+)\)s")
-
-_prepared_on: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class Prepared(NamedTuple):
@@ -27,15 +27,42 @@ class Prepared(NamedTuple):
     execution: str
 
 
+@dataclass
+class _Session:
+    """What one connection keeps between calls."""
+
+    connection: psycopg.Connection
+    prepared: set[str] = field(default_factory=set)
+    # A cursor that is given the same text again need not look up how to convert each value.
+    cursors: dict[tuple[str, ...], tuple[psycopg.Cursor, str]] = field(default_factory=dict)
+
+
+_sessions: WeakKeyDictionary[BaseDatabaseWrapper, _Session] = WeakKeyDictionary()
+
+
 def run(*statements: str, **params: Any) -> list[list[Any]]:
     """Run the statements in one round trip, and return the rows of each."""
-    with connection.cursor() as cursor:
-        known = _prepared_on.setdefault(connection.connection, set())
-        for statement in set(statements) - known:
-            cursor.execute(prepared(statement).preparation)
-            known.add(statement)  # a rollback does not undo PREPARE
-        cursor.execute(";".join(prepared(each).execution for each in statements), params)
-        return [_fetch_rows(result) for result in cursor.results()]
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    session = _sessions.get(database)
+    if session is None or session.connection is not database.connection:
+        session = _sessions[database] = _Session(database.connection)
+    if statements not in session.cursors:
+        session.cursors[statements] = _prepare(statements, session)
+    cursor, text = session.cursors[statements]
+    wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
+    wrap(cursor).execute(text, params)
+    return [_fetch_rows(result) for result in cursor.results()]
+
+
+def _prepare(statements: tuple[str, ...], session: _Session) -> tuple[psycopg.Cursor, str]:
+    """Prepare the statements, and return a cursor for them with the text that runs them."""
+    cursor = connection.cursor()
+    for statement in set(statements) - session.prepared:
+        cursor.execute(prepared(statement).preparation)
+        session.prepared.add(statement)  # a rollback does not undo PREPARE
+    return cursor.cursor, ";".join(prepared(each).execution for each in statements)
 
 
 def _fetch_rows(result: psycopg.Cursor) -> list[Any]:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 
 from django.conf import settings
 from django.db import transaction
@@ -20,6 +21,8 @@ from django.utils import timezone
 
 from inbox import ledger
 from inbox.errors import Outage
+from inbox.ledger import prepared
+from inbox.ledger.prepared_models import First
 from inbox.models import Breaker, Message
 from inbox.phrases import recipes_of
 
@@ -67,10 +70,15 @@ def _recent_state(service: str) -> Breaker:
     trusted, trusted_until = _seen_well.get(service, (None, 0))
     if trusted and time.monotonic() < trusted_until:
         return trusted
-    seen = Breaker.objects.filter(service=service).first() or Breaker(service=service)
+    seen = _query().find(service=service) or Breaker(service=service)
     if seen.opened_at is None and not seen.has_recent_trouble:
         _seen_well[service] = seen, time.monotonic() + TRUSTED_SECONDS
     return seen
+
+
+@cache
+def _query() -> First[Breaker]:
+    return First(Breaker.objects.filter(service=prepared.placeholder("service")))
 
 
 def record(admission: Admission, seconds: float, outage: Outage | None, hold_off: float) -> None:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
 import httpx
@@ -70,7 +70,7 @@ class Reply:
 
     @property
     def declared_charset(self) -> str | None:
-        return httpx.Response(self.status, headers=self._content_type).charset_encoding
+        return _charset_in(self.headers.get("Content-Type", ""))
 
     @property
     def _status_in_words(self) -> str:
@@ -90,6 +90,12 @@ class Reply:
             return max(0, min(wait.total_seconds(), LONGEST_RETRY_AFTER))
         except (TypeError, ValueError):
             return 0
+
+
+@lru_cache(maxsize=64)
+def _charset_in(content_type: str) -> str | None:
+    """Cached, since each answer of a service has the same header, and httpx is slow to read it."""
+    return httpx.Response(200, headers={"Content-Type": content_type}).charset_encoding
 
 
 def validate_shape(answer: object, shape: TypeAdapter[Shape]) -> Shape:

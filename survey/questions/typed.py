@@ -44,6 +44,8 @@ def read(item: Item, texts: list[str], beside: str) -> tuple[list[Answer], str]:
     `beside` is what stands in the question's second field: the patient's own words, or a unit.
     """
     texts, beside = [text.strip() for text in texts if text.strip()], beside.strip()
+    if not texts and not beside:
+        return [], ""
     answers: list[Answer] = []
     faults: list[str] = []
     # A tick counts once. One typed answer too many is enough to show the fault.

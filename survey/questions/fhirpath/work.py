@@ -12,6 +12,8 @@ from survey.questions.fhirpath.faults import TooSlow
 from survey.questions.fhirpath.scalars import SCALARS
 
 CHARACTERS_PER_STEP = 100
+STEPS_OF_A_SLOW_FUNCTION = 25
+SLOW_FUNCTIONS = {"exp", "ln", "log", "power", "sqrt", "matches"}
 COMPARING_PAIRS = {"~", "!~", "in", "contains"}
 COMPARING_SETS = {
     *("|", "union", "intersect", "exclude"),
@@ -35,6 +37,8 @@ def steps_to_read(name: str, collections: list[Values]) -> int:
     if name in COMPARING_PAIRS:
         left, right = collections
         return _size(left) * _size(right)
+    if name in SLOW_FUNCTIONS:
+        return STEPS_OF_A_SLOW_FUNCTION + _size(collections)
     if name in READING_ALL:
         return _size(collections)
     if name in COMPARING_SETS:  # these tell items apart without reading them
