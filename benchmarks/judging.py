@@ -3,6 +3,7 @@
 It is run by its path, so that an earlier release on PYTHONPATH can be the product.
 """
 
+import gc
 import json
 import os
 import statistics
@@ -41,9 +42,10 @@ def main(file: str) -> None:
         print(json.dumps(None))
         return
 
+    gc.freeze()  # as the web does at its start
     times = []
     for _ in range(SENDS):
-        version = Questionnaire.objects.get(form=form)  # afresh, as each request does
+        version = Questionnaire.objects.get(form=form)  # afresh, so that parsing it counts too
         questions = len(version.definition["items"])
         # A quarter of the rules hide their questions. The last question is left blank, which
         # is the costly case: the form is then also judged with the blank filled in three ways.
