@@ -52,7 +52,7 @@ def run(*statements: str, **params: Any) -> list[list[Any]]:
         session.cursors[statements] = _prepare(statements, session)
     cursor, text = session.cursors[statements]
     wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-    wrap(cursor).execute(text, params)
+    wrap(cursor).execute(text, params)  # type: ignore[arg-type]
     return [_fetch_rows(result) for result in cursor.results()]
 
 

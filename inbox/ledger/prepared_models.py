@@ -3,7 +3,7 @@
 The ORM takes longer to write a join of many tables than PostgreSQL takes to run it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -19,10 +19,13 @@ class First(Generic[Found]):
     """A query's first row, with its annotations, and `related` as `select_related` gives them.
 
     The query holds a `prepared.placeholder` for each value that `find` will be given.
+    The `deferred` columns, named by their paths, are read only if they are used.
     """
 
-    def __init__(self, query: QuerySet[Found], *related: str) -> None:
-        self._table = _Table(query.model, "", related)
+    def __init__(
+        self, query: QuerySet[Found], *related: str, deferred: Container[str] = ()
+    ) -> None:
+        self._table = _Table(query.model, "", related, deferred)
         self._annotations = list(query.query.annotations)
         columns = [*self._table.columns(), *self._annotations]
         self._statement = prepared.sql_of(query.values_list(*columns)[:1])
@@ -40,8 +43,12 @@ class First(Generic[Found]):
 class _Table:
     """One model's columns in a row. Those of its related models follow."""
 
-    def __init__(self, model: Any, prefix: str, related: tuple[str, ...]) -> None:
-        fields = model._meta.concrete_fields
+    def __init__(
+        self, model: Any, prefix: str, related: tuple[str, ...], deferred: Container[str]
+    ) -> None:
+        fields = [
+            each for each in model._meta.concrete_fields if prefix + each.name not in deferred
+        ]
         self._model, self._prefix = model, prefix
         self._names = [field.attname for field in fields]
         self._key_place = fields.index(model._meta.pk)
@@ -54,7 +61,9 @@ class _Table:
         for name in dict.fromkeys(path.partition("__")[0] for path in related):
             relation, start = model._meta.get_field(name), f"{name}__"
             further = tuple(path.removeprefix(start) for path in related if path.startswith(start))
-            self._joined[relation] = _Table(relation.related_model, prefix + start, further)
+            self._joined[relation] = _Table(
+                relation.related_model, prefix + start, further, deferred
+            )
 
     def columns(self) -> Iterator[str]:
         yield from (self._prefix + name for name in self._names)

@@ -1,10 +1,12 @@
 """The link behind a token, whether it came in a notice or from a member of staff."""
 
-from functools import cache
+import json
+from functools import cache, lru_cache
 from typing import Any, cast
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
@@ -13,6 +15,7 @@ from inbox import ledger
 from inbox.ledger import prepared
 from inbox.ledger.prepared_models import First
 from survey.models import Assignment, Death, HelpedLink, Notice, Task, hashes
+from survey.questions.items import Definition
 
 Link = Notice | HelpedLink
 
@@ -24,6 +27,8 @@ RELATED = (
     "assignment__schedule",
     "assignment__recipient__account",
 )
+LIVE_VERSION = "assignment__form__questionnaire"
+DEFINITION = f"{LIVE_VERSION}__definition"
 PATIENT_KEY = "assignment__recipient__account__patient_key"
 # Gives the subject of the link's survey.
 SUBJECT = """
@@ -59,6 +64,8 @@ def find(token: str, with_questions: bool = False) -> Link | None:
     for model in (Notice, HelpedLink):
         if link := _query(model, with_questions).find(key=key):
             link.assignment.recipient.account.has_died = link.has_died
+            if with_questions and link.questions_as_json:
+                link.assignment.form.questionnaire.questions = _parsed(link.questions_as_json)
             return cast(Link, link)
     return None
 
@@ -67,8 +74,17 @@ def find(token: str, with_questions: bool = False) -> Link | None:
 def _query(model: type[Link], with_questions: bool) -> First[Any]:
     deaths = Death.objects.filter(patient_key=OuterRef(PATIENT_KEY))
     links = model.objects.filter(token_key=prepared.placeholder("key"))
-    related = [*RELATED, "assignment__form__questionnaire"] if with_questions else RELATED
-    return First(links.annotate(has_died=Exists(deaths)), *related)
+    links = links.annotate(has_died=Exists(deaths))
+    if not with_questions:
+        return First(links, *RELATED)
+    links = links.annotate(questions_as_json=Cast(DEFINITION, TextField()))
+    return First(links, *RELATED, LIVE_VERSION, deferred=[DEFINITION])
+
+
+@lru_cache(maxsize=32)
+def _parsed(questions_as_json: str) -> Definition:
+    """The text is the key, so no result is stale. Requests share it, and must not change it."""
+    return Definition.model_validate(json.loads(questions_as_json))
 
 
 def find_and_lock(token: str) -> Link | None:
