@@ -126,19 +126,29 @@ def _warmed_up(source: Path) -> Iterator[Hospital]:
         hospital.require_guarantees()
 
 
+def _processor_seconds(stack: Stack) -> Figures:
+    programs = {"all": stack.process.pid} | stack.programs()
+    return {name: usage.processor_seconds(pid) for name, pid in programs.items()}
+
+
+def _milliseconds_each(stack: Stack, before: Figures, count: int) -> Figures:
+    """Measure the processor time that each program has used since `before`."""
+    now = _processor_seconds(stack)
+    return {f"ms in {name}": 1000 * (now[name] - before[name]) / count for name in before}
+
+
 def dispatches(source: Path, neighbour_seconds: float = 0) -> Figures:
     """Time the whole job: from the hospital's post to the result and the notice."""
     with _warmed_up(source) as hospital:
         stack, slow = hospital.stack, Fault("slow", seconds=neighbour_seconds)
         stack.simulator.faults |= {"results": slow, "alimtalk": slow}
-        started, used = time.perf_counter(), usage.processor_seconds(stack.process.pid)
+        started, used = time.perf_counter(), _processor_seconds(stack)
         hospital.post(DISPATCHES)
         hospital.wait_for(hospital.results, hospital.notices)
         seconds = time.perf_counter() - started
-        used = usage.processor_seconds(stack.process.pid) - used
         return {
             "rate": DISPATCHES / seconds,
-            "ms of processor each": 1000 * used / DISPATCHES,
+            **_milliseconds_each(stack, used, DISPATCHES),
             "MB": usage.megabytes(stack.process.pid),
         }
 
@@ -160,14 +170,13 @@ def answering(source: Path) -> Figures:
             return [each for each in results if each["resultCd"] == "ANSWERED"]
 
         patients.answer(links[: patients.AT_ONCE], ticks)  # to warm up
-        started, used = time.perf_counter(), usage.processor_seconds(stack.process.pid)
+        started, used = time.perf_counter(), _processor_seconds(stack)
         patients.answer(links[patients.AT_ONCE :], ticks)
         eventually(lambda: len(answered()) >= len(links), "the last result", PATIENCE_SECONDS)
         seconds = time.perf_counter() - started
-        used = usage.processor_seconds(stack.process.pid) - used
         if [each["score"] for each in answered()] != [sum(map(int, ticks.values()))] * len(links):
             raise RuntimeError("Not every patient's score was reported once.")
-        return {"rate": PATIENTS / seconds, "ms of processor each": 1000 * used / PATIENTS}
+        return {"rate": PATIENTS / seconds, **_milliseconds_each(stack, used, PATIENTS)}
 
 
 def campaign(source: Path, count: int) -> Figures:
