@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from django.db import models
-from pydantic_core import from_json
 
 from inbox.crypto import cipher
 
@@ -47,7 +46,4 @@ class Sealed(SealedBytes):
 
     @staticmethod
     def decode(plain: bytes) -> Any:
-        try:
-            return from_json(plain, cache_strings="keys")  # twice as fast as `json`
-        except ValueError:  # it takes no half of a surrogate pair, and no deep nesting
-            return json.loads(plain)
+        return json.loads(plain)
