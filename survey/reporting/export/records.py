@@ -17,8 +17,8 @@ from django.db.models import (
     Subquery,
     TextField,
 )
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
+from django.db.models.lookups import Lookup
 from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
@@ -105,7 +105,7 @@ def read_in_batches(
     columns = COLUMNS + IDENTIFIERS if with_identifiers else COLUMNS
     after = 0
     while ids := list(_after(surveys, after).values_list("pk", flat=True)[:BATCH]):
-        rows = surveys.filter(pk__in=_listed(ids)).order_by("pk").values_list(*columns)
+        rows = surveys.filter(_IsAmong("pk", ids)).order_by("pk").values_list(*columns)
         yield _read_batch([Survey(*row) for row in rows])
         after = ids[-1]
 
@@ -117,9 +117,9 @@ def _after(surveys: QuerySet[Assignment], after: int) -> QuerySet[Assignment]:
 
 def _read_batch(surveys: list[Survey]) -> Iterator[Record]:
     """Unseal each response only in its turn. A batch of them keeps the garbage collector busy."""
-    ids = _listed([survey.id for survey in surveys])
+    ids = [survey.id for survey in surveys]
     sealed = ExpressionWrapper(F("content"), BinaryField())
-    rows = Response.objects.filter(assignment__in=ids, voided_at=None).values_list(
+    rows = Response.objects.filter(_IsAmong("assignment", ids), voided_at=None).values_list(
         "assignment", _as_text("submitted_at"), "questionnaire__version", sealed
     )
     responses = {row[0]: row[1:] for row in rows}
@@ -132,13 +132,25 @@ def _read_batch(surveys: list[Survey]) -> Iterator[Record]:
 
 
 def _find_declined(ids: list[int]) -> set[int]:
-    surveys = Assignment.objects.filter(pk__in=_listed(ids)).select_related("recipient__account")
+    surveys = Assignment.objects.filter(_IsAmong("pk", ids)).select_related("recipient__account")
     keys = ("subject", "recipient__account__patient_key", "recipient__account__phone_key")
-    skipped = Schedule.objects.filter(pk__in=_listed(ids), was_declined=True)
+    skipped = Schedule.objects.filter(_IsAmong("pk", ids), was_declined=True)
     declined = declines.declined_survey_ids(list(surveys.only(*keys)))
     return declined | set(skipped.values_list("pk", flat=True))
 
 
-def _listed(ids: list[int]) -> RawSQL:
-    """The ids as one value. The ORM would prepare and quote each on its own."""
-    return RawSQL("SELECT json_array_elements_text(%s)::bigint", [json.dumps(ids)])
+class _IsAmong(Lookup):
+    """`column IN ids`, in a form that makes PostgreSQL start from the ids, by index.
+
+    With a list or a subquery, it may join whole tables for each batch.
+    """
+
+    prepare_rhs = False
+
+    def __init__(self, column: str, ids: list[int]) -> None:
+        super().__init__(F(column), json.dumps(ids))
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, params = self.process_lhs(compiler, connection)
+        array = "ARRAY(SELECT json_array_elements_text(%s)::bigint)"
+        return f"{column} = ANY({array})", (*params, self.rhs)
