@@ -134,11 +134,16 @@ class Series:
         """Flush the log up to the point. pg_receivewal flushes a segment only when it is full."""
         last = (point.position - 1) // SEGMENT_BYTES
         name = "*{:08X}{:08X}*".format(*divmod(last, SEGMENTS_PER_NAME_PART))
-        file = next(self.log.glob(name), self.log / "missing")
-        with file.open("rb") as segment:
-            os.fsync(segment.fileno())
+        try:
+            self._flush(name)
+        except FileNotFoundError:  # it may have been filled and renamed at that very moment
+            self._flush(name)
         text = json.dumps([point.position, point.time.isoformat()])
         write_private(self.path / "reached.json", text)
+
+    def _flush(self, pattern: str) -> None:
+        with next(self.log.glob(pattern), self.log / pattern).open("rb") as segment:
+            os.fsync(segment.fileno())
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ ROUND_SECONDS = 2
 # A check waits this long after its copy, so that it has some log to replay.
 CHECK_AFTER = timedelta(minutes=5)
 RETRY_AFTER = timedelta(minutes=30)
+RETRY_FIRST_COPY_AFTER = timedelta(seconds=10)
 PRUNE_EVERY = timedelta(minutes=1)
 
 
@@ -136,9 +137,8 @@ class Keeper:
         now, interval, made = timezone.now(), state.copy_interval(), series.copies()
         has_failed, self._job = self._job and self._job.exitcode != 0, None
         if has_failed:
-            self._next_job_at = now + (
-                min(RETRY_AFTER, interval) if made else timedelta(seconds=10)
-            )
+            pause = min(RETRY_AFTER, interval) if made else RETRY_FIRST_COPY_AFTER
+            self._next_job_at = now + pause
         if now < self._next_job_at:
             return
         newest = made[-1] if made else None

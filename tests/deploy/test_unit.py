@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from config.environment import Environment
+from config.home import Home
 from standalone import programs, servers
 
 UNIT = Path(__file__).parents[2] / "deploy" / "survey-inbox.service"
@@ -34,7 +35,8 @@ def test_its_user_is_the_one_that_a_first_start_as_root_makes():
 def test_its_home_and_programs_are_in_folders_that_systemd_gives_that_user():
     home = value_of("Environment=SURVEY_INBOX_HOME")
     folder = value_of(f"Environment={programs.FOLDER_SETTING}")
-    assert home == f"/var/lib/{value_of('StateDirectory')}"
+    owned = [Path("/var/lib", name) for name in value_of("StateDirectory").split()]
+    assert owned == [Path(home), Home(Path(home)).default_backup_folder]
     assert folder == f"/var/cache/{value_of('CacheDirectory')}"
 
 

@@ -103,16 +103,27 @@ def restore(stack, lost, source, *options, **settings):
     return stack.command("restore", str(source), "--secrets", lost.secrets, *options, **settings)
 
 
-@pytest.fixture(scope="module", params=["a chosen time", "a dump"])
-def earlier(request, installs, lost):
+@pytest.fixture(params=["to_a_chosen_time", "from_a_dump"])
+def earlier(request, lost):
+    """Two fixtures, since shuffled tests would build one with parameters again and again."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def to_a_chosen_time(installs, lost):
+    yield from resumed(installs, lost, lost.folder.path, "--until", lost.earlier.isoformat())
+
+
+@pytest.fixture(scope="module")
+def from_a_dump(installs, lost):
+    yield from resumed(installs, lost, lost.dump, BACKUP_FOLDER=str(lost.folder.path))
+
+
+def resumed(installs, lost, source, *options, **settings):
     """Restored to the moment `earlier`, and resumed. The hospital has sent S-6 again."""
     with installs.empty() as stack:
         stack.simulator.alimtalk.messages += lost.sent
-        if request.param == "a dump":
-            run = restore(stack, lost, lost.dump, BACKUP_FOLDER=str(lost.folder.path))
-        else:
-            run = restore(stack, lost, lost.folder.path, "--until", lost.earlier.isoformat())
-        stack.report = run.stdout
+        stack.report = restore(stack, lost, source, *options, **settings).stdout
         stack.up().post(dispatch(6))
         stack.sql("DELETE FROM inbox_pause")
         settle(stack)

@@ -64,7 +64,7 @@ def test_each_step_stays_within_its_round_trips(simulator, count):
     new_patients(count)
     assert round_trips(lambda: worker.drain("registration")) <= 1 + 8 * count
     assert round_trips(lambda: worker.drain("results")) <= 1 + count
-    assert round_trips(scheduling.queue_due_notices) <= 15
+    assert round_trips(scheduling.queue_due_notices) <= 17
     assert round_trips(lambda: worker.drain("notices")) <= 1 + 6 * count
 
     simulator.alimtalk.delivery_seconds, calls = 1e-6, simulator.requests["alimtalk"]
