@@ -8,6 +8,7 @@
 A new series begins after a restore, and whenever the log has a gap.
 """
 
+import errno
 import json
 import os
 import shutil
@@ -132,18 +133,20 @@ class Series:
 
     def mark_as_reached(self, point: Point) -> None:
         """Flush the log up to the point. pg_receivewal flushes a segment only when it is full."""
-        last = (point.position - 1) // SEGMENT_BYTES
-        name = "*{:08X}{:08X}*".format(*divmod(last, SEGMENTS_PER_NAME_PART))
         try:
-            self._flush(name)
+            self._flush_newest_segment(point)
         except FileNotFoundError:  # it may have been filled and renamed at that very moment
-            self._flush(name)
+            self._flush_newest_segment(point)
         text = json.dumps([point.position, point.time.isoformat()])
         write_private(self.path / "reached.json", text)
 
-    def _flush(self, pattern: str) -> None:
-        with next(self.log.glob(pattern), self.log / pattern).open("rb") as segment:
-            os.fsync(segment.fileno())
+    def _flush_newest_segment(self, point: Point) -> None:
+        """The point's own segment may be an older one, which is flushed or even pruned by now."""
+        segments = self.segments()
+        if not segments or segment_number(segments[-1]) < (point.position - 1) // SEGMENT_BYTES:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(self.log))
+        with segments[-1].open("rb") as newest:
+            os.fsync(newest.fileno())
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pytest
 from inbox.errors import Failure
 from inbox.models import Heartbeat
 from standalone.backups import copies, keeper, place, room, state
-from standalone.backups.folder import STAMP, Copy, Folder
+from standalone.backups.folder import STAMP, Copy, Folder, Point
 from standalone.backups.state import Part
 from tests.support.driving import age
 
@@ -54,6 +54,15 @@ def test_the_newest_copy_and_the_newest_checked_copy_outlast_any_age(folder):
     made = [add_copy(series, days, 1, is_checked=days > 25) for days in (40, 30, 20, 10)]
     folder.prune(WEEK, folder.begin_series())
     assert (folder.copies(), len(folder.series())) == ([made[1], made[3]], 2)
+
+
+def test_a_point_in_a_pruned_segment_is_reached_and_one_past_the_log_is_not(folder):
+    series, now = folder.begin_series(), datetime.now(UTC)
+    (series.log / "000000010000000000000002.partial").touch()
+    series.mark_as_reached(Point(0x1000028, now))
+    with pytest.raises(FileNotFoundError):
+        series.mark_as_reached(Point(0x3000028, now))
+    assert series.reached() == Point(0x1000028, now)
 
 
 def test_a_missing_segment_is_a_gap(folder):
