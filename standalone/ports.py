@@ -8,7 +8,8 @@ from standalone.errors import CannotStart
 
 def free_port() -> int:
     """Find a free port below the ephemeral range, where no client takes it during a restart."""
-    for port in random.sample(range(20000, 32000), 500):
+    # Two processes with the same seed, as shuffled tests have, would choose the same ports.
+    for port in random.SystemRandom().sample(range(20000, 32000), 500):
         with suppress(CannotStart):
             require_free("127.0.0.1", port)
             return port
