@@ -111,11 +111,14 @@ def _troubled_chores() -> Iterator[Condition]:
     for state in status.chores():
         if state.is_in_trouble:
             title = phrase("{chore} is late or failing", chore=state.chore.label)
-            detail = phrase("It never went well.")
-            if state.went_well_at:
-                at = f"{timezone.localtime(state.went_well_at):%Y-%m-%d %H:%M}"
-                detail = phrase("It last went well at {time}.", time=at)
+            detail = describe_last_success(state.went_well_at)
             yield Condition(f"chore:{state.chore.name}", title, _with_cause(detail, state.problem))
+
+
+def describe_last_success(at: datetime | None) -> str:
+    if at is None:
+        return phrase("It never went well.")
+    return phrase("It last went well at {time}.", time=f"{timezone.localtime(at):%Y-%m-%d %H:%M}")
 
 
 def _with_cause(detail: str, cause: str) -> str:

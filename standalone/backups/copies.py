@@ -11,7 +11,7 @@ from inbox.errors import Failure
 from inbox.phrases import phrase
 from standalone import postgres_tools, programs
 from standalone.backups import recovery, room
-from standalone.backups.folder import SEGMENT_BYTES, Folder, Series, segment_number
+from standalone.backups.folder import SEGMENT_BYTES, Folder, Series
 from standalone.errors import CannotStart
 from standalone.supervisor import Supervisor, tie_to_this_process
 
@@ -42,8 +42,7 @@ def make(folder: Folder, series: Series) -> None:
 def check(series: Series) -> None:
     """Restore the newest copy to the last moment, and open its keys with ours."""
     copy = series.copies()[-1]
-    first_needed = copy.first_segment
-    segments = sum(segment_number(file) >= first_needed for file in series.segments())
+    segments = len(series.segments_needed_by(copy))
     if room.spare_bytes() < room.database_bytes() + segments * SEGMENT_BYTES:
         raise room.NoRoom(settings.HOME.path)
     try:

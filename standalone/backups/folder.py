@@ -109,6 +109,10 @@ class Series:
         """The log's files, oldest first."""
         return sorted(self.log.glob("[0-9A-F]" * 24 + "*"), key=segment_number)
 
+    def segments_needed_by(self, copy: Copy) -> list[Path]:
+        first_needed = copy.first_segment
+        return [file for file in self.segments() if segment_number(file) >= first_needed]
+
     def has_gap(self) -> bool:
         """Whether a segment that the newest copy needs is missing."""
         numbers, copies = set(map(segment_number, self.segments())), self.copies()

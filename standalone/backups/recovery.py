@@ -21,7 +21,6 @@ from standalone.backups.folder import (
     Copy,
     Series,
     position_of,
-    segment_number,
 )
 from standalone.supervisor import Supervisor, tie_to_this_process
 
@@ -90,15 +89,13 @@ def _run(*command: str) -> None:
 def _copy_log(series: Series, copy: Copy, target: Path) -> None:
     for history in series.log.glob("*.history"):
         shutil.copy(history, target)
-    first_needed = copy.first_segment
-    for file in series.segments():
-        if segment_number(file) >= first_needed:
-            whole = file.with_name(file.name.removesuffix(PARTIAL))
-            try:
-                shutil.copyfile(file, target / whole.name)
-            except FileNotFoundError:  # it has been filled and renamed meanwhile
-                shutil.copyfile(whole, target / whole.name)
-            os.truncate(target / whole.name, SEGMENT_BYTES)  # PostgreSQL stops at a short file
+    for file in series.segments_needed_by(copy):
+        whole = file.with_name(file.name.removesuffix(PARTIAL))
+        try:
+            shutil.copyfile(file, target / whole.name)
+        except FileNotFoundError:  # it has been filled and renamed meanwhile
+            shutil.copyfile(whole, target / whole.name)
+        os.truncate(target / whole.name, SEGMENT_BYTES)  # PostgreSQL stops at a short file
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from inbox.console.dashboard import Banner
 from inbox.models import Heartbeat
+from inbox.monitoring.alert_conditions import describe_last_success
 from inbox.monitoring.vitals import OK, Vital
 from inbox.phrases import phrase, phrase_in, recipes_of, worded
 
@@ -79,7 +80,7 @@ def measure(part: Part) -> Vital | None:
         state = "failing"
         advice = phrase("{cause}. Call an engineer.", cause=phrase_in(beat, "problem"))
     elif _is_late(part, beat):
-        state, advice = "late", _last_success(beat)
+        state, advice = "late", describe_last_success(beat.at)
     figures = {f"{part}_timestamp_seconds": beat.at.timestamp() if beat.at else 0}
     return Vital(part.value, state, FAILING[part], advice, figures=figures)
 
@@ -87,13 +88,6 @@ def measure(part: Part) -> Vital | None:
 def _is_late(part: Part, beat: Heartbeat) -> bool:
     allowed = LOG_LATE_AFTER if part is Part.LOG else copy_interval() + LONGEST_COPY
     return bool(timezone.now() - max(beat.at or beat.expected_since, beat.expected_since) > allowed)
-
-
-def _last_success(beat: Heartbeat) -> str:
-    if beat.at is None:
-        return phrase("It never went well.")
-    at = f"{timezone.localtime(beat.at):%Y-%m-%d %H:%M}"
-    return phrase("It last went well at {time}.", time=at)
 
 
 def banners() -> Iterator[Banner]:
