@@ -8,15 +8,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Subquery
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from inbox.crypto.fields import Sealed
 from inbox.ledger import prepared
+from inbox.models import Pause, Restore
 from survey.follow_up import unsent
 from survey.lifecycle import closing
 from survey.lifecycle.events import Outcome
 from survey.models import Assignment, GuestAccount, Schedule, Task
+from survey.notices import holds
 from survey.patients import reachability
 from survey.patients.declines import Refusals
 from survey.patients.reachability import Request
@@ -160,10 +164,21 @@ def reissue(
         extend_links(survey)
     skipped = reachability.why_no_notice(request, account, refusals)
     columns = reachability.schedule_columns(request, skipped)
-    Schedule.objects.filter(pk=survey.pk).update(notice=None, resends=F("resends") + 1, **columns)
+    Schedule.objects.filter(pk=survey.pk).update(notice=None, edition=_next_edition(), **columns)
     if account.has_died:
         closing.close(survey, Task.Status.DECEASED)
     return skipped
+
+
+def _next_edition() -> Combinable:
+    """Count on by one, so that a resend which a restore has lost finds its notice when repeated.
+
+    Once notices are resumed, the hospital has repeated what was lost, and a resend asks for a new
+    message. The restore's id then takes the count past every lost edition, since ids have jumped.
+    """
+    still_paused = Pause.objects.filter(topic=holds.TOPIC, since__lte=OuterRef("at"))
+    caught_up = Restore.objects.recent().exclude(Exists(still_paused)).order_by("-pk")
+    return F("edition") + Coalesce(Subquery(caught_up.values("pk")[:1]), 1)
 
 
 def extend_links(survey: Assignment) -> None:

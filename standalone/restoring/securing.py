@@ -59,8 +59,8 @@ def secure(actor: audit.Actor) -> datetime:
     seconds_lost = max(0, int((timezone.now() - complete_until).total_seconds()))
     with connection.cursor() as cursor:
         cursor.execute(SKIP_IDS, {"seconds": seconds_lost})
+    Pause.objects.get_or_create(topic=holds.TOPIC)  # first, to tell it from a later pause
     Restore.objects.create(complete_until=complete_until)
-    Pause.objects.get_or_create(topic=holds.TOPIC)
     Session.objects.all().delete()  # some were logged out since
     state.forget()
     extent = phrase("complete up to {moment}", moment=format_moment(complete_until))

@@ -20,9 +20,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="schedule",
-            name="resends",
-            field=models.IntegerField(
-                db_default=0, help_text="Each gives the next notice another id."
+            name="edition",
+            field=models.BigIntegerField(
+                db_default=0,
+                help_text="A resend raises it, and so gives the next notice another id.",
             ),
         ),
     ]

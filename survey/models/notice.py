@@ -101,7 +101,9 @@ class Schedule(Bookkeeping):
     wants_notice = models.BooleanField(
         db_default=False, help_text="The hospital asked for one, so a new number gets one too."
     )
-    resends = models.IntegerField(db_default=0, help_text="Each gives the next notice another id.")
+    edition = models.BigIntegerField(
+        db_default=0, help_text="A resend raises it, and so gives the next notice another id."
+    )
     was_declined = models.BooleanField(db_default=False, help_text="That is why none is due.")
     was_wrong_number = models.BooleanField(db_default=False, help_text="That is why none is due.")
 

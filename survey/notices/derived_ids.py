@@ -39,7 +39,7 @@ def _name_of(schedule: Schedule, erasure: Erasure | None) -> str:
     survey = schedule.assignment
     # An erased patient's old link must not open a survey that is registered again.
     erased_at = erasure.at.timestamp() if erasure else ""
-    parts = [survey.subject, survey.timepoint, survey.recipient.phone, schedule.resends, erased_at]
+    parts = [survey.subject, survey.timepoint, survey.recipient.phone, schedule.edition, erased_at]
     return " ".join(map(str, parts))
 
 

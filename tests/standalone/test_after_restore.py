@@ -159,6 +159,43 @@ def test_a_resend_after_a_restore_still_goes_out(simulator):
     assert len({link_of(each) for each in simulator.alimtalk.messages}) == 2
 
 
+def notify_twice_and_lose_the_resend():
+    send()
+    notify()
+    [backed_up] = Schedule.objects.all()
+    age(Notice.objects.all(), "accepted_at", hours=1)
+    send()
+    notify()
+    backed_up.save()
+    Notice.objects.exclude(pk=backed_up.notice_id).delete()
+    command("after_restore")
+
+
+def test_a_lost_resend_that_is_repeated_during_the_pause_sends_nothing(simulator, client):
+    notify_twice_and_lose_the_resend()
+    send()
+    work()
+    Pause.objects.all().delete()
+    notify()
+
+    _, lost = simulator.alimtalk.messages
+    assert client.get(link_of(lost)).status_code == 200
+
+
+@pytest.mark.parametrize("is_paused_again", [False, True])
+def test_a_resend_after_the_pause_is_not_taken_for_a_lost_one(simulator, is_paused_again):
+    notify_twice_and_lose_the_resend()
+    Pause.objects.all().delete()
+    if is_paused_again:
+        Pause.objects.create(topic="notices")
+    send()
+    work()
+    Pause.objects.all().delete()
+    notify()
+
+    assert len({link_of(each) for each in simulator.alimtalk.messages}) == 3
+
+
 def test_a_survey_registered_again_after_an_erasure_gets_a_new_link(simulator, client):
     send()
     notify()
