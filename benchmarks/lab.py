@@ -1,7 +1,6 @@
 """One PostgreSQL and one Redis, on which the contenders take turns."""
 
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -20,8 +19,6 @@ from standalone.supervisor import Program, Supervisor
 from testbed import releases
 from testbed.stack import KEY, clean_environ
 
-PIN = re.compile(r"^([\w.-]+)==(\S+)", re.MULTILINE)
-
 
 @dataclass
 class Lab:
@@ -39,7 +36,6 @@ class Lab:
         earlier = replace(self, source=source, template=f"at_{commit}")
         if self.sql("postgres", f"SELECT 1 FROM pg_database WHERE datname = '{earlier.template}'"):
             return earlier
-        _install_dropped_packages(source)
         self.sql("postgres", f"CREATE DATABASE {earlier.template}")
         earlier.run(earlier.template, "ours", "migrate")
         return earlier
@@ -105,17 +101,6 @@ class Lab:
 
 def _command(role: str, arguments: dict[str, object]) -> list[str]:
     return [sys.executable, "-P", "-m", "benchmarks.process", role, json.dumps(arguments)]
-
-
-def _install_dropped_packages(source: Path) -> None:
-    """Put beside a release's code the packages that it pins, and that today's code does without."""
-    theirs, ours = (
-        dict(PIN.findall((folder / "requirements.txt").read_text()))
-        for folder in (source, releases.CHECKOUT)
-    )
-    if dropped := [f"{name}=={theirs[name]}" for name in theirs.keys() - ours.keys()]:
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
-        subprocess.run([*pip, "--target", str(source), *dropped], check=True, stdout=sys.stderr)
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from testbed import releases
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 
-LAST_RELEASE = "f3f0074"  # version 1.7.0
 BEFORE_PROFILES = "fcf34ab"  # version 1.2.0
 DRAIN_MANY, DRAIN_ONE = (3000, 3000), (1000, 1)  # messages, and their subjects
 
@@ -56,7 +55,7 @@ def in_turns(rounds: int, turns: Mapping[str, Callable[[], float]]) -> dict[str,
 def whole_job(lab: Lab, rounds: int) -> Rows:
     turns = {
         "ours": partial(product.dispatches, lab.source),
-        "last release": partial(product.dispatches, lab.at_commit(LAST_RELEASE).source),
+        "last release": partial(product.dispatches, lab.at_commit(releases.LAST).source),
         "slow neighbours": partial(product.dispatches, lab.source, neighbour_seconds=0.2),
     }
     parts = figures_in_turns(rounds, turns)
@@ -69,7 +68,7 @@ def whole_job(lab: Lab, rounds: int) -> Rows:
 def answering(lab: Lab, rounds: int) -> Rows:
     turns = {
         "ours": partial(product.answering, lab.source),
-        "last release": partial(product.answering, lab.at_commit(LAST_RELEASE).source),
+        "last release": partial(product.answering, lab.at_commit(releases.LAST).source),
     }
     parts = figures_in_turns(rounds, turns)
     yield "answering", row(parts["ours"]["rate"], parts["last release"]["rate"], "/s", parts=parts)
@@ -86,7 +85,7 @@ def judging(lab: Lab, rounds: int) -> Rows:
     def turn(at: Lab) -> product.Figures:
         return {str(questions): milliseconds(at, questions) for questions in (50, 500)}
 
-    labs = {"ours": lab, "last release": lab.at_commit(LAST_RELEASE)}
+    labs = {"ours": lab, "last release": lab.at_commit(releases.LAST)}
     parts = figures_in_turns(rounds, {name: partial(turn, each) for name, each in labs.items()})
     yield "judging", row(parts["ours"]["50"], parts["last release"]["50"], "ms", parts=parts)
     yield "judging: 500 against 50", row(parts["ours"]["500"], parts["ours"]["50"], "ms")
@@ -198,7 +197,7 @@ def record(lab: Lab, rounds: int) -> Rows:
 def export(lab: Lab, rounds: int) -> Rows:
     turns = {
         "ours": partial(scale.exports, lab, 100_000),
-        "last release": partial(scale.exports, lab.at_commit(LAST_RELEASE), 100_000),
+        "last release": partial(scale.exports, lab.at_commit(releases.LAST), 100_000),
         "a tenth": partial(scale.exports, lab, 10_000),
     }
     ours, last, tenth = figures_in_turns(rounds, turns).values()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from config.environment import Environment
 from standalone.ports import free_port
-from testbed import faults, plans, rabbitmq, upgrade, urgent, wire
+from testbed import faults, plans, rabbitmq, releases, upgrade, urgent, wire
 from testbed.failover import drill as failover
 from testbed.judge import Verdict, judge
 from testbed.round import Round, soon
@@ -143,8 +143,9 @@ def main() -> None:
     instead = long.add_mutually_exclusive_group()
     instead.add_argument("--soak", action="store_true", help="faults that overlap; it can resume")
     instead.add_argument("--sabotage", action="store_true", help="see the soak's judge fail")
-    instead.add_argument("--upgrade", action="store_true", help="from the first release, in use")
+    instead.add_argument("--upgrade", action="store_true", help="from a release that is in use")
     instead.add_argument("--failover", action="store_true", help="of PostgreSQL, under Patroni")
+    long.add_argument("--release", default=releases.LAST, metavar="COMMIT", help="to upgrade from")
     long.add_argument("--failovers", type=int, default=20, help="how often the primary fails")
     long.add_argument("--messages", type=int, default=1_000_000, help="to send, or to upgrade")
     long.add_argument("--minutes", type=float, default=math.inf, help="then no chapter begins")
@@ -156,7 +157,7 @@ def main() -> None:
     if options.sabotage:
         sys.exit(not running.sabotaged())
     if options.upgrade:
-        sys.exit(not upgrade.under_load(options.messages))
+        sys.exit(not upgrade.under_load(options.release, options.messages))
     if options.failover:
         sys.exit(not failover.run(options.failovers))
 

@@ -1,4 +1,4 @@
-"""From the first release to today's, in the manual's order, on large tables and under traffic."""
+"""From a release to today's version, in the manual's order, on large tables and under traffic."""
 
 import itertools
 import secrets
@@ -25,37 +25,29 @@ BACKGROUND_ROLES = ("worker", "beat")
 REGISTERED = "SELECT count(*) FROM survey_assignment WHERE id > 0"
 TEMPLATE = {"srvyDrawupNo": "OLD", "patno": "OLD", "formCd": "PAIN01", "mblNo": "010-0000-0001"}
 
-# Copies the one finished survey and its message, under negative ids. The keys hold by construction.
-# It fills the first release's tables, so it must not follow later migrations.
-FILL = """
+# Copies a table's first row under negative ids, with whatever columns the release has.
+# The keys hold by construction, so they are not checked.
+COPY = """
 SET session_replication_role = replica;
-CREATE TEMP TABLE ids AS SELECT n, md5(n::text) AS key FROM generate_series(-{rows}, -1) AS n;
-INSERT INTO inbox_message (id, box, topic, subject, payload, reference, owner_key, sender_key,
-                           status, finished_at)
-SELECT n, box, topic, key, payload, reference, owner_key, key, status, finished_at
-FROM ids, inbox_message WHERE box = 'inbox';
-INSERT INTO inbox_attempt (id, message_id, started_at, ended_at, outcome, cause, detail, calls)
-SELECT n, n, now(), now(), 'COMPLETED', '', '', '[]' FROM ids;
-INSERT INTO survey_guestaccount (id, patient_key, patient_number)
-SELECT n, key, patient_number FROM ids, survey_guestaccount;
-INSERT INTO survey_recipient (id, account_id, name, phone)
-SELECT n, n, name, phone FROM ids, survey_recipient;
-INSERT INTO survey_assignment (id, recipient_id, subject, number, newest_reference, form_id,
-                               group_id, valid_for, consents, trace_context)
-SELECT n, n, key, number, newest_reference, form_id, group_id, valid_for, consents, ''
-FROM ids, survey_assignment;
-INSERT INTO survey_task (assignment_id, status, expires_at)
-SELECT n, status, expires_at FROM ids, survey_task;
-INSERT INTO survey_notice (id, assignment_id, state, note, token, token_key, expires_at, refusals,
-                           receipt, accepted_at, ended_at)
-SELECT md5(key)::uuid, n, 'DELIVERED', '', token, key, expires_at, 0, key, now(), now()
-FROM ids, survey_notice;
-INSERT INTO survey_schedule (assignment_id, due_at, notice_id)
-SELECT n, now(), md5(key)::uuid FROM ids
+INSERT INTO {table}
+SELECT copied.*
+FROM (SELECT whole FROM {table} AS whole ORDER BY whole LIMIT 1) AS first,
+     generate_series(-{rows}, -1) AS n, md5(n::text) AS key,
+     jsonb_populate_record(first.whole, jsonb_build_object({changes})) AS copied
 """
+CHANGES = {
+    "inbox_message": "'id', n, 'subject', key, 'sender_key', key",
+    "inbox_attempt": "'id', n, 'message_id', n",
+    "survey_guestaccount": "'id', n, 'patient_key', key",
+    "survey_recipient": "'id', n, 'account_id', n",
+    "survey_assignment": "'id', n, 'recipient_id', n, 'subject', key",
+    "survey_task": "'assignment_id', n",
+    "survey_notice": "'id', key::uuid, 'assignment_id', n, 'token_key', key, 'receipt', key",
+    "survey_schedule": "'assignment_id', n, 'notice_id', key::uuid",
+}
 
 
-def under_load(rows: int) -> bool:
+def under_load(release: str, rows: int) -> bool:
     """Upgrade two webs at the default timers. The sender plays their load balancer."""
     keys = {name: secrets.token_hex(32) for name in ("SECRET_KEY", "ENCRYPTION_KEYS")}
     with (
@@ -67,7 +59,7 @@ def under_load(rows: int) -> bool:
             "NOTICE_MIN_INTERVAL_MINUTES": "0",  # its stream resends at once
             "DATABASE_URL": servers.start_postgres(supervisor, Path(name)),
             "REDIS_URL": servers.start_redis(supervisor, Path(name)),
-            "PYTHONPATH": str(releases.unpack(releases.FIRST, Path(name))),
+            "PYTHONPATH": str(releases.unpack(release, Path(name))),
         }
         return _upgrade(stack, rows)
     return False  # it was interrupted
@@ -94,7 +86,7 @@ def _upgrade(stack: Stack, rows: int) -> bool:
     with ThreadPoolExecutor() as pool:
         sending = pool.submit(_send, sender, ports, over, longest_waits)
         try:
-            report_stage(f"The first release, on {rows:,} rows")
+            report_stage(f"The release, on {rows:,} rows")
             stack.environ["PYTHONPATH"], started = str(releases.CHECKOUT), time.monotonic()
             for process in (*webs, *others):
                 stop(process)
@@ -126,7 +118,8 @@ def _start_web(stack: Stack, port: int) -> subprocess.Popen[bytes]:
 def _fill(stack: Stack, rows: int) -> None:
     stack.post(TEMPLATE).raise_for_status()
     eventually(lambda: stack.sql("SELECT 1 FROM survey_notice WHERE state = 'DELIVERED'"))
-    stack.sql(FILL.format(rows=rows))
+    for table, changes in CHANGES.items():
+        stack.sql(COPY.format(table=table, rows=rows, changes=changes))
     stack.sql("VACUUM ANALYZE")
     stack.sql("CHECKPOINT")
     stack.simulator.reset(speed=0.05)
