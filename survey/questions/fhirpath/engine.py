@@ -47,7 +47,7 @@ class Shared:
     is_lenient: bool = False
     # A long instrument starts with `%resource.repeat(item)` for each of its questions.
     stops: dict[int, _Stop] = field(default_factory=dict)  # by the `id` of their values
-    # The link ids that a `linkId = '…'` has looked for, and those that it has met.
+    # The link ids that a test of `linkId` has looked for, and those that it has met.
     sought: set[str] = field(default_factory=set)
     found: set[str] = field(default_factory=set)
 
@@ -86,18 +86,20 @@ class _Run:
 
     def values(self, node: Node, focus: _Focus) -> Values:
         self.allowance.spend(1)
-        if link_id := node.link_id:
-            return self._has_link_id(link_id, focus.this)
+        if link_ids := node.tested_link_ids:
+            return self._has_link_id(link_ids, focus.this)
         if node.source is None:
             return _collection(self._without_source(node, focus))
         given = self.values(node.source, focus)
         return self._walk(node, given, focus) if node.walk_step else self._step(node, given, focus)
 
     def _without_source(self, node: Node, focus: _Focus) -> Any:
+        if node.listed_texts:
+            return node.listed_texts
         if node.kind == "operator":
             left, right = node.arguments
             sides = [self.values(left, focus), self.values(right, focus)]
-            self.allowance.spend(work.steps_to_read(node.name, sides))
+            self.allowance.spend_on_reading(node.name, sides)
             return OPERATORS[node.name](*sides)
         if node.kind == "variable":
             return self.look_up(node.name)
@@ -136,7 +138,7 @@ class _Run:
         function = FUNCTIONS[node.name]
         formulas = [self._formula(each, focus) for each in node.arguments[: function.formulas]]
         others = [self.values(each, focus) for each in node.arguments[function.formulas :]]
-        self.allowance.spend(work.steps_to_read(node.name, [given, *others]))
+        self.allowance.spend_on_reading(node.name, [given, *others])
         run = LENIENT.get(node.name, function.run) if self.shared.is_lenient else function.run
         return run([self.shared.now] if node.name in CLOCKS else given, *formulas, *others)
 
@@ -154,13 +156,13 @@ class _Run:
         self.allowance.spend(len(places))
         return [stop.values[place] for place in places]
 
-    def _has_link_id(self, link_id: str, values: Values) -> Values:
-        """Evaluate `linkId = '…'` directly, since most of the work is this one test."""
+    def _has_link_id(self, sought: frozenset[str], values: Values) -> Values:
+        """Evaluate a test of `linkId` directly, since most of the work is this one test."""
         link_ids = _link_ids_of(values)
-        self.shared.sought.add(link_id)
-        if link_ids == [link_id]:
-            self.shared.found.add(link_id)
-        return [link_ids == [link_id]] if link_ids else []
+        self.shared.sought |= sought
+        if is_found := len(link_ids) == 1 and link_ids[0] in sought:
+            self.shared.found.add(link_ids[0])
+        return [is_found] if link_ids else []
 
 
 def _link_ids_of(values: Values) -> list[str]:

@@ -36,6 +36,7 @@ class Budget:
         local = datetime.fromisoformat(timezone.localtime().isoformat(timespec="seconds"))
         self.now = Moment("DateTime", local, SECOND)
         self.too_slow: set[str] = set()
+        self.patterns: set[str] = set()
 
     def steps_for(self, expression: str) -> int:
         return 0 if expression in self.too_slow else min(STEPS_EACH, self.steps)
@@ -96,7 +97,7 @@ class Evaluator:
             raise lacking(min(needed))
         self.shared.sought, self.shared.found = set(), set()
         steps = self._budget.steps_for(expression)
-        allowance = work.Allowance(steps)
+        allowance = work.Allowance(steps, self._budget.patterns)
         try:
             results = self._evaluate(expression, item, allowance)
         except TooSlow:

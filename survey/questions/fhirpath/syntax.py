@@ -55,12 +55,28 @@ class Node:
         return None
 
     @cached_property
+    def listed_texts(self) -> list[str]:
+        """The value of `'a' | 'b' | 'c'`, worked out once. Any other node has none."""
+        if self.kind != "operator" or self.name != "|":
+            return []
+        texts = [side.value for side in reversed(self.sides("|"))]
+        return list(dict.fromkeys(texts)) if all(isinstance(each, str) for each in texts) else []
+
+    @cached_property
+    def tested_link_ids(self) -> frozenset[str]:
+        """The link ids of `linkId = 'a'`, or of `linkId in ('a' | 'b')` either way round."""
+        if self.kind == "operator" and self.name in ("in", "contains"):
+            member, among = self.arguments if self.name == "in" else self.arguments[::-1]
+            return frozenset(among.listed_texts if member == LINK_ID else ())
+        return frozenset([self.link_id] if self.link_id else ())
+
+    @cached_property
     def picked_link_ids(self) -> frozenset[str]:
         """The link ids of a `where(linkId = 'a' or linkId = 'b')`. Any other node has none."""
         if self.kind != "function" or self.name != "where":
             return frozenset()
-        tested = [side.link_id or "" for side in self.arguments[0].sides("or")]
-        return frozenset(tested if all(tested) else ())
+        tested = [side.tested_link_ids for side in self.arguments[0].sides("or")]
+        return frozenset().union(*tested) if all(tested) else frozenset()
 
     @cached_property
     def walk_step(self) -> str:
@@ -82,7 +98,7 @@ class Node:
         return ""
 
     def sides(self, operator: str) -> list["Node"]:
-        """The `a`, `b` and `c` of `a or b or c`. Any other node is its own only side."""
+        """The `c`, `b` and `a` of `a or b or c`. Any other node is its own only side."""
         sides, pending = [], [self]
         while pending:
             each = pending.pop()
@@ -190,7 +206,18 @@ def _node(parsed: ParserRuleContext, source: Node = IMPLIED) -> Node:
         case "PolarityExpression":
             sign = Node("literal", value=-1 if marks == ["-"] else 1)
             return Node("operator", "*", arguments=(_node(children[0]), sign))
+        case "UnionExpression":
+            while _rule_of(children[0]) == "UnionExpression":
+                children[:1] = _children_of(children[0])
+            return _union([_node(each) for each in children])
     return Node("operator", marks[0], arguments=(_node(children[0]), _node(children[1])))
+
+
+def _union(parts: list[Node]) -> Node:
+    """Join by halves, so that a list of all the link ids of a long form is not nested deeply."""
+    if half := len(parts) // 2:
+        return Node("operator", "|", arguments=(_union(parts[:half]), _union(parts[half:])))
+    return parts[0]
 
 
 def _variable_name(constant: ParserRuleContext) -> str:

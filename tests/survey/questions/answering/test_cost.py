@@ -7,6 +7,9 @@ from itertools import pairwise
 import pytest
 
 from survey.questions.fhirpath import evaluator
+from survey.questions.fhirpath.faults import TooSlow
+from survey.questions.fhirpath.work import Allowance
+from survey.questions.importing.fhir_reader import UnusableQuestionnaire
 from tests.support import dictionaries
 from tests.support.questionnaires import answer, calculated, enabled_if, item, read, scale, variable
 
@@ -71,3 +74,33 @@ def test_reading_a_large_value_counts_as_work(each_time, monkeypatch):
     definition, _ = read(*questions, calculated("t", loop), extension=variables)
     monkeypatch.setattr(evaluator, "STEPS_EACH", 2000)
     assert list(answer(definition, {}).failures) == ["t"]
+
+
+@pytest.mark.parametrize(
+    "test", ["linkId in ({})", "({}) contains linkId", "linkId in ({}) and answer.exists()"]
+)
+def test_a_total_over_a_long_list_of_link_ids_is_within_the_limit(test):
+    names = [f"q{n}" for n in range(500)]
+    chosen = test.format(" | ".join(f"'{name}'" for name in names[1:]))
+    total = f"%resource.repeat(item).where({chosen}).answer.value.ordinal().sum()"
+    definition, _ = read(*(scale(name, 0, 1) for name in names), calculated("t", total))
+    sheet = answer(definition, dict.fromkeys(names, 1))
+    assert (sheet.failures, sheet.answers["t"]) == ({}, [{"valueDecimal": 499}])
+
+
+def test_each_different_pattern_counts_as_work_once():
+    def counting(pattern):
+        return calculated("t", f"'{'a' * 50}'.toChars().where(matches({pattern})).count()")
+
+    definition, _ = read(scale("q", 0, 1), counting("'a|' + 1.toString()"))
+    assert answer(definition, {}).failures == {}
+    with pytest.raises(UnusableQuestionnaire, match="takes too long"):
+        read(scale("q", 0, 1), counting("'a|' + $index.toString()"))
+
+
+@pytest.mark.parametrize("name", ["=", "~", "|", "matches"])
+def test_a_value_is_not_measured_further_than_can_be_paid_for(name):
+    endless = {}
+    endless["again"] = endless
+    with pytest.raises(TooSlow):
+        Allowance(1000, set()).spend_on_reading(name, [[endless], []])
