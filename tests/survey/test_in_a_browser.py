@@ -112,7 +112,9 @@ def test_a_shared_tablet_shows_the_next_person_nothing(helped, playwright, javas
         fill_in(tablet, helped, javascript)
         assert (tablet.title(), tablet.evaluate("sessionStorage.length")) == ("Patient survey", 0)
         send(tablet)
-        tablet.evaluate("window.isLast = true; history.back()")
+        tablet.evaluate("window.isLast = true")
+        with suppress(Error):  # the page may be gone before it has answered
+            tablet.evaluate("history.back()")
         if not javascript:  # the questions came by POST, so Chromium offers to post it again
             eventually(lambda: _is_at(tablet, "location.protocol == 'chrome-error:'"), "the offer")
             tablet.reload()
