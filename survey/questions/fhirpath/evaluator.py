@@ -93,7 +93,7 @@ class Evaluator:
     def _values(self, expression: str, item: Item) -> Values:
         read = self._scopes.used_by if self.shared.is_lenient else self._scopes.checked
         used = read(expression, item)
-        if needed := used.texts & self._failed - {item.link_id}:
+        if needed := (used.texts & self._failed) - {item.link_id}:
             raise lacking(min(needed))
         self.shared.sought, self.shared.found = set(), set()
         steps = self._budget.steps_for(expression)
