@@ -85,6 +85,7 @@ def _ready() -> QuerySet[Schedule]:
 
 def _expire(subjects: list[str]) -> None:
     note = outcomes.EXPIRED
+    # A lost survey that is sent again looks like a new one, so any of these may have gone out.
     if Restore.objects.recent().exists():
         note = joined(" ", [note, outcomes.IN_DOUBT])
     for notice in _create_notices(_reread(_expired(), subjects)):

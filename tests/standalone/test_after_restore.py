@@ -9,7 +9,7 @@ from inbox.access import audit
 from inbox.models import CopyMark, Heartbeat, Message, Pause, Restore
 from standalone.restoring import securing
 from survey.catalogue import versions
-from survey.models import Erasure, Form, GuestAccount, Notice, Schedule
+from survey.models import Erasure, Form, GuestAccount, Notice, Schedule, Task
 from survey.notices import scheduling
 from survey.patients import declines
 from survey.privacy import erasure
@@ -139,6 +139,18 @@ def test_the_hospital_does_not_hear_that_a_lost_notice_failed(simulator):
     notify()
     work()
     assert codes(simulator.hospital) == ["REGISTERED"]
+
+
+def test_a_lost_notice_that_expires_in_the_pause_is_not_reported_as_certainly_unsent(simulator):
+    send()
+    notify()
+    lose_the_notices()
+    command("after_restore")
+    age(Task.objects.all(), "expires_at", days=15)
+    notify()
+    notify()
+
+    assert "may have reached the patient" in simulator.hospital.results[-1]["reason"]
 
 
 def notify_and_lose():
